@@ -1,0 +1,69 @@
+"""The lore and memory engine for long stories. The public surface is `__all__`; start with `open`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lorestone.codex.campaign import Campaign
+    from lorestone.codex.codex import Codex, open
+    from lorestone.model.book import Book
+    from lorestone.model.entry import Entry, Placement, Revision, Rules
+    from lorestone.model.errors import (
+        ConflictError,
+        ForbiddenError,
+        FormatError,
+        InvalidError,
+        LorestoneError,
+        NotFoundError,
+        StorageError,
+        UnavailableError,
+    )
+    from lorestone.model.results import Block, Hit, Recall
+    from lorestone.model.trace import Trace, Verdict
+
+__all__ = [
+    "Block",
+    "Book",
+    "Campaign",
+    "Codex",
+    "ConflictError",
+    "Entry",
+    "ForbiddenError",
+    "FormatError",
+    "Hit",
+    "InvalidError",
+    "LorestoneError",
+    "NotFoundError",
+    "Placement",
+    "Recall",
+    "Revision",
+    "Rules",
+    "StorageError",
+    "Trace",
+    "UnavailableError",
+    "Verdict",
+    "open",
+]
+
+# Lightest first. Nothing is imported until it is asked for, so that `lorestone --help` stays quick.
+_HOMES = (
+    "model.errors",
+    "model.entry",
+    "model.book",
+    "model.trace",
+    "model.results",
+    "codex.campaign",
+    "codex.codex",
+)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in __all__:
+            for home in _HOMES:
+                if name in (found := vars(import_module(f"lorestone.{home}"))):
+                    return globals().setdefault(name, found[name])
+        raise AttributeError(f"module 'lorestone' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)

@@ -1,0 +1,3 @@
+from lorestone.cli import main
+
+main()

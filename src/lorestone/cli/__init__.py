@@ -1,0 +1,60 @@
+"""The command line. It translates and holds no logic.
+
+Each module of `commands` adds its commands to `app`, and imports the rest of Lorestone only when one runs.
+"""
+
+import io
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+
+def build_app() -> typer.Typer:
+    from lorestone.cli import commands
+
+    app = typer.Typer(
+        help="The lore and memory engine for long stories.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_options)
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"lorestone {version('lorestone')}")
+        raise typer.Exit
+
+
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
+) -> None:
+    pass
+
+
+def main() -> None:
+    from lorestone.cli.output import warn
+    from lorestone.model.errors import LorestoneError
+
+    for stream in (sys.stdout, sys.stderr):
+        # Windows pipes default to a code page that can't spell most stories.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        build_app()(prog_name="lorestone")
+    except LorestoneError as error:
+        warn(str(error))
+        sys.exit(1)
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

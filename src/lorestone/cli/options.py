@@ -1,0 +1,12 @@
+"""The options that commands share."""
+
+from typing import Annotated
+
+import typer
+
+CodexOption = Annotated[
+    str | None,
+    typer.Option("--codex", envvar="LORESTONE_CODEX", help="The codex. Default: in your data folder."),
+]
+CampaignOption = Annotated[str | None, typer.Option("--campaign", help="The campaign. Default: the oldest.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]

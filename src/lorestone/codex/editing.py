@@ -1,0 +1,91 @@
+"""A person's changes to single entries."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+
+from lorestone.codex.runtime import Runtime
+from lorestone.model.book import Book, CampaignRecord
+from lorestone.model.entry import Entry, Lore, Revision
+from lorestone.model.errors import InvalidError, NotFoundError, describe_invalid
+from lorestone.model.view import View, check_writable
+from lorestone.store import books, entries, revisions
+from lorestone.store.entries import Origin
+
+
+def find(runtime: Runtime, view: View, id_or_title: str) -> Entry:
+    with runtime.database.read() as connection:
+        with suppress(NotFoundError):
+            return entries.get(connection, view, id_or_title)
+        live = entries.visible(connection, view)
+        wanted = " ".join(id_or_title.split()).casefold()
+        found = [entry for entry in live if entry.label.casefold() == wanted] or [
+            entry
+            for entry in entries.visible(connection, view, deleted=True)
+            if entry.label.casefold() == wanted
+        ]
+    if len(found) > 1:
+        ids = ", ".join(entry.id for entry in found[:5])
+        raise InvalidError(f"{len(found)} entries are titled {id_or_title}. Name one by its id: {ids}.")
+    if not found:
+        labels = {entry.label.casefold(): entry.label for entry in live}
+        close = [label for label in labels if wanted in label] or difflib.get_close_matches(
+            wanted, labels, n=1
+        )
+        cure = f"Did you mean {labels[close[0]]}?" if close else "`lorestone list` shows them."
+        raise NotFoundError(f"There is no entry titled {id_or_title}. {cure}")
+    return found[0]
+
+
+def pick_book(among: Sequence[Book], id_or_name: str) -> Book:
+    found = [book for book in among if book.id == id_or_name] or [
+        book for book in among if book.name.casefold() == id_or_name.casefold()
+    ]
+    if len(found) > 1:
+        ids = ", ".join(book.id for book in found)
+        raise InvalidError(f"{len(found)} books are named {id_or_name}. Name one by its id: {ids}.")
+    if not found:
+        names = ", ".join(book.name for book in among) or "none"
+        raise NotFoundError(f"There is no book named {id_or_name} here. There are: {names}.")
+    return found[0]
+
+
+def record(
+    runtime: Runtime, campaign: CampaignRecord, fields: Mapping[str, Any], book: str | None = None
+) -> Entry:
+    try:
+        lore = Lore.model_validate(fields)
+    except ValidationError as error:
+        raise InvalidError(f"{fields.get('title')} can't be recorded. {describe_invalid(error)}.") from None
+    if not (lore.title.strip() or lore.content.strip()):
+        raise InvalidError("An entry needs a title or some content.")
+    with runtime.database.write() as connection:
+        target = pick_book(books.of_campaign(connection, campaign.id), book or campaign.own_book_id)
+        check_writable(target)
+        return entries.add(connection, target.id, [lore], Origin())[0]
+
+
+def revise(
+    runtime: Runtime, view: View, entry_id: str, fields: Mapping[str, Any], version: int | None
+) -> Entry:
+    with runtime.database.write() as connection:
+        entry = entries.get(connection, view, entry_id)
+        check_writable(books.get(connection, entry.book_id))
+        return entries.revise(connection, entry, fields, Origin(), version=version)
+
+
+def restore(runtime: Runtime, view: View, entry_id: str, to_version: int | None = None) -> Entry:
+    with runtime.database.write() as connection:
+        entry = entries.get(connection, view, entry_id)
+        check_writable(books.get(connection, entry.book_id))
+        fields = {} if to_version is None else entries.state_at(connection, entry, to_version)
+        note = "restored" if to_version is None else f"restored version {to_version}"
+        return entries.revise(connection, entry, fields | {"deleted": False}, Origin(note=note))
+
+
+def history(runtime: Runtime, view: View, entry_id: str) -> list[Revision]:
+    with runtime.database.read() as connection:
+        return revisions.history(connection, entries.get(connection, view, entry_id).id)

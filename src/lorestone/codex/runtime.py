@@ -1,0 +1,106 @@
+"""One open codex: its database, its job runner, and the caches that follow its change counter."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection
+
+from lorestone.jobs.runner import JobRunner
+from lorestone.model.book import CampaignRecord
+from lorestone.model.errors import InvalidError, NotFoundError
+from lorestone.model.settings import Settings, definition, definitions
+from lorestone.store import campaigns, settings
+from lorestone.store.database import Database
+from lorestone.store.keyfile import data_folder
+
+_T = TypeVar("_T")
+_LONGEST_NAME = 100
+
+
+def default_location() -> str:
+    return os.environ.get("LORESTONE_CODEX") or str(data_folder() / "lorestone.codex")
+
+
+class Runtime:
+    def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
+        location = location or default_location()
+        if "://" in str(location):
+            raise InvalidError("A codex is a file's path. This version can't open a database URL.")
+        self.database = Database(Path(location).expanduser().absolute())
+        self.jobs = JobRunner(self.database)
+        self._cache: tuple[int, dict[object, Any]] = (0, {})
+
+    def close(self) -> None:
+        self.jobs.close()
+        self.database.close()
+
+    def cached(self, key: object, load: Callable[[Connection], _T]) -> _T:
+        """What `load` reads, kept until any process next changes the codex."""
+        change = self.database.last_change()
+        if self._cache[0] != change:
+            self._cache = (change, {})
+        values = self._cache[1]
+        if key not in values:
+            with self.database.read() as connection:
+                values[key] = load(connection)
+        value: _T = values[key]
+        return value
+
+    def campaigns(self) -> list[CampaignRecord]:
+        return self.cached("campaigns", campaigns.every)
+
+    def campaign(self, name: str | None = None, *, create: bool = False) -> CampaignRecord:
+        """By name in any case. With no name, the default: the oldest, and the sample only if it is alone."""
+        every = self.campaigns()
+        if name is None:
+            own = [campaign for campaign in every if not campaign.sample]
+            if own or (every and not create):
+                return (own or every)[0]
+            if not create:
+                raise NotFoundError("This codex has no campaign yet. `lorestone import FILE` makes one.")
+            name = "default"
+        for campaign in every:
+            if campaign.name.casefold() == name.strip().casefold():
+                return campaign
+        if not create:
+            there = ", ".join(campaign.name for campaign in every) or "none yet"
+            raise NotFoundError(f"There is no campaign named {name}. This codex has: {there}.")
+        with self.database.write() as connection:
+            return campaigns.find(connection, name) or campaigns.create(connection, checked_name(name))
+
+    def campaign_of(self, character: str) -> CampaignRecord:
+        """The campaign that answers for a character, else the default one."""
+        campaign_id = self.cached("characters", campaigns.answering_for).get(character.casefold())
+        return next((each for each in self.campaigns() if each.id == campaign_id), None) or self.campaign()
+
+    def settings(self, campaign_id: str = settings.CODEX) -> Settings:
+        """Defaults, then the codex's, then the campaign's."""
+
+        def load(connection: Connection) -> Settings:
+            stored = settings.layer(connection, settings.CODEX) | settings.layer(connection, campaign_id)
+            # A later release may have stored settings that this one doesn't know.
+            return Settings().overlaid({key: value for key, value in stored.items() if key in definitions()})
+
+        return self.cached(("settings", campaign_id), load)
+
+    def configure(self, values: Mapping[str, Any], campaign_id: str = settings.CODEX) -> None:
+        """Change all of these settings or none. `None` goes back to the inherited value."""
+        checked = (
+            Settings().overlaid({key: value for key, value in values.items() if value is not None}).flat()
+        )
+        with self.database.write() as connection:
+            for key, value in values.items():
+                scope = settings.CODEX if definition(key).codex_only else campaign_id
+                settings.change(connection, scope, {key: None if value is None else checked[key]})
+
+
+def checked_name(name: str) -> str:
+    """A campaign's name is part of its address."""
+    name = name.strip()
+    if not name.strip(".") or "/" in name or not name.isprintable() or len(name) > _LONGEST_NAME:
+        raise InvalidError(
+            f"{name!r} can't be a campaign's name. Use one line of up to {_LONGEST_NAME} characters with no slash."
+        )
+    return name

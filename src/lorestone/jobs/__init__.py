@@ -1,0 +1,1 @@
+"""The one durable background runner. Jobs wait in the codex, so they survive a restart and run once."""

@@ -1,0 +1,1 @@
+"""Plain typed data, settings and errors. Nothing here does I/O."""

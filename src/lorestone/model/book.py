@@ -1,0 +1,40 @@
+"""Books, the nodes of their trees, and the campaigns that they serve."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from lorestone.model.entry import Frozen
+
+Permission = Literal["read-write", "read-only", "write-only"]
+
+
+class Book(Frozen):
+    """Entries and their tree. One book may serve many campaigns."""
+
+    id: str
+    name: str
+    description: str = ""
+    enabled: bool = True
+    permission: Permission = "read-write"
+    # Where it was imported from, and what that file held beside its entries.
+    source: dict[str, Any] = Field(default_factory=dict, repr=False)
+
+
+class Node(Frozen):
+    """A category of a book's tree."""
+
+    id: str
+    book_id: str
+    parent_id: str | None = None
+    label: str
+    summary: str = ""
+    position: int = 0
+
+
+class CampaignRecord(Frozen):
+    id: str
+    name: str
+    # Where new memories go.
+    own_book_id: str
+    sample: bool = False

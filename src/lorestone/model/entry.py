@@ -1,0 +1,190 @@
+"""An entry: one piece of lore, the rules for when it goes in, and where it goes."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Role = Literal["system", "user", "assistant"]
+Logic = Literal["and_any", "not_all", "not_any", "and_all"]
+Visibility = Literal["public", "secret", "guide", "draft"]
+Author = Literal["person", "import", "model"]
+CardText = Literal["persona", "description", "personality", "depth_prompt", "scenario", "creator_notes"]
+Position = Literal[
+    "system",
+    "last_user",
+    "before_card",
+    "after_card",
+    "before_note",
+    "after_note",
+    "at_depth",
+    "before_examples",
+    "after_examples",
+    "outlet",
+]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Rules(Frozen):
+    """When an entry goes in. `None` inherits the campaign's setting."""
+
+    constant: bool = False
+    # While the chat is new: forced in, and shown to the controller as background.
+    bootstrap: bool = False
+    seed: bool = False
+    # Higher survives a tight budget.
+    priority: float = 100
+
+    secondary_keys: list[str] = Field(default_factory=list)
+    selective: bool = True
+    logic: Logic = "and_any"
+    scan_depth: int | None = Field(None, ge=0)
+    case_sensitive: bool | None = None
+    whole_words: bool | None = None
+    also_scan: list[CardText] = Field(default_factory=list)
+    # Key occurrences needed in the scanned text.
+    warmup: int = Field(0, ge=0)
+
+    # Other entries can't trigger it; it triggers no others; only others can, from this level on.
+    exclude_recursion: bool = False
+    prevent_recursion: bool = False
+    recursion_level: int = Field(0, ge=0)
+
+    probability: float = Field(100, ge=0, le=100)
+    groups: list[str] = Field(default_factory=list)
+    group_override: bool = False
+    group_weight: float = Field(100, ge=0)
+    group_scoring: bool | None = None
+
+    # In messages: one exchange is 2.
+    sticky: int = Field(0, ge=0)
+    cooldown: int = Field(0, ge=0)
+    delay: int = Field(0, ge=0)
+
+    ignore_budget: bool = False
+    # Generation types; none means all.
+    triggers: list[str] = Field(default_factory=list)
+    characters: list[str] = Field(default_factory=list)
+    exclude_characters: bool = False
+
+    # Titles of other entries.
+    requires: list[str] = Field(default_factory=list)
+    excludes: list[str] = Field(default_factory=list)
+    cascade: list[str] = Field(default_factory=list)
+    # A field of the scene (`era`, `place`, `type`, `present`, or the user's own) and the values it accepts.
+    gates: dict[str, list[str]] = Field(default_factory=dict)
+
+
+class Placement(Frozen):
+    """Where an entry goes in the prompt. `None` inherits the campaign's setting."""
+
+    position: Position | None = None
+    depth: int | None = Field(None, ge=0)
+    role: Role | None = None
+    outlet: str = ""
+    # Higher is printed later. `None` follows the priority.
+    order: float | None = None
+    template: str | None = None
+
+
+class Lore(Frozen):
+    """What someone writes of an entry. A revision holds the fields of this that it changed."""
+
+    title: str = ""
+    content: str = ""
+    summary: str = ""
+    kind: str = ""
+    keys: list[str] = Field(default_factory=list)
+    aliases: list[str] = Field(default_factory=list)
+    tags: list[str] = Field(default_factory=list)
+    # Titles of other entries.
+    links: list[str] = Field(default_factory=list)
+    enabled: bool = True
+    visibility: Visibility = "public"
+    # The characters who know a secret.
+    known_to: list[str] = Field(default_factory=list)
+    rules: Rules = Field(default_factory=Rules)
+    placement: Placement = Field(default_factory=Placement)
+    node_id: str | None = None
+    # The id that its source file gave it.
+    source_id: str | None = None
+    # What its source file held beyond the fields above, by format, so that an export can give it back.
+    extras: dict[str, Any] = Field(default_factory=dict)
+
+
+class Entry(Lore):
+    """One piece of lore, as a view sees it."""
+
+    id: str
+    book_id: str
+    version: int
+    created_at: datetime
+    updated_at: datetime
+    deleted: bool = False
+
+    @property
+    def label(self) -> str:
+        """A name on one line, for entries with no title too."""
+        return label_of(self)
+
+
+class Revision(Frozen):
+    """One version of an entry."""
+
+    entry_id: str
+    version: int
+    parent: int | None
+    author: Author
+    # The reply during which it was written.
+    turn_id: str | None
+    created_at: datetime
+    note: str
+    changes: dict[str, Any]
+
+
+def label_of(lore: Lore) -> str:
+    for name in (lore.title, *lore.keys, lore.content[:40], lore.source_id or ""):
+        if name.strip():
+            return " ".join(name.split())
+    return "(untitled)"
+
+
+_NESTED = ("rules", "placement")
+
+
+def flatten(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Spell nested fields as `rules.sticky`, so that two changes to different rules don't collide."""
+    flat: dict[str, Any] = {}
+    for name, value in fields.items():
+        if name in _NESTED and isinstance(value, BaseModel):
+            value = value.model_dump()
+        if name in _NESTED and isinstance(value, Mapping):
+            flat.update({f"{name}.{inner}": item for inner, item in value.items()})
+        else:
+            flat[name] = value
+    return flat
+
+
+def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, value in flat.items():
+        outer, _, inner = name.partition(".")
+        if inner:
+            fields.setdefault(outer, {})[inner] = value
+        else:
+            fields[name] = value
+    return fields
+
+
+def fields_of(lore: Lore, *, all_fields: bool = True) -> dict[str, Any]:
+    """The flat fields of `Lore`: all of them, or only those that differ from their defaults."""
+    flat = flatten(lore.model_dump(include=_LORE_FIELDS))
+    return flat if all_fields else {name: value for name, value in flat.items() if value != _DEFAULTS[name]}
+
+
+_LORE_FIELDS = set(Lore.model_fields)
+_DEFAULTS = fields_of(Lore())

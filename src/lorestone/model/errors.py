@@ -1,0 +1,55 @@
+"""Every expected failure. A message names the thing, the cause and the cure.
+
+LorestoneError
+├── NotFoundError     no such campaign, book, entry or file
+├── ConflictError     a write based on a version that is no longer the newest
+├── InvalidError      an argument or a setting that makes no sense
+├── ForbiddenError    a write that a book's permission refuses
+├── FormatError       a file that can't be read or written as lore
+├── StorageError      the codex is locked, damaged, full or too new
+└── UnavailableError  a model or a service that can't be reached
+"""
+
+from pydantic import ValidationError
+
+
+class LorestoneError(Exception):
+    """Any expected failure."""
+
+
+class NotFoundError(LorestoneError):
+    """No such campaign, book, entry or file."""
+
+
+class ConflictError(LorestoneError):
+    """A write based on a version that is no longer the newest."""
+
+
+class InvalidError(LorestoneError):
+    """An argument or a setting that makes no sense."""
+
+
+class ForbiddenError(LorestoneError):
+    """A write that a book's permission refuses."""
+
+
+class FormatError(LorestoneError):
+    """A file that can't be read or written as lore."""
+
+
+class StorageError(LorestoneError):
+    """The codex is locked, damaged, full or too new."""
+
+
+class UnavailableError(LorestoneError):
+    """A model or a service that can't be reached."""
+
+
+def describe_invalid(error: ValidationError) -> str:
+    """Pydantic's first complaint, as `field: what is wrong`."""
+    first = error.errors()[0]
+    field = ".".join(str(part) for part in first["loc"])
+    problem = "no such field" if first["type"] == "extra_forbidden" else first["msg"]
+    problem = problem.removeprefix("Value error, ")
+    problem = problem[0].lower() + problem[1:]
+    return f"{field}: {problem}" if field else problem

@@ -1,0 +1,18 @@
+"""A piece of background work."""
+
+from typing import Any, Literal
+
+from lorestone.model.entry import Frozen
+
+JobState = Literal["queued", "running", "done", "failed", "cancelled"]
+
+
+class Job(Frozen):
+    id: str
+    kind: str
+    payload: dict[str, Any]
+    state: JobState = "queued"
+    task: str = ""
+    done: int = 0
+    total: int = 0
+    error: str = ""

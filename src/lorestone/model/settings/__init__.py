@@ -1,0 +1,93 @@
+"""Every setting, defined once. Defaults, then the codex, then the campaign, then the request."""
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from pydantic import Field, ValidationError
+from pydantic.fields import FieldInfo
+
+from lorestone.model.errors import InvalidError, describe_invalid
+from lorestone.model.settings.books import BookSettings
+from lorestone.model.settings.group import CODEX_ONLY, Group
+from lorestone.model.settings.proxy import ProxySettings
+from lorestone.model.settings.recall import (
+    EmbedderSettings,
+    GatingSettings,
+    KeywordSettings,
+    PlacementSettings,
+    RecallSettings,
+    SceneSettings,
+    SearchSettings,
+)
+
+
+class Settings(Group):
+    recall: RecallSettings = Field(default_factory=RecallSettings)
+    keywords: KeywordSettings = Field(default_factory=KeywordSettings)
+    scene: SceneSettings = Field(default_factory=SceneSettings)
+    gating: GatingSettings = Field(default_factory=GatingSettings)
+    placement: PlacementSettings = Field(default_factory=PlacementSettings)
+    search: SearchSettings = Field(default_factory=SearchSettings)
+    embedder: EmbedderSettings = Field(default_factory=EmbedderSettings)
+    books: BookSettings = Field(default_factory=BookSettings)
+    proxy: ProxySettings = Field(default_factory=ProxySettings)
+
+    def flat(self) -> dict[str, Any]:
+        groups = self.model_dump(mode="json")
+        return {
+            f"{group}.{name}": value for group, values in groups.items() for name, value in values.items()
+        }
+
+    def given(self, key: str) -> bool:
+        """Whether some layer set this, as opposed to leaving the default."""
+        group, _, name = key.partition(".")
+        return name in getattr(self, group).model_fields_set
+
+    def overlaid(self, values: Mapping[str, Any]) -> "Settings":
+        """These settings with one more layer on top."""
+        groups: dict[str, dict[str, Any]] = {}
+        for key, value in values.items():
+            group, _, name = definition(key).key.partition(".")
+            groups.setdefault(group, getattr(self, group).model_dump(exclude_unset=True))[name] = value
+        changed = {}
+        for group, fields in groups.items():
+            try:
+                changed[group] = type(getattr(self, group)).model_validate(fields)
+            except ValidationError as error:
+                given = error.errors()[0]["input"]
+                raise InvalidError(f"{group}.{describe_invalid(error)}, not {given!r}.") from None
+        return self.model_copy(update=changed)
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    key: str
+    field: FieldInfo
+
+    @property
+    def help(self) -> str:
+        return " ".join((self.field.description or "").split())
+
+    @property
+    def codex_only(self) -> bool:
+        return self.field.json_schema_extra == CODEX_ONLY
+
+
+@cache
+def definitions() -> dict[str, Definition]:
+    return {
+        f"{group}.{name}": Definition(f"{group}.{name}", field)
+        for group, values in Settings()
+        for name, field in type(values).model_fields.items()
+    }
+
+
+def definition(key: str) -> Definition:
+    if found := definitions().get(key):
+        return found
+    close = difflib.get_close_matches(str(key), definitions(), n=1)
+    cure = f"Did you mean {close[0]}?" if close else "`lorestone config` lists them."
+    raise InvalidError(f"There is no setting {key}. {cure}")

@@ -1,0 +1,17 @@
+"""The one estimate of how many tokens a text takes. It errs high."""
+
+import math
+
+_LETTERS = bytes(range(ord("a"), ord("z") + 1)) + b" "
+_CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
+_ASCII = bytes(range(128))
+
+
+def estimate_tokens(text: str) -> int:
+    """Count by kind of byte: prose packs about four letters into a token; marks and other scripts don't."""
+    data = text.encode("utf-8", "replace")
+    rest = data.translate(None, _LETTERS)
+    marks = rest.translate(None, _CAPITALS)
+    foreign = len(marks.translate(None, _ASCII))
+    letters, capitals = len(data) - len(rest), len(rest) - len(marks)
+    return math.ceil(letters * 0.23 + capitals * 0.7 + (len(marks) - foreign) * 0.9 + foreign * 0.42)

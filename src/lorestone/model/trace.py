@@ -1,0 +1,62 @@
+"""Why each entry was chosen or left out, and how long each stage took."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import BaseModel, Field
+
+from lorestone.model.entry import Entry
+
+
+class Verdict(BaseModel):
+    """What became of one entry."""
+
+    entry_id: str
+    title: str
+    chosen: bool
+    # Why it went in, or what kept it out.
+    reasons: list[str]
+    relevance: float = 0
+    tokens: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.title}: {'in' if self.chosen else 'out'} ({'; '.join(self.reasons)})"
+
+
+class Trace(BaseModel):
+    """The record of one recall. An entry has one verdict, so none is both left out and sent."""
+
+    mode: str
+    # By entry id. An entry that nothing in the scene pointed to has none.
+    verdicts: dict[str, Verdict] = Field(default_factory=dict)
+    milliseconds: dict[str, float] = Field(default_factory=dict)
+    warnings: list[str] = Field(default_factory=list)
+
+    def reject(self, entry: Entry, reason: str, relevance: float = 0) -> None:
+        self.verdicts[entry.id] = Verdict(
+            entry_id=entry.id, title=entry.label, chosen=False, reasons=[reason], relevance=relevance
+        )
+
+    def accept(self, entry: Entry, reasons: list[str], relevance: float, tokens: int) -> None:
+        self.verdicts[entry.id] = Verdict(
+            entry_id=entry.id,
+            title=entry.label,
+            chosen=True,
+            reasons=reasons,
+            relevance=relevance,
+            tokens=tokens,
+        )
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    @contextmanager
+    def timing(self, stage: str) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            spent = (time.perf_counter() - started) * 1000
+            self.milliseconds[stage] = round(self.milliseconds.get(stage, 0) + spent, 3)

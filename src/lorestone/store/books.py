@@ -1,0 +1,78 @@
+"""Books, and which campaigns they serve."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
+
+from lorestone.model.book import Book, Permission
+from lorestone.model.errors import NotFoundError
+from lorestone.store.database import count_change
+from lorestone.store.tables import attachments, books, new_id, now
+
+
+def create(
+    connection: Connection,
+    name: str,
+    *,
+    description: str = "",
+    permission: Permission = "read-write",
+    source: dict[str, Any] | None = None,
+) -> Book:
+    book = Book(id=new_id(), name=name, description=description, permission=permission, source=source or {})
+    connection.execute(insert(books).values(**book.model_dump(), created_at=now()))
+    count_change(connection)
+    return book
+
+
+def save(connection: Connection, book: Book) -> None:
+    connection.execute(update(books).where(books.c.id == book.id).values(book.model_dump(exclude={"id"})))
+    count_change(connection)
+
+
+def get(connection: Connection, book_id: str) -> Book:
+    row = connection.execute(select(books).where(books.c.id == book_id)).first()
+    if row is None:
+        raise NotFoundError(f"There is no book with the id {book_id}.")
+    return _book(row)
+
+
+def every(connection: Connection) -> list[Book]:
+    return [_book(row) for row in connection.execute(select(books).order_by(books.c.created_at))]
+
+
+def of_campaign(connection: Connection, campaign_id: str) -> list[Book]:
+    """In the order that they were attached."""
+    query = (
+        select(books)
+        .join(attachments)
+        .where(attachments.c.campaign_id == campaign_id)
+        .order_by(attachments.c.position)
+    )
+    return [_book(row) for row in connection.execute(query)]
+
+
+def campaign_ids(connection: Connection, book_id: str) -> list[str]:
+    return list(connection.scalars(select(attachments.c.campaign_id).where(attachments.c.book_id == book_id)))
+
+
+def attach(connection: Connection, campaign_id: str, book_id: str) -> None:
+    if campaign_id in campaign_ids(connection, book_id):
+        return
+    last = connection.scalar(
+        select(func.max(attachments.c.position)).where(attachments.c.campaign_id == campaign_id)
+    )
+    connection.execute(
+        insert(attachments).values(campaign_id=campaign_id, book_id=book_id, position=(last or 0) + 1)
+    )
+    count_change(connection)
+
+
+def detach(connection: Connection, campaign_id: str, book_id: str) -> None:
+    connection.execute(
+        delete(attachments).where(attachments.c.campaign_id == campaign_id, attachments.c.book_id == book_id)
+    )
+    count_change(connection)
+
+
+def _book(row: Row[Any]) -> Book:
+    return Book.model_validate({name: getattr(row, name) for name in Book.model_fields})

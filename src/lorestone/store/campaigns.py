@@ -1,0 +1,55 @@
+"""Campaigns, and the characters that they answer for."""
+
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select
+
+from lorestone.model.book import CampaignRecord
+from lorestone.store import books
+from lorestone.store.database import count_change
+from lorestone.store.tables import campaigns, characters, new_id, now
+
+
+def create(connection: Connection, name: str, *, sample: bool = False) -> CampaignRecord:
+    own_book = books.create(connection, f"{name} memories", description="What this campaign has recorded.")
+    campaign = CampaignRecord(id=new_id(), name=name, own_book_id=own_book.id, sample=sample)
+    connection.execute(insert(campaigns).values(**campaign.model_dump(), created_at=now()))
+    books.attach(connection, campaign.id, own_book.id)
+    return campaign
+
+
+def every(connection: Connection) -> list[CampaignRecord]:
+    """Oldest first."""
+    rows = connection.execute(select(campaigns).order_by(campaigns.c.created_at))
+    return [
+        CampaignRecord(id=row.id, name=row.name, own_book_id=row.own_book_id, sample=row.sample)
+        for row in rows
+    ]
+
+
+def find(connection: Connection, name: str) -> CampaignRecord | None:
+    """By name, in any case."""
+    wanted = name.strip().casefold()
+    return next((campaign for campaign in every(connection) if campaign.name.casefold() == wanted), None)
+
+
+def bind_character(connection: Connection, campaign_id: str, name: str, card: dict[str, Any]) -> None:
+    connection.execute(
+        delete(characters).where(characters.c.campaign_id == campaign_id, characters.c.name == name)
+    )
+    connection.execute(
+        insert(characters).values(campaign_id=campaign_id, name=name, card=card, bound_at=now())
+    )
+    count_change(connection)
+
+
+def cards(connection: Connection, campaign_id: str) -> dict[str, dict[str, Any]]:
+    """The campaign's characters by name, each with the fields of its card as V2 and V3 name them."""
+    query = select(characters).where(characters.c.campaign_id == campaign_id).order_by(characters.c.bound_at)
+    return {row.name: row.card for row in connection.execute(query)}
+
+
+def answering_for(connection: Connection) -> dict[str, str]:
+    """A character's case-folded name, and the campaign that it was last bound to."""
+    query = select(characters.c.name, characters.c.campaign_id).order_by(characters.c.bound_at)
+    return {name.casefold(): campaign_id for name, campaign_id in connection.execute(query)}

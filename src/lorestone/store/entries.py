@@ -1,0 +1,219 @@
+"""Entries: read through a view, written as revisions."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+from sqlalchemy import Connection, bindparam, func, insert, select, update
+
+from lorestone.model.entry import Author, Entry, Lore, Revision, fields_of, flatten, nest
+from lorestone.model.errors import ConflictError, InvalidError, NotFoundError, describe_invalid
+from lorestone.model.view import View, why_hidden
+from lorestone.store import books, revisions, tables
+from lorestone.store.database import count_change
+from lorestone.store.tables import as_datetime, entries, new_id, now
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Who writes, and for a model, the view of the reply that it writes during."""
+
+    author: Author = "person"
+    note: str = ""
+    reply: View | None = None
+
+    def columns(self) -> dict[str, Any]:
+        return {
+            "author": self.author,
+            "note": self.note,
+            "turn_id": self.reply.turn_id if self.reply else None,
+            "campaign_id": self.reply.campaign_id if self.reply else None,
+        }
+
+
+class Stored(NamedTuple):
+    """An entry, and its place in its book."""
+
+    position: int
+    entry: Entry
+
+
+def add(
+    connection: Connection, book_id: str, lores: Sequence[Lore], origin: Origin, ids: Sequence[str] = ()
+) -> list[Entry]:
+    """New entries at the end of a book."""
+    if not lores:
+        return []
+    last = connection.scalar(select(func.max(entries.c.position)).where(entries.c.book_id == book_id)) or 0
+    change, moment = count_change(connection), now()
+    stamps = {"created_at": as_datetime(moment), "updated_at": as_datetime(moment)}
+    made, entry_rows, revision_rows = [], [], []
+    for offset, lore in enumerate(lores):
+        fields = fields_of(lore, all_fields=False)
+        entry_id = ids[offset] if ids else new_id()
+        entry = Entry.model_validate(
+            nest(fields) | stamps | {"id": entry_id, "book_id": book_id, "version": 1}
+        )
+        made.append(entry)
+        settled = None if origin.reply else _dump(entry)
+        entry_rows.append({"id": entry.id, "position": last + offset + 1, "settled": settled})
+        revision_rows.append({"entry_id": entry.id, "changes": fields})
+    connection.execute(insert(entries).values(book_id=book_id, newest_version=1, changed=change), entry_rows)
+    connection.execute(
+        insert(tables.revisions).values(version=1, created_at=moment, **origin.columns()), revision_rows
+    )
+    return made
+
+
+def revise(
+    connection: Connection,
+    seen: Entry,
+    changes: Mapping[str, Any],
+    origin: Origin,
+    *,
+    version: int | None = None,
+) -> Entry:
+    """Append a revision to an entry that was read in this transaction.
+
+    `changes` holds fields of `Lore`, nested or as `rules.sticky`, and `deleted`.
+    """
+    if version is not None and version != seen.version:
+        raise ConflictError(
+            f"{seen.label} has changed: it is at version {seen.version}, and this edit is based on "
+            f"{version}. Read it again, then repeat the edit."
+        )
+    before, after = _state(seen), _state(seen, changes)
+    differences = {name: value for name, value in after.items() if value != before[name]}
+    if not differences:
+        return seen
+    row = connection.execute(select(entries).where(entries.c.id == seen.id)).one()
+    if origin.reply is None:
+        # A person's word stands on every path, even where it repeats what a reply had written.
+        named = {name: after[name] for name in flatten(changes)}
+        differences = (
+            after if row.settled is None else named if _has_replies(connection, seen) else differences
+        )
+    newest, moment = row.newest_version + 1, now()
+    connection.execute(
+        insert(tables.revisions).values(
+            entry_id=seen.id,
+            version=newest,
+            parent=seen.version,
+            created_at=moment,
+            changes=differences,
+            **origin.columns(),
+        )
+    )
+    settled = revisions.seen(revisions.history(connection, seen.id), ())
+    connection.execute(
+        update(entries)
+        .where(entries.c.id == seen.id)
+        .values(
+            settled=_dump(revisions.fold(seen.book_id, settled)) if settled else None,
+            newest_version=newest,
+            changed=count_change(connection),
+        )
+    )
+    stamps = seen.model_dump(include={"id", "book_id", "created_at"})
+    return Entry.model_validate(nest(after) | stamps | {"version": newest, "updated_at": as_datetime(moment)})
+
+
+def state_at(connection: Connection, entry: Entry, version: int) -> dict[str, Any]:
+    """Every field as it stood at one version, to give to `revise`."""
+    by_version = {revision.version: revision for revision in revisions.history(connection, entry.id)}
+    if version not in by_version:
+        raise NotFoundError(f"{entry.label} has no version {version}. Its newest is {max(by_version)}.")
+    line: list[Revision] = [by_version[version]]
+    while (parent := line[-1].parent) is not None:
+        line.append(by_version[parent])
+    return _state(revisions.fold(entry.book_id, line[::-1]))
+
+
+def get(connection: Connection, view: View, entry_id: str) -> Entry:
+    """One entry, in the bin or not."""
+    attached = {book.id: book for book in books.of_campaign(connection, view.campaign_id)}
+    versions = revisions.written_by_replies(connection, view).get(entry_id, frozenset())
+    found = folded(connection, entry_id, versions)
+    if found is None or found.entry.book_id not in attached:
+        raise NotFoundError(f"This campaign has no entry with the id {entry_id}.")
+    if why_hidden(view, found.entry, attached[found.entry.book_id]):
+        raise NotFoundError(f"This campaign has no entry with the id {entry_id}.")
+    return found.entry
+
+
+def visible(connection: Connection, view: View, *, deleted: bool = False) -> list[Entry]:
+    """The entries that a view sees, or those in its bin: book by book, in order."""
+    attached = {book.id: book for book in books.of_campaign(connection, view.campaign_id)}
+    found = {stored.entry.id: stored for stored in settled(connection, attached)}
+    for entry_id, versions in revisions.written_by_replies(connection, view).items():
+        if (stored := folded(connection, entry_id, versions)) and stored.entry.book_id in attached:
+            found[entry_id] = stored
+    rank = {book_id: place for place, book_id in enumerate(attached)}
+    ordered = sorted(found.values(), key=lambda stored: (rank[stored.entry.book_id], stored.position))
+    return [
+        entry
+        for _, entry in ordered
+        if entry.deleted == deleted and not why_hidden(view, entry, attached[entry.book_id])
+    ]
+
+
+def settled(connection: Connection, book_ids: Collection[str], *, since: int = 0) -> Iterator[Stored]:
+    """Entries as they stand without any reply's writes, the bin included; or those changed since a count."""
+    query = select(entries.c.position, entries.c.book_id, entries.c.settled).where(
+        entries.c.settled.is_not(None)
+    )
+    # One condition or the other, so that the database takes the index that narrows it most.
+    query = query.where(entries.c.changed > since) if since else query.where(entries.c.book_id.in_(book_ids))
+    for position, book_id, dumped in connection.execute(query.order_by(*([] if since else _IN_ORDER))):
+        if book_id in book_ids:
+            yield Stored(position, Entry.model_validate_json(dumped))
+
+
+def folded(connection: Connection, entry_id: str, versions: Collection[int]) -> Stored | None:
+    """An entry with these versions by replies laid over it. `None` if nothing is left of it."""
+    row = connection.execute(
+        select(entries.c.book_id, entries.c.position).where(entries.c.id == entry_id)
+    ).first()
+    applied = revisions.seen(revisions.history(connection, entry_id), versions)
+    return Stored(row.position, revisions.fold(row.book_id, applied)) if row and applied else None
+
+
+def last_imported(connection: Connection, book_id: str) -> dict[str, Any]:
+    """What `note_imported` was last told of each entry of a book."""
+    rows = connection.execute(select(entries.c.id, entries.c.imported).where(entries.c.book_id == book_id))
+    return {entry_id: imported for entry_id, imported in rows if imported is not None}
+
+
+def note_imported(connection: Connection, imported: Mapping[str, Any]) -> None:
+    if imported:
+        statement = (
+            update(entries).where(entries.c.id == bindparam("entry")).values(imported=bindparam("known"))
+        )
+        connection.execute(statement, [{"entry": key, "known": value} for key, value in imported.items()])
+
+
+_IN_ORDER = (entries.c.book_id, entries.c.position)
+
+
+def _has_replies(connection: Connection, entry: Entry) -> bool:
+    return any(revision.turn_id for revision in revisions.history(connection, entry.id))
+
+
+def _state(entry: Entry, changes: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    fields = fields_of(entry) | flatten(changes or {})
+    deleted = bool(fields.pop("deleted", entry.deleted))
+    try:
+        return fields_of(Lore.model_validate(nest(fields))) | {"deleted": deleted}
+    except ValidationError as error:
+        raise InvalidError(f"{entry.label} can't be changed that way. {describe_invalid(error)}.") from None
+
+
+def _dump(entry: Entry) -> str:
+    fields = nest(fields_of(entry, all_fields=False))
+    stamps = entry.model_dump(mode="json", include=_STAMPS)
+    return json.dumps(fields | stamps, ensure_ascii=False)
+
+
+_STAMPS = set(Entry.model_fields) - set(Lore.model_fields)

@@ -1,0 +1,79 @@
+"""Background work that outlives the process that asked for it."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, or_, select, update
+
+from lorestone.model.errors import NotFoundError
+from lorestone.model.job import Job, JobState
+from lorestone.store.tables import jobs, new_id, now
+
+_KEPT = 100
+_OPEN = ("queued", "running")
+
+
+def submit(connection: Connection, kind: str, payload: dict[str, Any]) -> Job:
+    """Queue a job, unless the same one is already waiting."""
+    for row in connection.execute(select(jobs).where(jobs.c.state == "queued", jobs.c.kind == kind)):
+        if row.payload == payload:
+            return _job(row)
+    newest = select(jobs.c.id).order_by(jobs.c.created_at.desc()).limit(_KEPT)
+    connection.execute(delete(jobs).where(jobs.c.state.not_in(_OPEN), jobs.c.id.not_in(newest)))
+    job = Job(id=new_id(), kind=kind, payload=payload)
+    connection.execute(insert(jobs).values(**job.model_dump(), lease_until=0, created_at=now()))
+    return job
+
+
+def get(connection: Connection, job_id: str) -> Job:
+    row = connection.execute(select(jobs).where(jobs.c.id == job_id)).first()
+    if row is None:
+        raise NotFoundError(f"There is no job with the id {job_id}.")
+    return _job(row)
+
+
+def recent(connection: Connection) -> list[Job]:
+    return [_job(row) for row in connection.execute(select(jobs).order_by(jobs.c.created_at.desc()))]
+
+
+def next_free(connection: Connection, kinds: Collection[str]) -> Job | None:
+    """The oldest job that is waiting, or whose runner has stopped answering."""
+    query = select(jobs).where(_free(), jobs.c.kind.in_(kinds)).order_by(jobs.c.created_at)
+    row = connection.execute(query).first()
+    return _job(row) if row else None
+
+
+def claim(connection: Connection, job_id: str, runner: str, seconds: float) -> bool:
+    taken = {"state": "running", "runner": runner, "lease_until": now() + seconds}
+    return connection.execute(update(jobs).where(jobs.c.id == job_id, _free()).values(taken)).rowcount == 1
+
+
+def renew(connection: Connection, job_id: str, runner: str, seconds: float, **progress: str | int) -> bool:
+    """False when the job was cancelled, or is another runner's now."""
+    statement = update(jobs).where(_held(job_id, runner)).values(lease_until=now() + seconds, **progress)
+    return connection.execute(statement).rowcount == 1
+
+
+def release(connection: Connection, job_id: str, runner: str, state: JobState, error: str = "") -> None:
+    connection.execute(
+        update(jobs).where(_held(job_id, runner)).values(state=state, error=error, runner=None)
+    )
+
+
+def cancel(connection: Connection, job_id: str) -> Job:
+    connection.execute(
+        update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(_OPEN)).values(state="cancelled")
+    )
+    return get(connection, job_id)
+
+
+def _free() -> ColumnElement[bool]:
+    return or_(jobs.c.state == "queued", and_(jobs.c.state == "running", jobs.c.lease_until < now()))
+
+
+def _held(job_id: str, runner: str) -> ColumnElement[bool]:
+    return and_(jobs.c.id == job_id, jobs.c.runner == runner, jobs.c.state == "running")
+
+
+def _job(row: Row[Any]) -> Job:
+    return Job.model_validate({name: getattr(row, name) for name in Job.model_fields})

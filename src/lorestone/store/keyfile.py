@@ -1,0 +1,64 @@
+"""The private file for keys and tokens. It lies outside every codex, and only its owner can read it."""
+
+import json
+import os
+import re
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+from lorestone.model.errors import StorageError
+
+
+def data_folder() -> Path:
+    return _home() or platformdirs.user_data_path("lorestone", appauthor=False)
+
+
+def key_path() -> Path:
+    return (_home() or platformdirs.user_config_path("lorestone", appauthor=False)) / "keys.json"
+
+
+def get_key(name: str) -> str | None:
+    """From the environment, as `LORESTONE_KEY_NAME`, or else from the file."""
+    return os.environ.get("LORESTONE_KEY_" + re.sub(r"\W", "_", name).upper()) or _load().get(name)
+
+
+def key_names() -> list[str]:
+    return sorted(_load())
+
+
+def set_key(name: str, key: str | None) -> None:
+    """`None` forgets it."""
+    keys = {other: value for other, value in (_load() | {name: key}).items() if value}
+    path = key_path()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        # A temporary file is private from its first byte, and replacing is all or nothing.
+        with tempfile.NamedTemporaryFile("w", dir=path.parent, encoding="utf-8", delete=False) as file:
+            json.dump(keys, file, indent=2)
+            file.flush()
+            os.fsync(file.fileno())
+        Path(file.name).replace(path)
+    except OSError as error:
+        raise StorageError(f"{path} can't be written: {error.strerror}.") from None
+
+
+def _home() -> Path | None:
+    home = os.environ.get("LORESTONE_HOME")
+    return Path(home).expanduser() if home else None
+
+
+def _load() -> dict[str, str]:
+    path = key_path()
+    try:
+        keys = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise StorageError(f"{path} can't be read: {error.strerror}.") from None
+    except ValueError:
+        keys = None
+    if not isinstance(keys, dict):
+        raise StorageError(f"{path} is not a JSON object of names and keys. Mend it or delete it.")
+    return keys

@@ -1,0 +1,211 @@
+"""The tables as they stand after the last migration. A test holds the two equal."""
+
+import time
+import uuid
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+def now() -> float:
+    return time.time()
+
+
+def as_datetime(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def _owned_by(name: str, target: str, *, primary_key: bool = False, index: bool = False) -> Column[str]:
+    owner = ForeignKey(target, ondelete="CASCADE")
+    return Column(name, Text, owner, nullable=False, primary_key=primary_key, index=index)
+
+
+# One row. Each write to lore, books or settings counts it up; caches in memory compare against it.
+counter = Table("counter", metadata, Column("value", BigInteger, nullable=False))
+
+books = Table(
+    "books",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("description", Text, nullable=False),
+    Column("enabled", Boolean, nullable=False),
+    Column("permission", Text, nullable=False),
+    Column("source", JSON, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+campaigns = Table(
+    "campaigns",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("own_book_id", Text, ForeignKey("books.id"), nullable=False),
+    Column("sample", Boolean, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+attachments = Table(
+    "attachments",
+    metadata,
+    _owned_by("campaign_id", "campaigns.id", primary_key=True),
+    _owned_by("book_id", "books.id", primary_key=True),
+    Column("position", Integer, nullable=False),
+)
+
+characters = Table(
+    "characters",
+    metadata,
+    _owned_by("campaign_id", "campaigns.id", primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("card", JSON, nullable=False),
+    Column("bound_at", Double, nullable=False),
+)
+
+# The scope is a campaign's id, or empty for the codex.
+settings = Table(
+    "settings",
+    metadata,
+    Column("scope", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+
+nodes = Table(
+    "nodes",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _owned_by("book_id", "books.id", index=True),
+    Column("parent_id", Text),
+    Column("label", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("position", Integer, nullable=False),
+)
+
+entries = Table(
+    "entries",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _owned_by("book_id", "books.id"),
+    Column("position", Integer, nullable=False),
+    # The entry as JSON, after its revisions that have no turn. Null while only a reply has written it.
+    Column("settled", Text),
+    Column("newest_version", Integer, nullable=False),
+    Column("changed", BigInteger, nullable=False, index=True),
+    # What the last import knew of it, to merge the next against.
+    Column("imported", JSON),
+    Index("ix_entries_book", "book_id", "position"),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    _owned_by("entry_id", "entries.id", primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("parent", Integer),
+    Column("author", Text, nullable=False),
+    # No foreign key: a revision outlives its chat, hidden.
+    Column("turn_id", Text),
+    Column("campaign_id", Text, index=True),
+    Column("created_at", Double, nullable=False),
+    Column("note", Text, nullable=False),
+    Column("changes", JSON, nullable=False),
+)
+
+# Both are worked out from an entry's text and found by its digest, so an edit can't leave a stale one.
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("dimensions", Integer, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+    Column("changed", BigInteger, nullable=False, index=True),
+)
+
+terms = Table(
+    "terms",
+    metadata,
+    Column("analyser", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("payload", JSON, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("task", Text, nullable=False),
+    Column("done", Integer, nullable=False),
+    Column("total", Integer, nullable=False),
+    Column("error", Text, nullable=False),
+    Column("runner", Text),
+    Column("lease_until", Double, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+chats = Table(
+    "chats",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _owned_by("campaign_id", "campaigns.id", index=True),
+    # The client's own name for it, where it sends one.
+    Column("hint", Text),
+    Column("title", Text, nullable=False),
+    # The last turn of its latest path.
+    Column("head_id", Text),
+    Column("created_at", Double, nullable=False),
+    Column("updated_at", Double, nullable=False),
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _owned_by("chat_id", "chats.id", index=True),
+    Column("parent_id", Text),
+    # How many messages come before it.
+    Column("position", Integer, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("content", Text, nullable=False),
+    # On a reply: what its recall hands on to the next.
+    Column("timers", JSON),
+    Column("created_at", Double, nullable=False),
+)
+
+traces = Table(
+    "traces",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _owned_by("campaign_id", "campaigns.id"),
+    Column("chat_id", Text),
+    # The reply that it was made for; none for a request whose answer is no turn.
+    Column("turn_id", Text, index=True),
+    Column("generation", Text, nullable=False),
+    Column("trace", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Index("ix_traces_campaign", "campaign_id", "created_at"),
+)
