@@ -55,7 +55,7 @@ class Campaign:
         )
 
     def revise(self, entry_id: str, *, version: int, **fields: Any) -> Entry:
-        """Change some fields, if the entry is still at `version`. A dict of `rules` changes only those named."""
+        """Change some fields, if the entry is still at `version`. `rules={...}` changes those named."""
         return editing.revise(self._runtime, self._view, entry_id, fields, version)
 
     def delete(self, entry_id: str, *, version: int | None = None) -> Entry:

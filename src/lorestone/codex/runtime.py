@@ -14,6 +14,7 @@ from lorestone.model.settings import Settings, definition, definitions
 from lorestone.store import campaigns, settings
 from lorestone.store.database import Database
 from lorestone.store.keyfile import data_folder
+from lorestone.store.settings import CODEX
 
 _T = TypeVar("_T")
 _LONGEST_NAME = 100
@@ -75,24 +76,24 @@ class Runtime:
         campaign_id = self.cached("characters", campaigns.answering_for).get(character.casefold())
         return next((each for each in self.campaigns() if each.id == campaign_id), None) or self.campaign()
 
-    def settings(self, campaign_id: str = settings.CODEX) -> Settings:
+    def settings(self, campaign_id: str = CODEX) -> Settings:
         """Defaults, then the codex's, then the campaign's."""
 
         def load(connection: Connection) -> Settings:
-            stored = settings.layer(connection, settings.CODEX) | settings.layer(connection, campaign_id)
+            stored = settings.layer(connection, CODEX) | settings.layer(connection, campaign_id)
             # A later release may have stored settings that this one doesn't know.
             return Settings().overlaid({key: value for key, value in stored.items() if key in definitions()})
 
         return self.cached(("settings", campaign_id), load)
 
-    def configure(self, values: Mapping[str, Any], campaign_id: str = settings.CODEX) -> None:
+    def configure(self, values: Mapping[str, Any], campaign_id: str = CODEX) -> None:
         """Change all of these settings or none. `None` goes back to the inherited value."""
         checked = (
             Settings().overlaid({key: value for key, value in values.items() if value is not None}).flat()
         )
         with self.database.write() as connection:
             for key, value in values.items():
-                scope = settings.CODEX if definition(key).codex_only else campaign_id
+                scope = CODEX if definition(key).codex_only else campaign_id
                 settings.change(connection, scope, {key: None if value is None else checked[key]})
 
 
@@ -101,6 +102,6 @@ def checked_name(name: str) -> str:
     name = name.strip()
     if not name.strip(".") or "/" in name or not name.isprintable() or len(name) > _LONGEST_NAME:
         raise InvalidError(
-            f"{name!r} can't be a campaign's name. Use one line of up to {_LONGEST_NAME} characters with no slash."
+            f"{name!r} can't be a campaign's name. Use up to {_LONGEST_NAME} characters, and no slash."
         )
     return name

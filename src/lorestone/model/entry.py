@@ -91,6 +91,11 @@ class Placement(Frozen):
     template: str | None = None
 
 
+# Most entries set neither, and a large book can't afford a copy for each.
+_NO_RULES = Rules()
+_NO_PLACEMENT = Placement()
+
+
 class Lore(Frozen):
     """What someone writes of an entry. A revision holds the fields of this that it changed."""
 
@@ -107,8 +112,8 @@ class Lore(Frozen):
     visibility: Visibility = "public"
     # The characters who know a secret.
     known_to: list[str] = Field(default_factory=list)
-    rules: Rules = Field(default_factory=Rules)
-    placement: Placement = Field(default_factory=Placement)
+    rules: Rules = Field(default_factory=lambda: _NO_RULES)
+    placement: Placement = Field(default_factory=lambda: _NO_PLACEMENT)
     node_id: str | None = None
     # The id that its source file gave it.
     source_id: str | None = None

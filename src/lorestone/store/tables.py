@@ -131,7 +131,7 @@ revisions = Table(
     Column("changes", JSON, nullable=False),
 )
 
-# Both are worked out from an entry's text and found by its digest, so an edit can't leave a stale one.
+# Found by the digest of an entry's text, so an edit can't leave a stale one.
 vectors = Table(
     "vectors",
     metadata,
@@ -140,14 +140,6 @@ vectors = Table(
     Column("dimensions", Integer, nullable=False),
     Column("data", LargeBinary, nullable=False),
     Column("changed", BigInteger, nullable=False, index=True),
-)
-
-terms = Table(
-    "terms",
-    metadata,
-    Column("analyser", Text, primary_key=True),
-    Column("digest", Text, primary_key=True),
-    Column("data", LargeBinary, nullable=False),
 )
 
 jobs = Table(

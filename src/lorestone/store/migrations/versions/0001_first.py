@@ -44,13 +44,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("scope", "key"),
     )
     op.create_table(
-        "terms",
-        sa.Column("analyser", sa.Text(), nullable=False),
-        sa.Column("digest", sa.Text(), nullable=False),
-        sa.Column("data", sa.LargeBinary(), nullable=False),
-        sa.PrimaryKeyConstraint("analyser", "digest"),
-    )
-    op.create_table(
         "vectors",
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
