@@ -39,6 +39,11 @@ def seen(everything: Iterable[Revision], versions: Collection[int]) -> list[Revi
     return [revision for revision in everything if revision.turn_id is None or revision.version in versions]
 
 
+def any_by_replies(connection: Connection, campaign_id: str) -> bool:
+    query = select(revisions.c.version).where(revisions.c.campaign_id == campaign_id).limit(1)
+    return connection.scalar(query) is not None
+
+
 def written_by_replies(connection: Connection, view: View) -> dict[str, frozenset[int]]:
     """How a view differs from the settled state: by entry, the versions that replies on its paths wrote."""
     query = select(revisions.c.entry_id, revisions.c.version, revisions.c.turn_id)

@@ -1,0 +1,176 @@
+"""Keeping every entry's vectors made. A fault here costs recall its meaning, and nothing more."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from lorestone.codex.runtime import Runtime
+from lorestone.index.embedders import Embedder, load_embedder
+from lorestone.index.embedders.shelf import Shelf
+from lorestone.index.index import Index
+from lorestone.index.languages import mostly_english
+from lorestone.index.pieces import digest
+from lorestone.index.spelling import fold
+from lorestone.index.vectors import VectorIndex
+from lorestone.model.entry import Entry
+from lorestone.model.errors import LorestoneError, UnavailableError
+from lorestone.model.progress import Progress, no_progress
+from lorestone.model.settings.recall import EmbedderSettings
+from lorestone.model.trace import Trace
+from lorestone.model.view import View
+from lorestone.store import entries, vectors
+
+_JOB = "vectors"
+_BATCH = 64
+# More missing vectors than this are left to the background, where there is one.
+_MOST_ON_THE_WAY = 8
+_EMBEDDERS: Shelf[Embedder] = Shelf()
+_log = logging.getLogger(__name__)
+
+
+def embedder(settings: EmbedderSettings, progress: Progress = no_progress) -> Embedder | None:
+    """The configured embedder, or `None` if it is switched off. Raises `UnavailableError`."""
+    if settings.model == "none":
+        return None
+    return _EMBEDDERS.load(settings, lambda: load_embedder(settings, progress))
+
+
+def fetch_model(runtime: Runtime, progress: Progress = no_progress) -> str | None:
+    """Have the embedder ready. Gives a warning if it can't be."""
+    try:
+        embedder(runtime.settings().embedder, progress)
+    except UnavailableError as error:
+        return _going_on_by_words(error)
+    return None
+
+
+def make_vectors(runtime: Runtime, campaign_id: str, progress: Progress = no_progress) -> list[str]:
+    """Returns when the campaign's entries can be recalled by meaning, with any warnings."""
+    with runtime.database.read() as connection:
+        every = entries.visible(connection, View(campaign_id))
+    return embed_entries(runtime, every, progress)
+
+
+def embed_entries(runtime: Runtime, some: Sequence[Entry], progress: Progress = no_progress) -> list[str]:
+    settings = runtime.settings().embedder
+    try:
+        model = embedder(settings, progress) if some else None
+        if model is None:
+            return []
+        by_digest = {digest(entry): entry for entry in some}
+        with runtime.database.read() as connection:
+            missing = vectors.missing(connection, model.name, by_digest)
+        waiting = [name for name in by_digest if name in missing]
+        for start in range(0, len(waiting), _BATCH):
+            progress("Embedding entries", start, len(waiting))
+            batch = waiting[start : start + _BATCH]
+            made = model.entries([by_digest[name] for name in batch])
+            with runtime.database.write() as connection:
+                vectors.save(connection, model.name, dict(zip(batch, made, strict=True)))
+    except UnavailableError as error:
+        _EMBEDDERS.fail(settings, error)
+        return [_going_on_by_words(error)]
+    return _language_advice(settings, [by_digest[name] for name in waiting])
+
+
+def keep_up(runtime: Runtime, campaign_id: str, changed: Sequence[Entry]) -> None:
+    """After an edit: a server embeds in the background, and a program before it goes on."""
+    if not runtime.jobs.running:
+        # The edit is stored, and recall makes a vector that it finds missing.
+        with suppress(LorestoneError):
+            embed_entries(runtime, changed)
+    elif runtime.settings().embedder.model != "none":
+        request_vectors(runtime, campaign_id)
+
+
+def request_vectors(runtime: Runtime, campaign_id: str) -> None:
+    """Queue `make_vectors`, and return at once."""
+    runtime.jobs.submit(_JOB, {"campaign": campaign_id})
+
+
+def start_background(runtime: Runtime) -> None:
+    """From now on the embedder loads, and vectors are made, off the path of any request."""
+
+    def run(payload: dict[str, Any], progress: Progress) -> None:
+        if failure := fetch_model(runtime, progress):
+            raise UnavailableError(failure)
+        for warning in make_vectors(runtime, payload["campaign"], progress):
+            _log.warning("%s", warning)
+
+    runtime.jobs.register(_JOB, run)
+    for campaign in runtime.campaigns():
+        request_vectors(runtime, campaign.id)
+    runtime.jobs.start()
+
+
+def ready_embedder(runtime: Runtime, campaign_id: str, texts: Sequence[str], trace: Trace) -> Embedder | None:
+    """The embedder, with these texts embedded; or `None`, with the reason in the trace."""
+    settings = runtime.settings().embedder
+    if settings.model == "none":
+        trace.warn("Recall goes by words alone: embedder.model is none.")
+        return None
+    try:
+        model = _EMBEDDERS.loaded(settings) if runtime.jobs.running else embedder(settings)
+    except UnavailableError as error:
+        trace.warn(_going_on_by_words(error))
+        return None
+    if model is None:
+        _load_soon(runtime, campaign_id, settings)
+        trace.warn("Recall goes by words alone: the embedder is still loading.")
+        return None
+    try:
+        for text in texts:
+            model.message(text)
+    except UnavailableError as error:
+        give_up(runtime, error, trace)
+        return None
+    return model
+
+
+def give_up(runtime: Runtime, error: UnavailableError, trace: Trace) -> None:
+    """The embedder has failed under a recall: spare the next ones the wait."""
+    _EMBEDDERS.fail(runtime.settings().embedder, error)
+    trace.warn(_going_on_by_words(error))
+
+
+def ready_vectors(runtime: Runtime, index: Index, model: Embedder, trace: Trace) -> VectorIndex:
+    """The index's vectors. Any made here stay in memory: recall stores nothing."""
+    key = VectorIndex, model.name
+    index.drop_parts(VectorIndex, but=key)
+    held = index.part(key, lambda: VectorIndex(model.name))
+    held.load_stored(index.database, index.change)
+    if runtime.jobs.running and len(held.missing) > _MOST_ON_THE_WAY:
+        _load_soon(runtime, index.campaign_id, runtime.settings().embedder)
+        trace.warn(f"{len(held.missing)} entries have no vector yet, and are found by their words alone.")
+    elif held.missing:
+        names = list(held.missing)
+        held.fill(zip(names, model.entries([index[held.missing[name][0]] for name in names]), strict=True))
+    return held
+
+
+def _load_soon(runtime: Runtime, campaign_id: str, settings: EmbedderSettings) -> None:
+    """Ask from a thread of its own, since a reply must not wait for a model or for the write lock."""
+
+    def ask() -> None:
+        with suppress(LorestoneError):
+            embedder(settings)
+            request_vectors(runtime, campaign_id)
+
+    if not any(thread.name == f"lorestone-ask-{campaign_id}" for thread in threading.enumerate()):
+        threading.Thread(target=ask, name=f"lorestone-ask-{campaign_id}", daemon=True).start()
+
+
+def _going_on_by_words(error: UnavailableError) -> str:
+    return f"Recall goes by words alone, without the embedder: {error}."
+
+
+def _language_advice(settings: EmbedderSettings, new: Sequence[Entry]) -> list[str]:
+    sample = [fold(entry.content[:1000]) for entry in new[:: max(1, len(new) // 100)]]
+    if settings.model != EmbedderSettings().model or settings.url or mostly_english(sample):
+        return []
+    return [
+        "Much of this lore isn't in English, which is all that the default embedder knows. "
+        "For better recall by meaning: lorestone config embedder.model multilingual"
+    ]

@@ -1,0 +1,20 @@
+"""Text to vectors: by a model on this machine, or by an OpenAI-compatible endpoint."""
+
+from lorestone.index.embedders.embedder import Embedder
+from lorestone.model.progress import Progress, no_progress
+from lorestone.model.settings.recall import EmbedderSettings
+
+__all__ = ["MULTILINGUAL", "Embedder", "load_embedder"]
+
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def load_embedder(settings: EmbedderSettings, progress: Progress = no_progress) -> Embedder:
+    """Fetches the model if this is its first use. Raises `UnavailableError`."""
+    if settings.url:
+        from lorestone.index.embedders.endpoint import endpoint_embedder
+
+        return endpoint_embedder(settings)
+    from lorestone.index.embedders.local import local_embedder
+
+    return local_embedder(MULTILINGUAL if settings.model == "multilingual" else settings.model, progress)

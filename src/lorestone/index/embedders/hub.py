@@ -1,0 +1,78 @@
+"""A model's files: in a folder of the user's, or fetched once from the model hub."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from lorestone.model.errors import UnavailableError
+from lorestone.model.progress import Progress
+
+# In order of preference. Quantised weights are a quarter of the size, and twice as quick.
+_WEIGHTS = (
+    "onnx/model_quantized.onnx",
+    "model_quantized.onnx",
+    "onnx/model_quint8_avx2.onnx",
+    "onnx/model.onnx",
+    "model.onnx",
+    "model.safetensors",
+)
+_BESIDE = ("config.json", "1_Pooling/config.json", "tokenizer.json")
+
+
+def model_files(model: str, progress: Progress) -> tuple[Path, Path]:
+    """The model's folder and its weights. The hub is asked only when they aren't on this machine."""
+    folder = Path(model).expanduser()
+    if folder.is_dir() or folder.is_absolute() or model.startswith("."):
+        if weights := _weights_in(folder):
+            return folder, weights
+        raise UnavailableError(
+            f"{folder} has no tokenizer.json with a model.onnx or model.safetensors beside it"
+        )
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        cached = try_to_load_from_cache(model, "tokenizer.json")
+        if isinstance(cached, str) and (weights := _weights_in(Path(cached).parent)):
+            return Path(cached).parent, weights
+        return _fetch(model, progress)
+    except UnavailableError:
+        raise
+    except Exception as error:
+        # The hub's client raises its own errors, those of its HTTP library, and those of the disk.
+        raise UnavailableError(
+            f"{model} couldn't be fetched from the model hub ({type(error).__name__})"
+        ) from error
+
+
+def _weights_in(folder: Path) -> Path | None:
+    if not (folder / "tokenizer.json").is_file():
+        return None
+    return next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
+
+
+def _fetch(model: str, progress: Progress) -> tuple[Path, Path]:
+    from huggingface_hub import hf_hub_download, list_repo_files
+    from huggingface_hub.utils.tqdm import tqdm
+
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    task = f"Fetching {model} (MB)"
+
+    class Reporting(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
+            self.fetched, self.size = options.get("initial") or 0, options.get("total") or 0
+
+        def update(self, n: float | None = 1) -> None:
+            before, self.fetched = self.fetched, self.fetched + int(n or 0)
+            if self.fetched >> 20 != before >> 20:
+                progress(task, self.fetched >> 20, self.size >> 20)
+
+    offered = set(list_repo_files(model))
+    weights = next((name for name in _WEIGHTS if name in offered), None)
+    if weights is None or "tokenizer.json" not in offered:
+        raise UnavailableError(f"{model} has no tokenizer.json with ONNX or safetensors weights")
+    # The tokenizer comes last: once it is there, the rest is.
+    for name in (weights, f"{weights}_data", *_BESIDE):
+        if name in offered:
+            path = Path(hf_hub_download(model, name, tqdm_class=Reporting))
+    return path.parent, path.parent / weights

@@ -1,0 +1,40 @@
+"""Embeddings from a model on this machine."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from lorestone.index.arrays import Scores
+from lorestone.index.embedders.embedder import Embedder
+from lorestone.index.embedders.network import Network
+from lorestone.model.progress import Progress
+
+
+def local_embedder(model: str, progress: Progress) -> Embedder:
+    network = Network(model, progress)
+    first_token = network.config("1_Pooling/config.json").get("pooling_mode_cls_token", False)
+    # The E5 models were trained with these words in front.
+    prefixes = ("passage: ", "query: ") if re.search(r"\be5\b", Path(model).name) else ("", "")
+
+    def pooled(text: str) -> Scores:
+        tokens = np.atleast_2d(network.run(text))
+        return np.asarray(tokens[0] if first_token else tokens.mean(0))
+
+    def encode(texts: Sequence[str], query: bool) -> Scores:
+        return np.stack([pooled(prefixes[query] + text) for text in texts])
+
+    return Embedder(f"{Path(model).name}@{_fingerprint(network.weights)}", encode)
+
+
+def _fingerprint(weights: Path) -> str:
+    """Tells one model from another of the same name and size, without reading all of it."""
+    size = weights.stat().st_size
+    fingerprint = hashlib.blake2b(str(size).encode(), digest_size=4)
+    with weights.open("rb") as file:
+        for step in range(16):
+            file.seek(size * step // 16)
+            fingerprint.update(file.read(4096))
+    return fingerprint.hexdigest()

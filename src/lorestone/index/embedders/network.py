@@ -1,0 +1,75 @@
+"""A transformer on this machine: text in, the model's first output out."""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lorestone.index.arrays import Scores
+from lorestone.index.embedders.hub import model_files
+from lorestone.model.errors import UnavailableError
+from lorestone.model.progress import Progress
+
+_MOST_TOKENS = 256
+# A model this small gains nothing from more.
+_MOST_THREADS = 4
+
+Inputs = dict[str, NDArray[np.int64]]
+
+
+class Network:
+    def __init__(self, model: str, progress: Progress) -> None:
+        from tokenizers import Tokenizer, Truncation
+
+        self.folder, self.weights = model_files(model, progress)
+        try:
+            tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
+            tokenizer.padding = None
+            tokenizer.truncation = Truncation(max_length=_MOST_TOKENS)
+            self._tokenizer = tokenizer.compile()
+            if self.weights.suffix == ".onnx":
+                self._forward = _onnx(self.weights)
+            else:
+                from lorestone.index.embedders.bert import Bert
+
+                self._forward = Bert(self.weights, self.config("config.json"))
+            self.run("Hello.")
+        except UnavailableError:
+            raise
+        except Exception as error:
+            # ONNX Runtime's errors share no base class.
+            raise UnavailableError(
+                f"{self.weights} can't be run ({' '.join(str(error).split())[:200]})"
+            ) from error
+
+    def config(self, name: str) -> dict[str, Any]:
+        path = self.folder / name
+        return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+
+    def run(self, text: str | tuple[str, str]) -> Scores:
+        """One text at a time: in a batch, a quantised model's answer for each depends on the others."""
+        encoding = self._tokenizer.encode(text)
+        ids = np.array([encoding.ids], np.int64)
+        types = np.array([encoding.type_ids], np.int64)
+        return self._forward({"input_ids": ids, "token_type_ids": types, "attention_mask": np.ones_like(ids)})
+
+
+def _onnx(weights: Path) -> Callable[[Inputs], Scores]:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    # Threads that spin after the model has answered would take the cores from the rest of recall.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+    wanted = [each.name for each in session.get_inputs()]
+    output = [session.get_outputs()[0].name]
+    return lambda inputs: np.asarray(
+        session.run(output, {name: inputs[name] for name in wanted})[0][0], np.float32
+    )

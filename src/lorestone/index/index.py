@@ -1,0 +1,164 @@
+"""One campaign's entries as one view sees them, kept up to date one entry at a time."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from sqlalchemy import Connection
+
+from lorestone.index.arrays import Mask, grown
+from lorestone.model.book import Book
+from lorestone.model.entry import Entry
+from lorestone.model.view import View, why_hidden
+from lorestone.store import books, entries, revisions
+from lorestone.store.database import Database, last_change
+
+
+class Part(Protocol):
+    def update(self, changed: Mapping[int, Entry | None]) -> None:
+        """These slots now hold these entries, or none."""
+
+
+_Part = TypeVar("_Part", bound=Part)
+
+
+class Index:
+    def __init__(self, database: Database, campaign_id: str) -> None:
+        self.database = database
+        self.campaign_id = campaign_id
+        self.change = 0
+        # Counts up whenever anything that recall reads is different.
+        self.generation = 0
+        self.books: dict[str, Book] = {}
+        self.entries: list[Entry | None] = []
+        self.positions: list[int] = []
+        self.slots: dict[str, int] = {}
+        self._view = View(campaign_id)
+        self._has_replies = False
+        self._overlay: dict[str, frozenset[int]] = {}
+        self._parts: dict[Hashable, tuple[Any, set[int]]] = {}
+        self._lock = threading.RLock()
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __getitem__(self, slot: int) -> Entry:
+        entry = self.entries[slot]
+        if entry is None:
+            raise KeyError(slot)
+        return entry
+
+    @contextmanager
+    def showing(self, view: View) -> Iterator["Index"]:
+        """The index, held for this view alone until the block ends."""
+        with self._lock:
+            # Chats move without a count, so with replies' writes in play the paths are read each time.
+            if self._has_replies or self.database.last_change() != self.change:
+                with self.database.read() as connection:
+                    self._catch_up(connection, view)
+            self._view = view
+            yield self
+
+    def part(self, key: Hashable, make: Callable[[], _Part]) -> _Part:
+        """A part, made if this is its first use, and told of what has changed since its last."""
+        if key not in self._parts:
+            self._parts[key] = make(), {slot for slot, entry in enumerate(self.entries) if entry}
+        part: _Part
+        part, changed = self._parts[key]
+        if changed:
+            try:
+                part.update({slot: self.entries[slot] for slot in sorted(changed)})
+            except BaseException:
+                # Half an update can't be trusted; the next use builds it afresh.
+                del self._parts[key]
+                raise
+            changed.clear()
+        return part
+
+    def drop_parts(self, kind: type, *, but: Hashable = None) -> None:
+        self._parts = {
+            key: held for key, held in self._parts.items() if key == but or not isinstance(held[0], kind)
+        }
+
+    def why_unusable(self, entry: Entry) -> str | None:
+        """What keeps an entry from this view's recall and search, whatever the scene."""
+        hidden = why_hidden(self._view, entry, self.books[entry.book_id])
+        return hidden or (None if entry.enabled else "it is disabled")
+
+    def usable(self) -> Mask:
+        common = self.part((_Usable, self._view.audience), lambda: _Usable(self.why_unusable))
+        mask = grown(common.mask, len(self))[: len(self)].copy()
+        # Who knows a secret depends on the character, so these few are asked each time.
+        for slot in common.secrets:
+            mask[slot] = self.why_unusable(self[slot]) is None
+        return mask
+
+    def _catch_up(self, connection: Connection, view: View) -> None:
+        change = last_change(connection)
+        touched: set[str] = set()
+        if change != self.change:
+            touched = self._read_settled(connection)
+            self._has_replies = revisions.any_by_replies(connection, self.campaign_id)
+        overlay = revisions.written_by_replies(connection, view) if self._has_replies else {}
+        for entry_id in sorted(overlay.keys() | self._overlay.keys()):
+            if entry_id in touched or overlay.get(entry_id) != self._overlay.get(entry_id):
+                self._put(entry_id, entries.folded(connection, entry_id, overlay.get(entry_id, ())))
+        self._overlay = overlay
+        self.change = change
+
+    def _read_settled(self, connection: Connection) -> set[str]:
+        before = self.books
+        self.books = {book.id: book for book in books.of_campaign(connection, self.campaign_id)}
+        touched: set[str] = set()
+        if _access(before) != _access(self.books):
+            self.generation += 1
+            self.drop_parts(_Usable)
+            touched.update(self._overlay)
+            for entry in self.entries:
+                if entry and entry.book_id not in self.books:
+                    self._put(entry.id, None)
+        kept = [book_id for book_id in self.books if book_id in before]
+        found = list(entries.settled(connection, kept, since=self.change)) if kept else []
+        for book_id in self.books:
+            if book_id not in before:
+                found += entries.settled(connection, [book_id])
+        for stored in found:
+            self._put(stored.entry.id, stored)
+            touched.add(stored.entry.id)
+        return touched
+
+    def _put(self, entry_id: str, stored: entries.Stored | None) -> None:
+        live = stored is not None and not stored.entry.deleted and stored.entry.book_id in self.books
+        if entry_id not in self.slots:
+            if not live:
+                return
+            self.slots[entry_id] = len(self.entries)
+            self.entries.append(None)
+            self.positions.append(0)
+        slot = self.slots[entry_id]
+        self.entries[slot] = stored.entry if stored and live else None
+        self.positions[slot] = stored.position if stored else 0
+        self.generation += 1
+        for _, changed in self._parts.values():
+            changed.add(slot)
+
+
+def _access(attached: Mapping[str, Book]) -> list[tuple[str, bool, str]]:
+    return [(book.id, book.enabled, book.permission) for book in attached.values()]
+
+
+class _Usable:
+    def __init__(self, why_unusable: Callable[[Entry], str | None]) -> None:
+        self._why_unusable = why_unusable
+        self.mask: Mask = np.zeros(0, np.bool_)
+        self.secrets: set[int] = set()
+
+    def update(self, changed: Mapping[int, Entry | None]) -> None:
+        self.mask = grown(self.mask, max(changed) + 1)
+        self.secrets -= changed.keys()
+        for slot, entry in changed.items():
+            self.mask[slot] = entry is not None and self._why_unusable(entry) is None
+            if entry and entry.visibility == "secret":
+                self.secrets.add(slot)

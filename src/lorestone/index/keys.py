@@ -1,0 +1,67 @@
+"""Which keys stand in a text, and whose they are."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from lorestone.index.js_regex import parse_regex
+from lorestone.index.phrases import PhraseFinder
+from lorestone.index.spelling import Spelling
+from lorestone.model.entry import Entry
+from lorestone.model.markup import has_macro
+
+
+@dataclass(slots=True)
+class Reading:
+    """A text, and how often each plain key stands in it: anywhere, and as a word of its own."""
+
+    text: str
+    anywhere: dict[str, int] = field(default_factory=dict)
+    alone: dict[str, int] = field(default_factory=dict)
+
+
+class KeyIndex:
+    def __init__(self, spelling: Spelling) -> None:
+        self.spelling = spelling
+        # Entries with a key that has to be tried by itself: a regex, or one with a macro in it.
+        self.irregular: set[int] = set()
+        self._finder = PhraseFinder()
+        self._owners: dict[str, list[int]] = {}
+        self._held: dict[int, tuple[list[str], list[str]]] = {}
+
+    def update(self, changed: Mapping[int, Entry | None]) -> None:
+        for slot, entry in changed.items():
+            primary, secondary = self._held.pop(slot, ([], []))
+            self._finder.remove(primary + secondary)
+            for key in primary:
+                self._owners[key].remove(slot)
+            self.irregular.discard(slot)
+            if entry is None or not (entry.keys or entry.aliases):
+                continue
+            keys = entry.keys + entry.aliases
+            primary, secondary = self._held[slot] = self._plain(keys), self._plain(entry.rules.secondary_keys)
+            self._finder.add(primary + secondary)
+            for key in primary:
+                self._owners.setdefault(key, []).append(slot)
+            if len(primary) < len(keys) and not all(map(is_plain, filter(None, keys))):
+                self.irregular.add(slot)
+
+    def read(self, text: str) -> Reading:
+        reading, folded = Reading(text), self.spelling.folded(text)
+        for key, start in self._finder.find(folded):
+            reading.anywhere[key] = reading.anywhere.get(key, 0) + 1
+            if self.spelling.stands_alone(key, folded, start):
+                reading.alone[key] = reading.alone.get(key, 0) + 1
+        return reading
+
+    def owners(self, reading: Reading) -> set[int]:
+        """The entries with a primary key somewhere in the text."""
+        return {slot for key in reading.anywhere for slot in self._owners.get(key, ())}
+
+    def _plain(self, keys: Iterable[str]) -> list[str]:
+        folded = (self.spelling.folded(key.strip()) for key in keys if is_plain(key))
+        return list(dict.fromkeys(filter(None, folded)))
+
+
+def is_plain(key: str) -> bool:
+    key = key.strip()
+    return bool(key) and not has_macro(key) and parse_regex(key) is None

@@ -1,0 +1,71 @@
+"""The few entries that need recall's attention whatever the scene says, and every entry's place."""
+
+import re
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from lorestone.index.arrays import Mask, Scores, grown
+from lorestone.model.entry import Entry
+from lorestone.model.markup import has_macro, split_decorators
+
+_TAG = re.compile(r"<.+>|\[.+\]|\{.+\}")
+
+
+def why_a_switch(entry: Entry) -> str | None:
+    """What shows that an entry's keys work as a switch, and not as a topic."""
+    rules = entry.rules
+    for key in entry.keys:
+        if key.lstrip().startswith(("<", "[", "{")) and _TAG.fullmatch(key.strip()) and not has_macro(key):
+            return f"the key {key}"
+    signs = {
+        "a probability": rules.probability < 100,
+        "an inclusion group": rules.groups,
+        "a NOT condition": rules.selective and rules.secondary_keys and rules.logic.startswith("not"),
+        "a delay": rules.delay or rules.recursion_level,
+        "a warm-up": rules.warmup > 1,
+        "a decorator": split_decorators(entry.content)[0],
+    }
+    return next((sign for sign, present in signs.items() if present), None)
+
+
+class Traits:
+    def __init__(self) -> None:
+        self.forced: set[int] = set()
+        self.bootstrap: set[int] = set()
+        self.switches: set[int] = set()
+        self.timed: set[int] = set()
+        self.delayed_until_recursion: set[int] = set()
+        self.own_scan: set[int] = set()
+        self._tests: list[tuple[set[int], Callable[[Entry], object]]] = [
+            (self.forced, lambda entry: entry.rules.constant or entry.content.startswith("@@")),
+            (self.bootstrap, lambda entry: entry.rules.bootstrap),
+            (self.switches, why_a_switch),
+            (self.timed, lambda entry: entry.rules.sticky or entry.rules.cooldown),
+            (self.delayed_until_recursion, lambda entry: entry.rules.recursion_level),
+            (self.own_scan, lambda entry: entry.rules.scan_depth or entry.rules.also_scan),
+        ]
+        # An entry with no keys is a passage: a line of a diary, a section of a document.
+        self.passage: Mask = np.zeros(0, np.bool_)
+        self.characters: Scores = np.zeros(0, np.float32)
+        self._by_title: dict[str, list[int]] = {}
+        self._titles: dict[int, str] = {}
+
+    def update(self, changed: Mapping[int, Entry | None]) -> None:
+        self.passage = grown(self.passage, max(changed) + 1)
+        self.characters = grown(self.characters, max(changed) + 1)
+        for members, test in self._tests:
+            members.difference_update(changed)
+            members.update(slot for slot, entry in changed.items() if entry and test(entry))
+        for slot, entry in changed.items():
+            if slot in self._titles:
+                self._by_title[self._titles.pop(slot)].remove(slot)
+            if entry:
+                self.passage[slot] = not (entry.keys or entry.aliases)
+                self.characters[slot] = len(entry.content.strip())
+                self._titles[slot] = entry.title.strip().casefold()
+                self._by_title.setdefault(self._titles[slot], []).append(slot)
+
+    def titled(self, title: str) -> list[int]:
+        """The entries with this title, in any case."""
+        return self._by_title.get(title.strip().casefold(), []) if title.strip() else []
