@@ -1,0 +1,155 @@
+"""A file's book into a campaign: as a new book, or merged with the one that it made before."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, count
+
+from sqlalchemy import Connection
+
+from lorestone.codex.editing import pick_book
+from lorestone.codex.importing import baseline
+from lorestone.codex.importing.entries import EntryImport
+from lorestone.codex.importing.pairing import Candidate, Known, Pairing, pair
+from lorestone.formats.document import FileBook
+from lorestone.formats.source import Source
+from lorestone.model.book import Book, CampaignRecord
+from lorestone.model.errors import NotFoundError
+from lorestone.model.progress import Progress
+from lorestone.model.reports import ImportReport
+from lorestone.model.view import View, check_writable
+from lorestone.store import books, entries
+
+_BATCH = 1000
+_NAMED = 5
+
+
+def import_book(
+    connection: Connection,
+    campaign: CampaignRecord,
+    source: Source,
+    incoming: FileBook,
+    report: ImportReport,
+    *,
+    book_name: str | None,
+    progress: Progress,
+) -> None:
+    report.skipped += incoming.skipped
+    report.warnings += incoming.warnings
+    if not incoming.items:
+        report.warnings.append("it has no entries, so no book was changed.")
+        return
+    file = baseline.digest(source.path or source.name)
+    attached = books.of_campaign(connection, campaign.id)
+    candidates = _candidates(connection, campaign, attached, source, incoming, file)
+    pairing = _pairing(incoming, candidates, book_name)
+    home = pairing.home.book if pairing.home else _new_book(connection, campaign, source, incoming, book_name)
+    report.book = home.name
+    labels = Counter(known.entry.label.casefold() for each in candidates for known in each.known)
+    writer = EntryImport(connection, incoming.dialect, file, report, {*(labels - Counter(labels.keys()))})
+    emptied = {each.book.id for each in candidates if all(known.entry.deleted for known in each.known)}
+
+    task, total = f"Importing {source.name}", len(incoming.items)
+    writer.make_folders(home.id, incoming.folders)
+    for start in range(0, total, _BATCH):
+        progress(task, start, total)
+        new = []
+        for place, item in enumerate(incoming.items[start : start + _BATCH], start):
+            if known := pairing.pairs.get(place):
+                writer.update(known, item, afresh=known.entry.book_id in emptied)
+            else:
+                new.append(item)
+        if new:
+            check_writable(home)
+            writer.add(home.id, new)
+    if pairing.home:
+        # An entry that couldn't be read is not gone, and another file may be only a part of the book.
+        _drop_the_gone(
+            writer, pairing.home, pairing, may_remove=pairing.home.same_path and not incoming.skipped
+        )
+    writer.finish()
+    if home.id != campaign.own_book_id:
+        _note_source(connection, home, source, incoming, file, whole=_is_one_book(pairing, home))
+    progress(task, total, total)
+
+
+def _candidates(
+    connection: Connection,
+    campaign: CampaignRecord,
+    attached: Sequence[Book],
+    source: Source,
+    incoming: FileBook,
+    file: str,
+) -> list[Candidate]:
+    view = View(campaign.id)
+    imported = {book.id: entries.last_imported(connection, book.id) for book in attached}
+    known: dict[str, list[Known]] = {book.id: [] for book in attached}
+    for entry in chain(entries.visible(connection, view), entries.visible(connection, view, deleted=True)):
+        known[entry.book_id].append(Known(entry, imported[entry.book_id].get(entry.id, {})))
+    return [
+        Candidate(
+            book,
+            known[book.id],
+            same_path=bool(source.path) and file in book.source.get("files", ()),
+            same_name=source.name == book.source.get("name") or incoming.name == book.name,
+        )
+        for book in attached
+    ]
+
+
+def _pairing(incoming: FileBook, candidates: list[Candidate], book_name: str | None) -> Pairing:
+    if book_name is None:
+        return pair(incoming.items, candidates)
+    try:
+        named = pick_book([candidate.book for candidate in candidates], book_name)
+    except NotFoundError:
+        return Pairing()
+    return pair(incoming.items, [each for each in candidates if each.book is named], chosen=True)
+
+
+def _new_book(
+    connection: Connection, campaign: CampaignRecord, source: Source, incoming: FileBook, name: str | None
+) -> Book:
+    name = " ".join((name or incoming.name or source.stem).split()) or "Lorebook"
+    taken = {book.name.casefold() for book in books.of_campaign(connection, campaign.id)}
+    names = chain([name], (f"{name} ({number})" for number in count(2)))
+    free = next(each for each in names if each.casefold() not in taken)
+    book = books.create(connection, free, description=incoming.description)
+    books.attach(connection, campaign.id, book.id)
+    return book
+
+
+def _drop_the_gone(writer: EntryImport, home: Candidate, pairing: Pairing, *, may_remove: bool) -> None:
+    paired = {known.entry.id for known in pairing.pairs.values()}
+    removed, kept = [], []
+    for known in home.known:
+        if known.entry.id in paired or known.entry.deleted or not known.imported:
+            continue
+        if home.same_path and not baseline.has_file(known.imported, writer.file):
+            continue
+        (removed if may_remove and writer.remove(known) else kept).append(known.entry.label)
+    if removed:
+        writer.report.warnings.append(
+            f"no longer in the file, and put in the bin: {listed(removed)}. "
+            "`lorestone restore TITLE` brings one back."
+        )
+    if kept:
+        writer.report.warnings.append(f"no longer in the file, but kept here: {listed(kept)}.")
+
+
+def _is_one_book(pairing: Pairing, home: Book) -> bool:
+    return all(known.entry.book_id == home.id for known in pairing.pairs.values())
+
+
+def _note_source(
+    connection: Connection, book: Book, source: Source, incoming: FileBook, file: str, *, whole: bool
+) -> None:
+    noted = book.source | {"files": list(dict.fromkeys([*book.source.get("files", ()), file]))}
+    if whole and book.source.get("dialect", incoming.dialect.name) == incoming.dialect.name:
+        noted |= {"name": source.name, "dialect": incoming.dialect.name, "top": incoming.top}
+    if noted != book.source:
+        books.save(connection, book.model_copy(update={"source": noted}))
+
+
+def listed(labels: Sequence[str]) -> str:
+    more = f" and {len(labels) - _NAMED} more" if len(labels) > _NAMED else ""
+    return ", ".join(labels[:_NAMED]) + more

@@ -1,0 +1,158 @@
+"""What a format reads from a file, and what it is given to write."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from lorestone.formats import limits
+from lorestone.formats.dialect import OWN, Dialect
+from lorestone.formats.source import as_object
+from lorestone.formats.vocabulary import Values
+from lorestone.model.book import Book, Permission
+from lorestone.model.entry import Entry, Lore, label_of
+from lorestone.model.errors import FormatError
+from lorestone.model.reports import Skipped
+from lorestone.model.scene import Message
+
+Folder = tuple[str, ...]
+# An exported entry that its id alone would not lead back to says which it was: `<id>@<version>`.
+STAMP = (*OWN, "entry")
+
+
+class Item(NamedTuple):
+    """An entry of a file."""
+
+    lore: Lore
+    folder: Folder = ()
+    stamp: str = ""
+
+
+@dataclass(slots=True)
+class FileBook:
+    """A book as a file has it."""
+
+    dialect: Dialect
+    name: str = ""
+    description: str = ""
+    items: list[Item] = field(default_factory=list)
+    # Those that hold no entry too.
+    folders: list[Folder] = field(default_factory=list)
+    # What the file holds beside its entries.
+    top: dict[str, Any] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def read_entries(
+        self, file_name: str, entries: Any, given: Callable[[Mapping[str, Any]], Values] | None = None
+    ) -> None:
+        """Take a list or a map of entries. A bad one is reported, and the rest load."""
+        if not isinstance(entries, dict | list | None):
+            raise FormatError(
+                f"{file_name}: its entries are {_shown(entries)}, and not a list. Export the book again."
+            )
+        limits.check_count(file_name, len(entries or ()))
+        slots = entries if isinstance(entries, dict) else dict(enumerate(entries or ()))
+        for place, (slot, raw) in enumerate(slots.items(), 1):
+            if not isinstance(raw, dict) or not raw:
+                reason = f"it is {_shown(raw)}, and not an entry" if raw else "it is empty"
+                self.skipped.append(Skipped(f"entry {place}", reason))
+            else:
+                self.read_entry(raw, given(raw) if given else None, slot if isinstance(slot, str) else None)
+
+    def read_entry(
+        self, raw: Mapping[str, Any], given: Values | None = None, slot: str | None = None
+    ) -> None:
+        lore, folder, faults = self.dialect.read(raw, given)
+        if slot is not None and slot != lore.source_id:
+            lore.extras[self.dialect.name]["slot"] = slot
+        for fault in faults:
+            problem = f"its {fault.spelling} is {_shown(fault.value)}, and should be {fault.expected}"
+            if fault.name == "content":
+                self.skipped.append(Skipped(label_of(lore), f"{problem}. Correct it and import again"))
+                return
+            self.warnings.append(f"{label_of(lore)}: {problem}. The default is used until you correct it.")
+        stamp = as_object(as_object(raw.get(STAMP[0])).get(STAMP[1])).get(STAMP[2])
+        self.items.append(Item(lore, folder, stamp if isinstance(stamp, str) else ""))
+
+
+class Character(NamedTuple):
+    name: str
+    # The card's fields as V2 and V3 name them, less its book.
+    card: dict[str, Any]
+
+
+class LoggedTurn(NamedTuple):
+    message: Message
+    # The versions of it that were swiped away.
+    swipes: list[str]
+
+
+class ChatLog(NamedTuple):
+    title: str
+    turns: list[LoggedTurn]
+
+
+@dataclass(slots=True)
+class Outline:
+    """What another tool knew about a book, without its text. It is joined to a book already imported."""
+
+    # Empty where the file names no books.
+    book_name: str = ""
+    description: str = ""
+    enabled: bool | None = None
+    permission: Permission | None = None
+    # Each with its summary.
+    folders: dict[Folder, str] = field(default_factory=dict)
+    # Each finds its entry by `source_id`, else by title, and gives it a folder, summary, aliases and tags.
+    items: list[Item] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Document:
+    """All that one file holds."""
+
+    format: str
+    book: FileBook | None = None
+    character: Character | None = None
+    chat: ChatLog | None = None
+    outlines: list[Outline] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Bundle:
+    """The entries to export."""
+
+    name: str
+    # Those that have entries.
+    books: list[Book]
+    entries: list[Entry]
+    # By node id.
+    folders: Mapping[str, Folder]
+
+    def folder_of(self, entry: Entry) -> Folder:
+        return self.folders.get(entry.node_id or "", ())
+
+    def top(self, dialect: Dialect) -> dict[str, Any] | None:
+        """What the first book's file held beside its entries, if it was in this dialect."""
+        source = next((book.source for book in self.books if book.source), {})
+        return dict(source.get("top", {})) if source.get("dialect") == dialect.name else None
+
+
+class Written(NamedTuple):
+    data: bytes
+    warnings: list[str]
+
+
+def without(fields: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
+def json_bytes(value: Any) -> bytes:
+    return (json.dumps(value, ensure_ascii=False, indent=2) + "\n").encode()
+
+
+def _shown(value: Any) -> str:
+    spelt = json.dumps(value, ensure_ascii=False)
+    return spelt if len(spelt) <= 40 else spelt[:39] + "…"

@@ -1,0 +1,108 @@
+"""What every writer of JSON entries needs: ids that don't collide, and word of what the format lacks."""
+
+from collections.abc import Iterator, Mapping
+from itertools import count
+from typing import Any
+
+from lorestone.formats import vocabulary
+from lorestone.formats.dialect import DIALECTS, OWN, Dialect, FieldPath, put
+from lorestone.formats.document import STAMP, Bundle
+from lorestone.formats.source import as_object
+from lorestone.formats.values import as_uid
+from lorestone.model.entry import Entry
+
+_PLAIN_NAMES = {"rank": "a priority apart from the order", "folder": "folders", "source_id": "ids"}
+
+
+def numbered(
+    bundle: Bundle, dialect: Dialect, id_field: str | None, *, unknown_in: FieldPath = ()
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each entry as the dialect spells it, with a slot of its own in the file.
+
+    Fields that another format left unknown go along, into the object at `unknown_in`.
+    """
+    slots = _kept_slots(bundle, dialect)
+    taken = {*slots.values(), *(entry.source_id for entry in bundle.entries if entry.id in slots)}
+    free = (slot for slot in map(str, count()) if slot not in taken)
+    for entry in bundle.entries:
+        native = dialect.name in entry.extras
+        slot = slots.get(entry.id)
+        raw = _spelt(entry, bundle, dialect, unknown_in)
+        if slot is None:
+            slot = next(free)
+            # A list needs no ids, so an entry that came with none leaves with none.
+            if id_field == "uid" or entry.source_id is not None or not native:
+                raw = _spelt(entry.model_copy(update={"source_id": slot}), bundle, dialect, unknown_in)
+                native = False
+        if not native:
+            put(raw, STAMP, f"{entry.id}@{entry.version}")
+        yield slot, raw
+
+
+def _kept_slots(bundle: Bundle, dialect: Dialect) -> dict[str, str]:
+    """By entry id, the slots of those that can stay as their files numbered them."""
+    slots: dict[str, str] = {}
+    used: set[str] = set()
+    book_of_uid: dict[str, str] = {}
+    for entry in bundle.entries:
+        native = entry.extras.get(dialect.name)
+        slot = as_object(native).get("slot", entry.source_id)
+        if slot is None or slot in used or (native is None and not isinstance(as_uid(slot), int)):
+            continue
+        if book_of_uid.setdefault(entry.source_id or slot, entry.book_id) == entry.book_id:
+            slots[entry.id] = slot
+            used.add(slot)
+    return slots
+
+
+def _spelt(entry: Entry, bundle: Bundle, dialect: Dialect, unknown_in: FieldPath) -> dict[str, Any]:
+    origin = next((DIALECTS[name] for name in entry.extras if name in DIALECTS), None)
+    if origin is None or dialect.name in entry.extras:
+        return dialect.write(entry, bundle.folder_of(entry))
+    carried, unknown = origin.leftovers(entry)
+    raw = dialect.write(entry, bundle.folder_of(entry), carried)
+    extensions = as_object(unknown.pop(OWN[0], None))
+    for parent, fields in ((unknown_in, unknown), (OWN[:1], extensions)):
+        for name, value in fields.items():
+            if not dialect.knows((*parent, name)):
+                put(raw, (*parent, name), value)
+    return raw
+
+
+def lacking(bundle: Bundle, holds: frozenset[str]) -> dict[str, list[Entry]]:
+    """The fields in use that a format has no place for, and the entries that use each."""
+    users: dict[str, list[Entry]] = {}
+    for entry in bundle.entries:
+        for name, value in vocabulary.values_of(entry, bundle.folder_of(entry)).items():
+            if name not in holds and value != vocabulary.DEFAULTS[name]:
+                users.setdefault(name, []).append(entry)
+    return users
+
+
+def listed(users: Mapping[str, list[Entry]]) -> str:
+    return ", ".join(
+        f"{_PLAIN_NAMES.get(name) or name.rpartition('.')[2].replace('_', ' ')} ({some(entries)})"
+        for name, entries in users.items()
+    )
+
+
+def some(entries: list[Entry]) -> str:
+    return entries[0].label + (f" and {len(entries) - 1} more" if len(entries) > 1 else "")
+
+
+def losses(bundle: Bundle, dialect: Dialect) -> list[str]:
+    warnings = []
+    users = lacking(bundle, dialect.holds)
+    if hidden := users.pop("visibility", None):
+        warnings.append(
+            f"This format can't hide an entry: other programs will show the writer {some(hidden)}. "
+            "Disable secrets, guides and drafts there."
+        )
+    if users:
+        warnings.append(
+            f"This format has no field for {listed(users)}. They are under {'.'.join(OWN)}, "
+            "which Lorestone reads back and other programs ignore."
+        )
+    if moved := [entry for entry in bundle.entries if entry.placement.position in ("system", "last_user")]:
+        warnings.append(f"This format lacks the position of {some(moved)}. The nearest one is written.")
+    return warnings

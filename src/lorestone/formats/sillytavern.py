@@ -1,0 +1,74 @@
+"""SillyTavern's World Info files, old and new, and Chub's, which say most things twice."""
+
+from typing import Any
+
+from lorestone.formats import outgoing, worldinfo
+from lorestone.formats.dialect import Dialect, Field
+from lorestone.formats.document import Bundle, Document, FileBook, Written, json_bytes, without
+from lorestone.formats.source import Source, field_names, members
+from lorestone.formats.values import (
+    ANYTHING,
+    FLAG,
+    ID,
+    NUMBER,
+    OPPOSITE,
+    TEXT,
+    WORDS,
+    text_or_blank,
+)
+
+# Where Chub's pairs disagree, SillyTavern has edited the first and left the second stale.
+DIALECT = Dialect(
+    "sillytavern",
+    [
+        Field("source_id", "uid id", ID),
+        Field("keys", "key keys", WORDS),
+        Field("rules.secondary_keys", "keysecondary secondary_keys", WORDS),
+        Field("title", "comment name", TEXT),
+        Field("content", "content", TEXT),
+        Field("rules.constant", "constant", FLAG),
+        Field("rules.selective", "selective", FLAG),
+        Field("order", "order insertion_order", NUMBER),
+        Field("placement.position", "position", worldinfo.POSITION, "before_card"),
+        Field("enabled", "disable", OPPOSITE),
+        Field("enabled", "enabled", FLAG),
+        *worldinfo.shared_fields(str),
+        Field("rules.exclude_characters", "characterFilter.isExclude", FLAG),
+        Field("rules.characters", "characterFilter.names", WORDS),
+        Field("~character_tags", "characterFilter.tags", ANYTHING, []),
+        Field("~add_memo", "addMemo", ANYTHING, True),
+    ],
+)
+
+
+def detect(source: Source) -> bool:
+    if "entries" not in source.fields:
+        return {"uid", "key", "content"} <= field_names(source.json)
+    entries = source.fields["entries"]
+    names = field_names(entries)
+    if not members(entries):
+        return "spec" not in source.fields
+    return "key" in names or ("keys" not in names and bool({"content", "comment", "uid"} & names))
+
+
+def read(source: Source) -> Document:
+    wrapped = "entries" in source.fields
+    top = without(source.fields, "entries") if wrapped else {}
+    entries = source.fields["entries"] if wrapped else source.json
+    book = FileBook(DIALECT, text_or_blank(top.get("name")), text_or_blank(top.get("description")), top=top)
+    book.read_entries(source.name, entries)
+    return Document("chub" if "is_creation" in top else "sillytavern", book)
+
+
+def write(bundle: Bundle) -> Written:
+    entries: dict[str, Any] = {}
+    for slot, raw in outgoing.numbered(bundle, DIALECT, "uid"):
+        if isinstance(only := raw.get("characterFilter"), dict) and only.get("names"):
+            # The client reads all three without looking whether they are there.
+            raw["characterFilter"] = {"isExclude": False, "tags": []} | only
+        entries[slot] = raw
+    top = bundle.top(DIALECT) or {}
+    if len(bundle.books) > 1:
+        # The client would put this copy of one book in a card, in place of all that is here.
+        top.pop("originalData", None)
+    return Written(json_bytes(top | {"entries": entries}), outgoing.losses(bundle, DIALECT))

@@ -1,0 +1,110 @@
+"""A file on its way in."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from json import JSONDecodeError
+from pathlib import Path, PurePath
+from typing import Any, Self
+
+from lorestone.formats import limits
+from lorestone.formats.decoding import decode_text, parse_json
+from lorestone.model.errors import FormatError, NotFoundError
+
+# Prose may open with a bracket too: `[Setting: a port]`, `{{char}} is`.
+_OPENS_AS_JSON = re.compile(r'(?:\s|//[^\n]*+|/\*.*?\*/)*+(?:\{\s*["}/]|\[\s*[\]{"])', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's bytes, and each reading of them, made once."""
+
+    name: str
+    data: bytes
+    # Where it lies. An upload lies nowhere.
+    path: str = ""
+
+    @classmethod
+    def open(cls, location: str | os.PathLike[str]) -> Self:
+        path = Path(location).expanduser()
+        try:
+            if path.is_dir():
+                raise FormatError(f"{_printable(path)} is a folder. Name the files in it.")
+            limits.check_size(_printable(path.name), path.stat().st_size)
+            with path.open("rb") as file:
+                # A pipe has no size to look at first.
+                data = file.read() if path.is_file() else file.read(limits.MAX_BYTES + 1)
+        except FileNotFoundError:
+            raise NotFoundError(f"There is no file {_printable(path)}. Check the path.") from None
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            raise FormatError(f"{_printable(path)} can't be read: {cause}.") from None
+        return cls(_printable(path.name), data, _printable(path.resolve()))
+
+    def __post_init__(self) -> None:
+        limits.check_size(self.name, len(self.data))
+
+    @property
+    def stem(self) -> str:
+        return PurePath(self.name).stem
+
+    @property
+    def suffix(self) -> str:
+        return PurePath(self.name).suffix.lower()
+
+    @property
+    def text(self) -> str:
+        """Empty if the file is not text."""
+        return self._decoded[0]
+
+    @property
+    def doubt(self) -> str | None:
+        """What may be wrong with `text`."""
+        return self._decoded[1]
+
+    @property
+    def json(self) -> Any:
+        """`None` if the file is not JSON."""
+        return self._parsed[0]
+
+    @property
+    def json_error(self) -> JSONDecodeError | None:
+        """Why a file that opens as JSON is not."""
+        return self._parsed[1]
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The top level, if the file is a JSON object."""
+        return as_object(self.json)
+
+    @cached_property
+    def _decoded(self) -> tuple[str, str | None]:
+        return decode_text(self.data) or ("", None)
+
+    @cached_property
+    def _parsed(self) -> tuple[Any, JSONDecodeError | None]:
+        if not _OPENS_AS_JSON.match(self.text) and not (self.suffix == ".json" and self.text.strip()):
+            return None, None
+        try:
+            return parse_json(self.name, self.text), None
+        except JSONDecodeError as error:
+            return None, error
+
+
+def as_object(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def members(value: Any) -> list[Any]:
+    """The items of a list, or of a map that stands for one."""
+    return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+
+
+def field_names(entries: Any) -> set[str]:
+    """What the first of some entries have, to tell formats apart by."""
+    return {name for entry in members(entries)[:50] for name in as_object(entry)}
+
+
+def _printable(path: str | Path) -> str:
+    return str(path).encode(errors="replace").decode()
