@@ -1,0 +1,31 @@
+"""What a route may ask for. Those of a campaign need `{campaign}` in the route's path."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from lorestone.codex.campaign import Campaign
+from lorestone.codex.runtime import Runtime
+from lorestone.model.book import CampaignRecord
+
+
+def _runtime(request: Request) -> Runtime:
+    runtime: Runtime = request.app.state.runtime
+    return runtime
+
+
+TheRuntime = Annotated[Runtime, Depends(_runtime)]
+
+
+def _record(runtime: TheRuntime, campaign: str) -> CampaignRecord:
+    return runtime.campaign(campaign)
+
+
+TheRecord = Annotated[CampaignRecord, Depends(_record)]
+
+
+def _campaign(runtime: TheRuntime, record: TheRecord) -> Campaign:
+    return Campaign(runtime, record)
+
+
+TheCampaign = Annotated[Campaign, Depends(_campaign)]

@@ -1,0 +1,52 @@
+"""The traces of past requests."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, select
+
+from lorestone.model.chat import TraceRecord
+from lorestone.model.errors import NotFoundError
+from lorestone.model.trace import Trace
+from lorestone.store.tables import as_datetime, traces
+
+
+def add(connection: Connection, record: TraceRecord, *, keep: int) -> None:
+    """Store one, and forget the campaign's oldest beyond `keep`. 0 keeps them all."""
+    stored = {"trace": record.trace.model_dump_json(), "created_at": record.created_at.timestamp()}
+    connection.execute(insert(traces).values(record.model_dump(exclude={"trace"}) | stored))
+    if keep:
+        ours = traces.c.campaign_id == record.campaign_id
+        moments = select(traces.c.created_at).where(ours).order_by(traces.c.created_at.desc())
+        oldest_kept = moments.offset(keep - 1).limit(1).scalar_subquery()
+        connection.execute(delete(traces).where(ours, traces.c.created_at < oldest_kept))
+
+
+def recent(
+    connection: Connection,
+    campaign_id: str,
+    *,
+    chat_id: str | None = None,
+    turn_id: str | None = None,
+    limit: int = 20,
+) -> list[TraceRecord]:
+    """The latest first."""
+    query = select(traces).where(traces.c.campaign_id == campaign_id)
+    if chat_id is not None:
+        query = query.where(traces.c.chat_id == chat_id)
+    if turn_id is not None:
+        query = query.where(traces.c.turn_id == turn_id)
+    rows = connection.execute(query.order_by(traces.c.created_at.desc()).limit(limit))
+    return [_record(row) for row in rows]
+
+
+def get(connection: Connection, campaign_id: str, trace_id: str) -> TraceRecord:
+    query = select(traces).where(traces.c.id == trace_id, traces.c.campaign_id == campaign_id)
+    row = connection.execute(query).first()
+    if row is None:
+        raise NotFoundError(f"This campaign has no trace with the id {trace_id}.")
+    return _record(row)
+
+
+def _record(row: Row[Any]) -> TraceRecord:
+    read = {"trace": Trace.model_validate_json(row.trace), "created_at": as_datetime(row.created_at)}
+    return TraceRecord.model_validate({name: getattr(row, name) for name in TraceRecord.model_fields} | read)
