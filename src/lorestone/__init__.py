@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         StorageError,
         UnavailableError,
     )
+    from lorestone.model.reports import ExportReport, ImportReport
     from lorestone.model.results import Block, Hit, Recall
     from lorestone.model.trace import Trace, Verdict
 
@@ -28,9 +29,11 @@ __all__ = [
     "Codex",
     "ConflictError",
     "Entry",
+    "ExportReport",
     "ForbiddenError",
     "FormatError",
     "Hit",
+    "ImportReport",
     "InvalidError",
     "LorestoneError",
     "NotFoundError",
@@ -50,6 +53,7 @@ _HOMES = (
     "model.errors",
     "model.entry",
     "model.book",
+    "model.reports",
     "model.trace",
     "model.results",
     "codex.campaign",

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from lorestone.codex import configuring
 from lorestone.codex.campaign import Campaign
 from lorestone.codex.runtime import Runtime
 
@@ -45,7 +46,7 @@ class Codex:
 
     def configure(self, values: Mapping[str, Any]) -> None:
         """Change settings for every campaign that doesn't set its own. `None` goes back to the default."""
-        self._runtime.configure(values)
+        configuring.configure(self._runtime, values)
 
 
 def open(location: str | os.PathLike[str] | None = None) -> Codex:

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from lorestone.codex import embedding
 from lorestone.codex.runtime import Runtime
 from lorestone.model.book import Book, CampaignRecord
 from lorestone.model.entry import Entry, Lore, Revision
@@ -65,7 +66,9 @@ def record(
     with runtime.database.write() as connection:
         target = pick_book(books.of_campaign(connection, campaign.id), book or campaign.own_book_id)
         check_writable(target)
-        return entries.add(connection, target.id, [lore], Origin())[0]
+        entry = entries.add(connection, target.id, [lore], Origin())[0]
+    embedding.keep_up(runtime, campaign.id, [entry])
+    return entry
 
 
 def revise(
@@ -74,7 +77,9 @@ def revise(
     with runtime.database.write() as connection:
         entry = entries.get(connection, view, entry_id)
         check_writable(books.get(connection, entry.book_id))
-        return entries.revise(connection, entry, fields, Origin(), version=version)
+        entry = entries.revise(connection, entry, fields, Origin(), version=version)
+    embedding.keep_up(runtime, view.campaign_id, [entry])
+    return entry
 
 
 def restore(runtime: Runtime, view: View, entry_id: str, to_version: int | None = None) -> Entry:
@@ -83,7 +88,9 @@ def restore(runtime: Runtime, view: View, entry_id: str, to_version: int | None 
         check_writable(books.get(connection, entry.book_id))
         fields = {} if to_version is None else entries.state_at(connection, entry, to_version)
         note = "restored" if to_version is None else f"restored version {to_version}"
-        return entries.revise(connection, entry, fields | {"deleted": False}, Origin(note=note))
+        entry = entries.revise(connection, entry, fields | {"deleted": False}, Origin(note=note))
+    embedding.keep_up(runtime, view.campaign_id, [entry])
+    return entry
 
 
 def history(runtime: Runtime, view: View, entry_id: str) -> list[Revision]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import Connection
 
@@ -15,6 +15,9 @@ from lorestone.store import campaigns, settings
 from lorestone.store.database import Database
 from lorestone.store.keyfile import data_folder
 from lorestone.store.settings import CODEX
+
+if TYPE_CHECKING:
+    from lorestone.index.index import Index
 
 _T = TypeVar("_T")
 _LONGEST_NAME = 100
@@ -32,10 +35,12 @@ class Runtime:
         self.database = Database(Path(location).expanduser().absolute())
         self.jobs = JobRunner(self.database)
         self._cache: tuple[int, dict[object, Any]] = (0, {})
+        self._indexes: dict[str, Index] = {}
 
     def close(self) -> None:
         self.jobs.close()
         self.database.close()
+        self._indexes.clear()
 
     def cached(self, key: object, load: Callable[[Connection], _T]) -> _T:
         """What `load` reads, kept until any process next changes the codex."""
@@ -48,6 +53,14 @@ class Runtime:
                 values[key] = load(connection)
         value: _T = values[key]
         return value
+
+    def index(self, campaign_id: str) -> "Index":
+        if campaign_id not in self._indexes:
+            # It brings NumPy, which a command that only lists or configures can do without.
+            from lorestone.index.index import Index
+
+            self._indexes.setdefault(campaign_id, Index(self.database, campaign_id))
+        return self._indexes[campaign_id]
 
     def campaigns(self) -> list[CampaignRecord]:
         return self.cached("campaigns", campaigns.every)

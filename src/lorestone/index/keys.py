@@ -53,9 +53,13 @@ class KeyIndex:
                 reading.alone[key] = reading.alone.get(key, 0) + 1
         return reading
 
-    def owners(self, reading: Reading) -> set[int]:
-        """The entries with a primary key somewhere in the text."""
-        return {slot for key in reading.anywhere for slot in self._owners.get(key, ())}
+    def owners(self, reading: Reading, *, alone: bool = False) -> set[int]:
+        """The entries with a primary key somewhere in the text, or as a word of its own."""
+        return {
+            slot
+            for key in (reading.alone if alone else reading.anywhere)
+            for slot in self._owners.get(key, ())
+        }
 
     def _plain(self, keys: Iterable[str]) -> list[str]:
         folded = (self.spelling.folded(key.strip()) for key in keys if is_plain(key))

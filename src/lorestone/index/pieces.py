@@ -9,6 +9,7 @@ from lorestone.model.entry import Entry
 from lorestone.model.markup import split_decorators
 
 _SENTENCE = re.compile(r".+?(?:[.!?…][\"'”’*)]*\s+|[。！？\n]\s*|$)", re.DOTALL)
+_DATE_OR_NUMBER = re.compile(r"\b\d\d?\b.*\b\d{4}\b|\b\d{4}[-/.]\d|^[\W\d]+$")
 # In bytes of UTF-8, which track a model's tokens across scripts better than characters do.
 _ENTRY_PIECE = 700
 _MOST_ENTRY_PIECES = 16
@@ -35,10 +36,14 @@ def message_pieces(text: str) -> list[str]:
     return pieces if len(pieces) <= _MOST_MESSAGE_PIECES else [pieces[0], *pieces[1 - _MOST_MESSAGE_PIECES :]]
 
 
+def is_date_or_number(title: str) -> bool:
+    return _DATE_OR_NUMBER.search(title) is not None
+
+
 def _heading(entry: Entry) -> str:
     title = entry.title.strip() or next(iter(entry.keys), "")
     # A date or a number as a title says nothing of the meaning, and makes its entries look alike.
-    return "" if sum(map(str.isdigit, title)) >= 4 else title
+    return "" if is_date_or_number(title) else title
 
 
 def _cut(text: str, size: int) -> list[str]:

@@ -1,11 +1,11 @@
-"""The few entries that need recall's attention whatever the scene says, and every entry's place."""
+"""The few entries that need recall's attention whatever the scene says."""
 
 import re
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from lorestone.index.arrays import Mask, Scores, grown
+from lorestone.index.arrays import Scores, grown
 from lorestone.model.entry import Entry
 from lorestone.model.markup import has_macro, split_decorators
 
@@ -45,14 +45,11 @@ class Traits:
             (self.delayed_until_recursion, lambda entry: entry.rules.recursion_level),
             (self.own_scan, lambda entry: entry.rules.scan_depth or entry.rules.also_scan),
         ]
-        # An entry with no keys is a passage: a line of a diary, a section of a document.
-        self.passage: Mask = np.zeros(0, np.bool_)
         self.characters: Scores = np.zeros(0, np.float32)
         self._by_title: dict[str, list[int]] = {}
         self._titles: dict[int, str] = {}
 
     def update(self, changed: Mapping[int, Entry | None]) -> None:
-        self.passage = grown(self.passage, max(changed) + 1)
         self.characters = grown(self.characters, max(changed) + 1)
         for members, test in self._tests:
             members.difference_update(changed)
@@ -61,7 +58,6 @@ class Traits:
             if slot in self._titles:
                 self._by_title[self._titles.pop(slot)].remove(slot)
             if entry:
-                self.passage[slot] = not (entry.keys or entry.aliases)
                 self.characters[slot] = len(entry.content.strip())
                 self._titles[slot] = entry.title.strip().casefold()
                 self._by_title.setdefault(self._titles[slot], []).append(slot)

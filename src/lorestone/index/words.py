@@ -1,6 +1,6 @@
 """BM25 over the entries' words. A changed entry waits beside the matrix, so that a change rebuilds nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import islice
 
 import numpy as np
@@ -31,6 +31,8 @@ class WordIndex:
         self._outdated: Mask = np.zeros(0, np.bool_)
         self._waiting: dict[int, tuple[NDArray[np.intp], NDArray[np.intp]]] = {}
         self._lengths: Scores = np.zeros(0, np.float32)
+        self._entries: dict[int, Entry] = {}
+        self._holders = np.zeros(0, np.int32)
         self._count = 0
         self._mean_length = 1.0
 
@@ -44,40 +46,36 @@ class WordIndex:
             self._merge(changed)
         else:
             for slot, entry in changed.items():
+                if slot in self._entries:
+                    self._holders[self._analyser.terms(searchable_text(self._entries[slot]))] -= 1
                 self._waiting[slot] = np.unique(self._terms_of(slot, entry), return_counts=True)
+                self._holders = grown(self._holders, len(self._analyser.vocabulary))
+                self._holders[self._waiting[slot][0]] += 1
         self._count = int(np.count_nonzero(self._lengths))
         self._mean_length = float(self._lengths.sum(dtype=np.float64)) / max(self._count, 1) or 1.0
 
-    def rarity(self, terms: Sequence[int]) -> Scores:
-        """Each term's inverse document frequency, near enough to choose terms by."""
-        wanted = np.asarray(terms, np.intp)
-        last = self._matrix.shape[1]
-        pointers = self._matrix.indptr
-        return self._idf(pointers[np.minimum(wanted + 1, last)] - pointers[np.minimum(wanted, last)])
+    def holders(self, terms: NDArray[np.integer]) -> NDArray[np.int32]:
+        """How many entries have each term."""
+        self._holders = grown(self._holders, len(self._analyser.vocabulary))
+        return self._holders[terms]
+
+    def rarity(self, terms: NDArray[np.integer]) -> Scores:
+        """Each term's inverse document frequency, where 1 is that of a term in a single entry."""
+        # A small book can't show that a word is rare, so it is taken as part of a larger one.
+        count, holders = self._count + 20, self.holders(terms)
+        idf = np.log1p((count - holders + 0.5) / (holders + 0.5)) / np.log1p((count - 0.5) / 1.5)
+        return np.asarray(idf, np.float32)
 
     def scores(self, query: Mapping[int, float], size: int) -> Scores:
         """BM25 for weighted terms, as a share of what one term scores that no other entry has."""
         if not query:
             return np.zeros(size, np.float32)
-        slots, columns, counts = self._postings(np.fromiter(query, np.intp))
-        weights = self._idf(np.bincount(columns, minlength=len(query))) * np.fromiter(
-            query.values(), np.float32
-        )
+        terms = np.fromiter(query, np.intp)
+        slots, columns, counts = self._postings(terms)
+        weights = self.rarity(terms) * np.fromiter(query.values(), np.float32)
         damping = _SATURATION * (1 - _LENGTH_NORM + self._lengths[slots] * (_LENGTH_NORM / self._mean_length))
         gains = weights[columns] * counts * (_SATURATION + 1) / (counts + damping)
         return np.bincount(slots, gains, size).astype(np.float32)
-
-    def holding_all(self, terms: Sequence[int]) -> Slots:
-        """The entries whose text has every one of these terms."""
-        wanted = np.unique(np.asarray(terms, np.intp))
-        slots, times = np.unique(self._postings(wanted)[0], return_counts=True)
-        return slots[times == len(wanted)]
-
-    def _idf(self, holders: NDArray[np.integer]) -> Scores:
-        # A small book can't show that a word is rare, so it is taken as part of a larger one.
-        count = self._count + 20
-        idf = np.log1p((count - holders + 0.5) / (holders + 0.5)) / np.log1p((count - 0.5) / 1.5)
-        return np.asarray(idf, np.float32)
 
     def _postings(self, terms: NDArray[np.intp]) -> Postings:
         """For each entry that has one of the terms: its slot, which of the terms, and how often."""
@@ -108,6 +106,10 @@ class WordIndex:
     def _terms_of(self, slot: int, entry: Entry | None) -> NDArray[np.intp]:
         terms = np.array(self._analyser.terms(searchable_text(entry)) if entry else [], np.intp)
         self._lengths[slot] = len(terms)
+        if entry:
+            self._entries[slot] = entry
+        else:
+            self._entries.pop(slot, None)
         return terms
 
     def _merge(self, changed: Mapping[int, Entry | None]) -> None:
@@ -125,5 +127,6 @@ class WordIndex:
         rows, columns, data = (np.concatenate(each) for each in zip(*parts, strict=True))
         shape = len(self._lengths), len(self._analyser.vocabulary)
         self._matrix = sparse.csc_array((data, (rows, columns)), shape=shape)
+        self._holders = np.diff(self._matrix.indptr).astype(np.int32)
         self._outdated[:] = False
         self._waiting.clear()

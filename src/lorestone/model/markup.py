@@ -35,7 +35,8 @@ def split_decorators(content: str) -> tuple[list[str], str]:
     if not content.startswith("@@"):
         return [], content
     lines = content.split("\n")
-    acting, falling_back = [], False
+    acting: list[str] = []
+    falling_back = False
     for number, line in enumerate(lines):
         if not line.startswith("@@"):
             return acting, "\n".join(lines[number:])

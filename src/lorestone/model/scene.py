@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from pydantic import Field
 
 from lorestone.model.entry import CardText, Frozen, Role
+from lorestone.model.markup import Speakers
 
 Generation = Literal["normal", "swipe", "regenerate", "continue", "impersonate", "quiet"]
 
@@ -59,3 +60,21 @@ class Scene:
     @property
     def length(self) -> int:
         return self.cut + len(self.messages)
+
+
+def speakers_of(messages: Sequence[Message], known: Speakers) -> Speakers:
+    """Names that aren't known are those on the latest messages."""
+
+    def latest(role: Role) -> str:
+        return next((each.name for each in reversed(messages) if each.role == role and each.name), "")
+
+    return Speakers(known.user or latest("user"), known.character or latest("assistant"))
+
+
+def card_texts(card: Mapping[str, Any]) -> dict[CardText, str]:
+    """The texts of a character card that an entry can ask to have scanned."""
+    note = card.get("extensions")
+    for step in ("depth_prompt", "prompt"):
+        note = note.get(step) if isinstance(note, Mapping) else None
+    texts = {name: card.get(name) for name in get_args(CardText)} | {"depth_prompt": note}
+    return {name: text for name, text in texts.items() if isinstance(text, str) and text}

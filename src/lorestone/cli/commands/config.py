@@ -1,0 +1,108 @@
+"""`lorestone config` and `lorestone key`."""
+
+import json
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from lorestone.cli.options import CodexOption, JsonOption
+
+
+def register(app: typer.Typer) -> None:
+    # So that a value such as -1 reaches the setting's own range check.
+    app.command(context_settings={"ignore_unknown_options": True})(config)
+    app.command()(key)
+
+
+def config(
+    key: Annotated[str | None, typer.Argument(help="A setting, or a group such as `recall`.")] = None,
+    value: Annotated[str | None, typer.Argument(help="Its new value.")] = None,
+    unset: Annotated[bool, typer.Option("--unset", help="Go back to the inherited value.")] = False,
+    campaign: Annotated[
+        str | None, typer.Option(help="One campaign. Default: what all of them inherit.")
+    ] = None,
+    codex: CodexOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the settings, print one, or change one."""
+    from contextlib import closing
+
+    from lorestone.cli import output
+    from lorestone.codex.runtime import Runtime
+    from lorestone.model.errors import InvalidError
+    from lorestone.model.settings import definition
+
+    if unset and (key is None or value is not None):
+        raise InvalidError(
+            "--unset takes a setting and no value, as in `lorestone config recall.limit --unset`."
+        )
+    with closing(Runtime(codex)) as runtime:
+        scope = runtime.campaign(campaign).id if campaign else ""
+        if key and (unset or value is not None):
+            from lorestone.codex.configuring import configure
+
+            with output.progress_bars() as progress:
+                warnings = configure(
+                    runtime, {key: None if value is None else _read(key, value)}, scope, progress
+                )
+            for warning in warnings:
+                output.warn(warning)
+        values = runtime.settings(scope).flat()
+        own = [
+            (each.name, runtime.settings(each.id).flat().get(key or ""))
+            for each in runtime.campaigns()
+            if not scope
+        ]
+    group = {name: each for name, each in values.items() if key is None or name.startswith(f"{key}.")}
+    if group and as_json:
+        output.print_json(group)
+    elif group:
+        output.print_table((name, _spelt(each), definition(name).help) for name, each in group.items())
+    else:
+        current = values[definition(key or "").key]
+        output.print_json(current) if as_json else output.say(
+            current if isinstance(current, str) else _spelt(current)
+        )
+        for name, theirs in own:
+            if theirs != current:
+                output.warn(f"The campaign {name} has its own value: {_spelt(theirs)}.")
+
+
+def key(
+    name: Annotated[str | None, typer.Argument(help="What the key is for, such as `embedder`.")] = None,
+    forget: Annotated[bool, typer.Option("--forget", help="Remove it.")] = False,
+) -> None:
+    """Put a key in the private file, from a prompt or standard input. With no name, list the names."""
+    from lorestone.cli.output import say
+    from lorestone.model.errors import InvalidError
+    from lorestone.store import keyfile
+
+    if name is None:
+        say("\n".join(keyfile.key_names()) or f"There are no keys in {keyfile.key_path()}.")
+    elif forget:
+        keyfile.set_key(name, None)
+        say(f"The key {name} is forgotten.")
+    else:
+        # Never an argument, which would stay in the shell's history.
+        secret = (typer.prompt("Key", hide_input=True) if sys.stdin.isatty() else sys.stdin.read()).strip()
+        if not (secret and secret.isascii() and secret.isprintable()):
+            raise InvalidError("A key is one line of plain ASCII. Nothing was saved.")
+        keyfile.set_key(name, secret)
+        say(f"The key {name} is saved in {keyfile.key_path()}.")
+
+
+def _read(key: str, text: str) -> Any:
+    """Lists and tables are typed as JSON, and a template's line breaks as `\\n`."""
+    from lorestone.model.settings import definition
+
+    if definition(key).field.annotation is str:
+        return text.replace("\\n", "\n") if key.endswith("template") else text
+    try:
+        return json.loads(text) if text.lstrip().startswith(("[", "{")) else text
+    except ValueError:
+        return text
+
+
+def _spelt(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,168 @@
+"""The looser ways that people name an entry: its title, an inflection, one part of a name, a misspelling."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from lorestone.index.analyser import Analyser
+from lorestone.index.arrays import Scores, grown
+from lorestone.index.keys import is_plain
+from lorestone.index.phrases import PhraseFinder
+from lorestone.index.pieces import is_date_or_number
+from lorestone.index.spelling import fold
+from lorestone.index.words import WordIndex
+from lorestone.model.entry import Entry
+
+Form = Literal["key", "title", "inflection", "part", "misspelling"]
+
+_CAPITALISED = re.compile(r"(?<![^\W_])[^\W\d_a-z][^\W\d_]{2,}")
+_LONGEST_TITLE = 6
+# A title or a part that more entries than this share names none of them.
+_MOST_SHARING = 4
+_FAME_NAMES, _FAME_TERMS = 3, 3
+
+
+class Naming(NamedTuple):
+    slot: int
+    form: Form
+    name: str
+    # How many entries answer to it.
+    sharing: int
+
+
+class _Name(NamedTuple):
+    slot: int
+    text: str
+    is_title: bool
+
+
+@dataclass(frozen=True, slots=True)
+class _Held:
+    stems: list[str]
+    parts: list[str]
+
+
+class NameIndex:
+    def __init__(self, analyser: Analyser, words: WordIndex) -> None:
+        self._analyser = analyser
+        self._words = words
+        self._finder = PhraseFinder()
+        self._by_stems: dict[str, list[_Name]] = {}
+        self._by_part: dict[str, list[int]] = {}
+        self._parts_by_initial: dict[str, set[str]] = {}
+        self._held: dict[int, _Held] = {}
+        self._name_terms = np.zeros((0, _FAME_NAMES, _FAME_TERMS), np.int32)
+        self._has_name = np.zeros(0, np.bool_)
+        self._fame: Scores | None = None
+
+    def update(self, changed: Mapping[int, Entry | None]) -> None:
+        self._name_terms = grown(self._name_terms, max(changed) + 1)
+        self._has_name = grown(self._has_name, max(changed) + 1)
+        self._fame = None
+        for slot, entry in changed.items():
+            self._forget(slot)
+            if entry:
+                self._learn(slot, entry)
+
+    def find(self, text: str) -> Iterator[Naming]:
+        words = self._analyser.words(text)
+        stems = _spaced([stem for _, stem in words])
+        found = {phrase for phrase, _ in self._finder.find(stems)}
+        spelt = _spaced([word for word, _ in words]) if found else ""
+        for phrase in found:
+            names = self._by_stems[phrase]
+            crowded = len(names) > _MOST_SHARING
+            for name in names:
+                if name.is_title and not crowded and _spaced(self._spelling(name.text)) in spelt:
+                    yield Naming(name.slot, "title", name.text, len(names))
+                elif not (name.is_title and crowded):
+                    yield Naming(name.slot, "inflection", name.text, len(names))
+        taken = {stem for phrase in found for stem in phrase.split()}
+        for word in self.proper_words(text):
+            if self._analyser.stem(word) not in taken:
+                yield from self._by_one_word(word)
+
+    def proper_words(self, text: str) -> list[str]:
+        """The capitalised words of a text, folded, less the commonest words."""
+        capitalised = (fold(word) for word in dict.fromkeys(_CAPITALISED.findall(text)) if word[0].isupper())
+        return [word for word in capitalised if word not in self._analyser.common]
+
+    def fame(self, size: int) -> Scores:
+        """About how many other entries mention each one."""
+        if self._fame is None or len(self._fame) != size:
+            self._name_terms, self._has_name = grown(self._name_terms, size), grown(self._has_name, size)
+            self._fame = np.zeros(size, np.float32)
+            if self._has_name.any():
+                holders = self._words.holders(self._name_terms[:size].transpose(2, 1, 0).copy())
+                self._fame[:] = np.maximum(holders.min(0).max(0) - 1, 0) * self._has_name[:size]
+        return self._fame
+
+    def _by_one_word(self, word: str) -> Iterator[Naming]:
+        form: Form = "part"
+        if word not in self._by_part and len(word) >= 5 and not self._in_the_book(word):
+            near = process.extract(
+                word,
+                self._parts_by_initial.get(word[0], ()),
+                scorer=OSA.distance,
+                score_cutoff=1 if len(word) < 8 else 2,
+                limit=None,
+            )
+            if near:
+                form, word = "misspelling", min((distance, part) for part, distance, _ in near)[1]
+        slots = self._by_part.get(word, ())
+        if len(slots) <= _MOST_SHARING:
+            yield from (Naming(slot, form, word.title(), len(slots)) for slot in slots)
+
+    def _in_the_book(self, word: str) -> bool:
+        return bool(self._words.holders(np.array(self._analyser.terms(word), np.intp)).any())
+
+    def _spelling(self, name: str) -> list[str]:
+        return [word for word, _ in self._analyser.words(name)]
+
+    def _learn(self, slot: int, entry: Entry) -> None:
+        names = {key.strip(): False for key in (*entry.keys, *entry.aliases) if is_plain(key)}
+        title = entry.title.strip()
+        if title and len(title.split()) <= _LONGEST_TITLE and not is_date_or_number(title):
+            names.setdefault(title, True)
+        held = _Held([], [])
+        terms: list[list[int]] = []
+        for text, is_title in names.items():
+            own = self._analyser.terms(text)
+            # Symbols or a set case make a key exact: `#oath` is not "oath".
+            if not own or entry.rules.case_sensitive or not (is_title or (text[0] + text[-1]).isalnum()):
+                continue
+            stems = _spaced([stem for _, stem in self._analyser.words(text)])
+            if stems not in held.stems:
+                held.stems.append(stems)
+                self._by_stems.setdefault(stems, []).append(_Name(slot, text, is_title))
+                terms.append((own * _FAME_TERMS)[:_FAME_TERMS])
+            held.parts.extend(word for word in self.proper_words(text) if word not in held.parts)
+        if terms:
+            self._held[slot] = held
+            self._has_name[slot] = True
+            self._name_terms[slot] = (terms * _FAME_NAMES)[:_FAME_NAMES]
+            self._finder.add(held.stems)
+            for part in held.parts:
+                self._by_part.setdefault(part, []).append(slot)
+                self._parts_by_initial.setdefault(part[0], set()).add(part)
+
+    def _forget(self, slot: int) -> None:
+        self._has_name[slot] = False
+        if held := self._held.pop(slot, None):
+            self._finder.remove(held.stems)
+            for stems in held.stems:
+                self._by_stems[stems] = [name for name in self._by_stems[stems] if name.slot != slot]
+            for part in held.parts:
+                self._by_part[part].remove(slot)
+                if not self._by_part[part]:
+                    del self._by_part[part]
+                    self._parts_by_initial[part[0]].discard(part)
+
+
+def _spaced(words: list[str]) -> str:
+    return f" {' '.join(words)} "

@@ -1,0 +1,159 @@
+"""`auto` mode: what the story named and the author's rules put in, then the best of the fused signals."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+import numpy as np
+from rapidfuzz.distance import Indel
+
+from lorestone.index.arrays import Scores, best_first
+from lorestone.recall.barriers import why_barred
+from lorestone.recall.context import Candidate, Context
+from lorestone.recall.fusion import fuse, reasons_for
+from lorestone.recall.matching import Matcher
+from lorestone.recall.scan import Scan
+from lorestone.recall.scanned import ScannedText
+from lorestone.recall.signals import Signals, gather, story
+
+# Guesses looked at beyond the limit, to stand in for those that rules or the budget turn away.
+_SPARE = 15
+_SAME_TEXT = 0.95
+_STALE, _FREQUENT = 1.5, 0.6
+
+
+def choose(context: Context) -> list[Candidate]:
+    signals = gather(context) if story(context.scene.messages) and len(context.index) else None
+    with context.trace.timing("fusion"):
+        relevance = fuse(signals, context) if signals else np.zeros(len(context.index), np.float32)
+        _weigh_freshness(relevance, context)
+    with context.trace.timing("rules"):
+        traits = context.traits
+        ruled = traits.forced | traits.switches | traits.bootstrap | context.characters_own
+        ruled |= {context.index.slots[entry_id] for entry_id in context.timers.sticky}
+        # A bootstrap entry, or one whose only decorator is for placement, is an ordinary one too.
+        ruled_alone = {
+            slot for slot in ruled if slot in traits.switches or context.index[slot].rules.constant
+        }
+        named = _named(signals, relevance, ruled_alone, context)
+        by_rules = Scan(context, ruled, named).run() if ruled else []
+        chosen = {candidate.slot: candidate for candidate in by_rules if candidate.firm}
+        for candidate in named:
+            chosen.setdefault(candidate.slot, candidate)
+        firm = sorted(chosen.values(), key=_standing)
+        relevance[[*ruled_alone, *chosen]] = 0
+        guesses = [
+            candidate for candidate in by_rules if not candidate.firm and candidate.slot in ruled_alone
+        ]
+        guesses += _guesses(signals, relevance, firm, context) if signals else []
+        return firm + sorted(guesses, key=lambda candidate: -candidate.relevance)
+
+
+def _standing(candidate: Candidate) -> tuple[bool, float, float]:
+    return not candidate.entry.rules.constant, -candidate.entry.rules.priority, -candidate.relevance
+
+
+def _named(
+    signals: Signals | None, relevance: Scores, left_out: set[int], context: Context
+) -> list[Candidate]:
+    """The entries that the latest messages name outright. They go in whatever the scores say."""
+    matcher, text, settings = Matcher(context), ScannedText(context), context.settings
+    depth = settings.keywords.scan_depth
+    titled = {
+        slot: mention.name
+        for found in (signals.mentioned[:depth] if signals else [])
+        for slot, mention in found.by_slot.items()
+        if mention.form == "title"
+    }
+    named = []
+    for slot in sorted((text.possible(depth) | titled.keys()) - left_out):
+        entry = context.index[slot]
+        texts = text.for_entry(entry, depth, with_buffer=False)
+        name = matcher.first_key(entry, texts) or (titled.get(slot) if texts else None)
+        if name is None:
+            continue
+        if refusal := why_barred(entry, context) or matcher.objection(entry, texts):
+            context.trace.reject(entry, refusal, float(relevance[slot]))
+            continue
+        doubt = 1 - float(relevance[slot])
+        if settings.recall.occurrence_weighting:
+            doubt /= 4 ** min(matcher.occurrences(entry, texts), 12)
+        reason = f"named: “{name.strip()}”"
+        named.append(Candidate(slot, entry, 1 - doubt / 4, [reason], firm=True))
+    return named
+
+
+def _guesses(signals: Signals, relevance: Scores, firm: list[Candidate], context: Context) -> list[Candidate]:
+    floor, limit = context.settings.recall.floor, context.limit
+    wanted = limit + _SPARE if limit else len(relevance)
+    guesses: list[Candidate] = []
+    # Gates can bar most of a book, so the ranking is read on until enough have passed.
+    for slot in _ranking(relevance, wanted):
+        entry, score = context.index[slot], float(relevance[slot])
+        if score < floor:
+            context.trace.reject(entry, f"its relevance is below the floor of {floor:.0%}", score)
+            wanted = min(wanted, len(guesses) + 5) - 1
+        elif refusal := why_barred(entry, context) or (
+            None if entry.content.strip() else "it has no content"
+        ):
+            context.trace.reject(entry, refusal, score)
+        else:
+            guesses.append(Candidate(slot, entry, score, reasons_for(slot, signals, context)))
+        if len(guesses) >= wanted:
+            break
+    return _without_repeats(guesses, firm, context)
+
+
+def _ranking(relevance: Scores, first: int) -> Iterator[int]:
+    head = best_first(relevance, 4 * first).tolist()
+    yield from head
+    if len(head) == 4 * first:
+        yield from best_first(relevance, 0)[len(head) :].tolist()
+
+
+def _without_repeats(guesses: list[Candidate], firm: list[Candidate], context: Context) -> list[Candidate]:
+    """Leave out a guess that says what a better candidate says."""
+    kept = list(firm)
+    said = {candidate.entry.content: candidate for candidate in kept}
+    twins = _twins([*firm, *guesses], context)
+    for candidate in guesses:
+        earlier = (
+            (each for each in kept if each.slot in twins[candidate.slot]) if candidate.slot in twins else ()
+        )
+        if twin := said.get(candidate.entry.content) or next(iter(earlier), None):
+            context.trace.reject(
+                candidate.entry, f"it says the same as {twin.entry.label}", candidate.relevance
+            )
+        else:
+            kept.append(candidate)
+            said[candidate.entry.content] = candidate
+    return kept[len(firm) :]
+
+
+def _twins(candidates: list[Candidate], context: Context) -> dict[int, set[int]]:
+    """Among the best candidates, those that are alike both in meaning and in wording."""
+    best = candidates[:200]
+    pairs: Iterable[tuple[int, int]] = combinations(range(min(len(best), 25)), 2)
+    if context.meaning:
+        blank = np.zeros(context.meaning.embedder.dimensions, np.float32)
+        rows = [context.meaning.vectors.opening(candidate.slot) for candidate in best]
+        matrix = np.array([blank if row is None else row for row in rows]).reshape(len(best), len(blank))
+        pairs = np.argwhere(np.triu(matrix @ matrix.T, 1) > 0.8).tolist()
+    twins: dict[int, set[int]] = {}
+    for first, second in pairs:
+        texts = best[first].entry.content[:2000], best[second].entry.content[:2000]
+        if Indel.normalized_similarity(*texts, score_cutoff=_SAME_TEXT):
+            twins.setdefault(best[second].slot, set()).add(best[first].slot)
+    return twins
+
+
+def _weigh_freshness(relevance: Scores, context: Context) -> None:
+    settings, slots = context.settings.recall, context.index.slots
+    if settings.decay:
+        for counts, least, factor in (
+            (context.timers.skipped, settings.stale_after, _STALE),
+            (context.timers.streak, settings.frequent_after, _FREQUENT),
+        ):
+            due = [
+                slots[entry_id] for entry_id, count in counts.items() if count >= least and entry_id in slots
+            ]
+            relevance[due] = np.minimum(relevance[due] * factor, 1)

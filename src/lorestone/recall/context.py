@@ -1,0 +1,102 @@
+"""What the stages of one recall share."""
+
+import random
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from lorestone.index.embedders import Embedder
+from lorestone.index.index import Index
+from lorestone.index.keys import KeyIndex
+from lorestone.index.lexicon import Lexicon
+from lorestone.index.passages import Passages
+from lorestone.index.spelling import NATURAL, SILLYTAVERN
+from lorestone.index.traits import Traits
+from lorestone.index.vectors import VectorIndex
+from lorestone.model.entry import Entry
+from lorestone.model.markup import Speakers
+from lorestone.model.scene import Scene, Timers, speakers_of
+from lorestone.model.settings import Settings
+from lorestone.model.trace import Trace
+
+
+class Meaning(NamedTuple):
+    embedder: Embedder
+    vectors: VectorIndex
+
+
+@dataclass(slots=True)
+class Candidate:
+    slot: int
+    entry: Entry
+    relevance: float
+    reasons: list[str]
+    # It was named, or its author's rules put it in: no guess may take its place.
+    firm: bool = False
+    # As the writer will read it.
+    text: str = ""
+    tokens: int = 0
+    sent_by_client: bool = False
+
+
+@dataclass
+class Context:
+    index: Index
+    scene: Scene
+    settings: Settings
+    trace: Trace
+    meaning: Meaning | None = None
+    # A bound in tokens on all lore, constants too.
+    ceiling: int | None = None
+    timers: Timers = field(default_factory=Timers)
+
+    @cached_property
+    def exact(self) -> bool:
+        return self.settings.recall.mode == "keywords"
+
+    @cached_property
+    def limit(self) -> int:
+        # SillyTavern has no entry limit, so the default one doesn't apply to its rules.
+        return 0 if self.exact and not self.settings.given("recall.limit") else self.settings.recall.limit
+
+    @cached_property
+    def dice(self) -> random.Random:
+        return random.Random(self.scene.seed)
+
+    @cached_property
+    def speakers(self) -> Speakers:
+        return speakers_of(self.scene.messages, Speakers(self.scene.user, self.scene.character))
+
+    @cached_property
+    def prompt(self) -> str:
+        """What the client already sends, with its spacing evened out."""
+        return " ".join(self.scene.prompt.split())
+
+    @cached_property
+    def traits(self) -> Traits:
+        return self.index.part(Traits, Traits)
+
+    @cached_property
+    def keys(self) -> KeyIndex:
+        spelling = SILLYTAVERN if self.exact else NATURAL
+        return self.index.part(spelling, lambda: KeyIndex(spelling))
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return self.index.part(Lexicon, lambda: Lexicon(self.index))
+
+    @cached_property
+    def passages(self) -> Passages:
+        return self.index.part(Passages, lambda: Passages(self.index))
+
+    @cached_property
+    def characters_own(self) -> set[int]:
+        """The active character's entry, by title or else by key, where the setting asks for it."""
+        name = self.speakers.character
+        if not (name and self.settings.recall.character_boost):
+            return set()
+        return set(self.traits.titled(name)) or self.keys.owners(self.keys.read(name), alone=True)
+
+    def titled(self, title: str) -> list[int]:
+        """The entries of that title that this view may use."""
+        return [slot for slot in self.traits.titled(title) if not self.index.why_unusable(self.index[slot])]

@@ -1,0 +1,81 @@
+"""The way of one recall, in every mode."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from lorestone.model.entry import Entry
+from lorestone.model.results import Hit, Recall
+from lorestone.model.scene import Timers
+from lorestone.model.settings.recall import Mode
+from lorestone.model.trace import Trace
+from lorestone.recall import auto, scan, timing
+from lorestone.recall.context import Candidate, Context
+from lorestone.recall.placement import place
+from lorestone.recall.relations import add_cascades, fit_together
+
+_CHOOSERS: dict[Mode, Callable[[Context], list[Candidate]]] = {"auto": auto.choose, "keywords": scan.choose}
+_MOST_REPLAYED = 50
+
+
+def run(context: Context) -> Recall:
+    trace = context.trace
+    if context.scene.timers is not None:
+        context.timers = timing.at_this_turn(context.scene.timers, context)
+    elif timing.needs_timers(context):
+        with trace.timing("replay"):
+            context.timers = timing.at_this_turn(_replayed(context), context)
+    candidates = _CHOOSERS[context.settings.recall.mode](context)
+    with trace.timing("budget"):
+        chosen = fit_together(add_cascades(candidates, context), context)
+    with trace.timing("placement"):
+        sent = sorted(
+            (each for each in chosen if not each.sent_by_client),
+            key=lambda each: not each.entry.rules.constant,
+        )
+        blocks = place(sent, context)
+    for each in chosen:
+        if each.sent_by_client:
+            trace.reject(each.entry, "the client has already put it in the prompt", each.relevance)
+        else:
+            trace.accept(each.entry, each.reasons, each.relevance, each.tokens)
+    slots = {each.slot for each in chosen}
+    timers = timing.after(chosen, [each for each in candidates if each.slot not in slots], context)
+    hits = [Hit(each.entry, each.relevance, each.reasons) for each in sent]
+    return Recall(hits, blocks, sum(each.tokens for each in sent), trace, timers)
+
+
+class _Replays:
+    """The timers after replies that were worked out before, by the story up to each."""
+
+    def __init__(self) -> None:
+        self.timers: dict[int, Timers] = {}
+
+    def update(self, changed: Mapping[int, Entry | None]) -> None:
+        # An edit doesn't change what went in before it, so only those to timed entries count.
+        if any(entry and (entry.rules.sticky or entry.rules.cooldown) for entry in changed.values()):
+            self.timers.clear()
+
+
+def _replayed(context: Context) -> Timers:
+    """With no stored path to ask, recall again for each earlier reply."""
+    scene, known = context.scene, context.index.part(_Replays, _Replays).timers
+    if len(known) > 4096:
+        known.clear()
+    story = hash((context.settings.model_dump_json(), context.speakers, scene.cut))
+    replies = []
+    for length, message in enumerate(scene.messages):
+        if length and message.role == "assistant":
+            replies.append((length, story))
+        story = hash((story, message))
+    replies = replies[-_MOST_REPLAYED:]
+    start = max((number for number, (_, story) in enumerate(replies, 1) if story in known), default=0)
+    timers = known[replies[start - 1][1]] if start else Timers()
+    for length, story in replies[start:]:
+        earlier = replace(
+            scene, messages=scene.messages[:length], generation="normal", timers=timers, seed=length
+        )
+        trace = Trace(mode=context.trace.mode)
+        timers = known[story] = run(
+            Context(context.index, earlier, context.settings, trace, context.meaning)
+        ).timers
+    return timers
