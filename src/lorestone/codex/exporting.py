@@ -4,12 +4,14 @@ import os
 import shutil
 import uuid
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from lorestone.codex.editing import pick_book
 from lorestone.codex.runtime import Runtime
 from lorestone.formats.document import Bundle, Folder, Written
 from lorestone.formats.registry import WRITERS
+from lorestone.formats.source import Source
 from lorestone.model.book import CampaignRecord, Node
 from lorestone.model.errors import FormatError, InvalidError
 from lorestone.model.reports import ExportReport
@@ -24,14 +26,23 @@ def export_file(
     *,
     format: str = "sillytavern",
     book: str | None = None,
+    card: str | os.PathLike[str] | None = None,
 ) -> ExportReport:
-    """Write all the campaign's books, or one. A file that is there is replaced whole, or not at all."""
+    """Write all the campaign's books, or one. A file that is there is replaced whole, or not at all.
+
+    The format `card` writes them into the PNG card at `card`, or else into the one at `path`.
+    """
     target = Path(path).expanduser()
     if target.resolve() == runtime.database.path.resolve():
         raise InvalidError(f"{target} is the codex itself. Export to another file.")
-    bundle = gather(runtime, campaign, book)
+    if format in WRITERS and format != "card" and (card or target.suffix.lower() == ".png"):
+        raise InvalidError(
+            f"The format {format} is no picture. To write into a PNG card, use the format card."
+        )
+    into = Source.open(card or target) if format == "card" and (card or target.exists()) else None
+    bundle = replace(gather(runtime, campaign, book), into=into)
     data, warnings = render(bundle, format)
-    _replace(target, data)
+    _save(target, data)
     return ExportReport(
         str(target), format, len(bundle.entries), [f"{target.name}: {each}" for each in warnings]
     )
@@ -70,7 +81,7 @@ def _folders(tree: list[Node]) -> dict[str, Folder]:
     return {node.id: path(node) for node in tree}
 
 
-def _replace(target: Path, data: bytes) -> None:
+def _save(target: Path, data: bytes) -> None:
     draft = target.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         if target.exists() and not target.is_file():

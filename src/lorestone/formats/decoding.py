@@ -16,6 +16,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_NEVER_TEXT = (b"\x89PNG", b"PK\x03\x04", b"\xff\xd8\xff", b"%PDF")
 _SAMPLE = 65_536
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
@@ -30,6 +31,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def decode_text(data: bytes) -> tuple[str, str | None] | None:
     """The text, and a doubt about it if there is one. `None` if the bytes are not text."""
+    if data.startswith(_NEVER_TEXT):
+        return None
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or _unmarked_utf16(data)
     if encoding is None and len(_BINARY.findall(data[:_SAMPLE])) > len(data[:_SAMPLE]) // 50:
         return None

@@ -90,8 +90,8 @@ class Dialect:
         for field in fields:
             known = self._by_name.setdefault(field.name, [])
             default = self._defaults.get(field.name)
-            for dotted in field.spellings.split():
-                path, usual = tuple(dotted.split(".")), not known and not field.optional
+            for place, dotted in enumerate(field.spellings.split()):
+                path, usual = tuple(dotted.split(".")), place == 0 and not field.optional
                 known.append(
                     _Spelling(field.name, path, field.codec, len(known), usual, field.codec.write(default))
                 )
@@ -139,11 +139,7 @@ class Dialect:
         for name in (*DEFAULTS, *(carried or ())):
             spellings = self._by_name.get(name)
             if spellings and self._written(spellings[0], wanted) != self._written(spellings[0], found):
-                live = next((each for each in spellings if cells.get(each.path) is not None), spellings[0])
-                cells[live.path] = self._written(live, wanted)
-                if name == "rules.probability":
-                    switches = self._by_name.get("~use_probability", ())
-                    cells |= {each.path: True for each in switches if each.path in cells}
+                self._edit(cells, spellings, wanted)
         return _nested(deepcopy(cells) if kept else cells)
 
     def leftovers(self, lore: Lore) -> tuple[Values, dict[str, Any]]:
@@ -157,6 +153,16 @@ class Dialect:
 
     def knows(self, path: FieldPath) -> bool:
         return path in self._by_path or path in self._parents
+
+    def _edit(self, cells: Cells, spellings: list[_Spelling], wanted: Values) -> None:
+        usual = next((each for each in spellings if each.usual), spellings[0])
+        live = next((each for each in spellings if cells.get(each.path) is not None), usual)
+        # A spelling with other codes may be unable to say the new value.
+        for spelling in (live,) if live.codec is usual.codec else (live, usual):
+            cells[spelling.path] = self._written(spelling, wanted)
+        if usual.name == "rules.probability":
+            switches = self._by_name.get("~use_probability", ())
+            cells |= {each.path: True for each in switches if each.path in cells}
 
     def _remains(self, lore: Lore) -> tuple[set[str], Cells]:
         remains = lore.extras.get(self.name) or {}

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from lorestone.formats import limits
 from lorestone.formats.dialect import OWN, Dialect
-from lorestone.formats.source import as_object
+from lorestone.formats.outline import Outline
+from lorestone.formats.source import Source, as_object
 from lorestone.formats.vocabulary import Values
-from lorestone.model.book import Book, Permission
+from lorestone.model.book import Book
 from lorestone.model.entry import Entry, Lore, label_of
 from lorestone.model.errors import FormatError
 from lorestone.model.reports import Skipped
@@ -38,7 +39,7 @@ class FileBook:
     items: list[Item] = field(default_factory=list)
     # Those that hold no entry too.
     folders: list[Folder] = field(default_factory=list)
-    # What the file holds beside its entries.
+    # What the file holds beside its entries, where a lorebook or a character book could hold it too.
     top: dict[str, Any] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -94,21 +95,6 @@ class ChatLog(NamedTuple):
 
 
 @dataclass(slots=True)
-class Outline:
-    """What another tool knew about a book, without its text. It is joined to a book already imported."""
-
-    # Empty where the file names no books.
-    book_name: str = ""
-    description: str = ""
-    enabled: bool | None = None
-    permission: Permission | None = None
-    # Each with its summary.
-    folders: dict[Folder, str] = field(default_factory=dict)
-    # Each finds its entry by `source_id`, else by title, and gives it a folder, summary, aliases and tags.
-    items: list[Item] = field(default_factory=list)
-
-
-@dataclass(slots=True)
 class Document:
     """All that one file holds."""
 
@@ -130,14 +116,15 @@ class Bundle:
     entries: list[Entry]
     # By node id.
     folders: Mapping[str, Folder]
+    # For a format that is written into a file that exists.
+    into: Source | None = None
 
     def folder_of(self, entry: Entry) -> Folder:
         return self.folders.get(entry.node_id or "", ())
 
-    def top(self, dialect: Dialect) -> dict[str, Any] | None:
-        """What the first book's file held beside its entries, if it was in this dialect."""
-        source = next((book.source for book in self.books if book.source), {})
-        return dict(source.get("top", {})) if source.get("dialect") == dialect.name else None
+    def top(self) -> dict[str, Any]:
+        """What the first imported book's file held beside its entries, in a character book's terms."""
+        return dict(next((book.source.get("top", {}) for book in self.books if book.source), {}))
 
 
 class Written(NamedTuple):

@@ -3,7 +3,25 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from lorestone.formats import sillytavern
+from lorestone.formats import (
+    agnai,
+    aidungeon,
+    card,
+    character_book,
+    charx,
+    chatlog,
+    koboldai,
+    lore_recall,
+    lorekeeper,
+    lumiverse,
+    markdown,
+    novelai,
+    risu,
+    sillytavern,
+    strangers,
+    table,
+    tunnelvision,
+)
 from lorestone.formats.document import Bundle, Document, Written
 from lorestone.formats.source import Source
 from lorestone.model.errors import FormatError
@@ -14,9 +32,32 @@ class Format(Protocol):
     def read(self, source: Source) -> Document: ...
 
 
-# The first to detect a file reads it.
-READERS: tuple[Format, ...] = (sillytavern,)
-WRITERS: dict[str, Callable[[Bundle], Written]] = {"sillytavern": sillytavern.write}
+# The first to detect a file reads it: those that name themselves, then those known by their entries' fields.
+READERS: tuple[Format, ...] = (
+    card,
+    charx,
+    novelai,
+    agnai,
+    risu,
+    lumiverse,
+    tunnelvision,
+    lore_recall,
+    lorekeeper,
+    koboldai,
+    sillytavern,
+    aidungeon,
+    character_book,
+    chatlog,
+    table,
+    markdown,
+)
+WRITERS: dict[str, Callable[[Bundle], Written]] = {
+    "sillytavern": sillytavern.write,
+    "character-book-v2": character_book.write_v2,
+    "character-book-v3": character_book.write_v3,
+    "card": card.write,
+    "csv": table.write,
+}
 
 
 def read(source: Source) -> Document:
@@ -26,4 +67,4 @@ def read(source: Source) -> Document:
             if source.doubt:
                 document.warnings.append(f"{source.doubt}.")
             return document
-    raise FormatError(f"{source.name} is in no format that Lorestone reads.")
+    raise FormatError(f"{source.name} {strangers.describe(source)}")

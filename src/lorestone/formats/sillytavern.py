@@ -31,7 +31,7 @@ DIALECT = Dialect(
         Field("order", "order insertion_order", NUMBER),
         Field("placement.position", "position", worldinfo.POSITION, "before_card"),
         Field("enabled", "disable", OPPOSITE),
-        Field("enabled", "enabled", FLAG),
+        Field("enabled", "enabled", FLAG, optional=True),
         *worldinfo.shared_fields(str),
         Field("rules.exclude_characters", "characterFilter.isExclude", FLAG),
         Field("rules.characters", "characterFilter.names", WORDS),
@@ -43,12 +43,14 @@ DIALECT = Dialect(
 
 def detect(source: Source) -> bool:
     if "entries" not in source.fields:
-        return {"uid", "key", "content"} <= field_names(source.json)
+        return {"key", "content"} <= field_names(source.json)
     entries = source.fields["entries"]
     names = field_names(entries)
     if not members(entries):
         return "spec" not in source.fields
-    return "key" in names or ("keys" not in names and bool({"content", "comment", "uid"} & names))
+    return "key" in names or (
+        "keys" not in names and (not names or bool({"content", "comment", "uid"} & names))
+    )
 
 
 def read(source: Source) -> Document:
@@ -67,7 +69,7 @@ def write(bundle: Bundle) -> Written:
             # The client reads all three without looking whether they are there.
             raw["characterFilter"] = {"isExclude": False, "tags": []} | only
         entries[slot] = raw
-    top = bundle.top(DIALECT) or {}
+    top = bundle.top()
     if len(bundle.books) > 1:
         # The client would put this copy of one book in a card, in place of all that is here.
         top.pop("originalData", None)

@@ -38,6 +38,14 @@ def text(value: Any) -> str:
     raise ValueError("text")
 
 
+def is_on(value: Any) -> bool:
+    """For a switch whose bad spelling is not worth a word."""
+    try:
+        return flag(value)
+    except ValueError:
+        return False
+
+
 def text_or_blank(value: Any) -> str:
     return value.strip() if isinstance(value, str) else ""
 
@@ -87,6 +95,24 @@ def words(value: Any) -> list[str]:
     if any(isinstance(item, dict | list | bool) for item in items):
         raise ValueError("a list of words")
     return [text(item) for item in items if item is not None]
+
+
+def loose_words(value: Any) -> list[str]:
+    """Whatever words can be found."""
+    items = value if isinstance(value, list) else words(value) if isinstance(value, str) else [value]
+    return [word for item in items if type(item) in (str, int, float) and (word := text(item).strip())]
+
+
+def as_pattern(key: str, flags: str = "i") -> str:
+    """A bare regular expression as a key, which is written `/pattern/flags`."""
+    if not key.strip() or is_pattern(key):
+        return key
+    escaped = re.sub(r"\\.|/", lambda found: "\\/" if found[0] == "/" else found[0], key)
+    return f"/{escaped}/{flags}"
+
+
+def is_pattern(key: str) -> bool:
+    return re.fullmatch(r"/.+/[gimsuy]*", key) is not None
 
 
 def choice(codes: Mapping[Any, Any], also_write: Mapping[Any, Any] | None = None) -> Codec:

@@ -1,18 +1,29 @@
 """Files into a campaign, all or nothing.
 
 `books` finds the book that a file belongs to, by `pairing` its entries with those stored. `entries` writes
-each one, after `merging` it against the `baseline` that the last import left.
+each one, after `merging` it against the `baseline` that the last import left. `outlines` and `chats` take
+the files that hold no entries, and `watching` imports a file each time that it changes.
 """
 
 import os
+from collections.abc import Sequence
 
+from sqlalchemy import Connection
+
+from lorestone.codex import embedding
 from lorestone.codex.importing.books import import_book
-from lorestone.codex.runtime import Runtime
+from lorestone.codex.importing.chats import import_chat
+from lorestone.codex.importing.outlines import join_outlines
+from lorestone.codex.runtime import Runtime, checked_name
 from lorestone.formats import registry
+from lorestone.formats.document import Document
 from lorestone.formats.source import Source
 from lorestone.model.book import CampaignRecord
 from lorestone.model.progress import Progress, no_progress
 from lorestone.model.reports import ImportReport
+from lorestone.store import campaigns
+
+_NAME_LENGTH = 80
 
 
 def import_file(
@@ -24,17 +35,99 @@ def import_file(
     dry_run: bool = False,
     progress: Progress = no_progress,
 ) -> ImportReport:
-    """`book` names the book to merge into, or a new one, where the file's own is not wanted."""
-    source = Source.open(path)
-    document = registry.read(source)
-    report = ImportReport(source.name, document.format, campaign.name, dry_run, warnings=document.warnings)
+    """`book` names the book to merge into, or a new one, in place of the one that its entries match."""
+    return import_files(runtime, campaign.name, [path], book=book, dry_run=dry_run, progress=progress)[0]
+
+
+def import_files(
+    runtime: Runtime,
+    campaign_name: str | None,
+    paths: Sequence[str | os.PathLike[str]],
+    *,
+    book: str | None = None,
+    dry_run: bool = False,
+    progress: Progress = no_progress,
+) -> list[ImportReport]:
+    """All of these files or none. Returns when their entries can be recalled by meaning."""
+    reports = store(
+        runtime, campaign_name, list(map(Source.open, paths)), book=book, dry_run=dry_run, progress=progress
+    )
+    if not dry_run:
+        for name, report in {each.campaign: each for each in reports if each.book}.items():
+            warnings = embedding.make_vectors(runtime, runtime.campaign(name).id, progress)
+            report.warnings += [f"{report.file}: {warning}" for warning in warnings]
+    return reports
+
+
+def import_upload(
+    runtime: Runtime,
+    campaign_name: str,
+    name: str,
+    data: bytes,
+    *,
+    book: str | None = None,
+    dry_run: bool = False,
+) -> ImportReport:
+    """A file's bytes. Its vectors are left to the background."""
+    [report] = store(runtime, campaign_name, [Source(name, data)], book=book, dry_run=dry_run)
+    if report.book and not dry_run:
+        embedding.request_vectors(runtime, runtime.campaign(campaign_name).id)
+    return report
+
+
+def store(
+    runtime: Runtime,
+    campaign_name: str | None,
+    sources: Sequence[Source],
+    *,
+    book: str | None = None,
+    dry_run: bool = False,
+    progress: Progress = no_progress,
+) -> list[ImportReport]:
+    """One transaction, which makes the campaign too if it is missing. A report for each source, in order."""
+    documents = [registry.read(source) for source in sources]
+    reports: dict[int, ImportReport] = {}
     with runtime.database.write() as connection:
-        if document.book:
-            import_book(
-                connection, campaign, source, document.book, report, book_name=book, progress=progress
-            )
+        # Cards first, since they may make the default campaign; outlines last, since they need their books.
+        for place in sorted(range(len(sources)), key=lambda each: _turn(documents[each])):
+            source, document = sources[place], documents[place]
+            campaign = _campaign(connection, campaign_name, document)
+            report = reports[place] = ImportReport(source.name, document.format, campaign.name, dry_run)
+            report.warnings += document.warnings
+            if document.character:
+                campaigns.bind_character(connection, campaign.id, *document.character)
+                report.character = document.character.name
+            if document.book:
+                import_book(
+                    connection, campaign, source, document.book, report, book_name=book, progress=progress
+                )
+            elif document.chat:
+                import_chat(connection, campaign.id, document.chat, report)
+            elif not document.character:
+                join_outlines(connection, campaign.id, document.outlines, report, book_name=book)
+            skips = [f"{each.title} was skipped: {each.reason}." for each in report.skipped]
+            report.warnings = [f"{source.name}: {warning}" for warning in (*skips, *report.warnings)]
         if dry_run:
             connection.rollback()
-    skips = [f"{each.title} was skipped: {each.reason}." for each in report.skipped]
-    report.warnings = [f"{source.name}: {warning}" for warning in (*skips, *report.warnings)]
-    return report
+    return [reports[place] for place in range(len(sources))]
+
+
+def _turn(document: Document) -> tuple[bool, bool]:
+    return document.character is None, bool(document.outlines)
+
+
+def _campaign(connection: Connection, name: str | None, document: Document) -> CampaignRecord:
+    every = campaigns.every(connection)
+    if name is None and document.character:
+        bound = campaigns.answering_for(connection).get(document.character.name.casefold())
+        name = next((each.name for each in every if each.id == bound), None) or _as_name(
+            document.character.name
+        )
+    if name is None:
+        name = next((each.name for each in every if not each.sample), "default")
+    return campaigns.find(connection, name) or campaigns.create(connection, checked_name(name))
+
+
+def _as_name(character: str) -> str:
+    name = "".join(letter for letter in character.replace("/", "-") if letter.isprintable())[:_NAME_LENGTH]
+    return name if name.strip(". ") else "character"

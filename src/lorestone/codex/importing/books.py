@@ -120,7 +120,8 @@ def _new_book(
 
 def _drop_the_gone(writer: EntryImport, home: Candidate, pairing: Pairing, *, may_remove: bool) -> None:
     paired = {known.entry.id for known in pairing.pairs.values()}
-    removed, kept = [], []
+    removed: list[str] = []
+    kept: list[str] = []
     for known in home.known:
         if known.entry.id in paired or known.entry.deleted or not known.imported:
             continue

@@ -106,7 +106,7 @@ class EntryImport:
             return Merge({}, {})
         stamped = item.stamp.startswith(f"{entry.id}@")
         native = self.dialect.name in entry.extras
-        echoes = [entry]
+        echoes: list[Lore] = [entry]
         if not baseline.has_file(imported, self.file):
             if stamped and (exported := self._as_exported(entry, item.stamp)):
                 base = baseline.marks_of(exported)

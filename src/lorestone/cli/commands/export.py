@@ -1,0 +1,48 @@
+"""`lorestone export`."""
+
+from contextlib import closing
+from pathlib import PurePath
+from typing import Annotated
+
+import typer
+
+from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
+
+_BY_SUFFIX = {".csv": "csv", ".png": "card"}
+_FORMATS = (
+    "sillytavern, character-book-v2, character-book-v3, card or csv. "
+    "Default: card for a .png, csv for a .csv, else sillytavern."
+)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(export)
+
+
+def export(
+    file: Annotated[str, typer.Argument(help="The file to write.")],
+    format: Annotated[str | None, typer.Option(help=_FORMATS)] = None,
+    book: Annotated[str | None, typer.Option(help="Only this book. Default: all the campaign's.")] = None,
+    card: Annotated[
+        str | None, typer.Option(help="The PNG card to put the book in. Default: FILE itself.")
+    ] = None,
+    campaign: CampaignOption = None,
+    codex: CodexOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a campaign's entries to a file."""
+    from lorestone.cli.output import print_json, say, warn
+    from lorestone.codex.exporting import export_file
+    from lorestone.codex.runtime import Runtime
+
+    format = format or _BY_SUFFIX.get(PurePath(file).suffix.lower(), "sillytavern")
+    with closing(Runtime(codex)) as runtime:
+        report = export_file(runtime, runtime.campaign(campaign), file, format=format, book=book, card=card)
+    if as_json:
+        print_json(report)
+        return
+    say(
+        f"Wrote {report.entries} {'entry' if report.entries == 1 else 'entries'} to {report.file} ({format})."
+    )
+    for warning in report.warnings:
+        warn(warning)

@@ -1,0 +1,106 @@
+"""`lorestone import`."""
+
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from lorestone.model.errors import LorestoneError
+    from lorestone.model.reports import ImportReport
+
+_WARNINGS_SHOWN = 30
+
+
+def register(app: typer.Typer) -> None:
+    app.command("import")(import_files)
+
+
+def import_files(
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH...", help="Lorebooks, cards, notes, tables or chats.")
+    ],
+    book: Annotated[str | None, typer.Option(help="Merge into this book, or make one of this name.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Report what would change, and change nothing.")
+    ] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Keep running, and import each file when it changes.")
+    ] = False,
+    campaign: CampaignOption = None,
+    codex: CodexOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Import files, all or none. A file imported before is merged with your edits."""
+    from lorestone.cli.output import print_json, progress_bars
+    from lorestone.codex import importing
+    from lorestone.codex.importing import watching
+    from lorestone.codex.runtime import Runtime
+    from lorestone.model.errors import InvalidError
+
+    if watch and dry_run:
+        raise InvalidError("--watch imports for real. Leave out --dry-run, or --watch.")
+    with closing(Runtime(codex)) as runtime:
+        if watch:
+            with suppress(KeyboardInterrupt):
+                _follow(watching.watch(runtime, campaign, paths, book=book), len(paths), as_json)
+            return
+        with progress_bars() as progress:
+            reports = importing.import_files(
+                runtime, campaign, paths, book=book, dry_run=dry_run, progress=progress
+            )
+    if as_json:
+        print_json(reports)
+    else:
+        for report in reports:
+            _print(report)
+
+
+def _follow(outcomes: "Iterable[ImportReport | LorestoneError]", files: int, as_json: bool) -> None:
+    import json
+    import sys
+    from dataclasses import asdict
+
+    from lorestone.cli.output import warn
+
+    for count, outcome in enumerate(outcomes, 1):
+        if isinstance(outcome, Exception):
+            warn(f"{outcome} The entries stay as they were.")
+        elif as_json:
+            print(json.dumps(asdict(outcome), ensure_ascii=False))
+        else:
+            _print(outcome)
+        sys.stdout.flush()
+        if count == files:
+            warn("Watching for changes. Ctrl+C stops.")
+
+
+def _print(report: "ImportReport") -> None:
+    from lorestone.cli.output import say, warn
+
+    counts = {
+        "updated": report.updated,
+        "unchanged": report.unchanged,
+        "removed": report.removed,
+        "skipped": len(report.skipped),
+        "in conflict": len(report.conflicts),
+    }
+    others = "".join(f", {count} {name}" for name, count in counts.items() if count)
+    parts = [f"{report.added} added{others}, in the book {report.book}"] if report.book else []
+    if report.character:
+        parts.append(f"the character {report.character}")
+    if report.messages:
+        parts.append(f"a chat of {report.messages} message{'s' * (report.messages > 1)}")
+    ending = " Dry run: nothing was changed." if report.dry_run else ""
+    say(f"{report.file} ({report.format}) → {report.campaign}: {'; '.join(parts) or '0 added'}.{ending}")
+    for warning in report.warnings[:_WARNINGS_SHOWN]:
+        warn(warning)
+    if (more := len(report.warnings) - _WARNINGS_SHOWN) > 0:
+        titles = ", ".join(conflict.title for conflict in report.conflicts)
+        warn(
+            f"And {more} more warnings, which --json prints." + (f" In conflict: {titles}." if titles else "")
+        )

@@ -1,0 +1,93 @@
+"""Character books, V2 and V3: the lorebook inside a card, or on its own."""
+
+from typing import Any
+
+from lorestone.formats import outgoing, worldinfo
+from lorestone.formats.dialect import Dialect, Field
+from lorestone.formats.document import Bundle, Document, FileBook, Written, json_bytes, without
+from lorestone.formats.source import Source, as_object, field_names
+from lorestone.formats.values import FLAG, ID, NUMBER, OPPOSITE, PERCENT, TEXT, WORDS, choice, text_or_blank
+
+_SIDE = choice(
+    {**worldinfo.CARD_POSITIONS, **worldinfo.POSITIONS},
+    dict.fromkeys([*worldinfo.POSITIONS.values(), "last_user"], "after_char")
+    | dict.fromkeys(["before_card", "system"], "before_char"),
+)
+
+
+def _spell(name: str) -> str:
+    """SillyTavern's place in `extensions` first, then what other clients make of the name."""
+    snake = worldinfo.snake_case(name)
+    inside = (name, snake) if name in ("useProbability", "selectiveLogic") else (snake, name)
+    return " ".join(dict.fromkeys([*(f"extensions.{each}" for each in inside), snake, name]))
+
+
+# `use_regex` is left unread: SillyTavern writes true on every entry, and marks patterns with slashes.
+DIALECT = Dialect(
+    "character-book",
+    [
+        Field("source_id", "uid", ID, optional=True),
+        Field("source_id", "id", ID),
+        Field("keys", "key", WORDS, optional=True),
+        Field("keys", "keys", WORDS),
+        Field("rules.secondary_keys", "secondary_keys secondaryKeys keysecondary", WORDS),
+        Field("title", "comment name", TEXT),
+        Field("content", "content", TEXT),
+        Field("rules.constant", "constant", FLAG),
+        Field("rules.selective", "selective", FLAG, False),
+        Field("order", "insertion_order insertionOrder order", NUMBER),
+        Field("rank", "priority", NUMBER, optional=True),
+        Field("enabled", "enabled", FLAG),
+        Field("enabled", "disable disabled", OPPOSITE, optional=True),
+        Field("placement.position", "extensions.position", worldinfo.POSITION, "after_card"),
+        Field("placement.position", "position", _SIDE),
+        *worldinfo.shared_fields(_spell),
+        Field("rules.probability", "extensions.risu_activationPercent", PERCENT, optional=True),
+    ],
+)
+
+
+def detect(source: Source) -> bool:
+    fields = source.fields
+    if fields.get("spec") == "lorebook_v3":
+        return True
+    names = field_names(fields.get("entries", source.json if isinstance(source.json, list) else None))
+    return {"keys", "content"} <= names or ("entries" in fields and "keys" in names)
+
+
+def read(source: Source) -> Document:
+    fields = source.fields or {"entries": source.json}
+    wrapped = fields.get("spec") == "lorebook_v3"
+    return Document(
+        "character-book", read_book(source.name, as_object(fields.get("data")) if wrapped else fields)
+    )
+
+
+def read_book(file_name: str, fields: dict[str, Any]) -> FileBook:
+    name, description = text_or_blank(fields.get("name")), text_or_blank(fields.get("description"))
+    book = FileBook(DIALECT, name, description, top=without(fields, "entries"))
+    book.read_entries(file_name, fields.get("entries"))
+    return book
+
+
+def write_v2(bundle: Bundle) -> Written:
+    return Written(json_bytes(as_book(bundle, v3=False)), outgoing.losses(bundle, DIALECT))
+
+
+def write_v3(bundle: Bundle) -> Written:
+    wrapped = {"spec": "lorebook_v3", "data": as_book(bundle, v3=True)}
+    return Written(json_bytes(wrapped), outgoing.losses(bundle, DIALECT))
+
+
+def as_book(bundle: Bundle, *, v3: bool) -> dict[str, Any]:
+    written = [raw for _, raw in outgoing.numbered(bundle, DIALECT, "id", unknown_in=("extensions",))]
+    for entry, raw in zip(bundle.entries, written, strict=True):
+        if DIALECT.name not in entry.extras and entry.rules.case_sensitive is not None:
+            raw["case_sensitive"] = entry.rules.case_sensitive
+        if v3:
+            raw.setdefault("use_regex", as_object(raw.get("extensions")).pop("use_regex", False))
+    top = without(bundle.top(), "originalData")
+    if len(bundle.books) != 1 or bundle.books[0].source.get("dialect") != DIALECT.name:
+        description = bundle.books[0].description if len(bundle.books) == 1 else ""
+        top = {"extensions": {}} | top | {"name": bundle.name, "description": description}
+    return top | {"entries": written}

@@ -1,0 +1,135 @@
+"""Markdown and plain text: an entry for each heading, or for each paragraph of text that has none."""
+
+import re
+from typing import Any, NamedTuple
+
+from lorestone.formats import limits
+from lorestone.formats.dialect import Dialect, Field
+from lorestone.formats.document import Document, FileBook, Folder
+from lorestone.formats.source import Source
+from lorestone.formats.values import TEXT, WORDS, loose_words
+
+DIALECT = Dialect(
+    "markdown",
+    [
+        Field("title", "title", TEXT),
+        Field("content", "content", TEXT),
+        Field("keys", "keys keywords", WORDS),
+        Field("aliases", "aliases", WORDS),
+        Field("tags", "tags", WORDS),
+        Field("summary", "summary", TEXT),
+        Field("kind", "kind type", TEXT),
+    ],
+)
+_MARKDOWN = (".md", ".markdown")
+_FRONT_MATTER = re.compile(
+    r"\s*---[ \t]*\n(?=[\w\"'-][^\n]*:)(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
+)
+_LABELLED_LINE = re.compile(r"[*_]*(keys|keywords|aliases|tags)[*_]*:[*_]*[ \t]*(.*)\n*", re.IGNORECASE)
+_NAME_FIRST = re.compile(r"([^\n:.!?]{1,60})(?::[ \t]|:?\n)")
+
+
+class _Section(NamedTuple):
+    level: int
+    title: str
+    body: str
+
+
+def detect(source: Source) -> bool:
+    if source.json is not None or not source.text.strip():
+        return False
+    return source.suffix in _MARKDOWN or (source.suffix in ("", ".txt", ".text") and not source.json_error)
+
+
+def read(source: Source) -> Document:
+    book = FileBook(DIALECT)
+    front, text = _front_matter(source.text.replace("\r\n", "\n").replace("\r", "\n"), book)
+    sections = _sections(text)
+    if len(sections) == 1 and not front and source.suffix not in _MARKDOWN:
+        sections = [_paragraph(each.strip()) for each in re.split(r"\n[ \t]*\n", text) if each.strip()]
+    limits.check_count(source.name, len(sections))
+    headed = [each for each in sections if each.level]
+    # A first heading above all the others names the book. It is no folder.
+    crown = (
+        headed[0] if len(headed) > 1 and all(each.level > headed[0].level for each in headed[1:]) else None
+    )
+    book.name = crown.title if crown else ""
+    above: list[_Section] = []
+    for section in sections:
+        above = [each for each in above if each.level < section.level]
+        if section.body:
+            untitled = source.stem if section is sections[0] and (headed or len(sections) == 1) else ""
+            _take(
+                book,
+                {"title": section.title or untitled} | front,
+                section.body,
+                tuple(each.title for each in above),
+            )
+            front = {}
+        if section.level and section.title and section is not crown:
+            above.append(section)
+    return Document("markdown" if headed or source.suffix in _MARKDOWN else "text", book)
+
+
+def _take(book: FileBook, raw: dict[str, Any], body: str, folder: Folder) -> None:
+    while labelled := _LABELLED_LINE.match(body):
+        raw[labelled[1].lower()] = loose_words(labelled[2])
+        body = body[labelled.end() :]
+    if "keys" not in raw and "keywords" not in raw and raw["title"]:
+        raw["keys"] = [raw["title"]]
+    book.read_entry(raw | {"content": body}, {"folder": list(folder)})
+
+
+def _front_matter(text: str, book: FileBook) -> tuple[dict[str, Any], str]:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    if not (found := _FRONT_MATTER.match(text)):
+        return {}, text
+    try:
+        fields = YAML(typ="base", pure=True).load(found[1])
+    except (YAMLError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        book.warnings.append("its front matter is not valid YAML, and was read as text.")
+        return {}, text
+    # Text and lists of text only: nested aliases could unfold into something enormous.
+    flat = {
+        str(name).lower(): value
+        for name, value in fields.items()
+        if isinstance(value, str)
+        or (isinstance(value, list) and all(isinstance(each, str) for each in value))
+    }
+    return flat, text[found.end() :]
+
+
+def _sections(text: str) -> list[_Section]:
+    """What comes before the first heading, then each heading with its text."""
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark").disable("inline")
+    lines, tokens = text.split("\n"), parser.parse(text)
+    sections, level, title, start = [], 0, "", 0
+    for place, token in enumerate(tokens):
+        if token.type != "heading_open" or token.level or token.map is None:
+            continue
+        words = tokens[place + 1].content
+        # People put a rule right under a paragraph, and don't mean the paragraph as a heading.
+        if token.markup == "-" and ("\n" in words or words.endswith((".", "!", "?"))):
+            continue
+        sections.append(_Section(level, title, _body(lines[start : token.map[0]])))
+        level, title, start = int(token.tag[1]), _plain_title(words), token.map[1]
+    return [*sections, _Section(level, title, _body(lines[start:]))]
+
+
+def _plain_title(words: str) -> str:
+    return " ".join(re.sub(r"\*{1,3}([^*]+)\*{1,3}", r"\1", words).split())
+
+
+def _body(lines: list[str]) -> str:
+    return re.sub(r"(?:\A|\n)(?:---+|\*\*\*+|___+)\Z", "", "\n".join(lines).strip()).strip()
+
+
+def _paragraph(text: str) -> _Section:
+    named = _NAME_FIRST.match(text)
+    return _Section(0, named[1].strip() if named else "", text)

@@ -1,0 +1,81 @@
+"""The text chunks of a PNG. The picture is never decoded, so it is written back bit for bit."""
+
+import base64
+import binascii
+import struct
+import zlib
+from collections.abc import Iterator, Mapping
+from json import JSONDecodeError
+from typing import Any
+
+from lorestone.formats import limits
+from lorestone.formats.decoding import decode_text, parse_json
+from lorestone.formats.source import Source
+from lorestone.model.errors import FormatError
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_TEXT_KINDS = (b"tEXt", b"zTXt", b"iTXt")
+
+
+def keywords(source: Source) -> set[str]:
+    """The names of its text chunks, in lower case. A file that is no PNG has none."""
+    return {name for kind, body, _ in _chunks(source.data) if (name := _keyword(kind, body))}
+
+
+def embedded_json(source: Source, keyword: str) -> dict[str, Any]:
+    """The object in the chunk of that name, as base64 or plain."""
+    kind, body, _ = next(chunk for chunk in _chunks(source.data) if _keyword(*chunk[:2]) == keyword)
+    try:
+        held = _text(source.name, kind, body.partition(b"\0")[2]).strip()
+        if held.startswith(b"rcc||"):
+            raise FormatError(f"{source.name} is a card that RisuAI encrypted. Export it without a password.")
+        data = held if held.startswith(b"{") else base64.b64decode(held + b"==")
+        found = parse_json(source.name, (decode_text(data) or ("",))[0])
+    except (binascii.Error, zlib.error, JSONDecodeError):
+        found = None
+    if not isinstance(found, dict):
+        raise FormatError(f"{source.name} has lore in it, but cut short or damaged. Download the file again.")
+    return found
+
+
+def with_json(source: Source, embedded: Mapping[str, bytes]) -> bytes:
+    """The same picture, with these chunks in place of any of their names."""
+    chunks = [chunk for chunk in _chunks(source.data) if _keyword(*chunk[:2]) not in embedded]
+    if not chunks or chunks[-1][0] != b"IEND":
+        raise FormatError(f"{source.name} is cut short. Download the file again.")
+    new = [_chunk(name.encode() + b"\0" + base64.b64encode(data)) for name, data in embedded.items()]
+    return b"".join([SIGNATURE, *(whole for _, _, whole in chunks[:-1]), *new, chunks[-1][2]])
+
+
+def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:
+    """Each chunk's kind, its body if that is text, and all of its bytes."""
+    start = len(SIGNATURE) if data.startswith(SIGNATURE) else len(data)
+    while start + 8 <= len(data):
+        length, kind = struct.unpack_from(">I4s", data, start)
+        if not kind.isalpha():
+            return
+        whole = data[start : start + length + 12]
+        yield kind, whole[8 : 8 + length] if kind in _TEXT_KINDS else b"", whole
+        start = len(data) if kind == b"IEND" else start + length + 12
+
+
+def _keyword(kind: bytes, body: bytes) -> str:
+    return body[:80].partition(b"\0")[0].decode("latin-1").lower() if kind in _TEXT_KINDS else ""
+
+
+def _text(name: str, kind: bytes, rest: bytes) -> bytes:
+    if kind == b"tEXt":
+        return rest
+    held = rest[1:] if kind == b"zTXt" else rest[2:].split(b"\0", 2)[-1]
+    if kind == b"iTXt" and rest[:1] == b"\0":
+        return held
+    inflater = zlib.decompressobj()
+    pieces = [inflater.decompress(held, 2**20)]
+    while inflater.unconsumed_tail:
+        limits.check_size(name, len(pieces) * 2**20, unpacked=True)
+        pieces.append(inflater.decompress(inflater.unconsumed_tail, 2**20))
+    return b"".join(pieces) + inflater.flush()
+
+
+def _chunk(body: bytes) -> bytes:
+    return struct.pack(">I", len(body)) + b"tEXt" + body + struct.pack(">I", zlib.crc32(b"tEXt" + body))

@@ -1,0 +1,80 @@
+"""What a file seems to be when it is not lore."""
+
+from lorestone.formats import charx, png
+from lorestone.formats.source import Source
+
+_STRIPPED = "Chat apps often strip the card from a picture: download the original file."
+_AS_TEXT = "Save it as Markdown or plain text, and import that."
+_BY_START = (
+    ((png.SIGNATURE,), f"has no character card in it. {_STRIPPED}"),
+    ((b"\xff\xd8\xff", b"GIF8"), f"is a picture that is no PNG, so it has no card in it. {_STRIPPED}"),
+    ((b"%PDF",), f"is a PDF. {_AS_TEXT}"),
+    ((b"{\\rtf",), f"is a rich text document. {_AS_TEXT}"),
+    ((b"\xd0\xcf\x11\xe0",), "is an old Office file. Save it as text or CSV, and import that."),
+    ((b"SQLite format 3",), "is a database. If it is a codex, open it with --codex."),
+    ((b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!"), "is an archive. Unpack it, and import the files in it."),
+    ((b"version https://git-lfs",), "is a Git LFS pointer, and not the file itself. Download the file."),
+)
+_BY_MEMBER = {
+    "word/document.xml": f"is a Word document. {_AS_TEXT}",
+    "xl/workbook.xml": "is an Excel workbook. Save the sheet as CSV, and import that.",
+    "content.xml": "is an OpenDocument file. Save it as text or CSV, and import that.",
+}
+_BY_FIELD = {
+    "a preset of samplers or prompts": "temperature temp top_p prompt_order prompts rep_pen presetVersion",
+    "an instruct or context template": "input_sequence story_string",
+    "a regex script": "findRegex",
+    "a set of quick replies": "qrList",
+    "a theme": "main_text_color blur_strength",
+    "a list of personas": "personas",
+    "a program's settings": "extension_settings main_api",
+}
+
+
+def describe(source: Source) -> str:
+    """What the file is and what to do, to follow its name."""
+    if said := _describe_bytes(source):
+        return said
+    if error := source.json_error:
+        if error.pos >= len(source.text.rstrip()) or error.msg.startswith("Unterminated"):
+            return f"is JSON that is cut short, at line {error.lineno}. Export or download it again."
+        return (
+            f"is not valid JSON: {error.msg.removesuffix(' at').lower()} at line {error.lineno}, "
+            f"column {error.colno}. Correct that, or export it again."
+        )
+    if source.json is not None:
+        return _describe_json(source)
+    return "is in no format that Lorestone reads. If it is notes or a table, name it .md, .txt or .csv."
+
+
+def _describe_bytes(source: Source) -> str | None:
+    for starts, said in _BY_START:
+        if source.data.startswith(starts):
+            return said
+    if source.data[8:12] == b"WEBP":
+        return f"is a WebP picture, so it has no card in it. {_STRIPPED}"
+    if source.data.startswith(b"PK"):
+        names = charx.archived_names(source)
+        if not names:
+            return "is a ZIP archive that is cut short or empty. Download it again."
+        known = (said for name, said in _BY_MEMBER.items() if name in names)
+        return next(known, "is a ZIP archive with no card.json. Unpack it, and import the files in it.")
+    if not source.data.strip(b" \t\r\n\xef\xbb\xbf\xff\xfe"):
+        return "is empty. Export or download it again."
+    if not source.text:
+        return "is not text, a PNG card or a CHARX. Export the lore as JSON, and import that."
+    if source.text.lstrip()[:20].lower().startswith(("<!doctype html", "<html")):
+        return "is a web page. Use the page's download button to get the file itself."
+    return None
+
+
+def _describe_json(source: Source) -> str:
+    for kind, signs in _BY_FIELD.items():
+        if not source.fields.keys().isdisjoint(signs.split()):
+            return f"seems to be {kind}, and not lore. Export the lorebook or the card itself."
+    found = (
+        f"Its fields are {', '.join(name[:30] for name in list(source.fields)[:5])}. "
+        if source.fields
+        else ""
+    )
+    return f"is JSON, but holds no lorebook, card or chat. {found}Export the lorebook or the card itself."

@@ -1,0 +1,222 @@
+"""CSV and TSV: a row for each entry, under the usual column names."""
+
+import csv
+import io
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from lorestone.formats import limits, outgoing, vocabulary, worldinfo
+from lorestone.formats.dialect import OWN, Dialect, Field
+from lorestone.formats.document import STAMP, Bundle, Document, FileBook, Written
+from lorestone.formats.source import Source, as_object
+from lorestone.formats.values import COUNT, FLAG, NUMBER, OPPOSITE, PERCENT, Codec, choice, text, words
+from lorestone.model.errors import FormatError
+from lorestone.model.reports import Skipped
+
+_DELIMITERS = ",;\t"
+_HEADER_WITHIN = 20
+_STAMP_COLUMN = "lorestone_entry"
+_ALWAYS = ("title", "keys", "content")
+# A spreadsheet runs a cell that starts so, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+# By column as we write it, the other names that people give it. Earlier ones are preferred.
+_SYNONYMS = {
+    "title": "name comment displayname memo entryname term topic heading",
+    "content": "text entry body lore value entrytext description desc definition details notes",
+    "keys": "key keywords keyword triggerwords triggers trigger primarykeys",
+    "id": "uid",
+    "summary": "description",
+    "kind": "type",
+    "folder": "category section",
+    "tags": "tag",
+    "aliases": "alias aka",
+    "secondary_keys": "keysecondary secondarykey",
+    "enabled": "active",
+    "disabled": "disable",
+    "constant": "always alwayson alwaysactive",
+    "order": "insertionorder priority",
+    "probability": "chance",
+    "groups": "group",
+}
+_RENAMED = {"source_id": "id", "rank": "priority", "rules.triggers": "generation_types"}
+
+
+def _cell_text(value: Any) -> str:
+    return text(value).replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def _read_list(cell: Any) -> list[str]:
+    with suppress(ValueError, RecursionError):
+        if cell.startswith("["):
+            return words(json.loads(cell))
+    return words(cell if "," in cell or cell.startswith("/") else re.sub("[;|]", ",", cell))
+
+
+def _write_list(items: list[str]) -> str:
+    joined = ", ".join(items)
+    return joined if _read_list(_cell_text(joined)) == items else json.dumps(items, ensure_ascii=False)
+
+
+def _read_gates(cell: Any) -> Any:
+    try:
+        return vocabulary.own_codec("rules.gates").read(json.loads(cell))
+    except (ValueError, RecursionError):
+        raise ValueError('like {"era": ["Thaw"]}') from None
+
+
+_CODECS = {
+    "folder": Codec(
+        lambda cell: [label for each in cell.split(" / ") if (label := each.strip())], " / ".join
+    ),
+    "rules.gates": Codec(_read_gates, lambda gates: json.dumps(gates, ensure_ascii=False) if gates else ""),
+    "rules.probability": PERCENT,
+    "rules.logic": Codec(worldinfo.LOGIC.read),
+    "placement.role": Codec(worldinfo.ROLE.read),
+    "placement.position": Codec(
+        choice(
+            {**worldinfo.POSITIONS, **worldinfo.CARD_POSITIONS, "system": "system", "last_user": "last_user"}
+        ).read
+    ),
+    **dict.fromkeys(("order", "rank"), NUMBER),
+    **dict.fromkeys(("rules.case_sensitive", "rules.whole_words", "rules.group_scoring"), FLAG),
+    **dict.fromkeys(("rules.scan_depth", "placement.depth"), COUNT),
+    **dict.fromkeys(("title", "content", "summary"), Codec(_cell_text, _cell_text)),
+}
+
+
+def _field(name: str, default: Any) -> Field:
+    plain = Codec(_read_list, _write_list) if isinstance(default, list) else vocabulary.own_codec(name)
+    column = _RENAMED.get(name) or name.removeprefix("rules.").removeprefix("placement.").replace(".", "_")
+    return Field(name, column, _CODECS.get(name, plain), optional=True)
+
+
+_FIELDS = [_field(name, default) for name, default in vocabulary.DEFAULTS.items()]
+DIALECT = Dialect("csv", [*_FIELDS, Field("enabled", "disabled", OPPOSITE, optional=True)])
+
+
+def detect(source: Source) -> bool:
+    if source.json is not None or source.suffix in (".md", ".markdown") or not source.text.strip():
+        return False
+    return source.suffix in (".csv", ".tsv") or (not source.json_error and _header(source, 2) is not None)
+
+
+def read(source: Source) -> Document:
+    if (header := _header(source, 2) or _header(source, 1)) is None:
+        raise FormatError(
+            f"{source.name} has no column named content, text or description. "
+            "Give it a first row such as: title, keys, content."
+        )
+    delimiter, header_at, columns = header
+    book = FileBook(DIALECT)
+    for place, row in enumerate(_rows(source, delimiter)):
+        limits.check_count(source.name, place - header_at)
+        cells = [_cell_text(cell) for cell in row]
+        if place <= header_at or not any(cells) or _columns(cells) == columns:
+            continue
+        if any(cells[len(columns) :]):
+            reason = f"it has more cells than the header. Put quotes around text that holds a {delimiter!r}"
+            book.skipped.append(Skipped(f"{cells[0][:40]} (row {place + 1})", reason))
+            continue
+        raw: dict[str, Any] = {
+            name: _unguarded(cell) for name, cell in zip(columns, cells, strict=False) if cell
+        }
+        if stamp := raw.pop(_STAMP_COLUMN, None):
+            raw[OWN[0]] = {OWN[1]: {STAMP[2]: stamp}}
+        book.read_entry(raw)
+    return Document("tsv" if delimiter == "\t" else "csv", book)
+
+
+def write(bundle: Bundle) -> Written:
+    rows, foreign = [], []
+    for entry in bundle.entries:
+        values = vocabulary.values_of(entry, bundle.folder_of(entry))
+        row = {
+            each.spellings: each.codec.write(values[each.name])
+            for each in _FIELDS
+            if values[each.name] != vocabulary.DEFAULTS[each.name]
+        }
+        own_columns = DIALECT.leftovers(entry)[1]
+        rows.append(row | {name: cell for name, cell in own_columns.items() if isinstance(cell, str)})
+        rows[-1][_STAMP_COLUMN] = f"{entry.id}@{entry.version}"
+        if any(as_object(held).get("kept") for name, held in entry.extras.items() if name != DIALECT.name):
+            foreign.append(entry)
+    used = dict.fromkeys(name for row in rows for name in row if name != _STAMP_COLUMN)
+    known = [each.spellings for each in _FIELDS if each.spellings in used]
+    columns = [*dict.fromkeys([*_ALWAYS, *known, *used]), _STAMP_COLUMN]
+    output = io.StringIO()
+    table = [columns, *([row.get(name, "") for name in columns] for row in rows)]
+    csv.writer(output).writerows([_guarded(cell) for cell in line] for line in table)
+    lost = (
+        f"A table has no place for the fields that only other programs use, in {outgoing.some(foreign)}."
+        if foreign
+        else ""
+    )
+    # Without the mark, Excel reads UTF-8 as the local code page.
+    return Written(output.getvalue().encode("utf-8-sig"), [lost] if lost else [])
+
+
+def _guarded(cell: Any) -> str:
+    if isinstance(cell, str):
+        return "'" + cell if _FORMULA.match(cell) else cell
+    return json.dumps(cell)
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _header(source: Source, least: int) -> tuple[str, int, list[str]] | None:
+    """The delimiter, the header's place among the rows, and its columns, of which `least` must be known."""
+    found = []
+    for delimiter in _DELIMITERS:
+        with suppress(csv.Error):
+            rows = csv.reader(
+                io.StringIO(source.text[:65_536], newline=None), delimiter=delimiter, skipinitialspace=True
+            )
+            for place, row in zip(range(_HEADER_WITHIN), rows, strict=False):
+                columns = _columns(row)
+                known = sum(DIALECT.knows((column,)) for column in columns)
+                if "content" in columns and known >= least:
+                    found.append((known, (delimiter, place, columns)))
+                    break
+    return max(found, key=lambda each: each[0])[1] if found else None
+
+
+def _columns(header: list[str]) -> list[str]:
+    """Ours where the name is a usual one, else as written."""
+    unclaimed = {
+        re.sub(r"[\W_]", "", cell.lower()): place for place, cell in reversed(list(enumerate(header)))
+    }
+    claimed: dict[int, str] = {}
+    for column, names in _CLAIMS:
+        if (name := next((each for each in names if each in unclaimed), None)) is not None:
+            claimed[unclaimed.pop(name)] = column
+    columns: list[str] = []
+    for place, cell in enumerate(header):
+        column = claimed.get(place) or _unguarded(cell.strip())
+        taken = not column or column in columns or (place not in claimed and DIALECT.knows((column,)))
+        columns.append(f"{column or 'column'} {place + 1}" if taken else column)
+    while columns and not header[len(columns) - 1].strip():
+        columns.pop()
+    return columns
+
+
+_CLAIMS = [
+    (column, [column.replace("_", ""), *_SYNONYMS.get(column, "").split()])
+    for column in dict.fromkeys([*_SYNONYMS, *(each.spellings for each in _FIELDS)])
+]
+
+
+def _rows(source: Source, delimiter: str) -> list[list[str]]:
+    csv.field_size_limit(limits.MAX_BYTES)
+    # An unclosed quote would swallow the rest of the file in silence; this last row shows it.
+    lines = io.StringIO(source.text + "\n\0", newline=None)
+    *rows, last = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    if last != ["\0"]:
+        raise FormatError(
+            f"{source.name}: a quote in row {len(rows) + 1} is never closed. Close it, or remove it."
+        )
+    return rows

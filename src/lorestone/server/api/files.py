@@ -1,0 +1,88 @@
+"""Files in and out. A file travels as the whole body, so `curl --data-binary @FILE` will do."""
+
+import json
+from dataclasses import replace
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+
+from lorestone.codex import exporting, importing
+from lorestone.formats import limits
+from lorestone.formats.source import Source
+from lorestone.model.reports import ImportReport
+from lorestone.server.dependencies import TheRecord, TheRuntime
+
+router = APIRouter(prefix="/campaigns/{campaign}", tags=["files"])
+
+_BINARY = {"schema": {"type": "string", "format": "binary"}}
+_TAKES_A_FILE = {"requestBody": {"required": True, "content": {"application/octet-stream": _BINARY}}}
+_FILE_TYPES = {"csv": ("text/csv", "csv"), "card": ("image/png", "png")}
+_JSON_FILE = ("application/json", "json")
+_WARNINGS = "Lorestone-Warnings"
+
+
+def _gives(*media_types: str) -> dict[int | str, dict[str, Any]]:
+    header = {"description": "What the format cannot hold, as a JSON list.", "schema": {"type": "string"}}
+    content: dict[str, Any] = {media_type: {"schema": {}} for media_type in media_types}
+    return {200: {"content": content, "headers": {_WARNINGS: header}}}
+
+
+async def _body(request: Request) -> bytes:
+    declared = request.headers.get("content-length", "")
+    limits.check_size("The upload", int(declared) if declared.isdecimal() else 0)
+    received = bytearray()
+    async for piece in request.stream():
+        received += piece
+        limits.check_size("The upload", len(received))
+    return bytes(received)
+
+
+TheFile = Annotated[bytes, Depends(_body)]
+OneBook = Annotated[str | None, Query(description="Only this book. Default: all the campaign's.")]
+
+
+@router.post("/import", openapi_extra=_TAKES_A_FILE)
+def import_file(
+    runtime: TheRuntime,
+    campaign: str,
+    data: TheFile,
+    name: Annotated[str, Query(min_length=1, max_length=255, description="The file's name.")] = "upload",
+    book: Annotated[str | None, Query(description="Merge into this book, or make one of this name.")] = None,
+    dry_run: bool = False,
+) -> ImportReport:
+    """Import a file of any format, making the campaign if it is missing. Vectors follow in the background."""
+    return importing.import_upload(runtime, campaign, name, data, book=book, dry_run=dry_run)
+
+
+@router.get("/export", response_class=Response, responses=_gives("application/json", "text/csv"))
+def export_file(
+    runtime: TheRuntime,
+    record: TheRecord,
+    format: Annotated[
+        str, Query(description="sillytavern, character-book-v2, character-book-v3 or csv.")
+    ] = "sillytavern",
+    book: OneBook = None,
+) -> Response:
+    """The campaign's entries as a file."""
+    bundle = exporting.gather(runtime, record, book)
+    return _download(bundle.name, format, *exporting.render(bundle, format))
+
+
+@router.post(
+    "/export/card", response_class=Response, responses=_gives("image/png"), openapi_extra=_TAKES_A_FILE
+)
+def export_card(runtime: TheRuntime, record: TheRecord, data: TheFile, book: OneBook = None) -> Response:
+    """The PNG card that was sent, with the campaign's entries as its book."""
+    bundle = replace(exporting.gather(runtime, record, book), into=Source("The upload", data))
+    return _download(bundle.name, "card", *exporting.render(bundle, "card"))
+
+
+def _download(name: str, format: str, data: bytes, warnings: list[str]) -> Response:
+    media_type, suffix = _FILE_TYPES.get(format, _JSON_FILE)
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name[:100], safe='')}.{suffix}",
+        # Clients refuse very long headers, and a title can be any length.
+        _WARNINGS: json.dumps([warning[:500] for warning in warnings]).replace("\x7f", ""),
+    }
+    return Response(data, media_type=media_type, headers=headers)
