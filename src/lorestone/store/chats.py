@@ -77,7 +77,7 @@ def of_campaign(connection: Connection, campaign_id: str) -> list[Chat]:
 def last_updates(connection: Connection, campaign_id: str, limit: int) -> dict[str, float]:
     """When each of the latest chats last changed."""
     rows = connection.execute(_LAST_UPDATES, {"campaign": campaign_id, "most": limit})
-    return dict(rows.tuples().all())
+    return {row.id: row.updated_at for row in rows}
 
 
 def get(connection: Connection, campaign_id: str, chat_id: str) -> Chat:
@@ -99,7 +99,7 @@ def lengths(connection: Connection, campaign_id: str) -> dict[str, int]:
     query = select(chats.c.id, func.coalesce(turns.c.position + 1, 0)).outerjoin(
         turns, turns.c.id == chats.c.head_id
     )
-    return dict(connection.execute(query.where(chats.c.campaign_id == campaign_id)).tuples().all())
+    return {row[0]: row[1] for row in connection.execute(query.where(chats.c.campaign_id == campaign_id))}
 
 
 def timers_of(connection: Connection, turn_id: str) -> Timers | None:

@@ -1,0 +1,183 @@
+"""Where a story lies in the known chats.
+
+A message whose exact text is known is an anchor. From each anchor the story is laid along the tree, back
+towards the root and on towards the leaves, and the alignment with the most evidence wins.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from rapidfuzz.fuzz import ratio
+from rapidfuzz.utils import default_process
+
+from lorestone.chats.pieces import BREAK
+from lorestone.chats.tree import Tree
+from lorestone.model.chat import Turn
+from lorestone.model.scene import Message
+
+# Anchors: the latest messages that a chat knows, and for each, the latest turns with its text.
+_ANCHOR_MESSAGES = 4
+_ANCHOR_TURNS = 8
+_SEARCHED = 40
+# Unrelated prose scores about 0.45.
+_ALIKE = 0.65
+_EXCERPT = 24
+# How many messages and turns may be stepped over to find the next exact pair, nearest first.
+_STEPS = sorted(((m, t) for m in range(5) for t in range(5) if m or t), key=lambda s: (max(s), s[0] != s[1]))
+_EDIT_COST = 0.3
+_GAP_COST = 0.5
+
+
+@dataclass(slots=True)
+class Match:
+    tree: Tree
+    # By the number of the message.
+    pairs: dict[int, Turn] = field(default_factory=dict)
+    evidence: float = 0
+
+    @property
+    def last(self) -> Turn:
+        return self.pairs[max(self.pairs)]
+
+
+def likeness(stored: str, sent: str) -> float:
+    """From 0 to 1. Clients trim a reply at both ends, expand its macros, and let people edit it."""
+    if stored == sent:
+        return 1
+    shorter, longer = sorted((default_process(stored), default_process(sent)), key=len)
+    score = ratio(shorter, longer) / 100
+    if len(shorter) >= _EXCERPT // 2 and (
+        shorter[: _EXCERPT * 3] in longer or shorter[-_EXCERPT * 3 :] in longer
+    ):
+        score = max(score, 0.8 + score / 10)
+    return min(score, 0.99) if score >= _ALIKE else 0
+
+
+def find_match(
+    trees: Sequence[Tree], messages: Sequence[Message], *, index: int | None = None, certain: bool = False
+) -> Match | None:
+    """The best alignment that is convincing, or any if the chat is `certain`. Give the latest chats first."""
+    found = [match for tree in trees for match in _alignments(tree, messages, recent=tree is trees[0])]
+
+    def rank(match: Match) -> tuple[float, bool, bool]:
+        fits = match.last.position + len(messages) - 1 - max(match.pairs) == index
+        return round(match.evidence, 3), fits, match.last is match.tree.head
+
+    return max((match for match in found if certain or _is_convincing(match)), key=rank, default=None)
+
+
+def unmerge(trees: Sequence[Tree], message: Message) -> list[Message]:
+    """Two replies in a row that the client has made one message, as the two that they were."""
+    end = message.content.find(BREAK) if message.role == "assistant" else -1
+    while end > 0:
+        first = message.content[:end]
+        for tree in trees:
+            followers = [child for turn in tree.saying(first, _ANCHOR_TURNS) for child in tree.children(turn)]
+            if any(child.role == "assistant" for child in followers):
+                rest = message._replace(content=message.content[end:].strip())
+                return [message._replace(content=first), *unmerge([tree], rest)]
+        end = message.content.find(BREAK, end + 1)
+    return [message]
+
+
+def _alignments(tree: Tree, messages: Sequence[Message], *, recent: bool) -> Iterator[Match]:
+    tried: list[Match] = []
+    for number, turn in _anchors(tree, messages, recent=recent):
+        if not any(match.pairs.get(number) is turn for match in tried):
+            match = Match(tree)
+            _pair(match, messages, number, turn, likeness(turn.content, messages[number].content))
+            _align_back(match, messages, number, turn)
+            _align_on(match, messages, number, turn)
+            tried.append(match)
+            yield match
+
+
+def _anchors(tree: Tree, messages: Sequence[Message], *, recent: bool) -> Iterator[tuple[int, Turn]]:
+    numbers = range(len(messages) - 1, max(len(messages) - 1 - _SEARCHED, -1), -1)
+    known = (
+        (number, turns)
+        for number in numbers
+        if (turns := tree.saying(messages[number].content, _ANCHOR_TURNS))
+    )
+    for number, turns in islice(known, _ANCHOR_MESSAGES):
+        yield from ((number, turn) for turn in reversed(turns) if turn.role == messages[number].role)
+    # In a window too small to hold anything unchanged, the latest chat's last reply may still be told.
+    reply = next((number for number in numbers if messages[number].role == "assistant"), None)
+    if recent and reply is not None and tree.head and _alike(tree.head, messages[reply]):
+        yield reply, tree.head
+
+
+def _pair(match: Match, messages: Sequence[Message], number: int, turn: Turn, alike: float) -> None:
+    """Replies are the steadier evidence: people repeat themselves, above all in their newest message."""
+    match.pairs[number] = turn
+    length = min(len(turn.content) / 40, 1)
+    if turn.role == "assistant":
+        weight = 0.6 + 0.4 * length
+    else:
+        weight = 0.05 if number == len(messages) - 1 else 0.1 + 0.3 * length
+    match.evidence += weight if alike == 1 else weight * alike * 0.7 if alike else -_EDIT_COST
+
+
+def _alike(turn: Turn, message: Message) -> float:
+    return likeness(turn.content, message.content) if turn.role == message.role else 0
+
+
+def _align_back(match: Match, messages: Sequence[Message], number: int, turn: Turn) -> None:
+    while number > 0 and (parent := match.tree.parent(turn)):
+        number, turn = number - 1, parent
+        if turn.content == messages[number].content and turn.role == messages[number].role:
+            _pair(match, messages, number, turn, 1)
+            continue
+        turns = list(islice(match.tree.back_from(turn), 5))
+        step = next(
+            (
+                (m, t)
+                for m, t in _STEPS
+                if m <= number and t < len(turns) and turns[t].message[:2] == messages[number - m][:2]
+            ),
+            None,
+        )
+        alike = _alike(turn, messages[number])
+        if turn.role == messages[number].role and (step[0] == step[1] if step else alike):
+            _pair(match, messages, number, turn, alike)
+        elif step:
+            number, turn = number - step[0], turns[step[1]]
+            _pair(match, messages, number, turn, 1)
+            match.evidence -= _GAP_COST
+        else:
+            match.evidence -= _GAP_COST * min(number + 1, len(turns), 3)
+            return
+
+
+def _align_on(match: Match, messages: Sequence[Message], anchor: int, turn: Turn) -> None:
+    tree = match.tree
+    for number in range(anchor + 1, len(messages)):
+        message = messages[number]
+        scored = [(_alike(child, message), child) for child in reversed(tree.children(turn))]
+        if message.role == "user":
+            # Other words from the user start a branch, unless the reply to the old ones is still there.
+            reply = messages[number + 1 : number + 2]
+            scored = [
+                (alike or 0.01, child)
+                for alike, child in scored
+                if child.role == "user"
+                and (alike == 1 or any(_alike(old, new) for old in tree.children(child) for new in reply))
+            ]
+        alike, turn = max(scored, key=lambda each: (each[0], each[1] is tree.head), default=(0, turn))
+        if not alike:
+            return
+        _pair(match, messages, number, turn, alike)
+
+
+def _is_convincing(match: Match) -> bool:
+    tree, first = match.tree, match.pairs.get(0)
+    from_the_root = first is not None and first.parent_id is None
+    if not any(turn.role == "user" for turn in match.pairs.values()):
+        before = islice(tree.back_from(match.last), _SEARCHED)
+        if not any(turn.role == "user" and turn.parent_id for turn in before):
+            # A greeting is the same in every chat with its character.
+            return from_the_root and all(turn.role != "user" for turn in tree.turns.values())
+    if from_the_root:
+        return match.evidence > 0
+    return match.evidence >= (0.6 if first is not None and match.last is tree.head else 1)

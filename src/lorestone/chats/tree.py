@@ -1,0 +1,76 @@
+"""One chat in memory: its turns, found by parent and by text, and what the codex has yet to be told."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from lorestone.model.chat import Chat, Turn
+from lorestone.model.scene import Message
+from lorestone.store.tables import as_datetime, new_id, now
+
+
+class Tree:
+    def __init__(self, chat: Chat, turns: Iterable[Turn] = ()) -> None:
+        self.chat = chat
+        self.turns: dict[str, Turn] = {}
+        # Ids, oldest first.
+        self._children: dict[str | None, list[str]] = {}
+        self._by_content: dict[str, list[str]] = {}
+        self.unsaved: dict[str, Turn] = {}
+        for turn in turns:
+            self._put(turn)
+        self.unsaved.clear()
+
+    @property
+    def head(self) -> Turn | None:
+        return self.turns.get(self.chat.head_id or "")
+
+    def parent(self, turn: Turn) -> Turn | None:
+        return self.turns.get(turn.parent_id or "")
+
+    def children(self, turn: Turn | None) -> list[Turn]:
+        return [self.turns[child] for child in self._children.get(turn.id if turn else None, ())]
+
+    def saying(self, content: str, latest: int) -> list[Turn]:
+        """The latest few turns with exactly this text."""
+        return [self.turns[found] for found in self._by_content.get(content, ())[-latest:]]
+
+    def back_from(self, turn: Turn | None) -> Iterator[Turn]:
+        """A turn, then its ancestors."""
+        while turn is not None:
+            yield turn
+            turn = self.turns.get(turn.parent_id or "")
+
+    def add(self, parent: Turn | None, message: Message, *, position: int = 0, turn_id: str = "") -> Turn:
+        """`position` counts only for a turn with no parent: the chat was first met midway."""
+        parent_id, position = (parent.id, parent.position + 1) if parent else (None, position)
+        return self._put(Turn(turn_id or new_id(), parent_id, position, *message))
+
+    def rewrite(self, turn: Turn, content: str) -> Turn:
+        return self._put(replace(turn, content=content))
+
+    def move(self, turn: Turn, parent: Turn) -> Turn:
+        """Hang a turn, with all that follows it, under another: a message between them came or went."""
+        moved = self._put(replace(turn, parent_id=parent.id, position=parent.position + 1))
+        waiting = [moved]
+        while waiting:
+            above = waiting.pop()
+            waiting += [
+                self._put(replace(each, position=above.position + 1)) for each in self.children(above)
+            ]
+        return moved
+
+    def set_head(self, turn: Turn) -> None:
+        self.chat = self.chat.model_copy(update={"head_id": turn.id, "updated_at": as_datetime(now())})
+
+    def _put(self, turn: Turn) -> Turn:
+        old = self.turns.get(turn.id)
+        if old is None or old.parent_id != turn.parent_id:
+            if old:
+                self._children[old.parent_id].remove(turn.id)
+            self._children.setdefault(turn.parent_id, []).append(turn.id)
+        if old is None or old.content != turn.content:
+            if old:
+                self._by_content[old.content].remove(turn.id)
+            self._by_content.setdefault(turn.content, []).append(turn.id)
+        self.turns[turn.id] = self.unsaved[turn.id] = turn
+        return turn

@@ -1,0 +1,59 @@
+"""`lorestone serve`"""
+
+from typing import Annotated
+
+import typer
+
+from lorestone.cli.options import CodexOption
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(serve)
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 7373,
+    host: Annotated[
+        str, typer.Option(help="Any but a loopback address makes it demand a token.")
+    ] = "127.0.0.1",
+    upstream: Annotated[
+        str | None,
+        typer.Option(envvar="LORESTONE_UPSTREAM", help="The provider's base URL. Overrides proxy.upstream."),
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None, typer.Option(help="A site whose pages may call Lorestone. May be repeated.")
+    ] = None,
+    codex: CodexOption = None,
+) -> None:
+    """Run the chat proxy, the web page and the REST API."""
+    import logging
+    import sys
+    from contextlib import closing, suppress
+
+    from lorestone.cli.output import say
+    from lorestone.codex.runtime import Runtime
+    from lorestone.codex.sample import ensure_sample
+    from lorestone.model.errors import InvalidError
+    from lorestone.model.settings.proxy import is_web_address
+    from lorestone.proxy.upstream import host_of
+    from lorestone.server import listen
+    from lorestone.server.app import create_app
+
+    if upstream and not is_web_address(upstream):
+        raise InvalidError("--upstream must be a base URL, such as https://openrouter.ai/api/v1.")
+    with listen.take_port(host, port) as listener, closing(Runtime(codex)) as runtime:
+        logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S")
+        access = listen.access_for(listener, allow_origin or ())
+        ensure_sample(runtime)
+        server = listen.build_server(create_app(runtime, access, upstream))
+        campaign, address = runtime.campaign(), listen.address_of(listener, access)
+        provider = host_of(upstream or runtime.settings(campaign.id).proxy.upstream)
+        say(f"Lorestone is serving {campaign.name}, from {runtime.database.path}. Ctrl+C stops it.\n")
+        say(f"  Your lore                    {address}/")
+        say(f"  Paste into your chat client  {listen.chat_address(address, campaign.name)}")
+        say(f"  Provider                     {provider or 'none yet: lorestone config proxy.upstream URL'}")
+        if access.token:
+            say(f"  Token                        {access.token}")
+        sys.stdout.flush()
+        with suppress(KeyboardInterrupt):
+            server.run([listener])

@@ -1,0 +1,114 @@
+"""A campaign's latest chats in memory, where a request finds them at once. The codex is told afterwards."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lorestone.chats.scaffolding import Habits
+from lorestone.chats.tree import Tree
+from lorestone.model.chat import Chat, TraceRecord
+from lorestone.model.scene import Timers
+from lorestone.store import chats, traces
+from lorestone.store.database import Database
+from lorestone.store.tables import as_datetime
+
+# A chat older than these is met again as a new one.
+CHATS_FOLLOWED = 200
+_TIMERS_KEPT = 64
+
+
+class Ledger:
+    def __init__(self, database: Database, campaign_id: str) -> None:
+        self.habits = Habits()
+        # Held for work in memory only, never while the codex is read or written.
+        self.lock = threading.RLock()
+        # The last seed, and the user's turn that it was for.
+        self.dice: tuple[str, int] = ("", 0)
+        self._database = database
+        self._campaign_id = campaign_id
+        self._trees: dict[str, Tree] = {}
+        # Each chat as the codex has it.
+        self._saved: dict[str, Chat] = {}
+        self._timers: dict[str, Timers] = {}
+        self._unsaved_timers: dict[str, Timers] = {}
+        self._unsaved_traces: list[TraceRecord] = []
+        self._saves = 0
+
+    @contextmanager
+    def trees(self) -> Iterator[list[Tree]]:
+        """The chats, the latest first, with what other processes have done to them. Holds the lock."""
+        self._refresh()
+        with self.lock:
+            yield sorted(self._trees.values(), key=lambda tree: tree.chat.updated_at, reverse=True)
+
+    def keep(self, tree: Tree) -> None:
+        self._trees[tree.chat.id] = tree
+
+    def timers_of(self, turn_id: str) -> Timers | None:
+        if (timers := self._timers.get(turn_id)) is not None:
+            return timers
+        with self._database.read() as connection:
+            return chats.timers_of(connection, turn_id)
+
+    def note_timers(self, turn_id: str, timers: Timers) -> None:
+        self._timers[turn_id] = self._unsaved_timers[turn_id] = timers
+
+    def note_trace(self, record: TraceRecord) -> None:
+        self._unsaved_traces.append(record)
+
+    def save(self, traces_kept: int) -> None:
+        """Tell the codex all that is new. What fails stays unsaved, for the next time. One thread only."""
+        with self.lock:
+            changed = [
+                (tree, tree.chat, list(tree.unsaved.values()))
+                for tree in self._trees.values()
+                if self._is_changed(tree)
+            ]
+            timers, records = dict(self._unsaved_timers), list(self._unsaved_traces)
+        if not (changed or records):
+            return
+        with self._database.write() as connection:
+            for tree, chat, turns in changed:
+                own = {turn_id: each for turn_id, each in timers.items() if turn_id in tree.turns}
+                chats.save(connection, chat, turns, own)
+            for record in records:
+                traces.add(connection, record, keep=traces_kept)
+        with self.lock:
+            self._saves += 1
+            for tree, chat, turns in changed:
+                self._saved[chat.id] = chat
+                for turn in turns:
+                    if tree.unsaved.get(turn.id) is turn:
+                        del tree.unsaved[turn.id]
+            del self._unsaved_traces[: len(records)]
+            for turn_id in timers:
+                del self._unsaved_timers[turn_id]
+            for turn_id in (
+                self._timers.keys() - list(self._timers)[-_TIMERS_KEPT:] - set(self._unsaved_timers)
+            ):
+                del self._timers[turn_id]
+
+    def _is_changed(self, tree: Tree) -> bool:
+        return self._saved.get(tree.chat.id) is not tree.chat
+
+    def _refresh(self) -> None:
+        saves = self._saves
+        with self._database.read() as connection:
+            stored = chats.last_updates(connection, self._campaign_id, CHATS_FOLLOWED)
+            loaded = [
+                Tree(chats.get(connection, self._campaign_id, chat_id), chats.tree(connection, chat_id))
+                for chat_id, moment in stored.items()
+                if self._is_behind(chat_id, moment)
+            ]
+        with self.lock:
+            for tree in loaded:
+                if self._is_behind(tree.chat.id, stored[tree.chat.id]):
+                    self._trees[tree.chat.id], self._saved[tree.chat.id] = tree, tree.chat
+            # A chat that was saved since the list was read is not gone.
+            for chat_id in self._trees.keys() - stored.keys() if saves == self._saves else ():
+                if not self._is_changed(self._trees[chat_id]):
+                    del self._trees[chat_id], self._saved[chat_id]
+
+    def _is_behind(self, chat_id: str, moment: float) -> bool:
+        tree = self._trees.get(chat_id)
+        return tree is None or (not self._is_changed(tree) and tree.chat.updated_at < as_datetime(moment))

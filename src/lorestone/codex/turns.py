@@ -1,0 +1,182 @@
+"""One request of a chat: where it stands, the lore for its reply, and what is kept of it."""
+
+import logging
+import random
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+
+from lorestone.chats.following import Place, add_reply, follow
+from lorestone.chats.pieces import Piece
+from lorestone.chats.story import Story, read_story
+from lorestone.codex import recalling
+from lorestone.codex.ledger import Ledger
+from lorestone.codex.runtime import Runtime
+from lorestone.model.chat import Hints, TraceRecord, Turn
+from lorestone.model.errors import LorestoneError
+from lorestone.model.results import Recall
+from lorestone.model.scene import Message, Scene, Timers, card_texts
+from lorestone.model.settings import Settings
+from lorestone.model.trace import Trace
+from lorestone.model.view import View
+from lorestone.store import campaigns
+from lorestone.store.tables import as_datetime, new_id, now
+
+# Turns that the client has cut off are added to the scene up to this length.
+_SCENE_LENGTH = 200
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Exchange:
+    """A request on its way to the writer."""
+
+    story: Story
+    place: Place
+    view: View
+    scene: Scene
+    settings: Settings
+    # The last recall, which is the one that was sent.
+    recall: Recall | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def survived(warnings: list[str], consequence: str) -> Iterator[None]:
+    """A fault in lore never costs a reply: whatever goes wrong in the block becomes a warning."""
+    try:
+        yield
+    except Exception as error:
+        expected = isinstance(error, LorestoneError)
+        warnings.append(f"{consequence}: {error if expected else f'{type(error).__name__}, see the log.'}")
+        if not expected:
+            _log.exception("%s.", consequence)
+
+
+class Turns:
+    """Follows every chat of one codex. No call waits for a write: a thread of its own makes them."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._ledgers: dict[str, Ledger] = {}
+        self._writer = ThreadPoolExecutor(1, thread_name_prefix="lorestone-turns")
+
+    def close(self) -> None:
+        self._writer.shutdown()
+
+    def wait_until_saved(self, seconds: float = 2) -> None:
+        with suppress(TimeoutError):
+            self._writer.submit(int).result(seconds)
+
+    def begin(
+        self, campaign_id: str, pieces: Sequence[Piece], hints: Hints, settings: Settings, *, streamed: bool
+    ) -> Exchange:
+        ledger = self._ledger(campaign_id)
+        with ledger.lock:
+            story = read_story(pieces, hints, ledger.habits, streamed=streamed)
+        warnings: list[str] = []
+        place = Place(story.messages, story.generation, length=len(story.messages))
+        earlier: list[Turn] = []
+        known, timers = None, None
+        with survived(warnings, "The chat could not be followed, so timed effects are guessed"):
+            with ledger.trees() as trees:
+                place = follow(trees, campaign_id, story, hints)
+                if tree := place.tree:
+                    ledger.keep(tree)
+                    earlier = list(islice(tree.back_from(place.before), _room(place)))
+                    path = tree.back_from(place.last_known)
+                    known = next((turn.id for turn in path if turn.id not in tree.unsaved), None)
+            timers = _timers_before(ledger, place, story)
+        messages = [*(turn.message for turn in reversed(earlier)), *place.messages]
+        cards = self._runtime.cached(
+            ("cards", campaign_id), lambda connection: campaigns.cards(connection, campaign_id)
+        )
+        scene = Scene(
+            messages,
+            character=story.cast.character,
+            user=story.cast.user,
+            generation=place.generation,
+            cut=max(place.length - len(messages), 0),
+            card=card_texts(cards.get(story.cast.character, {})),
+            prompt=story.prompt,
+            timers=timers,
+            seed=_seed(ledger, place, story),
+        )
+        view = View(campaign_id, known, "writer", story.cast.character)
+        return Exchange(story, place, view, scene, settings, warnings=warnings)
+
+    def recall(self, exchange: Exchange, ceiling: int | None = None) -> Recall:
+        """May be asked again with a lower ceiling: the dice fall the same."""
+        return recalling.recall(
+            self._runtime, exchange.view, exchange.scene, exchange.settings, ceiling=ceiling
+        )
+
+    def finish(self, exchange: Exchange, reply: str) -> None:
+        """Keep the reply, whole or cut short, and the trace. The next request finds them, however soon."""
+        ledger, place, recall = self._ledger(exchange.view.campaign_id), exchange.place, exchange.recall
+        trace = recall.trace if recall else Trace(mode=exchange.settings.recall.mode)
+        for warning in exchange.warnings:
+            trace.warn(warning)
+        with ledger.lock:
+            turn = add_reply(place, Message("assistant", reply, exchange.scene.character))
+            if turn and place.tree:
+                ledger.keep(place.tree)
+            if turn and recall and place.generation != "continue":
+                ledger.note_timers(turn.id, recall.timers)
+            record = TraceRecord(
+                id=new_id(),
+                campaign_id=exchange.view.campaign_id,
+                chat_id=place.tree.chat.id if place.tree else None,
+                turn_id=turn.id if turn else None,
+                generation=place.generation,
+                trace=trace,
+                created_at=as_datetime(now()),
+            )
+            ledger.note_trace(record)
+        self._writer.submit(_save, ledger, exchange.settings.proxy.traces)
+
+    def _ledger(self, campaign_id: str) -> Ledger:
+        return self._ledgers.get(campaign_id) or self._ledgers.setdefault(
+            campaign_id, Ledger(self._runtime.database, campaign_id)
+        )
+
+
+def _save(ledger: Ledger, traces_kept: int) -> None:
+    warnings: list[str] = []
+    with survived(warnings, "The chat is not saved yet, and will be with its next reply"):
+        ledger.save(traces_kept)
+    for warning in warnings:
+        _log.warning("%s", warning)
+
+
+def _room(place: Place) -> int:
+    return max(_SCENE_LENGTH - len(place.messages), 0)
+
+
+def _latest(place: Place) -> list[Turn]:
+    return list(islice(place.tree.back_from(place.last), 16)) if place.tree else []
+
+
+def _timers_before(ledger: Ledger, place: Place, story: Story) -> Timers | None:
+    """Those of the last finished reply. One that is being carried on starts from where it first did."""
+    turns = _latest(place)
+    if story.tool_round:
+        turns = turns[next((n for n, turn in enumerate(turns) if turn.role == "user"), len(turns)) :]
+    elif place.generation == "continue":
+        turns = turns[1:]
+    replies = islice((turn for turn in turns if turn.role == "assistant"), 3)
+    return next((timers for turn in replies if (timers := ledger.timers_of(turn.id)) is not None), None)
+
+
+def _seed(ledger: Ledger, place: Place, story: Story) -> int:
+    """New dice for a new reply, and the same while one reply takes several requests."""
+    asked = next((turn.id for turn in _latest(place) if turn.role == "user"), "")
+    if (story.tool_round or place.generation == "continue") and ledger.dice[0] == asked:
+        return ledger.dice[1]
+    seed = random.getrandbits(32)
+    if place.makes_a_turn:
+        ledger.dice = (asked, seed)
+    return seed

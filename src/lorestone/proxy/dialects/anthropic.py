@@ -1,0 +1,34 @@
+"""Anthropic's Messages."""
+
+from collections.abc import Iterator
+
+from lorestone.chats.pieces import SYSTEM_FIELD, Piece
+from lorestone.proxy.dialects import Body, Dialect, Event, content_pieces, storable
+
+
+def _pieces(body: Body) -> Iterator[Piece]:
+    yield from content_pieces(SYSTEM_FIELD, "system", body.get("system"))
+    for number, message in enumerate(body["messages"]):
+        if (role := message.get("role")) in ("user", "assistant", "system"):
+            yield from content_pieces(number, role, message.get("content"))
+
+
+def _read_event(event: Body) -> Event:
+    part = event.get("delta") or event.get("content_block") or {}
+    text = part.get("text") if part.get("type") in ("text", "text_delta") else ""
+    return Event(storable(text or ""), ends=event.get("type") == "message_stop")
+
+
+def _read_answer(answer: Body) -> Event:
+    pieces = content_pieces(0, "assistant", answer.get("content"))
+    return Event("".join(piece.text for piece in pieces), ends=True)
+
+
+DIALECT = Dialect(
+    path="messages",
+    system_field=True,
+    pieces=_pieces,
+    read_event=_read_event,
+    read_answer=_read_answer,
+    error=lambda message: {"type": "error", "error": {"type": "api_error", "message": message}},
+)

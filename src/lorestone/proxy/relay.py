@@ -1,0 +1,222 @@
+"""One request, from the client to the provider and back. Cancelling it hangs up on the provider."""
+
+import asyncio
+import json
+import logging
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+import httpx
+
+from lorestone.codex.runtime import Runtime
+from lorestone.codex.turns import Turns, survived
+from lorestone.model.chat import Hints, read_hints
+from lorestone.model.errors import InvalidError, NotFoundError, UnavailableError
+from lorestone.model.settings import Settings
+from lorestone.proxy.briefing import Briefing, add_lore, brief, encode, route
+from lorestone.proxy.dialects import Body, Dialect
+from lorestone.proxy.replies import ReplyReader, is_too_long
+from lorestone.proxy.upstream import Headers, Upstream, returned_headers, unreachable
+
+_T = TypeVar("_T")
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """What the client sent. With no campaign, the hints choose one."""
+
+    campaign: str | None
+    headers: Headers
+    query: str = ""
+    content: bytes = b""
+    streamed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    status: int
+    headers: Headers
+    # The whole body, or the start of a stream and the rest of it.
+    start: bytes
+    rest: AsyncIterator[bytes] | None = None
+
+
+class Relay:
+    def __init__(self, runtime: Runtime, upstream: str | None = None) -> None:
+        self.turns = Turns(runtime)
+        self.override = upstream
+        self._runtime = runtime
+        self._upstream = Upstream()
+        self._workers = ThreadPoolExecutor(16, thread_name_prefix="lorestone-lore")
+        # The settings last read for each address, to relay by when the codex can't be read.
+        self._last_read: dict[str | None, Settings] = {None: route(runtime, None, Hints())[1]}
+        self._last_read |= {each.name.casefold(): runtime.settings(each.id) for each in runtime.campaigns()}
+
+    async def close(self) -> None:
+        await self._upstream.close()
+        self._workers.shutdown(wait=False, cancel_futures=True)
+        await asyncio.to_thread(self.turns.close)
+
+    @asynccontextmanager
+    async def models(self, call: Call) -> AsyncIterator[Answer]:
+        briefing = await self._brief(call, Hints(), lambda _campaign, _briefing: None)
+        async with AsyncExitStack() as stack:
+            yield await self._ask(stack, "GET", "models", call, briefing)
+
+    @asynccontextmanager
+    async def chat(self, dialect: Dialect, call: Call) -> AsyncIterator[Answer]:
+        body = _parse(call.content)
+        # A request with no hints to remove, and no lore to add, goes on byte for byte.
+        untouched = b"" if "lorestone" in body else call.content
+        call = replace(call, content=untouched, streamed=bool(body.get("stream")))
+        hints, ignored = read_hints(body.pop("lorestone", None))
+
+        def with_lore(campaign_id: str, plain: Briefing) -> None:
+            plain.warnings += ignored
+            brief(self.turns, dialect, body, hints, campaign_id, plain)
+
+        briefing = await self._brief(call, hints, with_lore)
+        reader = ReplyReader(dialect)
+        async with AsyncExitStack() as stack:
+            stack.callback(self._finish, briefing, reader)
+            try:
+                answer = await self._ask_until_it_fits(stack, dialect, body, call, briefing)
+            except (InvalidError, UnavailableError) as error:
+                briefing.warnings.append(str(error))
+                raise
+            if answer.status >= 400:
+                briefing.warnings.append(f"The provider answered with status {answer.status}.")
+            answer.headers.extend((b"x-lorestone-warning", _in_ascii(each)) for each in briefing.warnings)
+            if answer.rest is not None:
+                passing = self._passing(answer.start, answer.rest, briefing, reader)
+                answer = replace(answer, start=b"", rest=await stack.enter_async_context(aclosing(passing)))
+            else:
+                reader.feed_answer(answer.start if answer.status < 400 else b"")
+                self._finish(briefing, reader)
+            yield answer
+
+    async def _brief(self, call: Call, hints: Hints, add: Callable[[str, Briefing], None]) -> Briefing:
+        """The one hop to a worker thread."""
+        address = call.campaign and call.campaign.casefold()
+        briefing = Briefing(self._last_read.get(address) or self._last_read[None])
+
+        def work() -> Briefing | NotFoundError:
+            try:
+                campaign_id, settings = route(self._runtime, call.campaign, hints)
+            except NotFoundError as error:
+                return error
+            briefing.settings = self._last_read[address] = settings
+            if campaign_id and settings.proxy.enabled and not settings.proxy.paused:
+                add(campaign_id, briefing)
+            return briefing
+
+        warnings: list[str] = []
+        done = await self._in_time(work, briefing.settings, warnings)
+        if isinstance(done, NotFoundError):
+            raise done
+        # A worker whose time is up may still be filling in its briefing, so the request takes a copy.
+        exchange = briefing.exchange and replace(briefing.exchange, recall=None, warnings=warnings)
+        return done or Briefing(briefing.settings, exchange=exchange, warnings=warnings)
+
+    async def _in_time(self, work: Callable[[], _T], settings: Settings, warnings: list[str]) -> _T | None:
+        seconds = settings.proxy.lore_timeout
+        with survived(warnings, "The request went on without lore"):
+            try:
+                async with asyncio.timeout(seconds):
+                    return await asyncio.get_running_loop().run_in_executor(self._workers, work)
+            except TimeoutError:
+                raise UnavailableError(f"it took longer than proxy.lore_timeout ({seconds:g} s).") from None
+        return None
+
+    async def _ask_until_it_fits(
+        self, stack: AsyncExitStack, dialect: Dialect, body: Body, call: Call, briefing: Briefing
+    ) -> Answer:
+        """A prompt that is refused for its length is sent again with half its lore, and then with none."""
+        for share in (0.5, 0, None):
+            briefing.content = briefing.content or call.content or encode(body)
+            answer = await self._ask(stack, "POST", dialect.path, call, briefing)
+            if share is None or not briefing.lore_tokens or not is_too_long(answer.status, answer.start):
+                break
+            assert briefing.exchange is not None
+            briefing.warnings.append(
+                f"With {briefing.lore_tokens} tokens of lore the prompt was too long, so it was sent again "
+                f"with {'less' if share else 'none'}. Set proxy.context to the model's context."
+            )
+            ceiling = int(briefing.lore_tokens * share)
+            # The worker gets a copy, which it may still be filling in after its time is up.
+            lighter = replace(briefing, exchange=replace(briefing.exchange))
+            briefing.exchange.recall, briefing.content, briefing.lore_tokens = None, b"", 0
+            work = partial(add_lore, self.turns, dialect, body, lighter, ceiling)
+            if await self._in_time(work, briefing.settings, briefing.warnings):
+                briefing.exchange = lighter.exchange
+                briefing.content, briefing.lore_tokens = lighter.content, lighter.lore_tokens
+        return answer
+
+    async def _ask(
+        self, stack: AsyncExitStack, method: str, path: str, call: Call, briefing: Briefing
+    ) -> Answer:
+        base = self.override or briefing.settings.proxy.upstream
+        response = await self._upstream.send(method, base, path, call.query, call.headers, briefing.content)
+        stack.push_async_callback(response.aclose)
+        status, headers = response.status_code, returned_headers(response)
+        chunks = await stack.enter_async_context(aclosing(_chunks(response, base)))
+        if status >= 400 or not call.streamed:
+            return Answer(status, headers, b"".join([chunk async for chunk in chunks]))
+        return Answer(status, headers, await anext(chunks, b""), chunks)
+
+    async def _passing(
+        self, start: bytes, rest: AsyncIterator[bytes], briefing: Briefing, reader: ReplyReader
+    ) -> AsyncGenerator[bytes]:
+        chunk: bytes | None = start
+        while chunk is not None:
+            reader.feed_stream(chunk)
+            # A client may send its next request the moment that it sees the end.
+            if reader.ended:
+                self._finish(briefing, reader)
+            yield chunk
+            try:
+                chunk = await anext(rest, None)
+            except UnavailableError as error:
+                briefing.warnings.append(str(error))
+                # The status has gone out, so the client is told as a provider would tell it.
+                yield b"\n\nevent: error\ndata: " + encode(reader.dialect.error(str(error))) + b"\n\n"
+                return
+
+    def _finish(self, briefing: Briefing, reader: ReplyReader) -> None:
+        """Only the first call does anything."""
+        exchange, briefing.exchange = briefing.exchange, None
+        if exchange:
+            with survived(briefing.warnings, "The reply was not recorded"):
+                self.turns.finish(exchange, reader.text)
+        warnings, briefing.warnings = briefing.warnings, []
+        for warning in warnings:
+            _log.warning("%s", warning)
+
+
+async def _chunks(response: httpx.Response, base: str) -> AsyncGenerator[bytes]:
+    try:
+        async for chunk in response.aiter_bytes():
+            yield chunk
+    except httpx.HTTPError as error:
+        raise unreachable(base, error) from None
+
+
+def _parse(content: bytes) -> Body:
+    try:
+        body = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"The request is not JSON: {error}.") from None
+    messages = body.get("messages") if isinstance(body, dict) else None
+    if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
+        raise InvalidError("The request must be a JSON object whose `messages` is a list of objects.")
+    parsed: Body = body
+    return parsed
+
+
+def _in_ascii(warning: str) -> bytes:
+    return " ".join(warning.split())[:500].encode("unicode_escape")

@@ -1,0 +1,56 @@
+"""Reading a provider's answer as it passes. Nothing here changes a byte of it, or fails on one."""
+
+import json
+import re
+from collections.abc import Callable
+
+from lorestone.proxy.dialects import Body, Dialect, Event
+
+# Providers agree on no code for this, so it is told by its wording.
+_TOO_LONG = re.compile(
+    rb"context[ _-](?:length|size|window|limit)|maximum context|(?:prompt|input) is too long"
+    rb"|too many (?:input )?tokens|exceeds the maximum number of tokens|maximum (?:model|prompt) length"
+    rb"|reduce the length of the (?:messages|prompt)|tokens \+ `?max_new_tokens",
+    re.IGNORECASE,
+)
+_STREAMED_ERROR = re.compile(rb'^(?:event: ?error|error:|(?:data: ?)?\{\s*"error"\s*:)', re.MULTILINE)
+
+
+def is_too_long(status: int, start: bytes) -> bool:
+    """Whether the start of an answer refuses the prompt for its length. Some say so inside a 200."""
+    refused = status in (400, 413, 422, 500) or (status == 200 and _STREAMED_ERROR.search(start) is not None)
+    return refused and _TOO_LONG.search(start) is not None
+
+
+class ReplyReader:
+    """Gathers the reply's text from chunks that may be cut anywhere."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.ended = False
+        self.dialect = dialect
+        self._parts: list[str] = []
+        self._unfinished = b""
+
+    @property
+    def text(self) -> str:
+        return "".join(self._parts)
+
+    def feed_stream(self, chunk: bytes) -> None:
+        *lines, self._unfinished = (self._unfinished + chunk).replace(b"\r", b"\n").split(b"\n")
+        for line in lines:
+            if line.startswith(b"data:"):
+                data = line[5:].strip()
+                self.ended |= data == b"[DONE]"
+                self._read(self.dialect.read_event, data)
+
+    def feed_answer(self, answer: bytes) -> None:
+        self._read(self.dialect.read_answer, answer)
+        self.ended = True
+
+    def _read(self, read: Callable[[Body], Event], data: bytes) -> None:
+        try:
+            event = read(json.loads(data))
+        except (ValueError, TypeError, AttributeError, RecursionError):
+            return
+        self._parts.append(event.text)
+        self.ended |= event.ends

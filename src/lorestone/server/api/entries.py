@@ -1,0 +1,76 @@
+"""Entries, their history and the bin."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from lorestone.model.entry import Entry, Frozen, Lore, Revision
+from lorestone.server.dependencies import TheCampaign
+
+router = APIRouter(prefix="/campaigns/{campaign}/entries", tags=["entries"])
+
+
+class Page(Frozen):
+    entries: list[Entry]
+    total: int
+
+
+class NewEntry(Lore):
+    # Its id or name. Default: the campaign's own.
+    book: str | None = None
+
+
+class Edit(Lore):
+    """Only the fields that are given change."""
+
+    version: int
+
+
+class Restoration(Frozen):
+    to_version: int | None = None
+
+
+@router.get("")
+def list_entries(
+    campaign: TheCampaign,
+    deleted: bool = False,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> Page:
+    """Disabled ones too; or, with `deleted`, those in the bin."""
+    every = campaign.entries(deleted=deleted)
+    return Page(entries=every[offset : offset + limit], total=len(every))
+
+
+@router.post("", status_code=201)
+def record_entry(campaign: TheCampaign, new: NewEntry) -> Entry:
+    return campaign.record(**new.model_dump())
+
+
+@router.get("/{entry_id}")
+def get_entry(campaign: TheCampaign, entry_id: str) -> Entry:
+    return campaign.entry(entry_id)
+
+
+@router.patch("/{entry_id}")
+def revise_entry(campaign: TheCampaign, entry_id: str, edit: Edit) -> Entry:
+    """Answers 409 if the entry is no longer at `version`."""
+    return campaign.revise(entry_id, **edit.model_dump(exclude_unset=True))
+
+
+@router.delete("/{entry_id}")
+def delete_entry(campaign: TheCampaign, entry_id: str, version: int | None = None) -> Entry:
+    """Puts it in the bin."""
+    return campaign.delete(entry_id, version=version)
+
+
+@router.post("/{entry_id}/restore")
+def restore_entry(campaign: TheCampaign, entry_id: str, restoration: Restoration | None = None) -> Entry:
+    """Takes it out of the bin, or brings back one of its versions as a new revision."""
+    return campaign.restore(entry_id, to_version=restoration.to_version if restoration else None)
+
+
+@router.get("/{entry_id}/history")
+def entry_history(campaign: TheCampaign, entry_id: str) -> list[Revision]:
+    """Oldest first."""
+    return campaign.history(entry_id)

@@ -1,0 +1,19 @@
+"""Background work."""
+
+from fastapi import APIRouter
+
+from lorestone.model.job import Job
+from lorestone.server.dependencies import TheRuntime
+
+router = APIRouter(prefix="/jobs", tags=["jobs"])
+
+
+@router.get("")
+def list_jobs(runtime: TheRuntime) -> list[Job]:
+    """The latest first."""
+    return runtime.jobs.recent()
+
+
+@router.post("/{job_id}/cancel")
+def cancel_job(runtime: TheRuntime, job_id: str) -> Job:
+    return runtime.jobs.cancel(job_id)

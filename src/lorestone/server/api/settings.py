@@ -1,0 +1,32 @@
+"""Settings, of the codex and of a campaign. A change is all or nothing; `null` inherits again."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from lorestone.codex import configuring
+from lorestone.server.dependencies import TheCampaign, TheRuntime
+
+router = APIRouter(tags=["settings"])
+
+
+@router.get("/settings")
+def get_settings(runtime: TheRuntime) -> dict[str, Any]:
+    return runtime.settings().flat()
+
+
+@router.patch("/settings")
+def change_settings(runtime: TheRuntime, values: dict[str, Any]) -> dict[str, Any]:
+    configuring.configure(runtime, values)
+    return runtime.settings().flat()
+
+
+@router.get("/campaigns/{campaign}/settings")
+def get_campaign_settings(campaign: TheCampaign) -> dict[str, Any]:
+    return campaign.settings()
+
+
+@router.patch("/campaigns/{campaign}/settings")
+def change_campaign_settings(campaign: TheCampaign, values: dict[str, Any]) -> dict[str, Any]:
+    campaign.configure(values)
+    return campaign.settings()

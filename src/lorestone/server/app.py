@@ -1,0 +1,59 @@
+"""The whole server, as one ASGI application."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
+
+from lorestone.codex import embedding
+from lorestone.codex.runtime import Runtime
+from lorestone.proxy.relay import Relay
+from lorestone.server import api, pages, proxy
+from lorestone.server.errors import Failure, handle_errors
+from lorestone.server.guard import Access, Guard
+
+
+def create_app(runtime: Runtime, access: Access, upstream: str | None = None) -> FastAPI:
+    """`upstream` overrides the setting. The caller closes the runtime."""
+    relay = Relay(runtime, upstream)
+
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        await asyncio.to_thread(embedding.start_background, runtime)
+        yield
+        await relay.close()
+
+    app = FastAPI(
+        title="Lorestone",
+        version=version("lorestone"),
+        lifespan=lifespan,
+        # Both viewers load their code from another site.
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.runtime, app.state.relay, app.state.access = runtime, relay, access
+    app.router.routes.extend(proxy.routes(relay))
+    for router in api.routers():
+        app.include_router(router, prefix="/api", responses={"4XX": {"model": Failure}})
+    app.include_router(pages.router)
+    app.get("/healthz")(health)
+    handle_errors(app)
+    app.add_middleware(Guard, access=access)
+    if access.origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=access.origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["*"],
+        )
+    return app
+
+
+async def health() -> dict[str, str]:
+    """Answers once the server is ready, and needs no token."""
+    return {"status": "ok"}

@@ -1,0 +1,1 @@
+from tests.support.server import provider, server  # noqa: F401

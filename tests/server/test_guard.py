@@ -1,0 +1,83 @@
+import socket
+from types import SimpleNamespace
+
+import pytest
+
+from lorestone.server.guard import Access
+from lorestone.server.listen import access_for
+from lorestone.store import keyfile
+from tests.support.server import serving
+
+TOKEN = "the-servers-token"
+CHAT = "/c/ashvale/v1/chat/completions"
+BODY = {"messages": [{"role": "user", "content": "Hail."}]}
+
+
+@pytest.fixture
+def guarded(codex, campaign, provider):
+    with serving(codex.path, provider.url, Access(TOKEN)) as client:
+        yield client
+
+
+def test_only_local_names_are_answered_on_loopback(server):
+    hosts = {
+        "localhost:1": 200,
+        "[::1]:7373": 200,
+        "rebound.example": 403,
+        "localhost.example": 403,
+        "[": 403,
+    }
+    assert {host: server.get("/api/campaigns", headers={"Host": host}).status_code for host in hosts} == hosts
+
+
+def test_another_sites_page_reaches_neither_lore_nor_provider(server, provider):
+    for origin in ("https://elsewhere.example", "null", "http://127.0.0.1:1"):
+        assert server.post(CHAT, json=BODY, headers={"Origin": origin}).status_code == 403
+    assert provider.received == []
+    assert server.post(CHAT, json=BODY, headers={"Origin": str(server.base_url)}).status_code == 200
+
+
+def test_an_allowed_origin_may_call_from_a_browser(codex, campaign, provider):
+    site = "https://client.example"
+    with serving(codex.path, provider.url, Access(origins=(site,))) as server:
+        asking = server.options(CHAT, headers={"Origin": site, "Access-Control-Request-Method": "POST"})
+        answer = server.post(CHAT, json=BODY, headers={"Origin": site})
+    for response in (asking, answer):
+        assert (response.status_code, response.headers["access-control-allow-origin"]) == (200, site)
+
+
+def test_with_a_token_only_the_health_check_is_open(guarded):
+    paths = ["/", "/openapi.json", "/api/campaigns", "/v1/models", "/t/wrong/v1/models", "/t//", "/t/é/"]
+    assert {guarded.get(path, headers={"Authorization": "Bearer no"}).status_code for path in paths} == {401}
+    assert guarded.get("/healthz").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("prefix", "headers", "relayed"),
+    [
+        (f"/t/{TOKEN}", {"Authorization": "Bearer sk-own"}, "Bearer sk-own"),
+        ("", {"Authorization": "Bearer sk-own", "X-Lorestone-Token": TOKEN}, "Bearer sk-own"),
+        ("", {"Authorization": f"Bearer {TOKEN}"}, None),
+    ],
+)
+def test_the_token_opens_the_proxy_and_never_reaches_the_provider(
+    guarded, provider, prefix, headers, relayed
+):
+    assert guarded.post(prefix + CHAT, json=BODY, headers=headers).status_code == 200
+    assert provider.last.headers.get("authorization") == relayed
+    assert TOKEN not in repr(provider.last)
+
+
+def test_the_printed_address_signs_a_browser_in(guarded):
+    page = guarded.get(f"/t/{TOKEN}/", follow_redirects=True)
+    assert (page.status_code, page.url.path) == (200, "/")
+    assert f"/t/{TOKEN}/c/ashvale/v1" in page.text
+
+
+def test_a_token_is_made_once_and_only_off_loopback():
+    with socket.create_server(("127.0.0.1", 0)) as local:
+        assert (access_for(local).token, keyfile.key_names()) == (None, [])
+    everywhere = SimpleNamespace(getsockname=lambda: ("0.0.0.0", 7373))
+    token = access_for(everywhere).token
+    assert len(token) >= 32
+    assert token == access_for(everywhere).token == keyfile.get_key("server")
