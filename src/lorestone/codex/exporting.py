@@ -8,12 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from lorestone.codex.editing import pick_book
+from lorestone.codex.importing import baseline
 from lorestone.codex.runtime import Runtime
 from lorestone.formats.document import Bundle, Folder, Written
 from lorestone.formats.registry import WRITERS
 from lorestone.formats.source import Source
 from lorestone.model.book import CampaignRecord, Node
-from lorestone.model.errors import FormatError, InvalidError
+from lorestone.model.errors import FormatError, InvalidError, StorageError
 from lorestone.model.reports import ExportReport
 from lorestone.model.view import View
 from lorestone.store import books, entries, nodes
@@ -43,6 +44,7 @@ def export_file(
     bundle = replace(gather(runtime, campaign, book), into=into)
     data, warnings = render(bundle, format)
     _save(target, data)
+    _note_edits(runtime, bundle, target)
     return ExportReport(
         str(target), format, len(bundle.entries), [f"{target.name}: {each}" for each in warnings]
     )
@@ -70,6 +72,23 @@ def render(bundle: Bundle, format: str) -> Written:
     if unread:
         warnings.append(f"It includes books that the writer doesn't see here: {', '.join(unread)}.")
     return Written(data, warnings)
+
+
+def _note_edits(runtime: Runtime, bundle: Bundle, target: Path) -> None:
+    """The file now has our edits. If it comes back changed further, that is no conflict with them."""
+    edited = [entry for entry in bundle.entries if entry.version > 1]
+    if not edited:
+        return
+    file = baseline.file_key(str(target.resolve()))
+    # The export stands without this, as from a codex that can't be written.
+    with suppress(StorageError), runtime.database.write() as connection:
+        imported = {book.id: entries.last_imported(connection, book.id) for book in bundle.books}
+        noted = {
+            entry.id: baseline.noting_export(known, file, baseline.marks_of(entry))
+            for entry in edited
+            if (known := imported[entry.book_id].get(entry.id))
+        }
+        entries.note_imported(connection, noted)
 
 
 def _folders(tree: list[Node]) -> dict[str, Folder]:

@@ -133,14 +133,15 @@ class Dialect:
         if _ALL_ABSENT in shape:
             paths.clear()
         paths += [path for path in self._by_path if "+" + ".".join(path) in shape]
-        cells = {path: self._written(self._by_path[path], wanted) for path in paths} | kept
+        cells = {path: self._written(self._by_path[path], wanted) for path in paths}
+        cells |= _copied(kept)
         vocabulary.settle(wanted)
         found, _ = self._decode(cells)
         for name in (*DEFAULTS, *(carried or ())):
             spellings = self._by_name.get(name)
             if spellings and self._written(spellings[0], wanted) != self._written(spellings[0], found):
                 self._edit(cells, spellings, wanted)
-        return _nested(deepcopy(cells) if kept else cells)
+        return _nested(cells)
 
     def leftovers(self, lore: Lore) -> tuple[Values, dict[str, Any]]:
         """For another dialect to write: the `~` values and the unknown fields of an entry read by this."""
@@ -149,7 +150,7 @@ class Dialect:
         carried = {name: value for name, value in values.items() if name[0] == "~"}
         carried.pop("~use_probability", None)
         unknown = {path: value for path, value in kept.items() if not self.knows(path)}
-        return carried, _nested(deepcopy(unknown))
+        return carried, _nested(_copied(unknown))
 
     def knows(self, path: FieldPath) -> bool:
         return path in self._by_path or path in self._parents
@@ -183,8 +184,11 @@ class Dialect:
         for path, value in cells.items():
             if value is None or (spelling := self._by_path.get(path)) is None:
                 continue
-            name, _, codec, rank, _, _ = spelling
+            name, _, codec, rank, _, blank = spelling
             if rank > ranks.get(name, rank) or (value == "" and name not in _BLANK_COUNTS):
+                continue
+            if value == blank and name not in ranks:
+                ranks[name] = rank
                 continue
             try:
                 values[name] = codec.read(value)
@@ -210,6 +214,10 @@ def _own_name(name: str) -> str:
 def _same(one: Any, other: Any) -> bool:
     # To Python, 0 equals False.
     return type(one) is type(other) and one == other
+
+
+def _copied(cells: Cells) -> Cells:
+    return {path: deepcopy(value) for path, value in cells.items()}
 
 
 def _nested(cells: Cells) -> dict[str, Any]:

@@ -6,7 +6,8 @@ the files that hold no entries, and `watching` imports a file each time that it 
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -50,7 +51,7 @@ def import_files(
 ) -> list[ImportReport]:
     """All of these files or none. Returns when their entries can be recalled by meaning."""
     reports = store(
-        runtime, campaign_name, list(map(Source.open, paths)), book=book, dry_run=dry_run, progress=progress
+        runtime, campaign_name, map(Source.open, paths), book=book, dry_run=dry_run, progress=progress
     )
     if not dry_run:
         for name, report in {each.campaign: each for each in reports if each.book}.items():
@@ -78,19 +79,19 @@ def import_upload(
 def store(
     runtime: Runtime,
     campaign_name: str | None,
-    sources: Sequence[Source],
+    sources: Iterable[Source],
     *,
     book: str | None = None,
     dry_run: bool = False,
     progress: Progress = no_progress,
 ) -> list[ImportReport]:
     """One transaction, which makes the campaign too if it is missing. A report for each source, in order."""
-    documents = [registry.read(source) for source in sources]
+    # A large file's bytes, text and JSON are let go once it is read.
+    read = [(replace(source, data=b""), registry.read(source)) for source in sources]
     reports: dict[int, ImportReport] = {}
     with runtime.database.write() as connection:
         # Cards first, since they may make the default campaign; outlines last, since they need their books.
-        for place in sorted(range(len(sources)), key=lambda each: _turn(documents[each])):
-            source, document = sources[place], documents[place]
+        for place, (source, document) in sorted(enumerate(read), key=lambda each: _turn(each[1][1])):
             campaign = _campaign(connection, campaign_name, document)
             report = reports[place] = ImportReport(source.name, document.format, campaign.name, dry_run)
             report.warnings += document.warnings
@@ -109,7 +110,7 @@ def store(
             report.warnings = [f"{source.name}: {warning}" for warning in (*skips, *report.warnings)]
         if dry_run:
             connection.rollback()
-    return [reports[place] for place in range(len(sources))]
+    return [reports[place] for place in sorted(reports)]
 
 
 def _turn(document: Document) -> tuple[bool, bool]:

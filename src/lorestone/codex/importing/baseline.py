@@ -1,7 +1,8 @@
 """What an import knew of an entry, for the next import to merge against.
 
-It is stored by file, newest last: an export that comes back must not become the baseline of the original,
-or the original would then undo the edits that the export carried.
+It is kept for each file, and a file not seen before is merged against the leading one: the last that
+changed the entry. So an export that comes back never becomes the baseline of the original, which would
+then undo the edits that the export carried.
 """
 
 import json
@@ -14,7 +15,7 @@ from lorestone.model.entry import Lore, fields_of
 Marks = dict[str, Any]
 
 _SHORT = 24
-_FILES_REMEMBERED = 3
+_FILES_REMEMBERED = 4
 
 
 def mark(value: Any) -> Any:
@@ -25,15 +26,20 @@ def mark(value: Any) -> Any:
 
 
 def digest(text: str) -> str:
-    return blake2b(text.encode(), digest_size=8).hexdigest()
+    return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
 
 def marks_of(lore: Lore) -> Marks:
     return {name: mark(value) for name, value in fields_of(lore, all_fields=False).items()}
 
 
+def file_key(source_path: str) -> str:
+    """A digest, so that a codex passed to a friend doesn't tell them of your folders."""
+    return digest(source_path)
+
+
 def for_file(imported: dict[str, Any], file: str) -> Marks | None:
-    """This file's last import, else the last of any file."""
+    """What this file last said of the entry, else what the leading file did."""
     files: list[tuple[str, Marks]] = imported.get("files", [])
     return dict(files).get(file, files[-1][1]) if files else None
 
@@ -42,6 +48,15 @@ def has_file(imported: dict[str, Any], file: str) -> bool:
     return any(known == file for known, _ in imported.get("files", ()))
 
 
-def noting(imported: dict[str, Any], file: str, marks: Marks) -> dict[str, Any]:
-    others = [pair for pair in imported.get("files", ()) if pair[0] != file]
-    return {"files": [*others, [file, marks]][-_FILES_REMEMBERED:]}
+def noting(imported: dict[str, Any], file: str, marks: Marks, *, leads: bool = False) -> dict[str, Any]:
+    files = list(imported.get("files", ()))
+    leads = leads or not files or files[-1][0] == file
+    files = [pair for pair in files if pair[0] != file]
+    files.insert(len(files) if leads else -1, [file, marks])
+    return {"files": files[-_FILES_REMEMBERED:]}
+
+
+def noting_export(imported: dict[str, Any], file: str, marks: Marks) -> dict[str, Any]:
+    """An export never leads, even when it is written over the file that did."""
+    *others, (leader, led) = imported["files"]
+    return imported | noting({"files": [*others, ["" if leader == file else leader, led]]}, file, marks)

@@ -17,7 +17,7 @@ from lorestone.model.errors import NotFoundError
 from lorestone.model.progress import Progress
 from lorestone.model.reports import ImportReport
 from lorestone.model.view import View, check_writable
-from lorestone.store import books, entries
+from lorestone.store import books, entries, revisions
 
 _BATCH = 1000
 _NAMED = 5
@@ -38,7 +38,7 @@ def import_book(
     if not incoming.items:
         report.warnings.append("it has no entries, so no book was changed.")
         return
-    file = baseline.digest(source.path or source.name)
+    file = baseline.file_key(source.path or source.name)
     attached = books.of_campaign(connection, campaign.id)
     candidates = _candidates(connection, campaign, attached, source, incoming, file)
     pairing = _pairing(incoming, candidates, book_name)
@@ -80,10 +80,13 @@ def _candidates(
     incoming: FileBook,
     file: str,
 ) -> list[Candidate]:
-    view = View(campaign.id)
     imported = {book.id: entries.last_imported(connection, book.id) for book in attached}
     known: dict[str, list[Known]] = {book.id: [] for book in attached}
-    for entry in chain(entries.visible(connection, view), entries.visible(connection, view, deleted=True)):
+    stored = {entry.id: entry for _, entry in entries.settled(connection, known)}
+    for entry_id, versions in revisions.written_by_replies(connection, View(campaign.id)).items():
+        if (latest := entries.folded(connection, entry_id, versions)) and latest.entry.book_id in known:
+            stored[entry_id] = latest.entry
+    for entry in sorted(stored.values(), key=lambda each: each.deleted):
         known[entry.book_id].append(Known(entry, imported[entry.book_id].get(entry.id, {})))
     return [
         Candidate(
@@ -125,7 +128,10 @@ def _drop_the_gone(writer: EntryImport, home: Candidate, pairing: Pairing, *, ma
     for known in home.known:
         if known.entry.id in paired or known.entry.deleted or not known.imported:
             continue
-        if home.same_path and not baseline.has_file(known.imported, writer.file):
+        # Out of the bin again, it is the user's; and another file's entry was never in this one.
+        if "removed" in known.imported or (
+            home.same_path and not baseline.has_file(known.imported, writer.file)
+        ):
             continue
         (removed if may_remove and writer.remove(known) else kept).append(known.entry.label)
     if removed:

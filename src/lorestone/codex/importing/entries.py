@@ -78,11 +78,14 @@ class EntryImport:
         elif entry.deleted:
             reason = f"you deleted it. `lorestone restore {self._argument(entry)}` brings it back"
             self.report.skipped.append(Skipped(entry.label, reason))
-        elif outcome.taken:
+        elif outcome.taken.keys() - BOOKKEEPING:
             self.report.updated += 1
         elif not outcome.clashing:
             self.report.unchanged += 1
-        noted = baseline.noting({} if outcome.taken else imported, self.file, marks)
+        brought_news = bool(outcome.clashing or outcome.taken.keys() - BOOKKEEPING)
+        noted = baseline.noting(
+            imported, self.file, marks, leads=brought_news and self.dialect.name in entry.extras
+        )
         if noted != imported:
             self._noted[entry.id] = noted
 

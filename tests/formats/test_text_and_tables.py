@@ -1,0 +1,120 @@
+import csv
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lorestone import Entry, FormatError
+from lorestone.formats import registry, table
+from lorestone.formats.document import Bundle
+from lorestone.formats.source import Source
+from tests.formats.files import contents
+
+
+def read(name, text):
+    book = registry.read(Source(name, text.encode())).book
+    return [(item.folder, item.lore.title, item.lore.keys, item.lore.content) for item in book.items]
+
+
+NOTES = """# The Coast
+A wet place.
+
+## People
+### **Nessa**
+Keys: pilot, Ness
+
+Steers.
+```
+# not a heading
+```
+---
+Reef
+----
+Sharp.
+"""
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_markdown_is_split_at_its_headings(newline):
+    assert read("notes.md", NOTES.replace("\n", newline)) == [
+        ((), "The Coast", ["The Coast"], "A wet place."),
+        (("People",), "Nessa", ["pilot", "Ness"], "Steers.\n```\n# not a heading\n```"),
+        ((), "Reef", ["Reef"], "Sharp."),
+    ]
+
+
+def test_a_note_takes_its_front_matter_and_its_files_name():
+    assert read("Reef.md", "---\nkeys: [rocks]\n---\nSharp.\n\nVery.") == [
+        ((), "Reef", ["rocks"], "Sharp.\n\nVery.")
+    ]
+
+
+def test_text_with_no_headings_is_split_at_blank_lines():
+    assert read("notes.txt", "Reef: sharp.\n\n \nNessa\nShe steers.\n\n[It rains. Often.]") == [
+        ((), "Reef", ["Reef"], "Reef: sharp."),
+        ((), "Nessa", ["Nessa"], "Nessa\nShe steers."),
+        ((), "", [], "[It rains. Often.]"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'title,keys,content\nReef,"reef, rocks",Sharp.\n',
+        "Our lore;;\n\n Name ;Key words;Description\r\nReef;reef, rocks;Sharp.\r\n;;\r\n",
+        "sep=;\nTEXT;Title;Keys\nSharp.;Reef;reef|rocks\nTEXT;Title;Keys\n",
+        "comment\tkey\tentry\t\nReef\treef; rocks\tSharp.\t\n",
+        'title, keys, content\nReef, "[""reef"", ""rocks""]", Sharp.',
+    ],
+)
+@pytest.mark.parametrize("name", ["lore.csv", "lore.txt"])
+def test_a_table_is_read_however_it_was_saved(name, text):
+    assert read(name, text) == [((), "Reef", ["reef", "rocks"], "Sharp.")]
+
+
+def test_a_table_sets_rules_by_their_names(campaign, load):
+    load(
+        "name;content;description;always on;priority;chance;sticky;disabled\n"
+        "Reef;Sharp.;Rocks.;yes;2,5;30%;4;TRUE",
+        "a.csv",
+    )
+    [reef] = campaign.entries()
+    assert (reef.summary, reef.enabled, reef.rules.constant) == ("Rocks.", False, True)
+    assert (reef.rules.priority, reef.rules.probability, reef.rules.sticky) == (2.5, 30, 4)
+
+
+def test_a_row_with_a_stray_delimiter_is_reported_and_not_misread(campaign, load):
+    report = load("title,content\nReef,Sharp, very\nGull,Loud.", "a.csv")
+    assert (contents(campaign), [each.title for each in report.skipped]) == (
+        [("Gull", "Loud.")],
+        ["Reef (row 2)"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('title,content\nReef,"Sharp\nGull,Loud.', "a quote in row 2 is never closed"),
+        ("a,b\n1,2", "no column named content"),
+    ],
+)
+def test_a_table_that_cannot_be_read_says_why(load, text, said):
+    with pytest.raises(FormatError, match=said):
+        load(text, "a.csv")
+
+
+def test_formulas_stay_text_and_a_users_own_columns_come_back(campaign, load, tmp_path):
+    load("title,content,Drawn by\n=1+1,@sum,-me\n", "a.csv")
+    campaign.export_file(tmp_path / "out.csv", format="csv")
+    [row] = csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert (row["title"], row["content"], row["Drawn by"]) == ("'=1+1", "'@sum", "'-me")
+
+
+_CELL = st.text("ab,;|\"'=-/[ \né", max_size=8)
+
+
+@given(_CELL.map(str.strip), _CELL.map(str.strip), st.lists(_CELL, max_size=3))
+def test_any_text_survives_a_table(title, content, keys):
+    stamps = {"id": "e", "book_id": "b", "version": 1, "created_at": 0, "updated_at": 0}
+    written = table.write(Bundle("a", [], [Entry(title=title, content=content, keys=keys, **stamps)], {}))
+    assert read("a.csv", written.data.decode()) == [((), title, keys, content)]
