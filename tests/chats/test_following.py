@@ -134,8 +134,8 @@ def test_the_chat_hint_keeps_twins_apart_and_joins_strangers():
     client = Client()
     client.play(LINES, hints={"chat": "a"})
     client.play(LINES, hints={"chat": "b"})
-    client.send([Message("user", "Only my newest words.")], hints={"chat": "a", "index": 9})
-    assert client.texts() == [GREETING, *LINES, "Only my newest words."]
+    client.send([Message("user", LINES[2])], hints={"chat": "a", "index": 9})
+    assert client.texts() == [GREETING, *LINES, LINES[2]]
     assert {tree.chat.hint: len(tree.turns) for tree in client.trees} == {"a": 10, "b": 9}
 
 

@@ -108,7 +108,8 @@ def test_a_bare_question_from_a_client_that_frames_its_chats_is_a_background_req
     )
     assert story_of(question, habits=habits).generation == "normal"
     story_of(chat(("system", "[Start a new Chat]"), ("user", "Hello.")), habits=habits)
-    assert story_of(question, habits=habits, hints=Hints(type="swipe")).generation == "quiet"
+    assert story_of(question, habits=habits, hints=Hints(type="swipe", index=3)).generation == "quiet"
+    assert story_of(question, habits=habits, hints=Hints(chat="mine")).generation == "normal"
 
 
 def test_a_bad_hint_is_dropped_alone():

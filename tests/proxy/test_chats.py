@@ -209,7 +209,7 @@ def test_the_command_line_lists_chats_and_explains_a_past_reply(server, campaign
     campaign.record("The Mill", "Burned.", keys=["mill"], enabled=False)
     say(server, ["Where is Marrow?"])
     chat_id = server.get(f"{API}/chats").json()[0]["id"]
-    assert cli("chats").stdout.endswith("2 messages  Where is Marrow?\n")
+    assert cli("chats").stdout.endswith("length 2  Where is Marrow?\n")
     assert cli("chats", chat_id).stdout.splitlines()[1].split()[:3] == ["1", "assistant", "The"]
     verdicts = json.loads(cli("chats", chat_id, 1, "--json").stdout)["trace"]["verdicts"].values()
     assert [each["title"] for each in verdicts if each["chosen"]] == ["Old Marrow"]

@@ -208,19 +208,45 @@ def test_no_key_is_stored_logged_or_shown(codex, provider, caplog, tmp_path):
         codex.configure({"proxy.upstream": f"{provider.url}?key={KEY}"})
 
 
-def test_the_hints_choose_the_campaign_where_the_address_does_not(server, provider, codex):
-    from lorestone.store import campaigns
-
+@pytest.fixture
+def saltmarsh(codex, tmp_path):
+    """A second campaign, which answers for the character Ansa."""
+    book = {"entries": [{"keys": ["Marrow"], "content": "A squash that {{char}} grows.", "enabled": True}]}
+    data = {
+        "name": "Ansa",
+        "description": "{{char}} gardens by the sea, for {{user}}.",
+        "character_book": book,
+    }
+    (tmp_path / "ansa.json").write_text(json.dumps({"spec": "chara_card_v2", "data": data}))
     other = codex.campaign("saltmarsh", create=True)
-    other.record("Marrow", "A kind of squash.", keys=["Marrow"])
-    with codex._runtime.database.write() as connection:
-        campaigns.bind_character(connection, other._record.id, "Ansa", {})
+    other.import_file(tmp_path / "ansa.json")
+    return other
+
+
+def test_the_hints_choose_the_campaign_where_the_address_does_not(server, provider, saltmarsh):
     server.post("/v1/chat/completions", json=asking(lorestone={"character": "Ansa"}))
     server.post("/v1/chat/completions", json=asking())
-    assert [("squash" in each.text, LORE in each.text) for each in provider.received] == [
-        (True, False),
-        (False, True),
-    ]
+    found = [("squash" in each.text, LORE in each.text) for each in provider.received]
+    assert found == [(True, False), (False, True)]
+
+
+def test_a_character_that_nothing_names_is_known_by_its_card(server, provider, saltmarsh):
+    body = asking()
+    body["messages"][0]["content"] += "\nAnsa gardens by the sea, for Ren."
+    server.post("/c/saltmarsh/v1/chat/completions", json=body)
+    assert "A squash that Ansa grows." in provider.last.text
+
+
+def test_an_unreadable_codex_never_sends_a_request_to_another_campaigns_provider(
+    codex, campaign, saltmarsh, provider, monkeypatch
+):
+    campaign.configure({"proxy.upstream": provider.url})
+    saltmarsh.configure({"proxy.upstream": f"{provider.url}/other"})
+    with serving(codex.path) as server:
+        monkeypatch.setattr("lorestone.proxy.relay.route", lambda *_: 1 / 0)
+        assert server.post(CHAT, json=asking()).status_code == 200
+        server.post("/v1/chat/completions", json=asking(lorestone={"character": "Ansa"}))
+    assert len(provider.received) == 1
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,8 @@ class Match:
     # By the number of the message.
     pairs: dict[int, Turn] = field(default_factory=dict)
     evidence: float = 0
+    # Edits and gaps ahead of the newest reply, which a client often trims.
+    flaws: int = 0
 
     @property
     def last(self) -> Turn:
@@ -57,14 +59,22 @@ def likeness(stored: str, sent: str) -> float:
 def find_match(
     trees: Sequence[Tree], messages: Sequence[Message], *, index: int | None = None, certain: bool = False
 ) -> Match | None:
-    """The best alignment that is convincing, or any if the chat is `certain`. Give the latest chats first."""
-    found = [match for tree in trees for match in _alignments(tree, messages, recent=tree is trees[0])]
+    """The best convincing alignment; in a `certain` chat, any that fits the index. Latest chats first."""
+    found: list[Match] = []
+    for tree in trees:
+        matches = list(_alignments(tree, messages, recent=tree is trees[0]))
+        found += matches
+        if any(_is_beyond_doubt(match, len(messages)) for match in matches):
+            break
+
+    def fits(match: Match) -> bool:
+        return match.last.position + len(messages) - 1 - max(match.pairs) == index
 
     def rank(match: Match) -> tuple[float, bool, bool]:
-        fits = match.last.position + len(messages) - 1 - max(match.pairs) == index
-        return round(match.evidence, 3), fits, match.last is match.tree.head
+        return round(match.evidence, 3), fits(match), match.last is match.tree.head
 
-    return max((match for match in found if certain or _is_convincing(match)), key=rank, default=None)
+    kept = (match for match in found if _is_convincing(match) or (certain and (index is None or fits(match))))
+    return max(kept, key=rank, default=None)
 
 
 def unmerge(trees: Sequence[Tree], message: Message) -> list[Message]:
@@ -111,6 +121,7 @@ def _anchors(tree: Tree, messages: Sequence[Message], *, recent: bool) -> Iterat
 def _pair(match: Match, messages: Sequence[Message], number: int, turn: Turn, alike: float) -> None:
     """Replies are the steadier evidence: people repeat themselves, above all in their newest message."""
     match.pairs[number] = turn
+    match.flaws += alike < 1 and number < len(messages) - 2
     length = min(len(turn.content) / 40, 1)
     if turn.role == "assistant":
         weight = 0.6 + 0.4 * length
@@ -145,6 +156,7 @@ def _align_back(match: Match, messages: Sequence[Message], number: int, turn: Tu
             number, turn = number - step[0], turns[step[1]]
             _pair(match, messages, number, turn, 1)
             match.evidence -= _GAP_COST
+            match.flaws += 1
         else:
             match.evidence -= _GAP_COST * min(number + 1, len(turns), 3)
             return
@@ -168,6 +180,13 @@ def _align_on(match: Match, messages: Sequence[Message], anchor: int, turn: Turn
         if not alike:
             return
         _pair(match, messages, number, turn, alike)
+
+
+def _is_beyond_doubt(match: Match, length: int) -> bool:
+    """The whole story, unchanged, up to where the chat stands. No older chat need be looked at."""
+    head = match.tree.head
+    whole = 0 in match.pairs and len(match.pairs) >= max(length - 1, 3) and not match.flaws
+    return whole and head is not None and match.last.id in (head.id, head.parent_id)
 
 
 def _is_convincing(match: Match) -> bool:

@@ -1,7 +1,7 @@
 """Who is speaking, where a client says so only inside its text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from lorestone.chats.pieces import Piece
@@ -9,6 +9,7 @@ from lorestone.chats.scaffolding import MAIN_PROMPT, NEXT_SPEAKER
 from lorestone.model.chat import Hints
 
 _LABEL = re.compile(r"([^\W\d_][\w .'’&-]{0,39}): ")
+_SHORTEST_OPENING = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,19 @@ def find_cast(head: Sequence[Piece], body: Sequence[Piece], members: str, hints:
         user=hints.user or (main["user"] if main else named.get("user", "")),
         members=tuple(members.split(", ")) if members else (),
     )
+
+
+def card_opening(name: str, description: str) -> str:
+    """The first words of a card as a client sends them, up to any macro that only the client can expand."""
+    words = description.replace("{{char}}", name).partition("{{")[0].strip().partition("\n")[0].strip()
+    return words[:80] if len(words) >= _SHORTEST_OPENING else ""
+
+
+def whose_card(head: Sequence[Piece], descriptions: Mapping[str, str]) -> str:
+    """The one known character whose card is in the prompt, for presets that name nobody."""
+    openings = {name: card_opening(name, description) for name, description in descriptions.items()}
+    found = [name for name, words in openings.items() if words and any(words in each.text for each in head)]
+    return found[0] if len(found) == 1 else ""
 
 
 def spoken_name(piece: Piece) -> str:

@@ -14,7 +14,7 @@ from lorestone.model.entry import Role
 from lorestone.model.scene import Generation, Message
 
 # How many of the latest runs of one role are watched for text that moves.
-_WATCHED = 24
+_WATCHED = 16
 
 
 @dataclass(slots=True)
@@ -59,7 +59,7 @@ def read_story(pieces: Sequence[Piece], hints: Hints, habits: Habits, *, streame
     closing = _closing_run(runs)
     for number, run in enumerate(runs):
         by_user = run[0].role == "user"
-        for part in [run] if by_user else [[piece] for piece in run]:
+        for part in [run] if by_user or len(run) == 1 else [[piece] for piece in run]:
             _take(story, part, habits, mixed=by_user or transcript, last=number >= closing)
     story.doubtful = [
         piece.text
@@ -74,6 +74,8 @@ def read_story(pieces: Sequence[Piece], hints: Hints, habits: Habits, *, streame
     story.open_ended = _ends_in_reply(story) and not tail
     # A client that marks where its chats start has sent no chat, but a question of its own.
     bare = habits.marks_the_start and not marked and len(story.messages) == 1 and not streamed
+    # SillyTavern sends such a question with the stale hints of its open chat, which the index gives away.
+    bare &= bool(hints.index) or not (hints.type or hints.chat)
     habits.marks_the_start |= marked
     story.generation = "quiet" if bare else hints.type or _infer_generation(story, tail, streamed)
     return story
@@ -128,7 +130,7 @@ def _watch(runs: Sequence[Sequence[Piece]], habits: Habits) -> None:
 def _take(story: Story, run: Sequence[Piece], habits: Habits, *, mixed: bool, last: bool) -> None:
     """Add one message, less what the client has mixed into it."""
     kept = run
-    if mixed and (last or len(run) > 1 or BREAK in run[0].text or run[0].text.startswith("[")):
+    if mixed and ((last and story.glued) or len(run) > 1 or _may_hold_asides(run[0].text, habits)):
         paragraphs = [paragraph for piece in run for paragraph in piece.paragraphs()]
         own = _own_words(paragraphs, habits, glued=story.glued, last=last)
         if len(own) < len(paragraphs):
@@ -143,6 +145,11 @@ def _take(story: Story, run: Sequence[Piece], habits: Habits, *, mixed: bool, la
     role: Role = "user" if first.role == "user" else "assistant"
     story.messages.append(Message(role, text.strip(), label or speakers.spoken_name(first)))
     story.spans.append((first.spot, kept[-1].end))
+
+
+def _may_hold_asides(text: str, habits: Habits) -> bool:
+    """A quick look, which spares most of a long history the close one."""
+    return "[" in text or (bool(habits.moving) and not habits.moving.keys().isdisjoint(text.split(BREAK)))
 
 
 def _own_words(paragraphs: Sequence[Piece], habits: Habits, *, glued: bool, last: bool) -> list[Piece]:

@@ -20,7 +20,7 @@ _TIMERS_KEPT = 64
 class Ledger:
     def __init__(self, database: Database, campaign_id: str) -> None:
         self.habits = Habits()
-        # Held for work in memory only, never while the codex is read or written.
+        # Held for work in memory only, never across a read or a write of the codex.
         self.lock = threading.RLock()
         # The last seed, and the user's turn that it was for.
         self.dice: tuple[str, int] = ("", 0)
@@ -31,7 +31,7 @@ class Ledger:
         self._saved: dict[str, Chat] = {}
         self._timers: dict[str, Timers] = {}
         self._unsaved_timers: dict[str, Timers] = {}
-        self._unsaved_traces: list[TraceRecord] = []
+        self._unsaved_traces: list[tuple[TraceRecord, int]] = []
         self._saves = 0
 
     @contextmanager
@@ -53,10 +53,10 @@ class Ledger:
     def note_timers(self, turn_id: str, timers: Timers) -> None:
         self._timers[turn_id] = self._unsaved_timers[turn_id] = timers
 
-    def note_trace(self, record: TraceRecord) -> None:
-        self._unsaved_traces.append(record)
+    def note_trace(self, record: TraceRecord, *, keep: int) -> None:
+        self._unsaved_traces.append((record, keep))
 
-    def save(self, traces_kept: int) -> None:
+    def save(self) -> None:
         """Tell the codex all that is new. What fails stays unsaved, for the next time. One thread only."""
         with self.lock:
             changed = [
@@ -68,11 +68,14 @@ class Ledger:
         if not (changed or records):
             return
         with self._database.write() as connection:
+            # With the codex in hand, a trace has its one try: a bad one must not block all that follow.
+            with self.lock:
+                del self._unsaved_traces[: len(records)]
             for tree, chat, turns in changed:
                 own = {turn_id: each for turn_id, each in timers.items() if turn_id in tree.turns}
                 chats.save(connection, chat, turns, own)
-            for record in records:
-                traces.add(connection, record, keep=traces_kept)
+            for record, keep in records:
+                traces.add(connection, record, keep=keep)
         with self.lock:
             self._saves += 1
             for tree, chat, turns in changed:
@@ -80,7 +83,6 @@ class Ledger:
                 for turn in turns:
                     if tree.unsaved.get(turn.id) is turn:
                         del tree.unsaved[turn.id]
-            del self._unsaved_traces[: len(records)]
             for turn_id in timers:
                 del self._unsaved_timers[turn_id]
             for turn_id in (

@@ -2,19 +2,25 @@
 
 import logging
 import random
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
+
+from sqlalchemy import Connection
 
 from lorestone.chats.following import Place, add_reply, follow
 from lorestone.chats.pieces import Piece
+from lorestone.chats.speakers import whose_card
 from lorestone.chats.story import Story, read_story
 from lorestone.codex import recalling
 from lorestone.codex.ledger import Ledger
 from lorestone.codex.runtime import Runtime
 from lorestone.model.chat import Hints, TraceRecord, Turn
+from lorestone.model.entry import CardText
 from lorestone.model.errors import LorestoneError
 from lorestone.model.results import Recall
 from lorestone.model.scene import Message, Scene, Timers, card_texts
@@ -26,6 +32,8 @@ from lorestone.store.tables import as_datetime, new_id, now
 
 # Turns that the client has cut off are added to the scene up to this length.
 _SCENE_LENGTH = 200
+# Saving waits this long, so that it doesn't compete with the reply's last bytes.
+_SAVE_AFTER_SECONDS = 0.1
 
 _log = logging.getLogger(__name__)
 
@@ -63,13 +71,15 @@ class Turns:
         self._runtime = runtime
         self._ledgers: dict[str, Ledger] = {}
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="lorestone-turns")
+        self._save_is_due = False
 
     def close(self) -> None:
+        self._writer.submit(self._save)
         self._writer.shutdown()
 
     def wait_until_saved(self, seconds: float = 2) -> None:
         with suppress(TimeoutError):
-            self._writer.submit(int).result(seconds)
+            self._writer.submit(self._save).result(seconds)
 
     def begin(
         self, campaign_id: str, pieces: Sequence[Piece], hints: Hints, settings: Settings, *, streamed: bool
@@ -91,21 +101,21 @@ class Turns:
                     known = next((turn.id for turn in path if turn.id not in tree.unsaved), None)
             timers = _timers_before(ledger, place, story)
         messages = [*(turn.message for turn in reversed(earlier)), *place.messages]
-        cards = self._runtime.cached(
-            ("cards", campaign_id), lambda connection: campaigns.cards(connection, campaign_id)
-        )
+        cards = self._runtime.cached(("card texts", campaign_id), partial(_card_texts, campaign_id))
+        descriptions = {name: card.get("description", "") for name, card in cards.items()}
+        character = story.cast.character or whose_card(story.head, descriptions)
         scene = Scene(
             messages,
-            character=story.cast.character,
+            character=character,
             user=story.cast.user,
             generation=place.generation,
             cut=max(place.length - len(messages), 0),
-            card=card_texts(cards.get(story.cast.character, {})),
+            card=cards.get(character, {}),
             prompt=story.prompt,
             timers=timers,
             seed=_seed(ledger, place, story),
         )
-        view = View(campaign_id, known, "writer", story.cast.character)
+        view = View(campaign_id, known, "writer", character)
         return Exchange(story, place, view, scene, settings, warnings=warnings)
 
     def recall(self, exchange: Exchange, ceiling: int | None = None) -> Recall:
@@ -135,8 +145,20 @@ class Turns:
                 trace=trace,
                 created_at=as_datetime(now()),
             )
-            ledger.note_trace(record)
-        self._writer.submit(_save, ledger, exchange.settings.proxy.traces)
+            ledger.note_trace(record, keep=exchange.settings.proxy.traces)
+        if not self._save_is_due:
+            self._save_is_due = True
+            self._writer.submit(self._save, _SAVE_AFTER_SECONDS)
+
+    def _save(self, delay: float = 0) -> None:
+        time.sleep(delay)
+        self._save_is_due = False
+        warnings: list[str] = []
+        for ledger in list(self._ledgers.values()):
+            with survived(warnings, "The chat is not saved yet, and will be with its next reply"):
+                ledger.save()
+        for warning in warnings:
+            _log.warning("%s", warning)
 
     def _ledger(self, campaign_id: str) -> Ledger:
         return self._ledgers.get(campaign_id) or self._ledgers.setdefault(
@@ -144,12 +166,8 @@ class Turns:
         )
 
 
-def _save(ledger: Ledger, traces_kept: int) -> None:
-    warnings: list[str] = []
-    with survived(warnings, "The chat is not saved yet, and will be with its next reply"):
-        ledger.save(traces_kept)
-    for warning in warnings:
-        _log.warning("%s", warning)
+def _card_texts(campaign_id: str, connection: Connection) -> dict[str, dict[CardText, str]]:
+    return {name: card_texts(card) for name, card in campaigns.cards(connection, campaign_id).items()}
 
 
 def _room(place: Place) -> int:

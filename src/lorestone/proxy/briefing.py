@@ -3,10 +3,12 @@
 import json
 from dataclasses import dataclass, field
 
+from pydantic_core import PydanticSerializationError, to_json
+
+from lorestone.chats.speakers import card_opening
 from lorestone.codex.runtime import Runtime
 from lorestone.codex.turns import Exchange, Turns, survived
 from lorestone.model.chat import Hints
-from lorestone.model.errors import NotFoundError
 from lorestone.model.settings import Settings
 from lorestone.model.tokens import estimate_tokens
 from lorestone.proxy.dialects import Body, Dialect
@@ -32,18 +34,22 @@ class Briefing:
 
 def route(runtime: Runtime, campaign: str | None, hints: Hints) -> tuple[str | None, Settings]:
     """The campaign's id and settings. An address that names none still relays in a codex that has none."""
-    if campaign is not None:
-        record = runtime.campaign(campaign)
-    else:
-        try:
-            record = runtime.campaign_of(hints.character)
-        except NotFoundError:
+
+    def look_up(_connection: object) -> tuple[str | None, Settings]:
+        if campaign is None and not runtime.campaigns():
             return None, runtime.settings()
-    return record.id, runtime.settings(record.id)
+        record = runtime.campaign_of(hints.character) if campaign is None else runtime.campaign(campaign)
+        return record.id, runtime.settings(record.id)
+
+    return runtime.cached(("route", campaign, hints.character), look_up)
 
 
 def encode(body: Body) -> bytes:
-    return json.dumps(body, separators=(",", ":")).encode()
+    try:
+        return to_json(body)
+    except PydanticSerializationError:
+        # Half an emoji has no UTF-8, and can go only as it came: escaped.
+        return json.dumps(body).encode()
 
 
 def brief(
@@ -84,7 +90,7 @@ def add_lore(turns: Turns, dialect: Dialect, body: Body, briefing: Briefing, cei
     with survived(briefing.warnings, _NO_LORE):
         recall = turns.recall(exchange, ceiling)
         if recall.blocks:
-            card = exchange.scene.card.get("description", "")
+            card = card_opening(exchange.scene.character, exchange.scene.card.get("description", ""))
             briefing.content = encode(place_lore(dialect, body, exchange.story, recall.blocks, card))
             briefing.lore_tokens = recall.tokens
         exchange.recall = recall

@@ -47,7 +47,7 @@ class _Finder:
         self._dialect = dialect
         self._messages: list[Body] = body["messages"]
         self._story = story
-        self._card = card.strip()[:60]
+        self._card = card
         self._own_messages = not (dialect.system_field or story.glued)
 
     def site_of(self, block: Block) -> _Site:

@@ -54,8 +54,8 @@ class Relay:
         self._upstream = Upstream()
         self._workers = ThreadPoolExecutor(16, thread_name_prefix="lorestone-lore")
         # The settings last read for each address, to relay by when the codex can't be read.
-        self._last_read: dict[str | None, Settings] = {None: route(runtime, None, Hints())[1]}
-        self._last_read |= {each.name.casefold(): runtime.settings(each.id) for each in runtime.campaigns()}
+        names = [None, *(each.name.casefold() for each in runtime.campaigns())]
+        self._last_read = {(name, ""): route(runtime, name, Hints())[1] for name in names}
 
     async def close(self) -> None:
         await self._upstream.close()
@@ -102,8 +102,8 @@ class Relay:
 
     async def _brief(self, call: Call, hints: Hints, add: Callable[[str, Briefing], None]) -> Briefing:
         """The one hop to a worker thread."""
-        address = call.campaign and call.campaign.casefold()
-        briefing = Briefing(self._last_read.get(address) or self._last_read[None])
+        address = (call.campaign.casefold(), "") if call.campaign else (None, hints.character)
+        briefing = Briefing(self._last_read.get(address) or self._likely_settings())
 
         def work() -> Briefing | NotFoundError:
             try:
@@ -122,6 +122,11 @@ class Relay:
         # A worker whose time is up may still be filling in its briefing, so the request takes a copy.
         exchange = briefing.exchange and replace(briefing.exchange, recall=None, warnings=warnings)
         return done or Briefing(briefing.settings, exchange=exchange, warnings=warnings)
+
+    def _likely_settings(self) -> Settings:
+        """For an address not met before. A key must never go to another campaign's provider by a guess."""
+        upstreams = {settings.proxy.upstream for settings in list(self._last_read.values())}
+        return self._last_read[None, ""] if len(upstreams) == 1 else Settings()
 
     async def _in_time(self, work: Callable[[], _T], settings: Settings, warnings: list[str]) -> _T | None:
         seconds = settings.proxy.lore_timeout

@@ -52,7 +52,7 @@ def _print_chats(chats: "list[ChatSummary]") -> None:
     from lorestone.cli.output import print_table, say
 
     print_table(
-        (chat.id, f"{chat.updated_at.astimezone():%Y-%m-%d %H:%M}", f"{chat.length} messages", chat.title)
+        (chat.id, f"{chat.updated_at.astimezone():%Y-%m-%d %H:%M}", f"length {chat.length}", chat.title)
         for chat in chats
     )
     if not chats:
