@@ -103,7 +103,7 @@ def _unmerged(trees: Sequence[Tree], messages: Sequence[Message]) -> list[Messag
     parts: list[Message] = []
     for message in messages:
         for tree in trees:
-            if tree.saying(message.content, 1):
+            if tree.knows(message.content):
                 parts.append(message)
                 break
         else:
@@ -138,6 +138,9 @@ def _lay(match: Match, messages: Sequence[Message]) -> Turn:
     for number in range(start, len(messages)):
         message, paired = messages[number], match.pairs.get(number)
         turn = tree.turns[paired.id] if paired else None
+        if turn and previous and turn.parent_id == previous.id and turn.content == message.content:
+            previous = turn
+            continue
         if previous and (turn is None or turn.content != message.content):
             # A turn that had left the path is back.
             same = (each for each in reversed(tree.children(previous)) if each.message[:2] == message[:2])

@@ -105,12 +105,8 @@ def _alignments(tree: Tree, messages: Sequence[Message], *, recent: bool) -> Ite
 
 def _anchors(tree: Tree, messages: Sequence[Message], *, recent: bool) -> Iterator[tuple[int, Turn]]:
     numbers = range(len(messages) - 1, max(len(messages) - 1 - _SEARCHED, -1), -1)
-    known = (
-        (number, turns)
-        for number in numbers
-        if (turns := tree.saying(messages[number].content, _ANCHOR_TURNS))
-    )
-    for number, turns in islice(known, _ANCHOR_MESSAGES):
+    for number in islice((each for each in numbers if tree.knows(messages[each].content)), _ANCHOR_MESSAGES):
+        turns = tree.saying(messages[number].content, _ANCHOR_TURNS)
         yield from ((number, turn) for turn in reversed(turns) if turn.role == messages[number].role)
     # In a window too small to hold anything unchanged, the latest chat's last reply may still be told.
     reply = next((number for number in numbers if messages[number].role == "assistant"), None)

@@ -26,7 +26,8 @@ class Piece(NamedTuple):
 
     @property
     def end(self) -> Spot:
-        return self.spot_at(len(self.text))
+        message, block, offset = self.spot
+        return Spot(message, block, offset + len(self.text))
 
     def spot_at(self, offset: int) -> Spot:
         return Spot(self.spot.message, self.spot.block, self.spot.offset + offset)

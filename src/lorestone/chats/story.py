@@ -143,7 +143,7 @@ def _take(story: Story, run: Sequence[Piece], habits: Habits, *, mixed: bool, la
     if label := story.cast.label_of(text):
         text = text[len(label) + 2 :]
     role: Role = "user" if first.role == "user" else "assistant"
-    story.messages.append(Message(role, text.strip(), label or speakers.spoken_name(first)))
+    story.messages.append(Message(role, text.strip(), label or (first.name and speakers.spoken_name(first))))
     story.spans.append((first.spot, kept[-1].end))
 
 

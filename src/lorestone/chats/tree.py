@@ -30,6 +30,9 @@ class Tree:
     def children(self, turn: Turn | None) -> list[Turn]:
         return [self.turns[child] for child in self._children.get(turn.id if turn else None, ())]
 
+    def knows(self, content: str) -> bool:
+        return bool(self._by_content.get(content))
+
     def saying(self, content: str, latest: int) -> list[Turn]:
         """The latest few turns with exactly this text."""
         return [self.turns[found] for found in self._by_content.get(content, ())[-latest:]]
