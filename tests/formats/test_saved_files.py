@@ -23,6 +23,7 @@ SAVED = {
     "windows-1252": CLEAN.encode("cp1252"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "trailing comma": CLEAN.replace("true", "true, // always"),
+    "fenced": f"```json\n{CLEAN}\n```\n",
     "list": {"entries": [CAFE]},
     "bare list": [CAFE],
     "strings": lorebook(CAFE | {"uid": "0", "key": "café, Zoë,", "order": " 5 ", "constant": "True"}),

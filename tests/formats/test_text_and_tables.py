@@ -118,3 +118,21 @@ def test_any_text_survives_a_table(title, content, keys):
     stamps = {"id": "e", "book_id": "b", "version": 1, "created_at": 0, "updated_at": 0}
     written = table.write(Bundle("a", [], [Entry(title=title, content=content, keys=keys, **stamps)], {}))
     assert read("a.csv", written.data.decode()) == [((), title, keys, content)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "order"),
+    [
+        ("1.200", 1200),
+        ("1\u00a0200", 1200),
+        ("1.200,5", 1200.5),
+        ("0,125", 0.125),
+        ("(7)", -7),
+        ("7-", -7),
+        ("１２．５", 12.5),
+    ],
+)
+def test_numbers_are_read_as_spreadsheets_show_them(campaign, load, cell, order):
+    report = load(f"id;content;order\n1,0;Sharp.;{cell}\nTotal;;9", "a.csv")
+    assert [(each.source_id, each.rules.priority) for each in campaign.entries()] == [("1", order)]
+    assert report.warnings == ["a.csv: row 3 was skipped: it has no title, keys or content."]

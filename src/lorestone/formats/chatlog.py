@@ -64,13 +64,17 @@ def _records(source: Source, most: int | None = None) -> list[tuple[str, Any]]:
         listed = whole if isinstance(whole, list) else [whole]
         limits.check_count(source.name, len(listed))
         return [(f"message {place}", record) for place, record in enumerate(listed[:most], 1)]
-    if not source.text.lstrip().startswith("{"):
-        return []
     # Not `splitlines`: JSON leaves U+2028 unescaped in a string.
     lines = source.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    filled = [(place, line) for place, line in enumerate(lines, 1) if line.strip()][:most]
+    filled = [(place, line) for place, line in enumerate(lines, 1) if _is_filled(line)][:most]
+    if not filled or not filled[0][1].lstrip().startswith("{"):
+        return []
     limits.check_count(source.name, len(filled))
     return [(f"line {place}", _parsed(source.name, line)) for place, line in filled]
+
+
+def _is_filled(line: str) -> bool:
+    return bool(line.strip()) and not line.lstrip().startswith(("#", "//"))
 
 
 def _parsed(name: str, line: str) -> Any:

@@ -53,13 +53,14 @@ def _is_item(item: dict[str, Any]) -> bool:
 
 
 def _is_typed(value: Any) -> bool:
-    return isinstance(value, dict) and len(value) == 1 and value.keys() <= _TYPES
+    return isinstance(value, dict) and len(value.keys() & _TYPES) == 1
 
 
 def _plain(value: Any) -> Any:
     if not _is_typed(value):
         return value
-    [(kind, held)] = value.items()
+    [kind] = value.keys() & _TYPES
+    held = value[kind]
     if kind == "L":
         return [_plain(each) for each in members(held)]
     if kind == "M":

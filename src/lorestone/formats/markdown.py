@@ -127,7 +127,7 @@ def _plain_title(words: str) -> str:
 
 
 def _body(lines: list[str]) -> str:
-    return re.sub(r"(?:\A|\n)(?:---+|\*\*\*+|___+)\Z", "", "\n".join(lines).strip()).strip()
+    return re.sub(r"(?:\A|\n)(?:---+|\*\*\*+|___+)\Z", "", "\n".join(map(str.rstrip, lines)).strip()).strip()
 
 
 def _paragraph(text: str) -> _Section:

@@ -27,11 +27,11 @@ DIALECT = Dialect(
 
 
 def detect(source: Source) -> bool:
-    return source.fields.get("type") == "risu" or "insertorder" in field_names(source.json)
+    return source.fields.get("type") == "risu" or "insertorder" in field_names(_listed(source))
 
 
 def read(source: Source) -> Document:
-    listed = source.fields.get("data") if "type" in source.fields else source.json
+    listed = _listed(source)
     folders = {
         str(item.get("key")): text_or_blank(item.get("comment")) or "Folder"
         for item in members(listed)
@@ -52,6 +52,10 @@ def read(source: Source) -> Document:
             f"{scripted} of its entries use RisuAI's scripting, such as {{{{#if}}}}. It is sent as written."
         )
     return Document("risu", book)
+
+
+def _listed(source: Source) -> Any:
+    return source.fields.get("data", None if "type" in source.fields else source.json)
 
 
 def _is_folder(item: Any) -> bool:

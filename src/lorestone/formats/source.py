@@ -14,6 +14,8 @@ from lorestone.model.errors import FormatError, NotFoundError
 
 # Prose may open with a bracket too: `[Setting: a port]`, `{{char}} is`.
 _OPENS_AS_JSON = re.compile(r'(?:\s|//[^\n]*+|/\*.*?\*/)*+(?:\{\s*["}/]|\[\s*[\]{"])', re.DOTALL)
+# A whole file copied from a model's answer.
+_FENCED = re.compile(r"\s*+```\w*+[ \t\r]*+\n(.*)\n```\s*+", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,9 @@ class Source:
 
     @cached_property
     def _decoded(self) -> tuple[str, str | None]:
-        return decode_text(self.data) or ("", None)
+        text, doubt = decode_text(self.data) or ("", None)
+        fenced = _FENCED.fullmatch(text)
+        return (fenced[1] if fenced and "\n```" not in fenced[1] else text), doubt
 
     @cached_property
     def _parsed(self) -> tuple[Any, JSONDecodeError | None]:

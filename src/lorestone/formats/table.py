@@ -11,7 +11,18 @@ from lorestone.formats import limits, outgoing, vocabulary, worldinfo
 from lorestone.formats.dialect import OWN, Dialect, Field
 from lorestone.formats.document import STAMP, Bundle, Document, FileBook, Written
 from lorestone.formats.source import Source, as_object
-from lorestone.formats.values import COUNT, FLAG, NUMBER, OPPOSITE, PERCENT, Codec, choice, text, words
+from lorestone.formats.values import (
+    COUNT,
+    FLAG,
+    NUMBER,
+    OPPOSITE,
+    PERCENT,
+    Codec,
+    choice,
+    identifier,
+    text,
+    words,
+)
 from lorestone.model.errors import FormatError
 from lorestone.model.reports import Skipped
 
@@ -19,6 +30,8 @@ _DELIMITERS = ",;\t"
 _HEADER_WITHIN = 20
 _STAMP_COLUMN = "lorestone_entry"
 _ALWAYS = ("title", "keys", "content")
+_NUMERIC = ("id", "order", "priority", "group_weight")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -73,6 +86,7 @@ _CODECS = {
     ),
     "rules.gates": Codec(_read_gates, lambda gates: json.dumps(gates, ensure_ascii=False) if gates else ""),
     "rules.probability": PERCENT,
+    "source_id": Codec(identifier),
     "rules.logic": Codec(worldinfo.LOGIC.read),
     "placement.role": Codec(worldinfo.ROLE.read),
     "placement.position": Codec(
@@ -123,6 +137,16 @@ def read(source: Source) -> Document:
         raw: dict[str, Any] = {
             name: _unguarded(cell) for name, cell in zip(columns, cells, strict=False) if cell
         }
+        if raw.keys().isdisjoint([*_ALWAYS, _STAMP_COLUMN]):
+            book.skipped.append(Skipped(f"row {place + 1}", "it has no title, keys or content"))
+            continue
+        if delimiter == ";":
+            # Where the comma marks fractions, the point marks thousands.
+            raw |= {
+                name: raw[name].replace(".", "")
+                for name in _NUMERIC
+                if _THOUSANDS.fullmatch(raw.get(name, ""))
+            }
         if stamp := raw.pop(_STAMP_COLUMN, None):
             raw[OWN[0]] = {OWN[1]: {STAMP[2]: stamp}}
         book.read_entry(raw)

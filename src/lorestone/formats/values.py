@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,12 @@ _TRUTHS = dict.fromkeys(("true", "yes", "y", "on", "1", "x", "✓", "wahr", "vra
 )
 # A comma inside `/a{1,2}/` doesn't end the key.
 _KEY = re.compile(r"\s*(/(?:\\.|[^/\\\n])++/[a-z]*(?=\s*(?:,|$))|[^,，\n]+)")
-_DECIMAL_COMMA = re.compile(r"-?\d+,\d{1,2}")
+# As spreadsheets show numbers: (7) and 7- are negative, 1,200 and 1 200 are thousands, 2,5 is a fraction.
+_NUMBER_SPELLINGS = (
+    (re.compile(r"^\((.*)\)$|^(.*\d)-$"), r"-\1\2"),
+    (re.compile(r"(?<=\d)(?<!^0)[, '](?=\d{3}(?!\d))"), ""),
+    (re.compile(r"^(-?\d+),(\d+)$"), r"\1.\2"),
+)
 # Beyond this, JavaScript's numbers aren't exact.
 _LARGEST = 2**53
 
@@ -60,8 +66,9 @@ def flag(value: Any) -> bool:
 
 def number(value: Any) -> float:
     if isinstance(value, str):
-        value = value.strip().replace("−", "-")
-        value = value.replace(",", ".") if _DECIMAL_COMMA.fullmatch(value) else value
+        value = unicodedata.normalize("NFKC", value).strip().replace("−", "-")
+        for spelling, plain in _NUMBER_SPELLINGS:
+            value = spelling.sub(plain, value)
     try:
         if math.isfinite(found := float(value)):
             return found
@@ -121,7 +128,7 @@ def choice(codes: Mapping[Any, Any], also_write: Mapping[Any, Any] | None = None
     by_name = {name: code for code, name in reversed(list(codes.items()))} | dict(also_write or {})
 
     def read(value: Any) -> Any:
-        spelt = str(tidy_number(value)).strip().lower().removesuffix(".0")
+        spelt = unicodedata.normalize("NFKC", str(value)).strip().lower().removesuffix(".0").rstrip(".")
         if spelt not in by_text:
             raise ValueError(f"one of {', '.join(map(str, codes))}")
         return by_text[spelt]
@@ -132,7 +139,7 @@ def choice(codes: Mapping[Any, Any], also_write: Mapping[Any, Any] | None = None
 def identifier(value: Any) -> str:
     if isinstance(value, list):
         raise ValueError("a number or text")
-    return text(value).strip()
+    return re.sub(r"^(\d+)[.,]0$", r"\1", text(value).strip())
 
 
 def as_uid(source_id: str | None) -> int | str | None:
