@@ -7,6 +7,8 @@ from typing import Any, cast, get_args
 from lorestone.codex import editing, embedding
 from lorestone.codex.runtime import Runtime
 from lorestone.index.embedders import Embedder
+from lorestone.index.embedders.network import Network
+from lorestone.index.embedders.shelf import Shelf
 from lorestone.index.index import Index
 from lorestone.index.spelling import well_formed
 from lorestone.model.errors import InvalidError, UnavailableError
@@ -20,9 +22,11 @@ from lorestone.model.view import View
 from lorestone.recall import pipeline
 from lorestone.recall.context import Context, Meaning
 from lorestone.recall.explain import verdict_on
-from lorestone.recall.search import find
+from lorestone.recall.search import REREAD, find, reranked
 from lorestone.recall.signals import texts_to_embed
 from lorestone.store import books, campaigns
+
+_RERANKERS: Shelf[Network] = Shelf()
 
 
 def recall(
@@ -91,9 +95,16 @@ def search(
         except UnavailableError as error:
             embedding.give_up(runtime, error, trace)
             meaning = None
-        return (
-            find(Context(index, scene, settings, trace, meaning), settings.recall.limit) if len(index) else []
-        )
+        limit = settings.recall.limit
+        wanted = max(limit, REREAD) if limit and settings.search.rerank else limit
+        hits = find(Context(index, scene, settings, trace, meaning), wanted)
+    if settings.search.rerank and hits:
+        try:
+            name = settings.search.reranker
+            hits = reranked(hits, query, _RERANKERS.load(name, lambda: Network(name, progress)))
+        except UnavailableError as error:
+            trace.warn(f"The search goes on without the cross-encoder: {error}.")
+    return hits[: limit or None]
 
 
 def why(runtime: Runtime, view: View, trace: Trace, id_or_title: str) -> Verdict:

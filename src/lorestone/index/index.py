@@ -64,7 +64,7 @@ class Index:
     def part(self, key: Hashable, make: Callable[[], _Part]) -> _Part:
         """A part, made if this is its first use, and told of what has changed since its last."""
         if key not in self._parts:
-            self._parts[key] = make(), {slot for slot, entry in enumerate(self.entries) if entry}
+            self._parts[key] = make(), set(range(len(self.entries)))
         part: _Part
         part, changed = self._parts[key]
         if changed:

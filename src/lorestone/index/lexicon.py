@@ -1,4 +1,4 @@
-"""The parts of an index that share one language: its analyser, its words and its names."""
+"""The parts of an index that share one language: its analyser, words, names and passages."""
 
 from collections.abc import Mapping
 
@@ -6,6 +6,7 @@ from lorestone.index.analyser import Analyser
 from lorestone.index.index import Index
 from lorestone.index.languages import latin_language
 from lorestone.index.names import NameIndex
+from lorestone.index.passages import Passages
 from lorestone.index.spelling import fold
 from lorestone.index.words import WordIndex
 from lorestone.model.entry import Entry
@@ -30,8 +31,10 @@ class Lexicon:
                 changed = dict(enumerate(self._index.entries))
         self.words.update(changed)
         self.names.update(changed)
+        self.passages.update(changed)
 
     def _start(self, language: str) -> None:
         self.analyser = Analyser(language)
         self.words = WordIndex(self.analyser)
         self.names = NameIndex(self.analyser, self.words)
+        self.passages = Passages(self.analyser, self._index.positions)

@@ -25,6 +25,8 @@ _LONGEST_TITLE = 6
 # A title or a part that more entries than this share names none of them.
 _MOST_SHARING = 4
 _FAME_NAMES, _FAME_TERMS = 3, 3
+# Of the entries that have the rarest word of a longer name, about this share have the name.
+_TOGETHER = 0.15
 
 
 class Naming(NamedTuple):
@@ -57,12 +59,15 @@ class NameIndex:
         self._parts_by_initial: dict[str, set[str]] = {}
         self._held: dict[int, _Held] = {}
         self._name_terms = np.zeros((0, _FAME_NAMES, _FAME_TERMS), np.int32)
-        self._has_name = np.zeros(0, np.bool_)
+        self._shares: Scores = np.zeros((0, _FAME_NAMES), np.float32)
+        # Whether it can be named in one word, as what people often speak of can.
+        self.short: Scores = np.zeros(0, np.float32)
         self._fame: Scores | None = None
 
     def update(self, changed: Mapping[int, Entry | None]) -> None:
         self._name_terms = grown(self._name_terms, max(changed) + 1)
-        self._has_name = grown(self._has_name, max(changed) + 1)
+        self._shares = grown(self._shares, max(changed) + 1)
+        self.short = grown(self.short, max(changed) + 1)
         self._fame = None
         for slot, entry in changed.items():
             self._forget(slot)
@@ -95,11 +100,10 @@ class NameIndex:
     def fame(self, size: int) -> Scores:
         """About how many other entries mention each one."""
         if self._fame is None or len(self._fame) != size:
-            self._name_terms, self._has_name = grown(self._name_terms, size), grown(self._has_name, size)
             self._fame = np.zeros(size, np.float32)
-            if self._has_name.any():
+            if self._held:
                 holders = self._words.holders(self._name_terms[:size].transpose(2, 1, 0).copy())
-                self._fame[:] = np.maximum(holders.min(0).max(0) - 1, 0) * self._has_name[:size]
+                self._fame[:] = (np.maximum(holders.min(0) - 1, 0) * self._shares[:size].T).max(0)
         return self._fame
 
     def _by_one_word(self, word: str) -> Iterator[Naming]:
@@ -130,7 +134,7 @@ class NameIndex:
         if title and len(title.split()) <= _LONGEST_TITLE and not is_date_or_number(title):
             names.setdefault(title, True)
         held = _Held([], [])
-        terms: list[list[int]] = []
+        terms: list[tuple[int, list[int]]] = []
         for text, is_title in names.items():
             own = self._analyser.terms(text)
             # Symbols or a set case make a key exact: `#oath` is not "oath".
@@ -140,19 +144,21 @@ class NameIndex:
             if stems not in held.stems:
                 held.stems.append(stems)
                 self._by_stems.setdefault(stems, []).append(_Name(slot, text, is_title))
-                terms.append((own * _FAME_TERMS)[:_FAME_TERMS])
+                terms.append((len(text.split()), (own * _FAME_TERMS)[:_FAME_TERMS]))
             held.parts.extend(word for word in self.proper_words(text) if word not in held.parts)
         if terms:
             self._held[slot] = held
-            self._has_name[slot] = True
-            self._name_terms[slot] = (terms * _FAME_NAMES)[:_FAME_NAMES]
+            shortest = (sorted(terms) * _FAME_NAMES)[:_FAME_NAMES]
+            self.short[slot] = shortest[0][0] == 1
+            self._shares[slot] = [1 if words == 1 else _TOGETHER for words, _ in shortest]
+            self._name_terms[slot] = [own for _, own in shortest]
             self._finder.add(held.stems)
             for part in held.parts:
                 self._by_part.setdefault(part, []).append(slot)
                 self._parts_by_initial.setdefault(part[0], set()).add(part)
 
     def _forget(self, slot: int) -> None:
-        self._has_name[slot] = False
+        self._shares[slot] = self.short[slot] = 0
         if held := self._held.pop(slot, None):
             self._finder.remove(held.stems)
             for stems in held.stems:

@@ -3,9 +3,6 @@
 import re
 from collections.abc import Callable, Mapping
 
-import numpy as np
-
-from lorestone.index.arrays import Scores, grown
 from lorestone.model.entry import Entry
 from lorestone.model.markup import has_macro, split_decorators
 
@@ -45,12 +42,10 @@ class Traits:
             (self.delayed_until_recursion, lambda entry: entry.rules.recursion_level),
             (self.own_scan, lambda entry: entry.rules.scan_depth or entry.rules.also_scan),
         ]
-        self.characters: Scores = np.zeros(0, np.float32)
         self._by_title: dict[str, list[int]] = {}
         self._titles: dict[int, str] = {}
 
     def update(self, changed: Mapping[int, Entry | None]) -> None:
-        self.characters = grown(self.characters, max(changed) + 1)
         for members, test in self._tests:
             members.difference_update(changed)
             members.update(slot for slot, entry in changed.items() if entry and test(entry))
@@ -58,7 +53,6 @@ class Traits:
             if slot in self._titles:
                 self._by_title[self._titles.pop(slot)].remove(slot)
             if entry:
-                self.characters[slot] = len(entry.content.strip())
                 self._titles[slot] = entry.title.strip().casefold()
                 self._by_title.setdefault(self._titles[slot], []).append(slot)
 

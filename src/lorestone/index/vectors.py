@@ -1,21 +1,40 @@
 """The entries' vectors under one model, and how near a query is to each entry."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from lorestone.index.arrays import Mask, Scores, Slots, grown
+from lorestone.index.arrays import Scores, Slots, grown
 from lorestone.index.pieces import digest
 from lorestone.model.entry import Entry
 from lorestone.store import vectors
 from lorestone.store.database import Database
 from lorestone.store.vectors import Pieces
 
+_SMALL_BOOK = 500
+_MOST_MENDED = 64
+_FEWEST_KEPT, _MOST_KEPT, _KEPT_SCORES = 64, 2048, 8_000_000
+
+
+class Nearness(NamedTuple):
+    # The cosine of each entry's nearest piece, or 0; and of the book as a whole.
+    by_slot: Scores
+    on_topic: float
+
+
+@dataclass(slots=True)
+class _Known:
+    query: Scores
+    by_slot: Scores
+    on_topic: float
+    logged: int
+
 
 class VectorIndex:
     def __init__(self, model: str) -> None:
         self.model = model
-        self.has_vector: Mask = np.zeros(0, np.bool_)
         # The slots that wait for each digest's vectors.
         self.missing: dict[str, list[int]] = {}
         self._digests: dict[int, str] = {}
@@ -27,9 +46,15 @@ class VectorIndex:
         self._used = 0
         self._free: list[int] = []
         self._rows: dict[int, list[int]] = {}
+        self._centre: Scores = np.zeros(0, np.float32)
+        # The slots whose rows have changed since the centre was found.
+        self._log: list[int] = []
+        self._known: dict[str, _Known] = {}
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     def update(self, changed: Mapping[int, Entry | None]) -> None:
-        self.has_vector = grown(self.has_vector, max(changed) + 1)
         for slot, entry in changed.items():
             wanted = digest(entry) if entry else None
             if wanted == self._digests.get(slot):
@@ -58,24 +83,47 @@ class VectorIndex:
                 for row, piece in zip(rows, pieces, strict=True):
                     self._matrix[row] = piece
                     self._owners[row] = slot
-                self.has_vector[slot] = True
+                self._log.append(slot)
 
-    @property
-    def dimensions(self) -> int:
-        return int(self._matrix.shape[1])
-
-    def nearness(self, queries: Scores, size: int) -> Scores:
-        """For each query and each slot, the cosine of the nearest piece; 0 where it is below or unknown."""
-        nearest = np.zeros((len(queries), size), np.float32)
-        if self._used:
-            cosines = self._matrix[: self._used] @ queries.T
-            for column, row in enumerate(nearest):
-                np.maximum.at(row, self._owners[: self._used], np.ascontiguousarray(cosines[:, column]))
-        return nearest
+    def nearness(self, text: str, query: Callable[[str], Scores], size: int) -> Nearness:
+        """How near a message is to each entry. Kept by text, and mended where entries have changed since."""
+        self._settle_centre()
+        known = self._known.pop(text, None)
+        if known is None or len(self._log) - known.logged > _MOST_MENDED:
+            known = self._measure(query(text), size)
+        elif known.logged < len(self._log) or len(known.by_slot) < size:
+            known.by_slot = grown(known.by_slot, size)
+            for slot in self._log[known.logged :]:
+                known.by_slot[slot] = (self._matrix[self._rows.get(slot, [])] @ known.query.T).max(initial=0)
+            known.logged = len(self._log)
+        self._known[text] = known
+        if len(self._known) > max(_FEWEST_KEPT, min(_MOST_KEPT, _KEPT_SCORES // size)):
+            del self._known[next(iter(self._known))]
+        return Nearness(known.by_slot[:size], known.on_topic)
 
     def opening(self, slot: int) -> Scores | None:
         """The vector of an entry's first piece."""
         return self._matrix[self._rows[slot][0]] if slot in self._rows else None
+
+    def _measure(self, pieces: Scores, size: int) -> _Known:
+        by_slot = np.zeros(size, np.float32)
+        if not self._rows:
+            return _Known(pieces, by_slot, 0, len(self._log))
+        # What all of a book's entries share tells them apart no better than "the" does. A few entries
+        # can't show what that is.
+        along = pieces @ self._centre
+        query = pieces - np.outer(along, self._centre) * np.float32(len(self._rows) / (len(self._rows) + 50))
+        cosines = _product(self._matrix[: self._used], query)
+        np.maximum.at(by_slot, self._owners[: self._used], cosines)
+        return _Known(query, by_slot, float(along.max()), len(self._log))
+
+    def _settle_centre(self) -> None:
+        """In a large book, a few changes don't move the centre enough to measure everything again."""
+        if self._rows and len(self._log) > (len(self._rows) // 20 if len(self._rows) > _SMALL_BOOK else 0):
+            total = np.ones(self._used, np.float32) @ self._matrix[: self._used]
+            self._centre = total / max(float(np.linalg.norm(total)), 1e-9)
+            self._log.clear()
+            self._known.clear()
 
     def _take_row(self, dimensions: int) -> int:
         if self._free:
@@ -97,4 +145,10 @@ class VectorIndex:
         rows = self._rows.pop(slot, [])
         self._matrix[rows] = 0
         self._free += rows
-        self.has_vector[slot] = False
+        self._log += [slot] if rows else []
+
+
+def _product(matrix: Scores, query: Scores) -> Scores:
+    """Each row's best match among the query's pieces."""
+    # One pass for each piece is quicker than one matrix product, which first repacks the whole matrix.
+    return np.asarray(np.maximum.reduce([matrix @ piece for piece in query]), np.float32)

@@ -1,6 +1,6 @@
 """BM25 over the entries' words. A changed entry waits beside the matrix, so that a change rebuilds nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import islice
 
 import numpy as np
@@ -57,7 +57,7 @@ class WordIndex:
     def holders(self, terms: NDArray[np.integer]) -> NDArray[np.int32]:
         """How many entries have each term."""
         self._holders = grown(self._holders, len(self._analyser.vocabulary))
-        return self._holders[terms]
+        return np.asarray(self._holders[terms])
 
     def rarity(self, terms: NDArray[np.integer]) -> Scores:
         """Each term's inverse document frequency, where 1 is that of a term in a single entry."""
@@ -76,6 +76,14 @@ class WordIndex:
         damping = _SATURATION * (1 - _LENGTH_NORM + self._lengths[slots] * (_LENGTH_NORM / self._mean_length))
         gains = weights[columns] * counts * (_SATURATION + 1) / (counts + damping)
         return np.bincount(slots, gains, size).astype(np.float32)
+
+    def holding_all(self, terms: Collection[int], size: int) -> Mask:
+        """The entries whose text has every one of these terms, of which there must be some."""
+        if not terms:
+            return np.zeros(size, np.bool_)
+        return np.asarray(
+            np.bincount(self._postings(np.fromiter(terms, np.intp))[0], minlength=size) == len(terms)
+        )
 
     def _postings(self, terms: NDArray[np.intp]) -> Postings:
         """For each entry that has one of the terms: its slot, which of the terms, and how often."""

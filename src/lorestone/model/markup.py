@@ -45,7 +45,7 @@ def split_decorators(content: str) -> tuple[list[str], str]:
         decorator = line.removeprefix("@") if line.startswith("@@@") else line
         falling_back = not decorator.startswith(_KNOWN_DECORATORS)
         if not falling_back:
-            acting.append(decorator.removesuffix("\r"))
+            acting.append(decorator)
     return acting, content
 
 

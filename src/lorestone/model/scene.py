@@ -76,5 +76,6 @@ def card_texts(card: Mapping[str, Any]) -> dict[CardText, str]:
     note = card.get("extensions")
     for step in ("depth_prompt", "prompt"):
         note = note.get(step) if isinstance(note, Mapping) else None
-    texts = {name: card.get(name) for name in get_args(CardText)} | {"depth_prompt": note}
+    texts: dict[CardText, object] = {name: card.get(name) for name in get_args(CardText)}
+    texts["depth_prompt"] = note
     return {name: text for name, text in texts.items() if isinstance(text, str) and text}

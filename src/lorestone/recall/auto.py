@@ -1,6 +1,7 @@
 """`auto` mode: what the story named and the author's rules put in, then the best of the fused signals."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -9,11 +10,12 @@ from rapidfuzz.distance import Indel
 from lorestone.index.arrays import Scores, best_first
 from lorestone.recall.barriers import why_barred
 from lorestone.recall.context import Candidate, Context
-from lorestone.recall.fusion import fuse, reasons_for
+from lorestone.recall.fusion import fuse
 from lorestone.recall.matching import Matcher
+from lorestone.recall.reasons import reasons_for
 from lorestone.recall.scan import Scan
 from lorestone.recall.scanned import ScannedText
-from lorestone.recall.signals import Signals, gather, story
+from lorestone.recall.signals import Signals, story
 
 # Guesses looked at beyond the limit, to stand in for those that rules or the budget turn away.
 _SPARE = 15
@@ -22,9 +24,9 @@ _STALE, _FREQUENT = 1.5, 0.6
 
 
 def choose(context: Context) -> list[Candidate]:
-    signals = gather(context) if story(context.scene.messages) and len(context.index) else None
+    signals = Signals(context) if story(context.scene.messages) and len(context.index) else None
     with context.trace.timing("fusion"):
-        relevance = fuse(signals, context) if signals else np.zeros(len(context.index), np.float32)
+        relevance = fuse(signals) if signals else np.zeros(len(context.index), np.float32)
         _weigh_freshness(relevance, context)
     with context.trace.timing("rules"):
         traits = context.traits
@@ -90,14 +92,14 @@ def _guesses(signals: Signals, relevance: Scores, firm: list[Candidate], context
     for slot in _ranking(relevance, wanted):
         entry, score = context.index[slot], float(relevance[slot])
         if score < floor:
-            context.trace.reject(entry, f"its relevance is below the floor of {floor:.0%}", score)
+            context.trace.reject(entry, f"its relevance is below the floor of {floor:.1%}", score)
             wanted = min(wanted, len(guesses) + 5) - 1
         elif refusal := why_barred(entry, context) or (
             None if entry.content.strip() else "it has no content"
         ):
             context.trace.reject(entry, refusal, score)
         else:
-            guesses.append(Candidate(slot, entry, score, reasons_for(slot, signals, context)))
+            guesses.append(Candidate(slot, entry, score, [], explain=partial(reasons_for, slot, signals)))
         if len(guesses) >= wanted:
             break
     return _without_repeats(guesses, firm, context)
@@ -132,7 +134,7 @@ def _without_repeats(guesses: list[Candidate], firm: list[Candidate], context: C
 def _twins(candidates: list[Candidate], context: Context) -> dict[int, set[int]]:
     """Among the best candidates, those that are alike both in meaning and in wording."""
     best = candidates[:200]
-    pairs: Iterable[tuple[int, int]] = combinations(range(min(len(best), 25)), 2)
+    pairs: Iterable[Sequence[int]] = combinations(range(min(len(best), 25)), 2)
     if context.meaning:
         blank = np.zeros(context.meaning.embedder.dimensions, np.float32)
         rows = [context.meaning.vectors.opening(candidate.slot) for candidate in best]

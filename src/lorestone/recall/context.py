@@ -1,6 +1,7 @@
 """What the stages of one recall share."""
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +10,6 @@ from lorestone.index.embedders import Embedder
 from lorestone.index.index import Index
 from lorestone.index.keys import KeyIndex
 from lorestone.index.lexicon import Lexicon
-from lorestone.index.passages import Passages
 from lorestone.index.spelling import NATURAL, SILLYTAVERN
 from lorestone.index.traits import Traits
 from lorestone.index.vectors import VectorIndex
@@ -33,6 +33,8 @@ class Candidate:
     reasons: list[str]
     # It was named, or its author's rules put it in: no guess may take its place.
     firm: bool = False
+    # Gives the reasons of a guess. They take work, so only those that go in are asked.
+    explain: Callable[[], list[str]] | None = None
     # As the writer will read it.
     text: str = ""
     tokens: int = 0
@@ -84,10 +86,6 @@ class Context:
     @cached_property
     def lexicon(self) -> Lexicon:
         return self.index.part(Lexicon, lambda: Lexicon(self.index))
-
-    @cached_property
-    def passages(self) -> Passages:
-        return self.index.part(Passages, lambda: Passages(self.index))
 
     @cached_property
     def characters_own(self) -> set[int]:

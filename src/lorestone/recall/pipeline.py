@@ -34,6 +34,7 @@ def run(context: Context) -> Recall:
         )
         blocks = place(sent, context)
     for each in chosen:
+        each.reasons += each.explain() if each.explain else []
         if each.sent_by_client:
             trace.reject(each.entry, "the client has already put it in the prompt", each.relevance)
         else:

@@ -1,110 +1,250 @@
-"""What a scene says for each entry, as arrays by slot. `fusion` weighs them."""
+"""What a scene says for each entry, as named arrays by slot. `fusion` weighs them.
 
+There are two ways for an entry to matter. The story may be *about* it: it was mentioned, or belongs with
+what was. Or one message may *mean* it, in whatever words.
+"""
+
+import math
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from lorestone.index.arrays import Mask, Scores, best_first
+from lorestone.index.vectors import Nearness
 from lorestone.model.scene import Message
 from lorestone.recall.context import Context
 from lorestone.recall.mentions import Mentioned, Mentions
 
-HISTORY = 200
-# Earlier messages whose words and meaning still count, and how much each counts against the next.
-BACKGROUND = 6
-_FADING = 0.7
-_MOST_TERMS = 48
-_MOST_LINKING = 12
+# How many messages back a mention counts, and how many a likeness in meaning.
+_REMEMBERED = 200
+_ECHOING = 24
+# A mention has lost two thirds of its weight after this many messages.
+_SLOWLY, _QUICKLY = 40, 10
+_MOST_LINKING = 10
+_MOST_TERMS = 64
+# A message this near to a book's centre is talk of that world.
+_WELL_ON_TOPIC = 0.3
+# A model that finds unrelated texts more alike than this has its cosines spread out again.
+_CROWDED = 0.1
+
+_SPEAKER = re.compile(r"^[^\W\da-z][\w'’.-]*(?: [^\W\da-z][\w'’.-]*){0,2}: ", re.MULTILINE)
+
+Columns = dict[str, Scores | float]
 
 
-@dataclass(slots=True)
-class Signals:
-    usable: Mask
-    # Newest first.
-    mentioned: list[Mentioned]
-    columns: dict[str, Scores]
+class History(NamedTuple):
+    # Each entry's freshest mention, and its freshest by a name that is its own, spelt in full.
+    freshest: Scores
+    outright: Scores
+    # All its mentions, fading.
+    slowly: Scores
+    quickly: Scores
 
 
-def story(messages: Sequence[Message]) -> list[Message]:
+def story(messages: Sequence[Message]) -> list[str]:
     """The messages that say something, newest first."""
     return [
-        message
-        for message in reversed(messages[-HISTORY:])
-        if message.content and not message.content.isspace()
+        each.content
+        for each in reversed(messages[-_REMEMBERED:])
+        if each.content and not each.content.isspace()
     ]
 
 
 def texts_to_embed(messages: Sequence[Message]) -> list[str]:
-    return [message.content for message in story(messages)[: BACKGROUND + 1]]
+    """Who speaks is no topic, and would make every line like every entry about them."""
+    return [_SPEAKER.sub("", text).strip() or text for text in story(messages)[:_ECHOING]]
 
 
-def gather(context: Context) -> Signals:
-    messages, trace, size = story(context.scene.messages), context.trace, len(context.index)
-    usable = context.index.usable()
-    c = {}
-    with trace.timing("mentions"):
-        mentions = Mentions(context)
-        mentioned = [mentions.of(message.content) for message in messages]
-        slots = np.concatenate([each.slots for each in mentioned])
-        sure = np.concatenate([each.sureness for each in mentioned]) * usable[slots]
-        age = np.repeat(np.arange(len(mentioned)), [len(each.slots) for each in mentioned])
-        told = np.array([m.role != "user" for m in messages])[age]
-        for name, w in (
-            ("m3", np.exp(-age / 3)),
-            ("m10", np.exp(-age / 10)),
-            ("m40", np.exp(-age / 40)),
-            ("told", told * np.exp(-age / 10)),
-            ("m0", age == 0),
-        ):
-            c[name] = np.bincount(slots, sure * w, size).astype(np.float32)
-        c["sure"] = np.zeros(size, np.float32)
-        np.maximum.at(c["sure"], slots, (sure * np.exp(-age / 40)).astype(np.float32))
-    with trace.timing("links"):
-        c["out"] = np.zeros(size, np.float32)
-        q = Counter()
-        for slot in best_first(c["m10"], _MOST_LINKING):
-            e = context.index[slot]
-            linked = mentions.of(e.content)
-            w = min(1, c["m10"][slot])
-            c["out"][linked.slots] += (
-                (linked.slots != slot) * linked.sureness * w / np.sqrt(max(len(linked.slots), 1))
-            )
-            ts = context.lexicon.analyser.terms(e.label)
-            for t in ts:
-                q[t] += w / len(ts)
-        c["in"] = context.lexicon.words.scores(q, size)
-        c["fame"] = context.lexicon.names.fame(size)
-    with trace.timing("words"):
-        an, words = context.lexicon.analyser, context.lexicon.words
-        last = dict.fromkeys(an.terms(messages[0].content), 1.0)
-        c["w0"] = words.scores(last, size)
-        c["wmass"] = np.full(size, words.rarity(np.fromiter(last, np.intp)).sum(), np.float32)
-        q = Counter()
-        for a, m in enumerate(messages[1 : BACKGROUND + 1]):
-            for t in set(an.terms(m.content)):
-                q[t] += _FADING**a
-        c["w1"] = words.scores(q, size)
-        c["w1mass"] = np.full(
-            size, (words.rarity(np.fromiter(q, np.intp)) * np.array(list(q.values()))).sum(), np.float32
+@dataclass
+class Signals:
+    context: Context
+    _links: dict[int, dict[int, float]] = field(default_factory=dict)
+
+    @cached_property
+    def size(self) -> int:
+        return len(self.context.index)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return story(self.context.scene.messages)
+
+    @cached_property
+    def usable(self) -> Mask:
+        return self.context.index.usable()
+
+    @cached_property
+    def by_meaning(self) -> bool:
+        """Not while most vectors are still being made, or the few that have one would win."""
+        meaning = self.context.meaning
+        return meaning is not None and len(meaning.vectors) > len(meaning.vectors.missing)
+
+    @cached_property
+    def mentions(self) -> Mentions:
+        return Mentions(self.context)
+
+    @cached_property
+    def mentioned(self) -> list[Mentioned]:
+        return [self.mentions.of(text) for text in self.texts]
+
+    @cached_property
+    def history(self) -> History:
+        slots = np.concatenate([each.slots for each in self.mentioned])
+        sureness = np.concatenate([each.sureness for each in self.mentioned]) * self.usable[slots]
+        ages = np.repeat(
+            np.arange(len(self.mentioned), dtype=np.float32), [len(each.slots) for each in self.mentioned]
         )
-    with trace.timing("meaning"):
-        c["c0"] = c["c1"] = np.zeros(size, np.float32)
-        if context.meaning:
-            emb, vectors = context.meaning
-            last = emb.message(messages[0].content)
-            bg = sum(
-                (
-                    _FADING**a * emb.message(m.content).mean(0)
-                    for a, m in enumerate(messages[1 : BACKGROUND + 1])
-                ),
-                np.zeros(emb.dimensions, np.float32),
+        history = History(*np.zeros((4, self.size), np.float32))
+        faded = sureness * np.exp(-ages / _SLOWLY)
+        np.maximum.at(history.freshest, slots, faded)
+        np.maximum.at(history.outright, slots, faded * (sureness == 1))
+        np.add.at(history.slowly, slots, faded)
+        np.add.at(history.quickly, slots, sureness * np.exp(-ages / _QUICKLY))
+        return history
+
+    @cached_property
+    def in_play(self) -> dict[int, float]:
+        """The few entries that the latest messages dwell on, and how much."""
+        quickly = self.history.quickly
+        return {slot: min(float(quickly[slot]), 1) for slot in best_first(quickly, _MOST_LINKING).tolist()}
+
+    def links_of(self, slot: int) -> dict[int, float]:
+        """The entries that one entry mentions or links to, and how surely."""
+        if slot in self._links:
+            return self._links[slot]
+        entry = self.context.index[slot]
+        links = {
+            other: mention.sureness for other, mention in self.mentions.of(entry.content).by_slot.items()
+        }
+        links |= {other: 1 for title in entry.links for other in self.context.traits.titled(title)}
+        links.pop(slot, None)
+        self._links[slot] = links
+        return links
+
+    @cached_property
+    def spoken(self) -> list[str]:
+        return texts_to_embed(self.context.scene.messages)
+
+    @cached_property
+    def nearness_of_each(self) -> list[Nearness]:
+        if self.context.meaning is None:
+            return []
+        embedder, vectors = self.context.meaning
+        return [vectors.nearness(text, embedder.message, self.size) for text in self.spoken]
+
+    @cached_property
+    def telling_words(self) -> dict[int, tuple[float, str]]:
+        """The latest message's words by term, each with its rarity."""
+        lexicon = self.context.lexicon
+        spelt = {stem: word for word, stem in lexicon.analyser.words(self.spoken[0])}
+        words = {
+            lexicon.analyser.vocabulary[stem]: word
+            for stem, word in spelt.items()
+            if stem in lexicon.analyser.vocabulary and word not in lexicon.analyser.common
+        }
+        rarities = lexicon.words.rarity(np.fromiter(words, np.intp)).tolist()
+        return {term: (rarity, word) for (term, word), rarity in zip(words.items(), rarities, strict=True)}
+
+    def about(self) -> Columns:
+        """Signs that the story is about an entry, and will soon turn to it."""
+        lexicon = self.context.lexicon
+        freshest, outright, slowly, _ = self.history
+        linked_from = np.zeros(self.size, np.float32)
+        names: Counter[int] = Counter()
+        for slot, weight in self.in_play.items():
+            links = self.links_of(slot)
+            linked_from[list(links)] += (
+                np.array(list(links.values()), np.float32) * weight / max(len(links), 1)
             )
-            near = vectors.nearness(
-                np.vstack([last, bg / max(np.linalg.norm(bg), 1e-9)]).astype(np.float32), size
-            )
-            c["c0"], c["c1"] = near[:-1].max(0), near[-1]
-    c["chars"] = context.traits.characters[:size]
-    c["passage"] = context.passages.mask(size)
-    return Signals(usable, mentioned, c)
+            terms = lexicon.analyser.terms(self.context.index[slot].label)
+            names.update({term: weight / len(terms) for term in terms})
+        # The rest are reasons to expect an entry that nobody has mentioned; a mention says more.
+        unsaid = 1 - freshest
+        columns: Columns = {
+            "mentioned": freshest,
+            "outright": outright,
+            "often": np.log1p(slowly),
+            "famous": np.log1p(lexicon.names.fame(self.size)) * unsaid,
+            "links_to": np.log1p(lexicon.words.scores(names, self.size)) * unsaid,
+            "linked_from": np.sqrt(linked_from) * unsaid,
+            "short_name": lexicon.names.short[: self.size],
+        }
+        if self.by_meaning:
+            echoes = np.zeros(self.size, np.float32)
+            for nearness in self.nearness_of_each:
+                np.maximum(echoes, nearness.by_slot, out=echoes)
+            columns["echo"] = self._scaled(echoes) * unsaid
+        return columns
+
+    def meant(self, age: int) -> Columns:
+        """Signs that the message this far back means an entry."""
+        lexicon = self.context.lexicon
+        terms = np.unique(np.array(lexicon.analyser.terms(self.spoken[age]), np.intp))
+        rarity = lexicon.words.rarity(terms)
+        telling = terms[best_first(rarity * (lexicon.words.holders(terms) > 0), _MOST_TERMS)].tolist()
+        # A long message shares some words with every entry.
+        words = lexicon.words.scores(dict.fromkeys(telling, 1), self.size) / math.sqrt(max(rarity.sum(), 1))
+        columns: Columns = {"words": words}
+        match = 2 * words
+        if self.by_meaning:
+            nearness = self.nearness_of_each[age]
+            columns["meaning"] = meaning = self._scaled(nearness.by_slot)
+            columns["on_topic"] = min(self.on_topic(nearness), _WELL_ON_TOPIC)
+            match += 5 * meaning
+            columns["stands_out"] = standing_out = _standing_out(match)
+            # Among passages, the neighbours say it better.
+            standing_out[lexicon.passages.slots] = 0
+        if len(lexicon.passages.slots):
+            columns |= self._as_passages(match, telling)
+        return columns
+
+    def in_the_world(self) -> float:
+        """From 0 to 1: whether the story has to do with this campaign's lore at all."""
+        named = min(float(self.history.freshest.sum()), 1)
+        if not self.by_meaning:
+            return named
+        nearest = max(map(self.on_topic, self.nearness_of_each))
+        return max(named, 1 / (1 + math.exp(min((_WELL_ON_TOPIC - nearest) * 60, 50))))
+
+    def on_topic(self, nearness: Nearness) -> float:
+        chance = self.context.meaning.embedder.chance if self.context.meaning else 0
+        return nearness.on_topic if chance < _CROWDED else (nearness.on_topic - chance) / (1.1 - chance)
+
+    def _as_passages(self, match: Scores, terms: list[int]) -> Columns:
+        passages = self.context.lexicon.passages
+        own = match[passages.slots] * self.usable[passages.slots]
+        own = np.maximum(own - own.mean(), 0)
+        before = passages.shifted(own, -1)
+        columns = {
+            "passage": np.ones_like(own),
+            "follows_match": before + passages.shifted(own, -2),
+            "answers_match": before * passages.shifted(passages.asks, -1),
+            "among_matches": sum(passages.shifted(own, offset) for offset in range(-6, 7) if offset) / 12,
+            "substance": passages.substance,
+            "asks": passages.asks,
+            "subject": passages.opens_with(terms),
+            "date": passages.dated(terms),
+        }
+        by_slot = np.zeros((len(columns), self.size), np.float32)
+        by_slot[:, passages.slots] = list(columns.values())
+        return dict(zip(columns, by_slot, strict=True))
+
+    def _scaled(self, cosines: Scores) -> Scores:
+        chance = self.context.meaning.embedder.chance if self.context.meaning else 0
+        return (
+            cosines
+            if chance < _CROWDED
+            else np.maximum(cosines - np.median(cosines), 0) / np.float32(1.1 - chance)
+        )
+
+
+def _standing_out(match: Scores) -> Scores:
+    """In standard deviations. A small book can't show its own, so it is taken as part of a typical one."""
+    own = len(match) / (len(match) + 20)
+    mean = own * float(np.minimum(match, 1.2).mean()) + (1 - own) * 0.3
+    spread = own * float(np.minimum(match, 2).std()) + (1 - own) * 0.3
+    return (match - mean) / max(spread, 0.1)

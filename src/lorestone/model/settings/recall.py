@@ -19,7 +19,7 @@ class RecallSettings(Group):
     """The most entries for one reply, constants aside. 0 is no limit."""
     budget: int = Field(3072, ge=0)
     """The most tokens of lore for one reply. 0 is no limit. In `auto`, constants don't use it up."""
-    floor: float = Field(0.01, ge=0, le=1)
+    floor: float = Field(0.002, ge=0, le=1)
     """In `auto`, an entry less relevant than this stays out even when there is room."""
     new_chat_threshold: int = Field(3, ge=0)
     """Bootstrap entries go in while the chat has at most this many messages."""

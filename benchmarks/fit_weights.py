@@ -1,0 +1,176 @@
+"""Fit the weights that fuse recall's signals, and check them on worlds that they were not fitted on.
+
+    python -m benchmarks.fit_weights SETS            # writes src/lorestone/recall/weights.json
+    python -m benchmarks.fit_weights SETS --check    # writes nothing
+
+SETS holds the sets `table`, `diary` and `allusion`. The scenes of `off_topic.txt` teach "none of them",
+and small excerpts of the `allusion` book teach what a book of a few entries looks like.
+"""
+
+import argparse
+import json
+import random
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+
+import lorestone
+from lorestone.codex import embedding, recalling
+from lorestone.model.trace import Trace
+from lorestone.model.view import View
+from lorestone.recall import fusion
+from lorestone.recall.context import Context, Meaning
+from lorestone.recall.signals import Signals
+
+OFF_TOPIC = (Path(__file__).parent / "off_topic.txt").read_text("utf-8").splitlines()
+# How much a case of each kind counts. The 40 allusions stand for most of what roleplayers write.
+SHARES = {
+    "about": {"table": 1},
+    "meant": {"diary": 1, "allusion": 6, "excerpt": 3, "off-topic": 3},
+}
+AT = {"table": 10, "diary": 10}
+
+
+@dataclass
+class Example:
+    """One case: its signals by name with a row for each entry, and which entries are right."""
+
+    kind: str
+    world: str
+    columns: dict
+    gold: np.ndarray
+
+
+def read_cases(codex, sets):
+    cases = []
+    for kind in ("table", "diary", "allusion"):
+        for book in sorted((sets / kind / "books").glob("*.json")):
+            codex.campaign(book.stem, create=True).import_file(book)
+        lines = (sets / kind / "cases.jsonl").read_text("utf-8").splitlines()
+        cases += [json.loads(line) | {"kind": kind} for line in lines]
+    return cases
+
+
+def made_up_cases(codex, cases):
+    dice, made = random.Random(0), []
+    for number, case in enumerate(case for case in cases if case["kind"] == "allusion"):
+        entries = [each for each in codex.campaign(case["world"]).entries() if not each.rules.constant]
+        gold = [each for each in entries if int(each.source_id) in case["gold"]]
+        excerpt = codex.campaign(f"excerpt {number}", create=True)
+        for each in gold + dice.sample(
+            [each for each in entries if each not in gold], dice.choice([1, 4, 12])
+        ):
+            excerpt.record(each.title, each.content, keys=each.keys, source_id=each.source_id)
+        made.append(case | {"kind": "excerpt", "world": excerpt.name})
+    large = sorted({case["world"] for case in cases})
+    for number, text in enumerate(OFF_TOPIC):
+        scene = {"kind": "off-topic", "gold": [], "messages": [{"role": "user", "content": text}]}
+        made += [scene | {"world": world} for world in [*large[:4], f"excerpt {number % 40}"]]
+    return made
+
+
+def examples_of(runtime, case, by_meaning):
+    campaign_id = runtime.campaign(case["world"]).id
+    settings, trace = runtime.settings(campaign_id), Trace(mode="auto")
+    model = embedding.embedder(settings.embedder)
+    with runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index:
+        meaning = (
+            Meaning(model, embedding.ready_vectors(runtime, index, model, trace)) if by_meaning else None
+        )
+        signals = Signals(Context(index, recalling.read_scene(case["messages"]), settings, trace, meaning))
+        gold = np.array([int(entry.source_id) in case["gold"] for entry in index.entries])
+        among = np.array([not entry.rules.constant for entry in index.entries])
+        if case["kind"] in SHARES["about"]:
+            way, columns = "about", signals.about()
+        else:
+            way, columns = "meant", signals.meant(0)
+            among &= fusion.rivals(signals, 0)
+            # Of an allusion's two entries, the other is named a message earlier.
+            among[[slot for each in signals.mentioned[1:2] for slot in each.by_slot]] = False
+        columns = {name: np.broadcast_to(column, len(index))[among] for name, column in columns.items()}
+    if gold[among].any() or not case["gold"]:
+        yield way, Example(case["kind"], case["world"], columns, gold[among])
+
+
+def fit(examples, shares):
+    """The weights that make the right choices most likely."""
+    names = list(dict.fromkeys(name for example in examples for name in example.columns))
+    rows = np.concatenate(
+        [
+            np.stack([each.columns.get(name, np.zeros(len(each.gold))) for name in names], 1)
+            for each in examples
+        ]
+    ).astype(float)
+    mean, spread = rows.mean(0), rows.std(0) + 1e-9
+    rows = np.column_stack([(rows - mean) / spread, np.ones(len(rows))])
+    sizes = np.array([len(example.gold) for example in examples])
+    starts, owner = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(examples)), sizes)
+    share = np.array([shares[example.kind] for example in examples], float)
+    share /= share.sum()
+    right = np.concatenate([example.gold / max(example.gold.sum(), 1) for example in examples]) * share[owner]
+    none = np.array([fusion.weight_of_none(size) for size in sizes])
+
+    def loss(weights):
+        scores = rows @ weights
+        odds = np.exp(np.minimum(scores, 60))
+        totals = np.add.reduceat(odds, starts) + none
+        value = share @ np.log(totals) - right @ scores + 1e-4 * weights @ weights
+        return value, rows.T @ (odds * (share / totals)[owner] - right) + 2e-4 * weights
+
+    found = minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x
+    weights = found[:-1] / spread
+    return dict(
+        zip([*names, "bias"], np.round([*weights, found[-1] - weights @ mean], 2).tolist(), strict=True)
+    )
+
+
+def fit_all(examples, without=None):
+    return {
+        name: fit([each for each in some if each.world != without], SHARES[name.split(",")[0]])
+        for name, some in examples.items()
+    }
+
+
+def recall_at(codex, cases):
+    shares = []
+    for case in cases:
+        hits = codex.campaign(case["world"]).recall(case["messages"], limit=AT[case["kind"]], budget=0).hits
+        shares.append(sum(int(hit.entry.source_id) in case["gold"] for hit in hits) / len(case["gold"]))
+    return 100 * np.mean(shares)
+
+
+def check(codex, cases, examples):
+    print(f"{'set':8}{'world':10}{'cases':>6}{'fitted on all':>15}{'fitted without it':>19}")
+    shipped = dict(fusion.WEIGHTS)
+    for kind, world in sorted({(case["kind"], case["world"]) for case in cases if case["kind"] in AT}):
+        own = [case for case in cases if case["world"] == world]
+        fusion.WEIGHTS.update(shipped)
+        seen = recall_at(codex, own)
+        fusion.WEIGHTS.update(fit_all({way: examples[way] for way in SHARES}, without=world))
+        print(f"{kind:8}{world:10}{len(own):6}{seen:15.1f}{recall_at(codex, own):19.1f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("sets", type=Path)
+    parser.add_argument("--check", action="store_true")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, lorestone.open(Path(folder) / "fit.codex") as codex:
+        cases = read_cases(codex, arguments.sets)
+        examples = {}
+        for case in cases + made_up_cases(codex, cases):
+            for by_meaning in (True, False):
+                for way, example in examples_of(codex._runtime, case, by_meaning):
+                    examples.setdefault(way if by_meaning else f"{way}, by words", []).append(example)
+        if arguments.check:
+            check(codex, cases, examples)
+        else:
+            text = json.dumps(fit_all(examples), indent=2) + "\n"
+            Path(fusion.__file__).with_name("weights.json").write_text(text)
+
+
+if __name__ == "__main__":
+    main()
