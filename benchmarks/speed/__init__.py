@@ -1,0 +1,1 @@
+"""Lorestone's speed, each figure against a yardstick from the same run."""
