@@ -11,6 +11,7 @@ import argparse
 import json
 import random
 import tempfile
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from scipy.optimize import minimize
 
 import lorestone
 from lorestone.codex import embedding, recalling
+from lorestone.codex.sample import ensure_sample
 from lorestone.model.trace import Trace
 from lorestone.model.view import View
 from lorestone.recall import fusion
@@ -153,12 +155,26 @@ def check(codex, cases, examples):
         print(f"{kind:8}{world:10}{len(own):6}{seen:15.1f}{recall_at(codex, own):19.1f}")
 
 
+def check_allusions(codex):
+    sample = codex.campaign()
+    scenes = tomllib.loads((Path(__file__).parent / "harkwell_allusions.toml").read_text("utf-8"))
+    for where, story in (("alone", []), ("in a story", scenes["story"])):
+        found = 0
+        for title, message in scenes["allusions"].items():
+            hits = sample.recall([{"role": "user", "content": text} for text in [*story, message]]).hits
+            found += title in [hit.entry.title for hit in hits]
+        print(f"Allusions to the sample campaign, {where}: {found} of {len(scenes['allusions'])} recalled")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets", type=Path)
     parser.add_argument("--check", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, lorestone.open(Path(folder) / "fit.codex") as codex:
+        if arguments.check:
+            ensure_sample(codex._runtime)
+            check_allusions(codex)
         cases = read_cases(codex, arguments.sets)
         examples = {}
         for case in cases + made_up_cases(codex, cases):

@@ -43,7 +43,9 @@ def page():
             lines += ["", f"## {group}", "", "| setting | default | values | meaning |", "|---|---|---|---|"]
             last_group = group
         name = f"`{key}`" + " (*codex*)" * setting.codex_only
-        lines.append(f"| {name} | `{json.dumps(defaults[key])}` | {values_of(setting.field)} | {setting.help} |")
+        lines.append(
+            f"| {name} | `{json.dumps(defaults[key])}` | {values_of(setting.field)} | {setting.help} |"
+        )
     return "\n".join(lines) + "\n"
 
 

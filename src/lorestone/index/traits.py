@@ -18,7 +18,7 @@ def why_a_switch(entry: Entry) -> str | None:
     signs = {
         "a probability": rules.probability < 100,
         "an inclusion group": rules.groups,
-        "a NOT condition": rules.selective and rules.secondary_keys and rules.logic.startswith("not"),
+        "a NOT condition": rules.selective and rules.secondary_keys and not rules.logic.startswith("and"),
         "a delay": rules.delay or rules.recursion_level,
         "a warm-up": rules.warmup > 1,
         "a decorator": split_decorators(entry.content)[0],

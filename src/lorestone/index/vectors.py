@@ -1,6 +1,6 @@
 """The entries' vectors under one model, and how near a query is to each entry."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -101,9 +101,10 @@ class VectorIndex:
             del self._known[next(iter(self._known))]
         return Nearness(known.by_slot[:size], known.on_topic)
 
-    def opening(self, slot: int) -> Scores | None:
-        """The vector of an entry's first piece."""
-        return self._matrix[self._rows[slot][0]] if slot in self._rows else None
+    def openings(self, slots: Sequence[int]) -> Scores:
+        """The vector of each entry's first piece, or zeros."""
+        rows = np.array([self._rows.get(slot, [-1])[0] for slot in slots], np.intp)
+        return np.asarray(self._matrix[rows] * (rows >= 0)[:, None])
 
     def _measure(self, pieces: Scores, size: int) -> _Known:
         by_slot = np.zeros(size, np.float32)
@@ -112,7 +113,8 @@ class VectorIndex:
         # What all of a book's entries share tells them apart no better than "the" does. A few entries
         # can't show what that is.
         along = pieces @ self._centre
-        query = pieces - np.outer(along, self._centre) * np.float32(len(self._rows) / (len(self._rows) + 50))
+        shared = np.outer(along, self._centre) * (len(self._rows) / (len(self._rows) + 50))
+        query = np.asarray(pieces - shared, np.float32)
         cosines = _product(self._matrix[: self._used], query)
         np.maximum.at(by_slot, self._owners[: self._used], cosines)
         return _Known(query, by_slot, float(along.max()), len(self._log))

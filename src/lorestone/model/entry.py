@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Role = Literal["system", "user", "assistant"]
-Logic = Literal["and_any", "not_all", "not_any", "and_all"]
+Logic = Literal["and_any", "not_all", "not_any", "and_all", "never"]
 Visibility = Literal["public", "secret", "guide", "draft"]
 Author = Literal["person", "import", "model"]
 CardText = Literal["persona", "description", "personality", "depth_prompt", "scenario", "creator_notes"]

@@ -1,11 +1,9 @@
 """`auto` mode: what the story named and the author's rules put in, then the best of the fused signals."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from itertools import combinations
 
 import numpy as np
-from rapidfuzz.distance import Indel
 
 from lorestone.index.arrays import Scores, best_first
 from lorestone.recall.barriers import why_barred
@@ -13,13 +11,13 @@ from lorestone.recall.context import Candidate, Context
 from lorestone.recall.fusion import fuse
 from lorestone.recall.matching import Matcher
 from lorestone.recall.reasons import reasons_for
+from lorestone.recall.repeats import without_repeats
 from lorestone.recall.scan import Scan
 from lorestone.recall.scanned import ScannedText
 from lorestone.recall.signals import Signals, story
 
 # Guesses looked at beyond the limit, to stand in for those that rules or the budget turn away.
 _SPARE = 15
-_SAME_TEXT = 0.95
 _STALE, _FREQUENT = 1.5, 0.6
 
 
@@ -102,7 +100,7 @@ def _guesses(signals: Signals, relevance: Scores, firm: list[Candidate], context
             guesses.append(Candidate(slot, entry, score, [], explain=partial(reasons_for, slot, signals)))
         if len(guesses) >= wanted:
             break
-    return _without_repeats(guesses, firm, context)
+    return without_repeats(guesses, firm, signals)
 
 
 def _ranking(relevance: Scores, first: int) -> Iterator[int]:
@@ -110,42 +108,6 @@ def _ranking(relevance: Scores, first: int) -> Iterator[int]:
     yield from head
     if len(head) == 4 * first:
         yield from best_first(relevance, 0)[len(head) :].tolist()
-
-
-def _without_repeats(guesses: list[Candidate], firm: list[Candidate], context: Context) -> list[Candidate]:
-    """Leave out a guess that says what a better candidate says."""
-    kept = list(firm)
-    said = {candidate.entry.content: candidate for candidate in kept}
-    twins = _twins([*firm, *guesses], context)
-    for candidate in guesses:
-        earlier = (
-            (each for each in kept if each.slot in twins[candidate.slot]) if candidate.slot in twins else ()
-        )
-        if twin := said.get(candidate.entry.content) or next(iter(earlier), None):
-            context.trace.reject(
-                candidate.entry, f"it says the same as {twin.entry.label}", candidate.relevance
-            )
-        else:
-            kept.append(candidate)
-            said[candidate.entry.content] = candidate
-    return kept[len(firm) :]
-
-
-def _twins(candidates: list[Candidate], context: Context) -> dict[int, set[int]]:
-    """Among the best candidates, those that are alike both in meaning and in wording."""
-    best = candidates[:200]
-    pairs: Iterable[Sequence[int]] = combinations(range(min(len(best), 25)), 2)
-    if context.meaning:
-        blank = np.zeros(context.meaning.embedder.dimensions, np.float32)
-        rows = [context.meaning.vectors.opening(candidate.slot) for candidate in best]
-        matrix = np.array([blank if row is None else row for row in rows]).reshape(len(best), len(blank))
-        pairs = np.argwhere(np.triu(matrix @ matrix.T, 1) > 0.8).tolist()
-    twins: dict[int, set[int]] = {}
-    for first, second in pairs:
-        texts = best[first].entry.content[:2000], best[second].entry.content[:2000]
-        if Indel.normalized_similarity(*texts, score_cutoff=_SAME_TEXT):
-            twins.setdefault(best[second].slot, set()).add(best[first].slot)
-    return twins
 
 
 def _weigh_freshness(relevance: Scores, context: Context) -> None:

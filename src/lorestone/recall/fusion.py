@@ -11,30 +11,42 @@ from importlib.resources import files
 
 import numpy as np
 
-from lorestone.index.arrays import Mask, Scores
+from lorestone.index.arrays import Mask, Scores, best_first
 from lorestone.recall.signals import Columns, Signals
 
 # By the way to matter, with meaning and by words alone.
 WEIGHTS: dict[str, dict[str, float]] = json.loads((files(__package__) / "weights.json").read_bytes())
 
-# What an earlier message surely meant stays for this many more, and fades by this much with each.
-_LINGERING, _FADING = 3, 0.6
-# From about these chances on, what the latest message means goes ahead of old mentions; and an earlier one.
-_LIKELY, _SURE = 0.035, 0.4
+# From these chances on, the three entries that the latest message most likely means go ahead of old mentions.
+_LIKELY = (0.035, 0.035, 0.1)
+# What an earlier message meant stays for a few more, and fades with each. In a busy story it must be surer.
+_LINGERING, _FADING = 4, 0.6
+_SURE_WHEN_QUIET, _SURE_WHEN_BUSY = 0.1, 0.7
 
 
 def fuse(signals: Signals) -> Scores:
     about = _chances("about", signals.about(), signals.usable, signals) * signals.in_the_world()
-    meant = chances_meant(signals, 0, rivals(signals, 0))
-    meant *= min(2 * float(meant.sum()), 1)
-    # In a busy scene there are always old mentions to fill the limit with. A fresh allusion must get past
-    # them, and a faint likeness mustn't.
-    busy = min(float(signals.history.freshest.sum()) / 2 + (len(signals.texts) - 1) / 40, 1)
-    meant = (1 - 0.95 * busy) * meant + 0.95 * busy * np.sqrt(meant) * _passing(meant, _LIKELY)
+    busy = min(float(signals.history.freshest.sum()) / 2 + (len(signals.texts) - 1) / 20, 1)
+    meant = _against_old_mentions(chances_meant(signals, 0, rivals(signals, 0)), busy, signals)
     for age in range(1, min(_LINGERING + 1, len(signals.spoken))):
         earlier = chances_meant(signals, age, rivals(signals, age))
-        np.maximum(meant, earlier * _passing(earlier, _SURE) * _FADING**age, out=meant)
+        sure = np.flatnonzero(earlier > (1 - busy) * _SURE_WHEN_QUIET + busy * _SURE_WHEN_BUSY)
+        meant[sure] = np.maximum(meant[sure], earlier[sure] * _FADING**age)
     return about + meant - about * meant
+
+
+def _against_old_mentions(meant: Scores, busy: float, signals: Signals) -> Scores:
+    """A busy story has old mentions to fill the limit with. An allusion must get past them, a likeness not."""
+    ranked = zip(best_first(meant, len(_LIKELY)), _LIKELY, strict=False)
+    best = [slot for slot, likely in ranked if meant[slot] > likely]
+    # Where the message most likely means nothing, the chances of the entries are noise.
+    fitting = meant * min(2 * float(meant.sum()), 1) ** 2
+    weighed = fitting * (1 - 0.98 * busy)
+    # Nobody mentions a passage, so its likeness is all that it has.
+    passages = signals.context.lexicon.passages.slots
+    weighed[passages] = fitting[passages] * (1 - 0.5 * busy)
+    weighed[best] = (1 - busy) * meant[best] + busy * np.sqrt(meant[best])
+    return weighed
 
 
 def chances_meant(signals: Signals, age: int, among: Mask) -> Scores:
@@ -69,9 +81,3 @@ def _weighted(columns: Columns, weights: Mapping[str, float], size: int) -> Scor
     for name, column in columns.items():
         total += np.float32(weights[name]) * column
     return total
-
-
-def _passing(chances: Scores, threshold: float) -> Scores:
-    """A soft step from 0 to 1."""
-    odds = np.square(np.square(np.maximum(chances, 1e-6) / np.float32(threshold)))
-    return odds / (1 + odds)

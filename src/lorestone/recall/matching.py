@@ -19,6 +19,7 @@ _LOGICS = {
     "and_any": (any, "none of its secondary keys is there"),
     "and_all": (all, "not all of its secondary keys are there"),
     "not_any": (lambda found: not any(found), "one of its NOT keys is there"),
+    "never": (lambda found: False, "its file gives its secondary keys a logic that doesn't exist"),
     "not_all": (lambda found: not all(found), "all of its NOT keys are there"),
 }
 

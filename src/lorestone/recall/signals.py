@@ -27,8 +27,8 @@ _ECHOING = 24
 _SLOWLY, _QUICKLY = 40, 10
 _MOST_LINKING = 10
 _MOST_TERMS = 64
-# A message this near to a book's centre is talk of that world.
-_WELL_ON_TOPIC = 0.3
+# A message this near to a book's centre may be talk of that world, and a story this near surely is.
+_ON_TOPIC, _WELL_ON_TOPIC = 0.2, 0.26
 # A model that finds unrelated texts more alike than this has its cosines spread out again.
 _CROWDED = 0.1
 
@@ -193,7 +193,7 @@ class Signals:
         if self.by_meaning:
             nearness = self.nearness_of_each[age]
             columns["meaning"] = meaning = self._scaled(nearness.by_slot)
-            columns["on_topic"] = min(self.on_topic(nearness), _WELL_ON_TOPIC)
+            columns["on_topic"] = min(self.on_topic(nearness), _ON_TOPIC)
             match += 5 * meaning
             columns["stands_out"] = standing_out = _standing_out(match)
             # Among passages, the neighbours say it better.
@@ -204,11 +204,12 @@ class Signals:
 
     def in_the_world(self) -> float:
         """From 0 to 1: whether the story has to do with this campaign's lore at all."""
-        named = min(float(self.history.freshest.sum()), 1)
+        named = min(float(np.square(self.history.freshest).sum()), 1)
         if not self.by_meaning:
             return named
-        nearest = max(map(self.on_topic, self.nearness_of_each))
-        return max(named, 1 / (1 + math.exp(min((_WELL_ON_TOPIC - nearest) * 60, 50))))
+        each = [self.on_topic(nearness) for nearness in self.nearness_of_each]
+        near = (max(each) + sum(each) / len(each)) / 2
+        return max(named, 1 / (1 + math.exp(min((_WELL_ON_TOPIC - near) * 150, 50))))
 
     def on_topic(self, nearness: Nearness) -> float:
         chance = self.context.meaning.embedder.chance if self.context.meaning else 0
