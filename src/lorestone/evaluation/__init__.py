@@ -1,4 +1,5 @@
-"""Measuring recall: on a labelled set (`sets`, `scoring`), or on someone's own chat (`replay`).
+"""Measuring recall: on labelled cases (`sets`), or on someone's own chat (`replay`).
 
-A `contender` is one way of choosing entries. Each is tried on the same cases, and gets a `Score`.
+A contender is one way of choosing entries. A `trial` gives each the same cases, in a temporary codex, and
+`scoring` turns its attempts into a score.
 """

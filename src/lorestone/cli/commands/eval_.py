@@ -1,0 +1,106 @@
+"""`lorestone eval`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
+from lorestone.model.errors import InvalidError
+
+if TYPE_CHECKING:
+    from lorestone.evaluation.replay import ChatReport
+    from lorestone.evaluation.sets import SetReport
+
+
+def register(app: typer.Typer) -> None:
+    app.command("eval")(evaluate)
+
+
+def evaluate(
+    folder: Annotated[Path | None, typer.Argument(help="A labelled set, or a folder of sets.")] = None,
+    chat: Annotated[Path | None, typer.Option(help="A chat log to replay against your campaign.")] = None,
+    mode: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="auto, keywords, search or search+rerank. May be repeated. Default: the first two."
+        ),
+    ] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A setting to try, for this run. May be repeated."),
+    ] = None,
+    chart: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Draw the recall there too.")] = None,
+    campaign: CampaignOption = None,
+    codex: CodexOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score modes of recall side by side. Nothing stored is changed."""
+    from contextlib import closing
+
+    from lorestone.cli import output
+    from lorestone.codex.runtime import Runtime
+    from lorestone.evaluation import contenders, replay, sets
+
+    if (folder is None) == (chat is None):
+        raise InvalidError("Give either a labelled set as FOLDER, or a chat log as --chat FILE.")
+    if chart and (chart.suffix.lower() != ".svg" or not chart.parent.is_dir()):
+        raise InvalidError(f"The chart can't be {chart}. Name an .svg file in a folder that exists.")
+    names = [name.strip() for each in mode or contenders.DEFAULT_MODES for name in each.split(",")]
+    rivals, settings = [contenders.contender(name) for name in dict.fromkeys(names)], _settings(changes or [])
+    reports: list[SetReport | ChatReport] = []
+    with output.progress_bars() as progress:
+        if folder:
+            reports += sets.evaluate_sets(folder, rivals, settings, progress)
+        elif chat:
+            with closing(Runtime(codex)) as runtime:
+                reports.append(replay.evaluate_chat(runtime, campaign, chat, rivals, settings, progress))
+    for warning in dict.fromkeys(w for report in reports for each in report.scores for w in each.warnings):
+        output.warn(warning)
+    output.print_json({"settings": settings, "results": reports}) if as_json else _print_reports(reports)
+    if chart:
+        _draw(reports, chart)
+
+
+def _settings(changes: Sequence[str]) -> dict[str, Any]:
+    from lorestone.cli.commands.config import _read
+    from lorestone.model.settings import Settings
+
+    given = {}
+    for change in changes:
+        key, equals, text = change.partition("=")
+        if not equals:
+            raise InvalidError(f"--set takes KEY=VALUE, such as recall.limit=12, and not {change}.")
+        if key == "recall.mode":
+            raise InvalidError("Choose the modes to score with --mode, and not with --set.")
+        given[key] = _read(key, text)
+    checked = Settings().overlaid(given).flat()
+    return {key: checked[key] for key in given}
+
+
+def _print_reports(reports: "Sequence[SetReport | ChatReport]") -> None:
+    from lorestone.cli.output import print_table, say
+    from lorestone.evaluation import tables
+    from lorestone.evaluation.replay import ChatReport
+
+    for report in reports:
+        shown = [tables.ranking_rows(report.scores), tables.sent_rows(report.scores)]
+        if isinstance(report, ChatReport):
+            say(f"{report.name}: {report.cases} of {report.turns} replies named an entry\n")
+            shown += tables.chat_tables(report)
+        else:
+            say(f"{report.name}: {report.cases} {'case' if report.cases == 1 else 'cases'}\n")
+        for rows in shown:
+            print_table(rows)
+            say()
+    say("In percent, with 95% confidence intervals. “As sent” is under recall.limit and recall.budget.")
+
+
+def _draw(reports: "Sequence[SetReport | ChatReport]", path: Path) -> None:
+    from lorestone.evaluation.tables import recall_chart
+
+    try:
+        path.write_text(recall_chart(reports), "utf-8")
+    except OSError as error:
+        raise InvalidError(f"{path} can't be written: {error.strerror}.") from None

@@ -1,0 +1,83 @@
+"""A case, and the folder of a labelled set: `books/WORLD.json` and `cases.jsonl`."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lorestone.codex.recalling import read_messages
+from lorestone.formats.source import Source
+from lorestone.model.errors import FormatError, InvalidError, NotFoundError
+from lorestone.model.scene import Message
+
+_CASES = "cases.jsonl"
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    campaign: str
+    messages: Sequence[Mapping[str, Any] | Message]
+    # The ids of the entries that should be recalled.
+    gold: frozenset[str] = frozenset()
+    character: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A case as its file has it. Its gold is the book's own uids."""
+
+    where: str
+    book: Path
+    messages: list[dict[str, Any]]
+    gold: list[str]
+
+
+def find_sets(folder: Path) -> list[Path]:
+    """The folder itself if it is a set, else the sets in it."""
+    if not folder.is_dir():
+        cure = "For a chat log, use --chat FILE." if folder.exists() else "Check the path."
+        raise NotFoundError(f"There is no folder {folder}. {cure}")
+    if (folder / _CASES).is_file():
+        return [folder]
+    if found := sorted(path.parent for path in folder.glob(f"*/{_CASES}")):
+        return found
+    raise NotFoundError(f"{folder} holds no set. A set is a folder with {_CASES} and books/WORLD.json.")
+
+
+def read_lines(folder: Path) -> list[Line]:
+    path = folder / _CASES
+    books = {book.stem: book for book in folder.glob("books/*.json")}
+    lines = []
+    # Not `splitlines`: JSON leaves U+2028 unescaped in a string.
+    for number, text in enumerate(Source.open(path).text.split("\n"), 1):
+        if text.strip():
+            where = f"{path}, line {number}"
+            try:
+                lines.append(_line(where, text, books))
+            except InvalidError as error:
+                raise FormatError(f"{where}: {error}") from None
+    if not lines:
+        raise FormatError(f"{path} has no cases. Write one JSON object a line.")
+    return lines
+
+
+def _line(where: str, text: str, books: Mapping[str, Path]) -> Line:
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"This is not JSON ({getattr(error, 'msg', error)}).") from None
+    if not isinstance(fields, dict):
+        raise InvalidError("A case is a JSON object with world, messages and gold.")
+    if missing := [name for name in ("world", "messages", "gold") if name not in fields]:
+        raise InvalidError(f"The case has no {' and no '.join(missing)}.")
+    world, messages, gold = fields["world"], fields["messages"], fields["gold"]
+    if not isinstance(world, str) or world not in books:
+        raise InvalidError(
+            f"There is no books/{world}.json. The set has: {', '.join(sorted(books)) or 'none'}."
+        )
+    if not read_messages(messages):
+        raise InvalidError("The case has no message from the user or the assistant.")
+    if not isinstance(gold, list) or not all(type(uid) in (int, str) for uid in gold):
+        raise InvalidError("Its gold must be a list of uids, such as [3, 17].")
+    return Line(where, books[world], messages, [str(uid) for uid in gold])

@@ -1,0 +1,84 @@
+"""The ways of choosing entries that can be compared."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, get_args
+
+from lorestone.codex import recalling
+from lorestone.codex.runtime import Runtime
+from lorestone.evaluation.cases import Case
+from lorestone.model.errors import InvalidError
+from lorestone.model.results import Hit, Recall
+from lorestone.model.settings.recall import Mode
+from lorestone.model.tokens import estimate_tokens
+from lorestone.model.trace import Trace
+from lorestone.model.view import View
+
+CUTOFFS = (6, 10, 40)
+DEFAULT_MODES = ("auto", "keywords")
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """What a contender made of one case. No list of hits has the constants."""
+
+    # Under each cutoff as the limit, with no budget.
+    ranked: Mapping[int, list[Hit]]
+    # The rest is under the campaign's own limit and budget.
+    sent: list[Hit]
+    tokens: int
+    milliseconds: float
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Contender:
+    name: str
+    attempt: Callable[[Runtime, Case], Attempt]
+    # Laid over the campaign's, for this contender alone.
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+def contender(name: str) -> Contender:
+    attempts = {mode: partial(by_recall, mode) for mode in get_args(Mode)}
+    attempts |= {"search": partial(_by_search, False), "search+rerank": partial(_by_search, True)}
+    if name not in attempts:
+        raise InvalidError(f"There is no mode {name}. Use {', '.join(attempts)}.")
+    return Contender(name, attempts[name])
+
+
+def by_recall(mode: str, runtime: Runtime, case: Case) -> Attempt:
+    def recall(limit: int | None = None, budget: int | None = None) -> Recall:
+        scene = recalling.read_scene(case.messages, character=case.character)
+        campaign_id = runtime.campaign(case.campaign).id
+        return recalling.recall_for(runtime, campaign_id, scene, mode=mode, limit=limit, budget=budget)
+
+    started = time.perf_counter()
+    usual = recall()
+    spent = (time.perf_counter() - started) * 1000
+    # Not one long list cut short: in `keywords` mode the limit decides where recursion stops.
+    ranked = {cutoff: _chosen(recall(cutoff, 0).hits) for cutoff in CUTOFFS}
+    return Attempt(ranked, _chosen(usual.hits), usual.tokens, spent, usual.trace.warnings)
+
+
+def _by_search(rerank: bool, runtime: Runtime, case: Case) -> Attempt:
+    """The last message is the question."""
+    campaign_id, trace = runtime.campaign(case.campaign).id, Trace(mode="auto")
+    settings = runtime.settings(campaign_id).overlaid({"search.rerank": rerank})
+    question = recalling.read_messages(case.messages)[-1].content
+    limit = settings.recall.limit
+    # With room for constants, which are not counted.
+    most = limit and 2 * max(*CUTOFFS, limit)
+    started = time.perf_counter()
+    found = recalling.search(runtime, View(campaign_id), question, settings, limit=most, trace=trace)
+    spent = (time.perf_counter() - started) * 1000
+    hits = _chosen(found)
+    sent = hits[: limit or None]
+    tokens = sum(estimate_tokens(hit.entry.content) for hit in sent)
+    return Attempt({cutoff: hits[:cutoff] for cutoff in CUTOFFS}, sent, tokens, spent, trace.warnings)
+
+
+def _chosen(hits: Sequence[Hit]) -> list[Hit]:
+    return [hit for hit in hits if not hit.entry.rules.constant]

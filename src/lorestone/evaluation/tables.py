@@ -1,0 +1,73 @@
+"""Scores as people read them: rows of text, and a chart."""
+
+from collections.abc import Sequence
+
+from lorestone.evaluation.charts import Bar, bar_chart
+from lorestone.evaluation.contenders import CUTOFFS
+from lorestone.evaluation.replay import ChatReport
+from lorestone.evaluation.scoring import Estimate, Score
+from lorestone.evaluation.sets import SetReport
+
+_NONE = "–"
+
+
+def ranking_rows(scores: Sequence[Score]) -> list[list[str]]:
+    """A heading, then a row for each mode."""
+    heading = ["mode", *(f"{measure} at {k}" for measure in ("recall", "precision") for k in CUTOFFS)]
+    return [
+        heading,
+        *(
+            [each.mode, *map(with_interval, each.recall.values()), *map(percent, each.precision.values())]
+            for each in scores
+        ),
+    ]
+
+
+def sent_rows(scores: Sequence[Score]) -> list[list[str]]:
+    rows = [["as sent", "recall", "precision", "entries", "tokens", "ms a turn"]]
+    for each in scores:
+        sent = each.sent
+        amounts = f"{sent.entries:.1f}", f"{sent.tokens:.0f}", f"{sent.milliseconds:.1f}"
+        rows.append([each.mode, with_interval(sent.recall), percent(sent.precision), *amounts])
+    return rows
+
+
+def chat_tables(report: ChatReport) -> list[list[list[str]]]:
+    """What only a chat shows. A table with nothing to say is left out."""
+    steady = [["steadiness", "overlap with the turn before", "flickers a turn"]]
+    steady += [
+        [each.mode, f"{100 * each.steadiness.overlap:.1f}", f"{each.steadiness.flickers:.2f}"]
+        for each in report.scores
+        if each.steadiness
+    ]
+    missed = [
+        [
+            [f"missed most by {each.mode}", "named", "missed"],
+            *([miss.title, str(miss.named), str(miss.missed)] for miss in each.missed),
+        ]
+        for each in report.scores
+    ]
+    idle = [["keys that fire for nothing", "entry", "fired", "then named"]]
+    idle += [[each.key, each.title, str(each.fired), str(each.named)] for each in report.idle_keys]
+    return [table for table in (steady, *missed, idle) if len(table) > 1]
+
+
+def recall_chart(reports: Sequence[SetReport | ChatReport], cutoffs: Sequence[int] = CUTOFFS) -> str:
+    groups = {
+        f"{report.name}, recall at {cutoff}": [
+            Bar(each.mode, found.mean, found.low, found.high)
+            for each in report.scores
+            if (found := each.recall[cutoff])
+        ]
+        for report in reports
+        for cutoff in cutoffs
+    }
+    return bar_chart("Share of the right entries found, with 95% confidence intervals", groups)
+
+
+def percent(share: Estimate | None) -> str:
+    return f"{100 * share.mean:.1f}" if share else _NONE
+
+
+def with_interval(share: Estimate | None) -> str:
+    return f"{percent(share)} ({100 * share.low:.0f}–{100 * share.high:.0f})" if share else _NONE

@@ -1,0 +1,47 @@
+"""Giving each contender the same cases, in a codex that is thrown away."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from lorestone.codex import embedding
+from lorestone.codex.runtime import Runtime
+from lorestone.evaluation.cases import Case
+from lorestone.evaluation.contenders import Attempt, Contender
+from lorestone.model.errors import UnavailableError
+from lorestone.model.progress import Progress
+from lorestone.model.scene import Message
+
+_WARM_UP = [Message("user", "Where were we?")]
+
+
+@contextmanager
+def scratch_codex(original: Runtime | None = None) -> Iterator[Runtime]:
+    """An empty codex, or a copy of one."""
+    with tempfile.TemporaryDirectory(prefix="lorestone-eval-") as folder:
+        path = Path(folder) / "scratch.codex"
+        if original:
+            original.database.copy_to(path)
+        with closing(Runtime(path)) as runtime:
+            yield runtime
+
+
+def attempts_of(
+    contender: Contender, scratch: Runtime, cases: Sequence[Case], progress: Progress, task: str
+) -> list[Attempt]:
+    """Each contender has its own copy, so that none is timed on what another left in a cache."""
+    with suppress(UnavailableError):
+        if model := embedding.embedder(scratch.settings().embedder):
+            model.message.cache_clear()
+    with scratch_codex(scratch) as runtime:
+        for name, case in {case.campaign: case for case in cases}.items():
+            runtime.configure(contender.settings, runtime.campaign(name).id)
+            # The first recall builds the index, which is no part of a turn.
+            contender.attempt(runtime, replace(case, messages=_WARM_UP))
+        attempts = []
+        for number, case in enumerate(cases):
+            progress(f"{task}: {contender.name}", number, len(cases))
+            attempts.append(contender.attempt(runtime, case))
+        return attempts
