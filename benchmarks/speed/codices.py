@@ -18,7 +18,7 @@ from lorestone.index import pieces
 from lorestone.model.entry import Lore
 from lorestone.model.settings import Settings
 from lorestone.model.view import View
-from lorestone.store import entries, tables, vectors
+from lorestone.store import entries, vectors
 
 # The entries of a larger book borrow the vectors of these, perturbed.
 MOST_EMBEDDED = 10_000
@@ -42,6 +42,8 @@ class Codices:
             self._folder.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self._folder) as folder:
                 _build(size, Path(folder), lender).replace(path)
+        # One from an older release is migrated here, and not in a timed copy.
+        Runtime(path).close()
         return path
 
 
@@ -50,12 +52,11 @@ def default_embedder():
 
 
 def _fingerprint():
-    """Changes with the text, the model, the cutting into pieces, or the tables."""
+    """Changes with the text, the model, or the cutting into pieces."""
     parts = [
         *(path.read_text("utf-8") for path in world.SOURCES),
         default_embedder().name,
         pieces.digest(Lore(title="Probe", content="Probe")),
-        *sorted(str(column) for table in tables.vectors.metadata.tables.values() for column in table.c),
     ]
     return hashlib.blake2b("\n".join(parts).encode(), digest_size=4).hexdigest()
 
