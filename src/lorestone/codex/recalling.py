@@ -10,7 +10,6 @@ from lorestone.index.embedders import Embedder
 from lorestone.index.embedders.network import Network
 from lorestone.index.embedders.shelf import Shelf
 from lorestone.index.index import Index
-from lorestone.index.spelling import well_formed
 from lorestone.model.errors import InvalidError, UnavailableError
 from lorestone.model.markup import Speakers
 from lorestone.model.progress import Progress, no_progress
@@ -87,7 +86,7 @@ def search(
     if not query.strip():
         return []
     trace = trace or Trace(mode="auto")
-    scene = Scene([Message("user", well_formed(query))])
+    scene = Scene([Message("user", query)])
     model = embedding.ready_embedder(runtime, view.campaign_id, texts_to_embed(scene.messages), trace)
     with runtime.index(view.campaign_id).showing(view) as index:
         try:
@@ -137,19 +136,11 @@ def read_scene(
         if isinstance(message, Message):
             story.append(message)
             continue
-        if not isinstance(message, Mapping) or not isinstance(role := message.get("role"), str):
-            raise InvalidError(f"Message {number} needs a role and a content, and is {message!r:.60}.")
-        if role not in ("user", "assistant", "system", "developer", "tool", "function"):
-            raise InvalidError(f"Message {number} has the role {role!r}. Use user, assistant or system.")
-        if "content" not in message and "tool_calls" not in message:
-            raise InvalidError(f"Message {number} has no content.")
-        text = well_formed(_text_of(message.get("content"), number))
-        if role not in ("user", "assistant"):
+        role, text = _role_and_text(message, number)
+        if role != "user" and role != "assistant":
             prompt.append(text)
         elif text or not message.get("tool_calls"):
-            story.append(
-                Message("user" if role == "user" else "assistant", text, str(message.get("name") or ""))
-            )
+            story.append(Message(role, text, str(message.get("name") or "")))
     if generation not in get_args(Generation):
         raise InvalidError(
             f"There is no generation type {generation!r}. Use {', '.join(get_args(Generation))}."
@@ -160,14 +151,20 @@ def read_scene(
     )
 
 
-def _text_of(content: object, number: int) -> str:
-    if content is None or isinstance(content, str):
-        return content or ""
+def _role_and_text(message: Mapping[str, Any], number: int) -> tuple[Any, str]:
+    try:
+        role, content = message["role"], message.get("content")
+    except (KeyError, TypeError):
+        raise InvalidError(f"Message {number} needs a role and a content, and is {message!r:.60}.") from None
+    if role not in ("user", "assistant", "system", "developer", "tool", "function"):
+        raise InvalidError(f"Message {number} has the role {role!r}. Use user, assistant or system.")
+    if isinstance(content, str):
+        return role, content
+    if content is None and ("content" in message or "tool_calls" in message):
+        return role, ""
     if isinstance(content, list) and all(isinstance(part, Mapping) for part in content):
-        return "\n".join(part["text"] for part in content if isinstance(part.get("text"), str))
-    raise InvalidError(
-        f"The content of message {number} is {type(content).__name__}. Give text, or a list of parts."
-    )
+        return role, "\n".join(part["text"] for part in content if isinstance(part.get("text"), str))
+    raise InvalidError(f"The content of message {number} must be text, or a list of parts.")
 
 
 def _meaning(runtime: Runtime, index: Index, model: Embedder | None, trace: Trace) -> Meaning | None:

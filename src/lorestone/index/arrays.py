@@ -9,6 +9,9 @@ Scores = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 Slots = NDArray[np.intp]
 
+# Up to this many entries, statistics of the whole book are worked out again after each change.
+SMALL_BOOK = 500
+
 _Number = TypeVar("_Number", bound=np.generic)
 
 
@@ -23,6 +26,8 @@ def grown(array: NDArray[_Number], size: int) -> NDArray[_Number]:
 
 def best_first(scores: Scores, count: int) -> Slots:
     """The slots of the highest scores above zero. Ties go to the lower slot."""
-    least = np.partition(scores, -count)[-count] if 0 < count < len(scores) else 0
-    slots = np.flatnonzero(scores >= least if least > 0 else scores > 0)
+    slots = np.flatnonzero(scores > 0)
+    if 0 < count < len(slots):
+        positive = scores[slots]
+        slots = slots[positive >= np.partition(positive, -count)[-count]]
     return slots[np.argsort(-scores[slots], kind="stable")][: count or None]

@@ -1,5 +1,6 @@
 """One campaign's entries as one view sees them, kept up to date one entry at a time."""
 
+import gc
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
@@ -56,7 +57,7 @@ class Index:
         with self._lock:
             # Chats move without a count, so with replies' writes in play the paths are read each time.
             if self._has_replies or self.database.last_change() != self.change:
-                with self.database.read() as connection:
+                with self.database.read() as connection, _in_bulk():
                     self._catch_up(connection, view)
             self._view = view
             yield self
@@ -69,7 +70,8 @@ class Index:
         part, changed = self._parts[key]
         if changed:
             try:
-                part.update({slot: self.entries[slot] for slot in sorted(changed)})
+                with _in_bulk():
+                    part.update({slot: self.entries[slot] for slot in sorted(changed)})
             except BaseException:
                 # Half an update can't be trusted; the next use builds it afresh.
                 del self._parts[key]
@@ -143,6 +145,18 @@ class Index:
         self.generation += 1
         for _, changed in self._parts.values():
             changed.add(slot)
+
+
+@contextmanager
+def _in_bulk() -> Iterator[None]:
+    """All that is made here is kept, so looking for garbage among it would only double the time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _access(attached: Mapping[str, Book]) -> list[tuple[str, bool, str]]:

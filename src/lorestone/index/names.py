@@ -69,10 +69,17 @@ class NameIndex:
         self._shares = grown(self._shares, max(changed) + 1)
         self.short = grown(self.short, max(changed) + 1)
         self._fame = None
-        for slot, entry in changed.items():
+        for slot in changed.keys() & self._held.keys():
             self._forget(slot)
-            if entry:
-                self._learn(slot, entry)
+        learnt = {
+            slot: names for slot, entry in changed.items() if entry and (names := self._learn(slot, entry))
+        }
+        self._shares[list(changed)] = self.short[list(changed)] = 0
+        if learnt:
+            lengths = np.array([[length for length, _ in names] for names in learnt.values()])
+            self.short[list(learnt)] = lengths[:, 0] == 1
+            self._shares[list(learnt)] = np.where(lengths == 1, 1, _TOGETHER)
+            self._name_terms[list(learnt)] = [[terms for _, terms in names] for names in learnt.values()]
 
     def find(self, text: str) -> Iterator[Naming]:
         words = self._analyser.words(text)
@@ -128,46 +135,44 @@ class NameIndex:
     def _spelling(self, name: str) -> list[str]:
         return [word for word, _ in self._analyser.words(name)]
 
-    def _learn(self, slot: int, entry: Entry) -> None:
+    def _learn(self, slot: int, entry: Entry) -> list[tuple[int, list[int]]]:
+        """Gives the length in words, and the terms, of its shortest names."""
         names = {key.strip(): False for key in (*entry.keys, *entry.aliases) if is_plain(key)}
         title = entry.title.strip()
         if title and len(title.split()) <= _LONGEST_TITLE and not is_date_or_number(title):
             names.setdefault(title, True)
-        held = _Held([], [])
+        held, loose = _Held([], []), []
         terms: list[tuple[int, list[int]]] = []
         for text, is_title in names.items():
             own = self._analyser.terms(text)
             # Symbols or a set case make a key exact: `#oath` is not "oath".
             if not own or entry.rules.case_sensitive or not (is_title or (text[0] + text[-1]).isalnum()):
                 continue
+            loose.append(text)
             stems = _spaced([stem for _, stem in self._analyser.words(text)])
             if stems not in held.stems:
                 held.stems.append(stems)
                 self._by_stems.setdefault(stems, []).append(_Name(slot, text, is_title))
                 terms.append((len(text.split()), (own * _FAME_TERMS)[:_FAME_TERMS]))
-            held.parts.extend(word for word in self.proper_words(text) if word not in held.parts)
         if terms:
+            held.parts.extend(dict.fromkeys(self.proper_words(" ".join(loose))))
             self._held[slot] = held
-            shortest = (sorted(terms) * _FAME_NAMES)[:_FAME_NAMES]
-            self.short[slot] = shortest[0][0] == 1
-            self._shares[slot] = [1 if words == 1 else _TOGETHER for words, _ in shortest]
-            self._name_terms[slot] = [own for _, own in shortest]
             self._finder.add(held.stems)
             for part in held.parts:
                 self._by_part.setdefault(part, []).append(slot)
                 self._parts_by_initial.setdefault(part[0], set()).add(part)
+        return (sorted(terms) * _FAME_NAMES)[:_FAME_NAMES]
 
     def _forget(self, slot: int) -> None:
-        self._shares[slot] = self.short[slot] = 0
-        if held := self._held.pop(slot, None):
-            self._finder.remove(held.stems)
-            for stems in held.stems:
-                self._by_stems[stems] = [name for name in self._by_stems[stems] if name.slot != slot]
-            for part in held.parts:
-                self._by_part[part].remove(slot)
-                if not self._by_part[part]:
-                    del self._by_part[part]
-                    self._parts_by_initial[part[0]].discard(part)
+        held = self._held.pop(slot)
+        self._finder.remove(held.stems)
+        for stems in held.stems:
+            self._by_stems[stems] = [name for name in self._by_stems[stems] if name.slot != slot]
+        for part in held.parts:
+            self._by_part[part].remove(slot)
+            if not self._by_part[part]:
+                del self._by_part[part]
+                self._parts_by_initial[part[0]].discard(part)
 
 
 def _spaced(words: list[str]) -> str:

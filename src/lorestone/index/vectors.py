@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from lorestone.index.arrays import Scores, Slots, grown
+from lorestone.index.arrays import SMALL_BOOK, Scores, Slots, grown
 from lorestone.index.pieces import digest
 from lorestone.model.entry import Entry
 from lorestone.store import vectors
 from lorestone.store.database import Database
 from lorestone.store.vectors import Pieces
 
-_SMALL_BOOK = 500
+_BATCH = 2000
 _MOST_MENDED = 64
 _FEWEST_KEPT, _MOST_KEPT, _KEPT_SCORES = 64, 2048, 8_000_000
 
@@ -77,13 +78,15 @@ class VectorIndex:
         self._change = change
 
     def fill(self, made: Iterable[tuple[str, Pieces]]) -> None:
-        for name, pieces in made:
-            for slot in self.missing.pop(name, ()):
-                rows = self._rows[slot] = [self._take_row(pieces.shape[1]) for _ in pieces]
-                for row, piece in zip(rows, pieces, strict=True):
-                    self._matrix[row] = piece
-                    self._owners[row] = slot
-                self._log.append(slot)
+        wanted = ((slot, pieces) for name, pieces in made for slot in self.missing.pop(name, ()))
+        while batch := dict(islice(wanted, _BATCH)):
+            pieces = np.concatenate(list(batch.values()))
+            rows = self._take_rows(*pieces.shape)
+            self._matrix[rows] = pieces
+            self._owners[rows] = np.repeat(list(batch), [len(each) for each in batch.values()])
+            remaining = iter(rows)
+            self._rows.update({slot: list(islice(remaining, len(each))) for slot, each in batch.items()})
+            self._log += batch
 
     def nearness(self, text: str, query: Callable[[str], Scores], size: int) -> Nearness:
         """How near a message is to each entry. Kept by text, and mended where entries have changed since."""
@@ -121,22 +124,21 @@ class VectorIndex:
 
     def _settle_centre(self) -> None:
         """In a large book, a few changes don't move the centre enough to measure everything again."""
-        if self._rows and len(self._log) > (len(self._rows) // 20 if len(self._rows) > _SMALL_BOOK else 0):
+        if self._rows and len(self._log) > (len(self._rows) // 20 if len(self._rows) > SMALL_BOOK else 0):
             total = np.ones(self._used, np.float32) @ self._matrix[: self._used]
             self._centre = total / max(float(np.linalg.norm(total)), 1e-9)
             self._log.clear()
             self._known.clear()
 
-    def _take_row(self, dimensions: int) -> int:
-        if self._free:
-            return self._free.pop()
-        if self._used == len(self._matrix):
+    def _take_rows(self, count: int, dimensions: int) -> list[int]:
+        rows, self._free = self._free[:count], self._free[count:]
+        first, self._used = self._used, self._used + count - len(rows)
+        if self._used > len(self._matrix):
             # Untouched rows take no memory, so room is made for every entry that still waits.
-            size = self._used + 1 + 2 * len(self.missing)
-            self._matrix = grown(self._matrix if self._used else np.zeros((0, dimensions), np.float32), size)
+            size = self._used + 3 * len(self.missing)
+            self._matrix = grown(self._matrix if first else np.zeros((0, dimensions), np.float32), size)
             self._owners = grown(self._owners, len(self._matrix))
-        self._used += 1
-        return self._used - 1
+        return [*rows, *range(first, self._used)]
 
     def _forget(self, slot: int) -> None:
         name = self._digests.pop(slot, "")
@@ -144,10 +146,10 @@ class VectorIndex:
             self.missing[name].remove(slot)
             if not self.missing[name]:
                 del self.missing[name]
-        rows = self._rows.pop(slot, [])
-        self._matrix[rows] = 0
-        self._free += rows
-        self._log += [slot] if rows else []
+        if rows := self._rows.pop(slot, None):
+            self._matrix[rows] = 0
+            self._free += rows
+            self._log.append(slot)
 
 
 def _product(matrix: Scores, query: Scores) -> Scores:

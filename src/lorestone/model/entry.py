@@ -152,7 +152,9 @@ class Revision(Frozen):
 
 
 def label_of(lore: Lore) -> str:
-    for name in (lore.title, *lore.keys, lore.content[:40], lore.source_id or ""):
+    if title := " ".join(lore.title.split()):
+        return title
+    for name in (*lore.keys, lore.content[:40], lore.source_id or ""):
         if name.strip():
             return " ".join(name.split())
     return "(untitled)"

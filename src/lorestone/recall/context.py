@@ -15,7 +15,7 @@ from lorestone.index.traits import Traits
 from lorestone.index.vectors import VectorIndex
 from lorestone.model.entry import Entry
 from lorestone.model.markup import Speakers
-from lorestone.model.scene import Scene, Timers, speakers_of
+from lorestone.model.scene import Scene, Timers
 from lorestone.model.settings import Settings
 from lorestone.model.trace import Trace
 
@@ -67,7 +67,7 @@ class Context:
 
     @cached_property
     def speakers(self) -> Speakers:
-        return speakers_of(self.scene.messages, Speakers(self.scene.user, self.scene.character))
+        return Speakers(self.scene.user, self.scene.character)
 
     @cached_property
     def prompt(self) -> str:

@@ -12,6 +12,7 @@ from importlib.resources import files
 import numpy as np
 
 from lorestone.index.arrays import Mask, Scores, best_first
+from lorestone.model.entry import Entry
 from lorestone.recall.signals import Columns, Signals
 
 # By the way to matter, with meaning and by words alone.
@@ -27,16 +28,44 @@ _SURE_WHEN_QUIET, _SURE_WHEN_BUSY = 0.1, 0.7
 def fuse(signals: Signals) -> Scores:
     about = _chances("about", signals.about(), signals.usable, signals) * signals.in_the_world()
     busy = min(float(signals.history.freshest.sum()) / 2 + (len(signals.texts) - 1) / 20, 1)
-    meant = _against_old_mentions(chances_meant(signals, 0, rivals(signals, 0)), busy, signals)
-    for age in range(1, min(_LINGERING + 1, len(signals.spoken))):
-        earlier = chances_meant(signals, age, rivals(signals, age))
-        sure = np.flatnonzero(earlier > (1 - busy) * _SURE_WHEN_QUIET + busy * _SURE_WHEN_BUSY)
-        meant[sure] = np.maximum(meant[sure], earlier[sure] * _FADING**age)
+    latest = chances_meant(signals, 0, rivals(signals, 0))
+    meant = _against_old_mentions(latest, busy, signals)
+    likely = signals.context.index.part(_Likely, _Likely).under(signals)
+    likely[signals.texts[0]] = _likeliest(latest)
+    for age, text in enumerate(signals.texts[1 : _LINGERING + 1], 1):
+        if text not in likely:
+            likely[text] = _likeliest(chances_meant(signals, age, rivals(signals, age)))
+        for slot, chance in likely[text].items():
+            if chance > (1 - busy) * _SURE_WHEN_QUIET + busy * _SURE_WHEN_BUSY:
+                meant[slot] = max(meant[slot], chance * _FADING**age)
     return about + meant - about * meant
 
 
+class _Likely:
+    """What messages were found to mean, until anything that went into that changes."""
+
+    def __init__(self) -> None:
+        self._terms: object = None
+        self._by_text: dict[str, dict[int, float]] = {}
+
+    def update(self, changed: Mapping[int, Entry | None]) -> None:
+        self._by_text.clear()
+
+    def under(self, signals: Signals) -> dict[str, dict[int, float]]:
+        context = signals.context
+        vectors = context.meaning and (context.meaning.embedder.name, len(context.meaning.vectors))
+        terms = vectors, context.settings.keywords, signals.usable.tobytes()
+        if terms != self._terms or len(self._by_text) > 4096:
+            self._terms, self._by_text = terms, {}
+        return self._by_text
+
+
+def _likeliest(chances: Scores) -> dict[int, float]:
+    return {slot: float(chances[slot]) for slot in np.flatnonzero(chances > _SURE_WHEN_QUIET).tolist()}
+
+
 def _against_old_mentions(meant: Scores, busy: float, signals: Signals) -> Scores:
-    """A busy story has old mentions to fill the limit with. An allusion must get past them, a likeness not."""
+    """A busy story has old mentions to fill the limit with. An allusion must pass them, a likeness not."""
     ranked = zip(best_first(meant, len(_LIKELY)), _LIKELY, strict=False)
     best = [slot for slot, likely in ranked if meant[slot] > likely]
     # Where the message most likely means nothing, the chances of the entries are noise.
@@ -70,10 +99,12 @@ def weight_of_none(entries: int) -> float:
 def _chances(way: str, columns: Columns, among: Mask, signals: Signals) -> Scores:
     weights = WEIGHTS[way if signals.by_meaning else f"{way}, by words"]
     odds = np.exp(np.minimum(_weighted(columns, weights, signals.size), 60)) * among
-    best = odds.max()
+    best = int(odds.argmax())
     total = float(odds.sum()) + weight_of_none(int(np.count_nonzero(among)))
     # A scene can need several entries, so the best one takes only a little from the others.
-    return np.asarray(odds / np.where(odds == best, total, total - 0.7 * best), np.float32)
+    chances: Scores = odds / np.float32(total - 0.7 * odds[best])
+    chances[odds == odds[best]] = odds[best] / total
+    return chances
 
 
 def _weighted(columns: Columns, weights: Mapping[str, float], size: int) -> Scores:

@@ -1,4 +1,4 @@
-"""Which entries a text names, and how surely. Kept by text, since a chat sends its history again each turn."""
+"""Which entries a text names, and how surely. Kept by text, since a chat sends its history each turn."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -84,9 +84,7 @@ class Mentions:
             self._kept.texts.clear()
 
     def of(self, text: str) -> Mentioned:
-        if text not in self._kept.texts:
-            self._kept.texts[text] = self._read(text)
-        return self._kept.texts[text]
+        return self._kept.texts.get(text) or self._kept.texts.setdefault(text, self._read(text))
 
     def _read(self, text: str) -> Mentioned:
         context = self._context

@@ -30,7 +30,7 @@ def plain_content(entry: Entry, context: Context) -> str:
 
 
 def write_out(entry: Entry, content: str, context: Context) -> str:
-    """The content goes in as written. It is the title that gives way, so that neither can break the wrapper."""
+    """The content goes in as written. The title gives way, so that neither can break the wrapper."""
     title = (
         " ".join(_MARKUP.sub(" ", expand_content(entry.label, context.speakers)).split()).strip("/ ")
         or "lore"

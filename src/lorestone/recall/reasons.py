@@ -18,7 +18,8 @@ def reasons_for(slot: int, signals: Signals) -> list[str]:
 def _mention(slot: int, signals: Signals) -> str | None:
     if not signals.history.freshest[slot]:
         return None
-    ages = [age for age, mentioned in enumerate(signals.mentioned) if slot in mentioned.by_slot]
+    slots, _, every_age = signals.every_mention
+    ages = every_age[slots == slot].astype(int).tolist()
     mention = signals.mentioned[ages[0]].by_slot[slot]
     often = f", {len(ages)} times in all" if len(ages) > 1 else ""
     return f"mentioned: “{mention.name}”{_FORMS[mention.form]}{_when(ages[0])}{often}"

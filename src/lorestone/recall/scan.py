@@ -1,4 +1,4 @@
-"""SillyTavern's World Info scan. It is all of `keywords` mode, and decides for constants and switches in `auto`."""
+"""SillyTavern's World Info scan. All of `keywords` mode; in `auto`, for constants and switches."""
 
 from collections.abc import Sequence
 from typing import Literal

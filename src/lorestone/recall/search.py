@@ -35,7 +35,7 @@ def find(context: Context, limit: int) -> list[Hit]:
 
 
 def reranked(hits: list[Hit], query: str, cross_encoder: Network) -> list[Hit]:
-    """The cross-encoder reads each text alone, so it adds to what the neighbours say, and doesn't replace it."""
+    """The cross-encoder reads each text alone, so its opinion is added to the first ranking's."""
     head = hits[:REREAD]
     texts = (well_formed(f"{hit.entry.title}: {hit.entry.content[:2000]}") for hit in head)
     opinions = np.array([cross_encoder.run((well_formed(query), text)).flat[-1] for text in texts])

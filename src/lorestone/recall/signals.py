@@ -9,12 +9,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from lorestone.index.arrays import Mask, Scores, best_first
+from lorestone.index.arrays import Mask, Scores, Slots, best_first
 from lorestone.index.vectors import Nearness
 from lorestone.model.scene import Message
 from lorestone.recall.context import Context
@@ -56,8 +56,13 @@ def story(messages: Sequence[Message]) -> list[str]:
 
 
 def texts_to_embed(messages: Sequence[Message]) -> list[str]:
+    return [_as_spoken(text) for text in story(messages)[:_ECHOING]]
+
+
+@lru_cache(maxsize=1024)
+def _as_spoken(text: str) -> str:
     """Who speaks is no topic, and would make every line like every entry about them."""
-    return [_SPEAKER.sub("", text).strip() or text for text in story(messages)[:_ECHOING]]
+    return _SPEAKER.sub("", text).strip() or text
 
 
 @dataclass
@@ -89,15 +94,19 @@ class Signals:
 
     @cached_property
     def mentioned(self) -> list[Mentioned]:
-        return [self.mentions.of(text) for text in self.texts]
+        return list(map(self.mentions.of, self.texts))
+
+    @cached_property
+    def every_mention(self) -> tuple[Slots, Scores, Scores]:
+        """Of which entry, how surely, and how many messages back."""
+        slots = np.concatenate([each.slots for each in self.mentioned])
+        sureness = np.concatenate([each.sureness for each in self.mentioned]) * self.usable[slots]
+        counts = [len(each.by_slot) for each in self.mentioned]
+        return slots, sureness, np.repeat(np.arange(len(counts), dtype=np.float32), counts)
 
     @cached_property
     def history(self) -> History:
-        slots = np.concatenate([each.slots for each in self.mentioned])
-        sureness = np.concatenate([each.sureness for each in self.mentioned]) * self.usable[slots]
-        ages = np.repeat(
-            np.arange(len(self.mentioned), dtype=np.float32), [len(each.slots) for each in self.mentioned]
-        )
+        slots, sureness, ages = self.every_mention
         history = History(*np.zeros((4, self.size), np.float32))
         faded = sureness * np.exp(-ages / _SLOWLY)
         np.maximum.at(history.freshest, slots, faded)
@@ -127,7 +136,7 @@ class Signals:
 
     @cached_property
     def spoken(self) -> list[str]:
-        return texts_to_embed(self.context.scene.messages)
+        return [_as_spoken(text) for text in self.texts[:_ECHOING]]
 
     @cached_property
     def nearness_of_each(self) -> list[Nearness]:

@@ -41,7 +41,7 @@ class Embedder:
 
     def _message(self, text: str) -> Scores:
         """A row for each piece of a message. Kept, since a chat sends the same messages turn after turn."""
-        return self._unit(message_pieces(text) or [text], query=True)
+        return self._unit(message_pieces(text) or [""], query=True)
 
     def _unit(self, texts: Sequence[str], *, query: bool) -> Scores:
         made = self._encode(texts, query)
