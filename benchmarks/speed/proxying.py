@@ -15,6 +15,7 @@ from rapidfuzz.distance import Prefix
 
 import lorestone
 from benchmarks.speed import world
+from benchmarks.speed.codices import default_embedder
 from benchmarks.speed.figure import Figure, checked, milliseconds
 from benchmarks.speed.recalling import HISTORY
 from lorestone.evaluation.charts import line_chart
@@ -45,6 +46,7 @@ def proxy(run):
         _serving(served, provider) as through,
         _connection(provider.url) as straight,
     ):
+        campaign = codex.campaign()
         for length in range(HISTORY, len(messages), 2):
             chat, reply = messages[length - HISTORY : length], messages[length]["content"]
             time.sleep(_PAUSE_SECONDS)
@@ -52,8 +54,10 @@ def proxy(run):
             time.sleep(_PAUSE_SECONDS)
             direct = _first_token(straight, provider, chat, reply)
             time.sleep(_PAUSE_SECONDS)
-            rounds.append((proxied, direct, milliseconds(codex.campaign().recall, chat)))
-        checked(codex.campaign().recall(chat))
+            rounds.append((proxied, direct, milliseconds(campaign.recall, chat)))
+            # The proxy embeds a reply once it has passed, so recall alone gets the same start.
+            default_embedder().message(reply)
+        checked(campaign.recall(chat))
     rounds = rounds[_WARM_UP:]
     detail = "{:.1f} ms, less {:.1f} ms straight, less {:.1f} ms of recall".format(
         *map(median, zip(*rounds, strict=True))

@@ -1,9 +1,11 @@
 """Whole chats through the proxy: recorded ones, and ones that show what follows the path."""
 
 import json
+import time
 
 import pytest
 
+from lorestone.codex import embedding
 from tests.support.provider import Raw, openai_chunk, refusal
 from tests.support.server import serving
 from tests.support.shared import needs_shared
@@ -215,3 +217,20 @@ def test_the_command_line_lists_chats_and_explains_a_past_reply(server, campaign
     assert [each["title"] for each in verdicts if each["chosen"]] == ["Old Marrow"]
     assert cli("chats", "--why", "the mill").stdout.startswith("The Mill: out (")
     assert cli("chats", chat_id, 0).stderr.startswith("Turn 0 has no trace.")
+
+
+def test_a_reply_is_embedded_before_the_next_request_needs_it(codex, campaign, embedder, provider):
+    model = embedding.embedder(codex._runtime.settings().embedder)
+    campaign.record("Old Marrow", "Keeps the ferry.")
+    provider.script.append("The ferry noses into the reeds.")
+    with serving(codex.path, provider.url) as client:
+        model.message.cache_clear()
+        client.post(
+            "/v1/chat/completions", json={"messages": [{"role": "user", "content": "We cast off at dusk."}]}
+        )
+        deadline = time.monotonic() + 30
+        while model.message.cache_info().currsize < 2 and time.monotonic() < deadline:
+            time.sleep(0.01)
+    misses = model.message.cache_info().misses
+    model.message("The ferry noses into the reeds.")
+    assert model.message.cache_info().misses == misses

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from lorestone.chats.pieces import Piece
 
@@ -75,5 +76,5 @@ class Habits:
                 if len(texts) > 1:
                     self._seen[text] = (reply, texts)
         for memory in (self.moving, self._seen):
-            for oldest in list(memory)[:-_REMEMBERED]:
+            for oldest in list(islice(memory, max(len(memory) - _REMEMBERED, 0))):
                 del memory[oldest]

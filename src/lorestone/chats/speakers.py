@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from lorestone.chats.pieces import Piece
 from lorestone.chats.scaffolding import MAIN_PROMPT, NEXT_SPEAKER
@@ -12,7 +13,7 @@ _LABEL = re.compile(r"([^\W\d_][\w .'’&-]{0,39}): ")
 _SHORTEST_OPENING = 16
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Cast:
     character: str = ""
     user: str = ""
@@ -20,8 +21,11 @@ class Cast:
 
     def label_of(self, text: str) -> str:
         """The name that a text starts with, as in `Ren: `."""
-        name, colon, _ = text[:100].partition(": ")
-        return name if colon and (name in (self.character, self.user) or name in self.members) else ""
+        return text.partition(": ")[0] if text.startswith(self.labels) else ""
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(f"{name}: " for name in (self.character, self.user, *self.members) if ": " not in name)
 
 
 def find_cast(head: Sequence[Piece], body: Sequence[Piece], members: str, hints: Hints) -> Cast:

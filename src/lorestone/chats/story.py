@@ -20,8 +20,8 @@ _WATCHED = 16
 @dataclass(slots=True)
 class Story:
     messages: list[Message] = field(default_factory=list)
-    # Where each message starts and ends in the request.
-    spans: list[tuple[Spot, Spot]] = field(default_factory=list)
+    # The pieces of the request that each message is made of.
+    sources: list[Sequence[Piece]] = field(default_factory=list)
     # The rest of the request: what comes before the story, and what lies among and after it.
     head: list[Piece] = field(default_factory=list)
     asides: list[Piece] = field(default_factory=list)
@@ -57,10 +57,17 @@ def read_story(pieces: Sequence[Piece], hints: Hints, habits: Habits, *, streame
     runs = [list(run) for role, run in spoken if role != "tool"]
     _watch(runs[-_WATCHED:], habits)
     closing = _closing_run(runs)
+    labels = story.cast.labels
     for number, run in enumerate(runs):
-        by_user = run[0].role == "user"
-        for part in [run] if by_user or len(run) == 1 else [[piece] for piece in run]:
-            _take(story, part, habits, mixed=by_user or transcript, last=number >= closing)
+        _, role, text, name = run[0]
+        plain = number < closing and len(run) == 1 and not (name or transcript or text.startswith(labels))
+        if plain and (role == "assistant" or (role == "user" and not _may_hold_asides(text, habits))):
+            # Nearly all of a long history.
+            story.messages.append(Message(role, text.strip()))
+            story.sources.append(run)
+            continue
+        for part in [run] if role == "user" else [[piece] for piece in run]:
+            _take(story, part, habits, mixed=role == "user" or transcript, last=number >= closing)
     story.doubtful = [
         piece.text
         for run in runs[-_WATCHED:]
@@ -68,7 +75,7 @@ def read_story(pieces: Sequence[Piece], hints: Hints, habits: Habits, *, streame
         if len(run) > 1 or (story.glued and piece.role == "user" and BREAK in piece.text)
     ]
 
-    end = story.spans[-1][1] if story.spans else Spot(-1)
+    end = story.sources[-1][-1].end if story.sources else Spot(-1)
     tail = [piece for piece in story.asides if piece.spot >= end]
     story.tool_round = any(piece.role == "tool" for piece in tail)
     story.open_ended = _ends_in_reply(story) and not tail
@@ -144,7 +151,7 @@ def _take(story: Story, run: Sequence[Piece], habits: Habits, *, mixed: bool, la
         text = text[len(label) + 2 :]
     role: Role = "user" if first.role == "user" else "assistant"
     story.messages.append(Message(role, text.strip(), label or (first.name and speakers.spoken_name(first))))
-    story.spans.append((first.spot, kept[-1].end))
+    story.sources.append(kept)
 
 
 def _may_hold_asides(text: str, habits: Habits) -> bool:

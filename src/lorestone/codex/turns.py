@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -16,7 +16,7 @@ from lorestone.chats.following import Place, add_reply, follow
 from lorestone.chats.pieces import Piece
 from lorestone.chats.speakers import whose_card
 from lorestone.chats.story import Story, read_story
-from lorestone.codex import recalling
+from lorestone.codex import embedding, recalling
 from lorestone.codex.ledger import Ledger
 from lorestone.codex.runtime import Runtime
 from lorestone.model.chat import Hints, TraceRecord, Turn
@@ -27,6 +27,7 @@ from lorestone.model.scene import Message, Scene, Timers, card_texts
 from lorestone.model.settings import Settings
 from lorestone.model.trace import Trace
 from lorestone.model.view import View
+from lorestone.recall.signals import texts_to_embed
 from lorestone.store import campaigns
 from lorestone.store.tables import as_datetime, new_id, now
 
@@ -52,6 +53,20 @@ class Exchange:
     warnings: list[str] = field(default_factory=list)
 
 
+class Setup(NamedTuple):
+    """All that a request needs of its campaign, so that one look at the codex serves."""
+
+    campaign_id: str
+    settings: Settings
+    # By the character's name.
+    cards: dict[str, dict[CardText, str]]
+
+
+def setup_of(runtime: Runtime, connection: Connection, campaign_id: str) -> Setup:
+    cards = {name: card_texts(card) for name, card in campaigns.cards(connection, campaign_id).items()}
+    return Setup(campaign_id, runtime.settings(campaign_id), cards)
+
+
 @contextmanager
 def survived(warnings: list[str], consequence: str) -> Iterator[None]:
     """A fault in lore never costs a reply: whatever goes wrong in the block becomes a warning."""
@@ -71,9 +86,11 @@ class Turns:
         self._runtime = runtime
         self._ledgers: dict[str, Ledger] = {}
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="lorestone-turns")
+        self._embedder = ThreadPoolExecutor(1, thread_name_prefix="lorestone-replies")
         self._save_is_due = False
 
     def close(self) -> None:
+        self._embedder.shutdown(cancel_futures=True)
         self._writer.submit(self._save)
         self._writer.shutdown()
 
@@ -81,9 +98,8 @@ class Turns:
         with suppress(TimeoutError):
             self._writer.submit(self._save).result(seconds)
 
-    def begin(
-        self, campaign_id: str, pieces: Sequence[Piece], hints: Hints, settings: Settings, *, streamed: bool
-    ) -> Exchange:
+    def begin(self, setup: Setup, pieces: Sequence[Piece], hints: Hints, *, streamed: bool) -> Exchange:
+        campaign_id, settings, cards = setup
         ledger = self._ledger(campaign_id)
         with ledger.lock:
             story = read_story(pieces, hints, ledger.habits, streamed=streamed)
@@ -101,7 +117,6 @@ class Turns:
                     known = next((turn.id for turn in path if turn.id not in tree.unsaved), None)
             timers = _timers_before(ledger, place, story)
         messages = [*(turn.message for turn in reversed(earlier)), *place.messages]
-        cards = self._runtime.cached(("card texts", campaign_id), partial(_card_texts, campaign_id))
         descriptions = {name: card.get("description", "") for name, card in cards.items()}
         character = story.cast.character or whose_card(story.head, descriptions)
         scene = Scene(
@@ -149,6 +164,13 @@ class Turns:
         if not self._save_is_due:
             self._save_is_due = True
             self._writer.submit(self._save, _SAVE_AFTER_SECONDS)
+        if turn and exchange.settings.recall.mode != "keywords":
+            self._embedder.submit(self._embed, exchange.view.campaign_id, turn.message)
+
+    def _embed(self, campaign_id: str, reply: Message) -> None:
+        """While the user reads the reply, so that the next request has only their own words to embed."""
+        with survived([], "The reply is not embedded yet"):
+            embedding.ready_embedder(self._runtime, campaign_id, texts_to_embed([reply]), Trace(mode="auto"))
 
     def _save(self, delay: float = 0) -> None:
         time.sleep(delay)
@@ -164,10 +186,6 @@ class Turns:
         return self._ledgers.get(campaign_id) or self._ledgers.setdefault(
             campaign_id, Ledger(self._runtime.database, campaign_id)
         )
-
-
-def _card_texts(campaign_id: str, connection: Connection) -> dict[str, dict[CardText, str]]:
-    return {name: card_texts(card) for name, card in campaigns.cards(connection, campaign_id).items()}
 
 
 def _room(place: Place) -> int:

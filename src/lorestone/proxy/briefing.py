@@ -1,16 +1,19 @@
 """Getting a request its lore. This runs on a worker thread, and whatever fails, the request goes on."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pydantic_core import PydanticSerializationError, to_json
+from sqlalchemy import Connection
 
+from lorestone.chats.pieces import Piece
 from lorestone.chats.speakers import card_opening
 from lorestone.codex.runtime import Runtime
-from lorestone.codex.turns import Exchange, Turns, survived
+from lorestone.codex.turns import Exchange, Setup, Turns, setup_of, survived
 from lorestone.model.chat import Hints
 from lorestone.model.settings import Settings
-from lorestone.model.tokens import estimate_tokens
+from lorestone.model.tokens import FEWEST_A_CHARACTER, estimate_tokens
 from lorestone.proxy.dialects import Body, Dialect
 from lorestone.proxy.placement import place_lore
 
@@ -32,14 +35,15 @@ class Briefing:
     warnings: list[str] = field(default_factory=list)
 
 
-def route(runtime: Runtime, campaign: str | None, hints: Hints) -> tuple[str | None, Settings]:
-    """The campaign's id and settings. An address that names none still relays in a codex that has none."""
+def route(runtime: Runtime, campaign: str | None, hints: Hints) -> tuple[Setup | None, Settings]:
+    """The campaign and its settings. An address that names none still relays in a codex that has none."""
 
-    def look_up(_connection: object) -> tuple[str | None, Settings]:
+    def look_up(connection: Connection) -> tuple[Setup | None, Settings]:
         if campaign is None and not runtime.campaigns():
             return None, runtime.settings()
         record = runtime.campaign_of(hints.character) if campaign is None else runtime.campaign(campaign)
-        return record.id, runtime.settings(record.id)
+        setup = setup_of(runtime, connection, record.id)
+        return setup, setup.settings
 
     return runtime.cached(("route", campaign, hints.character), look_up)
 
@@ -52,22 +56,15 @@ def encode(body: Body) -> bytes:
         return json.dumps(body).encode()
 
 
-def brief(
-    turns: Turns, dialect: Dialect, body: Body, hints: Hints, campaign_id: str, briefing: Briefing
-) -> None:
+def brief(turns: Turns, dialect: Dialect, body: Body, hints: Hints, setup: Setup, briefing: Briefing) -> None:
     """Fill in a briefing that so far holds only its settings."""
     with survived(briefing.warnings, _NO_LORE):
         pieces = list(dialect.pieces(body))
-        exchange = turns.begin(
-            campaign_id, pieces, hints, briefing.settings, streamed=bool(body.get("stream"))
-        )
+        exchange = turns.begin(setup, pieces, hints, streamed=bool(body.get("stream")))
         exchange.warnings += briefing.warnings
         briefing.exchange, briefing.warnings = exchange, exchange.warnings
         context = briefing.settings.proxy.context
-        # A client that cuts its history has filled its window, and so shows how large that is.
-        taken = (
-            _tokens_taken(body, [piece.text for piece in pieces]) if context or exchange.place.before else 0
-        )
+        taken = _tokens_taken(body, pieces) if context else 0
         if context and taken >= context:
             exchange.warnings.append(
                 f"The prompt and the reply take about {taken} tokens, which leaves none of proxy.context "
@@ -75,7 +72,8 @@ def brief(
             )
             return
         add_lore(turns, dialect, body, briefing, context - taken if context else None)
-        if (window := context or taken) and briefing.lore_tokens > window * _FAIR_SHARE:
+        window = context or _window_shown(body, pieces, exchange, briefing.lore_tokens)
+        if window and briefing.lore_tokens > window * _FAIR_SHARE:
             exchange.warnings.append(
                 f"Lore takes {briefing.lore_tokens} tokens, over a fifth of a context of about {window}. "
                 "Lower recall.budget to leave more for the story."
@@ -97,7 +95,14 @@ def add_lore(turns: Turns, dialect: Dialect, body: Body, briefing: Briefing, cei
     return briefing
 
 
-def _tokens_taken(body: Body, texts: list[str]) -> int:
+def _window_shown(body: Body, pieces: Sequence[Piece], exchange: Exchange, lore_tokens: int) -> int:
+    """A client that cuts its history has filled its window. 0 if it hasn't, or lore is plainly small."""
+    least = sum([len(piece.text) for piece in pieces]) * FEWEST_A_CHARACTER
+    return _tokens_taken(body, pieces) if exchange.place.before and lore_tokens > least * _FAIR_SHARE else 0
+
+
+def _tokens_taken(body: Body, pieces: Sequence[Piece]) -> int:
+    texts = [piece.text for piece in pieces]
     reply = body.get("max_completion_tokens") or body.get("max_tokens")
     tools = json.dumps(body["tools"]) if body.get("tools") else ""
     prompt = estimate_tokens("".join([*texts, tools])) + _TOKENS_A_MESSAGE * len(body["messages"])

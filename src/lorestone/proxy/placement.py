@@ -99,26 +99,28 @@ class _Finder:
 
     def _at_depth(self, depth: int, role: Role) -> _Site:
         story = self._story
-        if not story.spans:
+        if not story.sources:
             return self._last_user()
-        following = max(len(story.spans) - depth, 0)
+        following = max(len(story.sources) - depth, 0)
         if self._own_messages:
-            number = story.spans[following][0].message if depth else story.spans[-1][1].message + 1
+            number = (
+                story.sources[following][0].spot.message if depth else story.sources[-1][-1].spot.message + 1
+            )
             # A tool's result must follow its call.
             while number < len(self._messages) and self._messages[number].get("role") in ("tool", "function"):
                 number += 1
             return _Site(Spot(number), role)
         if depth and story.messages[following].role == "user":
-            return _Site(story.spans[following][0], "ahead")
+            return _Site(story.sources[following][0].spot, "ahead")
         earlier = (n for n in reversed(range(following)) if story.messages[n].role == "user")
         before = next(earlier, None)
-        return self._end_of_head() if before is None else _Site(story.spans[before][1], "behind")
+        return self._end_of_head() if before is None else _Site(story.sources[before][-1].end, "behind")
 
     def _last_user(self) -> _Site:
         story = self._story
-        for message, (start, _) in zip(reversed(story.messages), reversed(story.spans), strict=True):
+        for message, pieces in zip(reversed(story.messages), reversed(story.sources), strict=True):
             if message.role == "user":
-                return _Site(start, "ahead")
+                return _Site(pieces[0].spot, "ahead")
         closing = [piece for piece in story.asides if piece.role in ("user", "system")]
         return _Site(max(closing).spot, "ahead") if closing else self._end_of_head()
 

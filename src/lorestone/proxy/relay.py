@@ -5,15 +5,16 @@ import json
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import httpx
+from pydantic_core import from_json
 
 from lorestone.codex.runtime import Runtime
-from lorestone.codex.turns import Turns, survived
+from lorestone.codex.turns import Setup, Turns, survived
 from lorestone.model.chat import Hints, read_hints
 from lorestone.model.errors import InvalidError, NotFoundError, UnavailableError
 from lorestone.model.settings import Settings
@@ -64,7 +65,7 @@ class Relay:
 
     @asynccontextmanager
     async def models(self, call: Call) -> AsyncIterator[Answer]:
-        briefing = await self._brief(call, Hints(), lambda _campaign, _briefing: None)
+        briefing = await self._brief(call, Hints(), lambda _setup, _briefing: None)
         async with AsyncExitStack() as stack:
             yield await self._ask(stack, "GET", "models", call, briefing)
 
@@ -76,9 +77,9 @@ class Relay:
         call = replace(call, content=untouched, streamed=bool(body.get("stream")))
         hints, ignored = read_hints(body.pop("lorestone", None))
 
-        def with_lore(campaign_id: str, plain: Briefing) -> None:
+        def with_lore(setup: Setup, plain: Briefing) -> None:
             plain.warnings += ignored
-            brief(self.turns, dialect, body, hints, campaign_id, plain)
+            brief(self.turns, dialect, body, hints, setup, plain)
 
         briefing = await self._brief(call, hints, with_lore)
         reader = ReplyReader(dialect)
@@ -100,19 +101,19 @@ class Relay:
                 self._finish(briefing, reader)
             yield answer
 
-    async def _brief(self, call: Call, hints: Hints, add: Callable[[str, Briefing], None]) -> Briefing:
+    async def _brief(self, call: Call, hints: Hints, add: Callable[[Setup, Briefing], None]) -> Briefing:
         """The one hop to a worker thread."""
         address = (call.campaign.casefold(), "") if call.campaign else (None, hints.character)
         briefing = Briefing(self._last_read.get(address) or self._likely_settings())
 
         def work() -> Briefing | NotFoundError:
             try:
-                campaign_id, settings = route(self._runtime, call.campaign, hints)
+                setup, settings = route(self._runtime, call.campaign, hints)
             except NotFoundError as error:
                 return error
             briefing.settings = self._last_read[address] = settings
-            if campaign_id and settings.proxy.enabled and not settings.proxy.paused:
-                add(campaign_id, briefing)
+            if setup and settings.proxy.enabled and not settings.proxy.paused:
+                add(setup, briefing)
             return briefing
 
         warnings: list[str] = []
@@ -211,16 +212,22 @@ async def _chunks(response: httpx.Response, base: str) -> AsyncGenerator[bytes]:
         raise unreachable(base, error) from None
 
 
-def _parse(content: bytes) -> Body:
+def _decoded(content: bytes) -> object:
+    with suppress(ValueError):
+        return from_json(content, cache_strings="keys")
+    # Slower, but it takes the half of an emoji that JavaScript can leave in a string.
     try:
-        body = json.loads(content)
+        return json.loads(content)
     except (ValueError, RecursionError) as error:
         raise InvalidError(f"The request is not JSON: {error}.") from None
+
+
+def _parse(content: bytes) -> Body:
+    body = _decoded(content)
     messages = body.get("messages") if isinstance(body, dict) else None
     if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
         raise InvalidError("The request must be a JSON object whose `messages` is a list of objects.")
-    parsed: Body = body
-    return parsed
+    return cast(Body, body)
 
 
 def _in_ascii(warning: str) -> bytes:

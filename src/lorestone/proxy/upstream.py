@@ -2,6 +2,8 @@
 
 import secrets
 from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
 import httpx
@@ -27,10 +29,19 @@ _NOT_SENT = _ONE_HOP | {b"host", b"accept-encoding", b"cookie", b"expect", b"ori
 _NOT_RETURNED = _ONE_HOP | {b"alt-svc", b"date", b"server", b"set-cookie", b"strict-transport-security"}
 
 
+class _NoCookies(httpx.Cookies):
+    def extract_cookies(self, response: httpx.Response) -> None:
+        """None is ever sent back, so none is read or kept."""
+
+
+class _Client(httpx.AsyncClient):
+    cookies: Any = _NoCookies()
+
+
 class Upstream:
     def __init__(self) -> None:
         # A local model may think for many minutes. The client decides when to give up, by hanging up.
-        self._client = httpx.AsyncClient(
+        self._client = _Client(
             timeout=httpx.Timeout(None, connect=15), limits=httpx.Limits(max_connections=None)
         )
         self._via = f"1.1 lorestone-{secrets.token_hex(4)}".encode()
@@ -49,11 +60,9 @@ class Upstream:
             )
         if (b"via", self._via) in headers:
             raise InvalidError("The upstream is Lorestone's own address. Set it to the provider's base URL.")
-        parts = urlsplit(base)
-        joined = "&".join(filter(None, (parts.query, query)))
-        url = urlunsplit((parts.scheme, parts.netloc, f"{parts.path.rstrip('/')}/{path}", joined, ""))
         ours = [(b"accept-encoding", b"identity"), (b"via", self._via)]
         try:
+            url = _address(base, path, query)
             request = httpx.Request(method, url, headers=_without(headers, _NOT_SENT) + ours, content=content)
             response = await self._client.send(request, stream=True)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -67,6 +76,13 @@ class Upstream:
                 "Set the upstream to its final address."
             )
         return response
+
+
+@lru_cache(maxsize=16)
+def _address(base: str, path: str, query: str) -> httpx.URL:
+    parts = urlsplit(base)
+    joined = "&".join(filter(None, (parts.query, query)))
+    return httpx.URL(urlunsplit((parts.scheme, parts.netloc, f"{parts.path.rstrip('/')}/{path}", joined, "")))
 
 
 def unreachable(base: str, error: Exception) -> UnavailableError:

@@ -17,10 +17,12 @@ _ROLES: dict[str, Literal["system", "user", "assistant"]] = {
 def _pieces(body: Body) -> Iterator[Piece]:
     for number, message in enumerate(body["messages"]):
         role, name = _ROLES.get(message.get("role")), message.get("name")
-        if role:
-            yield from content_pieces(
-                number, role, message.get("content"), storable(str(name)) if name else ""
-            )
+        content = message.get("content")
+        if role and content and not name and isinstance(content, str):
+            # Nearly all of a long history.
+            yield Piece(Spot(number), role, storable(content))
+        elif role:
+            yield from content_pieces(number, role, content, storable(str(name)) if name else "")
         if role is None or message.get("tool_calls"):
             yield Piece(Spot(number, 1 << 30), "tool", "")
 
