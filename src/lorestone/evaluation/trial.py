@@ -12,9 +12,8 @@ from lorestone.evaluation.cases import Case
 from lorestone.evaluation.contenders import Attempt, Contender
 from lorestone.model.errors import UnavailableError
 from lorestone.model.progress import Progress
-from lorestone.model.scene import Message
 
-_WARM_UP = [Message("user", "Where were we?")]
+_WARM_UP = [{"role": "user", "content": "Where were we?"}]
 
 
 @contextmanager
