@@ -118,12 +118,13 @@ def _pair(match: Match, messages: Sequence[Message], number: int, turn: Turn, al
     """Replies are the steadier evidence: people repeat themselves, above all in their newest message."""
     match.pairs[number] = turn
     match.flaws += alike < 1 and number < len(messages) - 2
-    length = min(len(turn.content) / 40, 1)
-    if turn.role == "assistant":
-        weight = 0.6 + 0.4 * length
-    else:
-        weight = 0.05 if number == len(messages) - 1 else 0.1 + 0.3 * length
+    weight = 0.05 if number == len(messages) - 1 and turn.role != "assistant" else _weight(turn)
     match.evidence += weight if alike == 1 else weight * alike * 0.7 if alike else -_EDIT_COST
+
+
+def _weight(turn: Turn) -> float:
+    length = len(turn.content) / 40 if len(turn.content) < 40 else 1
+    return 0.6 + 0.4 * length if turn.role == "assistant" else 0.1 + 0.3 * length
 
 
 def _alike(turn: Turn, message: Message) -> float:
@@ -134,7 +135,8 @@ def _align_back(match: Match, messages: Sequence[Message], number: int, turn: Tu
     while number > 0 and (parent := match.tree.parent(turn)):
         number, turn = number - 1, parent
         if turn.content == messages[number].content and turn.role == messages[number].role:
-            _pair(match, messages, number, turn, 1)
+            match.pairs[number] = turn
+            match.evidence += _weight(turn)
             continue
         turns = list(islice(match.tree.back_from(turn), 5))
         step = next(
