@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lorestone.codex.campaign import Campaign
-    from lorestone.codex.codex import Codex, open
+    from lorestone.codex.codex import Codex, open, restore
+    from lorestone.codex.vaults import Vault
     from lorestone.model.book import Book
     from lorestone.model.entry import Entry, Placement, Revision, Rules
     from lorestone.model.errors import (
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from lorestone.model.reports import ExportReport, ImportReport
     from lorestone.model.results import Block, Hit, Recall
     from lorestone.model.trace import Trace, Verdict
+    from lorestone.model.vault import NoteConflict, SyncReport, VaultStatus
 
 __all__ = [
     "Block",
@@ -37,15 +39,20 @@ __all__ = [
     "InvalidError",
     "LorestoneError",
     "NotFoundError",
+    "NoteConflict",
     "Placement",
     "Recall",
     "Revision",
     "Rules",
     "StorageError",
+    "SyncReport",
     "Trace",
     "UnavailableError",
+    "Vault",
+    "VaultStatus",
     "Verdict",
     "open",
+    "restore",
 ]
 
 # Lightest first. Nothing is imported until it is asked for, so that `lorestone --help` stays quick.
@@ -54,6 +61,7 @@ _HOMES = (
     "model.entry",
     "model.book",
     "model.reports",
+    "model.vault",
     "model.trace",
     "model.results",
     "codex.campaign",

@@ -216,3 +216,11 @@ def test_any_entry_takes_any_edit(dialect, raw):
     edited = wanted.model_copy(update={"extras": dialect.read(raw).lore.extras})
     back = dialect.read(dialect.write(edited)).lore
     assert back.model_dump(exclude={"extras"}) == wanted.model_dump(exclude={"extras"})
+
+
+def test_an_unknown_logic_never_passes_and_is_exported_as_it_came(campaign, tmp_path):
+    book = harbour(tide={"selectiveLogic": 7})
+    assert campaign.import_file(save(tmp_path / "harbour.json", book)).warnings == []
+    assert campaign.entry("Tide").rules.logic == "never"
+    campaign.export_file(tmp_path / "out.json")
+    assert json.loads((tmp_path / "out.json").read_text("utf-8")) == book

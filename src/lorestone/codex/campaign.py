@@ -1,19 +1,23 @@
 """The facade of a campaign."""
 
 import os
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from lorestone.codex import configuring, editing, exporting, importing, recalling
-from lorestone.codex.runtime import Runtime
+from lorestone.codex import configuring, editing, exporting, importing, recalling, shelving, vaults
+from lorestone.codex.importing import watching
+from lorestone.codex.runtime import Runtime, checked_name
 from lorestone.model.book import Book, CampaignRecord
 from lorestone.model.entry import Entry, Revision
+from lorestone.model.errors import InvalidError, LorestoneError
 from lorestone.model.progress import Progress, no_progress
 from lorestone.model.reports import ExportReport, ImportReport
 from lorestone.model.results import Hit, Recall
 from lorestone.model.trace import Verdict
+from lorestone.model.vault import SyncReport
 from lorestone.model.view import View
-from lorestone.store import books, entries
+from lorestone.store import books, campaigns, entries, forks
 
 
 class Campaign:
@@ -42,7 +46,7 @@ class Campaign:
         user: str | None = None,
         generation: str = "normal",
     ) -> Recall:
-        """The lore for the reply to these messages. It changes nothing stored. A limit or budget of 0 is none."""
+        """The lore for the reply to these messages. It stores nothing. A limit or budget of 0 is none."""
         scene = recalling.read_scene(messages, character=character, user=user, generation=generation)
         return recalling.recall_for(
             self._runtime, self._record.id, scene, mode=mode, limit=limit, budget=budget
@@ -64,18 +68,80 @@ class Campaign:
         *,
         book: str | None = None,
         dry_run: bool = False,
+        merge: bool = False,
         progress: Progress = no_progress,
     ) -> ImportReport:
-        """Any format, all or nothing. Returns when the entries can be recalled by meaning."""
-        return importing.import_file(
-            self._runtime, self._record, path, book=book, dry_run=dry_run, progress=progress
+        """Any format or a vault's folder, all or nothing. Returns when it can be recalled by meaning.
+
+        Another campaign's portable file raises `ConflictError` unless `merge` is given or this one is empty.
+        """
+        return self.import_files([path], book=book, dry_run=dry_run, merge=merge, progress=progress)[0]
+
+    def import_files(
+        self,
+        paths: Iterable[str | os.PathLike[str]],
+        *,
+        book: str | None = None,
+        dry_run: bool = False,
+        merge: bool = False,
+        progress: Progress = no_progress,
+    ) -> list[ImportReport]:
+        """All of these files or none. A report for each."""
+        return importing.import_files(
+            self._runtime,
+            self.name,
+            _listed(paths),
+            book=book,
+            dry_run=dry_run,
+            merge=merge,
+            progress=progress,
         )
 
+    def watch_files(
+        self,
+        paths: Iterable[str | os.PathLike[str]],
+        *,
+        book: str | None = None,
+        stop: threading.Event | None = None,
+    ) -> Iterator[ImportReport | LorestoneError]:
+        """Import files, and each again when it changes, until `stop` is set. A later failure is yielded."""
+        return watching.watch(self._runtime, self.name, _listed(paths), book=book, stop=stop)
+
     def export_file(
-        self, path: str | os.PathLike[str], format: str = "sillytavern", *, book: str | None = None
+        self,
+        path: str | os.PathLike[str],
+        format: str = "sillytavern",
+        *,
+        book: str | None = None,
+        card: str | os.PathLike[str] | None = None,
     ) -> ExportReport:
-        """All the campaign's books, or one."""
-        return exporting.export_file(self._runtime, self._record, path, format=format, book=book)
+        """All the campaign's books, or one. The format `card` puts them in a copy of the PNG at `card`."""
+        return exporting.export_file(self._runtime, self._record, path, format=format, book=book, card=card)
+
+    def fork(self, name: str) -> "Campaign":
+        """A copy with its books, chats and settings. Vaults and books of other campaigns are shared."""
+        with self._runtime.database.write() as connection:
+            if campaigns.find(connection, name):
+                raise InvalidError(f"There is a campaign named {name} already. Give the fork another name.")
+            return Campaign(self._runtime, forks.fork(connection, self._record, checked_name(name)))
+
+    def add_vault(
+        self,
+        location: str | os.PathLike[str],
+        *,
+        name: str | None = None,
+        key: str | None = None,
+        writable: bool = False,
+        whole: bool | None = None,
+    ) -> SyncReport:
+        """Follow an Obsidian vault: a folder, or the Local REST API plugin's address with its `key`."""
+        return vaults.add(
+            self._runtime, self.name, location, name=name, key=key, writable=writable, whole=whole
+        )
+
+    def note_link(self, id_or_title: str) -> str | None:
+        """The obsidian:// link of a vault's entry."""
+        return vaults.note_link(self._runtime, self.entry(id_or_title))
 
     def settings(self) -> dict[str, Any]:
         """Every setting, as it applies here."""
@@ -90,6 +156,18 @@ class Campaign:
         with self._runtime.database.read() as connection:
             return books.of_campaign(connection, self._record.id)
 
+    def suggested_books(self) -> list[Book]:
+        """The books that it lacks and whose names fit the setting `books.suggest`."""
+        return shelving.suggested(self._runtime, self._record)
+
+    def attach(self, book: str) -> Book:
+        """Let any book of the codex, by name or id, serve this campaign."""
+        return shelving.attach(self._runtime, book, self._record)
+
+    def detach(self, book: str) -> Book:
+        """The book stays in the codex."""
+        return shelving.detach(self._runtime, book, self._record)
+
     def entries(self, *, deleted: bool = False) -> list[Entry]:
         """Every entry, disabled ones too; or those in the bin."""
         with self._runtime.database.read() as connection:
@@ -101,22 +179,31 @@ class Campaign:
 
     def record(self, title: str, content: str, *, book: str | None = None, **fields: Any) -> Entry:
         """A new entry, in the campaign's own book or a named one. `fields` are those of `Entry`."""
-        return editing.record(
-            self._runtime, self._record, {"title": title, "content": content, **fields}, book
+        return self._passed_on(
+            editing.record(self._runtime, self._record, {"title": title, "content": content, **fields}, book)
         )
 
     def revise(self, entry_id: str, *, version: int, **fields: Any) -> Entry:
         """Change some fields, if the entry is still at `version`. `rules={...}` changes those named."""
-        return editing.revise(self._runtime, self._view, entry_id, fields, version)
+        return self._passed_on(editing.revise(self._runtime, self._view, entry_id, fields, version))
 
     def delete(self, entry_id: str, *, version: int | None = None) -> Entry:
         """Put an entry in the bin. `restore` undoes it."""
-        return editing.revise(self._runtime, self._view, entry_id, {"deleted": True}, version)
+        return self._passed_on(
+            editing.revise(self._runtime, self._view, entry_id, {"deleted": True}, version)
+        )
 
     def restore(self, entry_id: str, *, to_version: int | None = None) -> Entry:
         """Take an entry out of the bin, or bring back one of its versions as a new revision."""
-        return editing.restore(self._runtime, self._view, entry_id, to_version)
+        return self._passed_on(editing.restore(self._runtime, self._view, entry_id, to_version))
 
     def history(self, entry_id: str) -> list[Revision]:
         """Oldest first."""
         return editing.history(self._runtime, self._view, entry_id)
+
+    def _passed_on(self, entry: Entry) -> Entry:
+        return self.entry(entry.id) if vaults.pass_on(self._runtime, entry) else entry
+
+
+def _listed(paths: Iterable[str | os.PathLike[str]]) -> list[str | os.PathLike[str]]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)

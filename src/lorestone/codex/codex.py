@@ -1,13 +1,17 @@
 """The facade of a codex."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self
 
-from lorestone.codex import configuring
+from lorestone.codex import configuring, keeping, shelving, vaults
 from lorestone.codex.campaign import Campaign
-from lorestone.codex.runtime import Runtime
+from lorestone.codex.runtime import Runtime, default_location
+from lorestone.codex.vaults import Vault
+from lorestone.model.book import Book, Permission
+from lorestone.store import backups
 
 
 class Codex:
@@ -40,6 +44,48 @@ class Codex:
         """Oldest first."""
         return [Campaign(self._runtime, record) for record in self._runtime.campaigns()]
 
+    def books(self) -> list[Book]:
+        """Every book, those that serve no campaign too."""
+        return shelving.every(self._runtime)
+
+    def change_book(
+        self,
+        book: str,
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        enabled: bool | None = None,
+        permission: Permission | None = None,
+    ) -> Book:
+        """A book is named by its name or id. Only what is given changes."""
+        fields = {"name": name, "description": description, "enabled": enabled, "permission": permission}
+        return shelving.change(self._runtime, book, fields)
+
+    def attach(self, book: str) -> Book:
+        """Let a book serve every campaign, those made later too."""
+        return shelving.attach(self._runtime, book, None)
+
+    def detach(self, book: str) -> Book:
+        """Take a book from every campaign. It stays in the codex."""
+        return shelving.detach(self._runtime, book, None)
+
+    def vault(self, name: str | None = None) -> Vault:
+        """The vault of that name, or with no name the only one."""
+        return vaults.find(self._runtime, name)
+
+    def vaults(self) -> list[Vault]:
+        """In the order that they were added."""
+        return vaults.every(self._runtime)
+
+    def keeping_vaults(self, notify: Callable[[str], None] | None = None) -> AbstractContextManager[None]:
+        """Keep every vault in step until the block ends. Notices go to `notify`, else to the log."""
+        return keeping.keeping_vaults(self._runtime, notify)
+
+    def backup(self, path: str | os.PathLike[str]) -> Path:
+        """Copy the whole codex to one file, whoever is writing. `lorestone.restore` puts it back."""
+        backups.back_up(self._runtime.database, target := Path(path).expanduser())
+        return target
+
     def settings(self) -> dict[str, Any]:
         """Every setting, as campaigns inherit it."""
         return self._runtime.settings().flat()
@@ -52,3 +98,8 @@ class Codex:
 def open(location: str | os.PathLike[str] | None = None) -> Codex:
     """Open a codex, making it if it is missing. Default: `LORESTONE_CODEX`, else the user's data folder."""
     return Codex(Runtime(location))
+
+
+def restore(backup: str | os.PathLike[str], location: str | os.PathLike[str] | None = None) -> Path | None:
+    """Replace a codex that no one has open with a backup. Gives where the replaced one is kept."""
+    return backups.restore(Path(backup).expanduser(), Path(location or default_location()).expanduser())

@@ -7,17 +7,22 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from lorestone.codex import packing
 from lorestone.codex.editing import pick_book
 from lorestone.codex.importing import baseline
 from lorestone.codex.runtime import Runtime
-from lorestone.formats.document import Bundle, Folder, Written
+from lorestone.formats import obsidian, portable
+from lorestone.formats.document import Bundle, Written
+from lorestone.formats.obsidian.conventions import Conventions
 from lorestone.formats.registry import WRITERS
 from lorestone.formats.source import Source
-from lorestone.model.book import CampaignRecord, Node
+from lorestone.model.book import CampaignRecord
 from lorestone.model.errors import FormatError, InvalidError, StorageError
 from lorestone.model.reports import ExportReport
 from lorestone.model.view import View
-from lorestone.store import books, entries, nodes
+from lorestone.store import books, entries, nodes, vaults
+
+FORMATS = (*WRITERS, "obsidian", "campaign")
 
 
 def export_file(
@@ -36,18 +41,26 @@ def export_file(
     target = Path(path).expanduser()
     if target.resolve() == runtime.database.path.resolve():
         raise InvalidError(f"{target} is the codex itself. Export to another file.")
-    if format in WRITERS and format != "card" and (card or target.suffix.lower() == ".png"):
+    if format in FORMATS and format != "card" and (card or target.suffix.lower() == ".png"):
         raise InvalidError(
             f"The format {format} is no picture. To write into a PNG card, use the format card."
         )
-    into = Source.open(card or target) if format == "card" and (card or target.exists()) else None
-    bundle = replace(gather(runtime, campaign, book), into=into)
-    data, warnings = render(bundle, format)
-    _save(target, data)
-    _note_edits(runtime, bundle, target)
-    return ExportReport(
-        str(target), format, len(bundle.entries), [f"{target.name}: {each}" for each in warnings]
-    )
+    if format == "campaign":
+        count, (data, warnings) = render_campaign(runtime, campaign, book)
+        _save(target, data)
+    else:
+        into = Source.open(card or target) if format == "card" and (card or target.exists()) else None
+        bundle = replace(gather(runtime, campaign, book), into=into)
+        count = len(bundle.entries)
+        if format == "obsidian" and target.suffix.lower() != ".zip":
+            notes, warnings = _as_notes(runtime, bundle)
+            _save_folder(target, notes)
+        else:
+            data, warnings = render(runtime, bundle, format)
+            _save(target, data)
+        if format != "dynamodb":
+            _note_edits(runtime, bundle, target)
+    return ExportReport(str(target), format, count, [f"{target.name}: {each}" for each in warnings])
 
 
 def gather(runtime: Runtime, campaign: CampaignRecord, book: str | None = None) -> Bundle:
@@ -58,20 +71,54 @@ def gather(runtime: Runtime, campaign: CampaignRecord, book: str | None = None) 
         rank = {each.id: (each.id == campaign.own_book_id, place) for place, each in enumerate(chosen)}
         found = [entry for entry in entries.visible(connection, View(campaign.id)) if entry.book_id in rank]
         tree = [node for each in chosen for node in nodes.of_book(connection, each.id)]
+        filled = {entry.book_id for entry in found}
+        used = sorted((each for each in chosen if book or each.id in filled), key=lambda each: rank[each.id])
+        top = next((books.top(connection, each.id) for each in used if each.source), {})
     found.sort(key=lambda entry: rank[entry.book_id])
-    filled = {entry.book_id for entry in found}
-    used = sorted((each for each in chosen if book or each.id in filled), key=lambda each: rank[each.id])
-    return Bundle(used[0].name if len(used) == 1 else campaign.name, used, found, _folders(tree))
+    name = used[0].name if len(used) == 1 else campaign.name
+    return Bundle(name, used, found, nodes.paths(tree), top=top, campaign=campaign.name)
 
 
-def render(bundle: Bundle, format: str) -> Written:
+def render(runtime: Runtime, bundle: Bundle, format: str) -> Written:
+    """As one file. The format `obsidian` is a ZIP of the folder."""
+    if format == "obsidian":
+        notes, warnings = _as_notes(runtime, bundle)
+        return Written(obsidian.zipped(notes), warnings)
     if format not in WRITERS:
-        raise InvalidError(f"There is no export format named {format}. There are: {', '.join(WRITERS)}.")
+        raise InvalidError(f"There is no export format named {format}. There are: {', '.join(FORMATS)}.")
     data, warnings = WRITERS[format](bundle)
+    return Written(data, warnings + _unread(bundle))
+
+
+def render_campaign(runtime: Runtime, campaign: CampaignRecord, book: str | None) -> tuple[int, Written]:
+    """The portable JSON, and how many entries it has."""
+    if book is not None:
+        raise InvalidError("The format campaign holds all of a campaign's books. Leave out the book.")
+    document, warnings = packing.pack(runtime, campaign)
+    return document.manifest.counts["entries"], Written(portable.write(document), warnings)
+
+
+def _as_notes(runtime: Runtime, bundle: Bundle) -> tuple[dict[str, str], list[str]]:
+    """A live vault's entries are written from their notes, as an imported one's are."""
+    with runtime.database.read() as connection:
+        texts = {
+            key: note for book in bundle.books for key, note in vaults.texts_of(connection, book.id).items()
+        }
+    with_notes = [
+        entry.model_copy(update={"extras": obsidian.keeping(*texts[entry.id])})
+        if entry.id in texts
+        else entry
+        for entry in bundle.entries
+    ]
+    notes, warnings = obsidian.write(
+        replace(bundle, entries=with_notes), Conventions(runtime.settings().vaults)
+    )
+    return notes, warnings + _unread(bundle)
+
+
+def _unread(bundle: Bundle) -> list[str]:
     unread = [book.name for book in bundle.books if not book.enabled or book.permission == "write-only"]
-    if unread:
-        warnings.append(f"It includes books that the writer doesn't see here: {', '.join(unread)}.")
-    return Written(data, warnings)
+    return [f"It includes books that the writer doesn't see here: {', '.join(unread)}."] if unread else []
 
 
 def _note_edits(runtime: Runtime, bundle: Bundle, target: Path) -> None:
@@ -89,15 +136,6 @@ def _note_edits(runtime: Runtime, bundle: Bundle, target: Path) -> None:
             if (known := imported[entry.book_id].get(entry.id))
         }
         entries.note_imported(connection, noted)
-
-
-def _folders(tree: list[Node]) -> dict[str, Folder]:
-    by_id = {node.id: node for node in tree}
-
-    def path(node: Node) -> Folder:
-        return (*(path(by_id[node.parent_id]) if node.parent_id in by_id else ()), node.label)
-
-    return {node.id: path(node) for node in tree}
 
 
 def _save(target: Path, data: bytes) -> None:
@@ -119,3 +157,24 @@ def _save(target: Path, data: bytes) -> None:
         with suppress(OSError):
             draft.unlink()
         raise FormatError(f"{target} can't be written: {error.strerror}. Choose another place.") from None
+
+
+def _save_folder(target: Path, notes: dict[str, str]) -> None:
+    """Whole or not at all, and never among notes that are there."""
+    draft = target.resolve().parent / f".{uuid.uuid4().hex}.tmp"
+    try:
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise InvalidError(
+                f"{target} is not an empty folder. Export to a new one, so that no note is overwritten."
+            )
+        draft.mkdir(parents=True)
+        for path, text in notes.items():
+            (draft / path).parent.mkdir(parents=True, exist_ok=True)
+            (draft / path).write_bytes(text.encode())
+        target.mkdir(exist_ok=True)
+        for each in draft.iterdir():
+            shutil.move(each, target / each.name)
+    except OSError as error:
+        raise FormatError(f"{target} can't be written: {error.strerror}. Choose another place.") from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -86,7 +86,7 @@ def as_book(bundle: Bundle, *, v3: bool) -> dict[str, Any]:
             raw["case_sensitive"] = entry.rules.case_sensitive
         if v3:
             raw.setdefault("use_regex", as_object(raw.get("extensions")).pop("use_regex", False))
-    top = without(bundle.top(), "originalData")
+    top = without(bundle.top, "originalData")
     if len(bundle.books) != 1 or bundle.books[0].source.get("dialect") != DIALECT.name:
         description = bundle.books[0].description if len(bundle.books) == 1 else ""
         top = {"extensions": {}} | top | {"name": bundle.name, "description": description}

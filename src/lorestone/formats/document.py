@@ -13,6 +13,7 @@ from lorestone.formats.vocabulary import Values
 from lorestone.model.book import Book
 from lorestone.model.entry import Entry, Lore, label_of
 from lorestone.model.errors import FormatError
+from lorestone.model.portable import PortableCampaign
 from lorestone.model.reports import Skipped
 from lorestone.model.scene import Message
 
@@ -103,6 +104,9 @@ class Document:
     character: Character | None = None
     chat: ChatLog | None = None
     outlines: list[Outline] = field(default_factory=list)
+    campaign: PortableCampaign | None = None
+    # Settings that its entries rely on, each a map to lay over the campaign's own.
+    gating: dict[str, dict[str, str]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
 
@@ -118,13 +122,12 @@ class Bundle:
     folders: Mapping[str, Folder]
     # For a format that is written into a file that exists.
     into: Source | None = None
+    # What the first imported book's file held beside its entries, in a character book's terms.
+    top: Mapping[str, Any] = field(default_factory=dict)
+    campaign: str = ""
 
     def folder_of(self, entry: Entry) -> Folder:
         return self.folders.get(entry.node_id or "", ())
-
-    def top(self) -> dict[str, Any]:
-        """What the first imported book's file held beside its entries, in a character book's terms."""
-        return dict(next((book.source.get("top", {}) for book in self.books if book.source), {}))
 
 
 class Written(NamedTuple):

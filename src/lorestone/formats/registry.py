@@ -16,6 +16,9 @@ from lorestone.formats import (
     lumiverse,
     markdown,
     novelai,
+    obsidian,
+    portable,
+    promotion,
     risu,
     sillytavern,
     strangers,
@@ -25,6 +28,7 @@ from lorestone.formats import (
 from lorestone.formats.document import Bundle, Document, Written
 from lorestone.formats.source import Source
 from lorestone.model.errors import FormatError
+from lorestone.model.settings.books import VaultSettings
 
 
 class Format(Protocol):
@@ -34,6 +38,7 @@ class Format(Protocol):
 
 # The first to detect a file reads it: those that name themselves, then those known by their entries' fields.
 READERS: tuple[Format, ...] = (
+    portable,
     card,
     charx,
     novelai,
@@ -57,10 +62,14 @@ WRITERS: dict[str, Callable[[Bundle], Written]] = {
     "character-book-v3": character_book.write_v3,
     "card": card.write,
     "csv": table.write,
+    "dynamodb": promotion.write,
 }
 
 
-def read(source: Source) -> Document:
+def read(source: Source, tags: VaultSettings | None = None) -> Document:
+    """`tags` are those that mark a vault's notes."""
+    if obsidian.detect(source):
+        return obsidian.read(source, tags)
     for reader in READERS:
         if reader.detect(source):
             document = reader.read(source)

@@ -69,7 +69,7 @@ def write(bundle: Bundle) -> Written:
             # The client reads all three without looking whether they are there.
             raw["characterFilter"] = {"isExclude": False, "tags": []} | only
         entries[slot] = raw
-    top = bundle.top()
+    top = dict(bundle.top)
     if len(bundle.books) > 1:
         # The client would put this copy of one book in a card, in place of all that is here.
         top.pop("originalData", None)

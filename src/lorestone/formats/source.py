@@ -26,13 +26,15 @@ class Source:
     data: bytes
     # Where it lies. An upload lies nowhere.
     path: str = ""
+    # A folder has no bytes. Its format reads the files at `path`.
+    is_folder: bool = False
 
     @classmethod
     def open(cls, location: str | os.PathLike[str]) -> Self:
         path = Path(location).expanduser()
         try:
             if path.is_dir():
-                raise FormatError(f"{_printable(path)} is a folder. Name the files in it.")
+                return cls(_printable(path.resolve().name), b"", str(path.resolve()), is_folder=True)
             limits.check_size(_printable(path.name), path.stat().st_size)
             with path.open("rb") as file:
                 # A pipe has no size to look at first.
@@ -49,7 +51,7 @@ class Source:
 
     @property
     def stem(self) -> str:
-        return PurePath(self.name).stem
+        return self.name if self.is_folder else PurePath(self.name).stem
 
     @property
     def suffix(self) -> str:

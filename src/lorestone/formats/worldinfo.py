@@ -38,7 +38,20 @@ CARD_POSITIONS = {
 NEAREST = {"system": 0, "last_user": 4}
 
 POSITION = choice({**POSITIONS, **CARD_POSITIONS}, NEAREST)
-LOGIC = choice({0: "and_any", 1: "not_all", 2: "not_any", 3: "and_all"})
+_KNOWN_LOGIC = choice({0: "and_any", 1: "not_all", 2: "not_any", 3: "and_all", -1: "never"})
+
+
+def _logic(value: object) -> object:
+    try:
+        return _KNOWN_LOGIC.read(value)
+    except ValueError:
+        # SillyTavern lets no secondary key pass under a number that it doesn't know.
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            return "never"
+        raise ValueError("one of 0, 1, 2, 3") from None
+
+
+LOGIC = Codec(_logic, _KNOWN_LOGIC.write)
 ROLE = choice({0: "system", 1: "user", 2: "assistant"})
 _LEVEL = Codec(count, lambda level: level or False)
 

@@ -17,7 +17,9 @@ class Book(Frozen):
     description: str = ""
     enabled: bool = True
     permission: Permission = "read-write"
-    # Where it was imported from, and what that file held beside its entries.
+    # Campaigns that are made later get it too.
+    everywhere: bool = False
+    # Which files it was imported from.
     source: dict[str, Any] = Field(default_factory=dict, repr=False)
 
 

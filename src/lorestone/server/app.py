@@ -9,6 +9,7 @@ from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
 from lorestone.codex import embedding
+from lorestone.codex.keeping import keeping_vaults
 from lorestone.codex.runtime import Runtime
 from lorestone.proxy.relay import Relay
 from lorestone.server import api, pages, proxy
@@ -23,7 +24,8 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         await asyncio.to_thread(embedding.start_background, runtime)
-        yield
+        with keeping_vaults(runtime):
+            yield
         await relay.close()
 
     app = FastAPI(

@@ -1,5 +1,6 @@
 """Books, and which campaigns they serve."""
 
+from itertools import chain, count
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
@@ -7,7 +8,7 @@ from sqlalchemy import Connection, Row, delete, func, insert, select, update
 from lorestone.model.book import Book, Permission
 from lorestone.model.errors import NotFoundError
 from lorestone.store.database import count_change
-from lorestone.store.tables import attachments, books, new_id, now
+from lorestone.store.tables import attachments, book_tops, books, new_id, now
 
 
 def create(
@@ -19,6 +20,10 @@ def create(
     source: dict[str, Any] | None = None,
 ) -> Book:
     book = Book(id=new_id(), name=name, description=description, permission=permission, source=source or {})
+    return add(connection, book)
+
+
+def add(connection: Connection, book: Book) -> Book:
     connection.execute(insert(books).values(**book.model_dump(), created_at=now()))
     count_change(connection)
     return book
@@ -72,6 +77,24 @@ def detach(connection: Connection, campaign_id: str, book_id: str) -> None:
         delete(attachments).where(attachments.c.campaign_id == campaign_id, attachments.c.book_id == book_id)
     )
     count_change(connection)
+
+
+def free_name(name: str, among: list[Book]) -> str:
+    """That name, numbered if one of these books has it."""
+    taken = {book.name.casefold() for book in among}
+    names = chain([name], (f"{name} ({number})" for number in count(2)))
+    return next(each for each in names if each.casefold() not in taken)
+
+
+def top(connection: Connection, book_id: str) -> dict[str, Any]:
+    """What the book's file held beside its entries."""
+    return connection.scalar(select(book_tops.c.top).where(book_tops.c.book_id == book_id)) or {}
+
+
+def save_top(connection: Connection, book_id: str, fields: dict[str, Any]) -> None:
+    connection.execute(delete(book_tops).where(book_tops.c.book_id == book_id))
+    if fields:
+        connection.execute(insert(book_tops).values(book_id=book_id, top=fields))
 
 
 def _book(row: Row[Any]) -> Book:

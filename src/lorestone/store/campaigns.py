@@ -1,11 +1,12 @@
 """Campaigns, and the characters that they answer for."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
 
 from lorestone.model.book import CampaignRecord
-from lorestone.store import books
+from lorestone.store import books, settings
 from lorestone.store.database import count_change
 from lorestone.store.tables import campaigns, characters, new_id, now
 
@@ -15,6 +16,9 @@ def create(connection: Connection, name: str, *, sample: bool = False) -> Campai
     campaign = CampaignRecord(id=new_id(), name=name, own_book_id=own_book.id, sample=sample)
     connection.execute(insert(campaigns).values(**campaign.model_dump(), created_at=now()))
     books.attach(connection, campaign.id, own_book.id)
+    for book in books.every(connection):
+        if book.everywhere:
+            books.attach(connection, campaign.id, book.id)
     return campaign
 
 
@@ -31,6 +35,13 @@ def find(connection: Connection, name: str) -> CampaignRecord | None:
     """By name, in any case."""
     wanted = name.strip().casefold()
     return next((campaign for campaign in every(connection) if campaign.name.casefold() == wanted), None)
+
+
+def overlay_settings(connection: Connection, campaign_id: str, maps: Mapping[str, Mapping[str, str]]) -> None:
+    """Add to settings that are maps, keeping what else they hold."""
+    held = settings.layer(connection, settings.CODEX) | settings.layer(connection, campaign_id)
+    for key, more in maps.items():
+        settings.change(connection, campaign_id, {key: {**held.get(key, {}), **more}})
 
 
 def bind_character(connection: Connection, campaign_id: str, name: str, card: dict[str, Any]) -> None:

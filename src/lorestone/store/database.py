@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -80,16 +80,19 @@ class Database:
         # Looked at before anything is set, so that a file that we refuse stays untouched.
         with self.read() as connection:
             version = migrations.checked_version(connection, self.path)
-        if version == migrations.NEWEST:
-            return
+        if version != migrations.NEWEST:
+            self._upgrade(version)
+        # A backup has no write-ahead log until it is opened, and one that is read-only does without.
+        with suppress(StorageError), self._connect() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+    def _upgrade(self, version: str | None) -> None:
         if version is not None:
             backup = self.path.with_name(f"{self.path.name}.format-{version}.bak")
             backup.unlink(missing_ok=True)
             self.copy_to(backup)
         with self.write() as connection:
             migrations.upgrade(connection)
-        with self._connect() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from lorestone.model.book import Node
 from lorestone.store.database import count_change
@@ -12,6 +12,21 @@ from lorestone.store.tables import new_id, nodes
 def of_book(connection: Connection, book_id: str) -> list[Node]:
     rows = connection.execute(select(nodes).where(nodes.c.book_id == book_id).order_by(nodes.c.position))
     return [Node.model_validate(row._asdict()) for row in rows]
+
+
+def paths(tree: Iterable[Node]) -> dict[str, tuple[str, ...]]:
+    """By node id, the labels down to it."""
+    by_id = {node.id: node for node in tree}
+
+    def path(node: Node) -> tuple[str, ...]:
+        return (*(path(by_id[node.parent_id]) if node.parent_id in by_id else ()), node.label)
+
+    return {node.id: path(node) for node in by_id.values()}
+
+
+def remove(connection: Connection, node_id: str) -> None:
+    connection.execute(delete(nodes).where(nodes.c.id == node_id))
+    count_change(connection)
 
 
 def add(connection: Connection, new: Sequence[Node]) -> None:

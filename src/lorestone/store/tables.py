@@ -17,6 +17,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
 )
 
 metadata = MetaData()
@@ -52,6 +53,44 @@ books = Table(
     Column("permission", Text, nullable=False),
     Column("source", JSON, nullable=False),
     Column("created_at", Double, nullable=False),
+    Column("everywhere", Boolean, nullable=False, server_default=false()),
+)
+
+# What a book's file held beside its entries. It can be as large as the book, and only exports read it.
+book_tops = Table(
+    "book_tops",
+    metadata,
+    _owned_by("book_id", "books.id", primary_key=True),
+    Column("top", JSON, nullable=False),
+)
+
+# `store.vaults` says what the columns of these two mean.
+vaults = Table(
+    "vaults",
+    metadata,
+    _owned_by("book_id", "books.id", primary_key=True),
+    *(
+        Column(name, Text, nullable=False)
+        for name in ("location", "certificate", "gating", "error", "notice")
+    ),
+    Column("whole", Boolean, nullable=False),
+    Column("changed_at", Double, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+notes = Table(
+    "notes",
+    metadata,
+    _owned_by("book_id", "vaults.book_id", primary_key=True),
+    Column("path", Text, primary_key=True),
+    *(
+        Column(name, Text, nullable=False)
+        for name in ("stamp", "digest", "recipe", "problem", "agreed", "applied", "text")
+    ),
+    Column("gone", Boolean, nullable=False),
+    Column("card", JSON),
+    Column("entry_id", Text),
+    Column("version", Integer, nullable=False),
 )
 
 campaigns = Table(

@@ -8,10 +8,10 @@ import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
 
-_BY_SUFFIX = {".csv": "csv", ".png": "card"}
+_BY_SUFFIX = {".csv": "csv", ".png": "card", ".zip": "obsidian", ".sh": "dynamodb"}
 _FORMATS = (
-    "sillytavern, character-book-v2, character-book-v3, card or csv. "
-    "Default: card for a .png, csv for a .csv, else sillytavern."
+    "sillytavern, character-book-v2, character-book-v3, card, csv, obsidian, campaign or dynamodb. "
+    "Default: card for a .png, csv for a .csv, obsidian for a .zip, dynamodb for a .sh, else sillytavern."
 )
 
 
@@ -20,7 +20,7 @@ def register(app: typer.Typer) -> None:
 
 
 def export(
-    file: Annotated[str, typer.Argument(help="The file to write.")],
+    file: Annotated[str, typer.Argument(help="The file to write; for obsidian, a new folder.")],
     format: Annotated[str | None, typer.Option(help=_FORMATS)] = None,
     book: Annotated[str | None, typer.Option(help="Only this book. Default: all the campaign's.")] = None,
     card: Annotated[

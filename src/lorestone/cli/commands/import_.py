@@ -1,5 +1,6 @@
 """`lorestone import`."""
 
+import sys
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,7 +23,10 @@ def register(app: typer.Typer) -> None:
 
 def import_files(
     paths: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="Lorebooks, cards, notes, tables or chats.")
+        list[str],
+        typer.Argument(
+            metavar="PATH...", help="Lorebooks, cards, notes, vaults, tables, chats or campaigns."
+        ),
     ],
     book: Annotated[str | None, typer.Option(help="Merge into this book, or make one of this name.")] = None,
     dry_run: Annotated[
@@ -31,14 +35,19 @@ def import_files(
     watch: Annotated[
         bool, typer.Option("--watch", help="Keep running, and import each file when it changes.")
     ] = False,
+    merge: Annotated[
+        bool, typer.Option("--merge", help="Merge another campaign's file without asking.")
+    ] = False,
     campaign: CampaignOption = None,
     codex: CodexOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Import files, all or none. A file imported before is merged with your edits."""
+    from lorestone.cli.asking import agrees
     from lorestone.cli.output import print_json, progress_bars
     from lorestone.codex import importing
     from lorestone.codex.importing import watching
+    from lorestone.codex.importing.campaigns import AnotherCampaignError
     from lorestone.codex.runtime import Runtime
     from lorestone.model.errors import InvalidError
 
@@ -49,10 +58,19 @@ def import_files(
             with suppress(KeyboardInterrupt):
                 _follow(watching.watch(runtime, campaign, paths, book=book), len(paths), as_json)
             return
-        with progress_bars() as progress:
-            reports = importing.import_files(
-                runtime, campaign, paths, book=book, dry_run=dry_run, progress=progress
-            )
+
+        def run(merge: bool) -> "list[ImportReport]":
+            with progress_bars() as progress:
+                return importing.import_files(
+                    runtime, campaign, paths, book=book, dry_run=dry_run, merge=merge, progress=progress
+                )
+
+        try:
+            reports = run(merge)
+        except AnotherCampaignError as error:
+            if not (sys.stdin.isatty() and agrees(f"{error}\nMerge them now?")):
+                raise
+            reports = run(True)
     if as_json:
         print_json(reports)
     else:
@@ -62,7 +80,6 @@ def import_files(
 
 def _follow(outcomes: "Iterable[ImportReport | LorestoneError]", files: int, as_json: bool) -> None:
     import json
-    import sys
     from dataclasses import asdict
 
     from lorestone.cli.output import warn

@@ -2,7 +2,8 @@
 
 `books` finds the book that a file belongs to, by `pairing` its entries with those stored. `entries` writes
 each one, after `merging` it against the `baseline` that the last import left. `outlines` and `chats` take
-the files that hold no entries, and `watching` imports a file each time that it changes.
+the files that hold no entries, `campaigns` takes a portable campaign, and `watching` imports a file each
+time that it changes.
 """
 
 import os
@@ -13,6 +14,7 @@ from sqlalchemy import Connection
 
 from lorestone.codex import embedding
 from lorestone.codex.importing.books import import_book
+from lorestone.codex.importing.campaigns import import_campaign, take_vectors
 from lorestone.codex.importing.chats import import_chat
 from lorestone.codex.importing.outlines import join_outlines
 from lorestone.codex.runtime import Runtime, checked_name
@@ -27,19 +29,6 @@ from lorestone.store import campaigns
 _NAME_LENGTH = 80
 
 
-def import_file(
-    runtime: Runtime,
-    campaign: CampaignRecord,
-    path: str | os.PathLike[str],
-    *,
-    book: str | None = None,
-    dry_run: bool = False,
-    progress: Progress = no_progress,
-) -> ImportReport:
-    """`book` names the book to merge into, or a new one, in place of the one that its entries match."""
-    return import_files(runtime, campaign.name, [path], book=book, dry_run=dry_run, progress=progress)[0]
-
-
 def import_files(
     runtime: Runtime,
     campaign_name: str | None,
@@ -47,11 +36,22 @@ def import_files(
     *,
     book: str | None = None,
     dry_run: bool = False,
+    merge: bool = False,
     progress: Progress = no_progress,
 ) -> list[ImportReport]:
-    """All of these files or none. Returns when their entries can be recalled by meaning."""
+    """All of these files or none. Returns when their entries can be recalled by meaning.
+
+    `book` names the book to merge into, or a new one, in place of the one that a file's entries match.
+    `merge` lets another campaign's portable file into one that has lore of its own.
+    """
     reports = store(
-        runtime, campaign_name, map(Source.open, paths), book=book, dry_run=dry_run, progress=progress
+        runtime,
+        campaign_name,
+        map(Source.open, paths),
+        book=book,
+        dry_run=dry_run,
+        merge=merge,
+        progress=progress,
     )
     if not dry_run:
         for name, report in {each.campaign: each for each in reports if each.book}.items():
@@ -68,9 +68,10 @@ def import_upload(
     *,
     book: str | None = None,
     dry_run: bool = False,
+    merge: bool = False,
 ) -> ImportReport:
     """A file's bytes. Its vectors are left to the background."""
-    [report] = store(runtime, campaign_name, [Source(name, data)], book=book, dry_run=dry_run)
+    [report] = store(runtime, campaign_name, [Source(name, data)], book=book, dry_run=dry_run, merge=merge)
     if report.book and not dry_run:
         embedding.request_vectors(runtime, runtime.campaign(campaign_name).id)
     return report
@@ -83,11 +84,13 @@ def store(
     *,
     book: str | None = None,
     dry_run: bool = False,
+    merge: bool = False,
     progress: Progress = no_progress,
 ) -> list[ImportReport]:
     """One transaction, which makes the campaign too if it is missing. A report for each source, in order."""
+    tags = runtime.settings().vaults
     # A large file's bytes, text and JSON are let go once it is read.
-    read = [(replace(source, data=b""), registry.read(source)) for source in sources]
+    read = [(replace(source, data=b""), registry.read(source, tags)) for source in sources]
     reports: dict[int, ImportReport] = {}
     with runtime.database.write() as connection:
         # Cards first, since they may make the default campaign; outlines last, since they need their books.
@@ -98,7 +101,10 @@ def store(
             if document.character:
                 campaigns.bind_character(connection, campaign.id, *document.character)
                 report.character = document.character.name
-            if document.book:
+            campaigns.overlay_settings(connection, campaign.id, document.gating)
+            if document.campaign:
+                import_campaign(connection, campaign, document.campaign, report, merge=merge)
+            elif document.book:
                 import_book(
                     connection, campaign, source, document.book, report, book_name=book, progress=progress
                 )
@@ -110,6 +116,9 @@ def store(
             report.warnings = [f"{source.name}: {warning}" for warning in (*skips, *report.warnings)]
         if dry_run:
             connection.rollback()
+    for place, (_, document) in enumerate(read):
+        if document.campaign and not dry_run:
+            take_vectors(runtime, document.campaign, reports[place])
     return [reports[place] for place in sorted(reports)]
 
 
@@ -119,6 +128,8 @@ def _turn(document: Document) -> tuple[bool, bool]:
 
 def _campaign(connection: Connection, name: str | None, document: Document) -> CampaignRecord:
     every = campaigns.every(connection)
+    if name is None and document.campaign:
+        name = _as_name(document.campaign.manifest.campaign)
     if name is None and document.character:
         bound = campaigns.answering_for(connection).get(document.character.name.casefold())
         name = next((each.name for each in every if each.id == bound), None) or _as_name(

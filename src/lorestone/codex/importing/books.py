@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, count
 
 from sqlalchemy import Connection
 
@@ -10,6 +9,7 @@ from lorestone.codex.editing import pick_book
 from lorestone.codex.importing import baseline
 from lorestone.codex.importing.entries import EntryImport
 from lorestone.codex.importing.pairing import Candidate, Known, Pairing, pair
+from lorestone.formats import obsidian
 from lorestone.formats.document import FileBook
 from lorestone.formats.source import Source
 from lorestone.model.book import Book, CampaignRecord
@@ -17,7 +17,7 @@ from lorestone.model.errors import NotFoundError
 from lorestone.model.progress import Progress
 from lorestone.model.reports import ImportReport
 from lorestone.model.view import View, check_writable
-from lorestone.store import books, entries, revisions
+from lorestone.store import books, entries, revisions, vaults
 
 _BATCH = 1000
 _NAMED = 5
@@ -40,6 +40,10 @@ def import_book(
         return
     file = baseline.file_key(source.path or source.name)
     attached = books.of_campaign(connection, campaign.id)
+    if incoming.dialect is obsidian.DIALECT:
+        # A copy of a vault is another book than the one that follows it.
+        followed = vaults.every(connection)
+        attached = [book for book in attached if book.id not in followed]
     candidates = _candidates(connection, campaign, attached, source, incoming, file)
     pairing = _pairing(incoming, candidates, book_name)
     home = pairing.home.book if pairing.home else _new_book(connection, campaign, source, incoming, book_name)
@@ -113,9 +117,7 @@ def _new_book(
     connection: Connection, campaign: CampaignRecord, source: Source, incoming: FileBook, name: str | None
 ) -> Book:
     name = " ".join((name or incoming.name or source.stem).split()) or "Lorebook"
-    taken = {book.name.casefold() for book in books.of_campaign(connection, campaign.id)}
-    names = chain([name], (f"{name} ({number})" for number in count(2)))
-    free = next(each for each in names if each.casefold() not in taken)
+    free = books.free_name(name, books.of_campaign(connection, campaign.id))
     book = books.create(connection, free, description=incoming.description)
     books.attach(connection, campaign.id, book.id)
     return book
@@ -152,7 +154,8 @@ def _note_source(
 ) -> None:
     noted = book.source | {"files": list(dict.fromkeys([*book.source.get("files", ()), file]))}
     if whole and book.source.get("dialect", incoming.dialect.name) == incoming.dialect.name:
-        noted |= {"name": source.name, "dialect": incoming.dialect.name, "top": incoming.top}
+        noted |= {"name": source.name, "dialect": incoming.dialect.name}
+        books.save_top(connection, book.id, incoming.top)
     if noted != book.source:
         books.save(connection, book.model_copy(update={"source": noted}))
 

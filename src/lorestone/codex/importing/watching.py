@@ -7,12 +7,13 @@ from pathlib import Path
 
 from lorestone.codex.importing import import_files
 from lorestone.codex.runtime import Runtime
+from lorestone.formats.obsidian.files import list_folder
 from lorestone.model.errors import LorestoneError, StorageError
 from lorestone.model.reports import ImportReport
 
 _POLL_SECONDS = 0.4
 
-_State = tuple[int, int, int] | None
+_State = tuple[int, int, int] | dict[str, str] | None
 
 
 def watch(
@@ -52,6 +53,8 @@ def watch(
 
 def _state(path: str | os.PathLike[str]) -> _State:
     try:
+        if Path(path).expanduser().is_dir():
+            return list_folder(Path(path).expanduser())[0]
         status = Path(path).expanduser().stat()
     except (OSError, ValueError):
         return None

@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 from pydantic.fields import FieldInfo
 
 from lorestone.model.errors import InvalidError, describe_invalid
-from lorestone.model.settings.books import BookSettings
+from lorestone.model.settings.books import BookSettings, VaultSettings
 from lorestone.model.settings.group import CODEX_ONLY, Group
 from lorestone.model.settings.proxy import ProxySettings
 from lorestone.model.settings.recall import (
@@ -33,6 +33,7 @@ class Settings(Group):
     search: SearchSettings = Field(default_factory=SearchSettings)
     embedder: EmbedderSettings = Field(default_factory=EmbedderSettings)
     books: BookSettings = Field(default_factory=BookSettings)
+    vaults: VaultSettings = Field(default_factory=VaultSettings)
     proxy: ProxySettings = Field(default_factory=ProxySettings)
 
     def flat(self) -> dict[str, Any]:

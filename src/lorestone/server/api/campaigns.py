@@ -1,8 +1,8 @@
-"""Campaigns and their books."""
+"""Campaigns."""
 
 from fastapi import APIRouter
 
-from lorestone.model.book import Book, CampaignRecord
+from lorestone.model.book import CampaignRecord
 from lorestone.model.entry import Frozen
 from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
 
@@ -30,6 +30,7 @@ def get_campaign(record: TheRecord) -> CampaignRecord:
     return record
 
 
-@router.get("/{campaign}/books", response_model_exclude={"__all__": {"source"}})
-def list_books(campaign: TheCampaign) -> list[Book]:
-    return campaign.books()
+@router.post("/{campaign}/fork", status_code=201)
+def fork_campaign(runtime: TheRuntime, campaign: TheCampaign, new: NewCampaign) -> CampaignRecord:
+    """A copy with its books, chats and settings. Vaults, and books that other campaigns use, are shared."""
+    return runtime.campaign(campaign.fork(new.name).name)

@@ -17,7 +17,12 @@ router = APIRouter(prefix="/campaigns/{campaign}", tags=["files"])
 
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
 _TAKES_A_FILE = {"requestBody": {"required": True, "content": {"application/octet-stream": _BINARY}}}
-_FILE_TYPES = {"csv": ("text/csv", "csv"), "card": ("image/png", "png")}
+_FILE_TYPES = {
+    "csv": ("text/csv", "csv"),
+    "card": ("image/png", "png"),
+    "obsidian": ("application/zip", "zip"),
+    "dynamodb": ("text/x-shellscript", "sh"),
+}
 _JSON_FILE = ("application/json", "json")
 _WARNINGS = "Lorestone-Warnings"
 
@@ -50,23 +55,31 @@ def import_file(
     name: Annotated[str, Query(min_length=1, max_length=255, description="The file's name.")] = "upload",
     book: Annotated[str | None, Query(description="Merge into this book, or make one of this name.")] = None,
     dry_run: bool = False,
+    merge: Annotated[bool, Query(description="Take another campaign's file, which is else a 409.")] = False,
 ) -> ImportReport:
     """Import a file of any format, making the campaign if it is missing. Vectors follow in the background."""
-    return importing.import_upload(runtime, campaign, name, data, book=book, dry_run=dry_run)
+    return importing.import_upload(runtime, campaign, name, data, book=book, dry_run=dry_run, merge=merge)
 
 
-@router.get("/export", response_class=Response, responses=_gives("application/json", "text/csv"))
+@router.get(
+    "/export",
+    response_class=Response,
+    responses=_gives("application/json", "text/csv", "application/zip", "text/x-shellscript"),
+)
 def export_file(
     runtime: TheRuntime,
     record: TheRecord,
     format: Annotated[
-        str, Query(description="sillytavern, character-book-v2, character-book-v3 or csv.")
+        str,
+        Query(description="sillytavern, character-book-v2 or -v3, csv, obsidian, campaign or dynamodb."),
     ] = "sillytavern",
     book: OneBook = None,
 ) -> Response:
     """The campaign's entries as a file."""
+    if format == "campaign":
+        return _download(record.name, format, *exporting.render_campaign(runtime, record, book)[1])
     bundle = exporting.gather(runtime, record, book)
-    return _download(bundle.name, format, *exporting.render(bundle, format))
+    return _download(bundle.name, format, *exporting.render(runtime, bundle, format))
 
 
 @router.post(
@@ -75,7 +88,7 @@ def export_file(
 def export_card(runtime: TheRuntime, record: TheRecord, data: TheFile, book: OneBook = None) -> Response:
     """The PNG card that was sent, with the campaign's entries as its book."""
     bundle = replace(exporting.gather(runtime, record, book), into=Source("The upload", data))
-    return _download(bundle.name, "card", *exporting.render(bundle, "card"))
+    return _download(bundle.name, "card", *exporting.render(runtime, bundle, "card"))
 
 
 def _download(name: str, format: str, data: bytes, warnings: list[str]) -> Response:

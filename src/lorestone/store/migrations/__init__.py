@@ -24,12 +24,16 @@ def checked_version(connection: Connection, path: Path) -> str | None:
     if VERSION_TABLE not in names:
         raise StorageError(f"{path} is some other program's database, not a codex. Name another file.")
     version = str(connection.execute(text(f"SELECT version_num FROM {VERSION_TABLE}")).scalar())
+    check_known(version, path)
+    return version
+
+
+def check_known(version: str, path: Path) -> None:
     if version not in _VERSIONS:
         raise StorageError(
             f"{path} was written by a newer Lorestone (format {version}; this one knows {NEWEST}). "
             "Upgrade Lorestone to open it."
         )
-    return version
 
 
 def upgrade(connection: Connection, target: str = NEWEST) -> None:

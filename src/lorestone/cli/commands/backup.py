@@ -1,0 +1,57 @@
+"""`lorestone backup` and `lorestone fork`."""
+
+from typing import Annotated
+
+import typer
+
+from lorestone.cli.options import CampaignOption, CodexOption
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(backup)
+    app.command()(fork)
+
+
+def backup(
+    file: Annotated[str, typer.Argument(help="The .codex file to write, or to restore.")],
+    restore: Annotated[bool, typer.Option("--restore", help="Replace the codex with FILE.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Restore without asking.")] = False,
+    codex: CodexOption = None,
+) -> None:
+    """Copy the whole codex to one file, even while the server runs; or restore it from one."""
+    from pathlib import Path
+
+    import lorestone
+    from lorestone.cli.asking import agrees
+    from lorestone.cli.output import say
+    from lorestone.codex.runtime import default_location
+    from lorestone.store import backups
+
+    if not restore:
+        with lorestone.open(codex) as opened:
+            say(f"Backed up {opened.path} to {opened.backup(file)}.")
+        return
+    target = Path(codex or default_location()).expanduser()
+    backups.check(Path(file).expanduser())
+    if target.exists() and not (
+        yes or agrees(f"Replace all of {target} with {file}? The replaced codex is kept.")
+    ):
+        raise lorestone.InvalidError("Nothing was restored. --yes restores without asking.")
+    kept = lorestone.restore(file, target)
+    say(f"Restored {target} from {file}." + (f" The replaced codex is {kept}." if kept else ""))
+
+
+def fork(
+    name: Annotated[str, typer.Argument(help="The new campaign.")],
+    campaign: CampaignOption = None,
+    codex: CodexOption = None,
+) -> None:
+    """Copy a campaign, with its chats, to play two branches."""
+    import lorestone
+    from lorestone.cli.output import say
+
+    with lorestone.open(codex) as opened:
+        source = opened.campaign(campaign)
+        made = source.fork(name)
+        shared = [book.name for book in made.books() if book in source.books()]
+    say(f"Forked {source.name} as {made.name}." + (f" They share: {', '.join(shared)}." if shared else ""))

@@ -1,0 +1,235 @@
+"""Adding an Obsidian vault as a book, and the facade of one that was added."""
+
+import os
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import PurePath
+from typing import get_args
+
+from lorestone.codex import embedding
+from lorestone.codex.editing import pick_book
+from lorestone.codex.runtime import Runtime
+from lorestone.model.book import Book, Permission
+from lorestone.model.entry import Entry
+from lorestone.model.errors import InvalidError, LorestoneError, NotFoundError
+from lorestone.model.progress import Progress, no_progress
+from lorestone.model.vault import NoteConflict, Side, SyncReport, VaultStatus
+from lorestone.store import books, keyfile, vaults
+from lorestone.store.tables import as_datetime, new_id, now
+from lorestone.store.vaults import VaultRecord
+from lorestone.vault import addresses, scanning, settling, syncing, writeback
+
+
+class Vault:
+    """An Obsidian vault that a book follows. Get one from `Codex.vault`."""
+
+    def __init__(self, runtime: Runtime, book: Book) -> None:
+        self._runtime = runtime
+        self._book = book
+
+    def __repr__(self) -> str:
+        return f"<Vault {self.name}>"
+
+    @property
+    def name(self) -> str:
+        return self._book.name
+
+    def status(self) -> VaultStatus:
+        """As the last sync left it. This doesn't call the vault."""
+        with self._runtime.database.read() as connection:
+            vault, book = vaults.get(connection, self._book.id), books.get(connection, self._book.id)
+            notes = [note for note in vaults.notes_of(connection, book.id).values() if not note.gone]
+        return VaultStatus(
+            book.name,
+            book.id,
+            vault.location,
+            book.permission,
+            vault.whole,
+            entries=sum(bool(note.card and note.entry_id) for note in notes),
+            error=vault.error,
+            notice=vault.notice,
+            changed_at=as_datetime(vault.changed_at),
+            problems=[note.problem for note in notes if note.problem],
+            conflicts=[conflict.title for conflict in self.conflicts()],
+        )
+
+    def test(self) -> int:
+        """How many notes it lists now. Raises `UnavailableError`, which says what is wrong."""
+        return sum(path.lower().endswith(".md") for path in syncing.look_at(self._record()).stamps)
+
+    def sync(self) -> SyncReport:
+        """Read the notes that changed, and write the entries that did. Raises `UnavailableError`."""
+        return sync(self._runtime, self._book.id)
+
+    def conflicts(self) -> list[NoteConflict]:
+        """The notes that were changed both here and in Obsidian."""
+        tags = self._runtime.settings().vaults
+        with self._runtime.database.read() as connection:
+            edits = writeback.pending(connection, vaults.get(connection, self._book.id), tags)
+            return [edit.as_conflict() for edit in edits if edit.clashes]
+
+    def resolve(self, entry_id: str, *, keep: Side) -> SyncReport:
+        """End a conflict. `keep` is `entry`, which is then written to the vault, or `note`."""
+        if keep not in get_args(Side):
+            raise InvalidError(f"A conflict ends by keeping the entry or the note, not {keep}.")
+        report = syncing.resolve(
+            self._runtime.database, self._book.id, self._runtime.settings().vaults, entry_id, keep
+        )
+        return _embedded(self._runtime, self._book.id, report)
+
+    def reconnect(
+        self, location: str | os.PathLike[str] | None = None, *, key: str | None = None
+    ) -> SyncReport:
+        """Follow it to a new folder or address, or take its new key or certificate."""
+        vault = self._record()
+        moved = addresses.checked_location(os.fspath(location)) if location else vault.location
+        # A key is only ever sent to the address that it was given for.
+        known = keyfile.get_key(addresses.key_name(vault.book_id)) if moved == vault.location else None
+        key = _checked_key(moved, key or known)
+        vault = replace(vault, location=moved, certificate=addresses.certificate_of(moved))
+        syncing.look_at(vault, key)
+        _keep_key(vault, key)
+        with self._runtime.database.write() as connection:
+            vaults.change(connection, vault.book_id, location=moved, certificate=vault.certificate)
+        return self.sync()
+
+    def remove(self) -> None:
+        """Stop following it, and detach its book. The notes are untouched, and the book is kept."""
+        vault = self._record()
+        with self._runtime.database.write() as connection:
+            vaults.remove(connection, vault.book_id)
+            books.save(
+                connection, books.get(connection, vault.book_id).model_copy(update={"everywhere": False})
+            )
+            for campaign_id in books.campaign_ids(connection, vault.book_id):
+                books.detach(connection, campaign_id, vault.book_id)
+            settling.settle(connection, self._runtime.settings().vaults)
+        _keep_key(vault, None)
+
+    def _record(self) -> VaultRecord:
+        with self._runtime.database.read() as connection:
+            return vaults.get(connection, self._book.id)
+
+
+def add(
+    runtime: Runtime,
+    campaign_name: str | None,
+    location: str | os.PathLike[str],
+    *,
+    name: str | None = None,
+    key: str | None = None,
+    writable: bool = False,
+    whole: bool | None = None,
+    progress: Progress = no_progress,
+) -> SyncReport:
+    """All or nothing. The campaign is made if it is missing."""
+    location, tags = addresses.checked_location(os.fspath(location)), runtime.settings().vaults
+    key = _checked_key(location, key)
+    vault = VaultRecord(new_id(), location, addresses.certificate_of(location), changed_at=now())
+    with closing(addresses.open_place(vault, key)) as place:
+        found = scanning.scan(place, place.listing(), location, {})
+    if whole is None:
+        # Decided once, so that tagging one note later doesn't put all the others in the bin.
+        whole = bool(found.texts) and not found.failures and not scanning.has_tagged_notes(found, tags)
+    vault = replace(vault, whole=whole)
+    campaign = runtime.campaign(campaign_name, create=True)
+    name = " ".join(
+        (name or ("Obsidian" if addresses.is_remote(location) else PurePath(location).name)).split()
+    )
+    permission: Permission = "read-write" if writable else "read-only"
+    with runtime.database.write() as connection:
+        for other in vaults.every(connection).values():
+            if other.location == location:
+                taken = books.get(connection, other.book_id).name
+                raise InvalidError(
+                    f"{location} is the vault {taken} already. `lorestone book attach` shares it."
+                )
+        name = books.free_name(name or "Vault", books.every(connection))
+        books.add(connection, Book(id=vault.book_id, name=name, permission=permission))
+        books.attach(connection, campaign.id, vault.book_id)
+        vaults.add(connection, vault)
+        warnings = scanning.store(connection, vault, found, tags)
+        report = settling.settle(connection, tags)[vault.book_id]
+        problems = [
+            note.problem for note in vaults.notes_of(connection, vault.book_id).values() if note.problem
+        ]
+        report.warnings += [*warnings, *problems]
+        vaults.change(connection, vault.book_id, notice=report.notice)
+        _keep_key(vault, key)
+    if not report.added and not whole:
+        report.warnings.append(f"No note has the tag {tags.tag} yet. Those that get it become entries.")
+    return _embedded(runtime, vault.book_id, report, progress)
+
+
+def every(runtime: Runtime) -> list[Vault]:
+    return [Vault(runtime, book) for book in _books(runtime)]
+
+
+def find(runtime: Runtime, id_or_name: str | None) -> Vault:
+    """With no name, the only one."""
+    followed = _books(runtime)
+    if not followed:
+        raise NotFoundError("This codex has no vault. `lorestone vault add FOLDER` adds one.")
+    if id_or_name is None and len(followed) > 1:
+        raise InvalidError(f"Name one of the vaults: {', '.join(book.name for book in followed)}.")
+    return Vault(runtime, pick_book(followed, id_or_name or followed[0].id))
+
+
+def sync(runtime: Runtime, book_id: str, *, look: bool = True) -> SyncReport:
+    return _embedded(
+        runtime, book_id, syncing.sync(runtime.database, book_id, runtime.settings().vaults, look=look)
+    )
+
+
+def pass_on(runtime: Runtime, entry: Entry) -> bool:
+    """Write an edit to its vault now, unless a background does. What fails waits for the next sync."""
+    if runtime.jobs.running or entry.book_id not in runtime.cached("vaults", vaults.every):
+        return False
+    with suppress(LorestoneError):
+        sync(runtime, entry.book_id, look=False)
+    return True
+
+
+def note_link(runtime: Runtime, entry: Entry) -> str | None:
+    with runtime.database.read() as connection:
+        note = vaults.note_of(connection, entry.book_id, entry.id)
+        if note is None or note.gone:
+            return None
+        vault, book = vaults.get(connection, entry.book_id), books.get(connection, entry.book_id)
+    return addresses.note_link(vault, book.name, note.path)
+
+
+def _books(runtime: Runtime) -> list[Book]:
+    with runtime.database.read() as connection:
+        return [books.get(connection, book_id) for book_id in vaults.every(connection)]
+
+
+def _checked_key(location: str, key: str | None) -> str | None:
+    if not addresses.is_remote(location):
+        return None
+    # The plugin's settings show it with this word in front.
+    key = (key or "").strip().removeprefix("Bearer ").strip()
+    if not (key and key.isascii() and key.isprintable()):
+        raise InvalidError(
+            f"{location} needs a key. Copy it from the plugin's settings in Obsidian, and give it as --key."
+        )
+    return key
+
+
+def _keep_key(vault: VaultRecord, key: str | None) -> None:
+    if key or addresses.key_name(vault.book_id) in keyfile.key_names():
+        keyfile.set_key(addresses.key_name(vault.book_id), key)
+
+
+def _embedded(
+    runtime: Runtime, book_id: str, report: SyncReport, progress: Progress = no_progress
+) -> SyncReport:
+    if report.added or report.updated:
+        with runtime.database.read() as connection:
+            served = books.campaign_ids(connection, book_id)
+        for campaign_id in served[:1]:
+            if runtime.jobs.running:
+                embedding.request_vectors(runtime, campaign_id)
+            else:
+                report.warnings += embedding.make_vectors(runtime, campaign_id, progress)
+    return report

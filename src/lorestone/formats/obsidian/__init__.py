@@ -1,0 +1,171 @@
+"""An Obsidian vault, as a folder or a ZIP of one, read by DeepLore's `conventions`.
+
+`reading` makes an entry of a note, from its `front_matter` and its `prose`, whose `inline` markup a model
+never sees. `writing` goes the other way. `files` says which files are notes.
+"""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from lorestone.formats import limits, outgoing
+from lorestone.formats.dialect import Dialect
+from lorestone.formats.document import Bundle, Document, FileBook, Item
+from lorestone.formats.obsidian import files, writing
+from lorestone.formats.obsidian.conventions import DEFINITIONS, Conventions, read_conventions
+from lorestone.formats.obsidian.front_matter import BrokenFrontMatterError
+from lorestone.formats.obsidian.reading import read_note, resolve_links, titles_by_name
+from lorestone.formats.source import Source, as_object
+from lorestone.model.entry import Entry, Lore
+from lorestone.model.errors import FormatError
+from lorestone.model.reports import Skipped
+from lorestone.model.settings.books import VaultSettings
+
+# It spells nothing itself: an entry keeps its whole note, to be written back with the least change.
+DIALECT = Dialect("obsidian", [])
+
+
+def detect(source: Source) -> bool:
+    if not source.data.startswith(b"PK\x03\x04"):
+        return source.is_folder
+    try:
+        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+            names = archive.namelist()
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        return False
+    return "card.json" not in map(str.lower, names) and any(map(files.is_read, names))
+
+
+def read(source: Source, tags: VaultSettings | None = None) -> Document:
+    book, tags = FileBook(DIALECT), tags or VaultSettings()
+    texts = dict(_texts(source, book))
+    try:
+        conventions = read_conventions(tags, texts.pop(DEFINITIONS, ""))
+    except BrokenFrontMatterError as error:
+        conventions = Conventions(tags)
+        book.warnings.append(f"{DEFINITIONS} {error}, so only the four usual fields are gates.")
+    if not texts and not book.skipped:
+        raise FormatError(
+            f"{source.name} is a folder with no Markdown notes. Name a vault, or the files in it."
+        )
+    notes: dict[str, tuple[Lore, bool]] = {}
+    for path, text in texts.items():
+        try:
+            note = read_note(path, text, conventions)
+        except BrokenFrontMatterError as error:
+            book.skipped.append(Skipped(path, f"its front matter {error}. Correct it and import again"))
+            continue
+        notes[path] = note.lore, note.tagged
+        book.warnings += [f"{note.lore.title}: {fault}." for fault in note.faults]
+    whole = not any(tagged for _, tagged in notes.values())
+    lores = {path: lore for path, (lore, tagged) in notes.items() if tagged or whole}
+    if left := len(notes) - len(lores):
+        book.warnings.append(f"notes without the tag {tags.tag} were left out: {left}.")
+    titles = titles_by_name((path, lore.title, lore.aliases) for path, lore in lores.items())
+    for path, lore in lores.items():
+        fields = {"links": resolve_links(lore.links, titles), "extras": keeping(path, texts[path])}
+        book.items.append(Item(lore.model_copy(update=fields), PurePosixPath(path).parent.parts))
+    return Document("obsidian", book, gating=conventions.gating)
+
+
+def keeping(path: str, text: str) -> dict[str, Any]:
+    """The `extras` of an entry that came from this note."""
+    return {DIALECT.name: {"path": path, "note": text}}
+
+
+def write(bundle: Bundle, conventions: Conventions) -> tuple[dict[str, str], list[str]]:
+    """Each note by its path, and warnings."""
+    notes: dict[str, str] = {}
+    taken: set[str] = set()
+    kept = {entry.id: _kept_note(entry, conventions) for entry in bundle.entries}
+    # Among tagged notes, one without the tag would be no entry.
+    tagged = any(note is None or note[2] for note in kept.values())
+    names = {book.id: (book.name,) if len(bundle.books) > 1 else () for book in bundle.books}
+    titles = titles_by_name(
+        (note[0], entry.title, entry.aliases) for entry in bundle.entries if (note := kept[entry.id])
+    )
+    for entry in bundle.entries:
+        old_path, text, _ = kept[entry.id] or ("", "", False)
+        name = PurePosixPath(old_path).stem or entry.label
+        path = files.free_path((*names[entry.book_id], *bundle.folder_of(entry)), name, taken)
+        taken.add(files.folded(path))
+        if old_path:
+            text = writing.with_tag(path, text, conventions) if tagged else text
+            was = read_note(path, text, conventions).lore
+            was = was.model_copy(update={"links": resolve_links(was.links, titles)})
+            notes[path] = writing.edited_note(path, text, entry, writing.differences(was, entry), conventions)
+        else:
+            notes[path] = writing.new_note(path, entry, conventions)
+    return notes, _losses(bundle)
+
+
+def zipped(notes: dict[str, str]) -> bytes:
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, text in notes.items():
+            archive.writestr(path, text)
+    return data.getvalue()
+
+
+def _kept_note(entry: Entry, conventions: Conventions) -> tuple[str, str, bool] | None:
+    """The path and text of the note that an entry came from, and whether it is tagged."""
+    kept = as_object(entry.extras.get(DIALECT.name))
+    path, text = kept.get("path"), kept.get("note")
+    if not (isinstance(path, str) and isinstance(text, str)):
+        return None
+    try:
+        return path, text, read_note(path, text, conventions).tagged
+    except BrokenFrontMatterError:
+        return None
+
+
+def _losses(bundle: Bundle) -> list[str]:
+    warnings = []
+    if secrets := [entry for entry in bundle.entries if entry.visibility == "secret"]:
+        warnings.append(
+            f"Only Lorestone knows secrets: DeepLore will show the writer {outgoing.some(secrets)}."
+        )
+    if foreign := [entry for entry in bundle.entries if entry.extras.keys() - {DIALECT.name}]:
+        warnings.append(f"Notes don't hold the ids and fields of other programs ({outgoing.some(foreign)}).")
+    return warnings
+
+
+def _texts(source: Source, book: FileBook) -> Iterator[tuple[str, str]]:
+    for path, data in _in_folder(source, book) if source.is_folder else _in_zip(source):
+        try:
+            yield path, files.note_text(data)
+        except ValueError as error:
+            book.skipped.append(Skipped(path, str(error)))
+
+
+def _in_folder(source: Source, book: FileBook) -> Iterator[tuple[str, bytes]]:
+    root, size = Path(source.path), 0
+    stamps, failures = files.list_folder(root)
+    limits.check_count(source.name, len(stamps))
+    for path in stamps:
+        try:
+            limits.check_size(source.name, size := size + (root / path).stat().st_size)
+            yield path, (root / path).read_bytes()
+        except OSError as error:
+            failures[path] = str(error.strerror)
+    book.skipped += [
+        Skipped(path or source.name, f"it can't be read: {why}") for path, why in failures.items()
+    ]
+
+
+def _in_zip(source: Source) -> Iterator[tuple[str, bytes]]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+            members = [each for each in archive.infolist() if files.is_read(each.filename)]
+            limits.check_count(source.name, len(members))
+            limits.check_size(source.name, sum(each.file_size for each in members), unpacked=True)
+            for each in sorted(members, key=lambda each: each.filename):
+                with archive.open(each) as file:
+                    yield each.filename.lstrip("/"), file.read(each.file_size)
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError):
+        raise FormatError(
+            f"{source.name} is a damaged or encrypted ZIP. Unpack it, and name the folder."
+        ) from None

@@ -1,0 +1,116 @@
+"""The markup within one line of a note, and what a reader sees in its place."""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any, Literal, NamedTuple
+from urllib.parse import unquote
+
+# These may run over several lines. As in Obsidian, a comment that is never closed hides the rest.
+UNSEEN = (
+    r"(?s:%%deeplore-exclude%%.*?(?:%%/deeplore-exclude%%|\Z)|%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)"
+    r"|<%.{0,5000}?%>|<(?:style|script)\b.*?(?:</(?:style|script)>|\Z))"
+)
+CODE = r"`[^`\n]+`"
+_WIKILINK = r"!?\[\[[^\[\]\n]+\]\]"
+_HTML = "div|span|font|center|img|br|mark|u|small|big|audio|video|iframe|details"
+_MARKUP = re.compile(
+    rf"(?P<unseen>{UNSEEN}|!\[[^\[\]\n]*\]\([^()\n]*\)|(?<=\s)\^[\w-]+[ \t]*$)"
+    r"|(?P<widget>`(?:INPUT\[|VIEW\[|BUTTON\[|\$?=[ \w]|dice(?:-mod)?:|button-)[^`\n]*`"
+    r"|\b(?:INPUT|VIEW|BUTTON)(?:\[(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+\])++)"
+    rf"|(?P<code>{CODE})"
+    rf"|(?P<wikilink>{_WIKILINK})"
+    r"|\[(?P<label>[^\[\]\n]+)\]\((?P<address>[^()\n]*+(?:\([^()\n]*\)[^()\n]*+)*)\)"
+    rf"|(?P<html></?(?:{_HTML})(?:\s[^<>\n]*)?/?>)"
+    r"|(?<!\S)#(?P<tag>(?=[\w/-]*[^\W\d])[\w/-]+)"
+)
+_SHOWS_A_FIELD = re.compile(r"`?(?:VIEW\[\{([\w -]+)\}\](?:\[[^\]]*\])?|= ?this\.([\w.-]+) ?)`?")
+_ATTACHMENT = re.compile(
+    r"\.(?:png|jpe?g|gif|bmp|svg|webp|avif|mp[34]|wav|m4a|og[gv]|flac|webm|mov|mkv|pdf|canvas|base|excalidraw)$",
+    re.IGNORECASE,
+)
+
+
+class Mark(NamedTuple):
+    """A piece of markup. `name` is a link's target or a tag."""
+
+    kind: Literal["unseen", "widget", "link", "tag"]
+    source: str
+    shown: str = ""
+    name: str = ""
+
+
+def show(line: str, fields: Mapping[str, Any], unseen_tags: Collection[str] = ()) -> tuple[str, list[Mark]]:
+    """What is seen of a line, and its markup. A widget that shows one of `fields` becomes its value."""
+    marks: list[Mark] = []
+
+    def replace(found: re.Match[str]) -> str:
+        if found["code"]:
+            return found[0]
+        marks.append(_mark(found, fields, unseen_tags))
+        return marks[-1].shown
+
+    return _MARKUP.sub(replace, line), marks
+
+
+def restore(lines: list[str], marks: list[Mark]) -> list[str]:
+    """New lines, with the old ones' markup: links where their words remain, and all that is unseen."""
+    text, waiting = (
+        "\n".join(lines),
+        {mark.shown: mark.source for mark in reversed(marks) if mark.shown.strip()},
+    )
+    if waiting:
+        words = "|".join(map(re.escape, sorted(waiting, key=len, reverse=True)))
+        text = re.sub(
+            rf"{_WIKILINK}|{CODE}|(?<!\w)(?:{words})(?!\w)",
+            lambda found: waiting.pop(found[0], found[0]),
+            text,
+        )
+    text = " ".join([*filter(None, [text]), *(mark.source for mark in marks if not mark.shown)])
+    return text.split("\n") if text or lines else []
+
+
+def link_targets(text: str) -> list[str]:
+    return [name for found in re.findall(_WIKILINK, text) if (name := _wikilink(found).name)]
+
+
+def unlinked(text: str) -> str:
+    return re.sub(_WIKILINK, lambda found: _wikilink(found[0]).shown, text)
+
+
+def _mark(found: re.Match[str], fields: Mapping[str, Any], unseen_tags: Collection[str]) -> Mark:
+    source = found[0]
+    if found["wikilink"]:
+        return _wikilink(source)
+    if found["widget"]:
+        field = _SHOWS_A_FIELD.fullmatch(source)
+        value = fields.get((field[1] or field[2]).lower(), "") if field else ""
+        return Mark(
+            "widget",
+            source,
+            " ".join(unlinked(value if isinstance(value, str) else ", ".join(value)).split()),
+        )
+    if found["label"]:
+        path = unquote(found["address"].strip("<> ")).partition("#")[0]
+        return Mark(
+            "link",
+            source,
+            found["label"],
+            _note_name(path) if path.endswith(".md") and ":" not in path else "",
+        )
+    if tag := found["tag"]:
+        return Mark("tag", source, "" if tag.casefold() in unseen_tags else source, tag)
+    return Mark("unseen", source, " " if source.startswith("<br") else "")
+
+
+def _wikilink(source: str) -> Mark:
+    # In a table the bar is escaped.
+    address, _, label = source.lstrip("!")[2:-2].replace("\\|", "|").partition("|")
+    path, _, heading = address.partition("#")
+    if _ATTACHMENT.search(path.strip()):
+        return Mark("unseen", source, "" if source[0] == "!" else label.strip())
+    name = _note_name(path)
+    return Mark("link", source, label.strip() or name or heading.lstrip("^"), name)
+
+
+def _note_name(path: str) -> str:
+    return path.strip().rpartition("/")[2].removesuffix(".md")

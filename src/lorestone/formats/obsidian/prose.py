@@ -1,0 +1,235 @@
+"""A note's body as a model should read it. Each line keeps its source, so that an edit can be put back."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from typing import Any, Literal, NamedTuple
+
+from lorestone.formats.obsidian import inline
+from lorestone.formats.obsidian.inline import Mark
+
+_LINE = re.compile(rf"(?:{inline.CODE}|{inline.UNSEEN}|[^\n])*+")
+_PLAIN_LINE = re.compile(r"[^\n]*")
+_QUOTES = re.compile(r"(?:[ \t]*>)*[ \t]?")
+_FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})[ \t]*([\w-]*)")
+_PLUGIN = re.compile(
+    r"data(?:view|core)\w*|meta-bind.*|js-engine.*|leaflet|tasks|query|button|base|tracker|chart\w*|calendarium"
+    r"|encounter.*|excalidraw|compressed-json|table-of-contents|toc|zoommap|mapview|folder-overview|templater",
+    re.IGNORECASE,
+)
+_CALLOUT = re.compile(r"[ \t]*\[![^\]]+\][+-]?[ \t]*")
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+")
+_RULE = re.compile(r"[ \t]*([-*_])(?:[ \t]*\1){2,}[ \t]*")
+_TABLE_RULE = re.compile(r"[-:| \t]*")
+_LABELLED = re.compile(r"[\W_]*[^:]{0,40}:[\W_]*")
+
+
+@dataclass(slots=True)
+class Line:
+    # With any comment that starts in it, however many lines that has.
+    source: str
+    # `None` when nothing of it is seen.
+    shown: str | None = None
+    kind: Literal["text", "code", "blank", "heading", "callout"] = "text"
+    # How many quotes or callouts it is in, and a heading's level.
+    depth: int = 0
+    level: int = 0
+    # What stands before it in a callout.
+    prefix: str = ""
+    marks: list[Mark] = field(default_factory=list)
+
+
+class _Fence(NamedTuple):
+    mark: str
+    depth: int
+    seen: bool
+
+
+def read_lines(body: str, fields: Mapping[str, Any], unseen_tags: Collection[str]) -> list[Line]:
+    lines = list(_lines(body))
+    in_callout = False
+    for line in lines:
+        if line.shown is None:
+            continue
+        quotes = _quotes(line.source)
+        in_callout = bool(quotes) and (in_callout or bool(_CALLOUT.match(line.source, len(quotes))))
+        line.prefix = quotes if in_callout else ""
+        line.shown = line.source.removeprefix(line.prefix)
+        if line.kind == "text":
+            _show(line, line.shown, fields, unseen_tags)
+    return lines
+
+
+def first_heading(lines: list[Line], *, leading: bool) -> Line | None:
+    """The first heading of level 1; with `leading`, only if no text comes before it."""
+    for line in lines:
+        if line.level == 1 and not line.depth:
+            return line
+        if leading and line.shown and not line.depth:
+            break
+    return None
+
+
+def prune(lines: list[Line]) -> str:
+    """Hide what only framed things that are unseen, and give the text that is left."""
+    _hide_empty_sections(lines)
+    last: Line | None = None
+    for line in lines:
+        if line.kind == "blank" and (last is None or last.kind == "blank"):
+            line.shown = None
+        elif line.shown is not None:
+            last = line
+    if last and last.kind == "blank":
+        last.shown = None
+    return "\n".join(line.shown for line in lines if line.shown is not None)
+
+
+def rewrite(lines: list[Line], content: str) -> None:
+    """Make pruned lines show this content. Unchanged lines and all that is unseen keep their source."""
+    places = [place for place, line in enumerate(lines) if line.shown is not None]
+    new = content.split("\n") if content else []
+    matcher = SequenceMatcher(None, [lines[place].shown for place in places], new, autojunk=False)
+    for change, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
+        if change == "equal":
+            continue
+        old = [lines[place] for place in places[start:end]]
+        written = inline.restore(new[new_start:new_end], [mark for line in old for mark in line.marks])
+        for place in reversed(places[start:end]):
+            del lines[place]
+        if not places:
+            # Clear of whatever unseen block the note ends with.
+            written = ["", *written, ""]
+        at = (
+            places[start]
+            if old or (places and not start)
+            else places[start - 1] + 1
+            if places
+            else len(lines)
+        )
+        prefix = old[0].prefix if old and old[0].kind != "callout" else ""
+        lines[at:at] = [Line(prefix + text) for text in written]
+
+
+def _lines(body: str) -> Iterator[Line]:
+    """Plugins' blocks are unseen, and other code is seen as it is."""
+    at = 0
+    fence: _Fence | None = None
+    while at <= len(body):
+        source = _taken(_PLAIN_LINE, body, at)
+        quotes = _quotes(source)
+        depth, edge = quotes.count(">"), _FENCE.match(source, len(quotes))
+        # In a callout, people leave a block unclosed and its lines unquoted. It ends where the callout does.
+        if fence and depth < fence.depth and (depth or not source.strip() or _HEADING.match(source)):
+            fence = None
+        if fence is None and edge and not edge[2].startswith("ad-"):
+            fence = _Fence(edge[1], depth, not _PLUGIN.fullmatch(edge[2]))
+            yield Line(source, source if fence.seen else None, "code", depth)
+        elif fence is None and edge:
+            # An admonition's text is prose.
+            closing = re.compile(rf"^[> \t]*{edge[1]}+[ \t]*$", re.MULTILINE).search(body, at + len(source))
+            end = closing.start() if closing else len(body) + 1
+            yield Line(source)
+            yield from _lines(body[at + len(source) + 1 : end - 1]) if end > at + len(source) + 1 else ()
+            if closing is None:
+                return
+            at, source = end, closing[0]
+            yield Line(source)
+        elif fence:
+            yield Line(source, source if fence.seen else None, "code", fence.depth)
+            fence = None if edge and edge[1].startswith(fence.mark) and not edge[2] else fence
+        else:
+            source = _taken(_LINE, body, at)
+            yield Line(source, source, "text", depth)
+        at += len(source) + 1
+
+
+def _taken(pattern: re.Pattern[str], text: str, at: int = 0) -> str:
+    found = pattern.match(text, at)
+    return found[0] if found else ""
+
+
+def _quotes(source: str) -> str:
+    quotes = _taken(_QUOTES, source)
+    return quotes if ">" in quotes else ""
+
+
+def _show(line: Line, text: str, fields: Mapping[str, Any], unseen_tags: Collection[str]) -> None:
+    if not text.strip() or _RULE.fullmatch(text):
+        line.kind, line.shown = "blank", ""
+        return
+    if line.depth and (callout := _CALLOUT.match(text)):
+        line.kind, text = "callout", text[callout.end() :]
+    elif heading := _HEADING.match(text):
+        line.kind, line.level = "heading", len(heading[1])
+    shown, line.marks = inline.show(text, fields, unseen_tags)
+    if line.marks or shown.lstrip().startswith("|"):
+        indent = text[: len(text) - len(text.lstrip())]
+        shown = indent + re.sub(r"[ \t]{2,}", " ", shown.strip())
+    line.shown = _tidy(line, shown.rstrip()) or None
+
+
+def _tidy(line: Line, shown: str) -> str:
+    widgets = [mark for mark in line.marks if mark.kind == "widget"]
+    if line.marks and not shown.strip(" \t#>*_-|\"'"):
+        return ""
+    if line.kind == "heading":
+        return "" if any("this.file" in mark.source for mark in widgets) else shown
+    if (
+        line.marks
+        and all(mark.kind == "tag" for mark in line.marks)
+        and all(word[0] == "#" for word in shown.split())
+    ):
+        return ""
+    if line.prefix and re.fullmatch(r"[^|]*\|", shown) and not widgets and not _TABLE_RULE.fullmatch(shown):
+        # An info box's label, with no value beside it.
+        return ""
+    if "|" in shown and _TABLE_RULE.fullmatch(shown):
+        return re.sub("-{4,}", "---", shown) if "-" in shown else ""
+    if not widgets:
+        return shown
+    if "|" in shown and any("INPUT[" in mark.source for mark in widgets):
+        return ""
+    cells = [cell for cell in (each.strip(" \t*") for each in shown.split("|")) if cell]
+    if "|" in shown and len(cells) <= 2:
+        return ": ".join(cells) if len(cells) == 2 else ""
+    return "" if _LABELLED.fullmatch(shown) else shown
+
+
+def _hide_empty_sections(lines: list[Line]) -> None:
+    _hide_headings_of_queries(lines)
+    above: list[Line] = []
+    filled: set[int] = set()
+    for before, line, after in zip([None, *lines], lines, [*lines[1:], None], strict=False):
+        if line.kind == "text" and line.shown and "|" in line.shown and _TABLE_RULE.fullmatch(line.shown):
+            line.shown = line.shown if before and "|" in (before.shown or "") else None
+        above = [each for each in above if not _ends(each, line)]
+        # A callout with nothing but a title says it there.
+        alone = line.kind == "callout" and (after is None or after.depth < line.depth)
+        if line.kind in ("heading", "callout"):
+            above.append(line)
+        if line.shown and (alone or line.kind in ("text", "code")):
+            filled.update(map(id, above))
+    for line in lines:
+        if line.kind in ("heading", "callout") and id(line) not in filled:
+            line.shown = None
+
+
+def _hide_headings_of_queries(lines: list[Line]) -> None:
+    """A top heading over nothing but plugins' blocks is about those, not the sections that follow."""
+    heading, queries = None, False
+    for line in lines:
+        if line.kind == "heading" and not line.depth:
+            if heading and queries:
+                heading.shown = None
+            heading, queries = line if line.level == 1 else None, False
+        elif line.kind == "code" and line.shown is None:
+            queries = True
+        elif line.shown and line.kind != "callout":
+            heading = None
+
+
+def _ends(opener: Line, line: Line) -> bool:
+    if line.depth != opener.depth:
+        return line.depth < opener.depth
+    return line.kind == "callout" or 0 < line.level <= opener.level

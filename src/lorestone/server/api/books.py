@@ -1,0 +1,68 @@
+"""Books, and the campaigns that they serve. A book is named by its id or its name."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from lorestone.codex import shelving
+from lorestone.model.book import Book, Permission
+from lorestone.model.entry import Frozen
+from lorestone.server.dependencies import TheCampaign, TheRuntime
+
+router = APIRouter(tags=["books"])
+
+_ONE: dict[str, Any] = {"response_model_exclude": {"source"}}
+_MANY: dict[str, Any] = {"response_model_exclude": {"__all__": {"source"}}}
+
+
+class BookChange(Frozen):
+    """Only the fields that are given change."""
+
+    name: str | None = None
+    description: str | None = None
+    enabled: bool | None = None
+    permission: Permission | None = None
+
+
+@router.get("/books", **_MANY)
+def list_all_books(runtime: TheRuntime) -> list[Book]:
+    """Those that serve no campaign too."""
+    return shelving.every(runtime)
+
+
+@router.patch("/books/{book}", **_ONE)
+def change_book(runtime: TheRuntime, book: str, change: BookChange) -> Book:
+    return shelving.change(runtime, book, change.model_dump())
+
+
+@router.put("/books/{book}/campaigns", **_ONE)
+def attach_book_everywhere(runtime: TheRuntime, book: str) -> Book:
+    """To every campaign, those made later too."""
+    return shelving.attach(runtime, book, None)
+
+
+@router.delete("/books/{book}/campaigns", **_ONE)
+def detach_book_everywhere(runtime: TheRuntime, book: str) -> Book:
+    return shelving.detach(runtime, book, None)
+
+
+@router.get("/campaigns/{campaign}/books", **_MANY)
+def list_books(campaign: TheCampaign) -> list[Book]:
+    return campaign.books()
+
+
+@router.get("/campaigns/{campaign}/suggested-books", **_MANY)
+def list_suggested_books(campaign: TheCampaign) -> list[Book]:
+    """Those that it lacks and whose names fit the setting `books.suggest`."""
+    return campaign.suggested_books()
+
+
+@router.put("/campaigns/{campaign}/books/{book}", **_ONE)
+def attach_book(campaign: TheCampaign, book: str) -> Book:
+    return campaign.attach(book)
+
+
+@router.delete("/campaigns/{campaign}/books/{book}", **_ONE)
+def detach_book(campaign: TheCampaign, book: str) -> Book:
+    """The book stays in the codex."""
+    return campaign.detach(book)

@@ -1,0 +1,122 @@
+"""Vaults, and what is known of each of their notes."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from lorestone.model.errors import NotFoundError
+from lorestone.store.database import count_change
+from lorestone.store.tables import entries, notes, now, vaults
+
+
+@dataclass(frozen=True, slots=True)
+class VaultRecord:
+    book_id: str
+    location: str
+    # The one certificate that its address is trusted with, as PEM.
+    certificate: str = ""
+    whole: bool = False
+    # Stands for the field definitions that its campaigns were last given.
+    gating: str = ""
+    error: str = ""
+    notice: str = ""
+    changed_at: float = 0
+
+
+@dataclass(slots=True)
+class NoteRecord:
+    """A note as it was last read. Its text is stored with it, and fetched apart."""
+
+    book_id: str
+    path: str
+    # Changes when the file does.
+    stamp: str = ""
+    digest: str = ""
+    gone: bool = False
+    # Stands for the conventions that it was read by.
+    recipe: str = ""
+    # What other notes need to know of it; `None` if it is no entry.
+    card: dict[str, Any] | None = None
+    problem: str = ""
+    entry_id: str | None = None
+    # The entry's version and the note's digest when the two were last in step. A note that is gone has none.
+    version: int = 0
+    agreed: str = ""
+    # Stands for all that the entry was last made from.
+    applied: str = ""
+
+
+def add(connection: Connection, vault: VaultRecord) -> None:
+    connection.execute(insert(vaults).values(**asdict(vault), created_at=now()))
+
+
+def change(connection: Connection, book_id: str, **values: Any) -> None:
+    connection.execute(update(vaults).where(vaults.c.book_id == book_id).values(values))
+    if "location" in values:
+        count_change(connection)
+
+
+def remove(connection: Connection, book_id: str) -> None:
+    connection.execute(delete(vaults).where(vaults.c.book_id == book_id))
+
+
+def every(connection: Connection) -> dict[str, VaultRecord]:
+    """By book, in the order that they were added."""
+    query = select(*(vaults.c[each.name] for each in fields(VaultRecord))).order_by(vaults.c.created_at)
+    return {row.book_id: VaultRecord(*row) for row in connection.execute(query)}
+
+
+def get(connection: Connection, book_id: str) -> VaultRecord:
+    if vault := every(connection).get(book_id):
+        return vault
+    raise NotFoundError("That vault has been removed. `lorestone vault list` shows the others.")
+
+
+def notes_of(connection: Connection, book_id: str) -> dict[str, NoteRecord]:
+    """By path, in order."""
+    query = select(*_NOTE_COLUMNS).where(notes.c.book_id == book_id).order_by(notes.c.path)
+    return {row.path: NoteRecord(*row) for row in connection.execute(query)}
+
+
+def note_of(connection: Connection, book_id: str, entry_id: str) -> NoteRecord | None:
+    query = select(*_NOTE_COLUMNS).where(notes.c.book_id == book_id, notes.c.entry_id == entry_id)
+    row = connection.execute(query).first()
+    return NoteRecord(*row) if row else None
+
+
+def text_of(connection: Connection, note: NoteRecord) -> str:
+    return connection.scalar(select(notes.c.text).where(*_is(note))) or ""
+
+
+def texts_of(connection: Connection, book_id: str) -> dict[str, tuple[str, str]]:
+    """By entry, its note's path and text."""
+    query = select(notes.c.entry_id, notes.c.path, notes.c.text).where(notes.c.book_id == book_id)
+    return {entry_id: (path, text) for entry_id, path, text in connection.execute(query) if entry_id}
+
+
+def save_note(connection: Connection, note: NoteRecord, text: str | None = None) -> None:
+    values = asdict(note) | ({} if text is None else {"text": text})
+    if not connection.execute(update(notes).where(*_is(note)).values(values)).rowcount:
+        connection.execute(insert(notes).values({"text": ""} | values))
+
+
+def forget_notes(connection: Connection, forgotten: Iterable[NoteRecord]) -> None:
+    for note in forgotten:
+        connection.execute(delete(notes).where(*_is(note)))
+
+
+def perhaps_edited(connection: Connection, book_id: str) -> list[str]:
+    """The ids of a book's entries that have no note, or a revision that their note hasn't seen."""
+    in_step = {note.entry_id: note.version for note in notes_of(connection, book_id).values()}
+    query = select(entries.c.id, entries.c.newest_version).where(entries.c.book_id == book_id)
+    rows = connection.execute(query.order_by(entries.c.position))
+    return [entry_id for entry_id, newest in rows if in_step.get(entry_id) != newest]
+
+
+def _is(note: NoteRecord) -> tuple[Any, Any]:
+    return notes.c.book_id == note.book_id, notes.c.path == note.path
+
+
+_NOTE_COLUMNS = [notes.c[each.name] for each in fields(NoteRecord)]

@@ -1,0 +1,58 @@
+"""From a vault's location to its place, and to links that open its notes."""
+
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+from lorestone.model.errors import InvalidError
+from lorestone.model.settings.proxy import is_web_address
+from lorestone.store.keyfile import get_key
+from lorestone.store.vaults import VaultRecord
+from lorestone.vault.folder import Folder
+from lorestone.vault.place import Place
+
+
+def is_remote(location: str) -> bool:
+    return "://" in location
+
+
+def checked_location(location: str) -> str:
+    """A folder's whole path, or a plain address."""
+    if not location.strip() or not location.replace("\u00a0", " ").isprintable():
+        raise InvalidError(f"{location!r} is no folder and no address. Name the vault's folder.")
+    if not is_remote(location):
+        return str(Path(location).expanduser().resolve())
+    if not is_web_address(location) or urlsplit(location).query or "@" in urlsplit(location).netloc:
+        raise InvalidError(
+            "A vault's address looks like https://127.0.0.1:27124. Give its key apart, as --key."
+        )
+    return location.strip().rstrip("/")
+
+
+def key_name(book_id: str) -> str:
+    return f"vault-{book_id}"
+
+
+def open_place(vault: VaultRecord, key: str | None = None) -> Place:
+    if not is_remote(vault.location):
+        return Folder(Path(vault.location))
+    # A folder can do without httpx, which is slow to import.
+    from lorestone.vault.rest import Plugin
+
+    return Plugin(vault.location, key or get_key(key_name(vault.book_id)) or "", vault.certificate)
+
+
+def certificate_of(location: str) -> str:
+    if not is_remote(location):
+        return ""
+    from lorestone.vault.rest import fetch_certificate
+
+    return fetch_certificate(location)
+
+
+def note_link(vault: VaultRecord, name: str, path: str) -> str:
+    """Obsidian knows a vault by its top folder's name. The plugin doesn't tell that: the book's stands in."""
+    if not is_remote(vault.location):
+        folder = Path(vault.location)
+        top = next((each for each in (folder, *folder.parents) if (each / ".obsidian").is_dir()), folder)
+        name, path = top.name, (folder / path).relative_to(top).as_posix()
+    return f"obsidian://open?vault={quote(name, safe='')}&file={quote(path.removesuffix('.md'), safe='')}"

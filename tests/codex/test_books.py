@@ -1,0 +1,112 @@
+import json
+import sqlite3
+import threading
+from contextlib import closing
+
+import pytest
+from sqlalchemy import create_engine, text
+
+import lorestone
+from lorestone.store import migrations
+from tests.formats.files import harbour, save
+from tests.support.server import serving
+
+
+@pytest.fixture(autouse=True)
+def book(campaign, tmp_path):
+    campaign.import_file(save(tmp_path / "harbour.json", harbour()))
+
+
+def sees_the_tide(campaign):
+    return "twice a day" in campaign.recall([{"role": "user", "content": "The tide."}]).text
+
+
+def test_a_book_serves_only_its_campaigns_under_any_name(codex, campaign):
+    other = codex.campaign("other", create=True)
+    assert not sees_the_tide(other)
+    other.attach("HARBOUR")
+    codex.change_book("harbour", name="Port")
+    campaign.detach("Port")
+    assert (sees_the_tide(campaign), sees_the_tide(other)) == (False, True)
+
+
+def test_a_book_for_all_reaches_later_campaigns_until_it_is_detached(codex):
+    codex.attach("harbour")
+    assert sees_the_tide(codex.campaign("later", create=True))
+    codex.detach("harbour")
+    codex.campaign("latest", create=True)
+    assert [sees_the_tide(each) for each in codex.campaigns()] == [False] * 3
+
+
+@pytest.mark.parametrize(
+    ("change", "read"),
+    [({"enabled": False}, False), ({"permission": "write-only"}, False), ({"permission": "read-only"}, True)],
+)
+def test_the_switch_and_the_permissions(codex, campaign, change, read):
+    codex.change_book("harbour", **change)
+    assert (sees_the_tide(campaign), len(campaign.entries())) == (read, 3)
+    if read:
+        with pytest.raises(lorestone.ForbiddenError):
+            campaign.record("Gull", "Loud.", book="harbour")
+    else:
+        assert campaign.record("Gull", "Loud.", book="harbour").version == 1
+
+
+@pytest.mark.parametrize("change", [{"name": " "}, {"name": "Ashvale memories"}, {"permission": "some"}])
+def test_a_bad_change_changes_nothing(codex, change):
+    before = codex.books()
+    with pytest.raises(lorestone.InvalidError):
+        codex.change_book("harbour", description="New.", **change)
+    assert codex.books() == before
+
+
+def test_a_campaign_keeps_its_own_book(codex, campaign):
+    with pytest.raises(lorestone.InvalidError, match="keeps its memories"):
+        campaign.detach("ashvale memories")
+    codex.detach("ashvale memories")
+    assert campaign.books()[0].name == "ashvale memories"
+
+
+def test_books_are_suggested_by_name(codex, campaign):
+    other = codex.campaign("other", create=True)
+    assert other.suggested_books() == []
+    renamed = codex.change_book("harbour", name="Harbour (Recall)")
+    assert (other.suggested_books(), campaign.suggested_books()) == ([renamed], [])
+
+
+def test_the_command_and_rest(cli, codex):
+    codex.campaign("other", create=True)
+    assert cli("book", "set", "harbour", "--off").stdout == "harbour is off, read-write.\n"
+    assert cli("book", "attach", "harbour", "--all").stdout == "Attached harbour to every campaign.\n"
+    with serving(codex.path) as client:
+        assert client.patch("/api/books/harbour", json={"enabled": True}).json()["enabled"] is True
+        client.delete("/api/campaigns/ashvale/books/harbour")
+    assert json.loads(cli("book", "list", "--json").stdout)[1]["campaigns"] == ["other"]
+
+
+def test_files_are_imported_together_and_watched(campaign, tmp_path):
+    paths = [tmp_path / "harbour.json", save(tmp_path / "gull.md", b"Loud.")]
+    assert [each.added for each in campaign.import_files(paths)] == [0, 1]
+    with closing(campaign.watch_files(paths[1:], stop=threading.Event())) as reports:
+        assert next(reports).unchanged == 1
+        paths[1].write_text("Louder.")
+        assert next(reports).updated == 1
+
+
+def test_a_codex_of_the_first_format_keeps_its_files_top_level_off_the_book(tmp_path):
+    engine = create_engine(f"sqlite:///{tmp_path / 'old.codex'}")
+    with engine.begin() as connection:
+        migrations.upgrade(connection, "0001")
+        source = json.dumps({"name": "old.json", "top": {"originalData": {"a": 1}}})
+        connection.execute(
+            text("INSERT INTO books VALUES ('b', 'old', '', 1, 'read-write', :s, 0)"), {"s": source}
+        )
+    engine.dispose()
+    with lorestone.open(tmp_path / "old.codex") as opened:
+        opened.configure({"embedder.model": "none"})
+        campaign = opened.campaign("new", create=True)
+        assert campaign.attach("old").source == {"name": "old.json"}
+        campaign.export_file(tmp_path / "out.json", book="old")
+    assert json.loads((tmp_path / "out.json").read_text())["originalData"] == {"a": 1}
+    with closing(sqlite3.connect(tmp_path / "old.codex.format-0001.bak")) as before:
+        assert before.execute("SELECT source FROM books").fetchall() == [(source,)]

@@ -1,0 +1,126 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lorestone
+from lorestone.formats.obsidian.files import free_path
+from tests.vault.notes import MARROW, TIDE, contents, edit, put
+
+
+def test_an_edit_keeps_order_comments_unknown_fields_links_and_hidden_text(vault, campaign, folder):
+    text = "He rows the ferry at the quay, slowly.\n\nHe fears the Tide."
+    entry = edit(campaign, "Old Marrow", content=text, keys=["Marrow", "rower"], rules={"priority": 150})
+    assert (folder / "People/marrow.md").read_text() == (
+        MARROW.replace("ferryman", "rower")
+        .replace("lie\n", "lie\npriority: 50\n")
+        .replace("keeps", "rows")
+        .replace("]]. %%", "]], slowly. %%")
+    )
+    assert (entry.content, entry.version, vault.sync().notice) == (text, 2, "")
+
+
+def test_windows_line_ends_stay(vault, campaign, folder):
+    put(folder, {"Tide.md": TIDE.replace("\n", "\r\n")})
+    vault.sync()
+    edit(campaign, "Tide", title="Flood", visibility="draft")
+    assert (folder / "Tide.md").read_bytes().split(b"\r\n")[1:7] == [
+        *(b"tags:", b"  - lorebook", b"  - lorebook-never", b"keys: tide, flood", b"---", b"# Flood")
+    ]
+
+
+def test_a_new_entry_becomes_a_note_and_overwrites_none(vault, campaign, folder):
+    put(folder, {"Gull.md": "The user's own, and not yet seen."})
+    entry = campaign.record("Gull", "Loud.", book="Harbour", keys=["no"])
+    assert (folder / "Gull.md").read_text() == "The user's own, and not yet seen."
+    assert (
+        folder / "Gull 2.md"
+    ).read_text() == "---\ntags:\n  - lorebook\nkeys:\n  - no\n---\n# Gull\n\nLoud.\n"
+    assert (vault.sync().notice, campaign.entry("Gull")) == ("", entry)
+
+
+def test_a_deleted_entrys_note_goes_to_the_trash_and_comes_back(vault, campaign, folder):
+    entry = campaign.delete(campaign.entry("Old Marrow").id)
+    assert not (folder / "People/marrow.md").exists()
+    assert (folder / ".trash/marrow.md").read_text() == MARROW
+    campaign.restore(entry.id)
+    assert (folder / "People/marrow.md").read_text() == MARROW
+
+
+@pytest.mark.parametrize(("keep", "text"), [("entry", "Ours."), ("note", "Theirs.")])
+def test_a_note_changed_on_both_sides_is_a_conflict(vault, campaign, folder, keep, text):
+    theirs = "---\ntags: lorebook\nkeys: tide, flood\nmood: grey\n---\nTheirs.\n"
+    put(folder, {"Tide.md": theirs})
+    entry = edit(campaign, "Tide", content="Ours.")
+    assert vault.sync().conflicts == ["Tide"]
+    assert ((folder / "Tide.md").read_text(), contents(campaign)["Tide"]) == (theirs, "Ours.")
+    [conflict] = vault.conflicts()
+    assert (conflict.note, conflict.entry) == (theirs, theirs.replace("Theirs", "Ours"))
+
+    vault.resolve(entry.id, keep=keep)
+
+    assert (folder / "Tide.md").read_text() == theirs.replace("Theirs.", text)
+    assert (contents(campaign)["Tide"], vault.sync().notice) == (text, "")
+
+
+def test_a_note_that_changes_again_is_not_overwritten_by_the_resolution(vault, campaign, folder):
+    put(folder, {"Tide.md": TIDE + "Once."})
+    entry = edit(campaign, "Tide", content="Ours.")
+    put(folder, {"Tide.md": TIDE + "Once more."})
+    with pytest.raises(lorestone.ConflictError, match="changed again"):
+        vault.resolve(entry.id, keep="entry")
+    assert vault.conflicts()[0].note == (folder / "Tide.md").read_text() == TIDE + "Once more."
+
+
+def test_an_edit_of_a_note_that_was_deleted_there_is_a_conflict(vault, campaign, folder):
+    (folder / "Tide.md").unlink()
+    entry = edit(campaign, "Tide", content="Ours.")
+    assert [(each.title, each.note) for each in vault.conflicts()] == [("Tide", None)]
+    vault.resolve(entry.id, keep="entry")
+    assert (folder / "Tide.md").read_text().endswith("---\nOurs.\n")
+
+
+def test_an_edit_made_while_the_vault_is_away_is_written_when_it_returns(codex, campaign, folder, tmp_path):
+    campaign.add_vault(folder, writable=True)
+    folder.rename(tmp_path / "away")
+    edit(campaign, "Tide", content="Ours.")
+    assert not folder.exists()
+    (tmp_path / "away").rename(folder)
+    assert codex.vault().sync().written == ["Tide"]
+
+
+def test_merged_text_is_not_written_into_one_of_its_notes(codex, campaign, tmp_path):
+    codex.configure({"vaults.conflicts": "merge"})
+    for name in ("One", "Two"):
+        campaign.add_vault(put(tmp_path / name, {"Gull.md": f"{name}."}), writable=True)
+    edit(campaign, campaign.entries()[0].id, content="One. Two. Three.")
+    assert "merged from several vaults" in codex.vault("One").sync().warnings[0]
+    assert (tmp_path / "One/Gull.md").read_text() == "One."
+
+
+_AWKWARD = [
+    "..",
+    "../..",
+    "/etc",
+    "C:\\x",
+    "CON",
+    "nul.txt",
+    "com1 ",
+    "a.",
+    " ",
+    ".obsidian",
+    "\0",
+    "誓" * 200,
+]
+_names = st.one_of(st.text(), st.sampled_from(_AWKWARD))
+
+
+@given(st.lists(_names, max_size=2), _names)
+def test_no_title_leaves_the_vault_or_makes_a_name_that_windows_refuses(folders, title):
+    parts = free_path(folders, title, ()).split("/")
+    assert len(parts) == len(folders) + 1
+    for part in parts:
+        assert re.fullmatch(r'(?![. ])[^<>:"\\|?*\x00-\x1f]+(?<![. ])', part)
+        assert part.partition(".")[0].strip().upper() not in ("CON", "NUL", "COM1")
+        assert len(part.encode()) < 255
