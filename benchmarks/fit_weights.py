@@ -61,12 +61,13 @@ def made_up_cases(codex, cases):
     for number, case in enumerate(case for case in cases if case["kind"] == "allusion"):
         entries = [each for each in codex.campaign(case["world"]).entries() if not each.rules.constant]
         gold = [each for each in entries if int(each.source_id) in case["gold"]]
-        excerpt = codex.campaign(f"excerpt {number}", create=True)
-        for each in gold + dice.sample(
-            [each for each in entries if each not in gold], dice.choice([1, 4, 12])
-        ):
-            excerpt.record(each.title, each.content, keys=each.keys, source_id=each.source_id)
-        made.append(case | {"kind": "excerpt", "world": excerpt.name})
+        others = [each for each in entries if each not in gold]
+        # A small book lacks most of what a story speaks of, so each scene is tried with its entries and without.
+        for name, kept in ((f"excerpt {number}", gold), (f"excerpt {number} without", [])):
+            excerpt = codex.campaign(name, create=True)
+            for each in kept + dice.sample(others, dice.choice([2, 5, 12])):
+                excerpt.record(each.title, each.content, keys=each.keys, source_id=each.source_id)
+            made.append(case | {"kind": "excerpt", "world": name, "gold": case["gold"] if kept else []})
     large = sorted({case["world"] for case in cases})
     for number, text in enumerate(OFF_TOPIC):
         scene = {"kind": "off-topic", "gold": [], "messages": [{"role": "user", "content": text}]}

@@ -1,9 +1,12 @@
 """`keywords` mode against scans recorded from SillyTavern 1.19.0."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from lorestone.codex import recalling
+from lorestone.model.scene import Timers
 from tests.support.shared import SHARED, needs_shared
 
 pytestmark = needs_shared
@@ -18,8 +21,8 @@ WITHOUT_THE_BUG = {
     "groups-14": [0],
     "groups-15": [1, 2, 3],
     "groups-24": [0],
-    "random-11": [],
-    "random-22": [],
+    "random-11": [1, 2, 9, 16, 19, 30, 36],
+    "random-22": [4, 10, 19, 20, 23],
 }
 
 
@@ -30,7 +33,10 @@ def test_keywords_mode_activates_what_sillytavern_does(case, campaign, tmp_path)
     campaign.import_file(book)
     campaign.configure({f"keywords.{name}": value for name, value in case["settings"].items()})
 
-    result = campaign.recall(case["messages"], mode="keywords", budget=0)
+    # Each case is the client's first scan of its chat, so no sticky spell or cooldown is running.
+    scene = replace(recalling.read_scene(case["messages"]), timers=Timers())
+    runtime = campaign._runtime
+    result = recalling.recall_for(runtime, runtime.campaign().id, scene, mode="keywords", budget=0)
 
     expected = WITHOUT_THE_BUG[case["id"]] if case["about"].startswith("Quirk") else case["expected"]
     assert sorted(int(hit.entry.source_id) for hit in result.hits) == expected, case["about"]

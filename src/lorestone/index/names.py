@@ -151,9 +151,12 @@ class NameIndex:
             loose.append(text)
             stems = _spaced([stem for _, stem in self._analyser.words(text)])
             if stems not in held.stems:
-                held.stems.append(stems)
-                self._by_stems.setdefault(stems, []).append(_Name(slot, text, is_title))
                 terms.append((len(text.split()), (own * _FAME_TERMS)[:_FAME_TERMS]))
+            # A stemmer may take a name's own last letters for an ending: паром gives пар, but парома паром.
+            for form in (stems,) if text.isascii() else (stems, _spaced(self._spelling(text))):
+                if form not in held.stems:
+                    held.stems.append(form)
+                    self._by_stems.setdefault(form, []).append(_Name(slot, text, is_title))
         if terms:
             held.parts.extend(dict.fromkeys(self.proper_words(" ".join(loose))))
             self._held[slot] = held

@@ -32,7 +32,11 @@ def entry_pieces(entry: Entry) -> list[str]:
 
 def message_pieces(text: str) -> list[str]:
     """Of a very long message, the opening and the end, where the story now stands."""
-    pieces = _cut(well_formed(text), _MESSAGE_PIECE)
+    text = well_formed(text).strip()
+    # The last paragraph of a long message tends to be its point.
+    head, _, last = text.rpartition("\n")
+    parts = [head, last] if len(head) > _MESSAGE_PIECE and len(last) > 30 else [text]
+    pieces = [piece for part in parts for piece in _cut(part, _MESSAGE_PIECE)]
     return pieces if len(pieces) <= _MOST_MESSAGE_PIECES else [pieces[0], *pieces[1 - _MOST_MESSAGE_PIECES :]]
 
 

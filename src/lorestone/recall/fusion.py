@@ -26,7 +26,8 @@ _SURE_WHEN_QUIET, _SURE_WHEN_BUSY = 0.1, 0.7
 
 
 def fuse(signals: Signals) -> Scores:
-    about = _chances("about", signals.about(), signals.usable, signals) * signals.in_the_world()
+    columns = signals.about()
+    about = _chances("about", columns, signals.usable, signals) * signals.in_the_world()
     busy = min(float(signals.history.freshest.sum()) / 2 + (len(signals.texts) - 1) / 20, 1)
     latest = chances_meant(signals, 0, rivals(signals, 0))
     meant = _against_old_mentions(latest, busy, signals)
@@ -38,7 +39,11 @@ def fuse(signals: Signals) -> Scores:
         for slot, chance in likely[text].items():
             if chance > (1 - busy) * _SURE_WHEN_QUIET + busy * _SURE_WHEN_BUSY:
                 meant[slot] = max(meant[slot], chance * _FADING**age)
-    return about + meant - about * meant
+    relevance = about + meant - about * meant
+    # In a small book, any entry has a fair chance. One that nothing ties to the story must beat a blind pick.
+    tied = np.asarray(columns["mentioned"] + columns["linked_from"] + columns["links_to"]) > 0
+    blind = min(0.3 / max(int(np.count_nonzero(signals.usable)), 1), 0.05)
+    return np.asarray(relevance * (tied | (relevance >= blind)))
 
 
 class _Likely:
@@ -79,7 +84,11 @@ def _against_old_mentions(meant: Scores, busy: float, signals: Signals) -> Score
 
 
 def chances_meant(signals: Signals, age: int, among: Mask) -> Scores:
-    return _chances("meant", signals.meant(age), among, signals)
+    columns = signals.meant(age)
+    if not signals.by_meaning:
+        # By words alone, nothing speaks for an entry that shares none and lies beside none that does.
+        among = among & (columns["words"] + np.asarray(columns.get("follows_match", 0)) > 0)
+    return _chances("meant", columns, among, signals)
 
 
 def rivals(signals: Signals, age: int) -> Mask:
@@ -93,18 +102,15 @@ def rivals(signals: Signals, age: int) -> Mask:
 
 def weight_of_none(entries: int) -> float:
     """In a larger book, more entries fit by accident."""
-    return math.sqrt(max(entries, 10) / 100)
+    return math.sqrt(max(entries, 100) / 100)
 
 
 def _chances(way: str, columns: Columns, among: Mask, signals: Signals) -> Scores:
     weights = WEIGHTS[way if signals.by_meaning else f"{way}, by words"]
     odds = np.exp(np.minimum(_weighted(columns, weights, signals.size), 60)) * among
-    best = int(odds.argmax())
     total = float(odds.sum()) + weight_of_none(int(np.count_nonzero(among)))
     # A scene can need several entries, so the best one takes only a little from the others.
-    chances: Scores = odds / np.float32(total - 0.7 * odds[best])
-    chances[odds == odds[best]] = odds[best] / total
-    return chances
+    return np.asarray(odds / (np.float32(total - 0.7 * float(odds.max())) + np.float32(0.7) * odds))
 
 
 def _weighted(columns: Columns, weights: Mapping[str, float], size: int) -> Scores:

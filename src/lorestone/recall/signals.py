@@ -204,7 +204,7 @@ class Signals:
             columns["meaning"] = meaning = self._scaled(nearness.by_slot)
             columns["on_topic"] = min(self.on_topic(nearness), _ON_TOPIC)
             match += 5 * meaning
-            columns["stands_out"] = standing_out = _standing_out(match)
+            columns["stands_out"] = standing_out = _standing_out(match, match[self.usable])
             # Among passages, the neighbours say it better.
             standing_out[lexicon.passages.slots] = 0
         if len(lexicon.passages.slots):
@@ -252,9 +252,11 @@ class Signals:
         )
 
 
-def _standing_out(match: Scores) -> Scores:
+def _standing_out(match: Scores, of_the_book: Scores) -> Scores:
     """In standard deviations. A small book can't show its own, so it is taken as part of a typical one."""
-    own = len(match) / (len(match) + 20)
-    mean = own * float(np.minimum(match, 1.2).mean()) + (1 - own) * 0.3
-    spread = own * float(np.minimum(match, 2).std()) + (1 - own) * 0.3
+    if not len(of_the_book):
+        return np.zeros_like(match)
+    own = len(of_the_book) / (len(of_the_book) + 20)
+    mean = own * float(np.minimum(of_the_book, 1.2).mean()) + (1 - own) * 0.3
+    spread = own * float(np.minimum(of_the_book, 2).std()) + (1 - own) * 0.3
     return (match - mean) / max(spread, 0.1)

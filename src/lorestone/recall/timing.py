@@ -6,8 +6,8 @@ from lorestone.model.entry import Entry
 from lorestone.model.scene import Spell, Timers
 from lorestone.recall.context import Candidate, Context
 
-# A faint guess starts no timer: its cooldown would keep the entry out just when it is named.
-_STARTS_TIMERS = 0.3
+# No guess is sticky. A faint one starts no cooldown, which would keep the entry out just when it is named.
+_STARTS_COOLDOWN = 0.3
 
 
 def needs_timers(context: Context) -> bool:
@@ -48,12 +48,12 @@ def after(chosen: Sequence[Candidate], passed_over: Sequence[Candidate], context
     sticky, cooldown = dict(timers.sticky), dict(timers.cooldown)
     for candidate in chosen:
         entry = candidate.entry
-        if candidate.firm or candidate.relevance >= _STARTS_TIMERS:
-            for spells, messages in ((sticky, entry.rules.sticky), (cooldown, entry.rules.cooldown)):
-                if messages:
-                    spells.setdefault(
-                        entry.id, Spell(start=length, end=length + messages, version=entry.version)
-                    )
+        for spells, messages, starts in (
+            (sticky, entry.rules.sticky, candidate.firm),
+            (cooldown, entry.rules.cooldown, candidate.firm or candidate.relevance >= _STARTS_COOLDOWN),
+        ):
+            if messages and starts:
+                spells.setdefault(entry.id, Spell(start=length, end=length + messages, version=entry.version))
     remembered = max(settings.cooldown, settings.skip_recent_depth if settings.skip_recent else 0)
     since = {entry_id: replies + 1 for entry_id, replies in timers.since.items() if replies + 1 < remembered}
     if remembered:

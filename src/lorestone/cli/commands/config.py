@@ -44,7 +44,7 @@ def config(
 
             with output.progress_bars() as progress:
                 warnings = configure(
-                    runtime, {key: None if value is None else _read(key, value)}, scope, progress
+                    runtime, {key: None if value is None else read_value(key, value)}, scope, progress
                 )
             for warning in warnings:
                 output.warn(warning)
@@ -92,7 +92,7 @@ def key(
         say(f"The key {name} is saved in {keyfile.key_path()}.")
 
 
-def _read(key: str, text: str) -> Any:
+def read_value(key: str, text: str) -> Any:
     """Lists and tables are typed as JSON, and a template's line breaks as `\\n`."""
     from lorestone.model.settings import definition
 

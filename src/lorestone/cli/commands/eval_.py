@@ -64,7 +64,7 @@ def evaluate(
 
 
 def _settings(changes: Sequence[str]) -> dict[str, Any]:
-    from lorestone.cli.commands.config import _read
+    from lorestone.cli.commands.config import read_value
     from lorestone.model.settings import Settings
 
     given = {}
@@ -74,7 +74,7 @@ def _settings(changes: Sequence[str]) -> dict[str, Any]:
             raise InvalidError(f"--set takes KEY=VALUE, such as recall.limit=12, and not {change}.")
         if key == "recall.mode":
             raise InvalidError("Choose the modes to score with --mode, and not with --set.")
-        given[key] = _read(key, text)
+        given[key] = read_value(key, text)
     checked = Settings().overlaid(given).flat()
     return {key: checked[key] for key in given}
 

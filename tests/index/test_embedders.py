@@ -1,0 +1,122 @@
+import json
+import sqlite3
+import threading
+import zlib
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+
+from lorestone.codex import embedding
+from lorestone.index.embedders import load_embedder
+from lorestone.index.embedders.hub import model_files
+from lorestone.model.progress import no_progress
+from lorestone.model.settings.recall import EmbedderSettings
+from lorestone.store import keyfile
+from tests.support.story import chat, titles
+
+
+@pytest.fixture
+def endpoint():
+    """A scripted embeddings server. It proves the plumbing, and nothing about quality."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            server.requests.append((self.headers.get("authorization"), body))
+            server.answering.wait()
+            rows = [
+                np.random.default_rng(zlib.crc32(text.encode())).normal(size=16) for text in body["input"]
+            ]
+            self.send_response(server.status)
+            self.end_headers()
+            self.wfile.write(json.dumps({"data": [{"embedding": row.tolist()} for row in rows]}).encode())
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.status, server.answering = [], 200, threading.Event()
+        server.answering.set()
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.answering.set()
+        server.shutdown()
+
+
+def embedded(endpoint, model, text):
+    return sum(body["input"].count(text) for _, body in endpoint.requests if body["model"] == model)
+
+
+def test_a_new_embedder_of_the_same_size_makes_every_vector_again(codex, campaign, endpoint):
+    keyfile.set_key("embedder", "sk-private")
+    campaign.record("ferry", "Flat.")
+    for model in ("first", "second"):
+        codex.configure({"embedder.url": endpoint.url, "embedder.model": model})
+        assert campaign.recall(chat("Hello.")).trace.warnings == []
+        assert embedded(endpoint, model, "ferry: Flat.") == 1
+    assert {key for key, _ in endpoint.requests} == {"Bearer sk-private"}
+    with closing(sqlite3.connect(codex.path)) as connection:
+        assert "sk-private" not in "".join(connection.iterdump())
+
+
+@pytest.mark.parametrize(("fault", "cause"), [("refuses", "answered 500"), ("stalls", "didn't answer")])
+def test_when_the_embedder_fails_recall_goes_on_by_words_and_says_so(codex, campaign, endpoint, fault, cause):
+    codex.configure({"embedder.url": endpoint.url, "embedder.model": fault, "embedder.timeout": 0.5})
+    campaign.record("Marrow", "He rows the ferry.")
+    if fault == "refuses":
+        endpoint.status = 500
+    else:
+        endpoint.answering.clear()
+    result = campaign.recall(chat("Who rows the ferry?"))
+    assert titles(result) == ["Marrow"]
+    assert cause in result.trace.warnings[0]
+    asked = len(endpoint.requests)
+    assert titles(campaign.recall(chat("Who rows it?"))) == ["Marrow"]
+    assert len(endpoint.requests) == asked
+
+
+def test_a_server_answers_while_its_vectors_are_being_made(codex, campaign, endpoint):
+    for number in range(20):
+        campaign.record(f"Entry {number}", "Text.", keys=[f"key{number}"])
+    codex._runtime.configure({"embedder.url": endpoint.url, "embedder.model": "slow", "embedder.timeout": 60})
+    endpoint.answering.clear()
+    embedding.start_background(codex._runtime)
+    result = campaign.recall(chat("key7"))
+    endpoint.answering.set()
+    assert titles(result)[0] == "Entry 7"
+    assert result.trace.warnings == ["Recall goes by words alone: the embedder is still loading."]
+
+
+def test_a_folder_with_no_model_is_a_warning_of_the_import(codex, campaign, tmp_path):
+    codex.configure({"embedder.model": str(tmp_path)})
+    (tmp_path / "book.json").write_text('{"entries": [{"key": ["ferry"], "content": "Flat."}]}')
+    report = campaign.import_file(tmp_path / "book.json")
+    assert report.added == 1
+    assert f"{tmp_path} has no tokenizer.json" in report.warnings[0]
+
+
+def test_a_model_can_be_a_folder(real_model):
+    folder, _ = model_files(EmbedderSettings().model, no_progress)
+    assert np.array_equal(
+        load_embedder(EmbedderSettings(model=str(folder))).message("Hi"), real_model.message("Hi")
+    )
+
+
+def test_a_model_with_no_onnx_file_gives_the_same_vectors(real_model, monkeypatch):
+    monkeypatch.setattr("lorestone.index.embedders.hub._WEIGHTS", ("model.safetensors",))
+    plain = load_embedder(EmbedderSettings(model="sentence-transformers/all-MiniLM-L6-v2"))
+    text = "The old ferryman rows at moonrise."
+    assert float(plain.message(text)[0] @ real_model.message(text)[0]) > 0.97
+
+
+def test_an_import_says_when_a_multilingual_embedder_would_help(campaign, embedder, tmp_path):
+    for name, content, advised in (
+        ("en", "The ferry is old and it leaks.", 0),
+        ("ru", "Старый паром течёт.", 1),
+    ):
+        (tmp_path / f"{name}.json").write_text(json.dumps({"entries": [{"key": [name], "content": content}]}))
+        warnings = campaign.import_file(tmp_path / f"{name}.json").warnings
+        assert sum("embedder.model multilingual" in warning for warning in warnings) == advised

@@ -1,0 +1,39 @@
+import runpy
+
+import pytest
+
+import lorestone
+from tests.support.shared import PROJECT
+
+
+def test_a_campaign_inherits_until_it_sets_its_own(codex, campaign):
+    assert campaign.settings()["recall.limit"] == 10
+    codex.configure({"recall.limit": 12})
+    assert campaign.settings()["recall.limit"] == 12
+    campaign.configure({"recall.limit": 0})
+    assert (campaign.settings()["recall.limit"], codex.settings()["recall.limit"]) == (0, 12)
+    campaign.configure({"recall.limit": None})
+    assert campaign.settings()["recall.limit"] == 12
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"recall.limt": 3}, "There is no setting recall.limt. Did you mean recall.limit?"),
+        ({"recall.limit": -1}, "recall.limit: input should be greater than or equal to 0, not -1."),
+        (
+            {"placement.template": "{{title}}"},
+            "placement.template: it must contain {{content}}, not '{{title}}'.",
+        ),
+    ],
+)
+def test_a_bad_setting_is_named_and_none_is_changed(campaign, values, message):
+    with pytest.raises(lorestone.InvalidError) as refusal:
+        campaign.configure({"recall.budget": 5} | values)
+    assert str(refusal.value) == message
+    assert campaign.settings()["recall.budget"] == 3072
+
+
+def test_the_reference_page_is_up_to_date():
+    script = runpy.run_path(str(PROJECT / "scripts" / "reference.py"))
+    assert script["PAGE"].read_text("utf-8") == script["page"](), "Run scripts/reference.py."
