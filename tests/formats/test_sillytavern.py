@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from lorestone import Placement, Rules
 from lorestone.formats import character_book, sillytavern
-from tests.formats.files import contents, edit, entry, harbour, lorebook, strictly
+from tests.formats.files import contents, edit, entry, harbour, lorebook, save, strictly
 
 EVERY_FIELD = {
     "uid": 7,

@@ -27,6 +27,7 @@ def test_the_server_keeps_a_vault_in_step_both_ways(codex, campaign, folder):
         client.patch(route, json={"version": entry["version"], "content": "Quiet."})
         eventually(lambda: (folder / "Gull.md").read_text() == "Quiet. #lorebook")
         assert client.get(f"{route}/note-link").json() == {"link": "obsidian://open?vault=Harbour&file=Gull"}
+        assert 'href="obsidian://open?vault=Harbour&amp;file=Gull"' in client.get("/").text
         assert client.post("/api/vaults/Harbour/test").json() == {"notes": 4}
         assert client.delete("/api/vaults/Harbour").status_code == 204
         assert client.post("/api/vaults/Harbour/sync").status_code == 404

@@ -1,4 +1,6 @@
+import random
 import re
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -19,6 +21,57 @@ def test_an_edit_keeps_order_comments_unknown_fields_links_and_hidden_text(vault
         .replace("]]. %%", "]], slowly. %%")
     )
     assert (entry.content, entry.version, vault.sync().notice) == (text, 2, "")
+
+
+@pytest.mark.parametrize("stray", ["%%", "```"])
+def test_an_edit_that_would_uncover_a_comment_is_not_written(vault, campaign, folder, stray):
+    text = f"{stray}\n{contents(campaign)['Old Marrow']}"
+    assert edit(campaign, "Old Marrow", content=text).content == text
+    assert "would uncover" in vault.sync().warnings[0]
+    assert (folder / "People/marrow.md").read_text() == MARROW
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_after_any_changes_on_both_sides_the_entries_are_what_the_notes_say(codex, campaign, folder, seed):
+    dice = random.Random(seed)
+    campaign.add_vault(folder, writable=True)
+    vault = codex.vault()
+
+    def settle():
+        vault.sync()
+        for conflict in vault.conflicts():
+            vault.resolve(conflict.entry_id, keep=dice.choice(["entry", "note"]))
+
+    def note():
+        return dice.choice(
+            sorted({*folder.glob("[!.]*.md"), *folder.glob("[!.]*/*.md")} - {folder / "Diary.md"})
+        )
+
+    changes = [
+        lambda step: put(folder, {f"N{step}.md": f"Note {step}. #lorebook"}),
+        lambda step: (path := note()).write_text(f"{path.read_text()}\nMore {step}."),
+        lambda step: note().rename(folder / "People" / f"R{step}.md"),
+        lambda step: note().unlink(),
+        lambda step: campaign.record(f"E{step}", f"Entry {step}.", book="Harbour"),
+        lambda step: edit(
+            campaign, dice.choice(campaign.entries()).id, content=f"Edit {step}.", keys=[f"k{step}"]
+        ),
+        lambda step: campaign.delete(dice.choice(campaign.entries()).id),
+        lambda step: campaign.restore(dice.choice(campaign.entries(deleted=True)).id),
+        lambda step: settle(),
+    ]
+    for step in range(50):
+        # There may be nothing to choose from.
+        with suppress(IndexError):
+            dice.choice(changes)(step)
+    settle()
+
+    fresh = codex.campaign("fresh", create=True)
+    fresh.import_file(folder)
+    said = [
+        sorted((each.title, each.content, each.keys) for each in one.entries()) for one in (campaign, fresh)
+    ]
+    assert (said[0], vault.sync().notice) == (said[1], "")
 
 
 def test_windows_line_ends_stay(vault, campaign, folder):

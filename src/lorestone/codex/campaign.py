@@ -141,7 +141,8 @@ class Campaign:
 
     def note_link(self, id_or_title: str) -> str | None:
         """The obsidian:// link of a vault's entry."""
-        return vaults.note_link(self._runtime, self.entry(id_or_title))
+        entry = self.entry(id_or_title)
+        return vaults.note_links(self._runtime, [entry]).get(entry.id)
 
     def settings(self) -> dict[str, Any]:
         """Every setting, as it applies here."""

@@ -1,6 +1,7 @@
 """Adding an Obsidian vault as a book, and the facade of one that was added."""
 
 import os
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import PurePath
@@ -8,16 +9,18 @@ from typing import get_args
 
 from lorestone.codex import embedding
 from lorestone.codex.editing import pick_book
-from lorestone.codex.runtime import Runtime
+from lorestone.codex.runtime import Runtime, checked_name
+from lorestone.formats.obsidian.conventions import Conventions
 from lorestone.model.book import Book, Permission
 from lorestone.model.entry import Entry
 from lorestone.model.errors import InvalidError, LorestoneError, NotFoundError
 from lorestone.model.progress import Progress, no_progress
 from lorestone.model.vault import NoteConflict, Side, SyncReport, VaultStatus
-from lorestone.store import books, keyfile, vaults
+from lorestone.store import books, campaigns, keyfile, vaults
 from lorestone.store.tables import as_datetime, new_id, now
 from lorestone.store.vaults import VaultRecord
 from lorestone.vault import addresses, scanning, settling, syncing, writeback
+from lorestone.vault.reader import Reader
 
 
 class Vault:
@@ -103,7 +106,7 @@ class Vault:
             )
             for campaign_id in books.campaign_ids(connection, vault.book_id):
                 books.detach(connection, campaign_id, vault.book_id)
-            settling.settle(connection, self._runtime.settings().vaults)
+            settling.settle(connection, self._runtime.settings().vaults, Reader())
         _keep_key(vault, None)
 
     def _record(self) -> VaultRecord:
@@ -128,11 +131,16 @@ def add(
     vault = VaultRecord(new_id(), location, addresses.certificate_of(location), changed_at=now())
     with closing(addresses.open_place(vault, key)) as place:
         found = scanning.scan(place, place.listing(), location, {})
+    reader = Reader()
+    conventions = reader.read_ahead(found.texts, Conventions(tags))
     if whole is None:
         # Decided once, so that tagging one note later doesn't put all the others in the bin.
-        whole = bool(found.texts) and not found.failures and not scanning.has_tagged_notes(found, tags)
+        whole = (
+            bool(found.texts)
+            and not found.failures
+            and not scanning.has_tagged_notes(found, conventions, reader)
+        )
     vault = replace(vault, whole=whole)
-    campaign = runtime.campaign(campaign_name, create=True)
     name = " ".join(
         (name or ("Obsidian" if addresses.is_remote(location) else PurePath(location).name)).split()
     )
@@ -144,16 +152,14 @@ def add(
                 raise InvalidError(
                     f"{location} is the vault {taken} already. `lorestone book attach` shares it."
                 )
+        campaign = campaigns.named_or_default(connection, campaign_name and checked_name(campaign_name))
         name = books.free_name(name or "Vault", books.every(connection))
         books.add(connection, Book(id=vault.book_id, name=name, permission=permission))
         books.attach(connection, campaign.id, vault.book_id)
         vaults.add(connection, vault)
-        warnings = scanning.store(connection, vault, found, tags)
-        report = settling.settle(connection, tags)[vault.book_id]
-        problems = [
-            note.problem for note in vaults.notes_of(connection, vault.book_id).values() if note.problem
-        ]
-        report.warnings += [*warnings, *problems]
+        warnings = scanning.store(connection, vault, found, tags, reader)
+        report = settling.settle(connection, tags, reader)[vault.book_id]
+        report.warnings += [*warnings, *vaults.problems(connection, vault.book_id)]
         vaults.change(connection, vault.book_id, notice=report.notice)
         _keep_key(vault, key)
     if not report.added and not whole:
@@ -190,13 +196,17 @@ def pass_on(runtime: Runtime, entry: Entry) -> bool:
     return True
 
 
-def note_link(runtime: Runtime, entry: Entry) -> str | None:
+def note_links(runtime: Runtime, some: Sequence[Entry]) -> dict[str, str]:
+    """By id, the obsidian:// links of those that have notes."""
+    wanted, links = {entry.id for entry in some}, {}
     with runtime.database.read() as connection:
-        note = vaults.note_of(connection, entry.book_id, entry.id)
-        if note is None or note.gone:
-            return None
-        vault, book = vaults.get(connection, entry.book_id), books.get(connection, entry.book_id)
-    return addresses.note_link(vault, book.name, note.path)
+        followed = vaults.every(connection)
+        for book_id in followed.keys() & {entry.book_id for entry in some}:
+            name = books.get(connection, book_id).name
+            for note in vaults.notes_of(connection, book_id).values():
+                if note.entry_id and note.entry_id in wanted and not note.gone:
+                    links[note.entry_id] = addresses.note_link(followed[book_id], name, note.path)
+    return links
 
 
 def _books(runtime: Runtime) -> list[Book]:

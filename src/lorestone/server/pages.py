@@ -7,6 +7,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lorestone.codex.campaign import Campaign
+from lorestone.codex.vaults import note_links
 from lorestone.model.errors import NotFoundError
 from lorestone.server.dependencies import TheRuntime
 from lorestone.server.listen import chat_address
@@ -45,6 +46,7 @@ def home(request: Request, runtime: TheRuntime, campaign: str | None = None) -> 
         campaign=record,
         campaigns=runtime.campaigns(),
         entries=entries[:_CARDS_SHOWN],
+        links=note_links(runtime, entries[:_CARDS_SHOWN]),
         total=len(entries),
         address=chat_address(address, record.name) if record else f"{address}/v1",
         has_upstream=bool(request.app.state.relay.override or settings.upstream),

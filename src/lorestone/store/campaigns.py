@@ -37,6 +37,12 @@ def find(connection: Connection, name: str) -> CampaignRecord | None:
     return next((campaign for campaign in every(connection) if campaign.name.casefold() == wanted), None)
 
 
+def named_or_default(connection: Connection, name: str | None) -> CampaignRecord:
+    """Made if it is missing. New lore never goes to the sample unless it is named."""
+    name = name or next((each.name for each in every(connection) if not each.sample), "default")
+    return find(connection, name) or create(connection, name)
+
+
 def overlay_settings(connection: Connection, campaign_id: str, maps: Mapping[str, Mapping[str, str]]) -> None:
     """Add to settings that are maps, keeping what else they hold."""
     held = settings.layer(connection, settings.CODEX) | settings.layer(connection, campaign_id)

@@ -80,10 +80,10 @@ def notes_of(connection: Connection, book_id: str) -> dict[str, NoteRecord]:
     return {row.path: NoteRecord(*row) for row in connection.execute(query)}
 
 
-def note_of(connection: Connection, book_id: str, entry_id: str) -> NoteRecord | None:
-    query = select(*_NOTE_COLUMNS).where(notes.c.book_id == book_id, notes.c.entry_id == entry_id)
-    row = connection.execute(query).first()
-    return NoteRecord(*row) if row else None
+def problems(connection: Connection, book_id: str) -> list[str]:
+    """What is wrong with the notes that are there."""
+    query = select(notes.c.problem).where(notes.c.book_id == book_id, notes.c.problem != "", ~notes.c.gone)
+    return list(connection.scalars(query.order_by(notes.c.path)))
 
 
 def text_of(connection: Connection, note: NoteRecord) -> str:

@@ -16,6 +16,7 @@ from lorestone.model.settings.books import VaultSettings
 from lorestone.store import vaults
 from lorestone.store.vaults import NoteRecord, VaultRecord
 from lorestone.vault.place import Listing, NoteError, Place
+from lorestone.vault.reader import Reader
 
 # Count it up when notes come to be read differently, and the stored ones are read again.
 _READER = 1
@@ -50,18 +51,29 @@ def scan(place: Place, listing: Listing, location: str, known: Mapping[str, Note
     return found
 
 
-def has_tagged_notes(found: Scan, tags: VaultSettings) -> bool:
+def new_texts(found: Scan, known: Mapping[str, NoteRecord]) -> dict[str, str]:
+    """Those that were not merely saved again."""
+    return {
+        path: text
+        for path, text in found.texts.items()
+        if path not in known or known[path].digest != digest(text)
+    }
+
+
+def has_tagged_notes(found: Scan, conventions: Conventions, reader: Reader) -> bool:
     def is_tagged(path: str, text: str) -> bool:
         try:
-            return read_note(path, text, Conventions(tags)).tagged
+            return reader.read(path, text, conventions).tagged
         except BrokenFrontMatterError:
             # Else one slip of the pen could let a whole private vault in.
-            return tags.tag.casefold() in text.casefold()
+            return conventions.tags.tag.casefold() in text.casefold()
 
     return any(is_tagged(path, text) for path, text in found.texts.items() if path != DEFINITIONS)
 
 
-def store(connection: Connection, vault: VaultRecord, found: Scan, tags: VaultSettings) -> list[str]:
+def store(
+    connection: Connection, vault: VaultRecord, found: Scan, tags: VaultSettings, reader: Reader
+) -> list[str]:
     """Gives warnings."""
     known = vaults.notes_of(connection, vault.book_id)
     if DEFINITIONS in found.texts:
@@ -74,7 +86,7 @@ def store(connection: Connection, vault: VaultRecord, found: Scan, tags: VaultSe
             continue
         note.stamp = found.listing.stamps[path]
         if note.digest != digest(text):
-            warnings += describe(note, text, vault, conventions)
+            warnings += describe(note, text, vault, conventions, reader)
         vaults.save_note(connection, note, text)
         arrived += [note] if path not in known else []
     missing = [note for path, note in known.items() if path not in found.listing.stamps]
@@ -100,11 +112,13 @@ def recipe_of(vault: VaultRecord, conventions: Conventions) -> str:
     )
 
 
-def describe(note: NoteRecord, text: str, vault: VaultRecord, conventions: Conventions) -> list[str]:
+def describe(
+    note: NoteRecord, text: str, vault: VaultRecord, conventions: Conventions, reader: Reader
+) -> list[str]:
     """Fill in what a note's record says of its text. Gives warnings. A broken note keeps its card."""
     note.digest, note.gone, note.problem, note.recipe = digest(text), False, "", recipe_of(vault, conventions)
     try:
-        read = read_note(note.path, text, conventions)
+        read = reader.read(note.path, text, conventions)
     except BrokenFrontMatterError as error:
         note.problem = f"{note.path}: its front matter {error}. The note is not read until you correct it."
         return []

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from lorestone.formats.obsidian.conventions import DEFINITIONS, Conventions
-from lorestone.formats.obsidian.reading import digest, read_note, resolve_links, titles_by_name
+from lorestone.formats.obsidian.reading import digest, resolve_links, titles_by_name
 from lorestone.formats.obsidian.writing import WRITTEN, differences
 from lorestone.model.entry import Entry, Lore, fields_of, label_of
 from lorestone.model.settings.books import VaultSettings
@@ -17,6 +17,7 @@ from lorestone.store import books, campaigns, entries, nodes, vaults
 from lorestone.store.entries import Origin
 from lorestone.store.vaults import NoteRecord, VaultRecord
 from lorestone.vault import rivals, scanning
+from lorestone.vault.reader import Reader
 from lorestone.vault.rivals import Standing
 
 # As a note's `applied`: it was made from its entry, and has not been read back yet.
@@ -32,11 +33,15 @@ class _Vault:
     campaigns: frozenset[str]
     is_read: bool
     report: SyncReport
+    reader: Reader
 
 
-def settle(connection: Connection, tags: VaultSettings) -> dict[str, SyncReport]:
+def settle(connection: Connection, tags: VaultSettings, reader: Reader) -> dict[str, SyncReport]:
     """Every vault at once, since one's notes can change another's entries. A report for each, by book."""
-    every = {book_id: _load(connection, record, tags) for book_id, record in vaults.every(connection).items()}
+    every = {
+        book_id: _load(connection, record, tags, reader)
+        for book_id, record in vaults.every(connection).items()
+    }
     standings = rivals.standings(
         tags.conflicts, ((each.campaigns, each.notes) for each in every.values() if each.is_read)
     )
@@ -71,7 +76,7 @@ def edits_of(connection: Connection, entry: Entry, note: NoteRecord) -> list[str
     return [name for name in (*WRITTEN, "deleted") if was[name] != now[name]]
 
 
-def _load(connection: Connection, record: VaultRecord, tags: VaultSettings) -> _Vault:
+def _load(connection: Connection, record: VaultRecord, tags: VaultSettings, reader: Reader) -> _Vault:
     book, conventions = (
         books.get(connection, record.book_id),
         scanning.conventions_of(connection, record, tags),
@@ -80,7 +85,9 @@ def _load(connection: Connection, record: VaultRecord, tags: VaultSettings) -> _
     recipe, report = scanning.recipe_of(record, conventions), SyncReport(book.name)
     for note in notes:
         if note.recipe != recipe and not note.gone:
-            report.warnings += scanning.describe(note, vaults.text_of(connection, note), record, conventions)
+            report.warnings += scanning.describe(
+                note, vaults.text_of(connection, note), record, conventions, reader
+            )
             vaults.save_note(connection, note)
     cards = (
         (note.path, note.card["title"], note.card["aliases"]) for note in notes if note.card and not note.gone
@@ -94,6 +101,7 @@ def _load(connection: Connection, record: VaultRecord, tags: VaultSettings) -> _
         served,
         book.enabled and book.permission != "write-only",
         report,
+        reader,
     )
 
 
@@ -111,7 +119,7 @@ def _wanted(
 ) -> Lore | None:
     def lore_of(note: NoteRecord) -> Lore:
         vault = every[note.book_id]
-        lore = read_note(note.path, vaults.text_of(connection, note), vault.conventions).lore
+        lore = vault.reader.read(note.path, vaults.text_of(connection, note), vault.conventions).lore
         return lore.model_copy(update={"links": resolve_links(lore.links, vault.titles)})
 
     if note.gone or note.card is None:

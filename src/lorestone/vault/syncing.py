@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 
 from filelock import FileLock, Timeout
 
@@ -23,48 +24,106 @@ from lorestone.store.vaults import VaultRecord
 from lorestone.vault import scanning, settling, writeback
 from lorestone.vault.addresses import open_place
 from lorestone.vault.place import Listing, Place
+from lorestone.vault.reader import Reader
+from lorestone.vault.writeback import Edit
 
 _LOCK_SECONDS = 120
 
 
+@dataclass(slots=True)
+class _Sync:
+    database: Database
+    vault: VaultRecord
+    place: Place
+    tags: VaultSettings
+    report: SyncReport
+    reader: Reader = field(default_factory=Reader)
+
+    def read(self) -> None:
+        with self.database.read() as connection:
+            known = vaults.notes_of(connection, self.vault.book_id)
+            conventions = scanning.conventions_of(connection, self.vault, self.tags)
+        found = scanning.scan(self.place, self.place.listing(), self.vault.location, known)
+        self.reader.read_ahead(scanning.new_texts(found, known), conventions)
+        with self.database.write() as connection:
+            self.report.warnings += scanning.store(connection, self.vault, found, self.tags, self.reader)
+            if self.vault.error:
+                vaults.change(connection, self.vault.book_id, error="")
+
+    def settle(self) -> None:
+        with self.database.write() as connection:
+            settled = settling.settle(connection, self.tags, self.reader)
+        if own := settled.get(self.vault.book_id):
+            for name in ("added", "updated", "removed", "warnings"):
+                getattr(self.report, name).extend(getattr(own, name))
+
+    def pending(self) -> list[Edit]:
+        with self.database.read() as connection:
+            return list(writeback.pending(connection, self.vault, self.tags))
+
+    def check_writable(self) -> None:
+        with self.database.read() as connection:
+            check_writable(books.get(connection, self.vault.book_id))
+
+    def write(self, edit: Edit) -> bool:
+        return writeback.write(self.database, self.place, self.vault, self.tags, edit, self.report)
+
+    def write_all(self) -> bool:
+        """Whether all that may be written was."""
+        try:
+            self.check_writable()
+        except ForbiddenError:
+            return True
+        written = [self.write(edit) or edit.refusal for edit in self.pending() if not edit.clashes]
+        if written:
+            self.settle()
+        return all(written)
+
+    def finish(self) -> SyncReport:
+        report = self.report
+        report.conflicts = [edit.entry.label for edit in self.pending() if edit.clashes]
+        with self.database.read() as connection:
+            problems = vaults.problems(connection, self.vault.book_id)
+        report.warnings = list(dict.fromkeys([*report.warnings, *problems]))
+        if report.added or report.updated or report.removed or report.written:
+            with self.database.write() as connection:
+                vaults.change(connection, self.vault.book_id, notice=report.notice, changed_at=now())
+        return report
+
+
 def sync(database: Database, book_id: str, tags: VaultSettings, *, look: bool = True) -> SyncReport:
     """Without `look`, the vault is only called if there is an edit to write. Raises `UnavailableError`."""
-    with _holding(database, book_id) as (vault, place):
-        report = SyncReport("")
+    with _holding(database, book_id, tags) as run:
         if look:
-            _read(database, vault, place, tags, report)
-        _settle(database, vault, tags, report)
-        if not _write(database, vault, place, tags, report) and not look:
+            run.read()
+        run.settle()
+        if not run.write_all():
             # A note has changed since it was last read.
-            _read(database, vault, place, tags, report)
-            _settle(database, vault, tags, report)
-            _write(database, vault, place, tags, report)
-        return _finish(database, vault, tags, report)
+            run.read()
+            run.settle()
+            run.write_all()
+        return run.finish()
 
 
 def resolve(database: Database, book_id: str, tags: VaultSettings, entry_id: str, keep: Side) -> SyncReport:
     """End a conflict, as it was last shown. If the note has changed again since, it is not overwritten."""
-    with _holding(database, book_id) as (vault, place):
-        report = SyncReport("")
-        with database.write() as connection:
-            edit = next(
-                (each for each in writeback.pending(connection, vault, tags) if each.entry.id == entry_id),
-                None,
+    with _holding(database, book_id, tags) as run:
+        edit = next((each for each in run.pending() if each.entry.id == entry_id), None)
+        if edit is None:
+            raise NotFoundError(
+                "That entry is in step with its note. `lorestone vault conflicts` lists the others."
             )
-            if edit is None:
-                raise NotFoundError(
-                    "That entry is in step with its note. `lorestone vault conflicts` lists the others."
-                )
-            if keep == "note":
+        if keep == "note":
+            with database.write() as connection:
                 writeback.give_way(connection, edit)
-            else:
-                check_writable(books.get(connection, book_id))
-        if keep == "entry" and not writeback.write(database, place, vault, tags, edit, report):
-            _read(database, vault, place, tags, report)
-            again = f"{edit.note.path} has changed again. Look at the conflict once more."
-            raise ConflictError(report.warnings[0] if report.warnings else again)
-        _settle(database, vault, tags, report)
-        return _finish(database, vault, tags, report)
+        else:
+            run.check_writable()
+            if not run.write(edit):
+                run.read()
+                again = f"{edit.note.path} has changed again. Look at the conflict once more."
+                raise ConflictError(next(iter(run.report.warnings), again))
+        run.settle()
+        return run.finish()
 
 
 def look_at(vault: VaultRecord, key: str | None = None) -> Listing:
@@ -73,7 +132,7 @@ def look_at(vault: VaultRecord, key: str | None = None) -> Listing:
 
 
 @contextmanager
-def _holding(database: Database, book_id: str) -> Iterator[tuple[VaultRecord, Place]]:
+def _holding(database: Database, book_id: str, tags: VaultSettings) -> Iterator[_Sync]:
     """One sync of a vault at a time, across processes: two would each make a new entry's note."""
     lock = FileLock(data_folder() / "locks" / f"{book_id}.lock", timeout=_LOCK_SECONDS)
     try:
@@ -86,64 +145,12 @@ def _holding(database: Database, book_id: str) -> Iterator[tuple[VaultRecord, Pl
         raise StorageError(f"{lock.lock_file} can't be made: {error.strerror}. Set LORESTONE_HOME.") from None
     try:
         with database.read() as connection:
-            vault = vaults.get(connection, book_id)
+            vault, book = vaults.get(connection, book_id), books.get(connection, book_id)
         with closing(open_place(vault)) as place:
-            yield vault, place
+            yield _Sync(database, vault, place, tags, SyncReport(book.name))
     except UnavailableError as error:
         with database.write() as connection:
             vaults.change(connection, book_id, error=str(error))
         raise
     finally:
         lock.release()
-
-
-def _read(
-    database: Database, vault: VaultRecord, place: Place, tags: VaultSettings, report: SyncReport
-) -> None:
-    with database.read() as connection:
-        known = vaults.notes_of(connection, vault.book_id)
-    found = scanning.scan(place, place.listing(), vault.location, known)
-    with database.write() as connection:
-        report.warnings += scanning.store(connection, vault, found, tags)
-        if vault.error:
-            vaults.change(connection, vault.book_id, error="")
-
-
-def _settle(database: Database, vault: VaultRecord, tags: VaultSettings, report: SyncReport) -> None:
-    with database.write() as connection:
-        settled = settling.settle(connection, tags)
-    if own := settled.get(vault.book_id):
-        report.vault = own.vault
-        for name in ("added", "updated", "removed", "warnings"):
-            getattr(report, name).extend(getattr(own, name))
-
-
-def _write(
-    database: Database, vault: VaultRecord, place: Place, tags: VaultSettings, report: SyncReport
-) -> bool:
-    """Whether all that may be written was."""
-    with database.read() as connection:
-        try:
-            check_writable(books.get(connection, vault.book_id))
-        except ForbiddenError:
-            return True
-        edits = [each for each in writeback.pending(connection, vault, tags) if not each.clashes]
-    written = [writeback.write(database, place, vault, tags, edit, report) or edit.refusal for edit in edits]
-    if edits:
-        _settle(database, vault, tags, report)
-    return all(written)
-
-
-def _finish(database: Database, vault: VaultRecord, tags: VaultSettings, report: SyncReport) -> SyncReport:
-    with database.read() as connection:
-        report.conflicts = [
-            each.entry.label for each in writeback.pending(connection, vault, tags) if each.clashes
-        ]
-        problems = [
-            note.problem for note in vaults.notes_of(connection, vault.book_id).values() if not note.gone
-        ]
-    report.warnings = list(dict.fromkeys(filter(None, [*report.warnings, *problems])))
-    if report.added or report.updated or report.removed or report.written:
-        with database.write() as connection:
-            vaults.change(connection, vault.book_id, notice=report.notice, changed_at=now())
-    return report

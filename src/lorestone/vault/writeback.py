@@ -1,5 +1,6 @@
 """The third step of a sync: entries that were edited here become notes."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from lorestone.store.database import Database
 from lorestone.store.vaults import NoteRecord, VaultRecord
 from lorestone.vault import scanning, settling
 from lorestone.vault.place import NoteError, Place
+from lorestone.vault.reader import Reader
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +75,9 @@ def write(
         if edit.new is None:
             note.gone, note.digest = True, ""
         else:
-            scanning.describe(note, edit.new, vault, scanning.conventions_of(connection, vault, tags))
+            scanning.describe(
+                note, edit.new, vault, scanning.conventions_of(connection, vault, tags), Reader()
+            )
         note.stamp, note.applied = "", "" if note.entry_id else settling.JUST_WRITTEN
         note.entry_id, note.version, note.agreed = edit.entry.id, edit.entry.version, note.digest
         vaults.save_note(connection, note, edit.new)
@@ -113,11 +117,18 @@ def _edit(
                 old,
                 refusal="its text is merged from several vaults, so edit it in Obsidian",
             )
-        return Edit(
-            entry, note, old, writing.edited_note(note.path, base, entry, edited, conventions), clashes
-        )
+        new = writing.edited_note(note.path, base, entry, edited, conventions)
+        if "content" in edited and _reveals(read_note(note.path, new, conventions).lore, entry):
+            return Edit(entry, note, old, old, clashes, "its markup would uncover what the note hides")
+        return Edit(entry, note, old, new, clashes)
     except BrokenFrontMatterError as error:
         return Edit(entry, note, old, old, refusal=f"its front matter {error}")
+
+
+def _reveals(written: Lore, entry: Entry) -> bool:
+    """A stray `%%` or code fence turns the comments after it into text, and its tags into none."""
+    new_words = set(re.findall(r"\w+", written.content)) - set(re.findall(r"\w+", entry.content))
+    return bool(new_words) or (written.visibility == "public" and entry.visibility != "public")
 
 
 def _was(connection: Connection, entry: Entry, note: NoteRecord) -> Lore:

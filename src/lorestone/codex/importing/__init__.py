@@ -135,9 +135,7 @@ def _campaign(connection: Connection, name: str | None, document: Document) -> C
         name = next((each.name for each in every if each.id == bound), None) or _as_name(
             document.character.name
         )
-    if name is None:
-        name = next((each.name for each in every if not each.sample), "default")
-    return campaigns.find(connection, name) or campaigns.create(connection, checked_name(name))
+    return campaigns.named_or_default(connection, None if name is None else checked_name(name))
 
 
 def _as_name(character: str) -> str:

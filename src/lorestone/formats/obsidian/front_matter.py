@@ -12,7 +12,6 @@ from ruamel.yaml.error import YAMLError
 _FENCED = re.compile(r"(\s*---[ \t]*\n)((?:.*\n)*?)((?:---|\.\.\.)[ \t]*(?:\n|\Z))")
 _OPENED = re.compile(r"\s*---[ \t]*\n[\w-]+:")
 _FIELD = re.compile(r"""^(?![\s#]|-\s)["']?([^:\n]+?)["']?[ \t]*:(?=\s)""", re.MULTILINE)
-_TRAILING_COMMENTS = re.compile(r"(?<=\n)(?:#.*\n|[ \t]*\n)*\Z")
 # DeepLore's own parser takes the rest of a line as text, so vaults hold lines like `summary: Rule: no`.
 _LOOSE_VALUE = re.compile(
     r"""^([^\s#-][^:\n]*:[ \t]+|[ \t]*-[ \t]+)([^\s\["'{|>#].*?)[ \t]*$""", re.MULTILINE
@@ -79,13 +78,17 @@ class FrontMatter:
         heads = list(_FIELD.finditer(self.text))
         ends = [*(head.start() for head in heads[1:]), len(self.text)]
         return [
-            (
-                head[1],
-                head.start(),
-                head.start() + len(_TRAILING_COMMENTS.sub("", self.text[head.start() : end])),
-            )
+            (head[1], head.start(), head.start() + _own_length(self.text[head.start() : end]))
             for head, end in zip(heads, ends, strict=False)
         ]
+
+
+def _own_length(block: str) -> int:
+    """Comments and blank lines after a field belong to the next one."""
+    lines = block.removesuffix("\n").split("\n")
+    while len(lines) > 1 and (lines[-1].startswith("#") or not lines[-1].strip()):
+        lines.pop()
+    return sum(len(line) + 1 for line in lines)
 
 
 def _load(text: str, kind: str, where: str = "") -> Any:

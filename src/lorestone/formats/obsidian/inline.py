@@ -8,7 +8,7 @@ from urllib.parse import unquote
 # These may run over several lines. As in Obsidian, a comment that is never closed hides the rest.
 UNSEEN = (
     r"(?s:%%deeplore-exclude%%.*?(?:%%/deeplore-exclude%%|\Z)|%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)"
-    r"|<%.{0,5000}?%>|<(?:style|script)\b.*?(?:</(?:style|script)>|\Z))"
+    r"|<%(?:(?!<%).)*?%>|<(?:style|script)\b.*?(?:</(?:style|script)>|\Z))"
 )
 CODE = r"`[^`\n]+`"
 _WIKILINK = r"!?\[\[[^\[\]\n]+\]\]"
@@ -113,4 +113,5 @@ def _wikilink(source: str) -> Mark:
 
 
 def _note_name(path: str) -> str:
-    return path.strip().rpartition("/")[2].removesuffix(".md")
+    # As in Obsidian, a non-breaking space in a link is a space.
+    return " ".join(path.split()).rpartition("/")[2].removesuffix(".md")

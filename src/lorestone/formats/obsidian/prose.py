@@ -113,7 +113,7 @@ def rewrite(lines: list[Line], content: str) -> None:
 
 def _lines(body: str) -> Iterator[Line]:
     """Plugins' blocks are unseen, and other code is seen as it is."""
-    at = 0
+    at = admonitions = 0
     fence: _Fence | None = None
     while at <= len(body):
         source = _taken(_PLAIN_LINE, body, at)
@@ -122,19 +122,13 @@ def _lines(body: str) -> Iterator[Line]:
         # In a callout, people leave a block unclosed and its lines unquoted. It ends where the callout does.
         if fence and depth < fence.depth and (depth or not source.strip() or _HEADING.match(source)):
             fence = None
-        if fence is None and edge and not edge[2].startswith("ad-"):
+        if fence is None and edge and (edge[2].startswith("ad-") or (admonitions and not edge[2])):
+            # An admonition's fences go, and its text is prose.
+            admonitions += 1 if edge[2] else -1
+            yield Line(source)
+        elif fence is None and edge:
             fence = _Fence(edge[1], depth, not _PLUGIN.fullmatch(edge[2]))
             yield Line(source, source if fence.seen else None, "code", depth)
-        elif fence is None and edge:
-            # An admonition's text is prose.
-            closing = re.compile(rf"^[> \t]*{edge[1]}+[ \t]*$", re.MULTILINE).search(body, at + len(source))
-            end = closing.start() if closing else len(body) + 1
-            yield Line(source)
-            yield from _lines(body[at + len(source) + 1 : end - 1]) if end > at + len(source) + 1 else ()
-            if closing is None:
-                return
-            at, source = end, closing[0]
-            yield Line(source)
         elif fence:
             yield Line(source, source if fence.seen else None, "code", fence.depth)
             fence = None if edge and edge[1].startswith(fence.mark) and not edge[2] else fence

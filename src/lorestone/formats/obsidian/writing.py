@@ -100,7 +100,9 @@ def _set_tags(note: Note, wanted: dict[str, Any], changed: Collection[str], conv
     if "tags" in changed:
         dropped, added = [tag for tag in note.lore.tags if tag not in wanted["tags"]], wanted["tags"]
         added = [
-            tag for tag in added if tag not in note.lore.tags and tag.casefold() not in conventions.own_tags()
+            tag
+            for tag in added
+            if tag not in note.lore.tags and tag.strip().lstrip("#").casefold() not in conventions.own_tags()
         ]
     else:
         dropped, added = [], []
