@@ -17,9 +17,11 @@ from lorestone.index.vectors import VectorIndex
 from lorestone.model.entry import Entry
 from lorestone.model.errors import LorestoneError, UnavailableError
 from lorestone.model.progress import Progress, no_progress
+from lorestone.model.scene import Scene
 from lorestone.model.settings.recall import EmbedderSettings
 from lorestone.model.trace import Trace
 from lorestone.model.view import View
+from lorestone.recall.context import Context
 from lorestone.store import entries, vectors
 
 _JOB = "vectors"
@@ -94,6 +96,8 @@ def start_background(runtime: Runtime) -> None:
     """From now on the embedder loads, and vectors are made, off the path of any request."""
 
     def run(payload: dict[str, Any], progress: Progress) -> None:
+        if payload["campaign"] == runtime.campaign().id:
+            warm_index(runtime, payload["campaign"])
         if failure := fetch_model(runtime, progress):
             raise UnavailableError(failure)
         for warning in make_vectors(runtime, payload["campaign"], progress):
@@ -112,7 +116,11 @@ def ready_embedder(runtime: Runtime, campaign_id: str, texts: Sequence[str], tra
         trace.warn("Recall goes by words alone: embedder.model is none.")
         return None
     try:
-        model = _EMBEDDERS.loaded(settings) if runtime.jobs.running else embedder(settings)
+        model = _EMBEDDERS.loaded(settings)
+        if model is None and not runtime.jobs.running:
+            # Both take a moment, and the model leaves the interpreter free.
+            threading.Thread(target=warm_index, args=(runtime, campaign_id), daemon=True).start()
+            model = embedder(settings)
     except UnavailableError as error:
         trace.warn(_going_on_by_words(error))
         return None
@@ -127,6 +135,15 @@ def ready_embedder(runtime: Runtime, campaign_id: str, texts: Sequence[str], tra
         give_up(runtime, error, trace)
         return None
     return model
+
+
+def warm_index(runtime: Runtime, campaign_id: str) -> None:
+    """Build what a campaign's first recall would otherwise wait for. That recall meets any fault itself."""
+    with (
+        suppress(LorestoneError),
+        runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index,
+    ):
+        Context(index, Scene([]), runtime.settings(campaign_id), Trace(mode="auto")).build_parts()
 
 
 def give_up(runtime: Runtime, error: UnavailableError, trace: Trace) -> None:

@@ -15,6 +15,7 @@ from lorestone.store.database import Database
 from lorestone.store.vectors import Pieces
 
 _BATCH = 2000
+_BLOCK = 512
 _MOST_MENDED = 64
 _FEWEST_KEPT, _MOST_KEPT, _KEPT_SCORES = 64, 2048, 8_000_000
 
@@ -125,7 +126,7 @@ class VectorIndex:
     def _settle_centre(self) -> None:
         """In a large book, a few changes don't move the centre enough to measure everything again."""
         if self._rows and len(self._log) > (len(self._rows) // 20 if len(self._rows) > SMALL_BOOK else 0):
-            total = np.ones(self._used, np.float32) @ self._matrix[: self._used]
+            total = self._matrix[: self._used].sum(0)
             self._centre = total / max(float(np.linalg.norm(total)), 1e-9)
             self._log.clear()
             self._known.clear()
@@ -153,6 +154,14 @@ class VectorIndex:
 
 
 def _product(matrix: Scores, query: Scores) -> Scores:
-    """Each row's best match among the query's pieces."""
-    # One pass for each piece is quicker than one matrix product, which first repacks the whole matrix.
-    return np.asarray(np.maximum.reduce([matrix @ piece for piece in query]), np.float32)
+    """Each row's best match among the query's pieces.
+
+    A block is read from memory once for all the pieces. It is also too small for BLAS to wake its threads,
+    which would go on spinning and halve the embedder's speed.
+    """
+    cosines = np.empty((len(query), len(matrix)), np.float32)
+    for start in range(0, len(matrix), _BLOCK):
+        block = matrix[start : start + _BLOCK]
+        for piece, row in zip(query, cosines, strict=True):
+            np.dot(block, piece, out=row[start : start + _BLOCK])
+    return np.asarray(cosines.max(0))

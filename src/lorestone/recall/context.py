@@ -95,6 +95,9 @@ class Context:
             return set()
         return set(self.traits.titled(name)) or self.keys.owners(self.keys.read(name), alone=True)
 
+    def build_parts(self) -> None:
+        _ = self.traits, self.keys, self.exact or self.lexicon
+
     def titled(self, title: str) -> list[int]:
         """The entries of that title that this view may use."""
         return [slot for slot in self.traits.titled(title) if not self.index.why_unusable(self.index[slot])]

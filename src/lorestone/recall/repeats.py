@@ -39,7 +39,9 @@ def _alike(ranked: list[Candidate], signals: Signals) -> Iterable[Sequence[int]]
     if meaning is None or not signals.by_meaning:
         return combinations(range(min(len(ranked), _MOST_COMPARED_BY_WORDS)), 2)
     vectors = meaning.vectors.openings([candidate.slot for candidate in ranked[:_MOST_COMPARED]])
-    pairs: list[list[int]] = np.argwhere(np.triu(vectors @ vectors.T, 1) > _SAME_MEANING).tolist()
+    # Not `@`, which would wake BLAS's threads.
+    cosines = np.einsum("id,jd->ij", vectors, vectors)
+    pairs: list[list[int]] = np.argwhere(np.triu(cosines, 1) > _SAME_MEANING).tolist()
     return pairs
 
 

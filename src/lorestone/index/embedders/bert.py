@@ -26,13 +26,16 @@ class Bert:
         self._heads = int(config["num_attention_heads"])
         self._epsilon = float(config.get("layer_norm_eps", 1e-12))
 
-    def __call__(self, inputs: dict[str, NDArray[np.int64]]) -> Scores:
-        ids = inputs["input_ids"][0]
+    def __call__(self, inputs: dict[str, NDArray[np.int64]]) -> list[Scores]:
+        rows = zip(inputs["input_ids"], inputs["token_type_ids"], inputs["attention_mask"] > 0, strict=True)
+        return [self._forward(ids[real], types[real]) for ids, types, real in rows]
+
+    def _forward(self, ids: NDArray[np.int64], types: NDArray[np.int64]) -> Scores:
         states = self._normalised(
             "embeddings",
             self._weights["embeddings.word_embeddings.weight"][ids]
             + self._weights["embeddings.position_embeddings.weight"][: len(ids)]
-            + self._weights["embeddings.token_type_embeddings.weight"][inputs["token_type_ids"][0]],
+            + self._weights["embeddings.token_type_embeddings.weight"][types],
         )
         for number in range(self._layers):
             layer = f"encoder.layer.{number}"

@@ -19,12 +19,13 @@ def local_embedder(model: str, progress: Progress) -> Embedder:
     # The E5 models were trained with these words in front.
     prefixes = ("passage: ", "query: ") if re.search(r"\be5\b", Path(model).name) else ("", "")
 
-    def pooled(text: str) -> Scores:
-        tokens = np.atleast_2d(network.run(text))
-        return np.asarray(tokens[0] if first_token else tokens.mean(0))
-
     def encode(texts: Sequence[str], query: bool) -> Scores:
-        return np.stack([pooled(prefixes[query] + text) for text in texts])
+        texts = [prefixes[query] + text for text in texts]
+        # A message's pieces always come together. An entry's vectors must not depend on its batch.
+        outputs = network.run_together(texts) if query else map(network.run, texts)
+        return np.stack(
+            [tokens[0] if first_token else tokens.mean(0) for tokens in map(np.atleast_2d, outputs)]
+        )
 
     return Embedder(f"{Path(model).name}@{_fingerprint(network.weights)}", encode)
 

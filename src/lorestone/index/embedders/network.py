@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,14 +51,23 @@ class Network:
         return dict(json.loads(path.read_bytes())) if path.is_file() else {}
 
     def run(self, text: str | tuple[str, str]) -> Scores:
-        """One text at a time: in a batch, a quantised model's answer for each depends on the others."""
-        encoding = self._tokenizer.encode(text)
-        ids = np.array([encoding.ids], np.int64)
-        types = np.array([encoding.type_ids], np.int64)
-        return self._forward({"input_ids": ids, "token_type_ids": types, "attention_mask": np.ones_like(ids)})
+        """A row for each token, or a classifier's logits."""
+        return self.run_together([text])[0]
+
+    def run_together(self, texts: Sequence[str | tuple[str, str]]) -> list[Scores]:
+        """Quicker than one by one, but a quantised model's answer for each depends a little on the others."""
+        encodings = [self._tokenizer.encode(text) for text in texts]
+        lengths = [len(encoding) for encoding in encodings]
+        ids, types, mask = np.zeros((3, len(texts), max(lengths)), np.int64)
+        for row, (encoding, length) in enumerate(zip(encodings, lengths, strict=True)):
+            ids[row, :length], types[row, :length], mask[row, :length] = encoding.ids, encoding.type_ids, 1
+        outputs = self._forward({"input_ids": ids, "token_type_ids": types, "attention_mask": mask})
+        return [
+            each[:length] if each.ndim > 1 else each for each, length in zip(outputs, lengths, strict=True)
+        ]
 
 
-def _onnx(weights: Path) -> Callable[[Inputs], Scores]:
+def _onnx(weights: Path) -> Callable[[Inputs], list[Scores]]:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -70,6 +79,4 @@ def _onnx(weights: Path) -> Callable[[Inputs], Scores]:
     session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
     wanted = [each.name for each in session.get_inputs()]
     output = [session.get_outputs()[0].name]
-    return lambda inputs: np.asarray(
-        session.run(output, {name: inputs[name] for name in wanted})[0][0], np.float32
-    )
+    return lambda inputs: list(session.run(output, {name: inputs[name] for name in wanted})[0])
