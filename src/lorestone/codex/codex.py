@@ -6,11 +6,12 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self
 
-from lorestone.codex import configuring, keeping, shelving, vaults
+from lorestone.codex import asking, configuring, keeping, shelving, vaults
 from lorestone.codex.campaign import Campaign
 from lorestone.codex.runtime import Runtime, default_location
 from lorestone.codex.vaults import Vault
 from lorestone.model.book import Book, Permission
+from lorestone.model.connection import Connection
 from lorestone.store import backups
 
 
@@ -80,6 +81,10 @@ class Codex:
     def keeping_vaults(self, notify: Callable[[str], None] | None = None) -> AbstractContextManager[None]:
         """Keep every vault in step until the block ends. Notices go to `notify`, else to the log."""
         return keeping.keeping_vaults(self._runtime, notify)
+
+    def connections(self) -> list[Connection]:
+        """In the order that they were added. The first is every feature's default."""
+        return list(asking.every(self._runtime))
 
     def backup(self, path: str | os.PathLike[str]) -> Path:
         """Copy the whole codex to one file, whoever is writing. `lorestone.restore` puts it back."""

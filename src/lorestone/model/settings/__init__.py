@@ -11,7 +11,8 @@ from pydantic.fields import FieldInfo
 
 from lorestone.model.errors import InvalidError, describe_invalid
 from lorestone.model.settings.books import BookSettings, VaultSettings
-from lorestone.model.settings.group import CODEX_ONLY, Group
+from lorestone.model.settings.controller import FeatureGroups
+from lorestone.model.settings.group import CODEX_ONLY
 from lorestone.model.settings.proxy import ProxySettings
 from lorestone.model.settings.recall import (
     EmbedderSettings,
@@ -24,7 +25,7 @@ from lorestone.model.settings.recall import (
 )
 
 
-class Settings(Group):
+class Settings(FeatureGroups):
     recall: RecallSettings = Field(default_factory=RecallSettings)
     keywords: KeywordSettings = Field(default_factory=KeywordSettings)
     scene: SceneSettings = Field(default_factory=SceneSettings)

@@ -1,0 +1,143 @@
+"""Adding, trying and removing connections, and what they have been used for."""
+
+import re
+import time
+from dataclasses import replace
+from typing import get_args
+from urllib.parse import urlsplit
+
+from lorestone.codex import asking
+from lorestone.codex.runtime import Runtime
+from lorestone.llm.dialects import Request, Tool, dialect_of
+from lorestone.model.connection import Connection, ConnectionTest, Feature, Prompt, Provider, Usage
+from lorestone.model.errors import InvalidError, UnavailableError
+from lorestone.model.settings.proxy import is_web_address
+from lorestone.store import connections, keyfile
+from lorestone.store.settings import CODEX
+
+_GREETING = Prompt(instructions="Answer in one word.", question="Are you there?")
+_ERRAND = Prompt(instructions="Use the tool that you are given.", question="Look up the ferryman.")
+_LOOK_UP = Tool(
+    "look_up",
+    "Look something up in the lore.",
+    {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
+)
+# Room for a model that reasons before it calls a tool.
+_TEST_TOKENS = 512
+
+
+def add(
+    runtime: Runtime,
+    name: str,
+    *,
+    provider: str = "openai",
+    url: str = "",
+    model: str = "",
+    key: str | None = None,
+    borrow: bool = False,
+) -> Connection:
+    """It replaces one of the same name, whose key it keeps only if the host is the same."""
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name):
+        raise InvalidError(f"{name!r} can't be a connection's name. Use letters, digits, dots and dashes.")
+    before = next((each for each in asking.every(runtime) if each.name.casefold() == name.casefold()), None)
+    name = before.name if before else name
+    if not borrow:
+        added = _with_address(name, provider, url.strip(), model.strip())
+    elif url or key:
+        raise InvalidError(f"The connection {name} borrows the chat's address and key, so give it neither.")
+    else:
+        added = Connection(name=name, model=model.strip(), borrow=True)
+    if key is not None and not borrow:
+        keyfile.set_key(asking.key_name(added), asking.checked_key(name, key))
+    with runtime.database.write() as connection:
+        connections.save(connection, added)
+    if before and asking.key_name(before) != asking.key_name(added):
+        _forget_key(before)
+    return added
+
+
+def remove(runtime: Runtime, name: str) -> Connection:
+    """With its key. One that a setting names is refused: its features would have nothing to ask."""
+    removed = asking.find(runtime, name)
+    for campaign_id, where in [(CODEX, ""), *((each.id, each.name) for each in runtime.campaigns())]:
+        settings = runtime.settings(campaign_id)
+        for group in ("models", *get_args(Feature)):
+            if getattr(settings, group).connection.casefold() == removed.name.casefold():
+                flag = f' --campaign "{where}"' if where else ""
+                raise InvalidError(
+                    f"The connection {removed.name} is in use. "
+                    f"Run `lorestone config {group}.connection --unset{flag}` first."
+                )
+    with runtime.database.write() as connection:
+        connections.remove(connection, removed.name)
+    _forget_key(removed)
+    return removed
+
+
+def test(runtime: Runtime, name: str | None = None) -> ConnectionTest:
+    """Two short calls, past any breaker and counted to no feature. With no name, the default connection."""
+    from lorestone.llm.calling import call
+
+    shared = runtime.settings().models
+    connection = asking.find(runtime, name or shared.connection or None)
+    started = time.monotonic()
+    try:
+        endpoint = asking.endpoint_of(runtime, connection)
+        request = Request(_GREETING, endpoint.model, shared.temperature, 16)
+        call(endpoint, request, shared.timeout)
+    except UnavailableError as error:
+        return ConnectionTest(name=connection.name, reachable=False, problem=str(error))
+    milliseconds = round((time.monotonic() - started) * 1000)
+    time.sleep(max(started + shared.gap - time.monotonic(), 0))
+    try:
+        errand = replace(request, prompt=_ERRAND, max_tokens=_TEST_TOKENS, tool=_LOOK_UP)
+        calls_tools, problem = call(endpoint, errand, shared.timeout).called_tool, ""
+    except UnavailableError as error:
+        calls_tools, problem = False, str(error)
+    return ConnectionTest(
+        name=connection.name,
+        reachable=True,
+        calls_tools=calls_tools,
+        milliseconds=milliseconds,
+        problem=problem,
+    )
+
+
+def usage(runtime: Runtime, *, reset: bool = False) -> dict[str, Usage]:
+    """By feature. `reset` gives the counts and starts them again from 0."""
+    with runtime.database.write() if reset else runtime.database.read() as connection:
+        used = connections.usage(connection)
+        if reset:
+            connections.forget_usage(connection)
+    return {feature: used.get(feature, Usage()) for feature in get_args(Feature)}
+
+
+def _with_address(name: str, provider: str, url: str, model: str) -> Connection:
+    known: dict[str, Provider] = {each: each for each in get_args(Provider)}
+    if provider not in known:
+        raise InvalidError(
+            f"There is no provider {provider}. Use {', '.join(known)}. "
+            "OpenRouter, Ollama, llama.cpp, KoboldCpp and LM Studio are all `openai`."
+        )
+    dialect = dialect_of(known[provider])
+    url = url or dialect.default_url
+    if not is_web_address(url):
+        raise InvalidError(
+            f"The connection {name} needs its server's base URL, such as https://api.openai.com/v1, "
+            "https://openrouter.ai/api/v1 or http://127.0.0.1:11434/v1."
+        )
+    if (parts := urlsplit(url)).query or "@" in parts.netloc:
+        raise InvalidError(
+            f"The address of {name} has a query or a password, and a codex holds no keys. "
+            "Give the plain address, and the key as a key."
+        )
+    if not model:
+        raise InvalidError(f"The connection {name} needs a model. Give the name that its provider uses.")
+    # People paste the whole address of the route.
+    base = url.rstrip("/").removesuffix("/" + dialect.path(model))
+    return Connection(name=name, provider=known[provider], url=base, model=model)
+
+
+def _forget_key(connection: Connection) -> None:
+    if asking.key_name(connection) in keyfile.key_names():
+        keyfile.set_key(asking.key_name(connection), None)

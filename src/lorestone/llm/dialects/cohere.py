@@ -1,0 +1,20 @@
+"""Cohere's chat, version 2. Its requests are OpenAI's."""
+
+from lorestone.llm.dialects import Body, Dialect, Reply, count, openai, text_of
+from lorestone.model.connection import Usage
+
+
+def _read(body: Body) -> Reply:
+    return Reply(
+        text_of(body["message"].get("content")),
+        cut_off=body.get("finish_reason") == "MAX_TOKENS",
+        called_tool=bool(body["message"].get("tool_calls")),
+        usage=Usage(
+            input_tokens=count(body, "usage", "tokens", "input_tokens"),
+            cached_tokens=count(body, "usage", "cached_tokens"),
+            output_tokens=count(body, "usage", "tokens", "output_tokens"),
+        ),
+    )
+
+
+DIALECT = Dialect("https://api.cohere.com/v2", lambda _model: "chat", openai.bearer, openai.write, _read)

@@ -1,0 +1,34 @@
+"""Where a model answers. It holds keys, so it lives in memory only and shows no more than its host."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, urlsplit, urlunsplit
+
+from lorestone.model.connection import Provider
+
+# The headers in which providers take a key.
+KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    provider: Provider
+    url: str = field(repr=False)
+    model: str
+    headers: Mapping[str, str] = field(repr=False)
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc.rpartition("@")[2]
+
+    def address(self, path: str) -> str:
+        parts = urlsplit(self.url)
+        return urlunsplit(parts._replace(path=f"{parts.path.rstrip('/')}/{path}", fragment=""))
+
+    def without_keys(self, text: str) -> str:
+        """Some providers quote the key in their errors."""
+        parts = urlsplit(self.url)
+        keys = [self.headers.get(name, "").rpartition(" ")[2] for name in KEY_HEADERS]
+        for key in filter(None, [*keys, parts.password, *(value for _, value in parse_qsl(parts.query))]):
+            text = text.replace(key, "…")
+        return text

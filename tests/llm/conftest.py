@@ -1,0 +1,1 @@
+from tests.support.models import model  # noqa: F401
