@@ -175,6 +175,38 @@ def test_any_edit_of_the_text_reads_back_and_keeps_what_was_hidden(content):
     assert "```dataview\nLIST FROM #npc\n```" in written
 
 
+BOXED = """\
+> [!form]- Form
+> Age | `INPUT[number:age]` |
+
+> [!box] Facts
+> # `=this.file.name`
+> Tall.
+> Old.
+> ```dataview
+LIST
+
+He rows.
+
+> [!note]
+> Wet.
+> Kin | `VIEW[{kin}]` |
+"""
+
+
+@given(st.data())
+def test_an_edit_among_callouts_reads_back_and_uncovers_nothing(data):
+    lines = read(BOXED).content.split("\n")
+    for _ in range(data.draw(st.integers(1, 3))):
+        at = data.draw(st.integers(0, len(lines)))
+        lines[at : at + data.draw(st.integers(0, 3))] = data.draw(
+            st.lists(st.sampled_from(["New.", ""]), max_size=2)
+        )
+    written = edited_note("File.md", BOXED, Lore(content="\n".join(lines)), ["content"], Conventions())
+    # A callout's title goes with the last of its text.
+    assert read(written).content.replace("Facts", "").split() == " ".join(lines).replace("Facts", "").split()
+
+
 def test_a_copy_takes_the_tagged_notes_and_merges_when_imported_again(codex, campaign, tmp_path):
     root = put(tmp_path / "v", {"m.md": MARROW, "Tide.md": TIDE, "x.md": "No.", "bad.md": "---\na: [\n---\n"})
     report = campaign.import_file(root)
@@ -202,6 +234,18 @@ def test_real_vaults_load_and_send_no_markup(campaign, name, count):
     assert (report.added, report.warnings) == (count, [])
     markup = r"(?i)INPUT\[|VIEW\[|dataview|this\.file|```|\[\[|\[!|%%|<div|<span|file\.name"
     assert [each.title for each in campaign.entries() if re.search(markup, each.title + each.content)] == []
+
+
+@needs_shared
+def test_an_edit_of_each_real_note_reads_back_and_keeps_its_widgets():
+    for path in sorted(REAL.glob("vault-*/**/*.md")):
+        text = path.read_text("utf-8")
+        content = f"Opening.\n\n{read(text).content.replace('e. ', 'e! ', 5)}\n\nClosing."
+        written = edited_note("Folder/File.md", text, Lore(content=content), ["content"], Conventions())
+        assert read(written).content == content, path.name
+        assert [written.count(mark) for mark in ("[[", "`")] == [text.count(mark) for mark in ("[[", "`")], (
+            path.name
+        )
 
 
 @needs_shared

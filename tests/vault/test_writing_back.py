@@ -64,6 +64,7 @@ def test_after_any_changes_on_both_sides_the_entries_are_what_the_notes_say(code
         # There may be nothing to choose from.
         with suppress(IndexError):
             dice.choice(changes)(step)
+    put(folder, {"Last.md": "So that some note is tagged. #lorebook"})
     settle()
 
     fresh = codex.campaign("fresh", create=True)
@@ -124,6 +125,13 @@ def test_a_note_that_changes_again_is_not_overwritten_by_the_resolution(vault, c
     with pytest.raises(lorestone.ConflictError, match="changed again"):
         vault.resolve(entry.id, keep="entry")
     assert vault.conflicts()[0].note == (folder / "Tide.md").read_text() == TIDE + "Once more."
+
+
+def test_a_conflict_outlasts_a_rename(vault, campaign, folder):
+    put(folder, {"Tide.md": TIDE + "Theirs."})
+    edit(campaign, "Tide", summary="Ours.")
+    (folder / "Tide.md").rename(folder / "Flood.md")
+    assert (vault.sync().written, [each.path for each in vault.conflicts()]) == ([], ["Flood.md"])
 
 
 def test_an_edit_of_a_note_that_was_deleted_there_is_a_conflict(vault, campaign, folder):

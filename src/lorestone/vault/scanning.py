@@ -149,8 +149,7 @@ def _follow_renames(connection: Connection, missing: list[NoteRecord], arrived: 
     old, new = {note.path: note for note in missing}, {note.path: note for note in arrived}
 
     def move(was: NoteRecord, now: NoteRecord) -> None:
-        agreed = now.digest if texts[was.path] == texts[now.path] and was.agreed else was.agreed
-        moved = replace(now, entry_id=was.entry_id, version=was.version, agreed=agreed)
+        moved = replace(now, entry_id=was.entry_id, version=was.version, agreed=was.agreed)
         vaults.forget_notes(connection, [old.pop(was.path)])
         vaults.save_note(connection, moved)
         del new[now.path]

@@ -52,21 +52,22 @@ def show(line: str, fields: Mapping[str, Any], unseen_tags: Collection[str] = ()
     return _MARKUP.sub(replace, line), marks
 
 
-def restore(lines: list[str], marks: list[Mark]) -> list[str]:
-    """New lines, with the old ones' markup: links where their words remain, and all that is unseen."""
-    text, waiting = (
-        "\n".join(lines),
-        {mark.shown: mark.source for mark in reversed(marks) if mark.shown.strip()},
-    )
+def relink(text: str, marks: list[Mark]) -> tuple[str, list[Mark]]:
+    """New text with an old text's markup wherever its words remain; and the marks whose words don't."""
+    waiting: dict[str, list[Mark]] = {}
+    for mark in reversed(marks):
+        if mark.shown.strip():
+            waiting.setdefault(mark.shown, []).append(mark)
+
+    def marked(found: re.Match[str]) -> str:
+        return waiting[found[0]].pop().source if waiting.get(found[0]) else found[0]
+
     if waiting:
         words = "|".join(map(re.escape, sorted(waiting, key=len, reverse=True)))
         text = re.sub(
-            rf"{_WIKILINK}|{CODE}|(?<!\w)(?:{words})(?!\w)",
-            lambda found: waiting.pop(found[0], found[0]),
-            text,
+            rf"{_WIKILINK}|{CODE}|\[[^\[\]\n]+\]\([^()\n]*\)|(?<!\w)(?:{words})(?!\w)", marked, text
         )
-    text = " ".join([*filter(None, [text]), *(mark.source for mark in marks if not mark.shown)])
-    return text.split("\n") if text or lines else []
+    return text, [mark for left in waiting.values() for mark in left]
 
 
 def link_targets(text: str) -> list[str]:

@@ -90,25 +90,56 @@ def rewrite(lines: list[Line], content: str) -> None:
     places = [place for place, line in enumerate(lines) if line.shown is not None]
     new = content.split("\n") if content else []
     matcher = SequenceMatcher(None, [lines[place].shown for place in places], new, autojunk=False)
-    for change, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
-        if change == "equal":
-            continue
+    changes, spare = [], []
+    for change, start, end, new_start, new_end in matcher.get_opcodes():
+        if change != "equal":
+            marks = [mark for place in places[start:end] for mark in lines[place].marks]
+            text, unused = inline.relink("\n".join(new[new_start:new_end]), marks)
+            changes.append(
+                (start, end, text, new_end > new_start, [mark.source for mark in marks if not mark.shown])
+            )
+            spare += unused
+    for start, end, text, adds, unseen in reversed(changes):
+        # A link whose words have moved to another line goes with them.
+        text, spare = inline.relink(text, spare)
+        written = " ".join(filter(None, [text, *unseen])).split("\n") if adds or unseen else []
         old = [lines[place] for place in places[start:end]]
-        written = inline.restore(new[new_start:new_end], [mark for line in old for mark in line.marks])
+        left: list[Line] = []
         for place in reversed(places[start:end]):
-            del lines[place]
-        if not places:
-            # Clear of whatever unseen block the note ends with.
-            written = ["", *written, ""]
-        at = (
-            places[start]
-            if old or (places and not start)
-            else places[start - 1] + 1
-            if places
-            else len(lines)
-        )
-        prefix = old[0].prefix if old and old[0].kind != "callout" else ""
-        lines[at:at] = [Line(prefix + text) for text in written]
+            lines[place : place + 1] = left = _left_of(lines, place)
+        if old:
+            at, prefix = places[start] + len(left), old[0].prefix
+            lines[at:at] = [Line(prefix + text, text, depth=old[0].depth) for text in written]
+        else:
+            _insert(lines, written, places[start - 1] if start else None, places[0] if places else len(lines))
+
+
+def _left_of(lines: list[Line], place: int) -> list[Line]:
+    """What must stay of a deleted line, for the callouts around it to hold."""
+    line = lines[place]
+    if line.kind == "callout":
+        return [
+            Line(line.prefix + _taken(_CALLOUT, line.source, len(line.prefix)).rstrip(), depth=line.depth)
+        ]
+    parts_a_quote = line.kind == "blank" and not line.depth and place and lines[place - 1].depth
+    return [Line(line.source)] if parts_a_quote else []
+
+
+def _insert(lines: list[Line], written: list[str], after: int | None, first: int) -> None:
+    """After a line, or else before the first that is seen; and never so as to cut a callout in two."""
+    at, prefix = first if after is None else after + 1, ""
+    if after is None:
+        while 0 < at < len(lines) and ((lines[at].depth and lines[at - 1].depth) or lines[at - 1].level > 1):
+            at -= 1
+        # With nothing seen, the note may end in a block that was never closed.
+        written = ["", *written, ""] if first == len(lines) else written
+    elif lines[after].prefix:
+        end = next((place for place in range(at, len(lines)) if not lines[place].depth), len(lines))
+        if any(line.shown for line in lines[at:end]):
+            prefix = lines[after].prefix
+        else:
+            at, written = end, written if written[0] == "" else ["", *written]
+    lines[at:at] = [Line(prefix + text, text, depth=prefix.count(">")) for text in written]
 
 
 def _lines(body: str) -> Iterator[Line]:
