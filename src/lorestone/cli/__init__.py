@@ -12,6 +12,9 @@ from importlib import import_module
 import typer
 
 
+_FIRST = ("serve", "import", "recall", "search", "list", "show", "config", "export")
+
+
 def build_app() -> typer.Typer:
     from lorestone.cli import commands
 
@@ -25,7 +28,13 @@ def build_app() -> typer.Typer:
     app.callback()(_options)
     for module in pkgutil.iter_modules(commands.__path__):
         import_module(f"{commands.__name__}.{module.name}").register(app)
+    app.registered_commands.sort(key=_place_in_help)
     return app
+
+
+def _place_in_help(command: typer.models.CommandInfo) -> int:
+    name = command.name or getattr(command.callback, "__name__", "")
+    return _FIRST.index(name) if name in _FIRST else len(_FIRST)
 
 
 def _print_version(asked: bool) -> None:

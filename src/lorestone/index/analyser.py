@@ -8,7 +8,7 @@ from typing import TypeVar
 import regex
 import Stemmer
 
-from lorestone.index.languages import COMMON_WORDS
+from lorestone.index.languages import COMMON_WORDS, EVERYDAY_ENGLISH
 from lorestone.index.spelling import UNSPACED, fold
 
 _WORDS = regex.compile(f"([{UNSPACED}]+)|((?:(?![{UNSPACED}])[\\p{{L}}\\p{{N}}\\p{{M}}])+)")
@@ -44,6 +44,10 @@ class Analyser:
         self.vocabulary: dict[str, int] = {}
         self._latin = Stemmer.Stemmer(language, 0)
         self._cyrillic = Stemmer.Stemmer("russian", 0)
+        # Everyday words are numbered first, so that they are the terms below this.
+        for word in EVERYDAY_ENGLISH.split() if language == "english" else ():
+            self.vocabulary.setdefault(self.stem(word), len(self.vocabulary))
+        self.everyday = len(self.vocabulary)
         self._terms = _ByChunk(self._number_terms)
         self._words = _ByChunk(self._split_words)
 

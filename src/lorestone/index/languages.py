@@ -29,6 +29,18 @@ _COMMON = {
         когда кто ли меня мне мы на не нет но о об он она они от по при с со так там то ты у уже что это я""",
 }
 COMMON_WORDS = {language: frozenset(words.split()) for language, words in _COMMON.items()}
+# Too common in talk to point at an entry, though a small book may have them only once.
+EVERYDAY_ENGLISH = """actually ago almost along already always another anybody anyone anything around ask
+    away back bad became become begin behind best better big bit bring call came come cool day else end
+    enough even ever every everybody everyone everything far feel felt few find fine first found gave give
+    gone gonna good great guess guy happen hear heard hello help hey high hold idea keep kept kind knew know
+    last later least leave left less let like little long look lot made make man many matter may maybe mean
+    might mind moment move much must need never new next nice nobody nothing often one open part people
+    perhaps place please pretty probably put quite rather ready really right run said saw say second see seem
+    seen set shall side since small somebody someone something somewhere soon sorry sort sound stand start
+    stay still stop sure take taken talk tell thank thing think though thought three time today together told
+    took toward try turn two upon use wait walk want way well went whatever whether whole within without won
+    word work year yet"""
 
 _WORD = re.compile(r"[^\W\d_]+")
 _OTHER_SCRIPT = re.compile("[^\x00-\u024f]")

@@ -14,6 +14,8 @@ from lorestone.model.entry import Entry
 
 _SATURATION = 1.2
 _LENGTH_NORM = 0.6
+# The most that an everyday word counts as rare.
+_EVERYDAY = 0.35
 _MOST_WAITING = 256
 _BATCH = 5000
 
@@ -63,7 +65,9 @@ class WordIndex:
         # A small book can't show that a word is rare, so it is taken as part of a larger one.
         count, holders = len(self._entries) + 20, self.holders(terms)
         idf = np.log((count + 1) / (holders + 0.5)) / math.log((count + 1) / 1.5)
-        return np.asarray(idf, np.float32)
+        return np.asarray(
+            np.where(terms < self._analyser.everyday, np.minimum(idf, _EVERYDAY), idf), np.float32
+        )
 
     def scores(self, query: Mapping[int, float], size: int) -> Scores:
         """BM25 for weighted terms, as a share of what one term scores that no other entry has."""

@@ -20,14 +20,16 @@ class View:
     character: str = ""
 
 
+def is_read(book: Book) -> bool:
+    return book.enabled and book.permission != "write-only"
+
+
 def why_hidden(view: View, entry: Entry, book: Book) -> str | None:
     """The one place that decides who may see an entry. `None` means that this view may."""
     if view.audience == "owner":
         return None
-    if not book.enabled:
-        return f"its book, {book.name}, is switched off"
-    if book.permission == "write-only":
-        return f"its book, {book.name}, is write-only"
+    if not is_read(book):
+        return f"its book, {book.name}, is {'write-only' if book.enabled else 'switched off'}"
     if entry.visibility == "draft":
         return "it is a draft"
     if entry.visibility == "public" or view.audience == "librarian":

@@ -14,7 +14,8 @@ from lorestone.recall.signals import Signals
 # How many hits the cross-encoder rereads, and its say against the first ranking's.
 REREAD = 30
 _SECOND_OPINION = 0.3
-_FLOOR = 0.001
+# A question that some entry may answer gets the long shots too. One that none may gets nothing.
+_PLAUSIBLE, _LONG_SHOT = 0.001, 0.00005
 
 
 def find(context: Context, limit: int) -> list[Hit]:
@@ -27,7 +28,7 @@ def find(context: Context, limit: int) -> list[Hit]:
     terms = set(context.lexicon.analyser.terms(signals.spoken[0]))
     has_all = context.lexicon.words.holding_all(terms, signals.size) & signals.usable
     relevance += (1 - relevance) * has_all * np.float32(0.05)
-    relevance[relevance < _FLOOR] = 0
+    relevance[relevance < (_LONG_SHOT if relevance.max() >= _PLAUSIBLE else _PLAUSIBLE)] = 0
     return [
         Hit(context.index[slot], float(relevance[slot]), reasons_for(slot, signals))
         for slot in best_first(relevance, limit).tolist()

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -68,6 +68,12 @@ class Database:
             connection.commit()
 
     def last_change(self) -> int:
+        # Every recall asks several times, and the driver alone answers in a tenth of the time.
+        if not self._closed:
+            with suppress(sqlite3.Error, DBAPIError), closing(self._engine.raw_connection()) as raw:
+                cursor = raw.cursor()
+                cursor.execute("SELECT value FROM counter")
+                return int(cursor.fetchall()[0][0])
         with self._connect() as connection:
             return last_change(connection)
 

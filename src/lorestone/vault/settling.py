@@ -13,6 +13,7 @@ from lorestone.formats.obsidian.writing import WRITTEN, differences
 from lorestone.model.entry import Entry, Lore, fields_of, label_of
 from lorestone.model.settings.books import VaultSettings
 from lorestone.model.vault import SyncReport
+from lorestone.model.view import is_read
 from lorestone.store import books, campaigns, entries, nodes, vaults
 from lorestone.store.entries import Origin
 from lorestone.store.vaults import NoteRecord, VaultRecord
@@ -99,7 +100,7 @@ def _load(connection: Connection, record: VaultRecord, tags: VaultSettings, read
         notes,
         titles_by_name(cards),
         served,
-        book.enabled and book.permission != "write-only",
+        is_read(book),
         report,
         reader,
     )
