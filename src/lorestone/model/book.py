@@ -32,6 +32,9 @@ class Node(Frozen):
     label: str
     summary: str = ""
     position: int = 0
+    # The ids of the entries that each text was made from. `tree.sight` hides it along with any of them.
+    label_sources: list[str] = Field(default_factory=list, exclude=True, repr=False)
+    summary_sources: list[str] = Field(default_factory=list, exclude=True, repr=False)
 
 
 class CampaignRecord(Frozen):

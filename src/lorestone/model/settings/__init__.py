@@ -23,6 +23,7 @@ from lorestone.model.settings.recall import (
     SceneSettings,
     SearchSettings,
 )
+from lorestone.model.settings.tree import TreeSettings
 
 
 class Settings(FeatureGroups):
@@ -33,6 +34,7 @@ class Settings(FeatureGroups):
     placement: PlacementSettings = Field(default_factory=PlacementSettings)
     search: SearchSettings = Field(default_factory=SearchSettings)
     embedder: EmbedderSettings = Field(default_factory=EmbedderSettings)
+    tree: TreeSettings = Field(default_factory=TreeSettings)
     books: BookSettings = Field(default_factory=BookSettings)
     vaults: VaultSettings = Field(default_factory=VaultSettings)
     proxy: ProxySettings = Field(default_factory=ProxySettings)

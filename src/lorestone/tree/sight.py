@@ -1,0 +1,23 @@
+"""What of a node may be shown. A text that was made from an entry is hidden along with it."""
+
+from collections.abc import Callable
+
+from lorestone.model.book import Node
+from lorestone.model.entry import Entry
+
+NAMELESS = "Other lore"
+
+
+def safe_label(node: Node, is_visible: Callable[[str], bool]) -> str:
+    """`is_visible` takes an entry's id."""
+    return node.label if all(map(is_visible, node.label_sources)) else NAMELESS
+
+
+def safe_summary(node: Node, is_visible: Callable[[str], bool]) -> str:
+    """`is_visible` takes an entry's id. Empty if a source is hidden."""
+    return node.summary if all(map(is_visible, node.summary_sources)) else ""
+
+
+def is_quotable(entry: Entry) -> bool:
+    """Whether a label or a summary may be made from this entry."""
+    return entry.visibility == "public" and entry.enabled and not entry.deleted
