@@ -117,7 +117,7 @@ def test_the_command_scores_a_folder_of_sets_and_leaves_the_codex_alone(cli, cod
     assert printed["settings"] == {"embedder.model": "none", "keywords.scan_depth": 3}
     assert [(each["name"], each["cases"]) for each in printed["results"]] == [("a<b", 4), ("c", 1)]
     auto, keywords = printed["results"][0]["scores"]
-    assert list(auto) == ["mode", "recall", "precision", "sent", "calibration", "warnings"]
+    assert list(auto) == ["mode", "recall", "precision", "sent", "calibration", "warnings", "controller"]
     assert (auto["mode"], keywords["mode"], keywords["recall"]["10"]["mean"]) == ("auto", "keywords", 0.875)
     assert {"a<b, recall at 10", "87.5"} <= set(ElementTree.parse(chart).getroot().itertext())
     assert (codex.campaigns(), codex.settings()["keywords.scan_depth"]) == ([], 2)

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 
 import pytest
 
-from lorestone.codex import connecting
 from tests.support.provider import DROP, HOLD, Provider, Raw, as_json, refusal, text_of
 
 DIALECTS = ("openai", "anthropic", "gemini", "cohere")
@@ -132,7 +131,7 @@ class Model(Provider):
         self._lock = threading.Lock()
 
     def connect(self, codex, dialect="openai", name="scripted"):
-        connecting.add(codex._runtime, name, provider=dialect, url=self.url, model=MODEL, key=KEY)
+        codex.connect(name, provider=dialect, url=self.url, model=MODEL, key=KEY)
 
     def answer(self, request):
         path = request.path.partition("?")[0]

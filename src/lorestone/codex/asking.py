@@ -12,7 +12,8 @@ import logging
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections import OrderedDict
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -34,6 +35,7 @@ from lorestone.store.settings import CODEX
 
 # A codex that another program has locked must not keep an answer waiting.
 _COUNTING_SECONDS = 0.2
+_MOST_REMEMBERED = 512
 
 _log = logging.getLogger(__name__)
 
@@ -45,6 +47,7 @@ class _Session:
     lines: dict[Connection, Line] = field(default_factory=dict)
     # The latest chat's, by campaign, and under `CODEX` that of any campaign.
     lent: dict[str, Endpoint] = field(default_factory=dict)
+    answers: OrderedDict[bytes, str] = field(default_factory=OrderedDict)
     counter: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "lorestone-usage"))
 
 
@@ -82,8 +85,13 @@ class Asker:
         endpoint = endpoint_of(self.runtime, self.connection(), self.campaign_id, self.lent)
         return replace(endpoint, model=self.own.model or endpoint.model)
 
-    def ask(self, prompt: Prompt, *, deadline: float = math.inf) -> Reply:
-        """The answer without its thinking, or an `UnavailableError`. `deadline` is by `time.monotonic`."""
+    def ask(
+        self, prompt: Prompt, *, deadline: float = math.inf, counted: Callable[[Usage], None] | None = None
+    ) -> Reply:
+        """The answer without its thinking, or an `UnavailableError`.
+
+        `deadline` is by `time.monotonic`. `counted` is told what the call took, one that failed too.
+        """
         own, shared, endpoint = self.own, self.settings.models, self.endpoint()
         temperature = shared.temperature if own.temperature is None else own.temperature
         request = Request(prompt, endpoint.model, temperature, own.max_tokens or shared.max_tokens)
@@ -95,13 +103,27 @@ class Asker:
         except NotCalledError:
             raise
         except UnavailableError:
-            self.count(Usage(calls=1, failures=1))
+            self._count(Usage(calls=1, failures=1), counted)
             raise
-        self.count(reply.usage)
+        self._count(reply.usage, counted)
         return replace(reply, text=without_thinking(reply.text))
 
-    def count(self, used: Usage) -> None:
-        """`ask` counts its own calls. This is for answers that the feature remembered."""
+    def remember(self, answers: Mapping[bytes, str]) -> None:
+        """Keep answers in memory, under keys of the feature's making. The oldest are forgotten."""
+        known = _session(self.runtime).answers
+        known.update(answers)
+        while len(known) > _MOST_REMEMBERED:
+            known.popitem(last=False)
+
+    def remembered(self, key: bytes) -> str | None:
+        """One that is found is counted as a cache hit."""
+        if (answer := _session(self.runtime).answers.get(key)) is not None:
+            self._count(Usage(cache_hits=1))
+        return answer
+
+    def _count(self, used: Usage, counted: Callable[[Usage], None] | None = None) -> None:
+        if counted:
+            counted(used)
         with suppress(TimeoutError):
             _session(self.runtime).counter.submit(self._store, used).result(_COUNTING_SECONDS)
 

@@ -6,12 +6,12 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self
 
-from lorestone.codex import asking, configuring, keeping, shelving, vaults
+from lorestone.codex import asking, configuring, connecting, keeping, shelving, vaults
 from lorestone.codex.campaign import Campaign
 from lorestone.codex.runtime import Runtime, default_location
 from lorestone.codex.vaults import Vault
 from lorestone.model.book import Book, Permission
-from lorestone.model.connection import Connection
+from lorestone.model.connection import Connection, ConnectionTest, Usage
 from lorestone.store import backups
 
 
@@ -85,6 +85,33 @@ class Codex:
     def connections(self) -> list[Connection]:
         """In the order that they were added. The first is every feature's default."""
         return list(asking.every(self._runtime))
+
+    def connect(
+        self,
+        name: str,
+        *,
+        provider: str = "openai",
+        url: str = "",
+        model: str = "",
+        key: str | None = None,
+        borrow: bool = False,
+    ) -> Connection:
+        """Add a connection to a model, or replace the one of that name. The key goes to the private file."""
+        return connecting.add(
+            self._runtime, name, provider=provider, url=url, model=model, key=key, borrow=borrow
+        )
+
+    def disconnect(self, name: str) -> Connection:
+        """Remove a connection, and forget its key."""
+        return connecting.remove(self._runtime, name)
+
+    def test_connection(self, name: str | None = None) -> ConnectionTest:
+        """Whether it answers, and whether it calls tools. With no name, the default one."""
+        return connecting.test(self._runtime, name)
+
+    def usage(self, *, reset: bool = False) -> dict[str, Usage]:
+        """Model calls and tokens, by feature. `reset` then starts them again from 0."""
+        return connecting.usage(self._runtime, reset=reset)
 
     def backup(self, path: str | os.PathLike[str]) -> Path:
         """Copy the whole codex to one file, whoever is writing. `lorestone.restore` puts it back."""

@@ -1,15 +1,21 @@
 """Recall and search, for every surface."""
 
-from collections.abc import Iterable, Mapping
+import random
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, cast, get_args
+from functools import partial
+from typing import Any, TypeVar, cast, get_args
 
 from lorestone.codex import editing, embedding
+from lorestone.codex.asking import Asker
+from lorestone.codex.consulting import Consultation, has_a_question
 from lorestone.codex.runtime import Runtime
 from lorestone.index.embedders import Embedder
 from lorestone.index.embedders.network import Network
 from lorestone.index.embedders.shelf import Shelf
 from lorestone.index.index import Index
+from lorestone.llm.endpoint import Endpoint
+from lorestone.model.connection import Prompt
 from lorestone.model.errors import InvalidError, UnavailableError
 from lorestone.model.markup import Speakers
 from lorestone.model.progress import Progress, no_progress
@@ -20,19 +26,112 @@ from lorestone.model.trace import Trace, Verdict
 from lorestone.model.view import View
 from lorestone.recall import pipeline
 from lorestone.recall.context import Context, Meaning
+from lorestone.recall.controller import survey
+from lorestone.recall.controller.decision import PLANS, Decision
+from lorestone.recall.controller.sitting import Note, Sitting
+from lorestone.recall.controller.survey import Survey
 from lorestone.recall.explain import verdict_on
 from lorestone.recall.search import REREAD, find, reranked
-from lorestone.recall.signals import texts_to_embed
-from lorestone.store import books, campaigns
+from lorestone.recall.signals import story, texts_to_embed
+from lorestone.store import books, campaigns, nodes
 
+_T = TypeVar("_T")
 _RERANKERS: Shelf[Network] = Shelf()
+_RERANKER_SECONDS = 1
 
 
 def recall(
     runtime: Runtime, view: View, scene: Scene, settings: Settings, *, ceiling: int | None = None
 ) -> Recall:
-    """Stores nothing. `ceiling` bounds all lore in tokens, constants too."""
+    """Stores nothing but a count of model calls. `ceiling` bounds all lore in tokens, constants too."""
+    if settings.recall.mode in PLANS:
+        return recall_with_controller(runtime, view, scene, settings, ceiling=ceiling)[0]
     trace = Trace(mode=settings.recall.mode)
+    return _holding(runtime, view, scene, settings, trace, pipeline.run, ceiling)
+
+
+def recall_with_controller(
+    runtime: Runtime,
+    view: View,
+    scene: Scene,
+    settings: Settings,
+    *,
+    ceiling: int | None = None,
+    earlier: Decision | None = None,
+    lent: Endpoint | None = None,
+) -> tuple[Recall, Decision]:
+    """An `earlier` decision is applied as it stands, with no call."""
+    trace = Trace(mode=settings.recall.mode)
+    # The rules run before the controller and after it, and their dice must fall the same.
+    scene = replace(scene, seed=random.getrandbits(32)) if scene.seed is None else scene
+    consultation = Consultation(Asker(runtime, "controller", settings, view.campaign_id, lent))
+    if earlier:
+        told = [event for event in earlier.events if event.kind != "injected"]
+        consultation.decision = replace(earlier, events=told)
+    else:
+        with trace.timing("controller"):
+            sit = partial(_sitting, runtime, view, scene, settings, trace, consultation.note)
+            consultation.decide(sit, background=scene.generation == "quiet")
+    decision = consultation.decision
+    run = partial(pipeline.run, controller=decision.apply)
+    result = _holding(runtime, view, scene, settings, trace, run, ceiling)
+    sent = [hit.entry.id for hit in result.hits]
+    consultation.note("injected", f"{len(sent)} sent, in {result.tokens} tokens.", sent)
+    trace.events, trace.usage = decision.events, decision.usage
+    trace.warnings += decision.warnings
+    return result, decision
+
+
+def preview(
+    runtime: Runtime, campaign_id: str, scene: Scene, *, mode: str | None = None, limit: int | None = None
+) -> Prompt:
+    """The first prompt that the controller would be sent. It needs no connection."""
+    view, scene, settings = outside_a_chat(runtime, campaign_id, scene, mode, limit)
+    if (mode := settings.recall.mode) not in PLANS:
+        raise InvalidError(f"The mode {mode} asks no model, so it has no prompt. Use {', '.join(PLANS)}.")
+    sitting = _sitting(runtime, view, scene, settings, Trace(mode=mode), lambda *_event: None)
+    if not has_a_question(sitting.survey):
+        raise InvalidError(
+            "The controller wouldn't be asked: the scene is empty, or it has no entry to pick."
+        )
+    return next(PLANS[mode](sitting))
+
+
+def _sitting(
+    runtime: Runtime, view: View, scene: Scene, settings: Settings, trace: Trace, note: Note
+) -> Sitting:
+    def take(context: Context) -> Survey:
+        trees = {
+            book_id: runtime.cached(("nodes", book_id), partial(nodes.of_book, book_id=book_id))
+            for book_id in context.index.books
+        }
+        return survey.take(pipeline.rank(context), trees, context)
+
+    def look_for(query: str) -> list[str]:
+        plain = settings.overlaid({"search.rerank": False})
+        return [hit.entry.id for hit in search(runtime, view, query, plain, limit=REREAD)]
+
+    def reorder(pool: Sequence[str]) -> list[str]:
+        hits = [Hit(taken.entries[each], max(taken.relevance.get(each, 0), 1e-4), []) for each in pool]
+        short = {taken.entries[each].id: each for each in pool}
+        hits = _reranked(runtime, hits, story(scene.messages)[0], settings, trace, patient=False)
+        return [short[hit.entry.id] for hit in hits]
+
+    # Its verdicts would be of a ranking that is made again afterwards.
+    taken = _holding(runtime, view, scene, settings, Trace(mode=trace.mode), take)
+    return Sitting(taken, look_for, reorder, note)
+
+
+def _holding(
+    runtime: Runtime,
+    view: View,
+    scene: Scene,
+    settings: Settings,
+    trace: Trace,
+    work: Callable[[Context], _T],
+    ceiling: int | None = None,
+) -> _T:
+    """Do some work with the index held."""
     model = None
     if settings.recall.mode != "keywords":
         # Before the index is held, so that a slow embedder keeps no other chat waiting.
@@ -41,10 +140,10 @@ def recall(
     with runtime.index(view.campaign_id).showing(view) as index:
         try:
             meaning = _meaning(runtime, index, model, trace)
-            return pipeline.run(Context(index, scene, settings, trace, meaning, ceiling))
+            return work(Context(index, scene, settings, trace, meaning, ceiling))
         except UnavailableError as error:
             embedding.give_up(runtime, error, trace)
-            return pipeline.run(Context(index, scene, settings, trace, None, ceiling))
+            return work(Context(index, scene, settings, trace, None, ceiling))
 
 
 def recall_for(
@@ -57,6 +156,18 @@ def recall_for(
     budget: int | None = None,
 ) -> Recall:
     """Recall outside any stored chat, as the writer sees the campaign."""
+    return recall(runtime, *outside_a_chat(runtime, campaign_id, scene, mode, limit, budget))
+
+
+def outside_a_chat(
+    runtime: Runtime,
+    campaign_id: str,
+    scene: Scene,
+    mode: str | None = None,
+    limit: int | None = None,
+    budget: int | None = None,
+) -> tuple[View, Scene, Settings]:
+    """What a recall is given where no stored chat says."""
     given = {"recall.mode": mode, "recall.limit": limit, "recall.budget": budget}
     settings = runtime.settings(campaign_id).overlaid(
         {key: each for key, each in given.items() if each is not None}
@@ -66,7 +177,7 @@ def recall_for(
             ("cards", campaign_id), lambda connection: campaigns.cards(connection, campaign_id)
         )
         scene = replace(scene, card=card_texts(cards.get(scene.character, {})))
-    return recall(runtime, View(campaign_id, None, "writer", scene.character), scene, settings)
+    return View(campaign_id, None, "writer", scene.character), scene, settings
 
 
 def search(
@@ -98,12 +209,34 @@ def search(
         wanted = max(limit, REREAD) if limit and settings.search.rerank else limit
         hits = find(Context(index, scene, settings, trace, meaning), wanted)
     if settings.search.rerank and hits:
-        try:
-            name = settings.search.reranker
-            hits = reranked(hits, query, _RERANKERS.load(name, lambda: Network(name, progress)))
-        except UnavailableError as error:
-            trace.warn(f"The search goes on without the cross-encoder: {error}.")
+        hits = _reranked(runtime, hits, query, settings, trace, progress)
     return hits[: limit or None]
+
+
+def _reranked(
+    runtime: Runtime,
+    hits: list[Hit],
+    query: str,
+    settings: Settings,
+    trace: Trace,
+    progress: Progress = no_progress,
+    *,
+    patient: bool = True,
+) -> list[Hit]:
+    """In a server, a caller that isn't patient goes on while the model is fetched."""
+    name = settings.search.reranker
+    make = partial(Network, name, progress)
+    try:
+        hurried = not patient and runtime.jobs.running
+        model = (
+            _RERANKERS.load_aside(name, make, _RERANKER_SECONDS) if hurried else _RERANKERS.load(name, make)
+        )
+        if model is None:
+            raise UnavailableError("it is still loading")
+        return reranked(hits, query, model)
+    except UnavailableError as error:
+        trace.warn(f"The search goes on without the cross-encoder: {error}.")
+        return hits
 
 
 def why(runtime: Runtime, view: View, trace: Trace, id_or_title: str) -> Verdict:
@@ -131,23 +264,23 @@ def read_scene(
         raise InvalidError(
             'Messages are a list, such as [{"role": "user", "content": "We pay the ferryman."}].'
         )
-    story, prompt = [], []
+    told, prompt = [], []
     for number, message in enumerate(messages, 1):
         if isinstance(message, Message):
-            story.append(message)
+            told.append(message)
             continue
         role, text = _role_and_text(message, number)
         if role != "user" and role != "assistant":
             prompt.append(text)
         elif text or not message.get("tool_calls"):
-            story.append(Message(role, text, str(message.get("name") or "")))
+            told.append(Message(role, text, str(message.get("name") or "")))
     if generation not in get_args(Generation):
         raise InvalidError(
             f"There is no generation type {generation!r}. Use {', '.join(get_args(Generation))}."
         )
-    speakers = speakers_of(story, Speakers(user or "", character or ""))
+    speakers = speakers_of(told, Speakers(user or "", character or ""))
     return Scene(
-        story, speakers.character, speakers.user, cast(Generation, generation), prompt="\n".join(prompt)
+        told, speakers.character, speakers.user, cast(Generation, generation), prompt="\n".join(prompt)
     )
 
 

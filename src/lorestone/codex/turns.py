@@ -3,10 +3,11 @@
 import logging
 import random
 import time
+from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,10 +17,12 @@ from lorestone.chats.following import Place, add_reply, follow
 from lorestone.chats.pieces import Piece
 from lorestone.chats.speakers import whose_card
 from lorestone.chats.story import Story, read_story
-from lorestone.codex import embedding, recalling
+from lorestone.codex import asking, embedding, recalling
 from lorestone.codex.ledger import Ledger
 from lorestone.codex.runtime import Runtime
+from lorestone.llm.endpoint import Endpoint
 from lorestone.model.chat import Hints, TraceRecord, Turn
+from lorestone.model.connection import Usage
 from lorestone.model.entry import CardText
 from lorestone.model.errors import LorestoneError
 from lorestone.model.results import Recall
@@ -27,6 +30,7 @@ from lorestone.model.scene import Message, Scene, Timers, card_texts
 from lorestone.model.settings import Settings
 from lorestone.model.trace import Trace
 from lorestone.model.view import View
+from lorestone.recall.controller.decision import PLANS, Decision
 from lorestone.recall.signals import texts_to_embed
 from lorestone.store import campaigns
 from lorestone.store.tables import as_datetime, new_id, now
@@ -35,6 +39,7 @@ from lorestone.store.tables import as_datetime, new_id, now
 _SCENE_LENGTH = 200
 # Saving waits this long, so that it doesn't compete with the reply's last bytes.
 _SAVE_AFTER_SECONDS = 0.1
+_MOST_DECISIONS = 256
 
 _log = logging.getLogger(__name__)
 
@@ -51,6 +56,9 @@ class Exchange:
     # The last recall, which is the one that was sent.
     recall: Recall | None = None
     warnings: list[str] = field(default_factory=list)
+    # The chat's own model, for a connection that borrows.
+    lent: Endpoint | None = None
+    decision: Decision | None = None
 
 
 class Setup(NamedTuple):
@@ -60,11 +68,14 @@ class Setup(NamedTuple):
     settings: Settings
     # By the character's name.
     cards: dict[str, dict[CardText, str]]
+    # Whether any connection wants the chat's model and key.
+    borrows: bool
 
 
 def setup_of(runtime: Runtime, connection: Connection, campaign_id: str) -> Setup:
     cards = {name: card_texts(card) for name, card in campaigns.cards(connection, campaign_id).items()}
-    return Setup(campaign_id, runtime.settings(campaign_id), cards)
+    borrows = any(each.borrow for each in asking.every(runtime))
+    return Setup(campaign_id, runtime.settings(campaign_id), cards, borrows)
 
 
 @contextmanager
@@ -88,6 +99,8 @@ class Turns:
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="lorestone-turns")
         self._embedder = ThreadPoolExecutor(1, thread_name_prefix="lorestone-replies")
         self._save_is_due = False
+        # The controller's latest decisions, by the user's turn that each answered.
+        self._decisions: OrderedDict[str, Decision] = OrderedDict()
 
     def close(self) -> None:
         self._embedder.shutdown(cancel_futures=True)
@@ -98,8 +111,18 @@ class Turns:
         with suppress(TimeoutError):
             self._writer.submit(self._save).result(seconds)
 
-    def begin(self, setup: Setup, pieces: Sequence[Piece], hints: Hints, *, streamed: bool) -> Exchange:
-        campaign_id, settings, cards = setup
+    def begin(
+        self,
+        setup: Setup,
+        pieces: Sequence[Piece],
+        hints: Hints,
+        *,
+        streamed: bool,
+        lent: Endpoint | None = None,
+    ) -> Exchange:
+        campaign_id, settings, cards, _ = setup
+        if lent:
+            asking.lend(self._runtime, campaign_id, lent)
         ledger = self._ledger(campaign_id)
         with ledger.lock:
             story = read_story(pieces, hints, ledger.habits, streamed=streamed)
@@ -131,13 +154,25 @@ class Turns:
             seed=_seed(ledger, place, story),
         )
         view = View(campaign_id, known, "writer", character)
-        return Exchange(story, place, view, scene, settings, warnings=warnings)
+        return Exchange(story, place, view, scene, settings, warnings=warnings, lent=lent)
 
     def recall(self, exchange: Exchange, ceiling: int | None = None) -> Recall:
-        """May be asked again with a lower ceiling: the dice fall the same."""
-        return recalling.recall(
-            self._runtime, exchange.view, exchange.scene, exchange.settings, ceiling=ceiling
+        """May be asked again with a lower ceiling: the dice fall the same, and no model is asked again."""
+        given = self._runtime, exchange.view, exchange.scene, exchange.settings
+        if exchange.settings.recall.mode not in PLANS:
+            return recalling.recall(*given, ceiling=ceiling)
+        asked, earlier = _asked(exchange.place), exchange.decision
+        carries_on = exchange.story.tool_round or exchange.place.generation in ("continue", "quiet")
+        if not earlier and carries_on and (earlier := self._decisions.get(asked)):
+            earlier = replace(earlier, usage=Usage())
+        recall, exchange.decision = recalling.recall_with_controller(
+            *given, ceiling=ceiling, earlier=earlier, lent=exchange.lent
         )
+        if asked and exchange.place.makes_a_turn:
+            self._decisions[asked] = exchange.decision
+            if len(self._decisions) > _MOST_DECISIONS:
+                self._decisions.popitem(last=False)
+        return recall
 
     def finish(self, exchange: Exchange, reply: str) -> None:
         """Keep the reply, whole or cut short, and the trace. The next request finds them, however soon."""
@@ -196,6 +231,11 @@ def _latest(place: Place) -> list[Turn]:
     return list(islice(place.tree.back_from(place.last), 16)) if place.tree else []
 
 
+def _asked(place: Place) -> str:
+    """The id of the user's latest turn."""
+    return next((turn.id for turn in _latest(place) if turn.role == "user"), "")
+
+
 def _timers_before(ledger: Ledger, place: Place, story: Story) -> Timers | None:
     """Those of the last finished reply. One that is being carried on starts from where it first did."""
     turns = _latest(place)
@@ -209,7 +249,7 @@ def _timers_before(ledger: Ledger, place: Place, story: Story) -> Timers | None:
 
 def _seed(ledger: Ledger, place: Place, story: Story) -> int:
     """New dice for a new reply, and the same while one reply takes several requests."""
-    asked = next((turn.id for turn in _latest(place) if turn.role == "user"), "")
+    asked = _asked(place)
     if (story.tool_round or place.generation == "continue") and ledger.dice[0] == asked:
         return ledger.dice[1]
     seed = random.getrandbits(32)

@@ -9,15 +9,27 @@ from typing import Any, get_args
 from lorestone.codex import recalling
 from lorestone.codex.runtime import Runtime
 from lorestone.evaluation.cases import Case
+from lorestone.model.connection import Usage
 from lorestone.model.errors import InvalidError
 from lorestone.model.results import Hit, Recall
 from lorestone.model.settings.recall import Mode
 from lorestone.model.tokens import estimate_tokens
 from lorestone.model.trace import Trace
 from lorestone.model.view import View
+from lorestone.recall.controller.decision import PLANS
 
 CUTOFFS = (6, 10, 40)
 DEFAULT_MODES = ("auto", "keywords")
+
+
+@dataclass(frozen=True, slots=True)
+class Consulted:
+    """The controller's part in one case."""
+
+    usage: Usage
+    # The ids of the entries that it saw, and of those that went in without its say.
+    within_reach: frozenset[str]
+    fell_back: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +43,7 @@ class Attempt:
     tokens: int
     milliseconds: float
     warnings: Sequence[str] = ()
+    consulted: Consulted | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +56,7 @@ class Contender:
 
 def contender(name: str) -> Contender:
     attempts = {mode: partial(by_recall, mode) for mode in get_args(Mode)}
+    attempts |= {mode: partial(by_controller, mode) for mode in PLANS}
     attempts |= {"search": partial(_by_search, False), "search+rerank": partial(_by_search, True)}
     if name not in attempts:
         raise InvalidError(f"There is no mode {name}. Use {', '.join(attempts)}.")
@@ -61,6 +75,24 @@ def by_recall(mode: str, runtime: Runtime, case: Case) -> Attempt:
     # Not one long list cut short: in `keywords` mode the limit decides where recursion stops.
     ranked = {cutoff: _chosen(recall(cutoff, 0).hits) for cutoff in CUTOFFS}
     return Attempt(ranked, _chosen(usual.hits), usual.tokens, spent, usual.trace.warnings)
+
+
+def by_controller(mode: str, runtime: Runtime, case: Case) -> Attempt:
+    """It is asked once, under the campaign's limit. Each cutoff is applied to that one decision."""
+    scene = recalling.read_scene(case.messages, character=case.character)
+    campaign_id = runtime.campaign(case.campaign).id
+    view, scene, settings = recalling.outside_a_chat(runtime, campaign_id, scene, mode)
+    started = time.perf_counter()
+    usual, decision = recalling.recall_with_controller(runtime, view, scene, settings)
+    spent = (time.perf_counter() - started) * 1000
+    ranked = {}
+    for cutoff in CUTOFFS:
+        unbounded = settings.overlaid({"recall.limit": cutoff, "recall.budget": 0})
+        again, _ = recalling.recall_with_controller(runtime, view, scene, unbounded, earlier=decision)
+        ranked[cutoff] = _chosen(again.hits)
+    seen = (event.entry_ids for event in decision.events if event.kind in ("manifest", "reserved"))
+    consulted = Consulted(decision.usage, frozenset().union(*seen), decision.fallback is not None)
+    return Attempt(ranked, _chosen(usual.hits), usual.tokens, spent, usual.trace.warnings, consulted)
 
 
 def _by_search(rerank: bool, runtime: Runtime, case: Case) -> Attempt:

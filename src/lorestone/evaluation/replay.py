@@ -139,7 +139,7 @@ def _chat_score(
     misses = [Miss(each, entries[each].label, named[each], count) for each, count in missed.items()]
     misses.sort(key=lambda miss: (-miss.missed, miss.title))
     plain = score(mode, cases, attempts)
-    figures = plain.recall, plain.precision, plain.sent, plain.calibration, plain.warnings
+    figures = plain.recall, plain.precision, plain.sent, plain.calibration, plain.warnings, plain.controller
     return ChatScore(mode, *figures, steadiness(sent), misses[:_LISTED])
 
 

@@ -48,6 +48,19 @@ class Sent:
 
 
 @dataclass(frozen=True, slots=True)
+class ControllerCost:
+    """Means for one turn."""
+
+    calls: float
+    input_tokens: float
+    output_tokens: float
+    # The share of turns on which a fallback chose.
+    fallbacks: float
+    # The share of the right entries that it was shown, which is the most that it could recall.
+    ceiling: Estimate | None
+
+
+@dataclass(frozen=True, slots=True)
 class Score:
     """Recall is over the cases that have gold, precision over those that got hits. With none it is `None`."""
 
@@ -57,6 +70,7 @@ class Score:
     sent: Sent
     calibration: list[Band]
     warnings: list[str]
+    controller: ControllerCost | None
 
 
 def score(mode: str, cases: Sequence[Case], attempts: Sequence[Attempt]) -> Score:
@@ -75,6 +89,7 @@ def score(mode: str, cases: Sequence[Case], attempts: Sequence[Attempt]) -> Scor
         ),
         calibration=_calibration(cases, ranked[max(CUTOFFS)]),
         warnings=list(dict.fromkeys(warning for attempt in attempts for warning in attempt.warnings)),
+        controller=_controller_cost(cases, attempts),
     )
 
 
@@ -100,6 +115,21 @@ def _recall(cases: Sequence[Case], found: Sequence[list[Hit]]) -> Estimate | Non
 def _precision(cases: Sequence[Case], found: Sequence[list[Hit]]) -> Estimate | None:
     pairs = zip(cases, found, strict=True)
     return estimate(len(case.gold & ids_of(hits)) / len(hits) for case, hits in pairs if hits)
+
+
+def _controller_cost(cases: Sequence[Case], attempts: Sequence[Attempt]) -> ControllerCost | None:
+    turns = [
+        (case.gold, each.consulted) for case, each in zip(cases, attempts, strict=True) if each.consulted
+    ]
+    if not turns:
+        return None
+    return ControllerCost(
+        calls=round(fmean(turn.usage.calls for _, turn in turns), 2),
+        input_tokens=round(fmean(turn.usage.input_tokens for _, turn in turns), 1),
+        output_tokens=round(fmean(turn.usage.output_tokens for _, turn in turns), 1),
+        fallbacks=round(fmean(turn.fell_back for _, turn in turns), 4),
+        ceiling=estimate(len(gold & turn.within_reach) / len(gold) for gold, turn in turns if gold),
+    )
 
 
 def _calibration(cases: Sequence[Case], found: Sequence[list[Hit]]) -> list[Band]:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lorestone.codex import connecting
 from lorestone.codex.campaign import Campaign
 from lorestone.codex.runtime import Runtime
 from lorestone.evaluation.cases import Case, Line, find_sets, read_lines
 from lorestone.evaluation.contenders import Contender
 from lorestone.evaluation.scoring import Score, score
 from lorestone.evaluation.trial import attempts_of, scratch_codex
+from lorestone.model.connection import Connection
 from lorestone.model.entry import Entry
 from lorestone.model.errors import FormatError
 from lorestone.model.progress import Progress, no_progress
@@ -28,6 +30,7 @@ def evaluate_sets(
     contenders: Sequence[Contender],
     settings: Mapping[str, Any],
     progress: Progress = no_progress,
+    connection: Connection | None = None,
 ) -> list[SetReport]:
     """One set or a folder of them, under the default settings with these on top."""
     # All are read first, so that a slip in the last is told before the minutes that the first takes.
@@ -36,6 +39,8 @@ def evaluate_sets(
     for name, lines in sets.items():
         with scratch_codex() as runtime:
             runtime.configure(settings)
+            if connection:
+                connecting.add(runtime, **connection.model_dump())
             cases = load_cases(runtime, lines, progress)
             scores = [
                 score(each.name, cases, attempts_of(each, runtime, cases, progress, name))

@@ -32,6 +32,15 @@ def sent_rows(scores: Sequence[Score]) -> list[list[str]]:
     return rows
 
 
+def controller_rows(scores: Sequence[Score]) -> list[list[str]]:
+    rows = [["controller", "calls a turn", "tokens in", "tokens out", "fell back", "right entry shown"]]
+    for each in scores:
+        if cost := each.controller:
+            amounts = f"{cost.calls:.2f}", f"{cost.input_tokens:.0f}", f"{cost.output_tokens:.0f}"
+            rows.append([each.mode, *amounts, f"{100 * cost.fallbacks:.1f}", with_interval(cost.ceiling)])
+    return rows
+
+
 def chat_tables(report: ChatReport) -> list[list[list[str]]]:
     """What only a chat shows. A table with nothing to say is left out."""
     steady = [["steadiness", "overlap with the turn before", "flickers a turn"]]

@@ -4,14 +4,16 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from lorestone.codex import embedding
 from lorestone.codex.runtime import Runtime
 from lorestone.evaluation.cases import Case
-from lorestone.evaluation.contenders import Attempt, Contender
+from lorestone.evaluation.contenders import Attempt, Contender, by_recall
 from lorestone.model.errors import UnavailableError
 from lorestone.model.progress import Progress
+from lorestone.recall.controller.decision import PLANS
 
 _WARM_UP = [{"role": "user", "content": "Where were we?"}]
 
@@ -37,8 +39,9 @@ def attempts_of(
     with scratch_codex(scratch) as runtime:
         for name, case in {case.campaign: case for case in cases}.items():
             runtime.configure(contender.settings, runtime.campaign(name).id)
-            # The first recall builds the index, which is no part of a turn.
-            contender.attempt(runtime, replace(case, messages=_WARM_UP))
+            # The first recall builds the index, which is no part of a turn, and worth no call to a model.
+            warm_up = partial(by_recall, "auto") if contender.name in PLANS else contender.attempt
+            warm_up(runtime, replace(case, messages=_WARM_UP))
         attempts = []
         for number, case in enumerate(cases):
             progress(f"{task}: {contender.name}", number, len(cases))

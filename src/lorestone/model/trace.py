@@ -3,10 +3,24 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from lorestone.model.connection import Usage
 from lorestone.model.entry import Entry
+
+EventKind = Literal["reserved", "manifest", "scope", "search", "pulled", "fallback", "injected"]
+
+
+class Event(BaseModel):
+    """One thing that happened on the way to a controller's choice."""
+
+    kind: EventKind
+    text: str
+    entry_ids: list[str] = Field(default_factory=list)
+    # Since the recall began.
+    milliseconds: float = 0
 
 
 class Verdict(BaseModel):
@@ -32,6 +46,9 @@ class Trace(BaseModel):
     verdicts: dict[str, Verdict] = Field(default_factory=dict)
     milliseconds: dict[str, float] = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
+    # In the controller modes only.
+    events: list[Event] = Field(default_factory=list)
+    usage: Usage | None = None
 
     def reject(self, entry: Entry, reason: str, relevance: float = 0) -> None:
         self.verdicts[entry.id] = Verdict(

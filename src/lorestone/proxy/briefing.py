@@ -11,6 +11,7 @@ from lorestone.chats.pieces import Piece
 from lorestone.chats.speakers import card_opening
 from lorestone.codex.runtime import Runtime
 from lorestone.codex.turns import Exchange, Setup, Turns, setup_of, survived
+from lorestone.llm.endpoint import Endpoint
 from lorestone.model.chat import Hints
 from lorestone.model.settings import Settings
 from lorestone.model.tokens import FEWEST_A_CHARACTER, estimate_tokens
@@ -56,11 +57,19 @@ def encode(body: Body) -> bytes:
         return json.dumps(body).encode()
 
 
-def brief(turns: Turns, dialect: Dialect, body: Body, hints: Hints, setup: Setup, briefing: Briefing) -> None:
+def brief(
+    turns: Turns,
+    dialect: Dialect,
+    body: Body,
+    hints: Hints,
+    setup: Setup,
+    briefing: Briefing,
+    lent: Endpoint | None,
+) -> None:
     """Fill in a briefing that so far holds only its settings."""
     with survived(briefing.warnings, _NO_LORE):
         pieces = list(dialect.pieces(body))
-        exchange = turns.begin(setup, pieces, hints, streamed=bool(body.get("stream")))
+        exchange = turns.begin(setup, pieces, hints, streamed=bool(body.get("stream")), lent=lent)
         exchange.warnings += briefing.warnings
         briefing.exchange, briefing.warnings = exchange, exchange.warnings
         context = briefing.settings.proxy.context

@@ -15,6 +15,8 @@ from pydantic_core import from_json
 
 from lorestone.codex.runtime import Runtime
 from lorestone.codex.turns import Setup, Turns, survived
+from lorestone.llm.dialects import dialect_of
+from lorestone.llm.endpoint import KEY_HEADERS, Endpoint
 from lorestone.model.chat import Hints, read_hints
 from lorestone.model.errors import InvalidError, NotFoundError, UnavailableError
 from lorestone.model.settings import Settings
@@ -22,6 +24,7 @@ from lorestone.proxy.briefing import Briefing, add_lore, brief, encode, route
 from lorestone.proxy.dialects import Body, Dialect
 from lorestone.proxy.replies import ReplyReader, is_too_long
 from lorestone.proxy.upstream import Headers, Upstream, returned_headers, unreachable
+from lorestone.recall.controller.decision import PLANS
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
@@ -53,7 +56,8 @@ class Relay:
         self.override = upstream
         self._runtime = runtime
         self._upstream = Upstream()
-        self._workers = ThreadPoolExecutor(16, thread_name_prefix="lorestone-lore")
+        # Many, since one may spend seconds waiting for a controller. They start only as they are needed.
+        self._workers = ThreadPoolExecutor(64, thread_name_prefix="lorestone-lore")
         # The settings last read for each address, to relay by when the codex can't be read.
         names = [None, *(each.name.casefold() for each in runtime.campaigns())]
         self._last_read = {(name, ""): route(runtime, name, Hints())[1] for name in names}
@@ -79,7 +83,9 @@ class Relay:
 
         def with_lore(setup: Setup, plain: Briefing) -> None:
             plain.warnings += ignored
-            brief(self.turns, dialect, body, hints, setup, plain)
+            base = self.override or setup.settings.proxy.upstream
+            lent = _lent(dialect, base, body, call) if setup.borrows and base else None
+            brief(self.turns, dialect, body, hints, setup, plain, lent)
 
         briefing = await self._brief(call, hints, with_lore)
         reader = ReplyReader(dialect)
@@ -117,7 +123,7 @@ class Relay:
             return briefing
 
         warnings: list[str] = []
-        done = await self._in_time(work, briefing.settings, warnings)
+        done = await self._in_time(work, briefing, warnings)
         if isinstance(done, NotFoundError):
             raise done
         # A worker whose time is up may still be filling in its briefing, so the request takes a copy.
@@ -129,14 +135,21 @@ class Relay:
         upstreams = {settings.proxy.upstream for settings in list(self._last_read.values())}
         return self._last_read[None, ""] if len(upstreams) == 1 else Settings()
 
-    async def _in_time(self, work: Callable[[], _T], settings: Settings, warnings: list[str]) -> _T | None:
-        seconds = settings.proxy.lore_timeout
+    async def _in_time(self, work: Callable[[], _T], briefing: Briefing, warnings: list[str]) -> _T | None:
+        loop = asyncio.get_running_loop()
+        started = loop.time()
         with survived(warnings, "The request went on without lore"):
+            working = loop.run_in_executor(self._workers, work)
             try:
-                async with asyncio.timeout(seconds):
-                    return await asyncio.get_running_loop().run_in_executor(self._workers, work)
-            except TimeoutError:
-                raise UnavailableError(f"it took longer than proxy.lore_timeout ({seconds:g} s).") from None
+                # The work starts by reading the settings, which may give it longer than those last read.
+                while (left := started + _patience(briefing.settings) - loop.time()) > 0:
+                    await asyncio.wait([working], timeout=left)
+                    if working.done():
+                        return working.result()
+            finally:
+                working.cancel()
+            seconds = briefing.settings.proxy.lore_timeout
+            raise UnavailableError(f"it took longer than proxy.lore_timeout ({seconds:g} s).")
         return None
 
     async def _ask_until_it_fits(
@@ -158,7 +171,7 @@ class Relay:
             lighter = replace(briefing, exchange=replace(briefing.exchange))
             briefing.exchange.recall, briefing.content, briefing.lore_tokens = None, b"", 0
             work = partial(add_lore, self.turns, dialect, body, lighter, ceiling)
-            if await self._in_time(work, briefing.settings, briefing.warnings):
+            if await self._in_time(work, briefing, briefing.warnings):
                 briefing.exchange = lighter.exchange
                 briefing.content, briefing.lore_tokens = lighter.content, lighter.lore_tokens
         return answer
@@ -202,6 +215,19 @@ class Relay:
         warnings, briefing.warnings = briefing.warnings, []
         for warning in warnings:
             _log.warning("%s", warning)
+
+
+def _patience(settings: Settings) -> float:
+    """A controller that uses up its time must leave enough to fall back in."""
+    return settings.proxy.lore_timeout + (settings.controller.timeout if settings.recall.mode in PLANS else 0)
+
+
+def _lent(dialect: Dialect, base: str, body: Body, call: Call) -> Endpoint:
+    """The chat's provider, model and key."""
+    sent = {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in call.headers}
+    keys = {name: sent[name] for name in KEY_HEADERS if name in sent}
+    headers = dialect_of(dialect.provider).headers("") | keys
+    return Endpoint(dialect.provider, base, str(body.get("model") or ""), headers)
 
 
 async def _chunks(response: httpx.Response, base: str) -> AsyncGenerator[bytes]:

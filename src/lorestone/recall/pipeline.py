@@ -6,25 +6,32 @@ from dataclasses import replace
 from lorestone.model.entry import Entry
 from lorestone.model.results import Hit, Recall
 from lorestone.model.scene import Timers
-from lorestone.model.settings.recall import Mode
 from lorestone.model.trace import Trace
 from lorestone.recall import auto, scan, timing
 from lorestone.recall.context import Candidate, Context
 from lorestone.recall.placement import place
 from lorestone.recall.relations import add_cascades, fit_together
 
-_CHOOSERS: dict[Mode, Callable[[Context], list[Candidate]]] = {"auto": auto.choose, "keywords": scan.choose}
+Stage = Callable[[list[Candidate], Context], list[Candidate]]
+
 _MOST_REPLAYED = 50
 
 
-def run(context: Context) -> Recall:
+def rank(context: Context) -> list[Candidate]:
+    """The candidates, best first. A controller starts from `auto`'s."""
     trace = context.trace
     if context.scene.timers is not None:
         context.timers = timing.at_this_turn(context.scene.timers, context)
     elif timing.needs_timers(context):
         with trace.timing("replay"):
             context.timers = timing.at_this_turn(_replayed(context), context)
-    candidates = _CHOOSERS[context.settings.recall.mode](context)
+    return scan.choose(context) if context.exact else auto.choose(context)
+
+
+def run(context: Context, controller: Stage | None = None) -> Recall:
+    """It calls no model: `controller` applies a decision that was reached beforehand."""
+    trace, ranked = context.trace, rank(context)
+    candidates = controller(ranked, context) if controller else ranked
     with trace.timing("budget"):
         chosen = fit_together(add_cascades(candidates, context), context)
     with trace.timing("placement"):
@@ -40,7 +47,7 @@ def run(context: Context) -> Recall:
         else:
             trace.accept(each.entry, each.reasons, each.relevance, each.tokens)
     slots = {each.slot for each in chosen}
-    timers = timing.after(chosen, [each for each in candidates if each.slot not in slots], context)
+    timers = timing.after(chosen, [each for each in ranked if each.slot not in slots], context)
     hits = [Hit(each.entry, each.relevance, each.reasons) for each in sent]
     return Recall(hits, blocks, sum(each.tokens for each in sent), trace, timers)
 
@@ -58,7 +65,7 @@ class _Replays:
 
 
 def _replayed(context: Context) -> Timers:
-    """With no stored path to ask, recall again for each earlier reply."""
+    """With no stored path to ask, recall again for each earlier reply, with no controller."""
     scene, known = context.scene, context.index.part(_Replays, _Replays).timers
     if len(known) > 4096:
         known.clear()

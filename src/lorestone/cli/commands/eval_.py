@@ -12,6 +12,7 @@ from lorestone.model.errors import InvalidError
 if TYPE_CHECKING:
     from lorestone.evaluation.replay import ChatReport
     from lorestone.evaluation.sets import SetReport
+    from lorestone.model.connection import Connection
 
 
 def register(app: typer.Typer) -> None:
@@ -24,8 +25,11 @@ def evaluate(
     mode: Annotated[
         list[str] | None,
         typer.Option(
-            help="auto, keywords, search or search+rerank. May be repeated. Default: the first two."
+            help="A mode of recall, search or search+rerank. May be repeated. Default: auto and keywords."
         ),
+    ] = None,
+    connection: Annotated[
+        str | None, typer.Option(help="The connection that controller modes ask. Default: the controller's.")
     ] = None,
     changes: Annotated[
         list[str] | None,
@@ -42,6 +46,7 @@ def evaluate(
     from lorestone.cli import output
     from lorestone.codex.runtime import Runtime
     from lorestone.evaluation import contenders, replay, sets
+    from lorestone.recall.controller.decision import PLANS
 
     if (folder is None) == (chat is None):
         raise InvalidError("Give either a labelled set as FOLDER, or a chat log as --chat FILE.")
@@ -49,10 +54,16 @@ def evaluate(
         raise InvalidError(f"The chart can't be {chart}. Name an .svg file in a folder that exists.")
     names = [name.strip() for each in mode or contenders.DEFAULT_MODES for name in each.split(",")]
     rivals, settings = [contenders.contender(name) for name in dict.fromkeys(names)], _settings(changes or [])
+    asked = None
+    if connection or not PLANS.keys().isdisjoint(names):
+        asked = _connection(
+            codex, campaign if chat else "", connection or settings.get("controller.connection")
+        )
+        settings["controller.connection"] = asked.name
     reports: list[SetReport | ChatReport] = []
     with output.progress_bars() as progress:
         if folder:
-            reports += sets.evaluate_sets(folder, rivals, settings, progress)
+            reports += sets.evaluate_sets(folder, rivals, settings, progress, asked)
         elif chat:
             with closing(Runtime(codex)) as runtime:
                 reports.append(replay.evaluate_chat(runtime, campaign, chat, rivals, settings, progress))
@@ -61,6 +72,24 @@ def evaluate(
     output.print_json({"settings": settings, "results": reports}) if as_json else _print_reports(reports)
     if chart:
         _draw(reports, chart)
+
+
+def _connection(codex: str | None, campaign: str | None, name: str | None) -> "Connection":
+    """Looked up first: with none, a controller mode would be scored as its fallback. "" is no campaign."""
+    from contextlib import closing
+
+    from lorestone.codex import asking
+    from lorestone.codex.runtime import Runtime
+
+    with closing(Runtime(codex)) as runtime:
+        if name:
+            found = asking.find(runtime, name)
+        else:
+            scope = "" if campaign == "" else runtime.campaign(campaign).id
+            found = asking.asker_for(runtime, "controller", scope).connection()
+    if found.borrow:
+        raise InvalidError(f"The connection {found.name} borrows from a live chat. Name one with an address.")
+    return found
 
 
 def _settings(changes: Sequence[str]) -> dict[str, Any]:
@@ -86,6 +115,8 @@ def _print_reports(reports: "Sequence[SetReport | ChatReport]") -> None:
 
     for report in reports:
         shown = [tables.ranking_rows(report.scores), tables.sent_rows(report.scores)]
+        if any(each.controller for each in report.scores):
+            shown.append(tables.controller_rows(report.scores))
         if isinstance(report, ChatReport):
             say(f"{report.name}: {report.cases} of {report.turns} replies named an entry\n")
             shown += tables.chat_tables(report)

@@ -20,7 +20,9 @@ def recall(
     chat: Annotated[
         Path | None, typer.Option(help="A chat log, or a JSON list of messages, to come before it.")
     ] = None,
-    mode: Annotated[str | None, typer.Option(help="auto or keywords.")] = None,
+    mode: Annotated[
+        str | None, typer.Option(help="auto, keywords, two-stage, ai-only, collapsed or traversal.")
+    ] = None,
     limit: Annotated[int | None, typer.Option(help="The most entries; 0 is no limit.")] = None,
     budget: Annotated[int | None, typer.Option(help="The most tokens; 0 is no limit.")] = None,
     character: Annotated[str | None, typer.Option(help="Whom the writer speaks as.")] = None,
@@ -30,6 +32,9 @@ def recall(
     ] = None,
     prompt: Annotated[
         bool, typer.Option("--prompt", help="Print the lore as the writer would read it.")
+    ] = False,
+    preview: Annotated[
+        bool, typer.Option("--preview", help="Print the controller's first prompt, and send nothing.")
     ] = False,
     campaign: CampaignOption = None,
     codex: CodexOption = None,
@@ -54,9 +59,13 @@ def recall(
     scene = recalling.read_scene(messages, character=character)
     with closing(Runtime(codex)) as runtime:
         record = runtime.campaign(campaign)
-        if (mode or runtime.settings(record.id).recall.mode) == "auto":
+        if (mode or runtime.settings(record.id).recall.mode) != "keywords":
             with output.progress_bars() as progress:
                 embedding.make_vectors(runtime, record.id, progress)
+        if preview:
+            asked = recalling.preview(runtime, record.id, scene, mode=mode, limit=limit)
+            output.print_json(asked) if as_json else output.say(asked.text)
+            return
         result = recalling.recall_for(runtime, record.id, scene, mode=mode, limit=limit, budget=budget)
         view = View(record.id, character=scene.character)
         verdict = recalling.why(runtime, view, result.trace, why) if why else None
@@ -97,5 +106,8 @@ def _print_result(result: "Recall", *, explain: bool) -> None:
         say("\nLeft out")
         left_out.sort(key=lambda verdict: -verdict.relevance)
         print_table((f"{each.relevance:4.0%}", each.title, "; ".join(each.reasons)) for each in left_out)
+    if used := result.trace.usage:
+        say(f"\nController: calls {used.calls}, tokens in {used.input_tokens}, out {used.output_tokens}")
+        print_table((f"{each.milliseconds:7.0f} ms", each.kind, each.text) for each in result.trace.events)
     say(f"\nMode {result.trace.mode}")
     print_table((f"{spent:7.1f} ms", stage) for stage, spent in result.trace.milliseconds.items())

@@ -11,8 +11,9 @@ from pydantic.fields import FieldInfo
 
 from lorestone.model.errors import InvalidError, describe_invalid
 from lorestone.model.settings.books import BookSettings, VaultSettings
-from lorestone.model.settings.controller import FeatureGroups
-from lorestone.model.settings.group import CODEX_ONLY
+from lorestone.model.settings.controller import ControllerSettings
+from lorestone.model.settings.group import CODEX_ONLY, Group
+from lorestone.model.settings.models import FeatureSettings, ModelSettings
 from lorestone.model.settings.proxy import ProxySettings
 from lorestone.model.settings.recall import (
     EmbedderSettings,
@@ -26,7 +27,7 @@ from lorestone.model.settings.recall import (
 from lorestone.model.settings.tree import TreeSettings
 
 
-class Settings(FeatureGroups):
+class Settings(Group):
     recall: RecallSettings = Field(default_factory=RecallSettings)
     keywords: KeywordSettings = Field(default_factory=KeywordSettings)
     scene: SceneSettings = Field(default_factory=SceneSettings)
@@ -34,10 +35,16 @@ class Settings(FeatureGroups):
     placement: PlacementSettings = Field(default_factory=PlacementSettings)
     search: SearchSettings = Field(default_factory=SearchSettings)
     embedder: EmbedderSettings = Field(default_factory=EmbedderSettings)
-    tree: TreeSettings = Field(default_factory=TreeSettings)
     books: BookSettings = Field(default_factory=BookSettings)
     vaults: VaultSettings = Field(default_factory=VaultSettings)
     proxy: ProxySettings = Field(default_factory=ProxySettings)
+    models: ModelSettings = Field(default_factory=ModelSettings)
+    controller: ControllerSettings = Field(default_factory=ControllerSettings)
+    tree: TreeSettings = Field(default_factory=TreeSettings)
+    scribe: FeatureSettings = Field(default_factory=FeatureSettings)
+    suggestions: FeatureSettings = Field(default_factory=FeatureSettings)
+    keys: FeatureSettings = Field(default_factory=FeatureSettings)
+    librarian: FeatureSettings = Field(default_factory=FeatureSettings)
 
     def flat(self) -> dict[str, Any]:
         groups = self.model_dump(mode="json")

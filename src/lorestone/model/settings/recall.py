@@ -7,14 +7,14 @@ from pydantic import Field, field_validator
 from lorestone.model.entry import Position, Role
 from lorestone.model.settings.group import CODEX_ONLY, Group
 
-Mode = Literal["auto", "keywords"]
+Mode = Literal["auto", "keywords", "two-stage", "ai-only", "collapsed", "traversal"]
 Tolerance = Literal["strict", "moderate", "lenient"]
 Operator = Literal["match_any", "match_all", "not_any", "eq", "gt", "lt", "exists", "not_exists"]
 
 
 class RecallSettings(Group):
     mode: Mode = "auto"
-    """Who chooses: `auto` fuses all local signals, `keywords` follows SillyTavern's World Info rules."""
+    """Who chooses: local signals (`auto`), SillyTavern's World Info rules (`keywords`), or a controller."""
     limit: int = Field(10, ge=0)
     """The most entries for one reply, constants aside. 0 is no limit."""
     budget: int = Field(3072, ge=0)

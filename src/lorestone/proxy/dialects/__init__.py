@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from lorestone.chats.pieces import Piece, Spot
+from lorestone.model.connection import Provider
 
 Body = dict[str, Any]
 
@@ -18,6 +19,7 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
+    provider: Provider
     # Below the provider's base URL.
     path: str
     # Whether the system prompt is a field of the request, and so no message can have that role.

@@ -25,6 +25,7 @@ def _read_answer(answer: Body) -> Event:
 
 
 DIALECT = Dialect(
+    provider="anthropic",
     path="messages",
     system_field=True,
     pieces=_pieces,

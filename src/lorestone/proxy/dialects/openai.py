@@ -38,6 +38,7 @@ def _first_choice(answer: Body, field: str) -> Event:
 
 
 DIALECT = Dialect(
+    provider="openai",
     path="chat/completions",
     system_field=False,
     pieces=_pieces,

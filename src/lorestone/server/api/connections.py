@@ -1,0 +1,52 @@
+"""Connections to models. A key goes in, and never comes out."""
+
+from fastapi import APIRouter
+
+from lorestone.codex import asking, connecting
+from lorestone.model.connection import Connection, ConnectionTest, Provider, Usage
+from lorestone.model.entry import Frozen
+from lorestone.server.dependencies import TheRuntime
+
+router = APIRouter(tags=["connections"])
+
+
+class NewConnection(Frozen):
+    provider: Provider = "openai"
+    url: str = ""
+    model: str = ""
+    # Left out, it keeps the key that it has for the same host. Empty, it forgets it.
+    key: str | None = None
+    borrow: bool = False
+
+
+@router.get("/connections")
+def list_connections(runtime: TheRuntime) -> list[Connection]:
+    """In the order that they were added."""
+    return asking.every(runtime)
+
+
+@router.put("/connections/{name}")
+def put_connection(runtime: TheRuntime, name: str, connection: NewConnection) -> Connection:
+    return connecting.add(runtime, name, **connection.model_dump())
+
+
+@router.delete("/connections/{name}", status_code=204)
+def remove_connection(runtime: TheRuntime, name: str) -> None:
+    connecting.remove(runtime, name)
+
+
+@router.post("/connections/{name}/test")
+def test_connection(runtime: TheRuntime, name: str) -> ConnectionTest:
+    """Two short calls: whether it answers, and whether it calls tools."""
+    return connecting.test(runtime, name)
+
+
+@router.get("/usage")
+def get_usage(runtime: TheRuntime) -> dict[str, Usage]:
+    """Calls and tokens, by feature."""
+    return connecting.usage(runtime)
+
+
+@router.delete("/usage", status_code=204)
+def reset_usage(runtime: TheRuntime) -> None:
+    connecting.usage(runtime, reset=True)
