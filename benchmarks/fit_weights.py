@@ -4,7 +4,8 @@
     python -m benchmarks.fit_weights SETS --check    # writes nothing
 
 SETS holds the sets `table`, `diary` and `allusion`. The scenes of `off_topic.txt` teach "none of them",
-and small excerpts of the `allusion` book teach what a book of a few entries looks like.
+those of `harkwell_allusions.toml` allusions that share no words with their entries, and small excerpts of
+both books what a book of a few entries looks like.
 """
 
 import argparse
@@ -28,12 +29,13 @@ from lorestone.recall.context import Context, Meaning
 from lorestone.recall.signals import Signals
 
 OFF_TOPIC = (Path(__file__).parent / "off_topic.txt").read_text("utf-8").splitlines()
-# How much a case of each kind counts. The 40 allusions stand for most of what roleplayers write.
+SAMPLE = tomllib.loads((Path(__file__).parent / "harkwell_allusions.toml").read_text("utf-8"))
+# How much a case of each kind counts. The few allusions stand for most of what roleplayers write.
 SHARES = {
     "about": {"table": 1},
     "meant": {"diary": 1, "allusion": 6, "excerpt": 3, "off-topic": 3},
 }
-AT = {"table": 10, "diary": 10}
+AT = {"table": 10, "diary": 10, "allusion": 6}
 
 
 @dataclass
@@ -47,31 +49,51 @@ class Example:
 
 
 def read_cases(codex, sets):
-    cases = []
+    """Gold is given as entries' ids."""
+    ensure_sample(codex._runtime)
+    sample = codex.campaign()
+    cases = [
+        {"kind": "allusion", "world": sample.name, "gold": {sample.entry(title).id}, "messages": said(text)}
+        for title, text in SAMPLE["allusions"].items()
+    ]
     for kind in ("table", "diary", "allusion"):
+        ids = {}
         for book in sorted((sets / kind / "books").glob("*.json")):
-            codex.campaign(book.stem, create=True).import_file(book)
-        lines = (sets / kind / "cases.jsonl").read_text("utf-8").splitlines()
-        cases += [json.loads(line) | {"kind": kind} for line in lines]
+            campaign = codex.campaign(book.stem, create=True)
+            campaign.import_file(book)
+            ids |= {(book.stem, int(entry.source_id)): entry.id for entry in campaign.entries()}
+        for case in map(json.loads, (sets / kind / "cases.jsonl").read_text("utf-8").splitlines()):
+            cases.append(case | {"kind": kind, "gold": {ids[case["world"], uid] for uid in case["gold"]}})
     return cases
+
+
+def said(*texts):
+    return [{"role": "user", "content": text} for text in texts]
 
 
 def made_up_cases(codex, cases):
     dice, made = random.Random(0), []
     for number, case in enumerate(case for case in cases if case["kind"] == "allusion"):
         entries = [each for each in codex.campaign(case["world"]).entries() if not each.rules.constant]
-        gold = [each for each in entries if int(each.source_id) in case["gold"]]
-        others = [each for each in entries if each not in gold]
-        # A small book lacks most of what a story speaks of, so each scene is tried with its entries and without.
-        for name, kept in ((f"excerpt {number}", gold), (f"excerpt {number} without", [])):
-            excerpt = codex.campaign(name, create=True)
-            for each in kept + dice.sample(others, dice.choice([2, 5, 12])):
-                excerpt.record(each.title, each.content, keys=each.keys, source_id=each.source_id)
-            made.append(case | {"kind": "excerpt", "world": name, "gold": case["gold"] if kept else []})
-    large = sorted({case["world"] for case in cases})
-    for number, text in enumerate(OFF_TOPIC):
-        scene = {"kind": "off-topic", "gold": [], "messages": [{"role": "user", "content": text}]}
-        made += [scene | {"world": world} for world in [*large[:4], f"excerpt {number % 40}"]]
+        others = dice.sample(
+            [each for each in entries if each.id not in case["gold"]], dice.choice([2, 4, 12])
+        )
+        excerpt = codex.campaign(f"{case['world']} {number}", create=True)
+        copies = {
+            each.id: excerpt.record(each.title, each.content, keys=each.keys).id
+            for each in entries
+            if each.id in case["gold"] or each in others
+        }
+        made.append(
+            case | {"kind": "excerpt", "world": excerpt.name, "gold": {copies[id] for id in case["gold"]}}
+        )
+    # One diary is enough: they are about everyday things too, so these scenes are only half off their topic.
+    diary = min(case["world"] for case in cases if case["kind"] == "diary")
+    large = [*sorted({case["world"] for case in cases if case["kind"] != "diary"}), diary]
+    small = [case["world"] for case in made]
+    for text in OFF_TOPIC:
+        scene = {"kind": "off-topic", "gold": set(), "messages": said(text)}
+        made += [scene | {"world": world} for world in [*large, dice.choice(small)]]
     return made
 
 
@@ -84,7 +106,7 @@ def examples_of(runtime, case, by_meaning):
             Meaning(model, embedding.ready_vectors(runtime, index, model, trace)) if by_meaning else None
         )
         signals = Signals(Context(index, recalling.read_scene(case["messages"]), settings, trace, meaning))
-        gold = np.array([int(entry.source_id) in case["gold"] for entry in index.entries])
+        gold = np.array([entry.id in case["gold"] for entry in index.entries])
         among = np.array([not entry.rules.constant for entry in index.entries])
         if case["kind"] in SHARES["about"]:
             way, columns = "about", signals.about()
@@ -131,40 +153,32 @@ def fit(examples, shares):
 
 
 def fit_all(examples, without=None):
-    return {
-        name: fit([each for each in some if each.world != without], SHARES[name.split(",")[0]])
+    fitted = {
+        name: fit([each for each in some if each.world.split()[0] != without], SHARES[name.split(",")[0]])
         for name, some in examples.items()
     }
+    # Every `table` case has a right entry, so they can't say how likely none is. `fusion` does.
+    return {name: weights | {"bias": 0} if "about" in name else weights for name, weights in fitted.items()}
 
 
 def recall_at(codex, cases):
     shares = []
     for case in cases:
         hits = codex.campaign(case["world"]).recall(case["messages"], limit=AT[case["kind"]], budget=0).hits
-        shares.append(sum(int(hit.entry.source_id) in case["gold"] for hit in hits) / len(case["gold"]))
+        hits = [hit for hit in hits if not hit.entry.rules.constant]
+        shares.append(sum(hit.entry.id in case["gold"] for hit in hits) / len(case["gold"]))
     return 100 * np.mean(shares)
 
 
 def check(codex, cases, examples):
     print(f"{'set':8}{'world':10}{'cases':>6}{'fitted on all':>15}{'fitted without it':>19}")
     shipped = dict(fusion.WEIGHTS)
-    for kind, world in sorted({(case["kind"], case["world"]) for case in cases if case["kind"] in AT}):
+    for kind, world in sorted({(case["kind"], case["world"]) for case in cases}):
         own = [case for case in cases if case["world"] == world]
         fusion.WEIGHTS.update(shipped)
         seen = recall_at(codex, own)
         fusion.WEIGHTS.update(fit_all({way: examples[way] for way in SHARES}, without=world))
         print(f"{kind:8}{world:10}{len(own):6}{seen:15.1f}{recall_at(codex, own):19.1f}")
-
-
-def check_allusions(codex):
-    sample = codex.campaign()
-    scenes = tomllib.loads((Path(__file__).parent / "harkwell_allusions.toml").read_text("utf-8"))
-    for where, story in (("alone", []), ("in a story", scenes["story"])):
-        found = 0
-        for title, message in scenes["allusions"].items():
-            hits = sample.recall([{"role": "user", "content": text} for text in [*story, message]]).hits
-            found += title in [hit.entry.title for hit in hits]
-        print(f"Allusions to the sample campaign, {where}: {found} of {len(scenes['allusions'])} recalled")
 
 
 def main():
@@ -173,9 +187,6 @@ def main():
     parser.add_argument("--check", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, lorestone.open(Path(folder) / "fit.codex") as codex:
-        if arguments.check:
-            ensure_sample(codex._runtime)
-            check_allusions(codex)
         cases = read_cases(codex, arguments.sets)
         examples = {}
         for case in cases + made_up_cases(codex, cases):

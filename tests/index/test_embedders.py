@@ -90,6 +90,12 @@ def test_a_server_answers_while_its_vectors_are_being_made(codex, campaign, endp
     assert result.trace.warnings == ["Recall goes by words alone: the embedder is still loading."]
 
 
+def test_a_servers_very_first_recall_has_a_model_that_loads_quickly(codex, campaign, endpoint):
+    codex._runtime.configure({"embedder.url": endpoint.url, "embedder.model": "quick"})
+    embedding.start_background(codex._runtime)
+    assert campaign.recall(chat("Hello.")).trace.warnings == []
+
+
 def test_a_folder_with_no_model_is_a_warning_of_the_import(codex, campaign, tmp_path):
     codex.configure({"embedder.model": str(tmp_path)})
     (tmp_path / "book.json").write_text('{"entries": [{"key": ["ferry"], "content": "Flat."}]}')

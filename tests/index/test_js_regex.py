@@ -9,7 +9,8 @@ from lorestone.index.js_regex import parse_regex
 
 PIECES = [
     *"abA1 é-.^$|()[]{}*+?,",
-    *r"\d \W \s \S \b \B \1 \x41 \u00e9 \p{L} \- \. \n \cJ \k<n> [^ (?: (?= (?<! (?<n> {2} {1,} {,2} a-z".split(),
+    *("\\" + escape for escape in [*"dWsSbB1-.n", "x41", "u00e9", "p{L}", "cJ", "k<n>"]),
+    *["[^", "(?:", "(?=", "(?<!", "(?<n>", "{2}", "{1,}", "{,2}", "a-z"],
     "🔥",
 ]
 TEXTS = ["", "a", "ab", "aab A", "b\na", "é1", "a-b", "🔥", "p{L}", "a{,2}", "1 1", "[]"]

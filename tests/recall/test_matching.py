@@ -103,7 +103,8 @@ def test_zero_is_a_value(campaign, add, mode):
 def test_a_probability_with_its_switch_off_always_passes(campaign, tmp_path, mode):
     book = tmp_path / "book.json"
     book.write_text(
-        '{"entries": [{"comment": "A", "key": ["ferry"], "content": "x", "probability": 30, "useProbability": false}]}'
+        '{"entries": [{"comment": "A", "key": ["ferry"], "content": "x", '
+        '"probability": 30, "useProbability": false}]}'
     )
     campaign.import_file(book)
     assert [recalled(campaign, "The ferry.") for _ in range(20)] == [["A"]] * 20

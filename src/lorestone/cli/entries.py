@@ -16,8 +16,12 @@ def hit_json(hit: Hit) -> dict[str, Any]:
     return {"entry": entry_json(hit.entry), "relevance": round(hit.relevance, 4), "reasons": hit.reasons}
 
 
+def percent(relevance: float) -> str:
+    return " <1%" if 0 < relevance < 0.01 else f"{relevance:4.0%}"
+
+
 def print_hits(hits: Sequence[Hit]) -> None:
-    print_table((f"{hit.relevance:4.0%}", hit.entry.label, "; ".join(hit.reasons)) for hit in hits)
+    print_table((percent(hit.relevance), hit.entry.label, "; ".join(hit.reasons)) for hit in hits)
 
 
 def shortened(text: str, length: int) -> str:

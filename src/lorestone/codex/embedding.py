@@ -24,10 +24,11 @@ from lorestone.model.view import View
 from lorestone.recall.context import Context
 from lorestone.store import entries, vectors
 
-_JOB = "vectors"
+_JOB, _TASK = "vectors", "Embedding entries"
 _BATCH = 64
 # More missing vectors than this are left to the background, where there is one.
-_MOST_ON_THE_WAY = 8
+_MOST_ON_THE_WAY = 48
+_PATIENCE_SECONDS = 4
 _EMBEDDERS: Shelf[Embedder] = Shelf()
 _log = logging.getLogger(__name__)
 
@@ -66,11 +67,13 @@ def embed_entries(runtime: Runtime, some: Sequence[Entry], progress: Progress = 
             missing = vectors.missing(connection, model.name, by_digest)
         waiting = [name for name in by_digest if name in missing]
         for start in range(0, len(waiting), _BATCH):
-            progress("Embedding entries", start, len(waiting))
+            progress(_TASK, start, len(waiting))
             batch = waiting[start : start + _BATCH]
             made = model.entries([by_digest[name] for name in batch])
             with runtime.database.write() as connection:
                 vectors.save(connection, model.name, dict(zip(batch, made, strict=True)))
+        if waiting:
+            progress(_TASK, len(waiting), len(waiting))
     except UnavailableError as error:
         _EMBEDDERS.fail(settings, error)
         return [_going_on_by_words(error)]
@@ -104,6 +107,9 @@ def start_background(runtime: Runtime) -> None:
             _log.warning("%s", warning)
 
     runtime.jobs.register(_JOB, run)
+    if (settings := runtime.settings().embedder).model != "none":
+        with suppress(UnavailableError):
+            _load_aside(settings, 0)
     for campaign in runtime.campaigns():
         request_vectors(runtime, campaign.id)
     runtime.jobs.start()
@@ -116,8 +122,9 @@ def ready_embedder(runtime: Runtime, campaign_id: str, texts: Sequence[str], tra
         trace.warn("Recall goes by words alone: embedder.model is none.")
         return None
     try:
-        model = _EMBEDDERS.loaded(settings)
-        if model is None and not runtime.jobs.running:
+        if runtime.jobs.running:
+            model = _load_aside(settings, _PATIENCE_SECONDS)
+        elif (model := _EMBEDDERS.loaded(settings)) is None:
             # Both take a moment, and the model leaves the interpreter free.
             threading.Thread(target=warm_index, args=(runtime, campaign_id), daemon=True).start()
             model = embedder(settings)
@@ -125,7 +132,6 @@ def ready_embedder(runtime: Runtime, campaign_id: str, texts: Sequence[str], tra
         trace.warn(_going_on_by_words(error))
         return None
     if model is None:
-        _load_soon(runtime, campaign_id, settings)
         trace.warn("Recall goes by words alone: the embedder is still loading.")
         return None
     try:
@@ -158,8 +164,13 @@ def ready_vectors(runtime: Runtime, index: Index, model: Embedder, trace: Trace)
     index.drop_parts(VectorIndex, but=key)
     held = index.part(key, lambda: VectorIndex(model.name))
     held.load_stored(index.database, index.change)
-    if runtime.jobs.running and len(held.missing) > _MOST_ON_THE_WAY:
-        _load_soon(runtime, index.campaign_id, runtime.settings().embedder)
+    # An endpoint is given minutes for a batch of entries, which no reply should wait for.
+    if (
+        runtime.jobs.running
+        and held.missing
+        and (len(held.missing) > _MOST_ON_THE_WAY or runtime.settings().embedder.url)
+    ):
+        _request_aside(runtime, index.campaign_id)
         trace.warn(f"{len(held.missing)} entries have no vector yet, and are found by their words alone.")
     elif held.missing:
         names = list(held.missing)
@@ -167,12 +178,19 @@ def ready_vectors(runtime: Runtime, index: Index, model: Embedder, trace: Trace)
     return held
 
 
-def _load_soon(runtime: Runtime, campaign_id: str, settings: EmbedderSettings) -> None:
-    """Ask from a thread of its own, since a reply must not wait for a model or for the write lock."""
+def _load_aside(settings: EmbedderSettings, patience: float) -> Embedder | None:
+    def report(task: str, done: int, total: int) -> None:
+        if done % 10 == 1:
+            _log.warning("%s: %d of %d", task, done, total)
+
+    return _EMBEDDERS.load_aside(settings, lambda: load_embedder(settings, report), patience)
+
+
+def _request_aside(runtime: Runtime, campaign_id: str) -> None:
+    """Ask from a thread of its own, since a reply must not wait for the write lock."""
 
     def ask() -> None:
         with suppress(LorestoneError):
-            embedder(settings)
             request_vectors(runtime, campaign_id)
 
     if not any(thread.name == f"lorestone-ask-{campaign_id}" for thread in threading.enumerate()):

@@ -18,17 +18,23 @@ from lorestone.recall.signals import Columns, Signals
 # By the way to matter, with meaning and by words alone.
 WEIGHTS: dict[str, dict[str, float]] = json.loads((files(__package__) / "weights.json").read_bytes())
 
+# A story may turn to something that has no entry. That weighs as much as fifty unrelated entries.
+_ELSEWHERE = 300
+_LONE_LINK = 0.015
 # From these chances on, the three entries that the latest message most likely means go ahead of old mentions.
-_LIKELY = (0.035, 0.035, 0.1)
-# What an earlier message meant stays for a few more, and fades with each. In a busy story it must be surer.
+_LIKELY = (0.05, 0.05, 0.1)
+# What an earlier message meant stays for a few more, and fades with each, down to a least chance.
 _LINGERING, _FADING = 4, 0.6
-_SURE_WHEN_QUIET, _SURE_WHEN_BUSY = 0.1, 0.7
+_LEAST_WHEN_QUIET, _LEAST_WHEN_BUSY = 0.02, 0.45
 
 
 def fuse(signals: Signals) -> Scores:
     columns = signals.about()
     about = _chances("about", columns, signals.usable, signals) * signals.in_the_world()
-    busy = min(float(signals.history.freshest.sum()) / 2 + (len(signals.texts) - 1) / 20, 1)
+    # The weights come from entries that link to a dozen others. A lone link says more.
+    np.maximum(about, _LONE_LINK * np.square(columns["linked_from"]) * signals.usable, out=about)
+    crowded = min(float(signals.history.freshest.sum()) / 2, 1)
+    busy = min(crowded + (len(signals.texts) - 1) / 20, 1)
     latest = chances_meant(signals, 0, rivals(signals, 0))
     meant = _against_old_mentions(latest, busy, signals)
     likely = signals.context.index.part(_Likely, _Likely).under(signals)
@@ -37,12 +43,14 @@ def fuse(signals: Signals) -> Scores:
         if text not in likely:
             likely[text] = _likeliest(chances_meant(signals, age, rivals(signals, age)))
         for slot, chance in likely[text].items():
-            if chance > (1 - busy) * _SURE_WHEN_QUIET + busy * _SURE_WHEN_BUSY:
-                meant[slot] = max(meant[slot], chance * _FADING**age)
+            if (faded := chance * _FADING**age) > (
+                1 - crowded
+            ) * _LEAST_WHEN_QUIET + crowded * _LEAST_WHEN_BUSY:
+                meant[slot] = max(meant[slot], faded)
     relevance = about + meant - about * meant
     # In a small book, any entry has a fair chance. One that nothing ties to the story must beat a blind pick.
     tied = np.asarray(columns["mentioned"] + columns["linked_from"] + columns["links_to"]) > 0
-    blind = min(0.3 / max(int(np.count_nonzero(signals.usable)), 1), 0.05)
+    blind = min(0.3 / max(int(np.count_nonzero(signals.usable)), 1), 0.03)
     return np.asarray(relevance * (tied | (relevance >= blind)))
 
 
@@ -66,7 +74,7 @@ class _Likely:
 
 
 def _likeliest(chances: Scores) -> dict[int, float]:
-    return {slot: float(chances[slot]) for slot in np.flatnonzero(chances > _SURE_WHEN_QUIET).tolist()}
+    return {slot: float(chances[slot]) for slot in np.flatnonzero(chances > _LEAST_WHEN_QUIET).tolist()}
 
 
 def _against_old_mentions(meant: Scores, busy: float, signals: Signals) -> Scores:
@@ -102,13 +110,14 @@ def rivals(signals: Signals, age: int) -> Mask:
 
 def weight_of_none(entries: int) -> float:
     """In a larger book, more entries fit by accident."""
-    return math.sqrt(max(entries, 100) / 100)
+    return math.sqrt(max(entries, 4) / 100)
 
 
 def _chances(way: str, columns: Columns, among: Mask, signals: Signals) -> Scores:
     weights = WEIGHTS[way if signals.by_meaning else f"{way}, by words"]
     odds = np.exp(np.minimum(_weighted(columns, weights, signals.size), 60)) * among
-    total = float(odds.sum()) + weight_of_none(int(np.count_nonzero(among)))
+    none = _ELSEWHERE if way == "about" else weight_of_none(int(np.count_nonzero(among)))
+    total = float(odds.sum()) + none
     # A scene can need several entries, so the best one takes only a little from the others.
     return np.asarray(odds / (np.float32(total - 0.7 * float(odds.max())) + np.float32(0.7) * odds))
 

@@ -23,7 +23,7 @@ def search(
     from contextlib import closing
 
     from lorestone.cli import output
-    from lorestone.cli.entries import hit_json, shortened
+    from lorestone.cli.entries import hit_json, percent, shortened
     from lorestone.codex import embedding, recalling
     from lorestone.codex.runtime import Runtime
     from lorestone.model.trace import Trace
@@ -43,7 +43,7 @@ def search(
         output.print_json([hit_json(hit) for hit in hits])
     elif hits:
         output.print_table(
-            (f"{hit.relevance:4.0%}", hit.entry.label, shortened(hit.entry.content, 70)) for hit in hits
+            (percent(hit.relevance), hit.entry.label, shortened(hit.entry.content, 70)) for hit in hits
         )
     else:
         output.say("Nothing was found.")
