@@ -6,7 +6,7 @@ signals. `benchmarks/fit_weights.py` fits the weights.
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.resources import files
 
 import numpy as np
@@ -20,7 +20,7 @@ WEIGHTS: dict[str, dict[str, float]] = json.loads((files(__package__) / "weights
 
 # A story may turn to something that has no entry. That weighs as much as fifty unrelated entries.
 _ELSEWHERE = 300
-_LONE_LINK = 0.015
+_LONE_LINK = 0.008
 # From these chances on, the three entries that the latest message most likely means go ahead of old mentions.
 _LIKELY = (0.05, 0.05, 0.1)
 # What an earlier message meant stays for a few more, and fades with each, down to a least chance.
@@ -33,25 +33,27 @@ def fuse(signals: Signals) -> Scores:
     about = _chances("about", columns, signals.usable, signals) * signals.in_the_world()
     # The weights come from entries that link to a dozen others. A lone link says more.
     np.maximum(about, _LONE_LINK * np.square(columns["linked_from"]) * signals.usable, out=about)
-    crowded = min(float(signals.history.freshest.sum()) / 2, 1)
-    busy = min(crowded + (len(signals.texts) - 1) / 20, 1)
+    busy = min(float(signals.history.freshest.sum()) / 2 + (len(signals.texts) - 1) / 20, 1)
     latest = chances_meant(signals, 0, rivals(signals, 0))
     meant = _against_old_mentions(latest, busy, signals)
-    likely = signals.context.index.part(_Likely, _Likely).under(signals)
-    likely[signals.texts[0]] = _likeliest(latest)
-    for age, text in enumerate(signals.texts[1 : _LINGERING + 1], 1):
-        if text not in likely:
-            likely[text] = _likeliest(chances_meant(signals, age, rivals(signals, age)))
-        for slot, chance in likely[text].items():
-            if (faded := chance * _FADING**age) > (
-                1 - crowded
-            ) * _LEAST_WHEN_QUIET + crowded * _LEAST_WHEN_BUSY:
-                meant[slot] = max(meant[slot], faded)
+    for slot, chance in _lingering(latest, signals):
+        if chance > _LEAST_WHEN_QUIET + busy**2 * (_LEAST_WHEN_BUSY - _LEAST_WHEN_QUIET):
+            meant[slot] = max(meant[slot], chance)
     relevance = about + meant - about * meant
     # In a small book, any entry has a fair chance. One that nothing ties to the story must beat a blind pick.
     tied = np.asarray(columns["mentioned"] + columns["linked_from"] + columns["links_to"]) > 0
     blind = min(0.3 / max(int(np.count_nonzero(signals.usable)), 1), 0.03)
     return np.asarray(relevance * (tied | (relevance >= blind)))
+
+
+def _lingering(latest: Scores, signals: Signals) -> Iterator[tuple[int, float]]:
+    """What the messages before the latest meant, faded."""
+    likely = signals.context.index.part(_Likely, _Likely).under(signals)
+    likely[signals.texts[0]] = _likeliest(latest)
+    for age, text in enumerate(signals.texts[1 : _LINGERING + 1], 1):
+        if text not in likely:
+            likely[text] = _likeliest(chances_meant(signals, age, rivals(signals, age)))
+        yield from ((slot, chance * _FADING**age) for slot, chance in likely[text].items())
 
 
 class _Likely:
