@@ -52,6 +52,13 @@ def test_what_was_named_goes_ahead_of_any_likeness(campaign, world):
     assert recalled(campaign, "Tamsin waves.", BOATMAN, limit=2) == ["Tamsin", "Old Marrow"]
 
 
+def test_relevance_never_rises_down_the_list(campaign, world):
+    campaign.record("Lesser", "Of no account.", keys=["Tamsin"], rules={"priority": 500})
+    relevance = [hit.relevance for hit in campaign.recall(chat("Tamsin waves.", BOATMAN)).hits]
+    assert len(relevance) >= 3
+    assert relevance == sorted(relevance, reverse=True)
+
+
 def test_an_entry_stays_while_the_scene_stays_put(campaign, world):
     texts = [BOATMAN, "He looks at you.", "I wait.", "He says nothing.", "I nod."]
     assert [recalled(campaign, *texts[:length])[0] for length in (1, 3, 5)] == ["Old Marrow"] * 3

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -45,7 +46,11 @@ def choose(context: Context) -> list[Candidate]:
             candidate for candidate in by_rules if not candidate.firm and candidate.slot in ruled_alone
         ]
         guesses += _guesses(signals, relevance, firm, context) if signals else []
-        return firm + sorted(guesses, key=lambda candidate: -candidate.relevance)
+        ranked = firm + sorted(guesses, key=lambda candidate: -candidate.relevance)
+        # Rules outrank scores, and a list that is best first shouldn't say otherwise.
+        for better, worse in pairwise(ranked):
+            worse.relevance = min(worse.relevance, better.relevance)
+        return ranked
 
 
 def _standing(candidate: Candidate) -> tuple[bool, float, float]:
