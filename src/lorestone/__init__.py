@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lorestone.codex.campaign import Campaign
     from lorestone.codex.codex import Codex, open, restore
+    from lorestone.codex.trees.facade import Tree
     from lorestone.codex.vaults import Vault
-    from lorestone.model.book import Book
+    from lorestone.model.book import Book, Outline, OutlineEntry, OutlineNode, TreeReport
     from lorestone.model.entry import Entry, Placement, Revision, Rules
     from lorestone.model.errors import (
         ConflictError,
@@ -40,6 +41,9 @@ __all__ = [
     "LorestoneError",
     "NotFoundError",
     "NoteConflict",
+    "Outline",
+    "OutlineEntry",
+    "OutlineNode",
     "Placement",
     "Recall",
     "Revision",
@@ -47,6 +51,8 @@ __all__ = [
     "StorageError",
     "SyncReport",
     "Trace",
+    "Tree",
+    "TreeReport",
     "UnavailableError",
     "Vault",
     "VaultStatus",

@@ -8,6 +8,8 @@ from typing import Any
 from lorestone.codex import configuring, editing, exporting, importing, recalling, shelving, vaults
 from lorestone.codex.importing import watching
 from lorestone.codex.runtime import Runtime, checked_name
+from lorestone.codex.trees import upkeep
+from lorestone.codex.trees.facade import Tree, tree_of
 from lorestone.model.book import Book, CampaignRecord
 from lorestone.model.entry import Entry, Revision
 from lorestone.model.errors import InvalidError, LorestoneError
@@ -135,9 +137,11 @@ class Campaign:
         whole: bool | None = None,
     ) -> SyncReport:
         """Follow an Obsidian vault: a folder, or the Local REST API plugin's address with its `key`."""
-        return vaults.add(
+        report = vaults.add(
             self._runtime, self.name, location, name=name, key=key, writable=writable, whole=whole
         )
+        upkeep.tend_campaign(self._runtime, self._record.id, [report.vault])
+        return report
 
     def note_link(self, id_or_title: str) -> str | None:
         """The obsidian:// link of a vault's entry."""
@@ -156,6 +160,10 @@ class Campaign:
         """Its own book first, then the others in the order that they were attached."""
         with self._runtime.database.read() as connection:
             return books.of_campaign(connection, self._record.id)
+
+    def tree(self, book: str | None = None) -> Tree:
+        """The tree of a book, by name or id. No name is needed while only one book has entries."""
+        return tree_of(self._runtime, self._record, book)
 
     def suggested_books(self) -> list[Book]:
         """The books that it lacks and whose names fit the setting `books.suggest`."""

@@ -11,12 +11,14 @@ from lorestone.codex import packing
 from lorestone.codex.editing import pick_book
 from lorestone.codex.importing import baseline
 from lorestone.codex.runtime import Runtime
+from lorestone.codex.trees import carrying
 from lorestone.formats import obsidian, portable
 from lorestone.formats.document import Bundle, Written
 from lorestone.formats.obsidian.conventions import Conventions
 from lorestone.formats.registry import WRITERS
 from lorestone.formats.source import Source
 from lorestone.model.book import CampaignRecord
+from lorestone.model.entry import filed_in
 from lorestone.model.errors import FormatError, InvalidError, StorageError
 from lorestone.model.reports import ExportReport
 from lorestone.model.view import View
@@ -69,8 +71,10 @@ def gather(runtime: Runtime, campaign: CampaignRecord, book: str | None = None) 
         chosen = attached if book is None else [pick_book(attached, book)]
         # Imported books first, so that they keep their ids.
         rank = {each.id: (each.id == campaign.own_book_id, place) for place, each in enumerate(chosen)}
-        found = [entry for entry in entries.visible(connection, View(campaign.id)) if entry.book_id in rank]
-        tree = [node for each in chosen for node in nodes.of_book(connection, each.id)]
+        # A file gets back its own folders, and not the tree that was made here.
+        every = entries.visible(connection, View(campaign.id))
+        found = [filed_in(entry, None) for entry in every if entry.book_id in rank]
+        tree = [node for each in chosen for node in nodes.with_retired(connection, each.id) if node.folder]
         filled = {entry.book_id for entry in found}
         used = sorted((each for each in chosen if book or each.id in filled), key=lambda each: rank[each.id])
         top = next((books.top(connection, each.id) for each in used if each.source), {})
@@ -95,6 +99,8 @@ def render_campaign(runtime: Runtime, campaign: CampaignRecord, book: str | None
     if book is not None:
         raise InvalidError("The format campaign holds all of a campaign's books. Leave out the book.")
     document, warnings = packing.pack(runtime, campaign)
+    with runtime.database.read() as connection:
+        document = carrying.with_trees(connection, document)
     return document.manifest.counts["entries"], Written(portable.write(document), warnings)
 
 

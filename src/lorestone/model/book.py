@@ -7,6 +7,9 @@ from pydantic import Field
 from lorestone.model.entry import Frozen
 
 Permission = Literal["read-write", "read-only", "write-only"]
+BuildMethod = Literal["metadata", "meaning", "model"]
+# `auto` is a build that no one asked for, which a better one may replace.
+Maker = Literal["file", "auto", "metadata", "meaning", "model", "person"]
 
 
 class Book(Frozen):
@@ -32,9 +35,54 @@ class Node(Frozen):
     label: str
     summary: str = ""
     position: int = 0
+    # The rest is bookkeeping, which no dump shows. `store.nodes` says what these two mean.
+    folder: tuple[str, ...] = Field((), exclude=True, repr=False)
+    retired: bool = Field(False, exclude=True, repr=False)
+    made_by: Maker = Field("file", exclude=True, repr=False)
+    summary_by: Maker = Field("file", exclude=True, repr=False)
+    # A digest of the entries that were under it when its summary was written. Empty if that isn't known.
+    covers: str = Field("", exclude=True, repr=False)
     # The ids of the entries that each text was made from. `tree.sight` hides it along with any of them.
     label_sources: list[str] = Field(default_factory=list, exclude=True, repr=False)
     summary_sources: list[str] = Field(default_factory=list, exclude=True, repr=False)
+
+
+class OutlineEntry(Frozen):
+    id: str
+    title: str
+
+
+class OutlineNode(Frozen):
+    id: str
+    label: str
+    summary: str
+    # Its entries have changed since its summary was written.
+    stale: bool
+    # How many entries are in it and under it.
+    size: int
+    entries: list[OutlineEntry]
+    children: list["OutlineNode"]
+
+
+class Outline(Frozen):
+    """A book's tree, as its owner sees it."""
+
+    book: str
+    book_id: str
+    nodes: list[OutlineNode]
+    unassigned: list[OutlineEntry]
+
+
+class TreeReport(Frozen):
+    """What was done to a tree."""
+
+    # In a sentence.
+    done: str
+    # The node that was made or changed, if it was one.
+    node_id: str | None = None
+    # Where the work goes on in the background.
+    job_id: str | None = None
+    warnings: list[str] = Field(default_factory=list)
 
 
 class CampaignRecord(Frozen):

@@ -130,11 +130,23 @@ class Entry(Lore):
     created_at: datetime
     updated_at: datetime
     deleted: bool = False
+    # Set where the tree has filed it: the `node_id` that its revisions hold, or empty for none.
+    filed_from: str | None = Field(None, exclude=True, repr=False)
 
     @property
     def label(self) -> str:
         """A name on one line, for entries with no title too."""
         return label_of(self)
+
+
+def filed_in(entry: Entry, node_id: str | None) -> Entry:
+    """The entry where the tree has put it: in a node, in none (empty), or where it was written (`None`)."""
+    if node_id is None and entry.filed_from is None:
+        return entry
+    written = entry.node_id if entry.filed_from is None else entry.filed_from or None
+    if node_id is None:
+        return entry.model_copy(update={"node_id": written, "filed_from": None})
+    return entry.model_copy(update={"node_id": node_id or None, "filed_from": written or ""})
 
 
 class Revision(Frozen):
@@ -188,8 +200,13 @@ def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def fields_of(lore: Lore, *, all_fields: bool = True) -> dict[str, Any]:
-    """The flat fields of `Lore`: all of them, or only those that differ from their defaults."""
+    """The flat fields of `Lore`: all of them, or only those that differ from their defaults.
+
+    They are as they were written, so filing an entry changes none.
+    """
     flat = flatten(lore.model_dump(include=_LORE_FIELDS))
+    if isinstance(lore, Entry) and lore.filed_from is not None:
+        flat["node_id"] = lore.filed_from or None
     return flat if all_fields else {name: value for name, value in flat.items() if value != _DEFAULTS[name]}
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from lorestone.model.entry import Author, Entry, Lore, Revision, fields_of, flatten, nest
+from lorestone.model.entry import Author, Entry, Lore, Revision, fields_of, filed_in, flatten, nest
 from lorestone.model.errors import ConflictError, InvalidError, NotFoundError, describe_invalid
 from lorestone.model.view import View, why_hidden
 from lorestone.store import books, revisions, tables
@@ -107,17 +107,22 @@ def revise(
         )
     )
     settled = revisions.seen(revisions.history(connection, seen.id), ())
+    # A file that moves an entry has the last word, unless a person has filed it.
+    moved = after["node_id"] != before["node_id"] and origin.reply is None
+    filed = None if moved and not row.pinned else row.filed
     connection.execute(
         update(entries)
         .where(entries.c.id == seen.id)
         .values(
             settled=_dump(revisions.fold(seen.book_id, settled)) if settled else None,
             newest_version=newest,
+            filed=filed,
             changed=count_change(connection),
         )
     )
     stamps = seen.model_dump(include={"id", "book_id", "created_at"})
-    return Entry.model_validate(nest(after) | stamps | {"version": newest, "updated_at": as_datetime(moment)})
+    stamps |= {"version": newest, "updated_at": as_datetime(moment)}
+    return filed_in(Entry.model_validate(nest(after) | stamps), filed)
 
 
 def state_at(connection: Connection, entry: Entry, version: int) -> dict[str, Any]:
@@ -161,23 +166,26 @@ def visible(connection: Connection, view: View, *, deleted: bool = False) -> lis
 
 def settled(connection: Connection, book_ids: Collection[str], *, since: int = 0) -> Iterator[Stored]:
     """Entries as they stand without any reply's writes, the bin included; or those changed since a count."""
-    query = select(entries.c.position, entries.c.book_id, entries.c.settled).where(
+    query = select(entries.c.position, entries.c.book_id, entries.c.settled, entries.c.filed).where(
         entries.c.settled.is_not(None)
     )
     # One condition or the other, so that the database takes the index that narrows it most.
     query = query.where(entries.c.changed > since) if since else query.where(entries.c.book_id.in_(book_ids))
-    for position, book_id, dumped in connection.execute(query.order_by(*([] if since else _IN_ORDER))):
+    rows = connection.execute(query.order_by(*([] if since else _IN_ORDER)))
+    for position, book_id, dumped, filed in rows:
         if book_id in book_ids:
-            yield Stored(position, Entry.model_validate_json(dumped))
+            yield Stored(position, filed_in(Entry.model_validate_json(dumped), filed))
 
 
 def folded(connection: Connection, entry_id: str, versions: Collection[int]) -> Stored | None:
     """An entry with these versions by replies laid over it. `None` if nothing is left of it."""
     row = connection.execute(
-        select(entries.c.book_id, entries.c.position).where(entries.c.id == entry_id)
+        select(entries.c.book_id, entries.c.position, entries.c.filed).where(entries.c.id == entry_id)
     ).first()
     applied = revisions.seen(revisions.history(connection, entry_id), versions)
-    return Stored(row.position, revisions.fold(row.book_id, applied)) if row and applied else None
+    if not (row and applied):
+        return None
+    return Stored(row.position, filed_in(revisions.fold(row.book_id, applied), row.filed))
 
 
 def last_imported(connection: Connection, book_id: str) -> dict[str, Any]:

@@ -1,62 +1,93 @@
-"""The categories of each book's tree. An entry names its own node."""
+"""The categories of each book's tree.
 
-from collections.abc import Iterable, Sequence
+A node that a file gave remembers its `folder`, however it is renamed or moved, and is retired and not
+deleted. So imports and exports go on seeing the file's own folders, whatever is done to the tree.
+"""
 
-from sqlalchemy import Connection, delete, insert, select, update
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select
 
 from lorestone.model.book import Node
 from lorestone.store.database import count_change
 from lorestone.store.tables import new_id, nodes
 
+_MADE = ("made_by", "label_sources", "summary_sources", "summary_by", "covers")
+_BATCH = 900
+
 
 def of_book(connection: Connection, book_id: str) -> list[Node]:
-    rows = connection.execute(select(nodes).where(nodes.c.book_id == book_id).order_by(nodes.c.position))
-    return [Node.model_validate(row._asdict()) for row in rows]
+    return [node for node in with_retired(connection, book_id) if not node.retired]
+
+
+def with_retired(connection: Connection, book_id: str) -> list[Node]:
+    query = select(nodes).where(nodes.c.book_id == book_id).order_by(nodes.c.position, nodes.c.label)
+    return [from_row(row._asdict()) for row in connection.execute(query)]
+
+
+def from_row(row: dict[str, Any]) -> Node:
+    return Node.model_validate({name: row[name] for name in row if name != "made"} | (row["made"] or {}))
+
+
+def as_row(node: Node) -> dict[str, Any]:
+    made = {name: getattr(node, name) for name in _MADE}
+    return node.model_dump() | {"folder": list(node.folder), "retired": node.retired, "made": made}
 
 
 def paths(tree: Iterable[Node]) -> dict[str, tuple[str, ...]]:
-    """By node id, the labels down to it."""
-    by_id = {node.id: node for node in tree}
-
-    def path(node: Node) -> tuple[str, ...]:
-        return (*(path(by_id[node.parent_id]) if node.parent_id in by_id else ()), node.label)
-
-    return {node.id: path(node) for node in by_id.values()}
+    """By node id, its folder in the book's file. Empty for a node that was made here."""
+    return {node.id: node.folder for node in tree}
 
 
 def remove(connection: Connection, node_id: str) -> None:
-    connection.execute(delete(nodes).where(nodes.c.id == node_id))
-    count_change(connection)
+    """A folder is gone. Its node stays if someone has made it theirs, or has put a node of theirs in it."""
+    row = connection.execute(select(nodes).where(nodes.c.id == node_id)).one()
+    children = connection.execute(select(nodes).where(nodes.c.parent_id == node_id, ~nodes.c.retired))
+    if all(from_row(each._asdict()).made_by == "file" for each in (row, *children)):
+        drop(connection, [node_id])
+
+
+def drop(connection: Connection, node_ids: Collection[str]) -> None:
+    ids = list(node_ids)
+    for start in range(0, len(ids), _BATCH):
+        connection.execute(delete(nodes).where(nodes.c.id.in_(ids[start : start + _BATCH])))
+        count_change(connection)
 
 
 def add(connection: Connection, new: Sequence[Node]) -> None:
     if new:
-        connection.execute(insert(nodes), [node.model_dump() for node in new])
+        connection.execute(insert(nodes), [as_row(node) for node in new])
         count_change(connection)
 
 
-def save(connection: Connection, node: Node) -> None:
-    connection.execute(update(nodes).where(nodes.c.id == node.id).values(node.model_dump(exclude={"id"})))
-    count_change(connection)
+def save(connection: Connection, *changed: Node) -> None:
+    """Whether or not they are there already."""
+    drop(connection, [node.id for node in changed])
+    add(connection, changed)
 
 
 def ensure_paths(
     connection: Connection, book_id: str, paths: Iterable[tuple[str, ...]]
 ) -> dict[tuple[str, ...], Node]:
-    """The node at the end of each path of labels, and at each step of it; those missing are made."""
-    children = {(node.parent_id, node.label): node for node in of_book(connection, book_id)}
+    """The node of each folder, and of each step of the way to it; those missing are made."""
+    there = with_retired(connection, book_id)
+    known = {node.folder: node for node in there if node.folder}
     found: dict[tuple[str, ...], Node] = {}
-    new = []
+    new: list[Node] = []
     for path in paths:
-        parent_id = None
         for depth, label in enumerate(path, 1):
-            if (parent_id, label) not in children:
-                node = Node(
-                    id=new_id(), book_id=book_id, parent_id=parent_id, label=label, position=len(children)
+            folder, parent = path[:depth], known.get(path[: depth - 1])
+            if folder not in known:
+                known[folder] = Node(
+                    id=new_id(),
+                    book_id=book_id,
+                    parent_id=parent.id if parent and not parent.retired else None,
+                    label=label,
+                    position=len(there) + len(new),
+                    folder=folder,
                 )
-                children[parent_id, label] = node
-                new.append(node)
-            found[path[:depth]] = children[parent_id, label]
-            parent_id = found[path[:depth]].id
+                new.append(known[folder])
+            found[folder] = known[folder]
     add(connection, new)
     return found

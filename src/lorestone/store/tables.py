@@ -138,6 +138,27 @@ nodes = Table(
     Column("label", Text, nullable=False),
     Column("summary", Text, nullable=False),
     Column("position", Integer, nullable=False),
+    # `store.nodes` says what these two mean.
+    Column("folder", JSON),
+    Column("retired", Boolean, nullable=False, server_default=false()),
+    # How its label and summary came about.
+    Column("made", JSON),
+)
+
+tree_edits = Table(
+    "tree_edits",
+    metadata,
+    _owned_by("book_id", "books.id", primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("edit", JSON, nullable=False),
+)
+
+tree_answers = Table(
+    "tree_answers",
+    metadata,
+    _owned_by("book_id", "books.id", primary_key=True),
+    Column("question", Text, primary_key=True),
+    Column("answer", Text, nullable=False),
 )
 
 entries = Table(
@@ -152,6 +173,9 @@ entries = Table(
     Column("changed", BigInteger, nullable=False, index=True),
     # What the last import knew of it, to merge the next against.
     Column("imported", JSON),
+    # `store.trees.Filing`.
+    Column("filed", Text),
+    Column("pinned", Boolean, nullable=False, server_default=false()),
     Index("ix_entries_book", "book_id", "position"),
 )
 

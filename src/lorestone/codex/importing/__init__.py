@@ -18,6 +18,7 @@ from lorestone.codex.importing.campaigns import import_campaign, take_vectors
 from lorestone.codex.importing.chats import import_chat
 from lorestone.codex.importing.outlines import join_outlines
 from lorestone.codex.runtime import Runtime, checked_name
+from lorestone.codex.trees import background, upkeep
 from lorestone.formats import registry
 from lorestone.formats.document import Document
 from lorestone.formats.source import Source
@@ -57,6 +58,8 @@ def import_files(
         for name, report in {each.campaign: each for each in reports if each.book}.items():
             warnings = embedding.make_vectors(runtime, runtime.campaign(name).id, progress)
             report.warnings += [f"{report.file}: {warning}" for warning in warnings]
+            imported = [each.book for each in reports if each.book and each.campaign == name]
+            upkeep.tend_campaign(runtime, runtime.campaign(name).id, imported)
     return reports
 
 
@@ -70,10 +73,11 @@ def import_upload(
     dry_run: bool = False,
     merge: bool = False,
 ) -> ImportReport:
-    """A file's bytes. Its vectors are left to the background."""
+    """A file's bytes. Its vectors and its tree are left to the background."""
     [report] = store(runtime, campaign_name, [Source(name, data)], book=book, dry_run=dry_run, merge=merge)
     if report.book and not dry_run:
         embedding.request_vectors(runtime, runtime.campaign(campaign_name).id)
+        background.request_upkeep(runtime, runtime.campaign(campaign_name).id, report.book)
     return report
 
 

@@ -14,8 +14,9 @@ from lorestone.codex import embedding
 from lorestone.codex.importing import baseline
 from lorestone.codex.importing.merging import merge
 from lorestone.codex.runtime import Runtime
+from lorestone.codex.trees import carrying
 from lorestone.index.pieces import digest
-from lorestone.model.book import Book, CampaignRecord, Node
+from lorestone.model.book import Book, CampaignRecord
 from lorestone.model.entry import Entry, fields_of
 from lorestone.model.errors import ConflictError, InvalidError, UnavailableError
 from lorestone.model.portable import PortableBook, PortableCampaign, PortableEntry, travels
@@ -130,25 +131,14 @@ class _Merger:
             book = books.add(
                 self.connection, Book(id=self.local_id(incoming.id), name=name, source=source, **fields)
             )
-            books.save_top(self.connection, book.id, incoming.top)
+            books.save_top(self.connection, book.id, carrying.top_of(incoming))
             books.attach(self.connection, self.campaign.id, book.id)
         elif incoming.own and all(entry.book_id != book.id for entry in self.ours.values()):
             described = incoming.model_dump(include={"description", "enabled", "permission"})
             books.save(self.connection, book.model_copy(update=described))
         node_ids = {node.id: self.local_id(node.id) for node in incoming.nodes}
-        new_nodes = [
-            Node(
-                **node.model_dump()
-                | {
-                    "id": node_ids[node.id],
-                    "book_id": book.id,
-                    "parent_id": node_ids.get(node.parent_id or ""),
-                }
-            )
-            for node in incoming.nodes
-            if node_ids[node.id] not in self.homes
-        ]
-        nodes.add(self.connection, new_nodes)
+        theirs = carrying.nodes_of(book.id, incoming, self.local_id)
+        nodes.add(self.connection, [node for node in theirs if node.id not in self.homes])
         new = []
         for entry in incoming.entries:
             entry = entry.model_copy(
@@ -168,6 +158,7 @@ class _Merger:
         )
         dated = [(made, each.created_at, each.updated_at) for made, each in zip(added, new, strict=True)]
         transplants.date_new(self.connection, dated, self.report.file)
+        carrying.take_filings(self.connection, book.id, incoming, self.local_id)
         self.report.added += len(new)
         return book.name
 

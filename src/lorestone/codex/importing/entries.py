@@ -133,7 +133,7 @@ class EntryImport:
 
     def _echo(self, lore: Lore) -> Lore:
         echoed = self.dialect.read(self.dialect.write(lore)).lore
-        return echoed.model_copy(update={"node_id": lore.node_id})
+        return echoed.model_copy(update={"node_id": fields_of(lore)["node_id"]})
 
     def _keep_both(self, entry: Entry, outcome: Merge) -> Entry:
         ours = {name: value for name, value in fields_of(entry).items() if name in outcome.clashing}

@@ -81,12 +81,13 @@ def _pairs(mentions: Sequence[Mention], held: Sequence[Entry]) -> dict[int, Entr
 def _join(
     connection: Connection, outline: Outline, book: Book, held: list[Entry], report: ImportReport
 ) -> None:
-    before = set(nodes.of_book(connection, book.id))
+    before = nodes.with_retired(connection, book.id)
     made = nodes.ensure_paths(connection, book.id, outline.folders)
-    for folder, summary in outline.folders.items():
-        if summary and summary != made[folder].summary:
-            nodes.save(connection, made[folder].model_copy(update={"summary": summary}))
-    changed = before != set(nodes.of_book(connection, book.id))
+    for path, summary in outline.folders.items():
+        if summary and summary != made[path].summary and made[path].summary_by != "person":
+            given = {"summary": summary, "summary_by": "file", "summary_sources": [], "covers": ""}
+            nodes.save(connection, made[path].model_copy(update=given))
+    changed = before != nodes.with_retired(connection, book.id)
     pairs, done = _pairs(outline.mentions, held), set()
     for place, mention in enumerate(outline.mentions):
         if (entry := pairs.get(place)) is None:
@@ -94,8 +95,8 @@ def _join(
             report.skipped.append(Skipped(name, f"{book.name} has no one entry of that title or id"))
         elif entry.id not in done:
             done.add(entry.id)
-            node_id = made[mention.folder].id if mention.folder else entry.node_id
-            changes = _additions(entry, mention) | {"node_id": node_id}
+            folder = {"node_id": made[mention.folder].id} if mention.folder else {}
+            changes = _additions(entry, mention) | folder
             if entries.revise(connection, entry, changes, Origin("import", report.file)) is entry:
                 report.unchanged += 1
             else:

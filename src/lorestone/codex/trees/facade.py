@@ -1,0 +1,190 @@
+"""The facade of a book's tree."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, get_args
+
+from lorestone.codex import editing, vaults
+from lorestone.codex.runtime import Runtime
+from lorestone.codex.trees import (
+    arranging,
+    background,
+    building,
+    journal,
+    modelling,
+    reading,
+    summarising,
+    upkeep,
+)
+from lorestone.model.book import Book, BuildMethod, CampaignRecord, Outline, TreeReport
+from lorestone.model.connection import Prompt
+from lorestone.model.entry import Entry
+from lorestone.model.errors import InvalidError
+from lorestone.model.progress import Progress, no_progress
+from lorestone.model.view import View
+from lorestone.store import books, trees
+from lorestone.tree.shape import Shape
+
+
+class Tree:
+    """A book's categories. Get one from `Campaign.tree`.
+
+    A node is named by its id, its path (`Places/Inns`) or its label, and an entry by its id or title.
+    """
+
+    def __init__(self, runtime: Runtime, campaign_id: str, book: Book) -> None:
+        self._runtime = runtime
+        self._campaign_id = campaign_id
+        self._book = book
+
+    def __repr__(self) -> str:
+        return f"<Tree of {self._book.name}>"
+
+    def outline(self) -> Outline:
+        return self._shape().outline()
+
+    def build(
+        self, method: BuildMethod = "meaning", *, wait: bool = True, progress: Progress = no_progress
+    ) -> TreeReport:
+        """Replace the tree. Without `wait`, a model's build is left as a job for the server."""
+        if method not in get_args(BuildMethod):
+            raise InvalidError(f"A tree can't be built from {method}. Choose metadata, meaning or model.")
+        if method != "model":
+            return building.build(self._runtime, self._campaign_id, self._book.id, method)
+        modelling.material(self._runtime, self._campaign_id, self._book.id)
+        return self._by_model({}, wait, progress)
+
+    def preview(self) -> Prompt:
+        """The first prompt that `build("model")` would send."""
+        return modelling.first_prompt(self._runtime, self._campaign_id, self._book.id)
+
+    def summarise(
+        self,
+        node: str | None = None,
+        *,
+        entry: str | None = None,
+        stale: bool = False,
+        model: bool = False,
+        wait: bool = True,
+        progress: Progress = no_progress,
+    ) -> TreeReport:
+        """Write again the summary of an entry, a node, or every node (with `stale`, every stale one)."""
+        if entry is not None and (node is not None or stale):
+            raise InvalidError("Summarise an entry or nodes, and not both at once.")
+        shape = self._shape()
+        reading.check_changeable(shape.book)
+        where = self._runtime, self._campaign_id, self._book.id
+        if entry is not None:
+            found = self._entry(entry)
+            if model:
+                report = self._by_model({"entry": found.id}, wait, progress)
+            else:
+                report = summarising.of_entry(*where, found.id, None)
+            vaults.pass_on(self._runtime, found)
+            return report
+        if not shape.nodes:
+            raise InvalidError(f"The book {shape.book.name} has no nodes to summarise. Build its tree first.")
+        chosen = shape.nodes.values() if node is None else [shape.find(node)]
+        ids = [each.id for each in chosen if not stale or shape.is_stale(each)]
+        return (
+            self._by_model({"nodes": ids}, wait, progress)
+            if model
+            else summarising.of_nodes(*where, ids, None)
+        )
+
+    def create(self, label: str, *, parent: str | None = None, summary: str = "") -> TreeReport:
+        with self._editing() as edit:
+            return arranging.create(edit, label, parent, summary)
+
+    def change(self, node: str, *, label: str | None = None, summary: str | None = None) -> TreeReport:
+        """Rename a node, or write its summary."""
+        with self._editing() as edit:
+            return arranging.change(edit, node, label, summary)
+
+    def move(self, node: str, parent: str | None, *, position: int | None = None) -> TreeReport:
+        """Under another node, or with `None` to the top. `position` counts from 0; the default is last."""
+        with self._editing() as edit:
+            return arranging.move(edit, node, parent, position)
+
+    def delete(self, node: str, *, into: str | None = None) -> TreeReport:
+        """Its entries and nodes go into another, by default its parent. No entry is deleted."""
+        with self._editing() as edit:
+            return arranging.delete(edit, node, into)
+
+    def file(self, entries: str | Iterable[str], node: str | None) -> TreeReport:
+        """Move entries to a node, or with `None` to Unassigned. Their versions don't change."""
+        some = [self._entry(each) for each in ([entries] if isinstance(entries, str) else entries)]
+        with self._editing() as edit:
+            return arranging.file(edit, some, node)
+
+    def flag(
+        self,
+        node: str,
+        *,
+        constant: bool | None = None,
+        enabled: bool | None = None,
+        selective: bool | None = None,
+    ) -> TreeReport:
+        """Set or clear flags on every entry of a branch."""
+        flags = {"rules.constant": constant, "enabled": enabled, "rules.selective": selective}
+        with self._editing() as edit:
+            return arranging.flag(edit, node, flags)
+
+    def describe(
+        self,
+        entry: str,
+        *,
+        summary: str | None = None,
+        aliases: list[str] | None = None,
+        tags: list[str] | None = None,
+    ) -> TreeReport:
+        """Replace those of an entry's summary, aliases and tags that are given."""
+        entry_id = self._entry(entry).id
+        with self._editing() as edit:
+            return arranging.describe(edit, entry_id, {"summary": summary, "aliases": aliases, "tags": tags})
+
+    def undo(self) -> TreeReport:
+        """Take back the latest build or edit that is not undone yet."""
+        with self._editing() as edit:
+            report = journal.undo(edit)
+        upkeep.refile(self._runtime, self._campaign_id, self._book.id)
+        return report
+
+    @contextmanager
+    def _editing(self) -> Iterator[journal.Edit]:
+        with journal.editing(self._runtime, self._campaign_id, self._book.id) as edit:
+            yield edit
+        if edit.revised:
+            vaults.pass_on(self._runtime, edit.revised[0])
+
+    def _shape(self) -> Shape:
+        with self._runtime.database.read() as connection:
+            return reading.shape_of(connection, self._campaign_id, self._book.id)
+
+    def _entry(self, id_or_title: str) -> Entry:
+        return editing.find(self._runtime, View(self._campaign_id), id_or_title, book=self._book)
+
+    def _by_model(self, work: dict[str, Any], wait: bool, progress: Progress) -> TreeReport:
+        payload = {"campaign": self._campaign_id, "book": self._book.id} | work
+        if wait:
+            return background.finish(self._runtime, payload, progress)
+        return TreeReport(done="Queued for the model.", job_id=background.start(self._runtime, payload).id)
+
+
+def trees_of(runtime: Runtime, campaign: CampaignRecord, book: str | None) -> list[Tree]:
+    """The tree of that book; else those of the books that have had entries; else that of its own."""
+    with runtime.database.read() as connection:
+        attached = books.of_campaign(connection, campaign.id)
+        filled = [each for each in attached if trees.size(connection, each.id)]
+    chosen = (
+        filled if filled and book is None else [editing.pick_book(attached, book or campaign.own_book_id)]
+    )
+    return [Tree(runtime, campaign.id, each) for each in chosen]
+
+
+def tree_of(runtime: Runtime, campaign: CampaignRecord, book: str | None) -> Tree:
+    first, *others = every = trees_of(runtime, campaign, book)
+    if others:
+        names = ", ".join(tree._book.name for tree in every)
+        raise InvalidError(f"{campaign.name} has several books. Name the one that you mean: {names}.")
+    return first

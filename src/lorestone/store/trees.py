@@ -1,0 +1,87 @@
+"""Where entries are filed, what undoes each edit of a tree, and the answers of a build that is under way.
+
+Filing lies over the folder that an entry's revisions give it. It is no revision, and changes no version.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from lorestone.store.database import count_change
+from lorestone.store.tables import entries, tree_answers, tree_edits
+
+UNASSIGNED = ""
+_EDITS_KEPT = 50
+
+
+class Filing(NamedTuple):
+    # A node's id, `UNASSIGNED`, or `None` to follow the entry's folder.
+    node_id: str | None = None
+    # A person put it there, so it stays when its file moves it.
+    pinned: bool = False
+
+
+def filings(connection: Connection, book_id: str) -> dict[str, Filing]:
+    query = select(entries.c.id, entries.c.filed, entries.c.pinned).where(entries.c.book_id == book_id)
+    return {entry_id: Filing(filed, pinned) for entry_id, filed, pinned in connection.execute(query)}
+
+
+def filing(connection: Connection, entry_id: str) -> Filing:
+    return Filing(
+        *connection.execute(select(entries.c.filed, entries.c.pinned).where(entries.c.id == entry_id)).one()
+    )
+
+
+def file(connection: Connection, places: Mapping[str, Filing]) -> None:
+    if places:
+        statement = (
+            update(entries)
+            .where(entries.c.id == bindparam("entry"))
+            .values(filed=bindparam("node"), pinned=bindparam("pin"), changed=count_change(connection))
+        )
+        rows = [{"entry": key, "node": node, "pin": pin} for key, (node, pin) in places.items()]
+        connection.execute(statement, rows)
+
+
+def size(connection: Connection, book_id: str) -> int:
+    """How many entries a book has ever had."""
+    return connection.scalar(select(func.max(entries.c.position)).where(entries.c.book_id == book_id)) or 0
+
+
+def is_edited(connection: Connection, book_id: str) -> bool:
+    return next(_edits(connection, book_id), None) is not None
+
+
+def push_edit(connection: Connection, book_id: str, edit: dict[str, Any]) -> None:
+    number = next(_edits(connection, book_id), 0) + 1
+    connection.execute(insert(tree_edits).values(book_id=book_id, number=number, edit=edit))
+    old = tree_edits.c.number <= number - _EDITS_KEPT
+    connection.execute(delete(tree_edits).where(tree_edits.c.book_id == book_id, old))
+
+
+def pop_edit(connection: Connection, book_id: str) -> dict[str, Any] | None:
+    last = (tree_edits.c.book_id == book_id, tree_edits.c.number == next(_edits(connection, book_id), 0))
+    edit: dict[str, Any] | None = connection.scalar(select(tree_edits.c.edit).where(*last))
+    connection.execute(delete(tree_edits).where(*last))
+    return edit
+
+
+def answer(connection: Connection, book_id: str, question: str) -> str | None:
+    asked = (tree_answers.c.book_id == book_id, tree_answers.c.question == question)
+    found: str | None = connection.scalar(select(tree_answers.c.answer).where(*asked))
+    return found
+
+
+def keep_answer(connection: Connection, book_id: str, question: str, text: str) -> None:
+    if answer(connection, book_id, question) is None:
+        connection.execute(insert(tree_answers).values(book_id=book_id, question=question, answer=text))
+
+
+def forget_answers(connection: Connection, book_id: str) -> None:
+    connection.execute(delete(tree_answers).where(tree_answers.c.book_id == book_id))
+
+
+def _edits(connection: Connection, book_id: str) -> Iterator[int]:
+    query = select(tree_edits.c.number).where(tree_edits.c.book_id == book_id)
+    return iter(connection.scalars(query.order_by(tree_edits.c.number.desc())).all())

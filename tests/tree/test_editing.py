@@ -1,0 +1,138 @@
+import json
+import random
+from contextlib import suppress
+
+import pytest
+
+import lorestone
+from tests.tree.harbour import SUBJECTS, layout, node_of, walk
+
+
+def test_a_deleted_node_leaves_its_entries_and_nodes_a_place(tree):
+    tree.create("Sea")
+    tree.create("Wrecks", parent="Sea")
+    tree.create("Deep", parent="sea/wrecks")
+    tree.file(["Petrel", "Skua"], "Wrecks")
+    tree.delete("Wrecks")
+    assert (layout(tree)["Sea"], layout(tree)["Sea/Deep"]) == ({"Petrel", "Skua"}, set())
+    assert tree.delete("Sea").done == "Deleted Sea. Its entries are unassigned."
+    assert (layout(tree)[""], layout(tree)["Deep"]) == ({"Petrel", "Skua"}, set())
+
+
+def test_a_refused_edit_says_why_and_changes_nothing(tree):
+    tree.create("Sea")
+    tree.create("Deep", parent="Sea")
+    before = tree.outline()
+    for edit, reason in [
+        (lambda: tree.move("Sea", "Deep"), "Deep is within Sea"),
+        (lambda: tree.delete("Sea", into="Deep"), "Deep is within Sea"),
+        (lambda: tree.create("sea"), "has a node Sea already"),
+        (lambda: tree.change("Sea", label=" "), "needs a label"),
+        (lambda: tree.file("Petrel", "Deap"), "Did you mean Deep"),
+        (lambda: tree.file(["Petrel", "Kraken"], "Sea"), "no entry titled Kraken in harbour"),
+        (lambda: tree.flag("Sea"), "No flag"),
+    ]:
+        with pytest.raises(lorestone.LorestoneError, match=reason):
+            edit()
+    assert tree.outline() == before
+
+
+def test_undoing_flags_keeps_a_later_edit(campaign, tree):
+    tree.flag(node_of(tree, "Petrel").id, constant=True, selective=False)
+    assert {entry.title for entry in campaign.entries() if entry.rules.constant} == {*SUBJECTS["ships"][1]}
+    tree.describe("Skua", tags=["fast"])
+    campaign.revise(campaign.entry("Skua").id, version=3, tags=["slow"])
+    assert tree.undo().warnings == ["Skua has been edited since, and keeps that edit."]
+    assert tree.undo().done.startswith("Undone: Changed 4 entries under")
+    assert not any(entry.rules.constant for entry in campaign.entries())
+    assert campaign.entry("Skua").tags == ["slow"]
+    with pytest.raises(lorestone.NotFoundError, match="no edit left"):
+        tree.undo()
+
+
+def test_an_entry_is_summarised_by_its_opening(campaign, tree):
+    entry = campaign.record("Log", "The first sentence is this one. " + "word " * 99, book="harbour")
+    tree.summarise(entry="Log")
+    assert campaign.entry(entry.id).summary == "The first sentence is this one."
+
+
+def test_revising_a_node_id_files_the_entry(campaign, tree):
+    petrel, gods = campaign.entry("Petrel"), node_of(tree, "Orrun").id
+    moved = campaign.revise(petrel.id, version=1, node_id=gods)
+    assert (moved.version, moved.node_id, node_of(tree, "Petrel").id) == (1, gods, gods)
+    with pytest.raises(lorestone.NotFoundError, match="no node nowhere"):
+        campaign.revise(petrel.id, version=1, node_id="nowhere")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_edits_keep_each_entry_in_one_place_and_undo_step_by_step(campaign, tree, seed):
+    chance, titles = random.Random(seed), sorted(entry.title for entry in campaign.entries())
+
+    def state():
+        return tree.outline(), [(each.enabled, each.tags, each.node_id) for each in campaign.entries()]
+
+    def node():
+        return chance.choice([each.id for _, each in walk(tree.outline().nodes)] or ["none"])
+
+    edits = [
+        lambda step: tree.create(f"New {step}", parent=chance.choice([None, node()])),
+        lambda step: tree.change(node(), label=f"Label {step}", summary=f"Summary {step}"),
+        lambda step: tree.move(node(), chance.choice([None, node()]), position=chance.randrange(3)),
+        lambda step: tree.delete(node(), into=chance.choice([None, node()])),
+        lambda step: tree.file(chance.sample(titles, 3), chance.choice([None, node()])),
+        lambda step: tree.flag(node(), enabled=chance.random() < 0.5),
+        lambda step: tree.describe(chance.choice(titles), tags=[f"tag{step % 2}"]),
+        lambda step: tree.build(chance.choice(["meaning", "metadata"])),
+        lambda step: tree.summarise(),
+    ]
+    states = [state()]
+    for step in range(25):
+        with suppress(lorestone.InvalidError, lorestone.NotFoundError):
+            chance.choice(edits)(step)
+        assert sorted(title for held in layout(tree).values() for title in held) == titles
+        if (now := state()) != states[-1]:
+            states.append(now)
+    assert len(states) > 10
+    undone = [states[-1]]
+    with suppress(lorestone.NotFoundError):
+        while tree.undo():
+            if (now := state()) != undone[-1]:
+                undone.append(now)
+    assert undone == states[::-1]
+
+
+def test_the_command_prints_and_edits(cli, tree):
+    assert (
+        cli("tree", "--book", "harbour", "create", "Wrecks", "--summary", "Sunk.").stdout
+        == "Created Wrecks.\n"
+    )
+    assert cli("tree", "file", "Skua", "--under", "Wrecks").stdout == "Moved Skua to Wrecks.\n"
+    assert cli("tree").stdout.endswith("└─ Wrecks (1): Sunk.\n   · Skua\n")
+    built = cli("tree", "--build", "meaning", "--json")
+    assert "3 nodes, with 12 of 12 entries filed" in built.stderr
+    assert [node["size"] for node in json.loads(built.stdout)[0]["nodes"]] == [4, 4, 4]
+    refused = cli("tree", "--book", "atlas", "undo")
+    assert (refused.returncode, "no book named atlas" in refused.stderr) == (1, True)
+
+
+def test_rest_edits_and_undoes(server, campaign, tree):
+    def call(verb, path, **body):
+        answer = server.request(verb, f"/api/campaigns/ashvale/books/harbour/tree{path}", json=body or None)
+        assert answer.is_success, answer.text
+        return answer.json()
+
+    before = call("GET", "")
+    sea = call("POST", "/nodes", label="Sea")["node_id"]
+    call("POST", f"/nodes/{before['nodes'][0]['id']}/move", parent=sea)
+    call("PATCH", f"/nodes/{sea}", label="Ocean")
+    call("POST", "/entries/move", entries=["Skua"], node=sea)
+    call("POST", f"/nodes/{sea}/flags", constant=True)
+    call("PATCH", "/entries/Skua", aliases=["Pirate"])
+    assert layout(tree)["Ocean"] == {"Skua"}
+    assert (campaign.entry("Skua").aliases, campaign.entry("Skua").rules.constant) == (["Pirate"], True)
+    call("POST", "/summaries", node=sea)
+    call("DELETE", f"/nodes/{sea}")
+    call("POST", "/build", method="meaning")
+    for _ in range(9):
+        call("POST", "/undo")
+    assert call("GET", "") == before
