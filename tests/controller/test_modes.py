@@ -124,6 +124,13 @@ def test_a_new_scene_changes_only_the_end_of_the_prompt(crowded, model, mode):
     )
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_a_small_book_is_listed_whole_though_auto_finds_nothing_in_it(codex, vale, model, mode):
+    model.connect(codex)
+    model.script.append(["The Mire"])
+    assert titles(vale.recall([{"role": "user", "content": "Zzz."}], mode=mode)) == ["Tone", "The Mire"]
+
+
 def test_collapsed_keeps_to_its_depth_scope_and_pull_limits(crowded, model):
     limits = {"outline_depth": 1, "scope_limit": 2, "pull_limit": 2, "selective": False}
     crowded.configure({f"controller.{name}": value for name, value in limits.items()})

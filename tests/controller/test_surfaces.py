@@ -112,6 +112,13 @@ def test_events_stream_while_the_model_is_still_thinking(connected, server, mode
     assert len({each["recall_id"] for each in events}) == 1
 
 
+def test_half_an_emoji_is_no_obstacle(connected, server):
+    content = json.dumps({"messages": [{"role": "user", "content": "Marrow \ud83d"}]})
+    sent = {"content": content, "headers": {"Content-Type": "application/json"}}
+    assert "- User: Marrow ?" in server.post(f"{API}/controller/preview", **sent).json()["question"]
+    assert MIRE in server.post(f"{API}/recall", **sent).json()["text"]
+
+
 def test_rest_adds_tests_previews_counts_and_removes(vale, server, model):
     question = {"messages": SCENE, "mode": "collapsed"}
     assert "c1 People (3)" in server.post(f"{API}/controller/preview", json=question).json()["reference"]

@@ -156,7 +156,7 @@ def find(runtime: Runtime, name: str | None) -> Connection:
 
 
 def lend(runtime: Runtime, campaign_id: str, endpoint: Endpoint) -> None:
-    """Let connections that borrow use a chat's provider, model and key, until the codex is closed."""
+    """Let connections that borrow use a chat's provider, model and key, for as long as this process runs."""
     _session(runtime).lent.update({campaign_id: endpoint, CODEX: endpoint})
 
 

@@ -23,7 +23,7 @@ _LOOK_UP = Tool(
     {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
 )
 # Room for a model that reasons before it calls a tool.
-_TEST_TOKENS = 512
+_TEST_TOKENS = 256
 
 
 def add(
@@ -91,7 +91,11 @@ def test(runtime: Runtime, name: str | None = None) -> ConnectionTest:
     time.sleep(max(started + shared.gap - time.monotonic(), 0))
     try:
         errand = replace(request, prompt=_ERRAND, max_tokens=_TEST_TOKENS, tool=_LOOK_UP)
-        calls_tools, problem = call(endpoint, errand, shared.timeout).called_tool, ""
+        reply = call(endpoint, errand, shared.timeout)
+        calls_tools = reply.called_tool
+        problem = (
+            f"It was still talking after {_TEST_TOKENS} tokens." if reply.cut_off and not calls_tools else ""
+        )
     except UnavailableError as error:
         calls_tools, problem = False, str(error)
     return ConnectionTest(

@@ -70,7 +70,7 @@ def recall_with_controller(
         consultation.decision = replace(earlier, events=told)
     else:
         with trace.timing("controller"):
-            sit = partial(_sitting, runtime, view, scene, settings, trace, consultation.note)
+            sit = partial(sitting_for, runtime, view, scene, settings, trace, consultation.note)
             consultation.decide(sit, background=scene.generation == "quiet")
     decision = consultation.decision
     run = partial(pipeline.run, controller=decision.apply)
@@ -89,7 +89,7 @@ def preview(
     view, scene, settings = outside_a_chat(runtime, campaign_id, scene, mode, limit)
     if (mode := settings.recall.mode) not in PLANS:
         raise InvalidError(f"The mode {mode} asks no model, so it has no prompt. Use {', '.join(PLANS)}.")
-    sitting = _sitting(runtime, view, scene, settings, Trace(mode=mode), lambda *_event: None)
+    sitting = sitting_for(runtime, view, scene, settings, Trace(mode=mode), lambda *_event: None)
     if not has_a_question(sitting.survey):
         raise InvalidError(
             "The controller wouldn't be asked: the scene is empty, or it has no entry to pick."
@@ -97,9 +97,11 @@ def preview(
     return next(PLANS[mode](sitting))
 
 
-def _sitting(
+def sitting_for(
     runtime: Runtime, view: View, scene: Scene, settings: Settings, trace: Trace, note: Note
 ) -> Sitting:
+    """What a plan works with. The index is held only while the survey is taken, and for each search."""
+
     def take(context: Context) -> Survey:
         trees = {
             book_id: runtime.cached(("nodes", book_id), partial(nodes.of_book, book_id=book_id))

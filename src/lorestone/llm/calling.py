@@ -86,7 +86,7 @@ async def _in_time(endpoint: Endpoint, request: Request, seconds: float) -> Repl
 
 async def _send(endpoint: Endpoint, request: Request) -> httpx.Response:
     dialect = dialect_of(endpoint.provider)
-    # Built apart from the client, it carries no cookie. Escaped, it may hold half an emoji.
+    # Built apart from the client, it carries no cookie.
     sent = httpx.Request(
         "POST",
         endpoint.address(dialect.path(request.model)),

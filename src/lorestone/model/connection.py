@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import field_validator
+
 from lorestone.model.entry import Frozen
 
 Provider = Literal["openai", "anthropic", "gemini", "cohere"]
@@ -53,6 +55,12 @@ class Prompt(Frozen):
     # What many questions share, such as an outline.
     reference: str = ""
     question: str
+
+    @field_validator("*")
+    @classmethod
+    def _well_formed(cls, text: str) -> str:
+        # JavaScript cuts strings in the middle of an emoji, and half of one has no UTF-8.
+        return text.encode(errors="replace").decode()
 
     @property
     def system(self) -> str:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from lorestone.evaluation.sets import SetReport
     from lorestone.model.connection import Connection
 
+_MOST_WARNINGS = 10
+
 
 def register(app: typer.Typer) -> None:
     app.command("eval")(evaluate)
@@ -67,8 +69,7 @@ def evaluate(
         elif chat:
             with closing(Runtime(codex)) as runtime:
                 reports.append(replay.evaluate_chat(runtime, campaign, chat, rivals, settings, progress))
-    for warning in dict.fromkeys(w for report in reports for each in report.scores for w in each.warnings):
-        output.warn(warning)
+    _warn(reports)
     output.print_json({"settings": settings, "results": reports}) if as_json else _print_reports(reports)
     if chart:
         _draw(reports, chart)
@@ -106,6 +107,17 @@ def _settings(changes: Sequence[str]) -> dict[str, Any]:
         given[key] = read_value(key, text)
     checked = Settings().overlaid(given).flat()
     return {key: checked[key] for key in given}
+
+
+def _warn(reports: "Sequence[SetReport | ChatReport]") -> None:
+    """A poor controller has something new to complain of in every case."""
+    from lorestone.cli.output import warn
+
+    warnings = list(dict.fromkeys(w for report in reports for each in report.scores for w in each.warnings))
+    for warning in warnings[:_MOST_WARNINGS]:
+        warn(warning)
+    if len(warnings) > _MOST_WARNINGS:
+        warn(f"And {len(warnings) - _MOST_WARNINGS} more warnings, which --json lists.")
 
 
 def _print_reports(reports: "Sequence[SetReport | ChatReport]") -> None:

@@ -167,7 +167,7 @@ def _in_turn(lists: list[list[str]]) -> list[str]:
 
 
 def _likely(sitting: Sitting, tokens: int, but: list[str] | None = None) -> Part:
-    likely = [each for each in sitting.survey.likely(LIKELY) if each not in (but or ())]
+    likely = [each for each in sitting.survey.ranking[:LIKELY] if each not in (but or ())]
     return writing.manifest(sitting.survey, "Likely entries", likely, tokens)
 
 
