@@ -16,6 +16,7 @@ _WEIGHTS = (
     "model.onnx",
     "model.safetensors",
 )
+_SECONDS = 15
 _BESIDE = ("config.json", "1_Pooling/config.json", "tokenizer.json")
 
 
@@ -51,7 +52,7 @@ def _weights_in(folder: Path) -> Path | None:
 
 
 def _fetch(model: str, progress: Progress) -> tuple[Path, Path]:
-    from huggingface_hub import hf_hub_download, list_repo_files
+    from huggingface_hub import hf_hub_download, model_info
     from huggingface_hub.utils.tqdm import tqdm
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
@@ -67,7 +68,8 @@ def _fetch(model: str, progress: Progress) -> tuple[Path, Path]:
             if self.fetched >> 20 != before >> 20:
                 progress(task, self.fetched >> 20, self.size >> 20)
 
-    offered = set(list_repo_files(model))
+    # Unlike the client's other calls, this one doesn't try again for half a minute when there is no network.
+    offered = {file.rfilename for file in model_info(model, timeout=_SECONDS).siblings or ()}
     weights = next((name for name in _WEIGHTS if name in offered), None)
     if weights is None or "tokenizer.json" not in offered:
         raise UnavailableError(f"{model} has no tokenizer.json with ONNX or safetensors weights")
