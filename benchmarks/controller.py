@@ -19,7 +19,7 @@ from statistics import fmean
 from benchmarks.markdown import print_header, print_row
 from benchmarks.speed import world
 from benchmarks.speed.codices import Codices
-from lorestone.codex import recalling
+from lorestone.codex import recalling, scenes
 from lorestone.codex.runtime import Runtime
 from lorestone.codex.trees import building
 from lorestone.evaluation.cases import Case, read_lines
@@ -54,7 +54,7 @@ def oracle(prompt, sitting, gold, opened):
 
 def play(runtime, case, mode):
     """The size of each prompt of one turn, and the share of the gold that was listed."""
-    scene = recalling.read_scene(case.messages)
+    scene = scenes.read_scene(case.messages)
     view, scene, settings = recalling.outside_a_chat(runtime, runtime.campaign(case.campaign).id, scene, mode)
     sitting = recalling.sitting_for(runtime, view, scene, settings, Trace(mode=mode), lambda *_event: None)
     gold = {short for short, entry in sitting.survey.entries.items() if entry.id in case.gold}

@@ -20,12 +20,12 @@ import numpy as np
 from scipy.optimize import minimize
 
 import lorestone
-from lorestone.codex import embedding, recalling
+from lorestone.codex import embedding, scenes
 from lorestone.codex.sample import ensure_sample
 from lorestone.model.trace import Trace
 from lorestone.model.view import View
 from lorestone.recall import fusion
-from lorestone.recall.context import Context, Meaning
+from lorestone.recall.context import Context
 from lorestone.recall.signals import Signals
 
 OFF_TOPIC = (Path(__file__).parent / "off_topic.txt").read_text("utf-8").splitlines()
@@ -102,10 +102,8 @@ def examples_of(runtime, case, by_meaning):
     settings, trace = runtime.settings(campaign_id), Trace(mode="auto")
     model = embedding.embedder(settings.embedder)
     with runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index:
-        meaning = (
-            Meaning(model, embedding.ready_vectors(runtime, index, model, trace)) if by_meaning else None
-        )
-        signals = Signals(Context(index, recalling.read_scene(case["messages"]), settings, trace, meaning))
+        meaning = embedding.ready_meaning(runtime, index, model if by_meaning else None, trace)
+        signals = Signals(Context(index, scenes.read_scene(case["messages"]), settings, trace, meaning))
         gold = np.array([entry.id in case["gold"] for entry in index.entries])
         among = np.array([not entry.rules.constant for entry in index.entries])
         if case["kind"] in SHARES["about"]:
@@ -171,14 +169,14 @@ def recall_at(codex, cases):
 
 
 def check(codex, cases, examples):
-    print(f"{'set':8}{'world':10}{'cases':>6}{'fitted on all':>15}{'fitted without it':>19}")
+    print(f"{'set':10}{'world':10}{'cases':>6}{'fitted on all':>15}{'fitted without it':>19}")
     shipped = dict(fusion.WEIGHTS)
     for kind, world in sorted({(case["kind"], case["world"]) for case in cases}):
         own = [case for case in cases if case["world"] == world]
         fusion.WEIGHTS.update(shipped)
         seen = recall_at(codex, own)
         fusion.WEIGHTS.update(fit_all({way: examples[way] for way in SHARES}, without=world))
-        print(f"{kind:8}{world:10}{len(own):6}{seen:15.1f}{recall_at(codex, own):19.1f}")
+        print(f"{kind:10}{world:10}{len(own):6}{seen:15.1f}{recall_at(codex, own):19.1f}")
 
 
 def main():

@@ -20,7 +20,8 @@ lorestone config recall.limit --unset
 ```
 
 A campaign's value beats the codex's, which beats the default. Those marked *codex* have one value for the
-whole codex, wherever they are set. Lists and tables are typed as JSON. In Python: `campaign.configure({...})`.
+whole codex, wherever they are set. Lists and tables are typed as JSON.
+In Python: `campaign.configure({...})`.
 """
 BOUNDS = {"ge": "≥", "gt": ">", "le": "≤"}
 

@@ -18,7 +18,8 @@ assert lorestone.__file__.startswith(sys.argv[1]), lorestone.__file__
 assert all((files("lorestone") / name).is_file() for name in ("py.typed", "server/templates/home.html"))
 with lorestone.open("world.codex") as codex:
     ensure_sample(codex._runtime)
-    hits = codex.campaign().recall([{"role": "user", "content": "Is there a quick way across the chasm?"}]).hits
+    scene = [{"role": "user", "content": "Is there a quick way across the chasm?"}]
+    hits = codex.campaign().recall(scene).hits
     print(next(hit.entry.title for hit in hits if not hit.entry.rules.constant))
 """
 

@@ -1,5 +1,6 @@
 """What only a fresh process shows: the time to the first recall, and the peak of memory."""
 
+import compileall
 import json
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+import lorestone
 from benchmarks.speed import world
 from benchmarks.speed.figure import Figure
 from benchmarks.speed.recalling import HISTORY
@@ -16,6 +18,8 @@ _TURNS = 50
 
 
 def opening(run):
+    # As pip does when it installs.
+    compileall.compile_dir(Path(lorestone.__file__).parent, quiet=1)
     for size in run.sizes:
         with run.codices.copy(size) as path:
             times = [_fresh(path, size, 0)[0] for _ in range(1 if size > 10_000 else 5)]

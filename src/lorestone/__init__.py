@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from lorestone.codex.trees.facade import Tree
     from lorestone.codex.vaults import Vault
     from lorestone.model.book import Book, Outline, OutlineEntry, OutlineNode, TreeReport
+    from lorestone.model.connection import Connection, ConnectionTest, Prompt, Usage
     from lorestone.model.entry import Entry, Placement, Revision, Rules
     from lorestone.model.errors import (
         ConflictError,
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     )
     from lorestone.model.reports import ExportReport, ImportReport
     from lorestone.model.results import Block, Hit, Recall
-    from lorestone.model.trace import Trace, Verdict
+    from lorestone.model.trace import Event, Trace, Verdict
     from lorestone.model.vault import NoteConflict, SyncReport, VaultStatus
 
 __all__ = [
@@ -31,7 +32,10 @@ __all__ = [
     "Campaign",
     "Codex",
     "ConflictError",
+    "Connection",
+    "ConnectionTest",
     "Entry",
+    "Event",
     "ExportReport",
     "ForbiddenError",
     "FormatError",
@@ -45,6 +49,7 @@ __all__ = [
     "OutlineEntry",
     "OutlineNode",
     "Placement",
+    "Prompt",
     "Recall",
     "Revision",
     "Rules",
@@ -54,6 +59,7 @@ __all__ = [
     "Tree",
     "TreeReport",
     "UnavailableError",
+    "Usage",
     "Vault",
     "VaultStatus",
     "Verdict",
@@ -66,6 +72,7 @@ _HOMES = (
     "model.errors",
     "model.entry",
     "model.book",
+    "model.connection",
     "model.reports",
     "model.vault",
     "model.trace",

@@ -3,7 +3,7 @@
 import pytest
 
 import lorestone
-from lorestone.codex import recalling
+from lorestone.codex import recalling, scenes
 from lorestone.model.connection import Usage
 from lorestone.model.tokens import estimate_tokens
 from tests.controller.world import MODES, SCENE, id_of, plant, titles, told, wanting
@@ -263,7 +263,7 @@ def test_no_prompt_outgrows_its_size_however_long_the_lore_and_the_scene(codex, 
 
 def test_a_preview_is_what_is_then_sent(codex, vale, model):
     def preview(mode):
-        return recalling.preview(codex._runtime, vale._record.id, recalling.read_scene(SCENE), mode=mode).text
+        return recalling.preview(codex._runtime, vale._record.id, scenes.read_scene(SCENE), mode=mode).text
 
     previews = [preview(mode) for mode in MODES]
     model.connect(codex)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from lorestone.codex import recalling
+from lorestone.codex import recalling, scenes
 from lorestone.model.scene import Timers
 from tests.support.shared import SHARED, needs_shared
 
@@ -34,7 +34,7 @@ def test_keywords_mode_activates_what_sillytavern_does(case, campaign, tmp_path)
     campaign.configure({f"keywords.{name}": value for name, value in case["settings"].items()})
 
     # Each case is the client's first scan of its chat, so no sticky spell or cooldown is running.
-    scene = replace(recalling.read_scene(case["messages"]), timers=Timers())
+    scene = replace(scenes.read_scene(case["messages"]), timers=Timers())
     runtime = campaign._runtime
     result = recalling.recall_for(runtime, runtime.campaign().id, scene, mode="keywords", budget=0)
 

@@ -11,7 +11,6 @@ from importlib import import_module
 
 import typer
 
-
 _FIRST = ("serve", "import", "recall", "search", "list", "show", "config", "export")
 
 

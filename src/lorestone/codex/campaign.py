@@ -5,12 +5,23 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from lorestone.codex import configuring, editing, exporting, importing, recalling, shelving, vaults
+from lorestone.codex import (
+    configuring,
+    editing,
+    exporting,
+    importing,
+    recalling,
+    scenes,
+    searching,
+    shelving,
+    vaults,
+)
 from lorestone.codex.importing import watching
 from lorestone.codex.runtime import Runtime, checked_name
 from lorestone.codex.trees import upkeep
 from lorestone.codex.trees.facade import Tree, tree_of
 from lorestone.model.book import Book, CampaignRecord
+from lorestone.model.connection import Prompt
 from lorestone.model.entry import Entry, Revision
 from lorestone.model.errors import InvalidError, LorestoneError
 from lorestone.model.progress import Progress, no_progress
@@ -49,10 +60,14 @@ class Campaign:
         generation: str = "normal",
     ) -> Recall:
         """The lore for the reply to these messages. It stores nothing. A limit or budget of 0 is none."""
-        scene = recalling.read_scene(messages, character=character, user=user, generation=generation)
+        scene = scenes.read_scene(messages, character=character, user=user, generation=generation)
         return recalling.recall_for(
             self._runtime, self._record.id, scene, mode=mode, limit=limit, budget=budget
         )
+
+    def preview(self, messages: Iterable[Mapping[str, Any]], mode: str | None = None) -> Prompt:
+        """The first prompt that a controller mode would send for these messages. Nothing is sent."""
+        return recalling.preview(self._runtime, self._record.id, scenes.read_scene(messages), mode=mode)
 
     def why(self, id_or_title: str, result: Recall) -> Verdict:
         """Why any entry went in or stayed out of a recall."""
@@ -62,7 +77,7 @@ class Campaign:
         """The entries that answer a question, best first. `rerank` overrides the setting `search.rerank`."""
         settings = self._runtime.settings(self._record.id)
         settings = settings if rerank is None else settings.overlaid({"search.rerank": rerank})
-        return recalling.search(self._runtime, self._view, query, settings, limit=limit)
+        return searching.search(self._runtime, self._view, query, settings, limit=limit)
 
     def import_file(
         self,

@@ -21,7 +21,7 @@ from lorestone.model.scene import Scene
 from lorestone.model.settings.recall import EmbedderSettings
 from lorestone.model.trace import Trace
 from lorestone.model.view import View
-from lorestone.recall.context import Context
+from lorestone.recall.context import Context, Meaning
 from lorestone.store import entries, vectors
 
 _JOB, _TASK = "vectors", "Embedding entries"
@@ -158,7 +158,12 @@ def give_up(runtime: Runtime, error: UnavailableError, trace: Trace) -> None:
     trace.warn(_going_on_by_words(error))
 
 
-def ready_vectors(runtime: Runtime, index: Index, model: Embedder, trace: Trace) -> VectorIndex:
+def ready_meaning(runtime: Runtime, index: Index, model: Embedder | None, trace: Trace) -> Meaning | None:
+    with trace.timing("vectors"):
+        return Meaning(model, _ready_vectors(runtime, index, model, trace)) if model else None
+
+
+def _ready_vectors(runtime: Runtime, index: Index, model: Embedder, trace: Trace) -> VectorIndex:
     """The index's vectors. Any made here stay in memory: recall stores nothing."""
     key = VectorIndex, model.name
     index.drop_parts(VectorIndex, but=key)

@@ -1,43 +1,36 @@
-"""Recall and search, for every surface."""
+"""Recall, for every surface."""
 
 import random
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar, cast, get_args
+from typing import TypeVar
 
 from lorestone.codex import editing, embedding
 from lorestone.codex.asking import Asker
 from lorestone.codex.consulting import Consultation, has_a_question
 from lorestone.codex.runtime import Runtime
-from lorestone.index.embedders import Embedder
-from lorestone.index.embedders.network import Network
-from lorestone.index.embedders.shelf import Shelf
-from lorestone.index.index import Index
+from lorestone.codex.searching import reread, search
 from lorestone.llm.endpoint import Endpoint
 from lorestone.model.connection import Prompt
 from lorestone.model.errors import InvalidError, UnavailableError
-from lorestone.model.markup import Speakers
-from lorestone.model.progress import Progress, no_progress
 from lorestone.model.results import Hit, Recall
-from lorestone.model.scene import Generation, Message, Scene, card_texts, speakers_of
+from lorestone.model.scene import Scene, card_texts
 from lorestone.model.settings import Settings
 from lorestone.model.trace import Trace, Verdict
 from lorestone.model.view import View
 from lorestone.recall import pipeline
-from lorestone.recall.context import Context, Meaning
+from lorestone.recall.context import Context
 from lorestone.recall.controller import survey
 from lorestone.recall.controller.decision import PLANS, Decision
 from lorestone.recall.controller.sitting import Note, Sitting
 from lorestone.recall.controller.survey import Survey
 from lorestone.recall.explain import verdict_on
-from lorestone.recall.search import REREAD, find, reranked
+from lorestone.recall.search import REREAD
 from lorestone.recall.signals import story, texts_to_embed
 from lorestone.store import books, campaigns, nodes
 
 _T = TypeVar("_T")
-_RERANKERS: Shelf[Network] = Shelf()
-_RERANKER_SECONDS = 1
 
 
 def recall(
@@ -116,7 +109,7 @@ def sitting_for(
     def reorder(pool: Sequence[str]) -> list[str]:
         hits = [Hit(taken.entries[each], max(taken.relevance.get(each, 0), 1e-4), []) for each in pool]
         short = {taken.entries[each].id: each for each in pool}
-        hits = _reranked(runtime, hits, story(scene.messages)[0], settings, trace, patient=False)
+        hits = reread(runtime, hits, story(scene.messages)[0], settings, trace, patient=False)
         return [short[hit.entry.id] for hit in hits]
 
     # Its verdicts would be of a ranking that is made again afterwards.
@@ -141,7 +134,7 @@ def _holding(
             model = embedding.ready_embedder(runtime, view.campaign_id, texts_to_embed(scene.messages), trace)
     with runtime.index(view.campaign_id).showing(view) as index:
         try:
-            meaning = _meaning(runtime, index, model, trace)
+            meaning = embedding.ready_meaning(runtime, index, model, trace)
             return work(Context(index, scene, settings, trace, meaning, ceiling))
         except UnavailableError as error:
             embedding.give_up(runtime, error, trace)
@@ -182,128 +175,9 @@ def outside_a_chat(
     return View(campaign_id, None, "writer", scene.character), scene, settings
 
 
-def search(
-    runtime: Runtime,
-    view: View,
-    query: str,
-    settings: Settings,
-    *,
-    limit: int = 10,
-    trace: Trace | None = None,
-    progress: Progress = no_progress,
-) -> list[Hit]:
-    """Best first. A `trace` gets the warnings."""
-    if not isinstance(query, str):
-        raise InvalidError(f"A query is text, not {type(query).__name__}.")
-    settings = settings.overlaid({"recall.mode": "auto", "recall.limit": limit})
-    if not query.strip():
-        return []
-    trace = trace or Trace(mode="auto")
-    scene = Scene([Message("user", query)])
-    model = embedding.ready_embedder(runtime, view.campaign_id, texts_to_embed(scene.messages), trace)
-    with runtime.index(view.campaign_id).showing(view) as index:
-        try:
-            meaning = _meaning(runtime, index, model, trace)
-        except UnavailableError as error:
-            embedding.give_up(runtime, error, trace)
-            meaning = None
-        limit = settings.recall.limit
-        wanted = max(limit, REREAD) if limit and settings.search.rerank else limit
-        hits = find(Context(index, scene, settings, trace, meaning), wanted)
-    if settings.search.rerank and hits:
-        hits = _reranked(runtime, hits, query, settings, trace, progress)
-    return hits[: limit or None]
-
-
-def _reranked(
-    runtime: Runtime,
-    hits: list[Hit],
-    query: str,
-    settings: Settings,
-    trace: Trace,
-    progress: Progress = no_progress,
-    *,
-    patient: bool = True,
-) -> list[Hit]:
-    """In a server, a caller that isn't patient goes on while the model is fetched."""
-    name = settings.search.reranker
-    make = partial(Network, name, progress)
-    try:
-        hurried = not patient and runtime.jobs.running
-        model = (
-            _RERANKERS.load_aside(name, make, _RERANKER_SECONDS) if hurried else _RERANKERS.load(name, make)
-        )
-        if model is None:
-            raise UnavailableError("it is still loading")
-        return reranked(hits, query, model)
-    except UnavailableError as error:
-        trace.warn(f"The search goes on without the cross-encoder: {error}.")
-        return hits
-
-
 def why(runtime: Runtime, view: View, trace: Trace, id_or_title: str) -> Verdict:
     """Why any entry went in or stayed out of the recall that left this trace."""
     entry = editing.find(runtime, View(view.campaign_id, view.turn_id), id_or_title)
     with runtime.database.read() as connection:
         book = books.get(connection, entry.book_id)
     return verdict_on(entry, book, View(view.campaign_id, view.turn_id, "writer", view.character), trace)
-
-
-def read_messages(messages: Iterable[Mapping[str, Any] | Message]) -> list[Message]:
-    """The story among chat messages."""
-    return list(read_scene(messages).messages)
-
-
-def read_scene(
-    messages: Iterable[Mapping[str, Any] | Message],
-    *,
-    character: str | None = None,
-    user: str | None = None,
-    generation: str = "normal",
-) -> Scene:
-    """The user's and the assistant's messages are story. System messages are what the prompt already has."""
-    if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
-        raise InvalidError(
-            'Messages are a list, such as [{"role": "user", "content": "We pay the ferryman."}].'
-        )
-    told, prompt = [], []
-    for number, message in enumerate(messages, 1):
-        if isinstance(message, Message):
-            told.append(message)
-            continue
-        role, text = _role_and_text(message, number)
-        if role != "user" and role != "assistant":
-            prompt.append(text)
-        elif text or not message.get("tool_calls"):
-            told.append(Message(role, text, str(message.get("name") or "")))
-    if generation not in get_args(Generation):
-        raise InvalidError(
-            f"There is no generation type {generation!r}. Use {', '.join(get_args(Generation))}."
-        )
-    speakers = speakers_of(told, Speakers(user or "", character or ""))
-    return Scene(
-        told, speakers.character, speakers.user, cast(Generation, generation), prompt="\n".join(prompt)
-    )
-
-
-def _role_and_text(message: Mapping[str, Any], number: int) -> tuple[Any, str]:
-    try:
-        role, content = message["role"], message.get("content")
-    except (KeyError, TypeError):
-        raise InvalidError(f"Message {number} needs a role and a content, and is {message!r:.60}.") from None
-    if role not in ("user", "assistant", "system", "developer", "tool", "function"):
-        raise InvalidError(f"Message {number} has the role {role!r}. Use user, assistant or system.")
-    if isinstance(content, str):
-        return role, content
-    if content is None and ("content" in message or "tool_calls" in message):
-        return role, ""
-    if isinstance(content, list) and all(isinstance(part, Mapping) for part in content):
-        return role, "\n".join(part["text"] for part in content if isinstance(part.get("text"), str))
-    raise InvalidError(f"The content of message {number} must be text, or a list of parts.")
-
-
-def _meaning(runtime: Runtime, index: Index, model: Embedder | None, trace: Trace) -> Meaning | None:
-    if model is None:
-        return None
-    with trace.timing("vectors"):
-        return Meaning(model, embedding.ready_vectors(runtime, index, model, trace))

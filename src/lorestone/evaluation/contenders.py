@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, get_args
 
-from lorestone.codex import recalling
+from lorestone.codex import recalling, scenes, searching
 from lorestone.codex.runtime import Runtime
 from lorestone.evaluation.cases import Case
 from lorestone.model.connection import Usage
@@ -65,7 +65,7 @@ def contender(name: str) -> Contender:
 
 def by_recall(mode: str, runtime: Runtime, case: Case) -> Attempt:
     def recall(limit: int | None = None, budget: int | None = None) -> Recall:
-        scene = recalling.read_scene(case.messages, character=case.character)
+        scene = scenes.read_scene(case.messages, character=case.character)
         campaign_id = runtime.campaign(case.campaign).id
         return recalling.recall_for(runtime, campaign_id, scene, mode=mode, limit=limit, budget=budget)
 
@@ -79,7 +79,7 @@ def by_recall(mode: str, runtime: Runtime, case: Case) -> Attempt:
 
 def by_controller(mode: str, runtime: Runtime, case: Case) -> Attempt:
     """It is asked once, under the campaign's limit. Each cutoff is applied to that one decision."""
-    scene = recalling.read_scene(case.messages, character=case.character)
+    scene = scenes.read_scene(case.messages, character=case.character)
     campaign_id = runtime.campaign(case.campaign).id
     view, scene, settings = recalling.outside_a_chat(runtime, campaign_id, scene, mode)
     started = time.perf_counter()
@@ -99,12 +99,12 @@ def _by_search(rerank: bool, runtime: Runtime, case: Case) -> Attempt:
     """The last message is the question."""
     campaign_id, trace = runtime.campaign(case.campaign).id, Trace(mode="auto")
     settings = runtime.settings(campaign_id).overlaid({"search.rerank": rerank})
-    question = recalling.read_messages(case.messages)[-1].content
+    question = scenes.read_scene(case.messages).messages[-1].content
     limit = settings.recall.limit
     # With room for constants, which are not counted.
     most = limit and 2 * max(*CUTOFFS, limit)
     started = time.perf_counter()
-    found = recalling.search(runtime, View(campaign_id), question, settings, limit=most, trace=trace)
+    found = searching.search(runtime, View(campaign_id), question, settings, limit=most, trace=trace)
     spent = (time.perf_counter() - started) * 1000
     hits = _chosen(found)
     sent = hits[: limit or None]

@@ -44,7 +44,7 @@ def recall(
     from contextlib import closing
 
     from lorestone.cli import output
-    from lorestone.codex import embedding, recalling
+    from lorestone.codex import embedding, recalling, scenes
     from lorestone.codex.runtime import Runtime
     from lorestone.formats.chatlog import read_messages
     from lorestone.model.errors import InvalidError
@@ -56,7 +56,7 @@ def recall(
             "There is no scene to recall for. Give a message as TEXT, or a chat as --chat FILE."
         )
     messages = [*(read_messages(chat) if chat else []), *([] if text is None else [Message("user", text)])]
-    scene = recalling.read_scene(messages, character=character)
+    scene = scenes.read_scene(messages, character=character)
     with closing(Runtime(codex)) as runtime:
         record = runtime.campaign(campaign)
         if (mode or runtime.settings(record.id).recall.mode) != "keywords":
@@ -90,7 +90,7 @@ def _print_json(result: "Recall") -> None:
 
 
 def _print_result(result: "Recall", *, explain: bool) -> None:
-    from lorestone.cli.entries import print_hits
+    from lorestone.cli.entries import percent, print_hits
     from lorestone.cli.output import print_table, say
 
     print_hits(result.hits)
@@ -105,7 +105,7 @@ def _print_result(result: "Recall", *, explain: bool) -> None:
     if left_out := [verdict for verdict in result.trace.verdicts.values() if not verdict.chosen]:
         say("\nLeft out")
         left_out.sort(key=lambda verdict: -verdict.relevance)
-        print_table((f"{each.relevance:4.0%}", each.title, "; ".join(each.reasons)) for each in left_out)
+        print_table((percent(each.relevance), each.title, "; ".join(each.reasons)) for each in left_out)
     if used := result.trace.usage:
         say(f"\nController: calls {used.calls}, tokens in {used.input_tokens}, out {used.output_tokens}")
         print_table((f"{each.milliseconds:7.0f} ms", each.kind, each.text) for each in result.trace.events)

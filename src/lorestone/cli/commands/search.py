@@ -24,7 +24,7 @@ def search(
 
     from lorestone.cli import output
     from lorestone.cli.entries import hit_json, percent, shortened
-    from lorestone.codex import embedding, recalling
+    from lorestone.codex import embedding, searching
     from lorestone.codex.runtime import Runtime
     from lorestone.model.trace import Trace
     from lorestone.model.view import View
@@ -34,7 +34,7 @@ def search(
         record = runtime.campaign(campaign)
         settings = runtime.settings(record.id).overlaid({} if rerank is None else {"search.rerank": rerank})
         embedding.make_vectors(runtime, record.id, progress)
-        hits = recalling.search(
+        hits = searching.search(
             runtime, View(record.id), text, settings, limit=limit, trace=trace, progress=progress
         )
     for warning in trace.warnings:

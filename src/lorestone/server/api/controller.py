@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from lorestone.codex import feed, recalling
+from lorestone.codex import feed, recalling, scenes
 from lorestone.model.connection import Prompt
 from lorestone.model.trace import Event
 from lorestone.server.api.recall import Question
@@ -29,7 +29,7 @@ class LiveEvent(Event):
 @router.post("/preview")
 def preview_prompt(runtime: TheRuntime, record: TheRecord, question: Question) -> Prompt:
     """The first prompt that the controller would be sent for these messages. Nothing is sent."""
-    scene = recalling.read_scene(
+    scene = scenes.read_scene(
         question.messages, character=question.character, user=question.user, generation=question.generation
     )
     return recalling.preview(runtime, record.id, scene, mode=question.mode, limit=question.limit)

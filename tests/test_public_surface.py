@@ -1,0 +1,13 @@
+import lorestone
+from tests.support.story import chat
+
+
+def test_every_public_name_can_be_had():
+    assert [getattr(lorestone, name).__name__ for name in lorestone.__all__] == lorestone.__all__
+
+
+def test_a_controllers_prompt_can_be_previewed_with_no_connection(campaign):
+    campaign.record("Old Marrow", "Keeps the ferry.", keys=["Marrow"])
+    prompt = campaign.preview(chat("We pay the ferryman."), "ai-only")
+    assert isinstance(prompt, lorestone.Prompt)
+    assert "Keeps the ferry." in str(prompt)
