@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -228,3 +230,19 @@ def test_a_branch_that_is_switched_off_and_on_keeps_its_words(tree):
     tree.flag(before.id, enabled=False)
     tree.flag(before.id, enabled=True)
     assert node_of(tree, "Petrel") == before
+
+
+def test_an_older_codex_keeps_its_folders(codex, campaign, notes):
+    campaign.import_file(notes)
+    codex.close()
+    with closing(sqlite3.connect(codex.path)) as old:
+        dropped = {"nodes": ("folder", "retired", "made"), "entries": ("filed", "pinned")}
+        for table, columns in dropped.items():
+            for column in columns:
+                old.execute(f"ALTER TABLE {table} DROP COLUMN {column}")
+        old.executescript("DROP TABLE tree_edits; DROP TABLE tree_answers")
+        old.execute("UPDATE lorestone_format SET version_num = '0003'")
+        old.commit()
+    with lorestone.open(codex.path) as upgraded:
+        assert upgraded.campaign().import_file(notes).unchanged == 3
+        assert layout(upgraded.campaign().tree()) == {"Folk": {"Marrow", "Ysolde"}, "Places": {"Ferry"}}

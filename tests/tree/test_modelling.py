@@ -136,3 +136,9 @@ def test_the_server_builds_in_the_background(server, tree):
         time.sleep(0.05)
     assert job["task"] == "Built the tree of harbour with a model: 4 nodes, with 12 of 12 entries filed."
     assert layout(tree) == SORTED
+
+
+def test_a_job_that_no_one_runs_stands_in_no_ones_way(codex, tree):
+    left = tree.build("model", wait=False).job_id
+    assert tree.summarise(model=True).done == "Summarised 3 nodes."
+    assert {job.id: job.state for job in codex._runtime.jobs.recent()}[left] == "cancelled"

@@ -58,12 +58,13 @@ def _balanced(likeness: Floats) -> Rows:
     """Each row's group. A full group keeps its best rows, and the others take their next choice."""
     total, count = likeness.shape
     room = min(total - 1, math.ceil(total / count * _SLACK))
+    chosen: Rows = likeness.argmax(axis=1)
     open_to = likeness.copy()
-    while True:
-        chosen: Rows = open_to.argmax(axis=1)
-        sizes = np.bincount(chosen, minlength=count)
-        if sizes.max() <= room:
-            return chosen
-        for group in np.flatnonzero(sizes > room):
+    # A group that has filled takes no more, so this ends within as many rounds as there are groups.
+    while len(full := np.flatnonzero(np.bincount(chosen, minlength=count) > room)):
+        open_to[:, full] = -np.inf
+        for group in full:
             members = np.flatnonzero(chosen == group)
-            open_to[members[np.argsort(-likeness[members, group], kind="stable")[room:]], group] = -np.inf
+            spare = members[np.argsort(-likeness[members, group], kind="stable")[room:]]
+            chosen[spare] = open_to[spare].argmax(axis=1)
+    return chosen

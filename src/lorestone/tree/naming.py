@@ -15,6 +15,7 @@ _LABEL_LENGTH = 42
 _TITLE_LENGTH = 40
 _TITLES = 4
 _MENTIONS = 4
+_MOST_READ = 8000
 # A topic that scores less says too little of a category to be in its label.
 _TELLING = 0.3
 
@@ -34,11 +35,15 @@ class _Context:
 def describe(root: Branch) -> None:
     """Give each branch the label and the summary that it lacks."""
     if any(not (branch.label and branch.summary) for branch in root.descendants()):
-        leaves = root.all_leaves()
-        topics = Topics(leaves)
-        _describe_children(
-            root, _Context(topics, topics.in_book, sum(leaf.quotable for leaf in leaves), frozenset())
-        )
+        topics = Topics(_read(root))
+        _describe_children(root, _Context(topics, topics.in_book, len(topics), frozenset()))
+
+
+def _read(root: Branch) -> list[Leaf]:
+    """The entries that words are taken from: in a very large book, the first few of each category."""
+    held = [[leaf for leaf in branch.leaves if leaf.quotable] for branch in (root, *root.descendants())]
+    share = min(1, _MOST_READ / max(1, sum(map(len, held))))
+    return [leaf for leaves in held for leaf in leaves[: max(_TITLES + 1, math.ceil(len(leaves) * share))]]
 
 
 def _describe_children(parent: Branch, around: _Context) -> None:
@@ -46,7 +51,7 @@ def _describe_children(parent: Branch, around: _Context) -> None:
     taken = {child.label for child in parent.children}
     used: set[str] = set()
     for child in parent.children:
-        leaves = _typical_first(child)
+        leaves = _typical_first(child, topics)
         counts = Counter(chain.from_iterable(map(topics.of, leaves)))
         best = _distinctive(leaves, counts, around)
         named: list[str] = []
@@ -128,9 +133,10 @@ def _distinctive(leaves: Sequence[Leaf], counts: Counter[str], around: _Context)
     return best
 
 
-def _typical_first(branch: Branch) -> list[Leaf]:
-    """Its quotable entries, taking from each of its parts in turn."""
-    parts = [[leaf for leaf in branch.leaves if leaf.quotable], *map(_typical_first, branch.children)]
+def _typical_first(branch: Branch, topics: Topics) -> list[Leaf]:
+    """Its entries that were read, taking from each of its parts in turn."""
+    parts = [[leaf for leaf in branch.leaves if leaf in topics]]
+    parts += [_typical_first(child, topics) for child in branch.children]
     ranked = [(rank, leaf) for part in parts for rank, leaf in enumerate(part)]
     return [leaf for _, leaf in sorted(ranked, key=lambda each: each[0])]
 

@@ -11,6 +11,7 @@ from lorestone.index.spelling import fold
 from lorestone.tree.plan import Leaf, capitalised
 
 _MARKUP = re.compile(r"\{\{.*?\}\}|</?\w[^<>]{0,40}>|https?://\S+|\b[^\W\d][\w ]{0,24}(?=\**[:=]|\(\")")
+_MARKUP_SIGN = re.compile(r'[{<:="]')
 _POSSESSIVE = re.compile(r"['’]s$", re.IGNORECASE)
 _TOKEN = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|[^\w\s]|\n")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
@@ -23,11 +24,10 @@ _ARTICLE = re.compile("^the ", re.IGNORECASE)
 
 
 class Topics:
-    """What each quotable entry is about. A topic is a folded word or phrase, with no plural."""
+    """What each entry is about. A topic is a folded word or phrase, with no plural."""
 
     def __init__(self, leaves: Sequence[Leaf]) -> None:
-        quotable = [leaf for leaf in leaves if leaf.quotable]
-        sample = quotable[:: len(quotable) // 1500 + 1]
+        sample = leaves[:: len(leaves) // 1500 + 1]
         folded = [fold(leaf.text) for leaf in sample[:200]]
         language, self.english = latin_language(folded), mostly_english(folded)
         self._common = COMMON_WORDS[language] | COMMON_WORDS["english"] | COMMON_WORDS["russian"]
@@ -35,9 +35,15 @@ class Topics:
         self._names, self._nouns = self._learn(sample, language)
         self._spellings: dict[str, Counter[str]] = {}
         self._topics: dict[str, str] = {}
-        self._titles = {self._topic(leaf.title) for leaf in quotable if len(leaf.title) <= _LONGEST}
-        self._of = {leaf.id: tuple(dict.fromkeys(map(self._noted, self._phrases(leaf)))) for leaf in quotable}
+        self._titles = {self._topic(leaf.title) for leaf in leaves if len(leaf.title) <= _LONGEST}
+        self._of = {leaf.id: tuple(dict.fromkeys(map(self._noted, self._phrases(leaf)))) for leaf in leaves}
         self.in_book = Counter(topic for topics in self._of.values() for topic in topics)
+
+    def __len__(self) -> int:
+        return len(self._of)
+
+    def __contains__(self, leaf: Leaf) -> bool:
+        return leaf.id in self._of
 
     def of(self, leaf: Leaf) -> tuple[str, ...]:
         return self._of.get(leaf.id, ())
@@ -139,4 +145,4 @@ class Topics:
 
 def _tokens(text: str) -> list[str]:
     """Words and marks, less macros, tags and the field names of a character sheet."""
-    return _TOKEN.findall(_MARKUP.sub(" ; ", text))
+    return _TOKEN.findall(_MARKUP.sub(" ; ", text) if _MARKUP_SIGN.search(text) else text)

@@ -56,7 +56,11 @@ def start(runtime: Runtime, payload: dict[str, Any]) -> Job:
         if job.kind == _MODEL and job.state in _OPEN and job.payload["book"] == payload["book"]:
             if job.payload == payload:
                 return job
-            raise ConflictError(f"A model is at work on this tree. Wait for it, or cancel the job {job.id}.")
+            if not _is_abandoned(runtime, job):
+                raise ConflictError(
+                    f"A model is at work on this tree. Wait for it, or cancel the job {job.id}."
+                )
+            runtime.jobs.cancel(job.id)
     return runtime.jobs.submit(_MODEL, payload)
 
 
@@ -83,6 +87,12 @@ def finish(runtime: Runtime, payload: dict[str, Any], progress: Progress) -> Tre
     if caller.outcome is None and job.state != "done":
         raise UnavailableError(job.error or "It was cancelled. Ask again, and it goes on from where it was.")
     return caller.outcome or TreeReport(done=job.task)
+
+
+def _is_abandoned(runtime: Runtime, job: Job) -> bool:
+    """Its process was killed, and no runner here will take it up."""
+    with runtime.database.read() as connection:
+        return not runtime.jobs.running and jobs.next_free(connection, [_MODEL]) == job
 
 
 def _run(runtime: Runtime, payload: dict[str, Any], progress: Progress) -> None:
