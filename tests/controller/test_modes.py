@@ -148,7 +148,7 @@ def test_collapsed_keeps_to_its_depth_scope_and_pull_limits(crowded, model):
 
 
 def test_a_rerank_orders_the_pool_before_it_is_cut(crowded, model, monkeypatch):
-    monkeypatch.setattr(recalling, "_reranked", lambda _runtime, hits, *_rest, **_options: hits[::-1])
+    monkeypatch.setattr(recalling, "reread", lambda _runtime, hits, *_rest, **_options: hits[::-1])
     crowded.configure({"controller.rerank": True, "controller.pull_limit": 1, "controller.selective": False})
     model.script.append({"categories": ["Ferrymen"]})
     assert titles(crowded.recall(SCENE, mode="collapsed")) == ["Tone", "Hob"]
