@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lorestone.codex.campaign import Campaign
-    from lorestone.codex.codex import Codex, open, restore
     from lorestone.codex.trees.facade import Tree
     from lorestone.codex.vaults import Vault
+    from lorestone.facade.campaign import Campaign
+    from lorestone.facade.codex import Codex, open, restore
     from lorestone.model.book import Book, Outline, OutlineEntry, OutlineNode, TreeReport
     from lorestone.model.connection import Connection, ConnectionTest, Prompt, Usage
     from lorestone.model.entry import Entry, Placement, Revision, Rules
@@ -77,8 +77,8 @@ _HOMES = (
     "model.vault",
     "model.trace",
     "model.results",
-    "codex.campaign",
-    "codex.codex",
+    "facade.campaign",
+    "facade.codex",
 )
 
 if not TYPE_CHECKING:

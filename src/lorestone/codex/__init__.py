@@ -1,5 +1,5 @@
-"""What every surface calls.
+"""An open codex.
 
-`Codex` and `Campaign` are the public facades. Behind them, a `Runtime` holds one open codex's database,
-caches and job runner, and each other module is one use of it, as functions that take the runtime.
+A `Runtime` holds its database, caches and job runner. Each other module is one use of it, as functions that
+take the runtime.
 """

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from lorestone.codex import connecting
-from lorestone.codex.campaign import Campaign
 from lorestone.codex.runtime import Runtime
 from lorestone.evaluation.cases import Case, Line, find_sets, read_lines
 from lorestone.evaluation.contenders import Contender
 from lorestone.evaluation.scoring import Score, score
 from lorestone.evaluation.trial import attempts_of, scratch_codex
+from lorestone.facade.campaign import Campaign
 from lorestone.model.connection import Connection
 from lorestone.model.entry import Entry
 from lorestone.model.errors import FormatError

@@ -91,6 +91,31 @@ class Placement(Frozen):
     template: str | None = None
 
 
+class TrackerField(Frozen):
+    """One typed field of a tracker."""
+
+    name: str = Field(min_length=1)
+    type: Literal["text", "number", "choice", "list"] = "text"
+    # For a number.
+    minimum: float | None = None
+    maximum: float | None = None
+    # For a choice.
+    choices: list[str] = Field(default_factory=list)
+
+
+class Recap(Frozen):
+    """What marks an entry as a telling of part of a chat."""
+
+    level: Literal["scene", "arc", "story"] = "scene"
+    # Empty for one that was made from a file.
+    chat_id: str = ""
+    # The positions of the first and the last message that it covers, where those are known.
+    first: int | None = None
+    last: int | None = None
+    characters: list[str] = Field(default_factory=list)
+    significance: Literal["minor", "moderate", "major", "critical"] = "moderate"
+
+
 # Most entries set neither, and a large book can't afford a copy for each.
 _NO_RULES = Rules()
 _NO_PLACEMENT = Placement()
@@ -112,6 +137,17 @@ class Lore(Frozen):
     visibility: Visibility = "public"
     # The characters who know a secret.
     known_to: list[str] = Field(default_factory=list)
+    # Titles of entries. A secret is out once the story has named any of them.
+    revealed_by: list[str] = Field(default_factory=list)
+    # No model may change it.
+    locked: bool = False
+    # The arc, or thread of the story, that it belongs to.
+    thread: str = ""
+    recap: Recap | None = None
+    # A tracker is always before the writer. It is free text, or has typed fields with their values.
+    tracked: bool = False
+    fields: list[TrackerField] = Field(default_factory=list)
+    values: dict[str, float | str | list[str] | None] = Field(default_factory=dict)
     rules: Rules = Field(default_factory=lambda: _NO_RULES)
     placement: Placement = Field(default_factory=lambda: _NO_PLACEMENT)
     node_id: str | None = None
@@ -172,7 +208,7 @@ def label_of(lore: Lore) -> str:
     return "(untitled)"
 
 
-_NESTED = ("rules", "placement")
+_NESTED = ("rules", "placement", "values")
 
 
 def flatten(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -207,7 +243,9 @@ def fields_of(lore: Lore, *, all_fields: bool = True) -> dict[str, Any]:
     flat = flatten(lore.model_dump(include=_LORE_FIELDS))
     if isinstance(lore, Entry) and lore.filed_from is not None:
         flat["node_id"] = lore.filed_from or None
-    return flat if all_fields else {name: value for name, value in flat.items() if value != _DEFAULTS[name]}
+    if all_fields:
+        return flat
+    return {name: value for name, value in flat.items() if value != _DEFAULTS.get(name)}
 
 
 _LORE_FIELDS = set(Lore.model_fields)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -38,6 +38,27 @@ class Verdict(BaseModel):
         return f"{self.title}: {'in' if self.chosen else 'out'} ({'; '.join(self.reasons)})"
 
 
+class Written(BaseModel):
+    """One revision that a tool made."""
+
+    entry_id: str
+    title: str
+    version: int
+
+
+class ToolUse(BaseModel):
+    """One call of a tool, and what came of it."""
+
+    tool: str
+    # Who called: `writer`, `keeper`, `mcp`.
+    caller: str
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    result: str = ""
+    failed: bool = False
+    written: list[Written] = Field(default_factory=list)
+    milliseconds: float = 0
+
+
 class Trace(BaseModel):
     """The record of one recall. An entry has one verdict, so none is both left out and sent."""
 
@@ -49,6 +70,8 @@ class Trace(BaseModel):
     # In the controller modes only.
     events: list[Event] = Field(default_factory=list)
     usage: Usage | None = None
+    # What the writer called during the reply, and the keeper after it.
+    tools: list[ToolUse] = Field(default_factory=list)
 
     def reject(self, entry: Entry, reason: str, relevance: float = 0) -> None:
         self.verdicts[entry.id] = Verdict(

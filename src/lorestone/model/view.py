@@ -18,6 +18,13 @@ class View:
     audience: Audience = "owner"
     # Whom the writer speaks as.
     character: str = ""
+    # The chat and the turns of its path, the reply under way too, where the codex may not know them yet.
+    chat_id: str | None = None
+    path: frozenset[str] | None = None
+    # It sees nothing that other chats' replies wrote.
+    alone: bool = False
+    # The ids of the secrets that its story has brought out.
+    revealed: frozenset[str] = frozenset()
 
 
 def is_read(book: Book) -> bool:
@@ -36,6 +43,8 @@ def why_hidden(view: View, entry: Entry, book: Book) -> str | None:
         return None
     if entry.visibility == "guide":
         return "it is a guide, for the librarian alone"
+    if entry.id in view.revealed:
+        return None
     knows = view.character.casefold() in {name.casefold() for name in entry.known_to}
     return None if view.audience == "writer" and knows else "it is a secret"
 
@@ -44,3 +53,11 @@ def check_writable(book: Book) -> None:
     """The one place that decides whether a book takes an edit."""
     if book.permission == "read-only":
         raise ForbiddenError(f"The book {book.name} is read-only. Make it read-write to change its entries.")
+
+
+def check_open_to_models(entry: Entry) -> None:
+    """The one place that decides whether a model may change an entry."""
+    if entry.locked:
+        raise ForbiddenError(f"{entry.label} is locked, and only a person can change it.")
+    if entry.rules.constant and not entry.tracked:
+        raise ForbiddenError(f"{entry.label} is a constant, and only a person can change it.")

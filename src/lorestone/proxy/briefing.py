@@ -10,13 +10,13 @@ from sqlalchemy import Connection
 from lorestone.chats.pieces import Piece
 from lorestone.chats.speakers import card_opening
 from lorestone.codex.runtime import Runtime
-from lorestone.codex.turns import Exchange, Setup, Turns, setup_of, survived
 from lorestone.llm.endpoint import Endpoint
 from lorestone.model.chat import Hints
 from lorestone.model.settings import Settings
 from lorestone.model.tokens import FEWEST_A_CHARACTER, estimate_tokens
 from lorestone.proxy.dialects import Body, Dialect
 from lorestone.proxy.placement import place_lore
+from lorestone.turns.exchanges import Exchange, Setup, Turns, setup_of, survived
 
 # What a chat template spends on each message, about.
 _TOKENS_A_MESSAGE = 4

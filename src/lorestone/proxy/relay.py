@@ -14,7 +14,6 @@ import httpx
 from pydantic_core import from_json
 
 from lorestone.codex.runtime import Runtime
-from lorestone.codex.turns import Setup, Turns, survived
 from lorestone.llm.dialects import dialect_of
 from lorestone.llm.endpoint import KEY_HEADERS, Endpoint
 from lorestone.model.chat import Hints, read_hints
@@ -25,6 +24,7 @@ from lorestone.proxy.dialects import Body, Dialect
 from lorestone.proxy.replies import ReplyReader, is_too_long
 from lorestone.proxy.upstream import Headers, Upstream, returned_headers, unreachable
 from lorestone.recall.controller.decision import PLANS
+from lorestone.turns.exchanges import Setup, Turns, survived
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)

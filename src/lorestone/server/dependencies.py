@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from lorestone.codex.campaign import Campaign
 from lorestone.codex.runtime import Runtime
+from lorestone.facade.campaign import Campaign
 from lorestone.model.book import CampaignRecord
 
 

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lorestone.codex.campaign import Campaign
 from lorestone.codex.vaults import note_links
+from lorestone.facade.campaign import Campaign
 from lorestone.model.errors import NotFoundError
 from lorestone.server.dependencies import TheRuntime
 from lorestone.server.listen import chat_address

@@ -85,7 +85,7 @@ def revise(
             f"{version}. Read it again, then repeat the edit."
         )
     before, after = _state(seen), _state(seen, changes)
-    differences = {name: value for name, value in after.items() if value != before[name]}
+    differences = {name: value for name, value in after.items() if value != before.get(name)}
     if not differences:
         return seen
     row = connection.execute(select(entries).where(entries.c.id == seen.id)).one()

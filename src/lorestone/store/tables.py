@@ -251,6 +251,21 @@ turns = Table(
     Column("created_at", Double, nullable=False),
 )
 
+# `store.marks` says what these are.
+marks = Table(
+    "marks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _owned_by("campaign_id", "campaigns.id"),
+    Column("chat_id", Text, nullable=False),
+    Column("turn_id", Text),
+    Column("kind", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("value", JSON),
+    Column("created_at", Double, nullable=False),
+    Index("ix_marks_chat", "campaign_id", "chat_id"),
+)
+
 traces = Table(
     "traces",
     metadata,

@@ -10,10 +10,18 @@ from pydantic import Field, ValidationError
 from pydantic.fields import FieldInfo
 
 from lorestone.model.errors import InvalidError, describe_invalid
+from lorestone.model.settings.authoring import (
+    InboxSettings,
+    KeySettings,
+    LibrarianSettings,
+    ScribeSettings,
+    SuggestionSettings,
+)
 from lorestone.model.settings.books import BookSettings, VaultSettings
 from lorestone.model.settings.controller import ControllerSettings
 from lorestone.model.settings.group import CODEX_ONLY, Group
-from lorestone.model.settings.models import FeatureSettings, ModelSettings
+from lorestone.model.settings.memory import CommandSettings, KeeperSettings, MemorySettings, ToolSettings
+from lorestone.model.settings.models import ModelSettings
 from lorestone.model.settings.proxy import ProxySettings
 from lorestone.model.settings.recall import (
     EmbedderSettings,
@@ -41,10 +49,15 @@ class Settings(Group):
     models: ModelSettings = Field(default_factory=ModelSettings)
     controller: ControllerSettings = Field(default_factory=ControllerSettings)
     tree: TreeSettings = Field(default_factory=TreeSettings)
-    scribe: FeatureSettings = Field(default_factory=FeatureSettings)
-    suggestions: FeatureSettings = Field(default_factory=FeatureSettings)
-    keys: FeatureSettings = Field(default_factory=FeatureSettings)
-    librarian: FeatureSettings = Field(default_factory=FeatureSettings)
+    tools: ToolSettings = Field(default_factory=ToolSettings)
+    memory: MemorySettings = Field(default_factory=MemorySettings)
+    keeper: KeeperSettings = Field(default_factory=KeeperSettings)
+    commands: CommandSettings = Field(default_factory=CommandSettings)
+    inbox: InboxSettings = Field(default_factory=InboxSettings)
+    scribe: ScribeSettings = Field(default_factory=ScribeSettings)
+    suggestions: SuggestionSettings = Field(default_factory=SuggestionSettings)
+    keys: KeySettings = Field(default_factory=KeySettings)
+    librarian: LibrarianSettings = Field(default_factory=LibrarianSettings)
 
     def flat(self) -> dict[str, Any]:
         groups = self.model_dump(mode="json")

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from lorestone.codex import asking, configuring, connecting, keeping, shelving, vaults
-from lorestone.codex.campaign import Campaign
 from lorestone.codex.runtime import Runtime, default_location
 from lorestone.codex.vaults import Vault
+from lorestone.facade.campaign import Campaign
 from lorestone.model.book import Book, Permission
 from lorestone.model.connection import Connection, ConnectionTest, Usage
 from lorestone.store import backups

@@ -18,7 +18,6 @@ from lorestone.chats.pieces import Piece
 from lorestone.chats.speakers import whose_card
 from lorestone.chats.story import Story, read_story
 from lorestone.codex import asking, embedding, recalling
-from lorestone.codex.ledger import Ledger
 from lorestone.codex.runtime import Runtime
 from lorestone.llm.endpoint import Endpoint
 from lorestone.model.chat import Hints, TraceRecord, Turn
@@ -34,6 +33,7 @@ from lorestone.recall.controller.decision import PLANS, Decision
 from lorestone.recall.signals import texts_to_embed
 from lorestone.store import campaigns
 from lorestone.store.tables import as_datetime, new_id, now
+from lorestone.turns.ledger import Ledger
 
 # Turns that the client has cut off are added to the scene up to this length.
 _SCENE_LENGTH = 200

@@ -1,0 +1,1 @@
+"""Models that help the world to grow."""

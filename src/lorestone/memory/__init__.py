@@ -1,0 +1,1 @@
+"""What models write down as a story goes on."""

@@ -1,0 +1,20 @@
+"""A write that has been planned and not yet made."""
+
+from typing import Any
+
+from pydantic import Field
+
+from lorestone.model.entry import Frozen
+
+
+class Change(Frozen):
+    """A new entry, or a revision of one. Several are made together or not at all."""
+
+    # None makes an entry.
+    entry_id: str | None = None
+    # The version that the revision is based on. None takes whichever is there.
+    version: int | None = None
+    # For a new entry. None is the campaign's own book.
+    book_id: str | None = None
+    # Fields of `Lore`, nested or as `rules.sticky`, and `deleted`.
+    fields: dict[str, Any] = Field(default_factory=dict)

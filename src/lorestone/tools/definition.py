@@ -1,0 +1,123 @@
+"""A tool is one typed function. Every surface takes its name, description, schema and marks from that."""
+
+import inspect
+import json
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from lorestone.model.errors import ForbiddenError, InvalidError, LorestoneError, describe_invalid
+from lorestone.model.trace import ToolUse
+from lorestone.tools.desk import Desk
+
+_LONGEST_KEPT = 4000
+
+
+@dataclass(frozen=True)
+class Tool:
+    # Takes a `Desk`, then the model's arguments. Its docstring tells the model when to use it.
+    function: Callable[..., str]
+    read_only: bool = False
+    destructive: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def description(self) -> str:
+        return " ".join((self.function.__doc__ or "").split())
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
+        """A JSON schema of the plainest kind, which every provider takes."""
+        schema = self._arguments.model_json_schema()
+        plain: dict[str, Any] = _plain(schema, schema.get("$defs", {}))
+        return plain
+
+    def call(self, desk: Desk, arguments: object) -> ToolUse:
+        """`arguments` are an object or its JSON. An expected failure is a result that says how to mend it."""
+        use, started = ToolUse(tool=self.name, caller=desk.caller), time.perf_counter()
+        desk.uses.append(use)
+        try:
+            use.arguments = _as_object(arguments)
+            if desk.no_writing and not self.read_only:
+                raise ForbiddenError(desk.no_writing)
+            use.result = self.function(desk, **dict(self._checked(use.arguments)))
+        except LorestoneError as error:
+            use.result, use.failed = f"Error: {error}", True
+        use.milliseconds = round((time.perf_counter() - started) * 1000, 1)
+        desk.uses[-1] = use.model_copy(update={"result": use.result[:_LONGEST_KEPT]})
+        return use
+
+    @cached_property
+    def _arguments(self) -> type[BaseModel]:
+        hints = get_type_hints(self.function, include_extras=True)
+        _desk, *given = inspect.signature(self.function).parameters.values()
+        fields: dict[str, Any] = {
+            each.name: (hints[each.name], ... if each.default is each.empty else each.default)
+            for each in given
+        }
+        config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+        return create_model(self.name, __config__=config, **fields)
+
+    def _checked(self, arguments: Mapping[str, Any]) -> BaseModel:
+        kinds = {name: each.get("type") for name, each in self.parameters["properties"].items()}
+        # Models send null for what they leave out, and a bare value or a string of JSON for a list.
+        given = {
+            name: _as_list(value) if kinds.get(name) == "array" else value
+            for name, value in arguments.items()
+            if value is not None
+        }
+        try:
+            return self._arguments.model_validate(given)
+        except ValidationError as error:
+            raise InvalidError(
+                f"{describe_invalid(error)}. Call {self.name} again; it takes {', '.join(kinds)}."
+            ) from None
+
+
+def tool(*, read_only: bool = False, destructive: bool = False) -> Callable[[Callable[..., str]], Tool]:
+    return lambda function: Tool(function, read_only, destructive)
+
+
+def _as_object(arguments: object) -> dict[str, Any]:
+    try:
+        if isinstance(arguments, str):
+            arguments = json.loads(arguments.strip() or "{}")
+        # Half of a surrogate pair is valid JSON, and can't be stored.
+        found = json.loads(json.dumps(arguments or {}, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        found = None
+    if not isinstance(found, dict):
+        raise InvalidError("The arguments must be one complete JSON object. Call the tool again.")
+    return found
+
+
+def _as_list(value: object) -> object:
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            return [value]
+    return value if isinstance(value, list) else [value]
+
+
+def _plain(schema: dict[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
+    """With no references, titles, defaults or nulls: Gemini and local servers' grammars refuse some."""
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]] | schema
+    if "anyOf" in schema:
+        schema = (
+            _plain(next(each for each in schema["anyOf"] if each.get("type") != "null"), definitions) | schema
+        )
+    plain = {name: schema[name] for name in ("type", "description", "enum", "required") if name in schema}
+    if "items" in schema:
+        plain["items"] = _plain(schema["items"], definitions)
+    if "properties" in schema:
+        plain["properties"] = {name: _plain(each, definitions) for name, each in schema["properties"].items()}
+    return plain

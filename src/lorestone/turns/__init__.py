@@ -1,0 +1,5 @@
+"""A chat, request by request.
+
+An `Exchange` is one request on its way to the writer, and `Turns` begins and finishes each. The `ledger`
+holds a campaign's latest chats in memory.
+"""
