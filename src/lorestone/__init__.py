@@ -8,7 +8,9 @@ if TYPE_CHECKING:
     from lorestone.codex.vaults import Vault
     from lorestone.facade.campaign import Campaign
     from lorestone.facade.codex import Codex, open, restore
+    from lorestone.facade.inbox import Inbox
     from lorestone.model.book import Book, Outline, OutlineEntry, OutlineNode, TreeReport
+    from lorestone.model.change import Change
     from lorestone.model.connection import Connection, ConnectionTest, Prompt, Usage
     from lorestone.model.entry import Entry, Placement, Revision, Rules
     from lorestone.model.errors import (
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
         StorageError,
         UnavailableError,
     )
+    from lorestone.model.inbox import Diff, InboxItem, InboxReport, Quote
     from lorestone.model.reports import ExportReport, ImportReport
     from lorestone.model.results import Block, Hit, Recall
     from lorestone.model.trace import Event, Trace, Verdict
@@ -30,10 +33,12 @@ __all__ = [
     "Block",
     "Book",
     "Campaign",
+    "Change",
     "Codex",
     "ConflictError",
     "Connection",
     "ConnectionTest",
+    "Diff",
     "Entry",
     "Event",
     "ExportReport",
@@ -41,6 +46,9 @@ __all__ = [
     "FormatError",
     "Hit",
     "ImportReport",
+    "Inbox",
+    "InboxItem",
+    "InboxReport",
     "InvalidError",
     "LorestoneError",
     "NotFoundError",
@@ -50,6 +58,7 @@ __all__ = [
     "OutlineNode",
     "Placement",
     "Prompt",
+    "Quote",
     "Recall",
     "Revision",
     "Rules",
@@ -73,6 +82,7 @@ _HOMES = (
     "model.entry",
     "model.book",
     "model.connection",
+    "model.inbox",
     "model.reports",
     "model.vault",
     "model.trace",

@@ -20,6 +20,7 @@ from lorestone.codex.importing import watching
 from lorestone.codex.runtime import Runtime, checked_name
 from lorestone.codex.trees import upkeep
 from lorestone.codex.trees.facade import Tree, tree_of
+from lorestone.facade.inbox import Inbox
 from lorestone.model.book import Book, CampaignRecord
 from lorestone.model.connection import Prompt
 from lorestone.model.entry import Entry, Revision
@@ -47,6 +48,11 @@ class Campaign:
     @property
     def name(self) -> str:
         return self._record.name
+
+    @property
+    def inbox(self) -> Inbox:
+        """What models have proposed or flagged."""
+        return Inbox(self._runtime, self._record.id)
 
     def recall(
         self,

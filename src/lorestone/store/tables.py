@@ -219,6 +219,7 @@ jobs = Table(
     Column("runner", Text),
     Column("lease_until", Double, nullable=False),
     Column("created_at", Double, nullable=False),
+    Column("result", JSON),
 )
 
 chats = Table(
@@ -278,4 +279,27 @@ traces = Table(
     Column("trace", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Index("ix_traces_campaign", "campaign_id", "created_at"),
+)
+
+# `store.inbox` says what these are.
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _owned_by("campaign_id", "campaigns.id"),
+    *(Column(name, Text, nullable=False) for name in ("kind", "subject", "state")),
+    Column("item", JSON, nullable=False),
+    Column("updated_at", Double, nullable=False),
+    Index("ix_inbox_subject", "campaign_id", "kind", "subject"),
+)
+
+# `store.papers` says what these are.
+papers = Table(
+    "papers",
+    metadata,
+    _owned_by("campaign_id", "campaigns.id", primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("body", JSON, nullable=False),
+    Column("updated_at", Double, nullable=False),
 )

@@ -1,0 +1,61 @@
+"""Inbox items and drafts, as commands print and edit them."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from lorestone.cli.entries import shortened
+from lorestone.cli.output import print_table, say
+from lorestone.model.entry import Lore, fields_of
+from lorestone.model.errors import InvalidError
+from lorestone.model.inbox import InboxItem, Quote
+
+SHORT_ID = 8
+
+
+def print_items(items: Sequence[InboxItem]) -> None:
+    print_table(
+        (
+            each.id[:SHORT_ID],
+            each.kind,
+            each.urgency + (f" ×{each.count}" if each.count > 1 else ""),
+            each.title,
+            "CONFLICT" if each.conflict else shortened(each.reason, 70),
+        )
+        for each in items
+    )
+
+
+def print_item(item: InboxItem) -> None:
+    say(
+        f"{item.title}\n{item.kind}, {item.state}, {item.urgency} urgency, raised {item.count}× ({item.source})"
+    )
+    for text in filter(None, (item.reason, item.conflict and f"Conflict: {item.conflict}")):
+        say(f"\n{text}")
+    print_quotes(item.quotes)
+    if item.passage and all(quote.text != item.passage for quote in item.quotes):
+        say("\nFrom the story:\n" + "\n".join(f"  > {line}" for line in item.passage.splitlines()))
+    for diff in item.diffs:
+        say(f"\n{diff.title}: {diff.field}\n" + "\n".join(f"  {line}" for line in diff.lines))
+
+
+def print_quotes(quotes: Sequence[Quote]) -> None:
+    for quote in quotes:
+        say(f'  {quote.source}: "{" ".join(quote.text.split())}"')
+
+
+def read_fields(assignments: Sequence[str]) -> dict[str, Any]:
+    """Each is `FIELD=VALUE`. A list may be written with commas, and what isn't text as JSON."""
+    blank, fields = fields_of(Lore()), dict[str, Any]()
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        if not equals:
+            raise InvalidError(f"{assignment} sets nothing. Write FIELD=VALUE, such as keys=Marrow,ferryman.")
+        try:
+            value = text if isinstance(blank.get(name), str) else json.loads(text)
+        except ValueError:
+            value = text
+        if isinstance(blank.get(name), list) and not isinstance(value, list):
+            value = [part.strip() for part in text.split(",") if part.strip()]
+        fields[name] = value
+    return fields

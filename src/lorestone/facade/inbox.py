@@ -1,0 +1,45 @@
+"""The facade of a campaign's inbox."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from lorestone.codex.runtime import Runtime
+from lorestone.inbox import deciding, queue
+from lorestone.model.inbox import InboxItem, InboxReport
+
+
+class Inbox:
+    """What waits for your yes. Get it from `Campaign.inbox`. An id may be cut short while it is unique."""
+
+    def __init__(self, runtime: Runtime, campaign_id: str) -> None:
+        self._runtime = runtime
+        self._campaign_id = campaign_id
+
+    def items(self, *, state: str = "open", kind: str | None = None) -> list[InboxItem]:
+        """The most urgent first."""
+        return queue.items(self._runtime, self._campaign_id, state=state, kind=kind)
+
+    def item(self, item_id: str) -> InboxItem:
+        return queue.item(self._runtime, self._campaign_id, item_id)
+
+    def accept(self, item_id: str) -> InboxItem:
+        """Make its changes. Raises `ConflictError` if one of its entries has changed since."""
+        return deciding.accept(self._runtime, self._campaign_id, item_id)
+
+    def reject(self, item_id: str) -> InboxItem:
+        """The same idea doesn't come back."""
+        return deciding.reject(self._runtime, self._campaign_id, item_id)
+
+    def reopen(self, item_id: str) -> InboxItem:
+        """Take back a rejection."""
+        return deciding.reopen(self._runtime, self._campaign_id, item_id)
+
+    def edit(self, item_id: str, *, change: int = 0, rebase: bool = False, **fields: Any) -> InboxItem:
+        """Set fields of the entry that it would write. `rebase` ends a conflict in the item's favour."""
+        return deciding.edit(self._runtime, self._campaign_id, item_id, fields, change=change, rebase=rebase)
+
+    def accept_all(self, item_ids: Iterable[str]) -> InboxReport:
+        return deciding.each_of(self.accept, item_ids)
+
+    def reject_all(self, item_ids: Iterable[str]) -> InboxReport:
+        return deciding.each_of(self.reject, item_ids)

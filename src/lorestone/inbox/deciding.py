@@ -1,0 +1,154 @@
+"""Accepting, editing and rejecting items."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+from sqlalchemy import Connection
+
+from lorestone.codex import changing, folders
+from lorestone.codex.runtime import Runtime
+from lorestone.inbox.queue import based_on
+from lorestone.inbox.showing import Sight
+from lorestone.model.change import Change
+from lorestone.model.entry import Entry, Lore, flatten, nest
+from lorestone.model.errors import ConflictError, InvalidError, LorestoneError, describe_invalid
+from lorestone.model.inbox import InboxItem, InboxReport, ItemState, Proposal
+from lorestone.model.view import View
+from lorestone.store import inbox
+from lorestone.store.entries import Origin
+from lorestone.store.inbox import Filed
+from lorestone.store.tables import now
+
+# Neither says anything of the world, so accepting one leaves the other as good as it was.
+_SIBLINGS = {"keys": "summary", "summary": "keys"}
+
+
+def accept(runtime: Runtime, campaign_id: str, item_id: str) -> InboxItem:
+    """Makes its changes and closes it, both or neither. A flag with no changes is closed as dealt with."""
+    view = View(campaign_id)
+    with runtime.database.write() as connection:
+        filed, sight = _open(connection, campaign_id, item_id), Sight(connection, campaign_id)
+        item = sight.item(filed)
+        if not sight.raised(filed):
+            raise ConflictError(f"{item.title} belongs to a reply that was swiped away. Go back to it first.")
+        if item.conflict:
+            raise ConflictError(
+                f"{item.title} can't be accepted. {item.conflict} Look at its diff, then edit or reject it."
+            )
+        changes = [folders.placed(connection, each, item.folder) for each in item.changes]
+        origin = _origin(campaign_id, item, sight.raised(filed))
+        written = changing.write(connection, view, changes, origin)
+        _carry_siblings(connection, campaign_id, item, written)
+        shown = _proposal(item).model_copy(update={"entry_id": written[0].id if written else item.entry_id})
+        closed = _save(connection, campaign_id, filed, state="accepted", edited=shown)
+    changing.follow_up(runtime, view, changes, written, origin)
+    return closed
+
+
+def reject(runtime: Runtime, campaign_id: str, item_id: str) -> InboxItem:
+    """The same idea is not raised again."""
+    return close(runtime, campaign_id, item_id, "rejected")
+
+
+def close(runtime: Runtime, campaign_id: str, item_id: str, state: ItemState) -> InboxItem:
+    """Without making its changes."""
+    with runtime.database.write() as connection:
+        return _save(connection, campaign_id, _open(connection, campaign_id, item_id), state=state)
+
+
+def reopen(runtime: Runtime, campaign_id: str, item_id: str) -> InboxItem:
+    """Take back a rejection."""
+    with runtime.database.write() as connection:
+        filed = inbox.get(connection, campaign_id, item_id)
+        if filed.state == "accepted":
+            raise InvalidError(f"{filed.raised[0].title} was accepted. To undo that, restore its entry.")
+        return _save(connection, campaign_id, filed, state="open")
+
+
+def edit(
+    runtime: Runtime,
+    campaign_id: str,
+    item_id: str,
+    fields: Mapping[str, Any],
+    *,
+    change: int = 0,
+    rebase: bool = False,
+) -> InboxItem:
+    """Set fields of one of its changes; a flag gets its first. `rebase` takes the entries as they now are."""
+    with runtime.database.write() as connection:
+        filed, sight = _open(connection, campaign_id, item_id), Sight(connection, campaign_id)
+        item = sight.item(filed)
+        changes = list(item.changes)
+        if fields:
+            first = Change(entry_id=item.entry_id, fields={} if item.entry_id else {"title": item.title})
+            changes = changes or [first]
+            if not 0 <= change < len(changes):
+                raise InvalidError(f"{item.title} has {len(changes)} changes, numbered from 0.")
+            changes[change] = _with_fields(changes[change], fields, item.title)
+        based = [based_on(each, sight, afresh=rebase) for each in changes]
+        title = item.title if item.entry_id or change else str(fields.get("title") or item.title)
+        edited = _proposal(item).model_copy(update={"changes": based, "title": title})
+        return _save(connection, campaign_id, filed, edited=edited)
+
+
+def each_of(decide: Callable[[str], InboxItem], item_ids: Iterable[str]) -> InboxReport:
+    report = InboxReport()
+    for item_id in dict.fromkeys([item_ids] if isinstance(item_ids, str) else item_ids):
+        try:
+            report.done.append(decide(item_id))
+        except LorestoneError as error:
+            report.problems[item_id] = str(error)
+    return report
+
+
+def _open(connection: Connection, campaign_id: str, item_id: str) -> Filed:
+    filed = inbox.get(connection, campaign_id, item_id)
+    if filed.state != "open":
+        raise ConflictError(f"{filed.raised[0].title} has been {filed.state} already.")
+    return filed
+
+
+def _save(connection: Connection, campaign_id: str, filed: Filed, **fields: Any) -> InboxItem:
+    filed = filed.model_copy(update=fields | {"updated_at": now()})
+    inbox.save(connection, campaign_id, filed)
+    return Sight(connection, campaign_id).item(filed)
+
+
+def _proposal(item: InboxItem) -> Proposal:
+    return Proposal(**{name: getattr(item, name) for name in Proposal.model_fields})
+
+
+def _origin(campaign_id: str, item: InboxItem, raised: Sequence[Proposal]) -> Origin:
+    """A held write still belongs to its reply. Anything else becomes the person's own word."""
+    note = f"{item.source or item.kind}: accepted in the inbox"
+    if item.kind != "write":
+        return Origin("person", note)
+    turn_id = raised[-1].turn_id
+    return Origin("model", note, View(campaign_id, turn_id) if turn_id else None)
+
+
+def _with_fields(change: Change, fields: Mapping[str, Any], title: str) -> Change:
+    merged = flatten(change.fields) | flatten(fields)
+    try:
+        Lore.model_validate(nest({name: value for name, value in merged.items() if name != "deleted"}))
+    except ValidationError as error:
+        raise InvalidError(f"{title} can't be edited that way. {describe_invalid(error)}.") from None
+    return change.model_copy(update={"fields": merged})
+
+
+def _carry_siblings(
+    connection: Connection, campaign_id: str, item: InboxItem, written: Sequence[Entry]
+) -> None:
+    if item.kind not in _SIBLINGS or len(written) != 1 or item.changes[0].fields.keys() != {item.kind}:
+        return
+    sight = Sight(connection, campaign_id)
+    for filed in inbox.find(
+        connection, campaign_id, state="open", kind=_SIBLINGS[item.kind], subject=written[0].id
+    ):
+        sibling = _proposal(sight.item(filed))
+        if [(each.version, *each.fields) for each in sibling.changes] == [
+            (item.changes[0].version, sibling.kind)
+        ]:
+            based = [based_on(sibling.changes[0], sight, afresh=True)]
+            _save(connection, campaign_id, filed, edited=sibling.model_copy(update={"changes": based}))

@@ -1,0 +1,152 @@
+"""Putting proposals in the inbox, and listing it."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from sqlalchemy import Connection
+
+from lorestone.codex.runtime import Runtime
+from lorestone.inbox.likeness import same_idea, subject_of
+from lorestone.inbox.showing import URGENCIES, Sight
+from lorestone.model.change import Change
+from lorestone.model.errors import InvalidError
+from lorestone.model.inbox import InboxItem, ItemKind, ItemState, Proposal
+from lorestone.model.view import View
+from lorestone.store import inbox
+from lorestone.store.inbox import Filed
+from lorestone.store.tables import now
+
+_MOST_RAISED = 100
+_LONGEST = {"title": 200, "reason": 2000, "passage": 2000}
+
+
+def propose(runtime: Runtime, campaign_id: str, proposal: Proposal) -> InboxItem | None:
+    """The item that it became or joined. `None` if the same idea was turned down before."""
+    return next(iter(propose_all(runtime, campaign_id, [proposal])), None)
+
+
+def propose_all(runtime: Runtime, campaign_id: str, proposals: Sequence[Proposal]) -> list[InboxItem]:
+    """In one transaction. Those that were turned down before are left out."""
+    if not proposals:
+        return []
+    with runtime.database.write() as connection:
+        sight = Sight(connection, campaign_id)
+        filed = (_file(connection, campaign_id, _tidied(each, sight)) for each in proposals)
+        latest = {each.id: each for each in filed if each}
+        # The reply that has just raised it may not be stored yet.
+        return [
+            sight.item(
+                each, [*(old for old in sight.raised(each) if old is not each.raised[-1]), each.raised[-1]]
+            )
+            for each in latest.values()
+        ]
+
+
+def note_gap(runtime: Runtime, view: View, query: str, passage: str = "", turn_id: str | None = None) -> None:
+    """A search found nothing."""
+    if query.strip():
+        gap = Proposal(
+            kind="gap",
+            title=query,
+            reason="A search for this found nothing.",
+            urgency="low",
+            passage=passage,
+            chat_id=view.chat_id,
+            turn_id=turn_id,
+            source="search",
+        )
+        propose(runtime, view.campaign_id, gap)
+
+
+def clear_gaps(runtime: Runtime, view: View) -> None:
+    """Those that earlier replies of this chat left, and that no one has begun to fill."""
+
+    def stale(filed: Filed) -> bool:
+        ours = all(each.turn_id and each.chat_id in (view.chat_id, None) for each in filed.raised)
+        return ours and not filed.edited and all(each.turn_id != view.turn_id for each in filed.raised)
+
+    with runtime.database.read() as connection:
+        found = list(filter(stale, inbox.find(connection, view.campaign_id, state="open", kind="gap")))
+    if found:
+        with runtime.database.write() as connection:
+            for filed in found:
+                inbox.remove(connection, filed.id)
+
+
+def items(
+    runtime: Runtime, campaign_id: str, *, state: str = "open", kind: str | None = None
+) -> list[InboxItem]:
+    """Open ones the most urgent first, closed ones the latest first."""
+    for what, given, known in (("state", state, ItemState), ("kind", kind, ItemKind)):
+        if given is not None and given not in get_args(known):
+            raise InvalidError(f"No inbox item has the {what} {given}. Use {', '.join(get_args(known))}.")
+    with runtime.database.read() as connection:
+        sight = Sight(connection, campaign_id)
+        every = inbox.find(connection, campaign_id, state=state, kind=kind)
+        found = [sight.item(filed) for filed in every if state != "open" or sight.raised(filed)]
+    if state == "open":
+        found.sort(key=lambda each: (-URGENCIES.index(each.urgency), -each.count))
+    return found
+
+
+def item(runtime: Runtime, campaign_id: str, item_id: str) -> InboxItem:
+    with runtime.database.read() as connection:
+        return Sight(connection, campaign_id).item(inbox.get(connection, campaign_id, item_id))
+
+
+def decided(runtime: Runtime, campaign_id: str, kind: ItemKind, state: ItemState) -> list[Proposal]:
+    """As they were raised, so that a feature needn't ask its model about them again."""
+    with runtime.database.read() as connection:
+        every = inbox.find(connection, campaign_id, state=state, kind=kind)
+    return [proposal for filed in every for proposal in filed.raised]
+
+
+def based_on(change: Change, sight: Sight, *, afresh: bool = False) -> Change:
+    """With the version that it revises, so that a later edit of the entry is a conflict."""
+    entry = sight.entry(change.entry_id) if change.entry_id and (afresh or change.version is None) else None
+    return change.model_copy(update={"version": entry.version}) if entry else change
+
+
+def _tidied(proposal: Proposal, sight: Sight) -> Proposal:
+    texts = {
+        name: getattr(proposal, name).encode(errors="replace").decode().strip()[:most]
+        for name, most in _LONGEST.items()
+    }
+    texts["title"] = " ".join(texts["title"].split())
+    tidy = proposal.model_copy(
+        update=texts | {"changes": [based_on(each, sight) for each in proposal.changes]}
+    )
+    # As it will be read back, so that it compares equal to its stored twin.
+    return Proposal.model_validate(tidy.model_dump(mode="json"))
+
+
+def _file(connection: Connection, campaign_id: str, proposal: Proposal) -> Filed | None:
+    subject = subject_of(proposal)
+    twins = [
+        filed
+        for filed in inbox.find(connection, campaign_id, kind=proposal.kind, subject=subject)
+        if same_idea(filed.raised[0], proposal)
+    ]
+    if any(each.state == "rejected" or (each.state == "accepted" and _is_spent(proposal)) for each in twins):
+        return None
+    filed = next((each for each in twins if each.state == "open"), None)
+    if filed is None:
+        filed = Filed(subject=subject, raised=[proposal])
+    else:
+        # Work that is run again raises nothing new.
+        others = [each for each in filed.raised if not _repeats(each, proposal)]
+        raised = [*others[:1], *others[1:][-_MOST_RAISED:], proposal]
+        filed = filed.model_copy(update={"raised": raised, "updated_at": now()})
+    inbox.save(connection, campaign_id, filed)
+    return filed
+
+
+def _is_spent(proposal: Proposal) -> bool:
+    """Accepting it a second time would only repeat the first."""
+    return proposal.kind == "recap" or bool(proposal.quotes)
+
+
+def _repeats(earlier: Proposal, later: Proposal) -> bool:
+    from_a_pass = later.changes or later.quotes or later.passage
+    place = ("source", "turn_id", "passage")
+    return bool(from_a_pass) and all(getattr(earlier, name) == getattr(later, name) for name in place)

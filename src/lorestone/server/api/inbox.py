@@ -1,0 +1,81 @@
+"""The inbox."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from lorestone.inbox import deciding
+from lorestone.model.entry import Frozen
+from lorestone.model.inbox import InboxItem, InboxReport, ItemKind, ItemState
+from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
+
+router = APIRouter(prefix="/campaigns/{campaign}/inbox", tags=["inbox"])
+
+
+class InboxPage(Frozen):
+    items: list[InboxItem]
+    total: int
+
+
+class ItemEdit(Frozen):
+    fields: dict[str, Any] = Field(default_factory=dict, description="Of the entry that it would write.")
+    change: int = Field(0, description="Which of its changes, where it has several.")
+    rebase: bool = Field(False, description="End a conflict: base it on the entries as they now are.")
+
+
+class ItemIds(Frozen):
+    ids: list[str]
+
+
+@router.get("")
+def list_inbox(
+    campaign: TheCampaign,
+    state: ItemState = "open",
+    kind: ItemKind | None = None,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> InboxPage:
+    """The most urgent first."""
+    every = campaign.inbox.items(state=state, kind=kind)
+    return InboxPage(items=every[offset : offset + limit], total=len(every))
+
+
+@router.post("/accept")
+def accept_items(campaign: TheCampaign, chosen: ItemIds) -> InboxReport:
+    """One that fails stays open, and holds up no other."""
+    return campaign.inbox.accept_all(chosen.ids)
+
+
+@router.post("/reject")
+def reject_items(campaign: TheCampaign, chosen: ItemIds) -> InboxReport:
+    return campaign.inbox.reject_all(chosen.ids)
+
+
+@router.get("/{item_id}")
+def get_item(campaign: TheCampaign, item_id: str) -> InboxItem:
+    return campaign.inbox.item(item_id)
+
+
+@router.patch("/{item_id}")
+def edit_item(runtime: TheRuntime, record: TheRecord, item_id: str, edit: ItemEdit) -> InboxItem:
+    """Changes what accepting it would write. A flag gets its first change this way."""
+    return deciding.edit(runtime, record.id, item_id, edit.fields, change=edit.change, rebase=edit.rebase)
+
+
+@router.post("/{item_id}/accept")
+def accept_item(campaign: TheCampaign, item_id: str) -> InboxItem:
+    """Answers 409 if one of its entries has changed since."""
+    return campaign.inbox.accept(item_id)
+
+
+@router.post("/{item_id}/reject")
+def reject_item(campaign: TheCampaign, item_id: str) -> InboxItem:
+    """The same idea doesn't come back."""
+    return campaign.inbox.reject(item_id)
+
+
+@router.post("/{item_id}/reopen")
+def reopen_item(campaign: TheCampaign, item_id: str) -> InboxItem:
+    """Takes back a rejection."""
+    return campaign.inbox.reopen(item_id)

@@ -1,0 +1,76 @@
+"""The inbox's items. Each keeps every time that it was raised, so that a swipe takes back only its own."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+from sqlalchemy import ColumnElement, Connection, delete, insert, select
+
+from lorestone.model.entry import Frozen
+from lorestone.model.errors import NotFoundError
+from lorestone.model.inbox import ItemState, Proposal
+from lorestone.store.tables import inbox, new_id, now
+
+
+class Filed(Frozen):
+    id: str = Field(default_factory=new_id)
+    # Only proposals of one kind and subject can be the same idea.
+    subject: str
+    state: ItemState = "open"
+    # Oldest first.
+    raised: list[Proposal]
+    # A person's version, which stands over all that was raised.
+    edited: Proposal | None = None
+    created_at: float = Field(default_factory=now)
+    updated_at: float = Field(default_factory=now)
+
+
+def save(connection: Connection, campaign_id: str, filed: Filed) -> None:
+    remove(connection, filed.id)
+    connection.execute(
+        insert(inbox).values(
+            **filed.model_dump(include={"id", "subject", "state", "updated_at"}),
+            campaign_id=campaign_id,
+            kind=filed.raised[0].kind,
+            item=filed.model_dump(mode="json"),
+        )
+    )
+
+
+def remove(connection: Connection, item_id: str) -> None:
+    connection.execute(delete(inbox).where(inbox.c.id == item_id))
+
+
+def get(connection: Connection, campaign_id: str, item_id: str) -> Filed:
+    """By its id, or by a start of it that no other has."""
+    found = _where(connection, campaign_id, [inbox.c.id == item_id])
+    if not found and item_id.isalnum():
+        found = _where(connection, campaign_id, [inbox.c.id.startswith(item_id)])
+    if len(found) != 1:
+        raise NotFoundError(f"The inbox has no one item with the id {item_id}. `lorestone inbox` lists them.")
+    return found[0]
+
+
+def find(
+    connection: Connection,
+    campaign_id: str,
+    *,
+    state: str | None = None,
+    kind: str | None = None,
+    subject: str | None = None,
+) -> list[Filed]:
+    """The latest first."""
+    given = {"state": state, "kind": kind, "subject": subject}
+    return _where(
+        connection,
+        campaign_id,
+        [inbox.c[name] == value for name, value in given.items() if value is not None],
+    )
+
+
+def _where(
+    connection: Connection, campaign_id: str, conditions: Sequence[ColumnElement[bool]]
+) -> list[Filed]:
+    query = select(inbox.c.item).where(inbox.c.campaign_id == campaign_id, *conditions)
+    return [
+        Filed.model_validate(item) for item in connection.scalars(query.order_by(inbox.c.updated_at.desc()))
+    ]

@@ -1,0 +1,43 @@
+"""A campaign's working papers: what is kept about its lore and is not lore.
+
+A `conversation` is the librarian's. An `answer` is a model's, kept so that work can go on where it stopped.
+A `repair` is what undoes a doctor's fix.
+"""
+
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, delete, insert, select
+
+from lorestone.store.tables import now, papers
+
+Kind = Literal["conversation", "answer", "repair"]
+
+
+def save(connection: Connection, campaign_id: str, kind: Kind, key: str, body: Any) -> None:
+    remove(connection, campaign_id, kind, key)
+    connection.execute(
+        insert(papers).values(campaign_id=campaign_id, kind=kind, key=key, body=body, updated_at=now())
+    )
+
+
+def get(connection: Connection, campaign_id: str, kind: Kind, key: str) -> Any:
+    """`None` if there is none."""
+    return connection.scalar(select(papers.c.body).where(_of(campaign_id, kind), papers.c.key == key))
+
+
+def every(connection: Connection, campaign_id: str, kind: Kind) -> dict[str, Any]:
+    """By key, the latest first."""
+    query = select(papers.c.key, papers.c.body).where(_of(campaign_id, kind))
+    return {key: body for key, body in connection.execute(query.order_by(papers.c.updated_at.desc()))}
+
+
+def remove(connection: Connection, campaign_id: str, kind: Kind, key: str) -> None:
+    connection.execute(delete(papers).where(_of(campaign_id, kind), papers.c.key == key))
+
+
+def expire(connection: Connection, campaign_id: str, kind: Kind, seconds: float) -> None:
+    connection.execute(delete(papers).where(_of(campaign_id, kind), papers.c.updated_at < now() - seconds))
+
+
+def _of(campaign_id: str, kind: Kind) -> ColumnElement[bool]:
+    return (papers.c.campaign_id == campaign_id) & (papers.c.kind == kind)
