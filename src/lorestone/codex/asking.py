@@ -23,7 +23,7 @@ from weakref import WeakKeyDictionary
 from lorestone.codex.runtime import Runtime
 from lorestone.llm import prompts
 from lorestone.llm.answers import without_thinking
-from lorestone.llm.dialects import Reply, Request, dialect_of
+from lorestone.llm.dialects import Reply, Request, Talk, dialect_of
 from lorestone.llm.endpoint import Endpoint
 from lorestone.llm.line import Line, NotCalledError
 from lorestone.model.connection import Connection, Feature, Prompt, Usage
@@ -64,6 +64,8 @@ class Asker:
     campaign_id: str = CODEX
     # The chat's own, where the question is asked for one request.
     lent: Endpoint | None = None
+    # Given for one request in place of any connection, and never kept.
+    passing: Endpoint | None = None
 
     @property
     def own(self) -> FeatureSettings:
@@ -82,11 +84,18 @@ class Asker:
         return find(self.runtime, self.own.connection or self.settings.models.connection or None)
 
     def endpoint(self) -> Endpoint:
+        if self.passing:
+            return self.passing
         endpoint = endpoint_of(self.runtime, self.connection(), self.campaign_id, self.lent)
         return replace(endpoint, model=self.own.model or endpoint.model)
 
     def ask(
-        self, prompt: Prompt, *, deadline: float = math.inf, counted: Callable[[Usage], None] | None = None
+        self,
+        prompt: Prompt,
+        *,
+        deadline: float = math.inf,
+        counted: Callable[[Usage], None] | None = None,
+        talk: Talk | None = None,
     ) -> Reply:
         """The answer without its thinking, or an `UnavailableError`.
 
@@ -94,8 +103,10 @@ class Asker:
         """
         own, shared, endpoint = self.own, self.settings.models, self.endpoint()
         temperature = shared.temperature if own.temperature is None else own.temperature
-        request = Request(prompt, endpoint.model, temperature, own.max_tokens or shared.max_tokens)
-        line = _session(self.runtime).lines.setdefault(self.connection(), Line())
+        request = Request(
+            prompt, endpoint.model, temperature, own.max_tokens or shared.max_tokens, talk or Talk()
+        )
+        line = Line() if self.passing else _session(self.runtime).lines.setdefault(self.connection(), Line())
         try:
             reply = line.call(
                 self.feature, endpoint, request, shared.gap, own.timeout or shared.timeout, deadline

@@ -37,13 +37,12 @@ def write(connection: Connection, view: View, changes: Sequence[Change], origin:
 def follow_up(
     runtime: Runtime, view: View, changes: Sequence[Change], written: Sequence[Entry], origin: Origin
 ) -> None:
-    """Vectors, the tree and vaults. What a reply wrote waits for the last two until the story moves on."""
+    """Vectors, the tree and vaults. What a reply wrote reaches a vault once the story has moved on."""
     embedding.keep_up(runtime, view.campaign_id, written)
-    if origin.reply:
-        return
     for change, entry in zip(changes, written, strict=True):
         (upkeep.after_revision if change.entry_id else upkeep.after_record)(runtime, view.campaign_id, entry)
-        vaults.pass_on(runtime, entry)
+        if not origin.reply:
+            vaults.pass_on(runtime, entry)
 
 
 def _add(connection: Connection, view: View, change: Change, origin: Origin) -> Entry:

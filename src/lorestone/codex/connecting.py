@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from lorestone.codex import asking
 from lorestone.codex.runtime import Runtime
-from lorestone.llm.dialects import Request, Tool, dialect_of
+from lorestone.llm.dialects import Request, Talk, Tool, dialect_of
 from lorestone.model.connection import Connection, ConnectionTest, Feature, Prompt, Provider, Usage
 from lorestone.model.errors import InvalidError, UnavailableError
 from lorestone.model.settings.proxy import is_web_address
@@ -42,7 +42,7 @@ def add(
     before = next((each for each in asking.every(runtime) if each.name.casefold() == name.casefold()), None)
     name = before.name if before else name
     if not borrow:
-        added = _with_address(name, provider, url.strip(), model.strip())
+        added = with_address(name, provider, url.strip(), model.strip())
     elif url or key:
         raise InvalidError(f"The connection {name} borrows the chat's address and key, so give it neither.")
     else:
@@ -90,9 +90,9 @@ def test(runtime: Runtime, name: str | None = None) -> ConnectionTest:
     milliseconds = round((time.monotonic() - started) * 1000)
     time.sleep(max(started + shared.gap - time.monotonic(), 0))
     try:
-        errand = replace(request, prompt=_ERRAND, max_tokens=_TEST_TOKENS, tool=_LOOK_UP)
+        errand = replace(request, prompt=_ERRAND, max_tokens=_TEST_TOKENS, talk=Talk([_LOOK_UP]))
         reply = call(endpoint, errand, shared.timeout)
-        calls_tools = reply.called_tool
+        calls_tools = bool(reply.calls)
         problem = (
             f"It was still talking after {_TEST_TOKENS} tokens." if reply.cut_off and not calls_tools else ""
         )
@@ -116,7 +116,7 @@ def usage(runtime: Runtime, *, reset: bool = False) -> dict[str, Usage]:
     return {feature: used.get(feature, Usage()) for feature in get_args(Feature)}
 
 
-def _with_address(name: str, provider: str, url: str, model: str) -> Connection:
+def with_address(name: str, provider: str, url: str, model: str) -> Connection:
     known: dict[str, Provider] = {each: each for each in get_args(Provider)}
     if provider not in known:
         raise InvalidError(

@@ -6,15 +6,22 @@ from contextlib import contextmanager
 from lorestone.codex.runtime import Runtime
 from lorestone.model.trace import Event
 
-# Is given an id that the events of one recall share. It runs on that recall's thread, and must not wait.
-Listener = Callable[[str, Event], object]
 
-_LISTENERS: dict[object, tuple[Runtime, str, Listener]] = {}
+class LiveEvent(Event):
+    campaign_id: str
+    # The same for all the events of one recall.
+    recall_id: str
+
+
+# It runs on the recall's thread, and must not wait.
+Listener = Callable[[LiveEvent], object]
+
+_LISTENERS: dict[object, tuple[Runtime, Listener]] = {}
 
 
 @contextmanager
-def listening(runtime: Runtime, campaign_id: str, listener: Listener) -> Iterator[None]:
-    _LISTENERS[ticket := object()] = (runtime, campaign_id, listener)
+def listening(runtime: Runtime, listener: Listener) -> Iterator[None]:
+    _LISTENERS[ticket := object()] = (runtime, listener)
     try:
         yield
     finally:
@@ -22,6 +29,6 @@ def listening(runtime: Runtime, campaign_id: str, listener: Listener) -> Iterato
 
 
 def publish(runtime: Runtime, campaign_id: str, recall_id: str, event: Event) -> None:
-    for theirs, campaign, listener in list(_LISTENERS.values()):
-        if theirs is runtime and campaign == campaign_id:
-            listener(recall_id, event)
+    for theirs, listener in list(_LISTENERS.values()):
+        if theirs is runtime:
+            listener(LiveEvent(campaign_id=campaign_id, recall_id=recall_id, **event.model_dump()))

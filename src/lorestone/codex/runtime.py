@@ -62,6 +62,10 @@ class Runtime:
             self._indexes.setdefault(campaign_id, Index(self.database, campaign_id))
         return self._indexes[campaign_id]
 
+    def forget_indexes(self) -> None:
+        """For a change that the counter can't describe: a campaign deleted, or the codex replaced."""
+        self._indexes = {}
+
     def campaigns(self) -> list[CampaignRecord]:
         return self.cached("campaigns", campaigns.every)
 

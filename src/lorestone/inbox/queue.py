@@ -127,7 +127,9 @@ def _file(connection: Connection, campaign_id: str, proposal: Proposal) -> Filed
         for filed in inbox.find(connection, campaign_id, kind=proposal.kind, subject=subject)
         if same_idea(filed.raised[0], proposal)
     ]
-    if any(each.state == "rejected" or (each.state == "accepted" and _is_spent(proposal)) for each in twins):
+    # A recap has no name by which its entry would show that it was accepted before.
+    closed = ("rejected", "accepted") if proposal.kind == "recap" else ("rejected",)
+    if any(each.state in closed for each in twins):
         return None
     filed = next((each for each in twins if each.state == "open"), None)
     if filed is None:
@@ -139,11 +141,6 @@ def _file(connection: Connection, campaign_id: str, proposal: Proposal) -> Filed
         filed = filed.model_copy(update={"raised": raised, "updated_at": now()})
     inbox.save(connection, campaign_id, filed)
     return filed
-
-
-def _is_spent(proposal: Proposal) -> bool:
-    """Accepting it a second time would only repeat the first."""
-    return proposal.kind == "recap" or bool(proposal.quotes)
 
 
 def _repeats(earlier: Proposal, later: Proposal) -> bool:

@@ -4,6 +4,7 @@ import gc
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from sqlalchemy import Connection
 from lorestone.index.arrays import Mask, grown
 from lorestone.model.book import Book
 from lorestone.model.entry import Entry
-from lorestone.model.view import View, why_hidden
+from lorestone.model.view import View, is_secret, why_hidden
 from lorestone.store import books, entries, revisions
 from lorestone.store.database import Database, last_change
 
@@ -37,7 +38,9 @@ class Index:
         self.positions: list[int] = []
         self.slots: dict[str, int] = {}
         self._view = View(campaign_id)
-        self._has_replies = False
+        self._reply_writes: list[revisions.ReplyWrite] = []
+        # What the overlay was last worked out for.
+        self._paths: object = None
         self._overlay: dict[str, frozenset[int]] = {}
         self._parts: dict[Hashable, tuple[Any, set[int]]] = {}
         self._lock = threading.RLock()
@@ -55,12 +58,17 @@ class Index:
     def showing(self, view: View) -> Iterator["Index"]:
         """The index, held for this view alone until the block ends."""
         with self._lock:
-            # Chats move without a count, so with replies' writes in play the paths are read each time.
-            if self._has_replies or self.database.last_change() != self.change:
+            paths = view.turn_id, view.chat_id, view.path, view.alone, view.audience
+            if self.database.last_change() != self.change or (self._reply_writes and paths != self._paths):
                 with self.database.read() as connection, _in_bulk():
                     self._catch_up(connection, view)
+                self._paths = paths
             self._view = view
             yield self
+
+    def reveal(self, entry_ids: frozenset[str]) -> None:
+        """For the rest of this showing, these secrets are out."""
+        self._view = replace(self._view, revealed=entry_ids)
 
     def part(self, key: Hashable, make: Callable[[], _Part]) -> _Part:
         """A part, made if this is its first use, and told of what has changed since its last."""
@@ -90,11 +98,17 @@ class Index:
         return hidden or (None if entry.enabled else "it is disabled")
 
     def usable(self) -> Mask:
-        common = self.part((_Usable, self._view.audience), lambda: _Usable(self.why_unusable))
+        plain = View(self.campaign_id, audience=self._view.audience)
+
+        def is_usable(entry: Entry) -> bool:
+            return entry.enabled and why_hidden(plain, entry, self.books[entry.book_id]) is None
+
+        common = self.part((_Usable, plain.audience), lambda: _Usable(is_usable))
         mask = grown(common.mask, len(self))[: len(self)].copy()
-        # Who knows a secret depends on the character, so these few are asked each time.
-        for slot in common.secrets:
-            mask[slot] = self.why_unusable(self[slot]) is None
+        # These few depend on the character and the chat, so they are asked each time.
+        blocked = (self.slots[each] for each in self._view.blocked if each in self.slots)
+        for slot in (*common.secrets, *blocked):
+            mask[slot] = (entry := self.entries[slot]) is not None and self.why_unusable(entry) is None
         return mask
 
     def _catch_up(self, connection: Connection, view: View) -> None:
@@ -102,11 +116,17 @@ class Index:
         touched: set[str] = set()
         if change != self.change:
             touched = self._read_settled(connection)
-            self._has_replies = revisions.any_by_replies(connection, self.campaign_id)
-        overlay = revisions.written_by_replies(connection, view) if self._has_replies else {}
-        for entry_id in sorted(overlay.keys() | self._overlay.keys()):
-            if entry_id in touched or overlay.get(entry_id) != self._overlay.get(entry_id):
-                self._put(entry_id, entries.folded(connection, entry_id, overlay.get(entry_id, ())))
+            self._reply_writes = revisions.by_replies(connection, self.campaign_id)
+        writes = self._reply_writes
+        overlay = revisions.overlay(writes, revisions.visible_turns(connection, view)) if writes else {}
+        due = {
+            entry_id: overlay.get(entry_id, frozenset())
+            for entry_id in sorted(overlay.keys() | self._overlay.keys())
+            if entry_id in touched or overlay.get(entry_id) != self._overlay.get(entry_id)
+        }
+        folded = entries.folded_many(connection, due)
+        for entry_id in due:
+            self._put(entry_id, folded.get(entry_id))
         self._overlay = overlay
         self.change = change
 
@@ -126,6 +146,9 @@ class Index:
         for book_id in self.books:
             if book_id not in before:
                 found += entries.settled(connection, [book_id])
+        if kept and self._overlay:
+            # One that only replies have written has no settled state, and may have been filed since.
+            touched.update(entries.changed_since(connection, self.change))
         for stored in found:
             self._put(stored.entry.id, stored)
             touched.add(stored.entry.id)
@@ -164,8 +187,8 @@ def _access(attached: Mapping[str, Book]) -> list[tuple[str, bool, str]]:
 
 
 class _Usable:
-    def __init__(self, why_unusable: Callable[[Entry], str | None]) -> None:
-        self._why_unusable = why_unusable
+    def __init__(self, is_usable: Callable[[Entry], bool]) -> None:
+        self._is_usable = is_usable
         self.mask: Mask = np.zeros(0, np.bool_)
         self.secrets: set[int] = set()
 
@@ -173,6 +196,6 @@ class _Usable:
         self.mask = grown(self.mask, max(changed) + 1)
         self.secrets -= changed.keys()
         for slot, entry in changed.items():
-            self.mask[slot] = entry is not None and self._why_unusable(entry) is None
-            if entry and entry.visibility == "secret":
+            self.mask[slot] = entry is not None and self._is_usable(entry)
+            if entry and is_secret(entry):
                 self.secrets.add(slot)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
+from lorestone.model.conventions import condition_of, conditions, is_standing, is_tracker
 from lorestone.model.entry import Entry
 from lorestone.model.markup import has_macro, split_decorators
 
@@ -13,7 +14,8 @@ def why_a_switch(entry: Entry) -> str | None:
     """What shows that an entry's keys work as a switch, and not as a topic."""
     rules = entry.rules
     for key in entry.keys:
-        if key.lstrip().startswith(("<", "[", "{")) and _TAG.fullmatch(key.strip()) and not has_macro(key):
+        tag = key.lstrip().startswith(("<", "[", "{")) and _TAG.fullmatch(key.strip())
+        if tag and not (has_macro(key) or condition_of(key)):
             return f"the key {key}"
     signs = {
         "a probability": rules.probability < 100,
@@ -34,13 +36,19 @@ class Traits:
         self.timed: set[int] = set()
         self.delayed_until_recursion: set[int] = set()
         self.own_scan: set[int] = set()
+        self.trackers: set[int] = set()
+        self.conditional: set[int] = set()
+        self.revealable: set[int] = set()
         self._tests: list[tuple[set[int], Callable[[Entry], object]]] = [
-            (self.forced, lambda entry: entry.rules.constant or entry.content.startswith("@@")),
+            (self.forced, lambda entry: is_standing(entry) or entry.content.startswith("@@")),
             (self.bootstrap, lambda entry: entry.rules.bootstrap),
             (self.switches, why_a_switch),
             (self.timed, lambda entry: entry.rules.sticky or entry.rules.cooldown),
             (self.delayed_until_recursion, lambda entry: entry.rules.recursion_level),
             (self.own_scan, lambda entry: entry.rules.scan_depth or entry.rules.also_scan),
+            (self.trackers, is_tracker),
+            (self.conditional, conditions),
+            (self.revealable, lambda entry: entry.revealed_by),
         ]
         self._by_title: dict[str, list[int]] = {}
         self._titles: dict[int, str] = {}

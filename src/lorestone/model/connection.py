@@ -7,7 +7,9 @@ from pydantic import field_validator
 from lorestone.model.entry import Frozen
 
 Provider = Literal["openai", "anthropic", "gemini", "cohere"]
-Feature = Literal["controller", "tree", "scribe", "suggestions", "keys", "librarian", "keeper"]
+Feature = Literal[
+    "controller", "tree", "scribe", "suggestions", "keys", "librarian", "keeper", "summaries", "review"
+]
 
 
 class Connection(Frozen):

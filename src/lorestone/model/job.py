@@ -16,3 +16,5 @@ class Job(Frozen):
     done: int = 0
     total: int = 0
     error: str = ""
+    # What came of it, where its kind has more to say than that it is done.
+    result: dict[str, Any] | None = None

@@ -38,6 +38,8 @@ class Timers(Frozen):
     since: dict[str, int] = Field(default_factory=dict)
     streak: dict[str, int] = Field(default_factory=dict)
     skipped: dict[str, int] = Field(default_factory=dict)
+    # The secrets that the story has brought out.
+    revealed: list[str] = Field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +58,8 @@ class Scene:
     timers: Timers | None = None
     # The same seed rolls the same dice.
     seed: int | None = None
+    # The ids of the entries that the chat has pinned.
+    pinned: frozenset[str] = frozenset()
 
     @property
     def length(self) -> int:

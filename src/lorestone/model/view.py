@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lorestone.model.book import Book
+from lorestone.model.conventions import is_tracker, unaware
 from lorestone.model.entry import Entry
 from lorestone.model.errors import ForbiddenError
 
@@ -25,6 +26,8 @@ class View:
     alone: bool = False
     # The ids of the secrets that its story has brought out.
     revealed: frozenset[str] = frozenset()
+    # The ids of the entries that its chat has blocked.
+    blocked: frozenset[str] = frozenset()
 
 
 def is_read(book: Book) -> bool:
@@ -39,14 +42,24 @@ def why_hidden(view: View, entry: Entry, book: Book) -> str | None:
         return f"its book, {book.name}, is {'write-only' if book.enabled else 'switched off'}"
     if entry.visibility == "draft":
         return "it is a draft"
-    if entry.visibility == "public" or view.audience == "librarian":
+    if entry.id in view.blocked:
+        return "it is blocked in this chat"
+    if view.audience == "librarian":
         return None
     if entry.visibility == "guide":
         return "it is a guide, for the librarian alone"
-    if entry.id in view.revealed:
-        return None
-    knows = view.character.casefold() in {name.casefold() for name in entry.known_to}
-    return None if view.audience == "writer" and knows else "it is a secret"
+    speaker = view.character.casefold()
+    if (kept_from := unaware(entry)) and (
+        view.audience == "player" or speaker in map(str.casefold, kept_from)
+    ):
+        return f"it is kept from {', '.join(kept_from)}"
+    knows = view.audience == "writer" and speaker and speaker in map(str.casefold, entry.known_to)
+    return None if entry.visibility == "public" or knows or entry.id in view.revealed else "it is a secret"
+
+
+def is_secret(entry: Entry) -> bool:
+    """Whether seeing it depends on who is speaking, or on how far the story has come."""
+    return entry.visibility == "secret" or bool(unaware(entry))
 
 
 def check_writable(book: Book) -> None:
@@ -59,5 +72,5 @@ def check_open_to_models(entry: Entry) -> None:
     """The one place that decides whether a model may change an entry."""
     if entry.locked:
         raise ForbiddenError(f"{entry.label} is locked, and only a person can change it.")
-    if entry.rules.constant and not entry.tracked:
+    if entry.rules.constant and not is_tracker(entry):
         raise ForbiddenError(f"{entry.label} is a constant, and only a person can change it.")

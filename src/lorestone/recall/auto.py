@@ -7,9 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from lorestone.index.arrays import Scores, best_first
+from lorestone.model.conventions import is_standing
 from lorestone.recall.barriers import why_barred
 from lorestone.recall.context import Candidate, Context
 from lorestone.recall.fusion import fuse
+from lorestone.recall.gating import met_condition
 from lorestone.recall.matching import Matcher
 from lorestone.recall.reasons import reasons_for
 from lorestone.recall.repeats import without_repeats
@@ -29,18 +31,17 @@ def choose(context: Context) -> list[Candidate]:
         _weigh_freshness(relevance, context)
     with context.trace.timing("rules"):
         traits = context.traits
-        ruled = traits.forced | traits.switches | traits.bootstrap | context.characters_own
+        ruled = traits.forced | traits.switches | traits.bootstrap | context.characters_own | context.pinned
+        ruled |= {slot for slot in traits.conditional if met_condition(context.index[slot], context.state)}
         ruled |= {context.index.slots[entry_id] for entry_id in context.timers.sticky}
         # A bootstrap entry, or one whose only decorator is for placement, is an ordinary one too.
-        ruled_alone = {
-            slot for slot in ruled if slot in traits.switches or context.index[slot].rules.constant
-        }
+        ruled_alone = {slot for slot in ruled if slot in traits.switches or is_standing(context.index[slot])}
         named = _named(signals, relevance, ruled_alone, context)
         by_rules = Scan(context, ruled, named).run() if ruled else []
         chosen = {candidate.slot: candidate for candidate in by_rules if candidate.firm}
         for candidate in named:
             chosen.setdefault(candidate.slot, candidate)
-        firm = sorted(chosen.values(), key=_standing)
+        firm = sorted(chosen.values(), key=lambda candidate: _standing(candidate, context))
         relevance[[*ruled_alone, *chosen]] = 0
         guesses = [
             candidate for candidate in by_rules if not candidate.firm and candidate.slot in ruled_alone
@@ -53,8 +54,14 @@ def choose(context: Context) -> list[Candidate]:
         return ranked
 
 
-def _standing(candidate: Candidate) -> tuple[bool, float, float]:
-    return not candidate.entry.rules.constant, -candidate.entry.rules.priority, -candidate.relevance
+def _standing(candidate: Candidate, context: Context) -> tuple[bool, bool, float, float]:
+    entry = candidate.entry
+    return (
+        not is_standing(entry),
+        candidate.slot not in context.pinned,
+        -entry.rules.priority,
+        -candidate.relevance,
+    )
 
 
 def _named(

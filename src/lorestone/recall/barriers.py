@@ -1,5 +1,6 @@
 """The rules that keep an entry out of this turn, however well it fits."""
 
+from lorestone.model.conventions import is_standing
 from lorestone.model.entry import Entry
 from lorestone.recall.context import Context
 from lorestone.recall.gating import why_gated
@@ -12,7 +13,8 @@ def is_bootstrapping(entry: Entry, context: Context) -> bool:
 def is_exempt(entry: Entry, context: Context) -> bool:
     """From gating, from the entries that it requires or excludes, and from the rules on repeating."""
     new_chat = context.scene.length <= context.settings.recall.new_chat_threshold
-    return entry.rules.constant or (new_chat and (entry.rules.bootstrap or entry.rules.seed))
+    wanted = is_standing(entry) or entry.id in context.scene.pinned
+    return wanted or (new_chat and (entry.rules.bootstrap or entry.rules.seed))
 
 
 def why_barred(entry: Entry, context: Context) -> str | None:
@@ -22,7 +24,7 @@ def why_barred(entry: Entry, context: Context) -> str | None:
         or (
             None
             if is_exempt(entry, context)
-            else _why_too_soon(entry, context) or why_gated(entry, context.settings)
+            else _why_too_soon(entry, context) or why_gated(entry, context.state, context.settings.gating)
         )
     )
 

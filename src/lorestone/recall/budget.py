@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from lorestone.model.conventions import is_standing, is_tracker
 from lorestone.model.tokens import estimate_tokens
 from lorestone.recall.context import Candidate, Context
 from lorestone.recall.placement import plain_content, write_out
@@ -30,19 +31,21 @@ class Allowance:
     def take(self, candidate: Candidate) -> str | None:
         """Count a candidate in, or say what it doesn't fit."""
         context, rules = self._context, candidate.entry.rules
-        if self.full and not rules.constant:
+        standing = is_standing(candidate.entry)
+        counted = not standing and candidate.entry.id not in context.scene.pinned
+        if self.full and counted:
             return f"over the limit of {context.limit} entries"
-        if self._overflowed and not rules.ignore_budget:
+        if self._overflowed and not (rules.ignore_budget or is_tracker(candidate.entry)):
             return f"the budget of {self._budget} tokens is spent"
         _price(candidate, context)
-        charged = context.exact or not rules.constant
+        charged = not standing or (context.exact and rules.constant)
         if charged and not rules.ignore_budget and 0 < self._budget < self._tokens + candidate.tokens:
             # SillyTavern stops at the first entry that doesn't fit; `auto` goes on to smaller ones.
             self._overflowed = context.exact
             return f"its {candidate.tokens} tokens don't fit the budget of {self._budget}"
         if context.ceiling is not None and self._all_tokens + candidate.tokens > context.ceiling:
             return f"its {candidate.tokens} tokens don't fit the budget that the model's context leaves"
-        self._entries += bool(candidate.text) and not rules.constant
+        self._entries += bool(candidate.text) and counted
         self._tokens += candidate.tokens if charged else 0
         self._all_tokens += candidate.tokens
         return None

@@ -18,6 +18,8 @@ from lorestone.model.markup import Speakers
 from lorestone.model.scene import Scene, Timers
 from lorestone.model.settings import Settings
 from lorestone.model.trace import Trace
+from lorestone.model.tracker import WORLD_STATE
+from lorestone.recall.gating import State, scene_state
 
 
 class Meaning(NamedTuple):
@@ -51,6 +53,7 @@ class Context:
     # A bound in tokens on all lore, constants too.
     ceiling: int | None = None
     timers: Timers = field(default_factory=Timers)
+    revealed: frozenset[str] = frozenset()
 
     @cached_property
     def exact(self) -> bool:
@@ -94,6 +97,19 @@ class Context:
         if not (name and self.settings.recall.character_boost):
             return set()
         return set(self.traits.titled(name)) or self.keys.owners(self.keys.read(name), alone=True)
+
+    @cached_property
+    def pinned(self) -> set[int]:
+        slots = (self.index.slots.get(entry_id) for entry_id in self.scene.pinned)
+        return {slot for slot in slots if slot is not None and self.index.entries[slot]}
+
+    @cached_property
+    def state(self) -> State:
+        """The scene's era, place, company and other fields."""
+        trackers = (self.index[slot] for slot in sorted(self.traits.trackers))
+        return scene_state(
+            self.settings.scene, (each for each in trackers if each.kind == WORLD_STATE and each.enabled)
+        )
 
     def build_parts(self) -> None:
         _ = self.traits, self.keys, self.exact or self.lexicon

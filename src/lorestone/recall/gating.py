@@ -1,12 +1,15 @@
 """Whether an entry belongs in the scene's era, place and company."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
+from lorestone.model.conventions import Condition, condition_of, conditions
 from lorestone.model.entry import Entry
-from lorestone.model.settings import Settings
+from lorestone.model.settings.recall import GatingSettings, SceneSettings
+from lorestone.model.tracker import shown
 
 Values = set[str]
+State = dict[str, Values]
 
 
 def _as_numbers(compare: Callable[[float, float], bool]) -> Callable[[Values, Values], bool]:
@@ -30,15 +33,34 @@ _COMPARISONS: dict[str, Callable[[Values, Values], bool]] = {
 }
 
 
-def why_gated(entry: Entry, settings: Settings) -> str | None:
-    gating = settings.gating
-    if not (entry.rules.gates or gating.operators):
-        return None
-    scene = settings.scene
-    state = _by_field(
-        scene.fields | {"era": scene.era, "place": scene.place, "type": scene.type, "present": scene.present}
-    )
+def scene_state(scene: SceneSettings, world_states: Iterable[Entry]) -> State:
+    """The settings' word, and over it that of the world state."""
+    named = {"era": scene.era, "place": scene.place, "type": scene.type, "present": scene.present}
+    state = _by_field(scene.fields | named)
+    for tracker in world_states:
+        told = {name: value for name, value in tracker.values.items() if value not in (None, "")}
+        state |= _by_field(
+            {name: value if isinstance(value, list) else [shown(value)] for name, value in told.items()}
+        )
+    return state
+
+
+def met_condition(entry: Entry, state: State) -> str | None:
+    """The reason to go in, if a condition among its primary keys calls for the scene as it is."""
+    for key in entry.keys:
+        if (condition := condition_of(key)) and condition.wanted and _is_so(condition, state):
+            return f"the scene meets its condition {key.strip()}"
+    return None
+
+
+def why_gated(entry: Entry, state: State, gating: GatingSettings) -> str | None:
     if not state:
+        return None
+    if not met_condition(entry, state):
+        for condition in conditions(entry):
+            if condition.field in state and _is_so(condition, state) != condition.wanted:
+                return f"its condition wants {condition.field} {'' if condition.wanted else 'not '}to be {condition.value}"
+    if not (entry.rules.gates or gating.operators):
         return None
     gates = _by_field(entry.rules.gates)
     operators = {field.casefold(): name for field, name in gating.operators.items()}
@@ -48,6 +70,10 @@ def why_gated(entry: Entry, settings: Settings) -> str | None:
         if reason := _why_closed(field, gates.get(field), state.get(field), comparison, tolerance):
             return reason
     return None
+
+
+def _is_so(condition: Condition, state: State) -> bool:
+    return any(condition.value in value for value in state.get(condition.field, ()))
 
 
 def _why_closed(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lorestone.index.js_regex import JsRegex, SlowRegexError, parse_regex
 from lorestone.index.keys import Reading
 from lorestone.index.phrases import occurrences
+from lorestone.model.conventions import condition_of
 from lorestone.model.entry import Entry
 from lorestone.model.markup import expand_key, has_macro
 from lorestone.recall.context import Context
@@ -48,7 +49,9 @@ class Matcher:
     def objection(self, entry: Entry, texts: Sequence[Reading]) -> str | None:
         rules = entry.rules
         secondary = (
-            rules.secondary_keys if self._context.exact else list(filter(str.strip, rules.secondary_keys))
+            rules.secondary_keys
+            if self._context.exact
+            else [key for key in rules.secondary_keys if key.strip() and not condition_of(key)]
         )
         if rules.selective and secondary:
             holds, objection = _LOGICS[rules.logic]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from lorestone.model.conventions import is_standing
 from lorestone.model.entry import Entry
 from lorestone.model.results import Hit, Recall
 from lorestone.model.scene import Timers
@@ -11,6 +12,7 @@ from lorestone.recall import auto, scan, timing
 from lorestone.recall.context import Candidate, Context
 from lorestone.recall.placement import place
 from lorestone.recall.relations import add_cascades, fit_together
+from lorestone.recall.revealing import reveal
 
 Stage = Callable[[list[Candidate], Context], list[Candidate]]
 
@@ -25,6 +27,8 @@ def rank(context: Context) -> list[Candidate]:
     elif timing.needs_timers(context):
         with trace.timing("replay"):
             context.timers = timing.at_this_turn(_replayed(context), context)
+    # After the replay, whose recalls each reveal what their own shorter story does.
+    reveal(context)
     return scan.choose(context) if context.exact else auto.choose(context)
 
 
@@ -37,7 +41,7 @@ def run(context: Context, controller: Stage | None = None) -> Recall:
     with trace.timing("placement"):
         sent = sorted(
             (each for each in chosen if not each.sent_by_client),
-            key=lambda each: not each.entry.rules.constant,
+            key=lambda each: not is_standing(each.entry),
         )
         blocks = place(sent, context)
     for each in chosen:

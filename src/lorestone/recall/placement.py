@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from lorestone.model.conventions import is_tracker
 from lorestone.model.entry import Entry
 from lorestone.model.markup import expand_content, split_decorators
 from lorestone.model.results import Block
+from lorestone.model.tracker import full_text
 from lorestone.recall.context import Candidate, Context
 
 _FIELD = re.compile(r"\{\{(title|content|summary|kind)\}\}")
@@ -26,7 +28,7 @@ _PROMPT_ORDER = (
 
 
 def plain_content(entry: Entry, context: Context) -> str:
-    return expand_content(split_decorators(entry.content)[1], context.speakers)
+    return expand_content(split_decorators(full_text(entry))[1], context.speakers)
 
 
 def write_out(entry: Entry, content: str, context: Context) -> str:
@@ -85,5 +87,6 @@ def _never_changes(entry: Entry) -> bool:
         or rules.cooldown
         or rules.triggers
         or rules.recursion_level
+        or is_tracker(entry)
     )
     return rules.constant and not comes_and_goes

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Literal
 
 from lorestone.index.keys import Reading
+from lorestone.model.conventions import is_tracker
 from lorestone.model.entry import Entry
 from lorestone.model.markup import split_decorators
 from lorestone.recall.barriers import is_bootstrapping, why_barred
 from lorestone.recall.budget import Allowance
 from lorestone.recall.context import Candidate, Context
+from lorestone.recall.gating import met_condition
 from lorestone.recall.groups import settle_groups
 from lorestone.recall.matching import Matcher
 from lorestone.recall.placement import plain_content
@@ -64,10 +66,11 @@ class Scan:
         context = self._context
         sticky = {context.index.slots[entry_id] for entry_id in context.timers.sticky}
         slots = self._text.possible(self._depth) | context.traits.forced | context.traits.bootstrap | sticky
-        slots |= context.characters_own
+        slots |= context.characters_own | context.pinned | context.traits.conditional
         slots = (slots if self._only is None else slots & self._only) - self._settled
+        first = sticky | context.pinned
         found = filter(None, map(self._candidate, slots))
-        return sorted(found, key=lambda each: (each.slot not in sticky, *self._rank(each.slot)))
+        return sorted(found, key=lambda each: (each.slot not in first, *self._rank(each.slot)))
 
     def _candidate(self, slot: int) -> Candidate | None:
         entry, trace = self._context.index[slot], self._context.trace
@@ -93,16 +96,31 @@ class Scan:
             return "@@activate", None
         if "@@dont_activate" in decorators:
             return "", "it has the decorator @@dont_activate"
-        if entry.rules.constant:
-            return "constant", None
-        if entry.id in self._context.timers.sticky:
-            return "sticky", None
-        if is_bootstrapping(entry, self._context):
-            return "bootstrap: the chat is new", None
-        if self._context.index.slots[entry.id] in self._context.characters_own:
-            return "the active character", None
+        if reason := self._standing_reason(entry):
+            return reason, None
         match = self._matcher.match(entry, self._texts(entry))
         return (f"key “{match.key}”", match.objection) if match else (None, None)
+
+    def _standing_reason(self, entry: Entry) -> str | None:
+        context = self._context
+        if entry.rules.constant:
+            return "constant"
+        if is_tracker(entry):
+            return "a tracker"
+        if entry.id in context.scene.pinned:
+            return "pinned in this chat"
+        if entry.id in context.timers.sticky:
+            return "sticky"
+        if is_bootstrapping(entry, context):
+            return "bootstrap: the chat is new"
+        slot = context.index.slots[entry.id]
+        if slot in context.characters_own:
+            return "the active character"
+        return (
+            met_condition(entry, context.state)
+            if slot in context.traits.conditional and not context.exact
+            else None
+        )
 
     def _why_not_in_this_step(self, entry: Entry) -> str | None:
         if entry.id in self._context.timers.sticky:

@@ -64,6 +64,7 @@ def after(chosen: Sequence[Candidate], passed_over: Sequence[Candidate], context
         since=since,
         streak=_counted_up(timers.streak, chosen) if settings.decay else {},
         skipped=_counted_up(timers.skipped, passed_over) if settings.decay else {},
+        revealed=sorted(context.revealed),
     )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from urllib.parse import quote, urlsplit
 
 import uvicorn
-from starlette.types import ASGIApp
+from fastapi import FastAPI
 
 from lorestone.model.errors import InvalidError, UnavailableError
 from lorestone.model.settings.proxy import is_web_address
@@ -65,7 +65,9 @@ def chat_address(address: str, campaign: str) -> str:
     return f"{address}/c/{quote(campaign, safe='')}/v1"
 
 
-def build_server(app: ASGIApp) -> uvicorn.Server:
+def build_server(app: FastAPI) -> uvicorn.Server:
     # No access log: an address can hold the token, or a provider's key.
     config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=3)
-    return uvicorn.Server(config)
+    # An endless stream watches it, to end when the server is told to stop.
+    server = app.state.server = uvicorn.Server(config)
+    return server

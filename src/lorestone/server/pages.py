@@ -1,18 +1,25 @@
-"""The web pages."""
+"""The web app's one document, and its files. Its scripts, in `static/`, draw each page."""
 
-from contextlib import suppress
+from collections.abc import Callable
+from pathlib import Path
 
-from fastapi import APIRouter, Request
-from fastapi.responses import HTMLResponse
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.staticfiles import StaticFiles
 
-from lorestone.codex.vaults import note_links
-from lorestone.facade.campaign import Campaign
+from lorestone.codex import catalogue
+from lorestone.codex.runtime import Runtime
+from lorestone.codex.sample import ensure_sample
 from lorestone.model.errors import NotFoundError
+from lorestone.proxy.upstream import host_of
+from lorestone.server import page_data
+from lorestone.server.cards import Press
 from lorestone.server.dependencies import TheRuntime
 from lorestone.server.listen import chat_address
 
 router = APIRouter(include_in_schema=False)
+router.include_router(page_data.router)
 
 # For SillyTavern's "Include Body Parameters". It has no macro for a chat's id, so one is minted.
 HINTS_SNIPPET = """\
@@ -24,33 +31,84 @@ lorestone:
   index: "{{lastMessageId}}"
 """  # noqa: E501
 
-_CARDS_SHOWN = 500
-_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
-    ),
-    "Cache-Control": "no-store",
-}
+_STATIC = Path(__file__).parent / "static"
+# Each module in that folder is a page of the same name.
+PAGES = sorted(module.stem for module in (_STATIC / "pages").glob("*.js"))
+
+_CARDS_WITHOUT_SCRIPTS = 48
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; worker-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; img-src 'self' data:"
+)
+# Windows takes these from its registry, where other programs often spoil them.
+_TYPES = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
 _templates = Environment(loader=PackageLoader("lorestone.server"), autoescape=True, undefined=StrictUndefined)
+_files = StaticFiles(directory=_STATIC)
 
 
 @router.get("/")
-def home(request: Request, runtime: TheRuntime, campaign: str | None = None) -> HTMLResponse:
-    record = runtime.campaign(campaign) if campaign else None
-    with suppress(NotFoundError):
-        record = record or runtime.campaign()
-    entries = Campaign(runtime, record).entries() if record else []
-    settings = (runtime.settings(record.id) if record else runtime.settings()).proxy
-    address = f"{request.url.scheme}://{request.url.netloc}{request.app.state.access.prefix}"
-    page = _templates.get_template("home.html").render(
+def home(request: Request, runtime: TheRuntime) -> HTMLResponse:
+    return _document(request, runtime, None, "codex")
+
+
+@router.get("/c/{campaign}")
+def campaign_home(request: Request) -> RedirectResponse:
+    return RedirectResponse(f"{request.url.path}/codex")
+
+
+@router.get("/static/{path:path}")
+async def static_file(request: Request, path: str) -> Response:
+    response = await _files.get_response(path, request.scope)
+    response.headers["Content-Type"] = _TYPES.get(Path(path).suffix, "application/octet-stream")
+    # Asked after each time, so that an upgrade never leaves old and new scripts mixed.
+    response.headers.update({"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"})
+    return response
+
+
+def _route_of(page: str) -> Callable[..., HTMLResponse]:
+    def show(request: Request, runtime: TheRuntime, campaign: str) -> HTMLResponse:
+        return _document(request, runtime, campaign, page)
+
+    return show
+
+
+for _page in PAGES:
+    router.get(f"/c/{{campaign}}/{_page}")(_route_of(_page))
+
+
+def _document(request: Request, runtime: Runtime, name: str | None, page: str) -> HTMLResponse:
+    if name is None:
+        ensure_sample(runtime)
+    policy = _POLICY + (" https: http:" if runtime.settings().web.remote_images else "")
+    headers = {
+        "Content-Security-Policy": policy,
+        "Cache-Control": "no-store",
+        "Referrer-Policy": "same-origin",
+        "X-Content-Type-Options": "nosniff",
+    }
+    try:
+        record = runtime.campaign(name)
+    except NotFoundError:
+        lost = _templates.get_template("lost.html").render(name=name, campaigns=runtime.campaigns())
+        return HTMLResponse(lost, 404, headers)
+    prefix, override = request.app.state.access.prefix, request.app.state.relay.override
+    cards = []
+    if page == "codex":
+        press = Press(runtime, record)
+        cards = press.cards(catalogue.ordered(press.entries[:_CARDS_WITHOUT_SCRIPTS], "book"))
+    start = {
+        "campaign": record.model_dump(),
+        "prefix": prefix,
+        # Its host alone, since the address may hold a key.
+        "upstream": host_of(override) if override else "",
+        "snippet": HINTS_SNIPPET,
+    }
+    document = _templates.get_template("home.html").render(
         campaign=record,
-        campaigns=runtime.campaigns(),
-        entries=entries[:_CARDS_SHOWN],
-        links=note_links(runtime, entries[:_CARDS_SHOWN]),
-        total=len(entries),
-        address=chat_address(address, record.name) if record else f"{address}/v1",
-        has_upstream=bool(request.app.state.relay.override or settings.upstream),
-        active=settings.enabled and not settings.paused,
-        snippet=HINTS_SNIPPET,
+        page=page,
+        start=start,
+        cards=cards,
+        address=chat_address(f"{request.url.scheme}://{request.url.netloc}{prefix}", record.name),
+        styles=sorted(sheet.name for sheet in (_STATIC / "styles").glob("*.css")),
     )
-    return HTMLResponse(page, headers=_HEADERS)
+    return HTMLResponse(document, headers=headers)

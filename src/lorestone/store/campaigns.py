@@ -1,12 +1,12 @@
 """Campaigns, and the characters that they answer for."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from lorestone.model.book import CampaignRecord
-from lorestone.store import books, settings
+from lorestone.store import books, settings, tables
 from lorestone.store.database import count_change
 from lorestone.store.tables import campaigns, characters, new_id, now
 
@@ -20,6 +20,20 @@ def create(connection: Connection, name: str, *, sample: bool = False) -> Campai
         if book.everywhere:
             books.attach(connection, campaign.id, book.id)
     return campaign
+
+
+def rename(connection: Connection, campaign_id: str, name: str) -> None:
+    """A sample that someone has named is theirs."""
+    connection.execute(update(campaigns).where(campaigns.c.id == campaign_id).values(name=name, sample=False))
+    count_change(connection)
+
+
+def remove(connection: Connection, campaign_id: str, book_ids: Collection[str]) -> None:
+    """With its chats, traces and settings, and these books. What its replies wrote elsewhere stays hidden."""
+    connection.execute(delete(campaigns).where(campaigns.c.id == campaign_id))
+    connection.execute(delete(tables.books).where(tables.books.c.id.in_(book_ids)))
+    connection.execute(delete(tables.settings).where(tables.settings.c.scope == campaign_id))
+    count_change(connection)
 
 
 def every(connection: Connection) -> list[CampaignRecord]:

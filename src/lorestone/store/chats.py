@@ -8,8 +8,9 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select,
 from lorestone.model.chat import Chat, Turn
 from lorestone.model.errors import NotFoundError
 from lorestone.model.scene import Timers
+from lorestone.store import revisions
 from lorestone.store.database import count_change
-from lorestone.store.tables import as_datetime, chats, new_id, now, traces, turns
+from lorestone.store.tables import as_datetime, chats, marks, new_id, now, traces, turns
 
 _TURN_FIELDS = ("id", "parent_id", "position", "role", "content", "name")
 
@@ -59,11 +60,15 @@ def save(
         connection.execute(insert(turns).values(chat_id=chat.id), new)
     for turn_id, running in (timers or {}).items():
         connection.execute(update(turns).where(turns.c.id == turn_id).values(timers=running.model_dump()))
+    # Where replies have written, a chat that moves changes the lore.
+    if revisions.any_by_replies(connection, chat.campaign_id):
+        count_change(connection)
 
 
 def remove(connection: Connection, chat_id: str) -> None:
-    """With its turns and traces. What its replies wrote stays in the codex, hidden."""
+    """With its turns, marks and traces. What its replies wrote stays in the codex, hidden."""
     connection.execute(delete(traces).where(traces.c.chat_id == chat_id))
+    connection.execute(delete(marks).where(marks.c.chat_id == chat_id))
     connection.execute(delete(chats).where(chats.c.id == chat_id))
     count_change(connection)
 

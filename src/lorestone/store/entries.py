@@ -10,8 +10,10 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from lorestone.model.entry import Author, Entry, Lore, Revision, fields_of, filed_in, flatten, nest
 from lorestone.model.errors import ConflictError, InvalidError, NotFoundError, describe_invalid
+from lorestone.model.tracker import check_tracker
 from lorestone.model.view import View, why_hidden
 from lorestone.store import books, revisions, tables
+from lorestone.store.batches import batches
 from lorestone.store.database import count_change
 from lorestone.store.tables import as_datetime, entries, new_id, now
 
@@ -56,6 +58,7 @@ def add(
         entry = Entry.model_validate(
             nest(fields) | stamps | {"id": entry_id, "book_id": book_id, "version": 1}
         )
+        check_tracker(entry)
         made.append(entry)
         settled = None if origin.reply else _dump(entry)
         entry_rows.append({"id": entry.id, "position": last + offset + 1, "settled": settled})
@@ -88,6 +91,8 @@ def revise(
     differences = {name: value for name, value in after.items() if value != before.get(name)}
     if not differences:
         return seen
+    if any(name == "fields" or name.startswith("values.") for name in differences):
+        check_tracker(Lore.model_validate(nest({name: after[name] for name in after if name != "deleted"})))
     row = connection.execute(select(entries).where(entries.c.id == seen.id)).one()
     if origin.reply is None:
         # A person's word stands on every path, even where it repeats what a reply had written.
@@ -122,7 +127,8 @@ def revise(
     )
     stamps = seen.model_dump(include={"id", "book_id", "created_at"})
     stamps |= {"version": newest, "updated_at": as_datetime(moment)}
-    return filed_in(Entry.model_validate(nest(after) | stamps), filed)
+    shown = None if "node_id" in differences and not row.pinned else filed
+    return filed_in(Entry.model_validate(nest(after) | stamps), shown)
 
 
 def state_at(connection: Connection, entry: Entry, version: int) -> dict[str, Any]:
@@ -133,7 +139,8 @@ def state_at(connection: Connection, entry: Entry, version: int) -> dict[str, An
     line: list[Revision] = [by_version[version]]
     while (parent := line[-1].parent) is not None:
         line.append(by_version[parent])
-    return _state(revisions.fold(entry.book_id, line[::-1]))
+    later_values = {f"values.{name}": None for name in entry.values}
+    return later_values | _state(revisions.fold(entry.book_id, line[::-1]))
 
 
 def get(connection: Connection, view: View, entry_id: str) -> Entry:
@@ -152,9 +159,8 @@ def visible(connection: Connection, view: View, *, deleted: bool = False) -> lis
     """The entries that a view sees, or those in its bin: book by book, in order."""
     attached = {book.id: book for book in books.of_campaign(connection, view.campaign_id)}
     found = {stored.entry.id: stored for stored in settled(connection, attached)}
-    for entry_id, versions in revisions.written_by_replies(connection, view).items():
-        if (stored := folded(connection, entry_id, versions)) and stored.entry.book_id in attached:
-            found[entry_id] = stored
+    overlaid = folded_many(connection, revisions.written_by_replies(connection, view))
+    found |= {entry_id: stored for entry_id, stored in overlaid.items() if stored.entry.book_id in attached}
     rank = {book_id: place for place, book_id in enumerate(attached)}
     ordered = sorted(found.values(), key=lambda stored: (rank[stored.entry.book_id], stored.position))
     return [
@@ -179,13 +185,38 @@ def settled(connection: Connection, book_ids: Collection[str], *, since: int = 0
 
 def folded(connection: Connection, entry_id: str, versions: Collection[int]) -> Stored | None:
     """An entry with these versions by replies laid over it. `None` if nothing is left of it."""
-    row = connection.execute(
-        select(entries.c.book_id, entries.c.position, entries.c.filed).where(entries.c.id == entry_id)
-    ).first()
-    applied = revisions.seen(revisions.history(connection, entry_id), versions)
-    if not (row and applied):
-        return None
-    return Stored(row.position, filed_in(revisions.fold(row.book_id, applied), row.filed))
+    return folded_many(connection, {entry_id: versions}).get(entry_id)
+
+
+def folded_many(connection: Connection, overlay: Mapping[str, Collection[int]]) -> dict[str, Stored]:
+    """`folded`, by id, of those that anything is left of."""
+    columns = (entries.c[name] for name in ("id", "book_id", "position", "filed", "pinned"))
+    query, histories, found = select(*columns), revisions.histories(connection, overlay), {}
+    for some in batches(overlay):
+        for row in connection.execute(query.where(entries.c.id.in_(some))).all():
+            if applied := revisions.seen(histories[row.id], overlay[row.id]):
+                filed = row.filed if row.pinned or not _moved_by_reply(connection, applied) else None
+                found[row.id] = Stored(row.position, filed_in(revisions.fold(row.book_id, applied), filed))
+    return found
+
+
+def _moved_by_reply(connection: Connection, applied: Sequence[Revision]) -> bool:
+    """Such a move lies over the tree's own filing, for as long as its node stands."""
+    move = next((each for each in reversed(applied[1:]) if "node_id" in each.changes), None)
+    if move is None or move.turn_id is None:
+        return False
+    standing = select(tables.nodes.c.id).where(
+        tables.nodes.c.id == move.changes["node_id"], ~tables.nodes.c.retired
+    )
+    return connection.scalar(standing) is not None
+
+
+def changed_since(connection: Connection, change: int) -> list[str]:
+    return list(connection.scalars(select(entries.c.id).where(entries.c.changed > change)))
+
+
+def book_of(connection: Connection, entry_id: str) -> str:
+    return str(connection.scalar(select(entries.c.book_id).where(entries.c.id == entry_id)))
 
 
 def last_imported(connection: Connection, book_id: str) -> dict[str, Any]:

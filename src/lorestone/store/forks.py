@@ -62,7 +62,7 @@ def _belonging(source: CampaignRecord, book_ids: Sequence[str]) -> list[tuple[Ta
         (tables.campaigns, tables.campaigns.c.id == source.id),
         *(
             (table, table.c.campaign_id == source.id)
-            for table in (tables.attachments, tables.characters, tables.chats)
+            for table in (tables.attachments, tables.characters, tables.chats, tables.marks)
         ),
         (tables.turns, tables.turns.c.chat_id.in_(chats)),
         (tables.settings, tables.settings.c.scope == source.id),

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, or_, select, update
 
 from lorestone.model.errors import NotFoundError
-from lorestone.model.job import Job, JobState
+from lorestone.model.job import Job
 from lorestone.store.tables import jobs, new_id, now
 
 _KEPT = 100
@@ -54,10 +54,9 @@ def renew(connection: Connection, job_id: str, runner: str, seconds: float, **pr
     return connection.execute(statement).rowcount == 1
 
 
-def release(connection: Connection, job_id: str, runner: str, state: JobState, error: str = "") -> None:
-    connection.execute(
-        update(jobs).where(_held(job_id, runner)).values(state=state, error=error, runner=None)
-    )
+def release(connection: Connection, job: Job, runner: str) -> None:
+    outcome = job.model_dump(include={"state", "error", "result"})
+    connection.execute(update(jobs).where(_held(job.id, runner)).values(runner=None, **outcome))
 
 
 def cancel(connection: Connection, job_id: str) -> Job:

@@ -10,11 +10,11 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert, select
 
 from lorestone.model.book import Node
+from lorestone.store.batches import batches
 from lorestone.store.database import count_change
 from lorestone.store.tables import new_id, nodes
 
 _MADE = ("made_by", "label_sources", "summary_sources", "summary_by", "covers")
-_BATCH = 900
 
 
 def of_book(connection: Connection, book_id: str) -> list[Node]:
@@ -49,9 +49,8 @@ def remove(connection: Connection, node_id: str) -> None:
 
 
 def drop(connection: Connection, node_ids: Collection[str]) -> None:
-    ids = list(node_ids)
-    for start in range(0, len(ids), _BATCH):
-        connection.execute(delete(nodes).where(nodes.c.id.in_(ids[start : start + _BATCH])))
+    for some in batches(node_ids):
+        connection.execute(delete(nodes).where(nodes.c.id.in_(some)))
         count_change(connection)
 
 

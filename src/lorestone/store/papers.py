@@ -1,6 +1,7 @@
 """A campaign's working papers: what is kept about its lore and is not lore.
 
 A `conversation` is the librarian's. An `answer` is a model's, kept so that work can go on where it stopped.
+A `text` is a file that a job reads. A `bookmark` holds the turns up to which a feature has read a chat.
 A `repair` is what undoes a doctor's fix.
 """
 
@@ -10,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from lorestone.store.tables import now, papers
 
-Kind = Literal["conversation", "answer", "repair"]
+Kind = Literal["conversation", "answer", "text", "bookmark", "repair"]
 
 
 def save(connection: Connection, campaign_id: str, kind: Kind, key: str, body: Any) -> None:
@@ -28,7 +29,7 @@ def get(connection: Connection, campaign_id: str, kind: Kind, key: str) -> Any:
 def every(connection: Connection, campaign_id: str, kind: Kind) -> dict[str, Any]:
     """By key, the latest first."""
     query = select(papers.c.key, papers.c.body).where(_of(campaign_id, kind))
-    return {key: body for key, body in connection.execute(query.order_by(papers.c.updated_at.desc()))}
+    return {row.key: row.body for row in connection.execute(query.order_by(papers.c.updated_at.desc()))}
 
 
 def remove(connection: Connection, campaign_id: str, kind: Kind, key: str) -> None:

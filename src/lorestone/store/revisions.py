@@ -1,12 +1,13 @@
 """An entry's history, and which part of it a view sees."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import Any
+from collections.abc import Collection, Container, Iterable, Sequence
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, select
 
 from lorestone.model.entry import Entry, Revision, nest
 from lorestone.model.view import View
+from lorestone.store.batches import batches
 from lorestone.store.tables import as_datetime, chats, revisions, turns
 
 
@@ -39,6 +40,43 @@ def seen(everything: Iterable[Revision], versions: Collection[int]) -> list[Revi
     return [revision for revision in everything if revision.turn_id is None or revision.version in versions]
 
 
+def histories(connection: Connection, entry_ids: Collection[str]) -> dict[str, list[Revision]]:
+    """`history`, of many at once."""
+    found: dict[str, list[Revision]] = {entry_id: [] for entry_id in entry_ids}
+    for some in batches(entry_ids):
+        query = select(revisions).where(revisions.c.entry_id.in_(some)).order_by(revisions.c.version)
+        for row in connection.execute(query):
+            found[row.entry_id].append(_revision(row))
+    return found
+
+
+class ReplyWrite(NamedTuple):
+    entry_id: str
+    version: int
+    turn_id: str
+
+
+def by_replies(connection: Connection, campaign_id: str) -> list[ReplyWrite]:
+    """On whatever path."""
+    query = select(revisions.c.entry_id, revisions.c.version, revisions.c.turn_id)
+    return [
+        ReplyWrite(*row) for row in connection.execute(query.where(revisions.c.campaign_id == campaign_id))
+    ]
+
+
+def of_turns(connection: Connection, campaign_id: str, turn_ids: Collection[str]) -> list[Revision]:
+    """What was written during these turns, the newest first."""
+    query = select(revisions).where(revisions.c.campaign_id == campaign_id)
+    rows = connection.execute(query.order_by(revisions.c.created_at.desc(), revisions.c.version.desc()))
+    return [_revision(row) for row in rows if row.turn_id in turn_ids]
+
+
+def campaigns_writing(connection: Connection, entry_id: str) -> set[str]:
+    """Those whose replies have revised an entry."""
+    query = select(revisions.c.campaign_id).where(revisions.c.entry_id == entry_id)
+    return set(filter(None, connection.scalars(query)))
+
+
 def any_by_replies(connection: Connection, campaign_id: str) -> bool:
     query = select(revisions.c.version).where(revisions.c.campaign_id == campaign_id).limit(1)
     return connection.scalar(query) is not None
@@ -46,33 +84,54 @@ def any_by_replies(connection: Connection, campaign_id: str) -> bool:
 
 def written_by_replies(connection: Connection, view: View) -> dict[str, frozenset[int]]:
     """How a view differs from the settled state: by entry, the versions that replies on its paths wrote."""
-    query = select(revisions.c.entry_id, revisions.c.version, revisions.c.turn_id)
-    rows = connection.execute(query.where(revisions.c.campaign_id == view.campaign_id)).all()
-    visible = _visible_turns(connection, view) if rows else set()
+    writes = by_replies(connection, view.campaign_id)
+    return overlay(writes, visible_turns(connection, view)) if writes else {}
+
+
+def overlay(writes: Iterable[ReplyWrite], visible: Container[str]) -> dict[str, frozenset[int]]:
     versions: dict[str, set[int]] = {}
-    for entry_id, version, turn_id in rows:
+    for entry_id, version, turn_id in writes:
         if turn_id in visible:
             versions.setdefault(entry_id, set()).add(version)
     return {entry_id: frozenset(found) for entry_id, found in versions.items()}
 
 
-def _visible_turns(connection: Connection, view: View) -> set[str]:
+def visible_turns(connection: Connection, view: View) -> frozenset[str]:
     """The view's own path, and the latest path of every other chat."""
-    own_chat = view.turn_id and connection.scalar(select(turns.c.chat_id).where(turns.c.id == view.turn_id))
+    return own_path(connection, view) | other_paths(connection, view)
+
+
+def own_path(connection: Connection, view: View) -> frozenset[str]:
+    return _paths(connection, [view.turn_id]) if view.path is None else view.path
+
+
+def other_paths(connection: Connection, view: View) -> frozenset[str]:
+    if view.alone:
+        return frozenset()
+    own_chat = view.chat_id or (
+        view.turn_id and connection.scalar(select(turns.c.chat_id).where(turns.c.id == view.turn_id))
+    )
     heads = (
-        select(turns)
+        select(turns.c.id, turns.c.parent_id, turns.c.chat_id, turns.c.role)
         .join(chats, chats.c.head_id == turns.c.id)
         .where(chats.c.campaign_id == view.campaign_id)
     )
-    ends = [view.turn_id]
-    for head in connection.execute(heads):
-        if head.chat_id != own_chat:
-            # A chat's newest reply may yet be swiped away, so stories don't see it; pages do.
-            in_a_story = view.turn_id is not None or view.audience == "writer"
-            ends.append(head.parent_id if in_a_story and head.role == "assistant" else head.id)
+    # A chat's newest reply may yet be swiped away, so stories don't see it; pages do.
+    in_a_story = view.turn_id is not None or view.audience in ("writer", "player")
+    ends = [
+        head.parent_id if in_a_story and head.role == "assistant" else head.id
+        for head in connection.execute(heads)
+        if head.chat_id != own_chat
+    ]
+    return _paths(connection, ends)
+
+
+def _paths(connection: Connection, ends: Sequence[str | None]) -> frozenset[str]:
+    if not any(ends):
+        return frozenset()
     path = select(turns.c.id, turns.c.parent_id).where(turns.c.id.in_(ends)).cte(recursive=True)
     path = path.union(select(turns.c.id, turns.c.parent_id).join(path, turns.c.id == path.c.parent_id))
-    return set(connection.scalars(select(path.c.id)))
+    return frozenset(connection.scalars(select(path.c.id)))
 
 
 def _revision(row: Row[Any]) -> Revision:

@@ -1,12 +1,13 @@
 """The traces of past requests."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select
+from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from lorestone.model.chat import TraceRecord
 from lorestone.model.errors import NotFoundError
-from lorestone.model.trace import Trace
+from lorestone.model.trace import ToolUse, Trace
 from lorestone.store.tables import as_datetime, traces
 
 
@@ -19,6 +20,15 @@ def add(connection: Connection, record: TraceRecord, *, keep: int) -> None:
         moments = select(traces.c.created_at).where(ours).order_by(traces.c.created_at.desc())
         oldest_kept = moments.offset(keep - 1).limit(1).scalar_subquery()
         connection.execute(delete(traces).where(ours, traces.c.created_at < oldest_kept))
+
+
+def add_tool_uses(connection: Connection, campaign_id: str, turn_id: str, uses: Sequence[ToolUse]) -> None:
+    """To the trace of a reply, if it is still kept."""
+    for record in recent(connection, campaign_id, turn_id=turn_id, limit=1):
+        record.trace.tools += uses
+        connection.execute(
+            update(traces).where(traces.c.id == record.id).values(trace=record.trace.model_dump_json())
+        )
 
 
 def recent(

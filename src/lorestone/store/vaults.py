@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from lorestone.model.errors import NotFoundError
 from lorestone.store.database import count_change
-from lorestone.store.tables import entries, notes, now, vaults
+from lorestone.store.tables import entries, notes, now, revisions, vaults
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +112,13 @@ def perhaps_edited(connection: Connection, book_id: str) -> list[str]:
     in_step = {note.entry_id: note.version for note in notes_of(connection, book_id).values()}
     query = select(entries.c.id, entries.c.newest_version).where(entries.c.book_id == book_id)
     rows = connection.execute(query.order_by(entries.c.position))
-    return [entry_id for entry_id, newest in rows if in_step.get(entry_id) != newest]
+    # What a reply wrote comes and goes with its chat's path, under the same version.
+    by_replies = set(
+        connection.scalars(select(revisions.c.entry_id).where(revisions.c.campaign_id.is_not(None)))
+    )
+    return [
+        entry_id for entry_id, newest in rows if in_step.get(entry_id) != newest or entry_id in by_replies
+    ]
 
 
 def _is(note: NoteRecord) -> tuple[Any, Any]:

@@ -1,19 +1,17 @@
 """Vectors, kept under the name of the model that made them and the digest of their text."""
 
 from collections.abc import Collection, Iterator, Mapping
-from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, delete, insert, select
 
+from lorestone.store.batches import batches
 from lorestone.store.database import count_change
 from lorestone.store.tables import vectors
 
 # One row for each piece of an entry's text. Half precision halves the codex and moves no ranking.
 Pieces = NDArray[np.float16]
-
-_BATCH = 900
 
 
 def load(
@@ -23,7 +21,7 @@ def load(
     query = select(vectors.c.digest, vectors.c.dimensions, vectors.c.data, vectors.c.model)
     if since is None:
         queries = [
-            query.where(vectors.c.model == model, vectors.c.digest.in_(some)) for some in _batches(digests)
+            query.where(vectors.c.model == model, vectors.c.digest.in_(some)) for some in batches(digests)
         ]
     else:
         queries = [query.where(vectors.c.changed > since)]
@@ -36,23 +34,17 @@ def load(
 def missing(connection: Connection, model: str, digests: Collection[str]) -> set[str]:
     query = select(vectors.c.digest).where(vectors.c.model == model)
     return set(digests).difference(
-        *(connection.scalars(query.where(vectors.c.digest.in_(some))) for some in _batches(digests))
+        *(connection.scalars(query.where(vectors.c.digest.in_(some))) for some in batches(digests))
     )
 
 
 def save(connection: Connection, model: str, made: Mapping[str, Pieces]) -> None:
     if not made:
         return
-    for some in _batches(made):
+    for some in batches(made):
         connection.execute(delete(vectors).where(vectors.c.model == model, vectors.c.digest.in_(some)))
     rows = [
         {"digest": digest, "dimensions": pieces.shape[1], "data": pieces.astype("<f2").tobytes()}
         for digest, pieces in made.items()
     ]
     connection.execute(insert(vectors).values(model=model, changed=count_change(connection)), rows)
-
-
-def _batches(digests: Collection[str]) -> Iterator[list[str]]:
-    remaining = iter(digests)
-    while some := list(islice(remaining, _BATCH)):
-        yield some

@@ -1,1 +1,5 @@
-"""What a model can call."""
+"""What a model can call.
+
+A `Tool` is one typed function, and the `registry` lists them for every surface. A call happens at a `Desk`,
+which knows who is looking and which reply a write belongs to. The `keeper` makes the same calls after a reply.
+"""

@@ -1,6 +1,6 @@
 """The second step of a sync: make each entry what its stored note says. It touches no vault."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -13,8 +13,8 @@ from lorestone.formats.obsidian.writing import WRITTEN, differences
 from lorestone.model.entry import Entry, Lore, fields_of, label_of
 from lorestone.model.settings.books import VaultSettings
 from lorestone.model.vault import SyncReport
-from lorestone.model.view import is_read
-from lorestone.store import books, campaigns, entries, nodes, vaults
+from lorestone.model.view import View, is_read
+from lorestone.store import books, campaigns, entries, nodes, revisions, vaults
 from lorestone.store.entries import Origin
 from lorestone.store.vaults import NoteRecord, VaultRecord
 from lorestone.vault import rivals, scanning
@@ -61,8 +61,17 @@ def settle(connection: Connection, tags: VaultSettings, reader: Reader) -> dict[
 
 
 def settled_entry(connection: Connection, entry_id: str | None) -> Entry | None:
-    """What replies wrote may yet be swiped away, and so never reaches a vault."""
-    stored = entries.folded(connection, entry_id, ()) if entry_id else None
+    """With what replies wrote, once the story has moved on from them, unless campaigns share the vault."""
+    if entry_id is None:
+        return None
+    versions: Collection[int] = ()
+    if writers := revisions.campaigns_writing(connection, entry_id):
+        served = books.campaign_ids(connection, entries.book_of(connection, entry_id))
+        if len(served) == 1 and (campaign_id := next(iter(served))) in writers:
+            versions = revisions.written_by_replies(connection, View(campaign_id, None, "writer")).get(
+                entry_id, ()
+            )
+    stored = entries.folded(connection, entry_id, versions)
     return stored.entry if stored else None
 
 

@@ -33,7 +33,7 @@ _CALLERS: WeakKeyDictionary[Runtime, dict[str, _Caller]] = WeakKeyDictionary()
 
 def register(runtime: Runtime) -> None:
     """From now on this process takes such jobs, those that an earlier one left too."""
-    runtime.jobs.register(_MODEL, lambda payload, progress: _run(runtime, payload, progress))
+    runtime.jobs.register(_MODEL, lambda payload, progress: _run(runtime, payload, progress), lane=_MODEL)
     runtime.jobs.register(
         _UPKEEP, lambda given, _: upkeep.tend_campaign(runtime, given["campaign"], given["books"])
     )

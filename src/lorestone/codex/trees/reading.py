@@ -25,8 +25,9 @@ def shape_of(connection: Connection, campaign_id: str, book_id: str, *, characte
         for _, entry in entries.settled(connection, [book_id])
         if not entry.deleted
     }
-    for entry_id, versions in revisions.written_by_replies(connection, View(campaign_id)).items():
-        if (stored := entries.folded(connection, entry_id, versions)) and stored.entry.book_id == book_id:
+    overlay = revisions.written_by_replies(connection, View(campaign_id))
+    for entry_id, stored in entries.folded_many(connection, overlay).items():
+        if stored.entry.book_id == book_id:
             # A swipe may take these words back, and other campaigns must not read them.
             leaves[entry_id] = leaf_of(stored.entry.model_copy(update={"enabled": False}), characters)
             if stored.entry.deleted:

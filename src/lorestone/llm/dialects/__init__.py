@@ -1,9 +1,9 @@
 """One module for each provider API, with its `DIALECT`. None does any I/O."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from lorestone.model.connection import Prompt, Provider, Usage
 
@@ -17,6 +17,40 @@ class Tool(NamedTuple):
     parameters: Body
 
 
+class Call(NamedTuple):
+    # Empty where the provider gives none.
+    id: str
+    name: str
+    # An object, or its JSON.
+    arguments: object
+
+
+class Round(NamedTuple):
+    """A model's calls, and what each gave."""
+
+    # Its message as it came, so that signatures and reasoning go back untouched.
+    message: Body
+    results: Sequence[tuple[Call, str]]
+
+
+class Said(NamedTuple):
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Talk:
+    """What makes a question part of a conversation."""
+
+    tools: Sequence[Tool] = ()
+    # Before the question, in turns that alternate from the user's. Finished turns need no signatures.
+    earlier: Sequence[Said] = ()
+    # Since the question.
+    rounds: Sequence[Round] = ()
+    # The tools stay declared, as providers demand once one was called, and may not be used.
+    must_answer: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     prompt: Prompt
@@ -24,9 +58,13 @@ class Request:
     # None leaves it to the provider.
     temperature: float | None
     max_tokens: int
-    tool: Tool | None = None
+    talk: Talk = field(default_factory=Talk)
     # OpenAI's reasoning models refuse `max_tokens`, and many other servers know no other name for it.
     renamed_cap: bool = False
+
+    @property
+    def said(self) -> list[Said]:
+        return [*self.talk.earlier, Said("user", self.prompt.question)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +72,10 @@ class Reply:
     text: str
     # It reached the token cap.
     cut_off: bool = False
-    called_tool: bool = False
+    calls: Sequence[Call] = ()
     usage: Usage = field(default_factory=Usage)
+    # For a `Round`.
+    message: Body = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

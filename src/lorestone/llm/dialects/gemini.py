@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from lorestone.llm.dialects import Body, Dialect, Reply, Request, count, present
+from lorestone.llm.dialects import Body, Call, Dialect, Reply, Request, count, present
 from lorestone.model.connection import Usage
 
 
@@ -15,27 +15,49 @@ def _headers(key: str) -> dict[str, str]:
 
 
 def _write(request: Request) -> Body:
-    prompt, tool = request.prompt, request.tool
+    prompt, talk = request.prompt, request.talk
+    contents: list[Body] = [
+        {"role": "user" if role == "user" else "model", "parts": [{"text": text}]}
+        for role, text in request.said
+    ]
+    for message, results in talk.rounds:
+        contents += [message, {"role": "user", "parts": [_result(*each) for each in results]}]
+    # It refuses an object with no properties.
+    declared = [
+        present(
+            tool._asdict() | {"parameters": tool.parameters if tool.parameters.get("properties") else None}
+        )
+        for tool in talk.tools
+    ]
     sampling = {"temperature": request.temperature, "maxOutputTokens": request.max_tokens}
     return present(
         {
             "systemInstruction": {"parts": [{"text": prompt.system}]},
-            "contents": [{"role": "user", "parts": [{"text": prompt.question}]}],
+            "contents": contents,
             "generationConfig": present(sampling),
-            "tools": tool and [{"functionDeclarations": [tool._asdict()]}],
+            "tools": [{"functionDeclarations": declared}] if declared else None,
+            "toolConfig": {"functionCallingConfig": {"mode": "NONE"}} if talk.must_answer else None,
         }
     )
+
+
+def _result(call: Call, text: str) -> Body:
+    return {
+        "functionResponse": present({"id": call.id or None, "name": call.name, "response": {"output": text}})
+    }
 
 
 def _read(body: Body) -> Reply:
     # A prompt that its filter blocks gets no candidate, and an answer that it blocks has no content.
     candidate = {} if "blockReason" in body.get("promptFeedback", {}) else body["candidates"][0]
     parts = candidate.get("content", {}).get("parts", [])
+    calls = [part["functionCall"] for part in parts if "functionCall" in part]
     counts = body.get("usageMetadata")
     return Reply(
         "".join(part.get("text", "") for part in parts if not part.get("thought")),
         cut_off=candidate.get("finishReason") == "MAX_TOKENS",
-        called_tool=any("functionCall" in part for part in parts),
+        calls=[Call(each.get("id", ""), str(each["name"]), each.get("args")) for each in calls],
+        message={"role": "model", "parts": parts},
         usage=Usage(
             input_tokens=count(counts, "promptTokenCount"),
             cached_tokens=count(counts, "cachedContentTokenCount"),

@@ -1,6 +1,6 @@
 """OpenAI's chat completions, as OpenRouter, Ollama, llama.cpp, KoboldCpp and LM Studio speak them too."""
 
-from lorestone.llm.dialects import Body, Dialect, Reply, Request, count, present, text_of
+from lorestone.llm.dialects import Body, Call, Dialect, Reply, Request, count, present, text_of
 from lorestone.model.connection import Usage
 
 
@@ -9,20 +9,30 @@ def bearer(key: str) -> dict[str, str]:
 
 
 def write(request: Request) -> Body:
-    prompt, tool = request.prompt, request.tool
+    talk = request.talk
+    messages: list[Body] = [{"role": "system", "content": request.prompt.system}]
+    messages += ({"role": role, "content": text} for role, text in request.said)
+    for message, results in talk.rounds:
+        messages.append(message)
+        messages += ({"role": "tool", "tool_call_id": call.id, "content": text} for call, text in results)
     return present(
         {
             "model": request.model,
-            "messages": [
-                {"role": "system", "content": prompt.system},
-                {"role": "user", "content": prompt.question},
-            ],
+            "messages": messages,
             "temperature": request.temperature,
             "max_completion_tokens" if request.renamed_cap else "max_tokens": request.max_tokens,
-            "tools": tool and [{"type": "function", "function": tool._asdict()}],
+            "tools": [{"type": "function", "function": tool._asdict()} for tool in talk.tools] or None,
+            "tool_choice": "none" if talk.must_answer else None,
             "stream": False,
         }
     )
+
+
+def calls_of(message: Body) -> list[Call]:
+    return [
+        Call(each.get("id") or "", str(each["function"]["name"]), each["function"].get("arguments"))
+        for each in message.get("tool_calls") or []
+    ]
 
 
 def _write_with_mark(request: Request) -> Body:
@@ -39,7 +49,8 @@ def _read(body: Body) -> Reply:
     return Reply(
         text_of(choice["message"].get("content")),
         cut_off=choice.get("finish_reason") == "length",
-        called_tool=bool(choice["message"].get("tool_calls")),
+        calls=calls_of(choice["message"]),
+        message=present(choice["message"]) | {"role": "assistant"},
         usage=Usage(
             input_tokens=count(body, "usage", "prompt_tokens"),
             cached_tokens=count(body, "usage", "prompt_tokens_details", "cached_tokens"),

@@ -14,8 +14,10 @@ from lorestone.model.settings.authoring import (
     InboxSettings,
     KeySettings,
     LibrarianSettings,
+    ReviewSettings,
     ScribeSettings,
     SuggestionSettings,
+    SummarySettings,
 )
 from lorestone.model.settings.books import BookSettings, VaultSettings
 from lorestone.model.settings.controller import ControllerSettings
@@ -33,6 +35,7 @@ from lorestone.model.settings.recall import (
     SearchSettings,
 )
 from lorestone.model.settings.tree import TreeSettings
+from lorestone.model.settings.web import WebSettings
 
 
 class Settings(Group):
@@ -58,6 +61,9 @@ class Settings(Group):
     suggestions: SuggestionSettings = Field(default_factory=SuggestionSettings)
     keys: KeySettings = Field(default_factory=KeySettings)
     librarian: LibrarianSettings = Field(default_factory=LibrarianSettings)
+    summaries: SummarySettings = Field(default_factory=SummarySettings)
+    review: ReviewSettings = Field(default_factory=ReviewSettings)
+    web: WebSettings = Field(default_factory=WebSettings)
 
     def flat(self) -> dict[str, Any]:
         groups = self.model_dump(mode="json")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, get_args
 
 from lorestone.model.connection import Usage
+from lorestone.model.conventions import is_standing
 from lorestone.model.settings.controller import Confidence, Fallback
 from lorestone.model.trace import Event
 from lorestone.recall.context import Candidate, Context
@@ -89,7 +90,7 @@ class Decision:
 
 
 def _constants(ranked: list[Candidate], _context: Context) -> list[Candidate]:
-    return [each for each in ranked if each.entry.rules.constant]
+    return [each for each in ranked if is_standing(each.entry)]
 
 
 def _with_bootstrap(ranked: list[Candidate], context: Context) -> list[Candidate]:

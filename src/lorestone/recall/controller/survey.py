@@ -7,6 +7,7 @@ import numpy as np
 
 from lorestone.index.arrays import best_first
 from lorestone.model.book import Node
+from lorestone.model.conventions import is_standing
 from lorestone.model.entry import Entry
 from lorestone.model.scene import Scene
 from lorestone.model.settings import Settings
@@ -44,7 +45,8 @@ def is_reserved(candidate: Candidate, context: Context) -> bool:
     """The author's rules put it in, so the controller has no say."""
     entry = candidate.entry
     return (
-        entry.rules.constant
+        is_standing(entry)
+        or entry.id in context.scene.pinned
         or candidate.slot in context.traits.switches
         or candidate.slot in context.characters_own
         or entry.id in context.timers.sticky
@@ -55,7 +57,7 @@ def is_reserved(candidate: Candidate, context: Context) -> bool:
 
 def why_not_offered(slot: int, context: Context) -> str | None:
     entry = context.index[slot]
-    if entry.rules.constant or slot in context.traits.switches:
+    if is_standing(entry) or slot in context.traits.switches:
         return "only its own rules let it in"
     return why_barred(entry, context) or (None if entry.content.strip() else "it has no content")
 

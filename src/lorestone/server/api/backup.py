@@ -1,13 +1,17 @@
 """The whole codex as one file."""
 
+import asyncio
 import shutil
 import tempfile
 from pathlib import Path
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
+from lorestone.codex import retiring
+from lorestone.server.api.campaigns import Kept
+from lorestone.server.api.files import TAKES_A_FILE
 from lorestone.server.dependencies import TheRuntime
 from lorestone.store import backups
 
@@ -18,7 +22,7 @@ _TYPE = "application/vnd.sqlite3"
 
 @router.get("/backup", response_class=FileResponse, responses={200: {"content": {_TYPE: {"schema": {}}}}})
 def download_backup(runtime: TheRuntime) -> FileResponse:
-    """A consistent copy. `lorestone backup --restore` puts it back, once the server is stopped."""
+    """A consistent copy of the whole codex."""
     folder = Path(tempfile.mkdtemp(prefix="lorestone-"))
     try:
         backups.back_up(runtime.database, copy := folder / runtime.database.path.name)
@@ -28,3 +32,14 @@ def download_backup(runtime: TheRuntime) -> FileResponse:
     return FileResponse(
         copy, media_type=_TYPE, filename=copy.name, background=BackgroundTask(shutil.rmtree, folder)
     )
+
+
+@router.put("/backup", openapi_extra=TAKES_A_FILE)
+async def restore_backup(request: Request, runtime: TheRuntime) -> Kept:
+    """Replace the whole codex with the backup that is sent. The replaced one is kept beside it."""
+    with retiring.scratch_folder(runtime) as folder:
+        with (upload := Path(folder) / "upload.codex").open("wb") as file:
+            async for piece in request.stream():
+                file.write(piece)
+        await asyncio.to_thread(request.app.state.relay.turns.wait_until_saved)
+        return Kept(backup=str(await asyncio.to_thread(retiring.restore, runtime, upload)))

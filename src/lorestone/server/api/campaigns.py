@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter
 
+from lorestone.codex import retiring
 from lorestone.model.book import CampaignRecord
 from lorestone.model.entry import Frozen
 from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
@@ -11,6 +12,11 @@ router = APIRouter(prefix="/campaigns", tags=["campaigns"])
 
 class NewCampaign(Frozen):
     name: str
+
+
+class Kept(Frozen):
+    # A backup from just before, on the server's machine. None for a sample that no one had changed.
+    backup: str | None
 
 
 @router.get("")
@@ -28,6 +34,19 @@ def create_campaign(runtime: TheRuntime, new: NewCampaign) -> CampaignRecord:
 @router.get("/{campaign}")
 def get_campaign(record: TheRecord) -> CampaignRecord:
     return record
+
+
+@router.patch("/{campaign}")
+def rename_campaign(runtime: TheRuntime, record: TheRecord, new: NewCampaign) -> CampaignRecord:
+    """Its name is part of its addresses, which change with it."""
+    return retiring.rename(runtime, record, new.name)
+
+
+@router.delete("/{campaign}")
+def delete_campaign(runtime: TheRuntime, record: TheRecord) -> Kept:
+    """With its chats, and the books that only it uses. Vaults stay."""
+    kept = retiring.delete(runtime, record)
+    return Kept(backup=str(kept) if kept else None)
 
 
 @router.post("/{campaign}/fork", status_code=201)

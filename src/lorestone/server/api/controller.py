@@ -1,29 +1,19 @@
 """Watching the controller: what it would be asked, and what it is doing."""
 
-import asyncio
+import time
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
 
-from lorestone.codex import feed, recalling, scenes
+from lorestone.codex import recalling, scenes
 from lorestone.model.connection import Prompt
-from lorestone.model.trace import Event
+from lorestone.server import streams
 from lorestone.server.api.recall import Question
 from lorestone.server.dependencies import TheRecord, TheRuntime
 
 router = APIRouter(prefix="/campaigns/{campaign}/controller", tags=["controller"])
-
-_QUIET_SECONDS = 15
-# A listener that reads no more misses what comes after this many.
-_MOST_WAITING = 1000
-
-
-class LiveEvent(Event):
-    # The same for all the events of one recall.
-    recall_id: str
 
 
 @router.post("/preview")
@@ -35,34 +25,21 @@ def preview_prompt(runtime: TheRuntime, record: TheRecord, question: Question) -
     return recalling.preview(runtime, record.id, scene, mode=question.mode, limit=question.limit)
 
 
-@router.get(
-    "/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}}
-)
+@router.get("/events", **streams.STREAM)
 async def stream_events(
-    runtime: TheRuntime, record: TheRecord, recalls: Annotated[int, Query(ge=0)] = 0
+    request: Request, runtime: TheRuntime, record: TheRecord, recalls: Annotated[int, Query(ge=0)] = 0
 ) -> StreamingResponse:
     """Server-sent events, as they happen. The stream ends after this many `recalls`, and with 0 never."""
-    loop, waiting = asyncio.get_running_loop(), asyncio.Queue[LiveEvent](_MOST_WAITING)
-
-    def put(event: LiveEvent) -> None:
-        with suppress(asyncio.QueueFull):
-            waiting.put_nowait(event)
-
-    def listener(recall_id: str, event: Event) -> None:
-        loop.call_soon_threadsafe(put, LiveEvent(recall_id=recall_id, **event.model_dump()))
 
     async def events() -> AsyncIterator[str]:
-        finished = 0
-        with feed.listening(runtime, record.id, listener):
-            yield ": listening\n\n"
-            while not recalls or finished < recalls:
-                try:
-                    event = await asyncio.wait_for(waiting.get(), _QUIET_SECONDS)
-                except TimeoutError:
-                    # Proxies close a connection that stays silent.
-                    yield ": listening\n\n"
-                else:
+        finished, due = 0, 0.0
+        with streams.controller_events(runtime) as waiting:
+            while not (recalls and finished >= recalls) and not streams.is_stopping(request):
+                if time.monotonic() >= due:
+                    due = time.monotonic() + streams.QUIET_SECONDS
+                    yield streams.STILL_HERE
+                if (event := await streams.next_within_a_tick(waiting)) and event.campaign_id == record.id:
                     finished += event.kind == "injected"
-                    yield f"data: {event.model_dump_json()}\n\n"
+                    yield f"data: {event.model_dump_json(exclude={'campaign_id'})}\n\n"
 
-    return StreamingResponse(events(), media_type="text/event-stream", headers={"Cache-Control": "no-store"})
+    return streams.event_stream(events())

@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
 
+from lorestone.codex.catalogue import Narrowing
 from lorestone.model.entry import Entry, Frozen, Lore, Revision
 from lorestone.server.dependencies import TheCampaign
 
@@ -33,12 +34,13 @@ class Restoration(Frozen):
 @router.get("")
 def list_entries(
     campaign: TheCampaign,
+    narrowing: Annotated[Narrowing, Depends()],
     deleted: bool = False,
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> Page:
     """Disabled ones too; or, with `deleted`, those in the bin."""
-    every = campaign.entries(deleted=deleted)
+    every = list(filter(narrowing.admits, campaign.entries(deleted=deleted)))
     return Page(entries=every[offset : offset + limit], total=len(every))
 
 

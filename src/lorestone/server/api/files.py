@@ -16,7 +16,7 @@ from lorestone.server.dependencies import TheRecord, TheRuntime
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["files"])
 
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
-_TAKES_A_FILE = {"requestBody": {"required": True, "content": {"application/octet-stream": _BINARY}}}
+TAKES_A_FILE = {"requestBody": {"required": True, "content": {"application/octet-stream": _BINARY}}}
 _FILE_TYPES = {
     "csv": ("text/csv", "csv"),
     "card": ("image/png", "png"),
@@ -47,7 +47,7 @@ TheFile = Annotated[bytes, Depends(_body)]
 OneBook = Annotated[str | None, Query(description="Only this book. Default: all the campaign's.")]
 
 
-@router.post("/import", openapi_extra=_TAKES_A_FILE)
+@router.post("/import", openapi_extra=TAKES_A_FILE)
 def import_file(
     runtime: TheRuntime,
     campaign: str,
@@ -83,7 +83,7 @@ def export_file(
 
 
 @router.post(
-    "/export/card", response_class=Response, responses=_gives("image/png"), openapi_extra=_TAKES_A_FILE
+    "/export/card", response_class=Response, responses=_gives("image/png"), openapi_extra=TAKES_A_FILE
 )
 def export_card(runtime: TheRuntime, record: TheRecord, data: TheFile, book: OneBook = None) -> Response:
     """The PNG card that was sent, with the campaign's entries as its book."""

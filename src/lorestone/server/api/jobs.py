@@ -14,6 +14,11 @@ def list_jobs(runtime: TheRuntime) -> list[Job]:
     return runtime.jobs.recent()
 
 
+@router.get("/{job_id}")
+def get_job(runtime: TheRuntime, job_id: str) -> Job:
+    return runtime.jobs.get(job_id)
+
+
 @router.post("/{job_id}/cancel")
 def cancel_job(runtime: TheRuntime, job_id: str) -> Job:
     return runtime.jobs.cancel(job_id)

@@ -1,0 +1,126 @@
+"""Where a story and its lore disagree. In a chapter the lore is taken to be right; in play, the story."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from lorestone.authoring import finding, reading
+from lorestone.authoring.counsel import line_in, objects_in, text_in
+from lorestone.authoring.passes import Pass
+from lorestone.authoring.quoting import excerpt, is_grounded, verbatim
+from lorestone.authoring.reading import Line
+from lorestone.llm.answers import Roster
+from lorestone.model.change import Change
+from lorestone.model.entry import Entry
+from lorestone.model.inbox import Proposal, Quote
+
+UNQUOTED = "Some of the model's findings were left out, since their quotes are not in the texts."
+_ENTRIES_A_CALL, _MOST_NAMED, _NEAREST = 8, 22, 2
+_MOST_MESSAGES, _LATEST_MENTIONS = 5000, 6
+
+
+class _Clash(NamedTuple):
+    entry: Entry
+    line: Line
+    # The words of the story and of the entry, and what the entry should say in their place.
+    told: str
+    written: str
+    mended: str
+    reason: str
+
+    def quotes(self, place: str) -> list[Quote]:
+        lore = Quote(source=self.entry.label, text=self.written, entry_id=self.entry.id)
+        return [Quote(source=place, text=self.told), lore]
+
+
+def check(work: Pass, lines: Sequence[Line], name: str) -> None:
+    """Each part of a text against the entries that it names, and the few that are nearest to it."""
+    runs = list(reading.chunks(lines, work.settings.review.chunk_tokens))
+    unit = "message" if any(line.speaker for line in lines) else "paragraph"
+    for number, run in enumerate(runs):
+        story = reading.transcript(run)
+        named = finding.named_in(work.runtime, work.view, [story])[0]
+        if len(named) > _MOST_NAMED:
+            work.warnings.append(
+                f"The part from {unit} {run[0].position + 1} names {len(named)} entries, and was checked "
+                f"against {_MOST_NAMED}. Lower review.chunk_tokens to check them all."
+            )
+        near = finding.nearest(work.runtime, work.view, story, _NEAREST + len(named[:_MOST_NAMED]))
+        bearing = named[:_MOST_NAMED] + [each for each in near if each not in named][:_NEAREST]
+        bearing = [each for each in bearing if each.visibility != "guide"]
+        for start in range(0, len(bearing), _ENTRIES_A_CALL):
+            work.progress(f"Checking {name}", number, len(runs))
+            for clash in _clashes(work, run, bearing[start : start + _ENTRIES_A_CALL]):
+                work.propose(
+                    Proposal(
+                        kind="contradiction",
+                        title=f"{name} and {clash.entry.label}",
+                        reason=clash.reason,
+                        urgency="high",
+                        entry_id=clash.entry.id,
+                        passage=clash.told,
+                        quotes=clash.quotes(f"{name}, {unit} {clash.line.position + 1}"),
+                        source="check",
+                    )
+                )
+
+
+def find_outdated(work: Pass, some: Sequence[Entry]) -> None:
+    """One call for each entry that the chats name, on the latest messages that do."""
+    lines = reading.played(work.runtime, work.view.campaign_id, _MOST_MESSAGES)
+    mentions: dict[str, list[Line]] = {}
+    for line, named in zip(
+        lines, finding.named_in(work.runtime, work.view, [each.text for each in lines]), strict=True
+    ):
+        for entry in named:
+            mentions.setdefault(entry.id, []).append(line)
+    played = [entry for entry in some if entry.id in mentions]
+    changeable = {entry.id for entry in work.changeable(played)}
+    tokens = work.settings.review.chunk_tokens // _LATEST_MENTIONS
+    for number, entry in enumerate(played):
+        work.progress("Comparing entries with the story", number, len(played))
+        about = f"{entry.label} {' '.join(entry.keys)}"
+        run = [
+            Line(excerpt(line.text, about, tokens), line.speaker, line.position, line.turn_id)
+            for line in mentions[entry.id][-_LATEST_MENTIONS:]
+        ]
+        for clash in _clashes(work, run, [entry]):
+            content = entry.content.replace(clash.written, clash.mended, 1)
+            change = Change(entry_id=entry.id, version=entry.version, fields={"content": content})
+            work.propose(
+                Proposal(
+                    kind="update",
+                    title=entry.label,
+                    reason=clash.reason,
+                    entry_id=entry.id,
+                    changes=[change] if clash.mended and entry.id in changeable else [],
+                    passage=clash.told,
+                    quotes=clash.quotes(f"The chat, message {clash.line.position + 1}"),
+                    turn_id=clash.line.turn_id,
+                    source="review",
+                )
+            )
+
+
+def _clashes(work: Pass, run: Sequence[Line], some: Sequence[Entry]) -> Iterator[_Clash]:
+    story, tokens = reading.transcript(run), work.settings.review.entry_tokens
+    listed = {f"e{at}": each for at, each in enumerate(some, 1)}
+    lore = [f"{key}, {each.label}:\n{excerpt(each.content, story, tokens)}" for key, each in listed.items()]
+    answers = work.counsel("review").ask(
+        "review_story",
+        "\n\n".join([*lore, f"The story:\n{story}"]),
+        "findings",
+        lambda answer: objects_in(answer["findings"]),
+    )
+    roster = Roster({key: each.label for key, each in listed.items()})
+    for answer in answers or ():
+        entry = listed.get(roster.find(answer.get("entry")) or "")
+        written = verbatim(answer.get("entry_quote"), entry.content) if entry else None
+        quote = text_in(answer.get("story_quote"))
+        places = ((line, verbatim(quote.removeprefix(f"{line.speaker}: "), line.text)) for line in run)
+        line, told = next((each for each in places if each[1]), (run[0], None))
+        if not (entry and written and told) or written == told:
+            work.warnings.append(UNQUOTED)
+            continue
+        mended = text_in(answer.get("mended"), 2000)
+        mended = mended if mended != written and is_grounded(mended, f"{told} {written}") else ""
+        yield _Clash(entry, line, told, written, mended, line_in(answer.get("reason"), 500))

@@ -1,0 +1,173 @@
+"""Each pass as a job: it shows progress, can be cancelled, and goes on after a restart."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from lorestone.authoring import (
+    continuity,
+    ingest,
+    keys,
+    reading,
+    review,
+    rollup,
+    scribe,
+    suggestions,
+    summaries,
+)
+from lorestone.authoring.counsel import is_connected
+from lorestone.authoring.passes import Pass
+from lorestone.authoring.reading import Line
+from lorestone.codex import editing
+from lorestone.codex.runtime import Runtime
+from lorestone.formats import manuscript
+from lorestone.formats.source import Source
+from lorestone.model.authoring import WorkReport
+from lorestone.model.connection import Feature
+from lorestone.model.entry import Entry
+from lorestone.model.errors import NotFoundError
+from lorestone.model.job import Job
+from lorestone.model.progress import Progress
+from lorestone.model.view import View
+from lorestone.store import papers
+
+# `campaign`, and any of `chat`, `turn`, `unasked`, `focus`, `book`, `entry`, `model`, `text` and `name`.
+Payload = dict[str, Any]
+
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+class _Kind(NamedTuple):
+    run: Callable[[Pass, Payload], None]
+    # What it says when it finds nothing.
+    nothing: str
+    features: tuple[Feature, ...]
+    needs_model: bool = False
+
+
+def _scribe(work: Pass, given: Payload) -> None:
+    scribe.recap_chat(work, given.get("focus", ""), unasked=given.get("unasked", False))
+    rollup.roll_up(work)
+
+
+def _ingest(work: Pass, given: Payload) -> None:
+    if "text" in given:
+        ingest.ingest(work, _lines(work, given), given["name"])
+    else:
+        ingest.ingest(work, reading.path_of(work.runtime, work.view, work.settings.suggestions.window))
+
+
+def _chosen(work: Pass, given: Payload) -> list[Entry]:
+    if given.get("entry"):
+        return [editing.find(work.runtime, work.view, given["entry"])]
+    return work.entries(given.get("book"))
+
+
+_NO_NEWS = "Nothing new was found."
+_KINDS = {
+    "scribe": _Kind(_scribe, "Nothing has happened since the last recap.", ("scribe",), needs_model=True),
+    "suggestions": _Kind(
+        lambda work, given: suggestions.suggest(work, unasked=given.get("unasked", False)),
+        _NO_NEWS,
+        ("suggestions",),
+    ),
+    "ingest": _Kind(_ingest, _NO_NEWS, ("suggestions", "scribe")),
+    "keys": _Kind(
+        lambda work, given: keys.improve(work, _chosen(work, given), model=given["model"]),
+        "No key needs changing.",
+        (),
+    ),
+    "summaries": _Kind(
+        lambda work, given: summaries.summarise(work, _chosen(work, given)),
+        "No entry is left to summarise.",
+        ("summaries",),
+        needs_model=True,
+    ),
+    "review": _Kind(lambda work, given: review.review(work, _chosen(work, given)), _NO_NEWS, ("review",)),
+    "check": _Kind(
+        lambda work, given: continuity.check(work, _lines(work, given), given["name"]),
+        "No passage was found to contradict the lore.",
+        ("review",),
+        needs_model=True,
+    ),
+}
+
+
+def register(runtime: Runtime) -> None:
+    """From now on this process takes such jobs, those that an earlier one left too."""
+    for kind in _KINDS:
+        runtime.jobs.register(kind, partial(_run, runtime, kind), lane=kind)
+
+
+def start(runtime: Runtime, kind: str, payload: Payload) -> Job:
+    """What would fail at once is refused here, where someone can be told."""
+    work = _pass(runtime, kind, payload)
+    if _KINDS[kind].needs_model or is_connected(runtime):
+        for feature in _KINDS[kind].features:
+            work.counsel(feature)
+            if feature in ("scribe", "suggestions"):
+                work.target(getattr(work.settings, feature).book, prefer_vault=feature == "scribe")
+    if payload.get("model"):
+        work.counsel("keys")
+    if payload.get("entry"):
+        _chosen(work, payload)
+    elif payload.get("book"):
+        editing.pick_book(work.books(), payload["book"])
+    register(runtime)
+    return runtime.jobs.submit(kind, payload)
+
+
+def carry_out(runtime: Runtime, kind: str, payload: Payload, wait: bool, progress: Progress) -> WorkReport:
+    job = start(runtime, kind, payload)
+    if not wait:
+        return WorkReport(done="It goes on in the background, while a server runs.", job_id=job.id)
+    result = runtime.jobs.finish(job, progress).result or {}
+    return WorkReport.model_validate(result | {"job_id": job.id})
+
+
+def about_chat(view: View) -> Payload:
+    """The turn is named, so that the result lands where it was asked for, wherever the chat has gone since."""
+    return {"campaign": view.campaign_id, "chat": view.chat_id, "turn": view.turn_id}
+
+
+def about_file(runtime: Runtime, campaign_id: str, source: Source) -> Payload:
+    """The text is kept in the codex, so that the job outlives the file and the process."""
+    messages, warnings = manuscript.read(source)
+    lines = [[each.content.encode(errors="replace").decode(), each.name] for each in messages]
+    digest = hashlib.blake2b(json.dumps(lines).encode(), digest_size=16).hexdigest()
+    with runtime.database.write() as connection:
+        papers.save(connection, campaign_id, "text", digest, {"lines": lines, "warnings": warnings})
+    return {"campaign": campaign_id, "text": digest, "name": source.name}
+
+
+def _lines(work: Pass, given: Payload) -> list[Line]:
+    with work.runtime.database.read() as connection:
+        kept = papers.get(connection, work.view.campaign_id, "text", given["text"])
+    if kept is None:
+        raise NotFoundError(f"The text of {given['name']} is no longer kept. Give the file again.")
+    work.warnings += kept["warnings"]
+    prefix = work.settings.commands.prefix
+    lines = (
+        Line(reading.story_only(text, prefix) if speaker else text, speaker, position)
+        for position, (text, speaker) in enumerate(kept["lines"])
+    )
+    return [line for line in lines if line.text]
+
+
+def _pass(runtime: Runtime, kind: str, given: Payload) -> Pass:
+    if "chat" in given:
+        return Pass(runtime, reading.view_of(runtime, given["campaign"], given["chat"], given["turn"]))
+    # What ingest drafts is for the writer's eyes, so it reads with them.
+    return Pass(runtime, View(given["campaign"], None, "writer" if kind == "ingest" else "librarian"))
+
+
+def _run(runtime: Runtime, kind: str, payload: Payload, progress: Progress) -> Payload:
+    work = _pass(runtime, kind, payload)
+    work.progress = progress
+    with runtime.database.write() as connection:
+        papers.expire(connection, work.view.campaign_id, "answer", _KEPT_SECONDS)
+        papers.expire(connection, work.view.campaign_id, "text", _KEPT_SECONDS)
+    _KINDS[kind].run(work, payload)
+    return work.report(_KINDS[kind].nothing).model_dump(mode="json")

@@ -1,0 +1,94 @@
+"""What every pass works with, and what it has come to so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from lorestone.authoring.counsel import Counsel
+from lorestone.codex import editing
+from lorestone.codex.runtime import Runtime
+from lorestone.inbox import queue
+from lorestone.model.authoring import Finding, WorkReport
+from lorestone.model.book import Book
+from lorestone.model.connection import Feature
+from lorestone.model.entry import Entry
+from lorestone.model.inbox import Proposal
+from lorestone.model.progress import Progress, no_progress
+from lorestone.model.settings import Settings
+from lorestone.model.view import View, check_writable
+from lorestone.store import books, entries, vaults
+
+
+@dataclass(slots=True)
+class Pass:
+    runtime: Runtime
+    view: View
+    progress: Progress = no_progress
+    # By item id.
+    proposed: dict[str, Finding] = field(default_factory=dict)
+    remarks: list[Finding] = field(default_factory=list)
+    written: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    _counsels: dict[Feature, Counsel] = field(default_factory=dict)
+
+    @property
+    def settings(self) -> Settings:
+        return self.runtime.settings(self.view.campaign_id)
+
+    def counsel(self, feature: Feature) -> Counsel:
+        if feature not in self._counsels:
+            self._counsels[feature] = Counsel(self.runtime, self.view.campaign_id, feature)
+        return self._counsels[feature]
+
+    def books(self) -> list[Book]:
+        with self.runtime.database.read() as connection:
+            return books.of_campaign(connection, self.view.campaign_id)
+
+    def entries(self, book: str | None = None) -> list[Entry]:
+        book_id = editing.pick_book(self.books(), book).id if book else None
+        with self.runtime.database.read() as connection:
+            return [
+                each for each in entries.visible(connection, self.view) if book_id in (None, each.book_id)
+            ]
+
+    def changeable(self, some: Sequence[Entry]) -> list[Entry]:
+        """Those for which a proposal could be accepted, and is welcome."""
+        closed = {book.id for book in self.books() if book.permission == "read-only"}
+        return [entry for entry in some if not (entry.locked or entry.book_id in closed)]
+
+    def target(self, named: str, *, prefer_vault: bool = False) -> Book:
+        """The book for new entries. Raises if it is missing or read-only."""
+        attached = self.books()
+        own = next(each.own_book_id for each in self.runtime.campaigns() if each.id == self.view.campaign_id)
+        followed = [
+            book.id
+            for book in attached
+            if self.is_vault(book) and book.enabled and book.permission == "read-write"
+        ]
+        book = editing.pick_book(attached, named or (followed[0] if followed and prefer_vault else own))
+        check_writable(book)
+        return book
+
+    def is_vault(self, book: Book) -> bool:
+        return book.id in self.runtime.cached("vaults", vaults.every)
+
+    def propose(self, *proposals: Proposal) -> None:
+        for item in queue.propose_all(self.runtime, self.view.campaign_id, proposals):
+            self.proposed[item.id] = Finding(
+                kind=item.kind, title=item.title, reason=item.reason, quotes=item.quotes, item_id=item.id
+            )
+
+    def report(self, nothing: str) -> WorkReport:
+        """`nothing` is what to say if it wrote and proposed nothing."""
+        said = [f"Wrote {counted(len(self.written), 'recap')}."] if self.written else []
+        said += [f"Put {counted(len(self.proposed), 'item')} in the inbox."] if self.proposed else []
+        doubts = [warning for counsel in self._counsels.values() for warning in counsel.warnings()]
+        return WorkReport(
+            done=" ".join(said) or ("Nothing came of the model's answers." if doubts else nothing),
+            findings=[*self.proposed.values(), *self.remarks],
+            written=self.written,
+            warnings=list(dict.fromkeys([*self.warnings, *doubts])),
+        )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

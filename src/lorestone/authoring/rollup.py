@@ -1,0 +1,126 @@
+"""Scenes become arcs, and arcs one story so far, so that a chat of any length fits a fixed budget."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from lorestone.authoring import reading, recaps, scribe
+from lorestone.authoring.passes import Pass
+from lorestone.authoring.quoting import opening
+from lorestone.authoring.recaps import SOURCES, mark_of, sources_of
+from lorestone.authoring.scribe import Told
+from lorestone.codex import changing
+from lorestone.codex.runtime import Runtime
+from lorestone.model.change import Change
+from lorestone.model.entry import Entry
+from lorestone.model.errors import ForbiddenError
+from lorestone.model.view import View
+from lorestone.store.entries import Origin
+
+# A word is about a token and a half, and the story may take 45% of the budget.
+_WORDS_A_TOKEN = 0.28
+_FEWEST_WORDS = 120
+
+
+def roll_up(work: Pass) -> None:
+    withdraw(work.runtime, work.view)
+    size = work.settings.scribe.arc_scenes
+    scenes = recaps.telling(work.runtime, work.view).loose("scene")
+    for start in range(0, len(scenes) - size + 1, size):
+        work.progress("Rolling up arcs", start // size, len(scenes) // size)
+        _write_arc(work, scenes[start : start + size])
+    told = recaps.telling(work.runtime, work.view)
+    arcs, story = told.loose("arc"), next(reversed(told.stories), None)
+    if story and arcs and not _open_to_models(work, [story]):
+        work.warnings.append(f"{story.label} is locked, so the latest arcs are not in it.")
+        return
+    for start in range(0, len(arcs), size):
+        work.progress("Telling the story so far", start, len(arcs))
+        if (story := _write_story(work, story, arcs[start : start + size])) is None:
+            return
+
+
+def withdraw(runtime: Runtime, view: View) -> None:
+    """Put in the bin the arcs and the story that were made from a recap that is now hidden or gone."""
+    origin = Origin("model", "scribe: made from a hidden recap", View(view.campaign_id, view.turn_id))
+    for entry in recaps.telling(runtime, view).tainted:
+        with suppress(ForbiddenError):
+            changing.apply(runtime, view, [Change(entry_id=entry.id, fields={"deleted": True})], origin)
+
+
+def after_edit(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
+    """A person has changed an entry. If it was a recap and is now hidden, so is what repeats it."""
+    if entry.recap and entry.recap.chat_id and (entry.deleted or entry.visibility != "public"):
+        made_from = {entry.id}
+        every = recaps.history(runtime, campaign_id, entry.recap.chat_id)
+        for each in sorted(every, key=lambda each: mark_of(each).level):
+            if made_from.intersection(sources_of(each)):
+                made_from.add(each.id)
+                change = Change(entry_id=each.id, fields={"deleted": True})
+                with suppress(ForbiddenError):
+                    changing.apply(
+                        runtime, View(campaign_id), [change], Origin(note=f"made from {entry.label}")
+                    )
+
+
+def _write_arc(work: Pass, scenes: Sequence[Entry]) -> None:
+    if told := _condense(work, "scribe_arc", scenes):
+        threads = {scene.thread for scene in scenes}
+        name = (threads.pop() if len(threads) == 1 else "") or told.title
+        extras = {SOURCES: [scene.id for scene in scenes]}
+        arc = scribe.new_recap(work, told, _mark(work, "arc", scenes), thread=name, extras=extras)
+        joining = [
+            Change(entry_id=scene.id, fields={"thread": name})
+            for scene in _open_to_models(work, scenes)
+            if not scene.thread
+        ]
+        scribe.save(work, [arc, *joining], _last_turn(work, scenes))
+
+
+def _write_story(work: Pass, story: Entry | None, arcs: Sequence[Entry]) -> Entry | None:
+    parts = [story, *arcs] if story else arcs
+    if (told := _condense(work, "scribe_story", parts)) is None:
+        return None
+    extras = {SOURCES: [*(sources_of(story) if story else ()), *(arc.id for arc in arcs)]}
+    change = scribe.new_recap(work, told, _mark(work, "story", parts), extras=extras)
+    if story:
+        fields = {name: change.fields[name] for name in ("content", "recap", "extras")}
+        change = Change(entry_id=story.id, version=story.version, fields=fields | {"title": story.title})
+    return scribe.save(work, [change], _last_turn(work, parts))
+
+
+def _condense(work: Pass, prompt: str, parts: Sequence[Entry]) -> Told | None:
+    settings = work.settings.scribe
+    text = "\n\n".join(opening(part.content, settings.chunk_tokens // len(parts)) for part in parts)
+    told = work.counsel("scribe").ask(
+        prompt,
+        text,
+        "recap",
+        lambda answer: scribe.read_told(answer, text),
+        fields={"words": max(int(settings.budget * _WORDS_A_TOKEN), _FEWEST_WORDS)},
+        overridable=False,
+    )
+    characters = dict.fromkeys(name for part in parts for name in mark_of(part).characters)
+    return told._replace(characters=list(characters)) if told else None
+
+
+def _mark(work: Pass, level: str, parts: Sequence[Entry]) -> dict[str, Any]:
+    places = [
+        place for part in parts for place in (mark_of(part).first, mark_of(part).last) if place is not None
+    ]
+    ends = {"first": min(places, default=None), "last": max(places, default=None)}
+    return {"level": level, "chat_id": work.view.chat_id} | ends
+
+
+def _last_turn(work: Pass, parts: Sequence[Entry]) -> str | None:
+    """The turn after which all these parts are known, so that swiping a later one takes nothing back."""
+    path = reading.path_of(work.runtime, work.view)
+    ends = [mark_of(part).last for part in parts]
+    end = max(each for each in ends if each is not None) if None not in ends else None
+    return next(
+        (line.turn_id for line in path if end is not None and line.position >= end), work.view.turn_id
+    )
+
+
+def _open_to_models(work: Pass, some: Sequence[Entry]) -> list[Entry]:
+    return [entry for entry in work.changeable(some) if not entry.rules.constant]

@@ -1,0 +1,137 @@
+"""Recaps of scenes, each building on the last."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any, NamedTuple, get_args
+
+from lorestone.authoring import reading, recaps
+from lorestone.authoring.counsel import line_in, names_in, text_in
+from lorestone.authoring.passes import Pass
+from lorestone.authoring.quoting import is_grounded, opening, roots
+from lorestone.authoring.reading import Line
+from lorestone.codex import changing, folders
+from lorestone.codex.runtime import Runtime
+from lorestone.model.change import Change
+from lorestone.model.entry import Entry, Recap
+from lorestone.model.errors import UnavailableError
+from lorestone.model.inbox import Proposal
+from lorestone.model.view import View
+from lorestone.store.entries import Origin
+
+_FEATURE = "scribe"
+_SIGNIFICANCES = get_args(Recap.model_fields["significance"].annotation)
+_EARLIER_TOKENS = 600
+_PASSAGE_TOKENS = 300
+# A long chat in which the scribe is switched on late is caught up with a few calls after each reply.
+_MOST_UNASKED = 5
+
+
+class Told(NamedTuple):
+    """A model's recap."""
+
+    title: str
+    text: str
+    characters: list[str]
+    significance: str
+
+
+def untold(runtime: Runtime, view: View, path: Sequence[Line]) -> list[Line]:
+    """The end of a path that no recap covers. One that waits in the inbox, or was deleted, covers its part."""
+    scenes = recaps.telling(runtime, view).scenes
+    reached = max((last for each in scenes if (last := recaps.mark_of(each).last) is not None), default=-1)
+    return [line for line in reading.unread(runtime, view, _FEATURE, path) if line.position > reached]
+
+
+def recap_chat(work: Pass, focus: str = "", *, unasked: bool = False) -> None:
+    """All that has no recap yet. With a focus, the latest messages whether or not they have one."""
+    settings, path = work.settings.scribe, reading.path_of(work.runtime, work.view)
+    work.target(settings.book, prefer_vault=True)
+    lines = untold(work.runtime, work.view, path)
+    if unasked and len(lines) < settings.every:
+        return
+    focused = path[-settings.window :] if focus else []
+    lines = [line for line in lines if not focused or line.position < focused[0].position]
+    runs = [(run, "") for run in reading.chunks(lines, settings.chunk_tokens, settings.window)]
+    runs += [(run, focus) for run in reading.chunks(focused, settings.chunk_tokens)]
+    before = recaps.telling(work.runtime, work.view).scenes[-1:]
+    earlier = before[0].content if before else ""
+    for number, (run, about) in enumerate(runs):
+        work.progress("Writing recaps", number, len(runs))
+        told = tell(work, run, earlier, about)
+        if told is None:
+            raise UnavailableError(
+                f"The model gave no usable recap of messages {run[0].position} to {run[-1].position}, so those "
+                "from there on have none. Try again, or give scribe.connection a stronger model."
+            )
+        work.progress("Writing recaps", number + 1, len(runs))
+        mark = {"chat_id": work.view.chat_id, "first": run[0].position, "last": run[-1].position}
+        save(work, [new_recap(work, told, mark)], run[-1].turn_id, passage_of(run))
+        reading.bookmark(work.runtime, work.view, _FEATURE, run[-1])
+        earlier = told.text
+        mid_message = number + 1 < len(runs) and runs[number + 1][0][0].position == run[-1].position
+        if unasked and number + 1 >= _MOST_UNASKED and not mid_message:
+            break
+
+
+def tell(work: Pass, run: Sequence[Line], earlier: str = "", focus: str = "") -> Told | None:
+    """The model reads the story and the last recap, and no lore, so it has no secret to let out."""
+    story = reading.transcript(run)
+    parts = [f"The recap before this one:\n{opening(earlier, _EARLIER_TOKENS)}"] if earlier else []
+    parts += [f"The part to recap:\n{story}", *([f"Give most room to this: {focus}"] if focus else [])]
+    return work.counsel("scribe").ask(
+        "scribe_scene", "\n\n".join(parts), "recap", lambda answer: read_told(answer, story)
+    )
+
+
+def read_told(answer: dict[str, Any], source: str) -> Told | None:
+    text, known = text_in(answer["recap"]), roots(source)
+    if not is_grounded(text, source):
+        return None
+    significance = line_in(answer.get("significance")).lower()
+    return Told(
+        line_in(answer.get("title"), 80) or line_in(opening(text, 12), 80),
+        text,
+        [name for name in names_in(answer.get("characters")) if roots(name) & known],
+        significance if significance in _SIGNIFICANCES else "moderate",
+    )
+
+
+def new_recap(work: Pass, told: Told, mark: dict[str, Any], **fields: Any) -> Change:
+    settings = work.settings.scribe
+    book = work.target(settings.book, prefer_vault=True)
+    # A folder of notes is read in the order of their names.
+    title = f"{date.today()} {told.title}" if work.is_vault(book) else told.title
+    recap = mark | {"characters": told.characters, "significance": told.significance}
+    own = {"title": title, "content": told.text, "kind": "recap", "tags": [settings.tag], "recap": recap}
+    return Change(book_id=book.id, fields=own | fields)
+
+
+def passage_of(run: Sequence[Line]) -> str:
+    return opening(reading.transcript(run), _PASSAGE_TOKENS)
+
+
+def save(work: Pass, changes: Sequence[Change], turn_id: str | None, passage: str = "") -> Entry | None:
+    """The first change's entry, which belongs to that turn. `None` if it waits in the inbox."""
+    folder, view = work.settings.scribe.folder, work.view
+    if "summarize" in work.settings.memory.approve:
+        work.propose(
+            Proposal(
+                kind="write",
+                title=changes[0].fields["title"],
+                reason="The scribe's recap waits for your yes.",
+                changes=list(changes),
+                passage=passage,
+                folder=folder,
+                chat_id=view.chat_id,
+                turn_id=turn_id,
+                source=_FEATURE,
+            )
+        )
+        return None
+    origin = Origin("model", _FEATURE, View(view.campaign_id, turn_id))
+    with work.runtime.database.write() as connection:
+        changes = [folders.placed(connection, each, folder, "Recaps of the story.") for each in changes]
+        written = changing.write(connection, view, changes, origin)
+    changing.follow_up(work.runtime, view, changes, written, origin)
+    work.written.append(written[0].label)
+    return written[0]

@@ -1,0 +1,153 @@
+"""People, places and things that a story has and the lore lacks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lorestone.authoring import finding, names, reading
+from lorestone.authoring.counsel import is_connected, line_in, names_in, objects_in, text_in
+from lorestone.authoring.passes import Pass
+from lorestone.authoring.quoting import has_name, is_grounded, mentions, opening
+from lorestone.authoring.reading import Line
+from lorestone.inbox.likeness import name_key
+from lorestone.index.keys import is_plain
+from lorestone.index.spelling import fold
+from lorestone.model.change import Change
+from lorestone.model.inbox import Proposal
+from lorestone.model.view import View
+from lorestone.store import entries
+
+FEATURE = "suggestions"
+_MOST_LISTED = 60
+_MOST_NAMES = 200
+_MOST_RECALLED_DRAFTS = 8
+_WORTH_SAYING = 0.7
+
+
+class Suggester:
+    """It remembers its drafts, so that a later chapter adds to one and doesn't replace it."""
+
+    def __init__(self, work: Pass, lines: Sequence[Line], origin: str = "") -> None:
+        self._work = work
+        self._origin = origin
+        self._book = work.target(work.settings.suggestions.book)
+        # Hidden entries count, and the model is told of none. So do those in the bin, which were turned down.
+        self._owner = View(work.view.campaign_id)
+        with work.runtime.database.read() as connection:
+            every = [
+                each
+                for bin in (False, True)
+                for each in entries.visible(connection, self._owner, deleted=bin)
+            ]
+        self._known = names.KnownNames(every)
+        self._speakers = names.KnownNames((), {line.speaker for line in lines})
+        self._drafts: dict[str, dict[str, Any]] = {}
+
+    def list_names(self, lines: Sequence[Line]) -> None:
+        """With no model: each name, with the first sentences that have it."""
+        found = [
+            each
+            for each in names.recurring(
+                [line.text for line in lines], self._work.settings.suggestions.mentions
+            )
+            if not (self._known.covers(each.name) or self._speakers.covers(each.name))
+        ]
+        if len(found) > _MOST_NAMES:
+            self._work.warnings.append(
+                f"Of {len(found)} names, the {_MOST_NAMES} most frequent were proposed."
+            )
+        proposals = []
+        for name, parts, sentences in found[:_MOST_NAMES]:
+            said = opening(" ".join(sentence for _, sentence in sentences[:3]), 300)
+            fields = {"title": name, "keys": [name, *parts], "content": said}
+            reason = f"Named {len(sentences)} times{self._origin}, and has no entry."
+            proposals.append(self._proposal(fields, reason, said, lines[sentences[-1][0]]))
+        self._work.propose(*proposals)
+
+    def draft(self, run: Sequence[Line]) -> None:
+        work, story = self._work, reading.transcript(run)
+        folded = fold(story)
+        there = finding.named_in(work.runtime, work.view, [story])[0][:_MOST_LISTED]
+        begun = [each for each in self._drafts.values() if any(has_name(folded, key) for key in each["keys"])]
+        parts = ["These have entries already:\n" + "\n".join(each.label for each in there)] if there else []
+        parts += [
+            f"Drafted from an earlier part:\n{each['title']}: {opening(each['content'], 250)}"
+            for each in begun[:_MOST_RECALLED_DRAFTS]
+        ]
+        answers = work.counsel("suggestions").ask(
+            "suggestions",
+            "\n\n".join([*parts, f"The story:\n{story}"]),
+            "entries",
+            lambda answer: objects_in(answer["entries"]),
+            known_by=story,
+        )
+        for answer in answers or ():
+            if fields := _read_draft(answer, story):
+                self._consider(fields, run)
+
+    def _consider(self, fields: dict[str, Any], run: Sequence[Line]) -> None:
+        work, title = self._work, fields["title"]
+        if self._known.owner(title):
+            return
+        reason = f"Named{self._origin or ' in the chat'}, and has no entry."
+        for entry, likeness in finding.similar(work.runtime, self._owner, title, fields["content"])[:1]:
+            if likeness >= work.settings.suggestions.similarity:
+                work.warnings.append(f"{title} was left out: it says the same as {entry.label}.")
+                return
+            if likeness >= _WORTH_SAYING:
+                reason += f" It is much like {entry.label}."
+        fields["keys"] = [key for key in fields["keys"] if not self._known.owner(key)] or [title]
+        self._drafts[name_key(title)] = fields
+        passage = " ".join(mentions((line.text for line in run), fields["keys"]))
+        # The draft may tell of anything in the run, so it goes if any of that is swiped away.
+        work.propose(self._proposal(fields, reason, passage, run[-1]))
+
+    def _proposal(self, fields: dict[str, Any], reason: str, passage: str, line: Line) -> Proposal:
+        return Proposal(
+            kind="entry",
+            title=fields["title"],
+            reason=reason,
+            urgency="low",
+            changes=[Change(book_id=self._book.id, fields=fields)],
+            passage=passage,
+            folder=self._work.settings.suggestions.folder,
+            chat_id=self._work.view.chat_id,
+            turn_id=line.turn_id,
+            source=FEATURE,
+        )
+
+
+def suggest(work: Pass, *, unasked: bool = False) -> None:
+    """From the latest messages of a chat."""
+    settings = work.settings.suggestions
+    lines = reading.path_of(work.runtime, work.view, max(settings.window, 2 * settings.every))
+    new = reading.unread(work.runtime, work.view, FEATURE, lines)
+    if not lines or (unasked and len(new) < settings.every):
+        return
+    suggester = Suggester(work, lines)
+    if is_connected(work.runtime):
+        runs = list(
+            reading.chunks(new if unasked else lines[-settings.window :], work.settings.scribe.chunk_tokens)
+        )
+        for number, run in enumerate(runs):
+            work.progress("Looking for new lore", number, len(runs))
+            suggester.draft(run)
+    else:
+        suggester.list_names(lines)
+    reading.bookmark(work.runtime, work.view, FEATURE, lines[-1])
+
+
+def _read_draft(answer: dict[str, Any], story: str) -> dict[str, Any] | None:
+    """`None` for one that the story doesn't have."""
+    title, content, folded = line_in(answer.get("title"), 80), text_in(answer.get("content")), fold(story)
+    keys = [
+        key for key in (title, *names_in(answer.get("keys"))) if is_plain(key) and not names.is_everyday(key)
+    ]
+    if not (title and any(has_name(folded, key) for key in keys) and is_grounded(content, story)):
+        return None
+    return {
+        "title": title,
+        "kind": line_in(answer.get("kind"), 30).lower().replace("recap", "event"),
+        "keys": list({fold(key): key for key in reversed(keys)}.values())[::-1],
+        "summary": line_in(answer.get("summary"), 600),
+        "content": content,
+    }

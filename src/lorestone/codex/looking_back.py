@@ -1,0 +1,109 @@
+"""The feed's account of past requests, and running one again under other settings."""
+
+import random
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from lorestone.codex import catalogue, chats, recalling
+from lorestone.codex.runtime import Runtime
+from lorestone.model.chat import TraceRecord, Turn
+from lorestone.model.errors import InvalidError
+from lorestone.model.markup import Speakers
+from lorestone.model.results import Recall
+from lorestone.model.scene import Scene, speakers_of
+from lorestone.model.trace import Trace
+from lorestone.model.view import View
+from lorestone.store import activity, traces
+from lorestone.store import chats as stored_chats
+
+_QUOTED = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    record: TraceRecord
+    chat: str
+    # The reply, and the message that it answers, both cut short.
+    reply: Turn | None
+    asked: Turn | None
+    # How many entries were left at each step, from `scope` to `injected`.
+    flow: list[tuple[str, int]]
+    # Titles by id, against the chat's request before. None for its first.
+    came: dict[str, str] | None
+    went: dict[str, str] | None
+
+
+def accounts(runtime: Runtime, campaign_id: str, *, chat_id: str | None = None, limit: int) -> list[Account]:
+    """The latest first."""
+    born = sorted(entry.created_at for entry in catalogue.standing(runtime, campaign_id) if entry.enabled)
+    with runtime.database.read() as connection:
+        # The oldest that are shown need something to be compared with.
+        records = traces.recent(connection, campaign_id, chat_id=chat_id, limit=2 * limit)
+        titles = {chat.id: chat.title for chat in stored_chats.of_campaign(connection, campaign_id)}
+        turns = activity.turns_by_id(connection, [record.turn_id for record in records[:limit]])
+        turns |= activity.turns_by_id(connection, [turn.parent_id for turn in turns.values()])
+    quoted = {turn.id: replace(turn, content=turn.content[:_QUOTED]) for turn in turns.values()}
+    found = []
+    for place, record in enumerate(records[:limit]):
+        earlier = (each for each in records[place + 1 :] if each.chat_id == record.chat_id and each.turn_id)
+        before, reply = next(earlier, None), quoted.get(record.turn_id or "")
+        found.append(
+            Account(
+                record,
+                chat=titles.get(record.chat_id or "", ""),
+                reply=reply,
+                asked=quoted.get(reply.parent_id or "") if reply else None,
+                flow=_flow(record.trace, bisect_right(born, record.created_at)),
+                came=_only_in(record.trace, before.trace) if before else None,
+                went=_only_in(before.trace, record.trace) if before else None,
+            )
+        )
+    return found
+
+
+def scene_of(runtime: Runtime, record: TraceRecord) -> tuple[Scene, str]:
+    """The story up to a past reply, and its last turn."""
+    turns = chats.tree(runtime, record.campaign_id, record.chat_id).turns if record.chat_id else []
+    by_id = {turn.id: turn for turn in turns}
+    path: list[Turn] = []
+    turn = reply = by_id.get(record.turn_id or "")
+    while turn and (turn := by_id.get(turn.parent_id or "")):
+        path.append(turn)
+    if not (reply and path):
+        raise InvalidError("That request left no turn in a chat, so its scene wasn't kept. Choose another.")
+    messages = [turn.message for turn in reversed(path)]
+    speakers = speakers_of(messages, Speakers("", reply.name))
+    return Scene(messages, speakers.character, speakers.user, cut=path[-1].position), path[0].id
+
+
+def compare(
+    runtime: Runtime,
+    campaign_id: str,
+    scene: Scene,
+    sides: Sequence[Mapping[str, Any]],
+    turn_id: str | None = None,
+) -> list[Recall]:
+    """One recall for each overlay of settings, with the same dice. It stores nothing."""
+    _, scene, settings = recalling.outside_a_chat(runtime, campaign_id, scene)
+    view = View(campaign_id, turn_id, "writer", scene.character)
+    scene = replace(scene, seed=random.getrandbits(32))
+    return [recalling.recall(runtime, view, scene, each) for each in [*map(settings.overlaid, sides)]]
+
+
+def _flow(trace: Trace, in_scope: int) -> list[tuple[str, int]]:
+    sent = sum(verdict.chosen for verdict in trace.verdicts.values())
+    listed = {event.kind: len(event.entry_ids) for event in trace.events}
+    between = [(kind, listed[kind]) for kind in ("pulled", "manifest") if kind in listed]
+    between = sorted(between, key=lambda step: -step[1]) or [("weighed", len(trace.verdicts))]
+    return [("scope", max(in_scope, len(trace.verdicts))), *between, ("injected", sent)]
+
+
+def _only_in(one: Trace, other: Trace) -> dict[str, str]:
+    theirs = {verdict.entry_id for verdict in other.verdicts.values() if verdict.chosen}
+    return {
+        verdict.entry_id: verdict.title
+        for verdict in one.verdicts.values()
+        if verdict.chosen and verdict.entry_id not in theirs
+    }

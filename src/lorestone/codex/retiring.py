@@ -1,0 +1,69 @@
+"""Renaming and deleting a campaign, and replacing a whole codex. What goes is kept in a file beside it."""
+
+import tempfile
+from datetime import datetime
+from pathlib import Path
+
+from lorestone.codex import embedding, sample
+from lorestone.codex.runtime import Runtime, checked_name
+from lorestone.model.book import CampaignRecord
+from lorestone.model.errors import InvalidError, StorageError
+from lorestone.store import backups, books, campaigns, replacing, vaults
+
+
+def rename(runtime: Runtime, campaign: CampaignRecord, name: str) -> CampaignRecord:
+    name = checked_name(name)
+    with runtime.database.write() as connection:
+        if (other := campaigns.find(connection, name)) and other.id != campaign.id:
+            raise InvalidError(f"There is a campaign named {other.name} already. Choose another name.")
+        campaigns.rename(connection, campaign.id, name)
+        own = books.get(connection, campaign.own_book_id)
+        if own.name == f"{campaign.name} memories":
+            others = [book for book in books.every(connection) if book.id != own.id]
+            books.save(
+                connection, own.model_copy(update={"name": books.free_name(f"{name} memories", others)})
+            )
+    return runtime.campaign(name)
+
+
+def delete(runtime: Runtime, campaign: CampaignRecord) -> Path | None:
+    """With the books that only it uses, but no vault. Gives the backup; an untouched sample needs none."""
+    kept = None if sample.is_untouched(runtime, campaign) else _keep_a_copy(runtime, "before-deleting")
+    with runtime.database.write() as connection:
+        followed = vaults.every(connection)
+        others_own = {each.own_book_id for each in campaigns.every(connection) if each.id != campaign.id}
+        unshared = [
+            book.id
+            for book in books.of_campaign(connection, campaign.id)
+            if not (book.everywhere or book.id in followed or book.id in others_own)
+            and books.campaign_ids(connection, book.id) == [campaign.id]
+        ]
+        campaigns.remove(connection, campaign.id, unshared)
+    runtime.forget_indexes()
+    return kept
+
+
+def restore(runtime: Runtime, backup: Path) -> Path:
+    """Replace an open codex with a backup, which is used up. Gives where the replaced one is kept."""
+    try:
+        backups.check(backup)
+    except StorageError as error:
+        raise InvalidError(str(error).replace(str(backup), "The upload")) from None
+    kept = _keep_a_copy(runtime, "replaced")
+    replacing.replace_contents(runtime.database, backup)
+    runtime.forget_indexes()
+    for campaign in runtime.campaigns():
+        embedding.request_vectors(runtime, campaign.id)
+    return kept
+
+
+def scratch_folder(runtime: Runtime) -> tempfile.TemporaryDirectory[str]:
+    """Beside the codex, since a backup may be larger than the system's temporary folder allows."""
+    return tempfile.TemporaryDirectory(prefix=".restoring-", dir=runtime.database.path.parent)
+
+
+def _keep_a_copy(runtime: Runtime, why: str) -> Path:
+    path = runtime.database.path
+    kept = path.with_name(f"{path.stem}.{why}-{datetime.now():%Y%m%d-%H%M%S-%f}{path.suffix}")
+    backups.back_up(runtime.database, kept)
+    return kept

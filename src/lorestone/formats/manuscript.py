@@ -1,0 +1,69 @@
+"""A story to be read and not imported: a chat log, or a manuscript in Markdown, plain text or DOCX."""
+
+import re
+
+from lorestone.formats import chatlog, docx
+from lorestone.formats.source import Source
+from lorestone.model.errors import FormatError
+from lorestone.model.scene import Message
+
+_GIVE = "Give a chat log, or a manuscript as Markdown, text or DOCX"
+_FOREIGN = {
+    b"%PDF": "a PDF",
+    b"{\\rtf": "an RTF file",
+    b"\xd0\xcf\x11\xe0": "an old or a locked Word document",
+}
+_FRONT_MATTER = re.compile(r"\A\s*---\n(?:[\w-]+ *:.*\n)(?:.*\n){0,100}?(?:---|\.\.\.) *(?:\n|\Z)")
+# An author's notes to self are not the story.
+_COMMENT = re.compile(r"<!--.*?-->|%%.*?%%", re.DOTALL)
+_WIKILINK = re.compile(r"\[\[(?:[^\]|\n]*\|)?([^\]\n]*)\]\]")
+_BLOCK_START = re.compile(r"\s*(?:#+ |[-*+>|] |\d+[.)] )")
+_SENTENCE_END = re.compile(r"[.!?…。！？:][\"'”’»*_)]*\s*$")
+_WRAPPED_WIDTH = 132
+
+
+def read(source: Source) -> tuple[list[Message], list[str]]:
+    """Its messages, or its paragraphs as a narrator's; and any warnings."""
+    if source.is_folder:
+        raise FormatError(f"{source.name} is a folder. {_GIVE}.")
+    for start, what in _FOREIGN.items():
+        if source.data.startswith(start):
+            raise FormatError(f"{source.name} is {what}. {_GIVE}.")
+    messages, warnings = _read(source)
+    if not any(message.content.strip() for message in messages):
+        raise FormatError(f"{source.name} has no text that can be read. {_GIVE}.")
+    return messages, [f"{source.name}: {warning}" for warning in warnings]
+
+
+def _read(source: Source) -> tuple[list[Message], list[str]]:
+    if docx.detect(source):
+        return [Message("system", text) for text in docx.paragraphs(source)], []
+    doubts = [f"{source.doubt}."] if source.doubt else []
+    if chatlog.detect(source) and (log := chatlog.read(source)).chat:
+        named = [
+            each.message._replace(name=each.message.name or each.message.role) for each in log.chat.turns
+        ]
+        return named, [*doubts, *log.warnings]
+    if source.json is not None or source.json_error:
+        raise FormatError(
+            f"{source.name} is JSON, and not a chat. {_GIVE}; `lorestone import` takes lorebooks."
+        )
+    return [Message("system", text) for text in _paragraphs(source.text)], doubts
+
+
+def _paragraphs(text: str) -> list[str]:
+    text = _FRONT_MATTER.sub("", "\n".join(text.splitlines()).replace("\xa0", " "))
+    found: list[str] = []
+    for block in re.split(r"\n\s*\n", _WIKILINK.sub(r"\1", _COMMENT.sub("", text))):
+        before = ""
+        for line in block.split("\n"):
+            # A line may be a paragraph, or as much of one as fits a typewriter's width.
+            wrapped = before and len(before) <= _WRAPPED_WIDTH and not before.lstrip().startswith("#")
+            if wrapped and not (
+                _BLOCK_START.match(line) or (_SENTENCE_END.search(before) and len(before) < 50)
+            ):
+                found[-1] += f" {line.strip()}"
+            elif line.strip():
+                found.append(line.strip())
+            before = line.rstrip()
+    return found

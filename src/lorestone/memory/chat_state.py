@@ -1,0 +1,122 @@
+"""What one chat remembers beside its entries, as one of its paths sees it."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Literal
+
+from pydantic import Field
+
+from lorestone.codex.runtime import Runtime
+from lorestone.model.entry import Frozen, Role
+from lorestone.model.results import Block
+from lorestone.model.settings import Settings
+from lorestone.model.view import View
+from lorestone.store import chats, marks, nodes, revisions
+
+
+class AuthorsNotebook(Frozen):
+    """A person's text for one chat. `None` follows the setting."""
+
+    text: str = ""
+    position: Literal["system", "last_user", "at_depth"] | None = None
+    depth: int | None = Field(None, ge=0)
+    role: Role | None = None
+
+
+class ChatState(Frozen):
+    # The model's own notes, by title.
+    notebook: dict[str, str] = Field(default_factory=dict)
+    authors_notebook: AuthorsNotebook = Field(default_factory=AuthorsNotebook)
+    # What `!scene` has set.
+    scene: dict[str, list[str]] = Field(default_factory=dict)
+    # The label of each, by the id of an entry or of a node.
+    pins: dict[str, str] = Field(default_factory=dict)
+    blocks: dict[str, str] = Field(default_factory=dict)
+
+
+_NOTHING = ChatState()
+
+
+def read(runtime: Runtime, view: View) -> ChatState:
+    if not _marks(runtime, view):
+        return _NOTHING
+    on_path = partial(standing, runtime, view)
+    return ChatState(
+        notebook=on_path("note"),
+        authors_notebook=on_path("authors-notebook").get("", {}),
+        scene=on_path("scene"),
+        pins=on_path("pin"),
+        blocks=on_path("block"),
+    )
+
+
+def standing(runtime: Runtime, view: View, kind: marks.Kind) -> dict[str, Any]:
+    path = view.path
+    if path is None:
+        with runtime.database.read() as connection:
+            path = revisions.own_path(connection, view)
+    return marks.standing(_marks(runtime, view), path, kind)
+
+
+def mark(
+    runtime: Runtime, view: View, kind: marks.Kind, values: Mapping[str, Any], turn_id: str | None = None
+) -> None:
+    """With no turn, it stands on all the chat's paths."""
+    with runtime.database.write() as connection:
+        marks.add(connection, view.campaign_id, view.chat_id or "", turn_id, kind, values)
+
+
+def latest_view(runtime: Runtime, campaign_id: str, chat_id: str) -> View:
+    """The owner's, at the end of a stored chat's latest path."""
+    with runtime.database.read() as connection:
+        chat = chats.get(connection, campaign_id, chat_id)
+    return View(campaign_id, chat.head_id, chat_id=chat.id)
+
+
+def write_authors_notebook(runtime: Runtime, view: View, notebook: AuthorsNotebook) -> None:
+    mark(runtime, view, "authors-notebook", {"": notebook.model_dump()})
+
+
+def entries_under(runtime: Runtime, view: View, chosen: Mapping[str, str]) -> frozenset[str]:
+    """The ids of the entries that pins or blocks stand for. A branch is read afresh, so it holds new ones."""
+    if not chosen:
+        return frozenset()
+    with runtime.index(view.campaign_id).showing(view) as index:
+        ids = set(chosen)
+        if ids - index.slots.keys():
+            trees = (
+                runtime.cached(("nodes", each), partial(nodes.of_book, book_id=each)) for each in index.books
+            )
+            every = [node for tree in trees for node in tree]
+            while below := {node.id for node in every if node.parent_id in ids} - ids:
+                ids |= below
+            ids |= {entry.id for entry in index.entries if entry and entry.node_id in ids}
+        return frozenset(ids & index.slots.keys())
+
+
+def with_scene(settings: Settings, state: ChatState) -> Settings:
+    if not state.scene:
+        return settings
+    named = {
+        name: values for name, values in state.scene.items() if name in ("era", "place", "type", "present")
+    }
+    own = {name: values for name, values in state.scene.items() if name not in named}
+    layer: dict[str, Any] = {f"scene.{name}": values for name, values in named.items()}
+    return settings.overlaid(layer | {"scene.fields": settings.scene.fields | own})
+
+
+def notebook_text(notes: Mapping[str, str]) -> str:
+    return "\n".join(f"- {title}: {note}" for title, note in notes.items())
+
+
+def authors_block(state: ChatState, settings: Settings) -> Block:
+    own, memory = state.authors_notebook, settings.memory
+    depth = memory.authors_depth if own.depth is None else own.depth
+    return Block(
+        own.position or memory.authors_position, own.text.strip(), depth, own.role or memory.authors_role
+    )
+
+
+def _marks(runtime: Runtime, view: View) -> list[marks.Mark]:
+    load = partial(marks.of_chat, campaign_id=view.campaign_id, chat_id=view.chat_id or "")
+    return runtime.cached(("marks", view.campaign_id, view.chat_id), load)

@@ -1,0 +1,46 @@
+"""Where in a book's tree a model's entry goes."""
+
+from lorestone.codex.runtime import Runtime
+from lorestone.model.book import Book, Node
+from lorestone.model.errors import InvalidError
+from lorestone.model.view import check_writable
+from lorestone.store import nodes
+
+_DEEPEST, _LONGEST_LABEL = 6, 80
+
+
+def node_for(runtime: Runtime, book: Book, category: str) -> str:
+    """The id of the node at a path such as `People/Ferrymen`, or with that label. One that is missing is made."""
+    path = tuple(filter(None, (" ".join(label.split()).strip(". ") for label in category.split("/"))))
+    if not 0 < len(path) <= _DEEPEST or max(map(len, path)) > _LONGEST_LABEL:
+        raise InvalidError(
+            f"A category is up to {_DEEPEST} short labels with / between them, such as People/Smugglers."
+        )
+    check_writable(book)
+    with runtime.database.write() as connection:
+        tree = nodes.of_book(connection, book.id)
+        found = _at(tree, path) or nodes.ensure_paths(connection, book.id, [path])[path]
+        if found.retired:
+            nodes.save(connection, found.model_copy(update={"retired": False}))
+        return found.id
+
+
+def default_node(runtime: Runtime, book: Book, kind: str) -> str | None:
+    """`None` leaves it to a tree that was built, which files by meaning. Otherwise entries go by their kind."""
+    with runtime.database.read() as connection:
+        built = any(not node.folder for node in nodes.of_book(connection, book.id))
+    label = " ".join(kind.replace("/", " ").split()).strip(". ")[:_LONGEST_LABEL].capitalize()
+    return None if built else node_for(runtime, book, label or "Memories")
+
+
+def _at(tree: list[Node], path: tuple[str, ...]) -> Node | None:
+    by_id = {node.id: node for node in tree}
+
+    def ends_with(node: Node | None, labels: tuple[str, ...]) -> bool:
+        if not labels:
+            return True
+        if node is None or node.label.casefold() != labels[-1].casefold():
+            return False
+        return ends_with(by_id.get(node.parent_id or ""), labels[:-1])
+
+    return next((node for node in tree if ends_with(node, path)), None)

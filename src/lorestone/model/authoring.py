@@ -1,0 +1,57 @@
+"""What comes of the work that helps a world to grow."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from lorestone.model.change import Change
+from lorestone.model.entry import Frozen
+from lorestone.model.inbox import ItemKind, Quote
+from lorestone.model.trace import ToolUse
+
+
+class Finding(Frozen):
+    """One thing that a pass proposed or noticed."""
+
+    kind: ItemKind
+    title: str
+    reason: str = ""
+    quotes: list[Quote] = Field(default_factory=list)
+    # Its item in the inbox. None for a remark that asks for no decision.
+    item_id: str | None = None
+
+
+class WorkReport(Frozen):
+    """What a pass came to."""
+
+    # In a sentence.
+    done: str
+    job_id: str | None = None
+    findings: list[Finding] = Field(default_factory=list)
+    # The titles of the recaps that it wrote.
+    written: list[str] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)
+
+
+class Remark(Frozen):
+    """One message of a conversation with a model that has tools."""
+
+    role: Literal["user", "assistant"]
+    content: str
+    # What it called before it answered.
+    tools: list[ToolUse] = Field(default_factory=list)
+
+
+class Conversation(Frozen):
+    """A talk with the librarian, and the entry that it is drafting."""
+
+    id: str
+    title: str = ""
+    # The inbox item that it was opened from.
+    item_id: str | None = None
+    messages: list[Remark] = Field(default_factory=list)
+    draft: Change = Field(default_factory=Change)
+    # The hidden entries that the librarian has read, by title. Its draft may repeat them.
+    secrets_read: list[str] = Field(default_factory=list)
+    updated_at: datetime

@@ -1,0 +1,65 @@
+"""Entries made ready for a page: their text as HTML, and their links as addresses."""
+
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from lorestone.codex import catalogue, vaults
+from lorestone.codex.catalogue import Found
+from lorestone.codex.runtime import Runtime
+from lorestone.model.book import CampaignRecord
+from lorestone.model.entry import Entry, Frozen
+from lorestone.model.tokens import estimate_tokens
+from lorestone.server import markdown
+
+_CHARACTERS_ON_A_CARD = 1200
+
+
+class Card(Frozen):
+    entry: Entry
+    label: str
+    html: str
+    tokens: int
+    # Each title, with its entry's address if it has one.
+    links: list[tuple[str, str | None]]
+    note_link: str | None
+    relevance: float | None
+    reasons: list[str]
+
+
+class Press:
+    """Prints the cards of one campaign."""
+
+    def __init__(self, runtime: Runtime, campaign: CampaignRecord) -> None:
+        self.entries = catalogue.standing(runtime, campaign.id)
+        self._runtime = runtime
+        self._campaign = campaign
+        self._ids = catalogue.ids_by_name(self.entries)
+        self._remote_images = runtime.settings().web.remote_images
+
+    def html(self, text: str) -> str:
+        return markdown.render(text, self._address, remote_images=self._remote_images)
+
+    def cards(self, found: Sequence[Found], *, whole: bool = False) -> list[Card]:
+        """Unless they are `whole`, their text is cut to what a card has room for."""
+        note_links = vaults.note_links(self._runtime, [each.entry for each in found])
+        cards = []
+        for each in found:
+            entry = each.entry
+            text = entry.content if whole else entry.content[:_CHARACTERS_ON_A_CARD]
+            cards.append(
+                Card(
+                    entry=entry.model_copy(update={"extras": {}}),
+                    label=entry.label,
+                    html=self.html(text),
+                    tokens=estimate_tokens(entry.content),
+                    links=[(title, self._address(title)) for title in entry.links],
+                    note_link=note_links.get(entry.id),
+                    relevance=each.relevance,
+                    reasons=list(each.reasons),
+                )
+            )
+        return cards
+
+    def _address(self, name: str) -> str | None:
+        entry_id = self._ids.get(name.strip().casefold())
+        return entry_id and f"/c/{quote(self._campaign.name, safe='')}/entry?id={quote(entry_id, safe='')}"

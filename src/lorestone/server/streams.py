@@ -1,0 +1,53 @@
+"""What the server's event streams share."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import StreamingResponse
+
+from lorestone.codex import feed
+from lorestone.codex.feed import LiveEvent
+from lorestone.codex.runtime import Runtime
+
+STREAM: dict[str, Any] = {
+    "response_class": StreamingResponse,
+    "responses": {200: {"content": {"text/event-stream": {}}}},
+}
+# Proxies close a connection that stays silent.
+QUIET_SECONDS = 15
+STILL_HERE = ": listening\n\n"
+TICK_SECONDS = 0.2
+# A listener that reads no more misses what comes after this many.
+_MOST_WAITING = 1000
+
+
+@contextmanager
+def controller_events(runtime: Runtime) -> Iterator[asyncio.Queue[LiveEvent]]:
+    loop, waiting = asyncio.get_running_loop(), asyncio.Queue[LiveEvent](_MOST_WAITING)
+
+    def put(event: LiveEvent) -> None:
+        with suppress(asyncio.QueueFull):
+            waiting.put_nowait(event)
+
+    with feed.listening(runtime, lambda event: loop.call_soon_threadsafe(put, event)):
+        yield waiting
+
+
+async def next_within_a_tick(waiting: asyncio.Queue[LiveEvent]) -> LiveEvent | None:
+    try:
+        return await asyncio.wait_for(waiting.get(), TICK_SECONDS)
+    except TimeoutError:
+        return None
+
+
+def is_stopping(request: Request) -> bool:
+    server = getattr(request.app.state, "server", None)
+    return server is not None and server.should_exit
+
+
+def event_stream(events: AsyncIterator[str]) -> StreamingResponse:
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingResponse(events, media_type="text/event-stream", headers=headers)

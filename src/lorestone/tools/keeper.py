@@ -1,0 +1,135 @@
+"""The background keeper: a model that reads a finished exchange, and makes the writes that the writer might have.
+
+It answers in JSON and not with tool calls, so that a model which can't call tools can be one.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from lorestone.chats.asides import story_only
+from lorestone.chats.tree import Tree
+from lorestone.codex import asking, recalling
+from lorestone.codex.runtime import Runtime
+from lorestone.llm.answers import read_json
+from lorestone.memory import chat_state, trackers
+from lorestone.model.errors import UnavailableError
+from lorestone.model.progress import Progress
+from lorestone.model.scene import Message, Scene, Timers
+from lorestone.model.view import View
+from lorestone.store import chats, traces
+from lorestone.tools import registry
+from lorestone.tools.definition import Tool
+from lorestone.tools.desk import Desk
+from lorestone.tools.showing import as_data, in_full
+
+_JOB = "keeper"
+_LONGEST_MESSAGE = 6000
+
+
+def register(runtime: Runtime) -> None:
+    runtime.jobs.register(_JOB, lambda payload, progress: _keep(runtime, payload, progress))
+
+
+def request(runtime: Runtime, view: View, order: str = "") -> None:
+    """For the stored reply at the view's turn. An `order` is the user's, which the writer didn't carry out."""
+    payload = {
+        "campaign": view.campaign_id,
+        "chat": view.chat_id,
+        "turn": view.turn_id,
+        "character": view.character,
+    }
+    runtime.jobs.submit(_JOB, payload | {"order": order})
+
+
+def _keep(runtime: Runtime, payload: dict[str, Any], progress: Progress) -> None:
+    campaign_id, turn_id = payload["campaign"], payload["turn"]
+    settings = runtime.settings(campaign_id)
+    with runtime.database.read() as connection:
+        tree = Tree(
+            chats.get(connection, campaign_id, payload["chat"]), chats.tree(connection, payload["chat"])
+        )
+        timers = chats.timers_of(connection, turn_id) or Timers()
+    turns = list(tree.back_from(tree.turns.get(turn_id)))
+    view = View(
+        campaign_id,
+        turn_id,
+        "writer",
+        payload["character"],
+        chat_id=payload["chat"],
+        path=frozenset(turn.id for turn in turns),
+        alone=settings.memory.scope == "chat",
+        revealed=frozenset(timers.revealed),
+    )
+    # A reply that was continued is read again.
+    done = f"kept {turn_id} {len(turns[0].content)}" if turns else ""
+    if not turns or done in chat_state.standing(runtime, view, "done"):
+        return
+    view = replace(
+        view, blocked=chat_state.entries_under(runtime, view, chat_state.read(runtime, view).blocks)
+    )
+    latest = [turn.message for turn in islice(turns, settings.keeper.context_messages)][::-1]
+    messages = story_only(latest, settings.commands.prefix)
+    if not messages:
+        return
+    desk = Desk(runtime, view, settings, "keeper", turn_id, passage=messages[-1].content[:600])
+    tools = {each.name: each for each in registry.offered(desk) if not each.read_only}
+    progress("Keeping the world current", 0, 1)
+    calls = _ask(desk, messages, tools, payload["order"])
+    # First, so that a job which is run again after a crash writes nothing twice.
+    chat_state.mark(runtime, view, "done", {done: True}, turn_id)
+    for name, arguments in calls[: settings.keeper.writes]:
+        if name in tools:
+            tools[name].call(desk, arguments)
+    with runtime.database.write() as connection:
+        traces.add_tool_uses(connection, campaign_id, turn_id, desk.uses)
+    progress("Keeping the world current", 1, 1)
+
+
+def _ask(
+    desk: Desk, messages: Sequence[Message], tools: dict[str, Tool], order: str
+) -> list[tuple[str, object]]:
+    runtime, view = desk.runtime, desk.view
+    local = desk.settings.overlaid({"recall.mode": "auto"})
+    scene = Scene(messages, view.character, timers=Timers(revealed=sorted(view.revealed)))
+    near = [
+        hit.entry
+        for hit in recalling.recall(runtime, view, scene, local).hits
+        if not hit.entry.rules.constant
+    ]
+    lore = {entry.id: entry for entry in [*trackers.every(runtime, view), *near]}.values()
+    told = "\n\n".join(f"{each.name or each.role}: {each.content[-_LONGEST_MESSAGE:]}" for each in messages)
+    parts = {
+        "What is recorded already": as_data("\n\n".join(in_full(desk, entry) for entry in lore))
+        if lore
+        else "",
+        "Your notebook": chat_state.notebook_text(chat_state.read(runtime, view).notebook),
+        "The story's latest messages": as_data(told),
+        "The user asks": order,
+    }
+    asker = asking.asker_for(runtime, "keeper", view.campaign_id)
+    prompt = asker.prompt(
+        "keeper",
+        "\n\n".join(f"{heading}:\n{text}" for heading, text in parts.items() if text),
+        reference="Tools:\n"
+        + "\n".join(
+            f"{each.name}: {each.description} {json.dumps(each.parameters)}" for each in tools.values()
+        ),
+        fields={"most": desk.settings.keeper.writes},
+    )
+    answer = read_json(asker.ask(prompt).text, keys=["calls"])
+    if answer is None:
+        raise UnavailableError(
+            "The keeper's model didn't answer in JSON, so nothing was written for that reply."
+        )
+    calls = answer.get("calls", [answer]) if isinstance(answer, dict) else answer
+    return [_call(each) for each in calls if isinstance(each, dict)] if isinstance(calls, list) else []
+
+
+def _call(given: dict[str, Any]) -> tuple[str, object]:
+    """Small models put the arguments beside the tool's name as often as under it."""
+    naming = "tool" if "tool" in given else "name"
+    beside = {name: value for name, value in given.items() if name != naming}
+    return str(given.get(naming)), given.get("arguments", beside)

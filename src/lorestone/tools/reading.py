@@ -1,0 +1,120 @@
+"""The tools that look things up."""
+
+import re
+from typing import Annotated
+
+from pydantic import Field
+
+from lorestone.codex import searching
+from lorestone.inbox import queue
+from lorestone.model.entry import Entry
+from lorestone.model.errors import ForbiddenError, InvalidError
+from lorestone.model.tokens import estimate_tokens
+from lorestone.tools.definition import tool
+from lorestone.tools.desk import Desk
+from lorestone.tools.showing import as_data, in_full, in_short, is_open, seen
+
+# Search gives a person its long shots too. A model would take them for answers.
+_FLOOR = 0.02
+_MOST_QUERIES, _MOST_LINKED, _PAGE = 20, 6, 40
+_WIKILINK = re.compile(r"\[\[([^\]|#]+)")
+
+
+@tool(read_only=True)
+def recall_lore(
+    desk: Desk,
+    queries: Annotated[list[str], Field(description="Names, ids or plain questions. Ask them all at once.")],
+) -> str:
+    """Look up the story's lore and memories. Use it before you write about a person, place, thing or past
+    event whose facts you don't have before you, and before you change an entry."""
+    queries = list(dict.fromkeys(filter(str.strip, queries)))
+    if not queries:
+        raise InvalidError('`queries` is empty. Give one or more, such as ["who keeps the ferry?"].')
+    allowed = desk.spend("searches", len(queries), desk.settings.tools.searches)
+    if not allowed:
+        raise ForbiddenError("The searches for this reply are used up. Write with what you have.")
+    asked, unasked = queries[: min(allowed, _MOST_QUERIES)], queries[min(allowed, _MOST_QUERIES) :]
+    every = seen(desk)
+    answers = {query: _answers(desk, query, every) for query in asked}
+    # Each query's best comes before any query's second best.
+    ranked = sorted(
+        ((place, entry) for found in answers.values() for place, entry in enumerate(found)),
+        key=lambda each: each[0],
+    )
+    found = list({entry.id: entry for _, entry in ranked}.values())
+    known = [entry for entry in found if desk.shown.get(entry.id) == entry.version]
+    whole, short = within_budget(desk, [entry for entry in found if entry not in known])
+    lines = [in_full(desk, entry) for entry in whole]
+    if others := short + [
+        each for each in _linked(whole, every) if each not in found and each.id not in desk.shown
+    ]:
+        lines.append("\n".join(["In short:", *map(in_short, others)]))
+    notes = [f"Nothing is recorded about: {query}" for query, entries in answers.items() if not entries]
+    notes += [f"Already before you: {', '.join(entry.label for entry in known)}."] if known else []
+    notes += [f"Not searched, for want of searches: {'; '.join(unasked)}"] if unasked else []
+    return "\n".join([as_data("\n\n".join(lines))] * bool(lines) + notes)
+
+
+@tool(read_only=True)
+def list_lore(
+    desk: Desk,
+    kind: Annotated[str, Field(description="Only this kind, such as character or recap.")] = "",
+    tag: Annotated[str, Field(description="Only those with this tag.")] = "",
+    arc: Annotated[str, Field(description="Only those of this arc.")] = "",
+    page: Annotated[int, Field(ge=1, description="From 1.")] = 1,
+) -> str:
+    """List entries in short, the latest changed first. Use it to see what exists or what happened lately,
+    when you have no name to look up."""
+    every = seen(desk)
+    found = [
+        entry
+        for entry in every
+        if kind.casefold() in ("", entry.kind.casefold())
+        and arc.casefold() in ("", entry.thread.casefold())
+        and tag.casefold() in ("", *map(str.casefold, entry.tags))
+    ]
+    found.sort(key=lambda entry: entry.updated_at, reverse=True)
+    if shown := found[(page - 1) * _PAGE : page * _PAGE]:
+        more = f" Ask for page {page + 1} to see more." if len(found) > page * _PAGE else ""
+        return as_data("\n".join(map(in_short, shown))) + f"\n{len(shown)} of {len(found)}.{more}"
+    if found:
+        return f"Those {len(found)} entries end at page {(len(found) - 1) // _PAGE + 1}."
+    kinds, arcs = (
+        ", ".join(sorted({getattr(entry, name) for entry in every} - {""})[:30])
+        for name in ("kind", "thread")
+    )
+    return f"No entry fits. Kinds: {kinds or 'none'}. Arcs: {arcs or 'none'}."
+
+
+def within_budget(desk: Desk, entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """Those that fit a result whole, and the rest. The first always does, or it could never be read."""
+    whole: list[Entry] = []
+    rest, left = [], desk.settings.tools.result_budget
+    for entry in entries:
+        if (tokens := estimate_tokens(entry.content) + 20) <= left or not whole:
+            whole.append(entry)
+            left -= tokens
+        else:
+            rest.append(entry)
+    return whole, rest
+
+
+def _answers(desk: Desk, query: str, every: list[Entry]) -> list[Entry]:
+    wanted, most = " ".join(query.split()).casefold(), desk.settings.tools.results
+    if exact := [entry for entry in every if wanted in (entry.id, entry.label.casefold())]:
+        return exact[:most]
+    hits = searching.search(desk.runtime, desk.view, query, desk.settings, limit=most * 2)
+    floor = min(_FLOOR, hits[0].relevance) if hits else 0
+    found = [hit.entry for hit in hits if hit.relevance >= floor and is_open(desk, hit.entry)][:most]
+    if not found and not desk.no_writing:
+        queue.note_gap(desk.runtime, desk.view, query, desk.passage, desk.turn_id)
+    return found
+
+
+def _linked(entries: list[Entry], every: list[Entry]) -> list[Entry]:
+    titles = {
+        title.strip().casefold()
+        for entry in entries
+        for title in (*entry.links, *_WIKILINK.findall(entry.content))
+    }
+    return [entry for entry in every if entry.title.casefold() in titles][:_MOST_LINKED] if titles else []

@@ -1,0 +1,102 @@
+"""Every tool, and those that one desk is offered."""
+
+from dataclasses import replace
+from typing import Any
+
+from lorestone.codex.runtime import Runtime
+from lorestone.memory import trackers
+from lorestone.model.entry import Frozen
+from lorestone.model.errors import NotFoundError
+from lorestone.model.trace import ToolUse
+from lorestone.model.view import Audience, View
+from lorestone.tools.browsing import browse_lore
+from lorestone.tools.definition import Tool
+from lorestone.tools.desk import Desk
+from lorestone.tools.following import flag_lore, notebook, summarize_scene, track_lore
+from lorestone.tools.reading import list_lore, recall_lore
+from lorestone.tools.writing import (
+    forget_lore,
+    merge_lore,
+    record_lore,
+    reorganize_lore,
+    revise_lore,
+    split_lore,
+)
+
+TOOLS = (
+    recall_lore,
+    list_lore,
+    browse_lore,
+    record_lore,
+    revise_lore,
+    forget_lore,
+    merge_lore,
+    split_lore,
+    reorganize_lore,
+    track_lore,
+    summarize_scene,
+    notebook,
+    flag_lore,
+)
+
+
+class Hints(Frozen):
+    """As MCP spells them."""
+
+    readOnlyHint: bool  # noqa: N815
+    destructiveHint: bool  # noqa: N815
+    openWorldHint: bool = False  # noqa: N815
+
+
+class Offer(Frozen):
+    """A tool, for an agent that calls it from outside."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    annotations: Hints
+
+
+def offered(desk: Desk) -> list[Tool]:
+    """Those that are switched on, naming the trackers. A player only reads."""
+    tools = [
+        each
+        for each in TOOLS
+        if getattr(desk.settings.tools, each.name) and (each.read_only or desk.view.audience != "player")
+    ]
+    every = trackers.every(desk.runtime, desk.view)
+    typed, free = ([each.label for each in every if bool(each.fields) == has] for has in (True, False))
+    notes = {track_lore.name: typed, revise_lore.name: free}
+    return [
+        replace(each, note=f"Trackers to keep current with it: {'; '.join(names)}.")
+        if (names := notes.get(each.name))
+        else each
+        for each in tools
+    ]
+
+
+def offers(desk: Desk) -> list[Offer]:
+    return [
+        Offer(
+            name=each.name,
+            description=each.description,
+            parameters=each.parameters,
+            annotations=Hints(readOnlyHint=each.read_only, destructiveHint=each.destructive),
+        )
+        for each in offered(desk)
+    ]
+
+
+def call(desk: Desk, name: str, arguments: object) -> ToolUse:
+    tools = {each.name: each for each in offered(desk)}
+    if name not in tools:
+        raise NotFoundError(f"There is no tool {name} here. There are: {', '.join(tools)}.")
+    return tools[name].call(desk, arguments)
+
+
+def outside_desk(
+    runtime: Runtime, campaign_id: str, caller: str, audience: Audience = "owner", character: str = ""
+) -> Desk:
+    """For an agent that is in no chat: its writes stand on every path, and its notebook is its audience's."""
+    view = View(campaign_id, None, audience, character, chat_id=f"agent {audience} {character.casefold()}")
+    return Desk(runtime, view, runtime.settings(campaign_id), caller)
