@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lorestone.codex.trees.facade import Tree
     from lorestone.codex.vaults import Vault
+    from lorestone.facade.authoring import Authoring
     from lorestone.facade.campaign import Campaign
     from lorestone.facade.codex import Codex, open, restore
     from lorestone.facade.inbox import Inbox
+    from lorestone.facade.librarian import Librarian
+    from lorestone.model.authoring import Conversation, Finding, Remark, WorkReport
     from lorestone.model.book import Book, Outline, OutlineEntry, OutlineNode, TreeReport
     from lorestone.model.change import Change
     from lorestone.model.connection import Connection, ConnectionTest, Prompt, Usage
+    from lorestone.model.doctor import Checkup, Symptom, Undone
     from lorestone.model.entry import Entry, Placement, Revision, Rules
     from lorestone.model.errors import (
         ConflictError,
@@ -24,24 +28,29 @@ if TYPE_CHECKING:
         UnavailableError,
     )
     from lorestone.model.inbox import Diff, InboxItem, InboxReport, Quote
+    from lorestone.model.job import Job
     from lorestone.model.reports import ExportReport, ImportReport
     from lorestone.model.results import Block, Hit, Recall
     from lorestone.model.trace import Event, Trace, Verdict
     from lorestone.model.vault import NoteConflict, SyncReport, VaultStatus
 
 __all__ = [
+    "Authoring",
     "Block",
     "Book",
     "Campaign",
     "Change",
+    "Checkup",
     "Codex",
     "ConflictError",
     "Connection",
     "ConnectionTest",
+    "Conversation",
     "Diff",
     "Entry",
     "Event",
     "ExportReport",
+    "Finding",
     "ForbiddenError",
     "FormatError",
     "Hit",
@@ -50,6 +59,8 @@ __all__ = [
     "InboxItem",
     "InboxReport",
     "InvalidError",
+    "Job",
+    "Librarian",
     "LorestoneError",
     "NotFoundError",
     "NoteConflict",
@@ -60,18 +71,22 @@ __all__ = [
     "Prompt",
     "Quote",
     "Recall",
+    "Remark",
     "Revision",
     "Rules",
     "StorageError",
+    "Symptom",
     "SyncReport",
     "Trace",
     "Tree",
     "TreeReport",
     "UnavailableError",
+    "Undone",
     "Usage",
     "Vault",
     "VaultStatus",
     "Verdict",
+    "WorkReport",
     "open",
     "restore",
 ]
@@ -87,6 +102,9 @@ _HOMES = (
     "model.vault",
     "model.trace",
     "model.results",
+    "model.job",
+    "model.doctor",
+    "model.authoring",
     "facade.campaign",
     "facade.codex",
 )

@@ -30,10 +30,10 @@ def named_in(runtime: Runtime, view: View, texts: Sequence[str]) -> list[list[En
     return found
 
 
-def nearest(runtime: Runtime, view: View, text: str, most: int) -> list[Entry]:
+def nearest(runtime: Runtime, view: View, text: str, most: int, *, recaps: bool = False) -> list[Entry]:
     settings = runtime.settings(view.campaign_id).overlaid({"search.rerank": False})
     hits = searching.search(runtime, view, text[:_QUERY_CHARACTERS], settings, limit=2 * most)
-    return [hit.entry for hit in hits if not hit.entry.recap][:most]
+    return [hit.entry for hit in hits if recaps or not hit.entry.recap][:most]
 
 
 def similar(

@@ -22,12 +22,13 @@ def ingest(work: Pass, lines: Sequence[Line], name: str = "") -> None:
         return
     settings, earlier = work.settings.scribe, ""
     is_chat = any(line.speaker for line in lines)
+    unit = "messages" if is_chat or not name else "paragraphs"
     runs = list(reading.chunks(lines, settings.chunk_tokens, settings.window if is_chat else 0))
     for number, run in enumerate(runs):
         work.progress(f"Reading {name or 'the chat'}", number, len(runs))
         suggester.draft(run)
         told = scribe.tell(work, run, earlier)
-        span = f"{'messages' if is_chat or not name else 'paragraphs'} {run[0].position + 1} to {run[-1].position + 1}"
+        span = f"{unit} {run[0].position + 1} to {run[-1].position + 1}"
         if told is None:
             work.warnings.append(f"There is no recap of {span}.")
             continue

@@ -128,7 +128,7 @@ def carry_out(runtime: Runtime, kind: str, payload: Payload, wait: bool, progres
 
 
 def about_chat(view: View) -> Payload:
-    """The turn is named, so that the result lands where it was asked for, wherever the chat has gone since."""
+    """The turn is named, so that the result lands where it was asked for, wherever the chat goes next."""
     return {"campaign": view.campaign_id, "chat": view.chat_id, "turn": view.turn_id}
 
 

@@ -121,7 +121,7 @@ def _advise(work: Pass, entry: Entry, usage: _Usage, *, alone: bool) -> _Advice:
             continue
         # Its own name is the one key that an entry can't do without, and secondary keys narrow any.
         if (
-            name_key(key) in name_key(entry.title).split() + [name_key(entry.title)]
+            name_key(key) in (*name_key(entry.title).split(), name_key(entry.title))
             or entry.rules.secondary_keys
         ):
             advice.notes.append(f"“{key}” is kept, though {fault}.")

@@ -24,8 +24,8 @@ _SMALL = regex.compile(r"(?<![\p{L}'’])\p{Ll}[\p{L}\p{M}]+")
 _MARKUP = re.compile(rf"(?m)^#+ .*$|https?://\S+|\{{\{{.*?\}}\}}|</?\w[^<>\n]*>|\b{_TITLE}")
 # Where any word takes a capital.
 _OPENS = re.compile(r"""(?:^|[.!?…:"“„«(\[|—–•]|\s['‘-])[\s*_'‘>-]*$""")
-_NOT_NAMES = """monday tuesday wednesday thursday friday saturday sunday january february april june july august
-    september october november december chapter god sir madam mom dad ah aye nay hmm huh hi wow ooc"""
+_NOT_NAMES = """monday tuesday wednesday thursday friday saturday sunday january february april june july
+    august september october november december chapter god sir madam mom dad ah aye nay hmm huh hi wow ooc"""
 _ORDINARY = frozenset(f"{EVERYDAY_ENGLISH} {_NOT_NAMES}".split())
 _ENDS_LIKE_A_WORD = re.compile(r"[a-z]{3}(?:ly|ing|ed|ever|less|ward|wise|while|times)$")
 _GERMAN_ARTICLE = re.compile(

@@ -40,8 +40,8 @@ def review(work: Pass, some: Sequence[Entry]) -> None:
     work.propose(*_gaps(work, some))
     if not is_connected(work.runtime):
         work.warnings.append(
-            "No model is connected, so only copies and gaps were looked for. With `lorestone connection add`, "
-            "contradictions and outdated entries are too."
+            "No model is connected, so only copies and gaps were looked for. "
+            "With `lorestone connection add`, contradictions and outdated entries are too."
         )
         return
     rounds = [

@@ -36,7 +36,7 @@ class Told(NamedTuple):
 
 
 def untold(runtime: Runtime, view: View, path: Sequence[Line]) -> list[Line]:
-    """The end of a path that no recap covers. One that waits in the inbox, or was deleted, covers its part."""
+    """The end of a path that no recap covers. One that is held or deleted still covers its part."""
     scenes = recaps.telling(runtime, view).scenes
     reached = max((last for each in scenes if (last := recaps.mark_of(each).last) is not None), default=-1)
     return [line for line in reading.unread(runtime, view, _FEATURE, path) if line.position > reached]
@@ -60,8 +60,8 @@ def recap_chat(work: Pass, focus: str = "", *, unasked: bool = False) -> None:
         told = tell(work, run, earlier, about)
         if told is None:
             raise UnavailableError(
-                f"The model gave no usable recap of messages {run[0].position} to {run[-1].position}, so those "
-                "from there on have none. Try again, or give scribe.connection a stronger model."
+                f"The model gave no usable recap of messages {run[0].position} to {run[-1].position}, "
+                "so those from there on have none. Try again, or give scribe.connection a stronger model."
             )
         work.progress("Writing recaps", number + 1, len(runs))
         mark = {"chat_id": work.view.chat_id, "first": run[0].position, "last": run[-1].position}

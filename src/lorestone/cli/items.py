@@ -27,9 +27,8 @@ def print_items(items: Sequence[InboxItem]) -> None:
 
 
 def print_item(item: InboxItem) -> None:
-    say(
-        f"{item.title}\n{item.kind}, {item.state}, {item.urgency} urgency, raised {item.count}× ({item.source})"
-    )
+    say(item.title)
+    say(f"{item.kind}, {item.state}, {item.urgency} urgency, raised {item.count}× ({item.source})")
     for text in filter(None, (item.reason, item.conflict and f"Conflict: {item.conflict}")):
         say(f"\n{text}")
     print_quotes(item.quotes)

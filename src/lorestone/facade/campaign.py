@@ -20,7 +20,9 @@ from lorestone.codex.importing import watching
 from lorestone.codex.runtime import Runtime, checked_name
 from lorestone.codex.trees import upkeep
 from lorestone.codex.trees.facade import Tree, tree_of
+from lorestone.facade.authoring import Authoring
 from lorestone.facade.inbox import Inbox
+from lorestone.facade.librarian import Librarian
 from lorestone.model.book import Book, CampaignRecord
 from lorestone.model.connection import Prompt
 from lorestone.model.entry import Entry, Revision
@@ -53,6 +55,16 @@ class Campaign:
     def inbox(self) -> Inbox:
         """What models have proposed or flagged."""
         return Inbox(self._runtime, self._record.id)
+
+    @property
+    def authoring(self) -> Authoring:
+        """The scribe, suggestions, keys, summaries and review."""
+        return Authoring(self._runtime, self._record.id)
+
+    @property
+    def librarian(self) -> Librarian:
+        """The agent that helps to write entries."""
+        return Librarian(self._runtime, self._record.id)
 
     def recall(
         self,

@@ -1,7 +1,7 @@
 """The facade of a codex."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +12,8 @@ from lorestone.codex.vaults import Vault
 from lorestone.facade.campaign import Campaign
 from lorestone.model.book import Book, Permission
 from lorestone.model.connection import Connection, ConnectionTest, Usage
+from lorestone.model.doctor import Checkup, Undone
+from lorestone.model.job import Job
 from lorestone.store import backups
 
 
@@ -112,6 +114,33 @@ class Codex:
     def usage(self, *, reset: bool = False) -> dict[str, Usage]:
         """Model calls and tokens, by feature. `reset` then starts them again from 0."""
         return connecting.usage(self._runtime, reset=reset)
+
+    def jobs(self) -> list[Job]:
+        """Background work with its progress, the latest first."""
+        return self._runtime.jobs.recent()
+
+    def cancel_job(self, job_id: str) -> Job:
+        """It stops after the model call in hand, in whichever process has it. What it has done stays."""
+        return self._runtime.jobs.cancel(job_id)
+
+    def doctor(
+        self,
+        campaign: str | None = None,
+        *,
+        fix: bool = False,
+        offline: bool = False,
+        only: Iterable[str] = (),
+    ) -> Checkup:
+        """Check the codex and every campaign, or one. `offline` calls no model, embedder or vault."""
+        from lorestone.doctor import examining
+
+        return examining.examine(self._runtime, campaign, fix=fix, offline=offline, only=only)
+
+    def undo_fixes(self) -> Undone:
+        """Take back the doctor's latest run of fixes."""
+        from lorestone.doctor import remedies
+
+        return remedies.undo(self._runtime)
 
     def backup(self, path: str | os.PathLike[str]) -> Path:
         """Copy the whole codex to one file, whoever is writing. `lorestone.restore` puts it back."""

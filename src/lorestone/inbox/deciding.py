@@ -85,7 +85,7 @@ def edit(
             changes = changes or [first]
             if not 0 <= change < len(changes):
                 raise InvalidError(f"{item.title} has {len(changes)} changes, numbered from 0.")
-            changes[change] = _with_fields(changes[change], fields, item.title)
+            changes[change] = with_fields(changes[change], fields, item.title)
         based = [based_on(each, sight, afresh=rebase) for each in changes]
         title = item.title if item.entry_id or change else str(fields.get("title") or item.title)
         edited = _proposal(item).model_copy(update={"changes": based, "title": title})
@@ -128,7 +128,7 @@ def _origin(campaign_id: str, item: InboxItem, raised: Sequence[Proposal]) -> Or
     return Origin("model", note, View(campaign_id, turn_id) if turn_id else None)
 
 
-def _with_fields(change: Change, fields: Mapping[str, Any], title: str) -> Change:
+def with_fields(change: Change, fields: Mapping[str, Any], title: str) -> Change:
     merged = flatten(change.fields) | flatten(fields)
     try:
         Lore.model_validate(nest({name: value for name, value in merged.items() if name != "deleted"}))

@@ -1,4 +1,4 @@
-"""Takes jobs from the codex and runs them in the background: in order within a lane, and lanes side by side."""
+"""Runs the codex's jobs in the background: in order within a lane, and lanes side by side."""
 
 import logging
 import threading
@@ -96,7 +96,7 @@ class JobRunner:
         return job is not None
 
     def finish(self, job: Job, progress: Progress = no_progress) -> Job:
-        """Wait for a job, or run it here if no runner has it. Raises its failure; an interruption cancels it."""
+        """Wait for a job, or run it here if no runner has it. Raises its failure. Ctrl-C cancels it."""
         try:
             while (job := self.get(job.id)).state in _OPEN:
                 if not self.running and self._claim(job):

@@ -8,7 +8,7 @@ from pydantic import Field
 from lorestone.model.change import Change
 from lorestone.model.entry import Frozen
 from lorestone.model.inbox import ItemKind, Quote
-from lorestone.model.trace import ToolUse
+from lorestone.model.trace import ToolUse, Written
 
 
 class Finding(Frozen):
@@ -34,13 +34,24 @@ class WorkReport(Frozen):
     warnings: list[str] = Field(default_factory=list)
 
 
+class Cited(Frozen):
+    """An entry that a model read."""
+
+    entry_id: str
+    title: str
+
+
 class Remark(Frozen):
     """One message of a conversation with a model that has tools."""
 
     role: Literal["user", "assistant"]
     content: str
-    # What it called before it answered.
+    # What it called before it answered, the entries that it read whole, and the revisions that it made.
     tools: list[ToolUse] = Field(default_factory=list)
+    used: list[Cited] = Field(default_factory=list)
+    written: list[Written] = Field(default_factory=list)
+    # Why it has no answer, where its tools had done something by then.
+    problem: str = ""
 
 
 class Conversation(Frozen):
@@ -52,6 +63,8 @@ class Conversation(Frozen):
     item_id: str | None = None
     messages: list[Remark] = Field(default_factory=list)
     draft: Change = Field(default_factory=Change)
-    # The hidden entries that the librarian has read, by title. Its draft may repeat them.
+    # The chat that the librarian reads. None is the latest.
+    chat_id: str | None = None
+    # The secret entries that the librarian has read, by title. Its draft may repeat them.
     secrets_read: list[str] = Field(default_factory=list)
     updated_at: datetime

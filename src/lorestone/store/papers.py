@@ -2,7 +2,6 @@
 
 A `conversation` is the librarian's. An `answer` is a model's, kept so that work can go on where it stopped.
 A `text` is a file that a job reads. A `bookmark` holds the turns up to which a feature has read a chat.
-A `repair` is what undoes a doctor's fix.
 """
 
 from typing import Any, Literal
@@ -11,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from lorestone.store.tables import now, papers
 
-Kind = Literal["conversation", "answer", "text", "bookmark", "repair"]
+Kind = Literal["conversation", "answer", "text", "bookmark"]
 
 
 def save(connection: Connection, campaign_id: str, kind: Kind, key: str, body: Any) -> None:

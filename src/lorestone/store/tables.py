@@ -303,3 +303,11 @@ papers = Table(
     Column("body", JSON, nullable=False),
     Column("updated_at", Double, nullable=False),
 )
+
+# What undoes each of the doctor's fixes.
+repairs = Table(
+    "repairs",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("steps", JSON, nullable=False),
+)

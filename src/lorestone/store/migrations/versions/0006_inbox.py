@@ -1,4 +1,4 @@
-"""The inbox, and the working papers of the models that fill it."""
+"""The inbox, the working papers of the models that fill it, and the doctor's repairs."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -31,3 +31,8 @@ def upgrade() -> None:
         sa.Column("updated_at", sa.Double(), nullable=False),
     )
     op.add_column("jobs", sa.Column("result", sa.JSON()))
+    op.create_table(
+        "repairs",
+        sa.Column("number", sa.Integer(), primary_key=True, autoincrement=False),
+        sa.Column("steps", sa.JSON(), nullable=False),
+    )

@@ -1,0 +1,186 @@
+"""Conversations with the librarian, and the draft that each keeps."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import Connection
+
+from lorestone.authoring import agent, stacks
+from lorestone.authoring.counsel import line_in
+from lorestone.authoring.passes import Pass
+from lorestone.codex import asking, changing, editing, folders
+from lorestone.codex.runtime import Runtime
+from lorestone.inbox import deciding, queue
+from lorestone.inbox.likeness import name_key
+from lorestone.model.authoring import Conversation, Remark
+from lorestone.model.change import Change
+from lorestone.model.entry import Entry
+from lorestone.model.errors import ConflictError, InvalidError, NotFoundError
+from lorestone.model.inbox import InboxItem
+from lorestone.model.view import View, is_secret
+from lorestone.store import chats, entries, papers
+from lorestone.store.entries import Origin
+from lorestone.store.tables import as_datetime, new_id, now
+from lorestone.tools.showing import as_data, seen
+
+_FEATURE = "librarian"
+
+
+def begin(
+    runtime: Runtime,
+    campaign_id: str,
+    *,
+    item_id: str | None = None,
+    entry: str | None = None,
+    chat_id: str | None = None,
+) -> Conversation:
+    """From an inbox item, an entry, or nothing. No model is asked yet."""
+    item = queue.item(runtime, campaign_id, item_id) if item_id else None
+    proposed = item.changes[0] if item and item.changes else Change()
+    about = entry or proposed.entry_id or (item and item.entry_id)
+    draft = stacks.draft_of(editing.find(runtime, View(campaign_id), about)) if about else Change()
+    if item and not entry:
+        fields = (draft.fields or {"title": item.title}) | proposed.fields
+        draft = (proposed if item.changes else draft).model_copy(update={"fields": fields})
+    talk = Conversation(
+        id=new_id(),
+        title=item.title if item else draft.fields.get("title", ""),
+        item_id=item.id if item else None,
+        chat_id=chat_id or (item.chat_id if item else None),
+        draft=draft,
+        updated_at=as_datetime(now()),
+    )
+    with runtime.database.write() as connection:
+        if chat_id:
+            chats.get(connection, campaign_id, chat_id)
+        return _keep(connection, campaign_id, talk)
+
+
+def every(runtime: Runtime, campaign_id: str) -> list[Conversation]:
+    """The latest first."""
+    with runtime.database.read() as connection:
+        kept = papers.every(connection, campaign_id, "conversation")
+    return [Conversation.model_validate(each) for each in kept.values()]
+
+
+def get(runtime: Runtime, campaign_id: str, talk_id: str) -> Conversation:
+    with runtime.database.read() as connection:
+        return _find(connection, campaign_id, talk_id)
+
+
+def remove(runtime: Runtime, campaign_id: str, talk_id: str) -> None:
+    with runtime.database.write() as connection:
+        papers.remove(connection, campaign_id, "conversation", _find(connection, campaign_id, talk_id).id)
+
+
+def say(runtime: Runtime, campaign_id: str, talk_id: str, message: str) -> Conversation:
+    talk, asker = get(runtime, campaign_id, talk_id), asking.asker_for(runtime, "librarian", campaign_id)
+    view = View(campaign_id, None, "librarian")
+    desk = stacks.DraftingDesk(
+        runtime, view, asker.settings, _FEATURE, draft=talk.draft, chat_id=talk.chat_id
+    )
+    tools = [each for each in stacks.TOOLS if each is not stacks.read_guides or stacks.guides(desk)]
+    prompt = asker.prompt(_FEATURE, message, reference=_briefing(desk, talk))
+    reply = agent.answer(asker, prompt, talk.messages, desk, tools)
+    met = " ".join([*desk.shown, *(use.result for use in desk.uses)])
+    secrets = [entry.label for entry in seen(desk) if is_secret(entry) and entry.id in met]
+    with runtime.database.write() as connection:
+        latest = _find(connection, campaign_id, talk.id)
+        return _keep(
+            connection,
+            campaign_id,
+            latest,
+            title=latest.title or line_in(desk.draft.fields.get("title") or prompt.question, 60),
+            messages=[*latest.messages, Remark(role="user", content=prompt.question), reply],
+            draft=_merged(talk.draft, desk.draft, latest.draft),
+            secrets_read=list(dict.fromkeys([*latest.secrets_read, *secrets])),
+        )
+
+
+def edit(
+    runtime: Runtime, campaign_id: str, talk_id: str, fields: Mapping[str, Any], *, rebase: bool = False
+) -> Conversation:
+    """`rebase` bases the draft on its entry as it now is."""
+    with runtime.database.write() as connection:
+        talk = _find(connection, campaign_id, talk_id)
+        draft = deciding.with_fields(talk.draft, fields, "The draft")
+        if rebase and draft.entry_id:
+            version = entries.get(connection, View(campaign_id), draft.entry_id).version
+            draft = draft.model_copy(update={"version": version})
+        return _keep(connection, campaign_id, talk, draft=draft)
+
+
+def save(runtime: Runtime, campaign_id: str, talk_id: str, book: str | None = None) -> Entry:
+    """The draft becomes an entry or revises its own, and the item that it came from is closed."""
+    view, origin = View(campaign_id), Origin("person", "drafted with the librarian")
+    work, talk = Pass(runtime, view), get(runtime, campaign_id, talk_id)
+    item, draft, settings = _open_item(runtime, campaign_id, talk), talk.draft, work.settings.suggestions
+    if not draft.fields.get("content", "").strip():
+        raise InvalidError("The draft has no content yet. Ask the librarian for it, or write it yourself.")
+    if draft.entry_id is None:
+        title = draft.fields.get("title", "")
+        if title and any(name_key(each.title) == name_key(title) for each in work.entries()):
+            raise ConflictError(f"There is an entry titled {title} already. Revise it, or retitle the draft.")
+        draft = draft.model_copy(update={"book_id": work.target(book or draft.book_id or settings.book).id})
+    # A merger also puts the other entry in the bin.
+    rest = item.changes[1:] if item and item.changes and item.changes[0].entry_id == draft.entry_id else []
+    with runtime.database.write() as connection:
+        if _find(connection, campaign_id, talk.id).draft != talk.draft:
+            raise ConflictError("The draft has just changed. Look at it, then save it again.")
+        changes = [folders.placed(connection, draft, (item and item.folder) or settings.folder), *rest]
+        written = changing.write(connection, view, changes, origin)
+        _keep(connection, campaign_id, talk, draft=stacks.draft_of(written[0]))
+    if item:
+        with suppress(ConflictError, NotFoundError):
+            deciding.close(runtime, campaign_id, item.id, "accepted")
+    changing.follow_up(runtime, view, changes, written, origin)
+    return editing.find(runtime, view, written[0].id)
+
+
+def _open_item(runtime: Runtime, campaign_id: str, talk: Conversation) -> InboxItem | None:
+    with suppress(NotFoundError):
+        if talk.item_id and (item := queue.item(runtime, campaign_id, talk.item_id)).state == "open":
+            return item
+    return None
+
+
+def _briefing(desk: stacks.DraftingDesk, talk: Conversation) -> str:
+    parts = []
+    if item := _open_item(desk.runtime, desk.view.campaign_id, talk):
+        quotes = [f"{quote.source}: {quote.text}" for quote in item.quotes]
+        told = "\n".join(filter(None, (f"{item.kind}: {item.title}", item.reason, item.passage, *quotes)))
+        parts.append(f"The author opened this from the inbox:\n{as_data(told)}")
+    if fields := {name: value for name in stacks.DRAFTED if (value := talk.draft.fields.get(name))}:
+        what = f"revises the entry with the id {talk.draft.entry_id}" if talk.draft.entry_id else "is new"
+        parts.append(f"The draft, which {what}:\n{as_data(json.dumps(fields, ensure_ascii=False))}")
+    return "\n\n".join(parts)
+
+
+def _merged(before: Change, models: Change, persons: Change) -> Change:
+    """What the person typed while the model was thinking stands."""
+    if persons == before:
+        return models
+    if models.entry_id != before.entry_id:
+        return persons
+    typed = {name: value for name, value in persons.fields.items() if value != before.fields.get(name)}
+    return persons.model_copy(update={"fields": models.fields | typed})
+
+
+def _find(connection: Connection, campaign_id: str, talk_id: str) -> Conversation:
+    """By its id, or by a start of it that no other has."""
+    whole = papers.get(connection, campaign_id, "conversation", talk_id)
+    kept = {talk_id: whole} if whole else papers.every(connection, campaign_id, "conversation")
+    found = [body for key, body in kept.items() if talk_id and key.startswith(talk_id)]
+    if len(found) != 1:
+        raise NotFoundError(
+            f"There is no one conversation with the id {talk_id}. `lorestone librarian list` shows them."
+        )
+    return Conversation.model_validate(found[0])
+
+
+def _keep(connection: Connection, campaign_id: str, talk: Conversation, **fields: Any) -> Conversation:
+    talk = talk.model_copy(update=fields | {"updated_at": as_datetime(now())})
+    papers.save(connection, campaign_id, "conversation", talk.id, talk.model_dump(mode="json"))
+    return talk

@@ -1,0 +1,94 @@
+"""The facade of the work that helps a campaign's world to grow."""
+
+import os
+
+from lorestone.authoring import jobs, reading, recaps
+from lorestone.codex.runtime import Runtime
+from lorestone.formats.source import Source
+from lorestone.model.authoring import WorkReport
+from lorestone.model.entry import Entry
+from lorestone.model.progress import Progress, no_progress
+
+
+class Authoring:
+    """Get it from `Campaign.authoring`. All but recaps goes to the inbox.
+
+    Each piece of work is a job. With `wait=False` it is left for a server, and the report has its id.
+    A `chat` is named by its id, and is the latest if left out.
+    """
+
+    def __init__(self, runtime: Runtime, campaign_id: str) -> None:
+        self._runtime = runtime
+        self._campaign_id = campaign_id
+
+    def scribe(
+        self, focus: str = "", *, chat: str | None = None, wait: bool = True, progress: Progress = no_progress
+    ) -> WorkReport:
+        """Recap all of a chat that has no recap yet; with a focus, its latest messages in any case."""
+        return self._run("scribe", self._chat(chat) | {"focus": focus.strip()}, wait, progress)
+
+    def recaps(self, chat: str | None = None) -> list[Entry]:
+        """Of one chat, or with none of all, in the story's order."""
+        chat_id = reading.view_of(self._runtime, self._campaign_id, chat).chat_id if chat else None
+        return recaps.history(self._runtime, self._campaign_id, chat_id)
+
+    def story_so_far(self, chat: str | None = None) -> str:
+        """What the writer is told of a chat's past, within `scribe.budget`."""
+        view = reading.view_of(self._runtime, self._campaign_id, chat)
+        return recaps.story_so_far(self._runtime, view, self._runtime.settings(self._campaign_id))
+
+    def suggest(
+        self, *, chat: str | None = None, wait: bool = True, progress: Progress = no_progress
+    ) -> WorkReport:
+        """Propose entries for what the latest messages have and the lore lacks."""
+        return self._run("suggestions", self._chat(chat), wait, progress)
+
+    def ingest(
+        self, path: str | os.PathLike[str], *, wait: bool = True, progress: Progress = no_progress
+    ) -> WorkReport:
+        """Propose entries and recaps from a chat log, or a manuscript in Markdown, text or DOCX."""
+        return self._run("ingest", self._file(path), wait, progress)
+
+    def optimise_keys(
+        self,
+        entry: str | None = None,
+        *,
+        book: str | None = None,
+        model: bool = False,
+        wait: bool = True,
+        progress: Progress = no_progress,
+    ) -> WorkReport:
+        """For one entry, one book or all. `model` also asks for synonyms: one call an entry."""
+        return self._run("keys", {"entry": entry, "book": book, "model": model}, wait, progress)
+
+    def summarise(
+        self,
+        entry: str | None = None,
+        *,
+        book: str | None = None,
+        wait: bool = True,
+        progress: Progress = no_progress,
+    ) -> WorkReport:
+        """Propose a summary for each entry that lacks one."""
+        return self._run("summaries", {"entry": entry, "book": book}, wait, progress)
+
+    def review(
+        self, book: str | None = None, *, wait: bool = True, progress: Progress = no_progress
+    ) -> WorkReport:
+        """Look for contradictions, duplicates, gaps, and entries that the story has outdated."""
+        return self._run("review", {"book": book}, wait, progress)
+
+    def check(
+        self, path: str | os.PathLike[str], *, wait: bool = True, progress: Progress = no_progress
+    ) -> WorkReport:
+        """Quote the passages of a chapter or a chat log that contradict the lore."""
+        return self._run("check", self._file(path), wait, progress)
+
+    def _chat(self, chat: str | None) -> jobs.Payload:
+        return jobs.about_chat(reading.view_of(self._runtime, self._campaign_id, chat))
+
+    def _file(self, path: str | os.PathLike[str]) -> jobs.Payload:
+        return jobs.about_file(self._runtime, self._campaign_id, Source.open(path))
+
+    def _run(self, kind: str, about: jobs.Payload, wait: bool, progress: Progress) -> WorkReport:
+        return jobs.carry_out(self._runtime, kind, {"campaign": self._campaign_id} | about, wait, progress)

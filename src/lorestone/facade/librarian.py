@@ -1,0 +1,45 @@
+"""The facade of a campaign's librarian."""
+
+from typing import Any
+
+from lorestone.authoring import librarian
+from lorestone.codex.runtime import Runtime
+from lorestone.model.authoring import Conversation
+from lorestone.model.entry import Entry
+
+
+class Librarian:
+    """An agent that helps to write entries. Get it from `Campaign.librarian`. An id may be cut short."""
+
+    def __init__(self, runtime: Runtime, campaign_id: str) -> None:
+        self._runtime = runtime
+        self._campaign_id = campaign_id
+
+    def begin(
+        self, *, item: str | None = None, entry: str | None = None, chat: str | None = None
+    ) -> Conversation:
+        """A new conversation: about an inbox item, an entry, or nothing yet."""
+        return librarian.begin(self._runtime, self._campaign_id, item_id=item, entry=entry, chat_id=chat)
+
+    def conversations(self) -> list[Conversation]:
+        """The latest first."""
+        return librarian.every(self._runtime, self._campaign_id)
+
+    def conversation(self, conversation_id: str) -> Conversation:
+        return librarian.get(self._runtime, self._campaign_id, conversation_id)
+
+    def say(self, conversation_id: str, message: str) -> Conversation:
+        """Returns when it has answered. The answer is the last of `messages`."""
+        return librarian.say(self._runtime, self._campaign_id, conversation_id, message)
+
+    def edit(self, conversation_id: str, *, rebase: bool = False, **fields: Any) -> Conversation:
+        """Set fields of the draft. `rebase` ends a conflict with its entry in the draft's favour."""
+        return librarian.edit(self._runtime, self._campaign_id, conversation_id, fields, rebase=rebase)
+
+    def save(self, conversation_id: str, *, book: str | None = None) -> Entry:
+        """Write the draft, and close its inbox item. Raises `ConflictError` if its entry has changed."""
+        return librarian.save(self._runtime, self._campaign_id, conversation_id, book)
+
+    def delete(self, conversation_id: str) -> None:
+        """With its draft. What was saved stays."""
+        librarian.remove(self._runtime, self._campaign_id, conversation_id)

@@ -1,0 +1,130 @@
+"""The scribe, suggestions, keys, summaries and review.
+
+Work is answered at once with its job. `GET /api/jobs/{id}` then has its progress, and at last its `result`.
+"""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import Field, SecretStr
+
+from lorestone.authoring import jobs, panel, reading
+from lorestone.formats.source import Source
+from lorestone.model.authoring import Remark
+from lorestone.model.entry import Entry, Frozen
+from lorestone.model.job import Job
+from lorestone.server.api.files import TAKES_A_FILE, TheFile
+from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
+
+router = APIRouter(prefix="/campaigns/{campaign}", tags=["authoring"])
+
+FileName = Annotated[str, Query(min_length=1, max_length=255, description="The file's name.")]
+
+
+class OfChat(Frozen):
+    chat: str | None = Field(None, description="A chat's id. Default: the latest.")
+
+
+class RecapOrder(OfChat):
+    focus: str = Field("", description="What to give most room to.")
+
+
+class OfBook(Frozen):
+    book: str | None = Field(None, description="A book's name or id. Default: all the campaign's.")
+
+
+class OfEntries(OfBook):
+    entry: str | None = Field(None, description="Only this entry, by title or id.")
+
+
+class KeysOrder(OfEntries):
+    model: bool = Field(False, description="Also ask a model for synonyms: one call an entry.")
+
+
+class StorySoFar(Frozen):
+    text: str
+
+
+class PanelMessage(Frozen):
+    role: Literal["user", "assistant"]
+    content: str
+
+
+class PanelEndpoint(Frozen):
+    """An OpenAI-compatible one. It serves this request, and is kept nowhere."""
+
+    url: str
+    model: str
+    key: SecretStr = SecretStr("")
+
+
+class PanelChat(Frozen):
+    messages: list[PanelMessage] = Field(min_length=1, description="The talk so far, ending with the user.")
+    connection: str | None = Field(None, description="A saved connection. Default: the librarian's.")
+    endpoint: PanelEndpoint | None = Field(None, description="In place of any connection.")
+
+
+@router.post("/scribe", status_code=202)
+def write_recap(runtime: TheRuntime, record: TheRecord, order: RecapOrder | None = None) -> Job:
+    """Recap all of a chat that has no recap yet; with a focus, its latest messages in any case."""
+    order = order or RecapOrder()
+    about = jobs.about_chat(reading.view_of(runtime, record.id, order.chat))
+    return jobs.start(runtime, "scribe", about | {"focus": order.focus.strip()})
+
+
+@router.get("/scribe/recaps")
+def list_recaps(campaign: TheCampaign, chat: str | None = None) -> list[Entry]:
+    """Of one chat, or of all, in the story's order."""
+    return campaign.authoring.recaps(chat)
+
+
+@router.get("/scribe/story")
+def get_story_so_far(campaign: TheCampaign, chat: str | None = None) -> StorySoFar:
+    """What the writer is told of a chat's past. Default: the latest chat."""
+    return StorySoFar(text=campaign.authoring.story_so_far(chat))
+
+
+@router.post("/scribe/chat")
+def chat_with_scribe(runtime: TheRuntime, record: TheRecord, chat: PanelChat) -> Remark:
+    """A model with the codex's tools answers. `used` names the entries that it read, `written` its writes."""
+    given = chat.endpoint
+    endpoint = panel.endpoint_at(given.url, given.model, given.key.get_secret_value()) if given else None
+    messages = [Remark(role=each.role, content=each.content) for each in chat.messages]
+    return panel.answer(runtime, record.id, messages, chat.connection, endpoint)
+
+
+@router.post("/suggestions", status_code=202)
+def suggest_entries(runtime: TheRuntime, record: TheRecord, order: OfChat | None = None) -> Job:
+    """Propose entries for what the latest messages have and the lore lacks. It needs no model."""
+    view = reading.view_of(runtime, record.id, order.chat if order else None)
+    return jobs.start(runtime, "suggestions", jobs.about_chat(view))
+
+
+@router.post("/ingest", status_code=202, openapi_extra=TAKES_A_FILE)
+def ingest_file(runtime: TheRuntime, record: TheRecord, data: TheFile, name: FileName = "upload") -> Job:
+    """Propose entries and recaps from a chat log, or a manuscript in Markdown, text or DOCX."""
+    return jobs.start(runtime, "ingest", jobs.about_file(runtime, record.id, Source(name, data)))
+
+
+@router.post("/keys", status_code=202)
+def optimise_keys(runtime: TheRuntime, record: TheRecord, order: KeysOrder | None = None) -> Job:
+    """Propose better keys. It needs no model."""
+    return jobs.start(runtime, "keys", {"campaign": record.id} | (order or KeysOrder()).model_dump())
+
+
+@router.post("/summaries", status_code=202)
+def summarise_entries(runtime: TheRuntime, record: TheRecord, order: OfEntries | None = None) -> Job:
+    """Propose a summary for each entry that lacks one."""
+    return jobs.start(runtime, "summaries", {"campaign": record.id} | (order or OfEntries()).model_dump())
+
+
+@router.post("/review", status_code=202)
+def review_lore(runtime: TheRuntime, record: TheRecord, order: OfBook | None = None) -> Job:
+    """Look for duplicates and gaps; with a model, for contradictions and outdated entries too."""
+    return jobs.start(runtime, "review", {"campaign": record.id} | (order or OfBook()).model_dump())
+
+
+@router.post("/check", status_code=202, openapi_extra=TAKES_A_FILE)
+def check_file(runtime: TheRuntime, record: TheRecord, data: TheFile, name: FileName = "upload") -> Job:
+    """Quote the passages of a chapter or a chat log that contradict the lore."""
+    return jobs.start(runtime, "check", jobs.about_file(runtime, record.id, Source(name, data)))

@@ -1,0 +1,67 @@
+"""Conversations with the librarian."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from lorestone.authoring import librarian
+from lorestone.model.authoring import Conversation
+from lorestone.model.entry import Entry, Frozen
+from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
+
+router = APIRouter(prefix="/campaigns/{campaign}/librarian", tags=["librarian"])
+
+
+class NewConversation(Frozen):
+    item: str | None = Field(None, description="The id of the inbox item that it is about.")
+    entry: str | None = Field(None, description="An entry to revise, by title or id.")
+    chat: str | None = Field(None, description="The chat that it reads. Default: the item's, or the latest.")
+
+
+class Saying(Frozen):
+    message: str
+
+
+class DraftEdit(Frozen):
+    fields: dict[str, Any] = Field(default_factory=dict, description="Of the entry that it would write.")
+    rebase: bool = Field(False, description="End a conflict: base it on its entry as it now is.")
+
+
+@router.get("")
+def list_conversations(campaign: TheCampaign) -> list[Conversation]:
+    """The latest first."""
+    return campaign.librarian.conversations()
+
+
+@router.post("", status_code=201)
+def begin_conversation(campaign: TheCampaign, about: NewConversation | None = None) -> Conversation:
+    """No model is asked yet."""
+    return campaign.librarian.begin(**(about or NewConversation()).model_dump())
+
+
+@router.get("/{conversation_id}")
+def get_conversation(campaign: TheCampaign, conversation_id: str) -> Conversation:
+    return campaign.librarian.conversation(conversation_id)
+
+
+@router.delete("/{conversation_id}", status_code=204)
+def delete_conversation(campaign: TheCampaign, conversation_id: str) -> None:
+    campaign.librarian.delete(conversation_id)
+
+
+@router.post("/{conversation_id}/messages")
+def ask_librarian(campaign: TheCampaign, conversation_id: str, saying: Saying) -> Conversation:
+    """Answers when the librarian has. Its answer is the last of `messages`."""
+    return campaign.librarian.say(conversation_id, saying.message)
+
+
+@router.patch("/{conversation_id}/draft")
+def edit_draft(runtime: TheRuntime, record: TheRecord, conversation_id: str, edit: DraftEdit) -> Conversation:
+    return librarian.edit(runtime, record.id, conversation_id, edit.fields, rebase=edit.rebase)
+
+
+@router.post("/{conversation_id}/save")
+def save_draft(campaign: TheCampaign, conversation_id: str, book: str | None = None) -> Entry:
+    """Writes the draft and closes its inbox item. Answers 409 if its entry has changed since."""
+    return campaign.librarian.save(conversation_id, book=book)
