@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from lorestone.codex import catalogue, vaults
+from lorestone.codex import catalogue, shelving, vaults
 from lorestone.codex.catalogue import Found
 from lorestone.codex.runtime import Runtime
 from lorestone.model.book import CampaignRecord
@@ -24,6 +24,7 @@ class Card(Frozen):
     note_link: str | None
     relevance: float | None
     reasons: list[str]
+    writable: bool
 
 
 class Press:
@@ -42,6 +43,7 @@ class Press:
     def cards(self, found: Sequence[Found], *, whole: bool = False) -> list[Card]:
         """Unless they are `whole`, their text is cut to what a card has room for."""
         note_links = vaults.note_links(self._runtime, [each.entry for each in found])
+        read_only = {book.id for book in shelving.every(self._runtime) if book.permission == "read-only"}
         cards = []
         for each in found:
             entry = each.entry
@@ -56,6 +58,7 @@ class Press:
                     note_link=note_links.get(entry.id),
                     relevance=each.relevance,
                     reasons=list(each.reasons),
+                    writable=entry.book_id not in read_only,
                 )
             )
         return cards

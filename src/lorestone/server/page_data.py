@@ -25,7 +25,7 @@ from lorestone.codex.catalogue import Found, Narrowing, Order
 from lorestone.model.entry import Frozen, Lore
 from lorestone.model.errors import StorageError
 from lorestone.model.trace import Trace
-from lorestone.server import streams
+from lorestone.server import differences, streams
 from lorestone.server.api.recall import Recalled
 from lorestone.server.cards import Card, Press
 from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
@@ -80,6 +80,11 @@ async def live(request: Request, runtime: TheRuntime) -> StreamingResponse:
 @router.get("/entry-schema")
 def entry_schema() -> dict[str, Any]:
     return {"schema": Lore.model_json_schema(), "blank": Lore().model_dump()}
+
+
+@router.post("/differences")
+def compared(pairs: list[tuple[str, str]]) -> list[list[differences.Run]]:
+    return [differences.between(*pair) for pair in pairs]
 
 
 @router.get("/book-campaigns")

@@ -1,0 +1,13 @@
+// Starts the shell around the pages, and shows the page that the address names.
+
+import { startLive } from "./core/live.js";
+import { startRouter } from "./core/router.js";
+import { acceptDrops } from "./shell/dropping.js";
+import { drawRail } from "./shell/rail.js";
+import { listenForShortcuts } from "./shell/shortcuts.js";
+
+drawRail();
+startRouter();
+startLive();
+acceptDrops();
+listenForShortcuts();

@@ -1,0 +1,47 @@
+// Calls to the server. A failure is an ApiError with the server's own words.
+
+import { announceChange } from "./live.js";
+import { withQuery } from "./start.js";
+
+export class ApiError extends Error {
+  /** @param {string} message @param {number} status 0 if nothing answered. */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** A Blob travels as it is, and any other body as JSON. @param {string} method @param {string} path @param {unknown} [body] */
+export async function request(method, path, body) {
+  const raw = body === undefined || body instanceof Blob;
+  const headers = { "Content-Type": raw ? "application/octet-stream" : "application/json" };
+  const response = await fetch(path, { method, headers, body: raw ? body : JSON.stringify(body) }).catch(() => {
+    throw new ApiError("Lorestone doesn't answer. Check that `lorestone serve` is running, and try again.", 0);
+  });
+  if (!response.ok) {
+    const failure = await response.json().catch(() => null);
+    throw new ApiError(failure?.error?.message ?? `Lorestone failed with ${response.status}. Its log says why.`, response.status);
+  }
+  return response;
+}
+
+/** @param {string} method @returns {(path: string, body?: unknown) => Promise<any>} */
+const calling = (method) => async (path, body) => {
+  const response = await request(method, path, body);
+  const answer = response.status === 204 ? null : await response.json();
+  if (method !== "GET" && path.startsWith("/api/")) announceChange();
+  return answer;
+};
+
+/** @param {string} path @param {import("./start.js").Query} [query] */
+export const get = (path, query) => calling("GET")(withQuery(path, query));
+export const post = calling("POST");
+export const put = calling("PUT");
+export const patch = calling("PATCH");
+export const remove = calling("DELETE");
+
+/** @param {unknown} error */
+export const isConflict = (error) => error instanceof ApiError && error.status === 409;
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));

@@ -1,0 +1,67 @@
+// Keeps what is on the page in step with the codex, whoever changes it.
+
+import { follow } from "./stream.js";
+
+/** @typedef {"change" | "jobs" | "controller" | "reach" | "page"} Topic */
+
+const topics = new EventTarget();
+let stamp = "";
+
+/** @param {Topic} topic @param {unknown} [detail] */
+export function announce(topic, detail) {
+  topics.dispatchEvent(new CustomEvent(topic, { detail }));
+}
+
+export const announceChange = () => announce("change");
+
+/** @param {Topic} topic @param {(detail: any) => void} listener @param {AbortSignal} [signal] */
+export function on(topic, listener, signal) {
+  topics.addEventListener(topic, (event) => listener(/** @type {CustomEvent} */ (event).detail), { signal });
+}
+
+export function startLive() {
+  if (!("SharedWorker" in window)) return follow(hear);
+  new BroadcastChannel("lorestone-live").addEventListener("message", (event) => hear(event.data));
+  new SharedWorker("/static/core/stream-worker.js", { type: "module" }).addEventListener("error", () => follow(hear));
+}
+
+/** @param {import("./stream.js").Told} told */
+function hear({ kind, data }) {
+  if (kind === "controller") return announce("controller", data);
+  announce("reach", kind === "pulse");
+  if (kind === "pulse") announce("jobs", data.jobs);
+  // The first pulse counts too: something may have changed since the page asked.
+  if (kind === "pulse" && data.stamp !== stamp) announceChange();
+  stamp = data?.stamp ?? "";
+}
+
+/**
+ * Loads now and after each change, one load at a time, and draws when the answer differs.
+ * @template T
+ * @param {() => Promise<T>} load
+ * @param {(loaded: T) => unknown} draw
+ * @param {{signal?: AbortSignal, failed?: (error: unknown) => void}} [options]
+ * @returns {Promise<() => Promise<void>>} A way to load again. Only the first load rejects.
+ */
+export async function watch(load, draw, { signal, failed = () => {} } = {}) {
+  let drawn = "";
+  let waiting = false;
+  const once = async () => {
+    waiting = false;
+    const loaded = await load();
+    const text = JSON.stringify(loaded);
+    if (signal?.aborted || text === drawn) return;
+    drawn = text;
+    await draw(loaded);
+  };
+  const first = once();
+  let last = first.catch(() => {});
+  const again = () => {
+    if (!waiting) last = last.then(() => (signal?.aborted ? undefined : once())).catch(failed);
+    waiting = true;
+    return last;
+  };
+  on("change", again, signal);
+  await first;
+  return again;
+}

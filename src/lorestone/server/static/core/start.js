@@ -1,0 +1,22 @@
+// What the server told this document, and the addresses that follow from it.
+
+/** @type {{campaign: {id: string, name: string, own_book_id: string, sample: boolean}, prefix: string, upstream: string, snippet: string}} */
+export const start = JSON.parse(document.body.dataset.start ?? "{}");
+export const campaign = start.campaign;
+
+/** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
+
+/** Empty values are left out. @param {string} path @param {Query} [query] */
+export function withQuery(path, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "" && value !== false);
+  return given.length ? `${path}?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}` : path;
+}
+
+/** @param {string} page @param {Query} [query] @param {string} [name] Of another campaign. */
+export function addressOf(page, query, name = campaign.name) {
+  return withQuery(`/c/${encodeURIComponent(name)}/${page}`, query);
+}
+
+/** This campaign's REST routes, and those that only the pages use. */
+export const REST = `/api/campaigns/${encodeURIComponent(campaign.name)}`;
+export const APP = `/app/c/${encodeURIComponent(campaign.name)}`;

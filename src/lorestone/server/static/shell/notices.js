@@ -1,0 +1,47 @@
+// Short messages in the corner. A warning stays until it is dismissed.
+
+import { find, h } from "../core/dom.js";
+import { button, iconButton } from "../parts/controls.js";
+
+const SHOWN_FOR = 8000;
+const MOST = 3;
+const CARRIED = "lorestone.notice";
+
+/** @param {string} text @param {{label: string, work: () => unknown}} [offer] Such as a way to undo. */
+export function tell(text, offer) {
+  const notice = post(text, "", offer);
+  const fade = () => (notice.matches(":hover, :focus-within") ? setTimeout(fade, SHOWN_FOR) : notice.remove());
+  setTimeout(fade, SHOWN_FOR);
+}
+
+/** @param {string} text */
+export const warn = (text) => void post(text, "bad");
+
+/** Opens another document, and says this there. @param {string} address @param {string} text */
+export function leaveFor(address, text) {
+  sessionStorage.setItem(CARRIED, text);
+  location.assign(address);
+}
+
+export function tellWhatWasCarried() {
+  const text = sessionStorage.getItem(CARRIED);
+  sessionStorage.removeItem(CARRIED);
+  if (text) post(text, "");
+}
+
+/** @param {string} text @param {string} tone @param {{label: string, work: () => unknown}} [offer] */
+function post(text, tone, offer) {
+  const board = find("#notices");
+  const take = async () => {
+    await offer?.work();
+    notice.remove();
+  };
+  const notice = h("div.toast", { class: tone }, h("span", text), offer && button(offer.label, take), iconButton("close", "Dismiss", () => notice.remove()));
+  for (const other of [...board.children]) if (other.firstChild.textContent === text) other.remove();
+  board.append(notice);
+  if (board.children.length > MOST) board.firstChild.remove();
+  // Shown anew, so that it lies above any dialog.
+  board.togglePopover(false);
+  board.togglePopover(true);
+  return notice;
+}
