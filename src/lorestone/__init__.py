@@ -11,12 +11,16 @@ if TYPE_CHECKING:
     from lorestone.facade.codex import Codex, open, restore
     from lorestone.facade.inbox import Inbox
     from lorestone.facade.librarian import Librarian
+    from lorestone.facade.memory import Memory
+    from lorestone.memory.chat_state import AuthorsNotebook, ChatState
+    from lorestone.memory.story import Arc, Timeline
+    from lorestone.memory.trackers import TrackerStep
     from lorestone.model.authoring import Conversation, Finding, Remark, WorkReport
     from lorestone.model.book import Book, Outline, OutlineEntry, OutlineNode, TreeReport
     from lorestone.model.change import Change
     from lorestone.model.connection import Connection, ConnectionTest, Prompt, Usage
     from lorestone.model.doctor import Checkup, Symptom, Undone
-    from lorestone.model.entry import Entry, Placement, Revision, Rules
+    from lorestone.model.entry import Entry, Lore, Placement, Recap, Revision, Rules, TrackerField
     from lorestone.model.errors import (
         ConflictError,
         ForbiddenError,
@@ -31,15 +35,19 @@ if TYPE_CHECKING:
     from lorestone.model.job import Job
     from lorestone.model.reports import ExportReport, ImportReport
     from lorestone.model.results import Block, Hit, Recall
-    from lorestone.model.trace import Event, Trace, Verdict
+    from lorestone.model.trace import Event, ToolUse, Trace, Verdict, Written
     from lorestone.model.vault import NoteConflict, SyncReport, VaultStatus
+    from lorestone.tools.registry import ToolOffer
 
 __all__ = [
+    "Arc",
     "Authoring",
+    "AuthorsNotebook",
     "Block",
     "Book",
     "Campaign",
     "Change",
+    "ChatState",
     "Checkup",
     "Codex",
     "ConflictError",
@@ -61,7 +69,9 @@ __all__ = [
     "InvalidError",
     "Job",
     "Librarian",
+    "Lore",
     "LorestoneError",
+    "Memory",
     "NotFoundError",
     "NoteConflict",
     "Outline",
@@ -71,13 +81,19 @@ __all__ = [
     "Prompt",
     "Quote",
     "Recall",
+    "Recap",
     "Remark",
     "Revision",
     "Rules",
     "StorageError",
     "Symptom",
     "SyncReport",
+    "Timeline",
+    "ToolOffer",
+    "ToolUse",
     "Trace",
+    "TrackerField",
+    "TrackerStep",
     "Tree",
     "TreeReport",
     "UnavailableError",
@@ -87,6 +103,7 @@ __all__ = [
     "VaultStatus",
     "Verdict",
     "WorkReport",
+    "Written",
     "open",
     "restore",
 ]
@@ -105,6 +122,8 @@ _HOMES = (
     "model.job",
     "model.doctor",
     "model.authoring",
+    "memory.story",
+    "facade.memory",
     "facade.campaign",
     "facade.codex",
 )

@@ -8,7 +8,7 @@ def test_it(codex, model):                      # from tests.support.models impo
 import json
 import re
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pytest
 
@@ -54,12 +54,18 @@ class Says:
     text: str = ""
     cut_off: bool = False
     calls_tool: bool = False
+    tool: str = "look_up"
+    arguments: dict = field(default_factory=dict)
+
+
+def calls(tool, **arguments):
+    return Says(calls_tool=True, tool=tool, arguments=arguments)
 
 
 def _openai(says):
-    calls = [{"id": "c", "type": "function", "function": {"name": "look_up", "arguments": "{}"}}]
+    function = {"name": says.tool, "arguments": json.dumps(says.arguments)}
     message = {"role": "assistant", "content": says.text or None} | (
-        {"tool_calls": calls} if says.calls_tool else {}
+        {"tool_calls": [{"id": "c", "type": "function", "function": function}]} if says.calls_tool else {}
     )
     finish = "length" if says.cut_off else "tool_calls" if says.calls_tool else "stop"
     usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
@@ -67,7 +73,7 @@ def _openai(says):
 
 
 def _anthropic(says):
-    call = {"type": "tool_use", "id": "c", "name": "look_up", "input": {}}
+    call = {"type": "tool_use", "id": "c", "name": says.tool, "input": says.arguments}
     thinking = {"type": "thinking", "thinking": "Hmm.", "signature": "s"}
     return {
         "content": [thinking, call if says.calls_tool else {"type": "text", "text": says.text}],
@@ -77,7 +83,11 @@ def _anthropic(says):
 
 
 def _gemini(says):
-    part = {"functionCall": {"name": "look_up", "args": {}}} if says.calls_tool else {"text": says.text}
+    part = (
+        {"functionCall": {"name": says.tool, "args": says.arguments}}
+        if says.calls_tool
+        else {"text": says.text}
+    )
     content = {"role": "model", "parts": [{"text": "Hmm.", "thought": True}, part]}
     return {
         "candidates": [{"content": content, "finishReason": "MAX_TOKENS" if says.cut_off else "STOP"}],
@@ -101,7 +111,7 @@ def _read(dialect, key, request):
     body = request.body
     if dialect == "gemini":
         system, question = (
-            each["parts"][0]["text"] for each in (body["systemInstruction"], *body["contents"])
+            each["parts"][0].get("text", "") for each in (body["systemInstruction"], body["contents"][-1])
         )
         return Asked(dialect, key, re.split("[/:]", request.path)[-2], system, question, body)
     messages = body["messages"]
@@ -116,7 +126,13 @@ def _fault(asked, request):
         if asked.body.get("temperature", 0) > 1:
             return "Sampling is out of range"
     if asked.dialect == "gemini":
-        unknown = asked.body.keys() - {"systemInstruction", "contents", "generationConfig", "tools"}
+        unknown = asked.body.keys() - {
+            "systemInstruction",
+            "contents",
+            "generationConfig",
+            "tools",
+            "toolConfig",
+        }
         return f"Unknown name {min(unknown)}" if unknown else None
     return refusal(asked.body, anthropic=asked.dialect == "anthropic", strict=True)
 

@@ -20,6 +20,7 @@ from lorestone.authoring import (
 from lorestone.authoring.counsel import is_connected
 from lorestone.authoring.passes import Pass
 from lorestone.authoring.reading import Line
+from lorestone.chats.asides import story_of
 from lorestone.codex import editing
 from lorestone.codex.runtime import Runtime
 from lorestone.formats import manuscript
@@ -135,7 +136,9 @@ def about_chat(view: View) -> Payload:
 def about_file(runtime: Runtime, campaign_id: str, source: Source) -> Payload:
     """The text is kept in the codex, so that the job outlives the file and the process."""
     messages, warnings = manuscript.read(source)
-    lines = [[each.content.encode(errors="replace").decode(), each.name] for each in messages]
+    prefix = runtime.settings(campaign_id).commands.prefix
+    told = ((story_of(each, prefix) if each.name else each.content, each.name) for each in messages)
+    lines = [[part.encode(errors="replace").decode() for part in line] for line in told]
     digest = hashlib.blake2b(json.dumps(lines).encode(), digest_size=16).hexdigest()
     with runtime.database.write() as connection:
         papers.save(connection, campaign_id, "text", digest, {"lines": lines, "warnings": warnings})
@@ -148,12 +151,7 @@ def _lines(work: Pass, given: Payload) -> list[Line]:
     if kept is None:
         raise NotFoundError(f"The text of {given['name']} is no longer kept. Give the file again.")
     work.warnings += kept["warnings"]
-    prefix = work.settings.commands.prefix
-    lines = (
-        Line(reading.story_only(text, prefix) if speaker else text, speaker, position)
-        for position, (text, speaker) in enumerate(kept["lines"])
-    )
-    return [line for line in lines if line.text]
+    return [Line(text, speaker, position) for position, (text, speaker) in enumerate(kept["lines"]) if text]
 
 
 def _pass(runtime: Runtime, kind: str, given: Payload) -> Pass:

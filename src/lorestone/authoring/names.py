@@ -132,8 +132,8 @@ def _with_parts(found: dict[str, dict[tuple[int, str], None]]) -> Iterator[Recur
         words = name.split()
         for cut in range(1, len(words)):
             ends = [words[:cut], words[cut:]] if all(word[0].isupper() for word in words) else []
-            for part in ends:
-                wholes.setdefault(" ".join(part), []).append(name)
+            for end in ends:
+                wholes.setdefault(" ".join(end), []).append(name)
     joined = {part: names[0] for part, names in wholes.items() if part in found and len(names) == 1}
     parts: dict[str, list[str]] = {}
     for part, whole in joined.items():

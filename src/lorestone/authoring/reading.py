@@ -1,12 +1,12 @@
 """A story as lines to read: a chat's path or a file's paragraphs, and how far a feature has read a chat."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from lorestone.authoring.quoting import pieces
+from lorestone.chats.asides import story_of
 from lorestone.codex.runtime import Runtime
 from lorestone.model.chat import Turn
 from lorestone.model.errors import NotFoundError
@@ -14,7 +14,6 @@ from lorestone.model.tokens import estimate_tokens
 from lorestone.model.view import Audience, View
 from lorestone.store import chats, papers, paths
 
-_ASIDE = re.compile(r"\(+\s*OOC\b[^)]*\)+|\[+\s*OOC\b[^\]]*\]+|^\s*OOC\s*:.*$", re.IGNORECASE | re.MULTILINE)
 _BOOKMARKS_KEPT = 500
 
 
@@ -36,13 +35,8 @@ def transcript(lines: Iterable[Line]) -> str:
     return "\n\n".join(map(str, lines))
 
 
-def story_only(text: str, prefix: str = "!") -> str:
-    """Without commands, and without what is said out of character."""
-    return re.sub(rf"(?m)^\s*{re.escape(prefix)}[^\W\d].*$", "", _ASIDE.sub("", text)).strip()
-
-
 def lines_of(turns: Iterable[Turn], prefix: str) -> list[Line]:
-    lines = (Line(story_only(each.content, prefix), each.name, each.position, each.id) for each in turns)
+    lines = (Line(story_of(each.message, prefix), each.name, each.position, each.id) for each in turns)
     return [line for line in lines if line.text]
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from lorestone.cli.entries import shortened
-from lorestone.cli.output import print_table, say
+from lorestone.cli.output import print_table, say, warn
+from lorestone.model.authoring import WorkReport
 from lorestone.model.entry import Lore, fields_of
 from lorestone.model.errors import InvalidError
 from lorestone.model.inbox import InboxItem, Quote
@@ -38,6 +39,18 @@ def print_item(item: InboxItem) -> None:
         say(f"\n{diff.title}: {diff.field}\n" + "\n".join(f"  {line}" for line in diff.lines))
 
 
+def print_report(report: WorkReport) -> None:
+    for title in report.written:
+        say(f"Wrote {title}")
+    for each in report.findings:
+        say(f"{(each.item_id or '')[:SHORT_ID]:{SHORT_ID}}  {each.kind}: {each.title}. {each.reason}")
+        print_quotes(each.quotes)
+    waiting = any(each.item_id for each in report.findings)
+    say(report.done + " `lorestone inbox` lists what waits." * waiting)
+    for warning in report.warnings:
+        warn(warning)
+
+
 def print_quotes(quotes: Sequence[Quote]) -> None:
     for quote in quotes:
         say(f'  {quote.source}: "{" ".join(quote.text.split())}"')
@@ -48,8 +61,10 @@ def read_fields(assignments: Sequence[str]) -> dict[str, Any]:
     blank, fields = fields_of(Lore()), dict[str, Any]()
     for assignment in assignments:
         name, equals, text = assignment.partition("=")
-        if not equals:
-            raise InvalidError(f"{assignment} sets nothing. Write FIELD=VALUE, such as keys=Marrow,ferryman.")
+        if not equals or (name not in {*blank, "deleted"} and not name.startswith("values.")):
+            raise InvalidError(
+                f"{assignment} sets no field. Write FIELD=VALUE, such as keys=Marrow,ferryman."
+            )
         try:
             value = text if isinstance(blank.get(name), str) else json.loads(text)
         except ValueError:

@@ -74,7 +74,7 @@ def remove(runtime: Runtime, name: str) -> Connection:
     return removed
 
 
-def test(runtime: Runtime, name: str | None = None) -> ConnectionTest:
+def test(runtime: Runtime, name: str | None = None, model: str = "") -> ConnectionTest:
     """Two short calls, past any breaker and counted to no feature. With no name, the default connection."""
     from lorestone.llm.calling import call
 
@@ -83,7 +83,7 @@ def test(runtime: Runtime, name: str | None = None) -> ConnectionTest:
     started = time.monotonic()
     try:
         endpoint = asking.endpoint_of(runtime, connection)
-        request = Request(_GREETING, endpoint.model, shared.temperature, 16)
+        request = Request(_GREETING, model or endpoint.model, shared.temperature, 16)
         call(endpoint, request, shared.timeout)
     except UnavailableError as error:
         return ConnectionTest(name=connection.name, reachable=False, problem=str(error))

@@ -77,7 +77,7 @@ def embed_entries(runtime: Runtime, some: Sequence[Entry], progress: Progress = 
     except UnavailableError as error:
         _EMBEDDERS.fail(settings, error)
         return [_going_on_by_words(error)]
-    return _language_advice(settings, [by_digest[name] for name in waiting])
+    return language_advice(settings, [by_digest[name] for name in waiting])
 
 
 def keep_up(runtime: Runtime, campaign_id: str, changed: Sequence[Entry]) -> None:
@@ -206,7 +206,7 @@ def _going_on_by_words(error: UnavailableError) -> str:
     return f"Recall goes by words alone, without the embedder: {error}."
 
 
-def _language_advice(settings: EmbedderSettings, new: Sequence[Entry]) -> list[str]:
+def language_advice(settings: EmbedderSettings, new: Sequence[Entry]) -> list[str]:
     sample = [fold(entry.content[:1000]) for entry in new[:: max(1, len(new) // 100)]]
     if settings.model != EmbedderSettings().model or settings.url or mostly_english(sample):
         return []

@@ -23,6 +23,7 @@ from lorestone.codex.trees.facade import Tree, tree_of
 from lorestone.facade.authoring import Authoring
 from lorestone.facade.inbox import Inbox
 from lorestone.facade.librarian import Librarian
+from lorestone.facade.memory import Memory
 from lorestone.model.book import Book, CampaignRecord
 from lorestone.model.connection import Prompt
 from lorestone.model.entry import Entry, Revision
@@ -55,6 +56,11 @@ class Campaign:
     def inbox(self) -> Inbox:
         """What models have proposed or flagged."""
         return Inbox(self._runtime, self._record.id)
+
+    @property
+    def memory(self) -> Memory:
+        """Tools, trackers, arcs and notebooks."""
+        return Memory(self._runtime, self._record.id)
 
     @property
     def authoring(self) -> Authoring:

@@ -24,7 +24,8 @@ def subject_of(proposal: Proposal) -> str:
     """What it is about, exactly. Gaps are told apart by their words alone."""
     if proposal.kind == "gap":
         return ""
-    about = (proposal.entry_id, *(each.entry_id for each in (*proposal.changes, *proposal.quotes)))
+    about = [proposal.entry_id, *(each.entry_id for each in proposal.changes)]
+    about += (each.entry_id for each in proposal.quotes)
     return " ".join(sorted(set(filter(None, about)))) or name_key(proposal.title)
 
 

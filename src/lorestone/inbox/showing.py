@@ -93,7 +93,7 @@ class Sight:
         return revisions.written_by_replies(self._connection, self._view)
 
     @cached_property
-    def _turns(self) -> set[str]:
+    def _turns(self) -> frozenset[str]:
         return revisions.visible_turns(self._connection, self._view)
 
     @cached_property

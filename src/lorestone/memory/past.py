@@ -23,7 +23,7 @@ _MOST_ON_THE_WAY = 6
 _BATCH = 32
 _SHORTEST = 20
 _CHATS_HELD = 8
-_NOT_AN_ENTRY = "message "
+NOT_AN_ENTRY = "message "
 
 
 class _Vectors:
@@ -91,7 +91,7 @@ class Past:
 
     def _fill(self, texts: list[str], held: _Vectors, model: Embedder) -> None:
         """From the codex where it has them. The rest are made and stored, one batch before other work."""
-        by_digest = {_NOT_AN_ENTRY + hashlib.sha256(text.encode()).hexdigest()[:24]: text for text in texts}
+        by_digest = {NOT_AN_ENTRY + hashlib.sha256(text.encode()).hexdigest()[:24]: text for text in texts}
         rest: list[str] = []
         with suppress(LorestoneError):
             with self._runtime.database.read() as connection:

@@ -60,7 +60,7 @@ def add(
         )
         check_tracker(entry)
         made.append(entry)
-        settled = None if origin.reply else _dump(entry)
+        settled = None if origin.reply else dump(entry)
         entry_rows.append({"id": entry.id, "position": last + offset + 1, "settled": settled})
         revision_rows.append({"entry_id": entry.id, "changes": fields})
     connection.execute(insert(entries).values(book_id=book_id, newest_version=1, changed=change), entry_rows)
@@ -119,7 +119,7 @@ def revise(
         update(entries)
         .where(entries.c.id == seen.id)
         .values(
-            settled=_dump(revisions.fold(seen.book_id, settled)) if settled else None,
+            settled=dump(revisions.fold(seen.book_id, settled)) if settled else None,
             newest_version=newest,
             filed=filed,
             changed=count_change(connection),
@@ -249,7 +249,7 @@ def _state(entry: Entry, changes: Mapping[str, Any] | None = None) -> dict[str, 
         raise InvalidError(f"{entry.label} can't be changed that way. {describe_invalid(error)}.") from None
 
 
-def _dump(entry: Entry) -> str:
+def dump(entry: Entry) -> str:
     fields = nest(fields_of(entry, all_fields=False))
     stamps = entry.model_dump(mode="json", include=_STAMPS)
     return json.dumps(fields | stamps, ensure_ascii=False)

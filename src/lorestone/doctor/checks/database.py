@@ -1,0 +1,92 @@
+"""The codex's file, and the private file of keys."""
+
+import os
+import shlex
+from collections.abc import Iterator
+
+from lorestone.doctor.definition import Fault, Rework, check
+from lorestone.doctor.patient import Patient
+from lorestone.model.errors import StorageError
+from lorestone.store import checkups, keyfile, repairs
+
+_RESTORE = "Keep a copy of the file, then put a backup in its place with `lorestone restore`."
+
+
+@check("error", codex_wide=True)
+def damaged_database(patient: Patient) -> Iterator[Fault]:
+    """The database fails its own test of integrity."""
+    try:
+        damage = patient.read(checkups.damage)
+    except StorageError as error:
+        damage = [str(error.__cause__ or error).splitlines()[0]]
+    if damage:
+        cause = f"The database is damaged: {' '.join(damage[0].split())}."
+        yield Fault(patient.runtime.database.path.name, cause, _RESTORE)
+
+
+@check("error", codex_wide=True)
+def dangling_rows(patient: Patient) -> Iterator[Fault]:
+    """Rows belong to a campaign, book, entry or chat that is gone."""
+    for table, owner, count in patient.read(lambda connection: list(checkups.dangling(connection))):
+        cause = f"Rows that belong to missing {owner}: {count}. Another program has edited the codex."
+        yield Fault(table, cause, _RESTORE)
+
+
+@check("error", codex_wide=True)
+def counter_behind(patient: Patient) -> Iterator[Fault]:
+    """The change counter is behind the changes that it has counted."""
+
+    def catch_up() -> None:
+        with patient.runtime.database.write() as connection:
+            checkups.catch_counter_up(connection)
+
+    if lag := patient.read(checkups.counter_lag):
+        cause = f"It is {lag} behind, so a running server may miss edits."
+        yield Fault("The change counter", cause, "The fix moves it on.", Rework(catch_up))
+
+
+@check("error", codex_wide=True)
+def entry_astray(patient: Patient) -> Iterator[Fault]:
+    """An entry is unreadable, or is not what its revisions add up to."""
+    for entry_id, title, mend in patient.read(lambda connection: list(checkups.astray(connection))):
+        if mend:
+            cause = "What is stored of it differs from its history."
+            yield Fault(title, cause, "The fix makes it again from its revisions.", [mend], entry_id)
+        else:
+            yield Fault(title, "Its revisions are missing or can't be read.", _RESTORE, (), entry_id)
+
+
+@check("error", codex_wide=True)
+def headless_chat(patient: Patient) -> Iterator[Fault]:
+    """A chat ends at a message that is gone."""
+    for chat_id, title, newest in patient.read(lambda connection: list(checkups.headless_chats(connection))):
+        cause = "Its last message is missing, so what its replies wrote is hidden."
+        cure = "The fix ends it at its newest message."
+        yield Fault(title, cause, cure, [repairs.move_head(chat_id, newest)])
+
+
+@check("error", codex_wide=True)
+def unreadable_key_file(patient: Patient) -> Iterator[Fault]:
+    """The file of keys can't be read."""
+    try:
+        keyfile.key_names()
+    except StorageError as error:
+        yield Fault("The file of keys", str(error), "Once it is deleted, give each connection its key again.")
+
+
+@check("warning", codex_wide=True)
+def exposed_key_file(patient: Patient) -> Iterator[Fault]:
+    """Other users of this machine can read the file of keys."""
+    path = keyfile.key_path()
+    if os.name == "posix" and path.is_file() and path.stat().st_mode & 0o077:
+        cure = f"Run `chmod 600 {shlex.quote(str(path))}`."
+        yield Fault("The file of keys", "Other users of this machine can open it.", cure)
+
+
+@check("warning", codex_wide=True)
+def failed_job(patient: Patient) -> Iterator[Fault]:
+    """The latest background job of some kind failed."""
+    finished = [job for job in patient.runtime.jobs.recent() if job.state in ("done", "failed")]
+    for job in {job.kind: job for job in reversed(finished)}.values():
+        if job.state == "failed":
+            yield Fault(f"The {job.kind} job", f"It failed: {job.error}", "Mend the cause, and run it again.")

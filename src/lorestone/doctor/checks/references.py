@@ -1,0 +1,94 @@
+"""Names of entries that no entry answers to."""
+
+from collections.abc import Iterator, Sequence
+
+from lorestone.codex import catalogue
+from lorestone.doctor.definition import Fault, check, listed
+from lorestone.doctor.patient import Patient
+from lorestone.formats.obsidian.inline import link_targets
+from lorestone.inbox import queue
+from lorestone.model.change import Change
+from lorestone.model.entry import Entry, fields_of
+from lorestone.store import revisions
+
+_RULES = ("rules.requires", "rules.excludes", "rules.cascade", "revealed_by")
+
+
+@check("warning")
+def stale_rule(patient: Patient) -> Iterator[Fault]:
+    """An entry requires, excludes, brings along or is revealed by one that doesn't exist."""
+    known, renamed = {_plain(entry.title) for entry in patient.entries}, _renamed(patient)
+    for entry in patient.in_play:
+        rules = entry.rules
+        if rules.requires or rules.excludes or rules.cascade or entry.revealed_by:
+            yield from _lost(patient, entry, _RULES, known, renamed, "Its rules name")
+
+
+@check("advice")
+def broken_link(patient: Patient) -> Iterator[Fault]:
+    """An entry links to one that doesn't exist."""
+    known, renamed = set(catalogue.ids_by_name(patient.entries)), _renamed(patient)
+    for entry in patient.in_play:
+        if entry.links:
+            yield from _lost(patient, entry, ["links"], known, renamed, "It links to")
+        wikilinks = link_targets(entry.content) if "[[" in entry.content else []
+        if lost := [
+            name for name in dict.fromkeys(wikilinks) if _plain(name) not in known and name not in entry.links
+        ]:
+            cause = f"Its text links to {listed(lost)}, which no entry is called."
+            yield Fault(entry.label, cause, "Write that entry, or correct the link.", (), entry.id)
+
+
+@check("warning")
+def impossible_rule(patient: Patient) -> Iterator[Fault]:
+    """An entry excludes one that it requires or brings along."""
+    for entry in (each for each in patient.in_play if each.rules.excludes):
+        wanted = {_plain(title) for title in (*entry.rules.requires, *entry.rules.cascade)}
+        if both := [title for title in entry.rules.excludes if _plain(title) in wanted]:
+            cause = f"It both wants and excludes {listed(both)}."
+            yield Fault(entry.label, cause, "Take that title out of one of its rules.", (), entry.id)
+
+
+@check("advice")
+def stale_proposal(patient: Patient) -> Iterator[Fault]:
+    """An item of the inbox is in conflict with its entry."""
+    for item in queue.items(patient.runtime, patient.id):
+        if item.conflict:
+            cure = f"Look at it with {patient.command('inbox', 'show', item.id[:8])}, then edit or reject it."
+            yield Fault(item.title, f"Its item in the inbox can't be accepted. {item.conflict}", cure)
+
+
+def _lost(
+    patient: Patient, entry: Entry, fields: Sequence[str], known: set[str], renamed: dict[str, str], how: str
+) -> Iterator[Fault]:
+    every = fields_of(entry)
+    held: dict[str, list[str]] = {name: every[name] for name in fields}
+    lost = {title: None for titles in held.values() for title in titles if _plain(title) not in known}
+    moved = {title: renamed[_plain(title)] for title in lost if _plain(title) in renamed}
+    if moved:
+        mended = {name: [moved.get(each, each) for each in titles] for name, titles in held.items()}
+        change = Change(entry_id=entry.id, version=entry.version, fields=mended)
+        yield Fault(
+            entry.label,
+            f"{how} {listed(f'{old}, now titled {new}' for old, new in moved.items())}.",
+            "Use the new title.",
+            [change] if patient.may_change(entry) else (),
+            entry.id,
+        )
+    if gone := [title for title in lost if title not in moved and title.strip()]:
+        cause = f"{how} {listed(gone)}, which no entry is titled."
+        yield Fault(entry.label, cause, "Write that entry, or correct the title.", (), entry.id)
+
+
+def _renamed(patient: Patient) -> dict[str, str]:
+    """By a title that just one entry has had, its title now. No guess is made from spelling."""
+    revised = {entry.id: entry for entry in patient.entries if entry.version > 1 and entry.title}
+    now: dict[str, set[str]] = {}
+    for entry_id, history in patient.read(revisions.histories, revised).items():
+        for title in filter(None, (each.changes.get("title") for each in history)):
+            now.setdefault(_plain(title), set()).add(revised[entry_id].title)
+    return {old: titles.pop() for old, titles in now.items() if len(titles) == 1}
+
+
+def _plain(title: str) -> str:
+    return title.strip().casefold()

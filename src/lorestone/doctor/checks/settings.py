@@ -1,0 +1,103 @@
+"""Settings that can't be read, or that work against each other."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lorestone.doctor.definition import Fault, check, listed
+from lorestone.doctor.patient import Patient
+from lorestone.model.errors import InvalidError
+from lorestone.model.settings import Settings, definitions
+from lorestone.store import repairs, settings, traces
+from lorestone.tools.registry import TOOLS
+
+# Each does nothing while the one beside it is off.
+_NEEDS = {
+    "tools.mandatory": "tools.enabled",
+    "tools.enabled": "proxy.enabled",
+    "keeper.enabled": "proxy.enabled",
+}
+_LATEST_TRACES = 5
+_SENT_BY_CLIENT = "the client has already put it in the prompt"
+
+
+def stored(patient: Patient) -> Iterator[tuple[str, str, str, Any]]:
+    """Each setting that the codex or a campaign has set: its scope, its key, its name there, its value."""
+    scopes = {settings.CODEX: ""} | {each.id: f" of {each.name}" for each in patient.runtime.campaigns()}
+    for scope, where in scopes.items():
+        for key, value in patient.read(settings.layer, scope).items():
+            yield scope, key, key + where, value
+
+
+@check("error", codex_wide=True)
+def invalid_setting(patient: Patient) -> Iterator[Fault]:
+    """A stored value is not one that its setting takes."""
+    for scope, key, name, value in stored(patient):
+        try:
+            Settings().overlaid({key: value} if key in definitions() else {})
+        except InvalidError as error:
+            yield Fault(name, str(error), "The fix unsets it.", [repairs.unset(scope, key)])
+
+
+@check("advice", codex_wide=True)
+def unknown_setting(patient: Patient) -> Iterator[Fault]:
+    """A stored setting is not one that this version has."""
+    for scope, key, name, _ in stored(patient):
+        if key not in definitions():
+            cause = "This version has no such setting, and ignores it. A newer one may have stored it."
+            yield Fault(
+                name, cause, "Upgrade Lorestone, or let the fix unset it.", [repairs.unset(scope, key)]
+            )
+
+
+@check("warning")
+def lore_switched_off(patient: Patient) -> Iterator[Fault]:
+    """The proxy is paused or off, so replies get no lore."""
+    proxy = patient.settings.proxy
+    for key, off in (("proxy.paused", proxy.paused), ("proxy.enabled", not proxy.enabled)):
+        if off:
+            cure = patient.command("config", key, "false" if key == "proxy.paused" else "true")
+            yield Fault(key, "The proxy only relays, so replies get no lore.", f"Run {cure}.")
+
+
+@check("warning")
+def idle_setting(patient: Patient) -> Iterator[Fault]:
+    """A setting is on, and another that it needs is off."""
+    flat = patient.settings.flat()
+    for key, needed in _NEEDS.items():
+        if flat[key] and not flat[needed]:
+            cure = f"Run {patient.command('config', needed, 'true')}."
+            yield Fault(key, f"It is on, and does nothing while {needed} is off.", cure)
+    if flat["tools.enabled"] and not any(flat[f"tools.{tool.name}"] for tool in TOOLS):
+        cure = f"Run {patient.command('config', 'tools.recall_lore', 'true')}."
+        yield Fault("tools.enabled", "It is on, and every tool is off.", cure)
+
+
+@check("warning")
+def budget_over_context(patient: Patient) -> Iterator[Fault]:
+    """Lore may take more than half of the model's context."""
+    own = patient.settings
+    wanted = own.recall.budget + own.memory.past_budget + own.scribe.budget * own.scribe.enabled
+    if own.proxy.context and 2 * wanted > own.proxy.context:
+        cause = (
+            f"Lore may take {wanted} of the {own.proxy.context} tokens of proxy.context, crowding the story."
+        )
+        cure = patient.command("config", "recall.budget", str(own.proxy.context // 4))
+        yield Fault("recall.budget", cause, f"Run {cure}.")
+
+
+@check("warning")
+def lore_sent_by_client(patient: Patient) -> Iterator[Fault]:
+    """The chat client injects the same lorebook too."""
+    twice = {
+        verdict.title: None
+        for record in patient.read(traces.recent, patient.id, limit=_LATEST_TRACES)
+        for verdict in record.trace.verdicts.values()
+        if _SENT_BY_CLIENT in verdict.reasons
+    }
+    if twice:
+        yield Fault(
+            "The chat client",
+            f"Its latest requests already held {listed(twice)}. What it sends obeys no budget and no secret.",
+            "Switch the lorebook off in the client. In SillyTavern, unlink it from the character and chat, "
+            "and take it out of the active worlds.",
+        )

@@ -1,0 +1,88 @@
+"""One checkup: every check in turn, each fixing what it found before the next looks."""
+
+import difflib
+from collections.abc import Iterable
+from typing import get_args
+
+from lorestone.codex.runtime import Runtime
+from lorestone.doctor.checks import CHECKS
+from lorestone.doctor.definition import Check, Fault
+from lorestone.doctor.patient import Patient
+from lorestone.doctor.remedies import Treatment
+from lorestone.model.connection import ConnectionTest
+from lorestone.model.doctor import Checkup, Severity, Symptom
+from lorestone.model.errors import InvalidError, LorestoneError
+from lorestone.store import repairs
+
+
+def examine(
+    runtime: Runtime,
+    campaign: str | None = None,
+    *,
+    fix: bool = False,
+    offline: bool = False,
+    only: Iterable[str] = (),
+) -> Checkup:
+    records = [runtime.campaign(campaign)] if campaign else runtime.campaigns()
+    tried: dict[str, ConnectionTest] = {}
+    patients = [Patient(runtime, each, tried) for each in (None, *records)]
+    treatment = Treatment(runtime) if fix else None
+    symptoms, passed, skipped = list[Symptom](), list[str](), dict[str, str]()
+    for check in _chosen(only):
+        if check.online and offline:
+            skipped[check.name] = "It is not made offline."
+            continue
+        found: list[Symptom] = []
+        for patient in patients[:1] if check.codex_wide else patients[1:]:
+            try:
+                found += _symptoms(check, patient, treatment, found)
+            # What one check has found damaged must not stop the others.
+            except (LorestoneError, ValueError) as error:
+                cause = str(error) if isinstance(error, LorestoneError) else "Something stored can't be read."
+                skipped[check.name] = f"{cause} Mend the errors first."
+        if any(each.fixed for each in found):
+            patients = [Patient(runtime, each, tried) for each in (None, *records)]
+        symptoms += found
+        passed += [check.name] * (not found and check.name not in skipped)
+    symptoms.sort(key=lambda each: get_args(Severity).index(each.severity))
+    undoable = patients[0].read(repairs.any_kept)
+    return Checkup(symptoms=symptoms, passed=passed, skipped=skipped, undoable=undoable)
+
+
+def _chosen(only: Iterable[str]) -> list[Check]:
+    wanted, names = {only} if isinstance(only, str) else set(only), [each.name for each in CHECKS]
+    for name in wanted.difference(names):
+        close = difflib.get_close_matches(name, names, n=1)
+        cure = f"Did you mean {close[0]}?" if close else "`lorestone doctor --list` names them."
+        raise InvalidError(f"There is no check {name}. {cure}")
+    return [each for each in CHECKS if not wanted or each.name in wanted]
+
+
+def _symptoms(
+    check: Check, patient: Patient, treatment: Treatment | None, known: list[Symptom]
+) -> list[Symptom]:
+    # A book that campaigns share is reported once.
+    told = {(each.subject, each.cause, each.entry_id) for each in known}
+    faults = [each for each in check.look(patient) if (each.subject, each.cause, each.entry_id) not in told]
+    mendable = [each for each in faults if each.fix]
+    failure = ""
+    if treatment and mendable:
+        try:
+            treatment.give(check.name, patient.id, mendable)
+        except LorestoneError as error:
+            failure = f" The fix failed: {error}"
+
+    def symptom(fault: Fault) -> Symptom:
+        return Symptom(
+            check=check.name,
+            severity=check.severity,
+            subject=fault.subject,
+            cause=fault.cause,
+            cure=fault.cure + failure * bool(fault.fix),
+            campaign=patient.name,
+            entry_id=fault.entry_id,
+            fixable=bool(fault.fix),
+            fixed=bool(treatment and fault.fix and not failure),
+        )
+
+    return list(map(symptom, faults))

@@ -1,0 +1,137 @@
+"""Mending single rows, each with what undoes it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, update
+
+from lorestone.store import tables
+from lorestone.store.database import count_change
+
+Values = dict[str, Any]
+# By a row's table and its key as JSON.
+Snapshot = dict[tuple[str, str], Values]
+
+_KEPT = 20
+
+
+class Mend(NamedTuple):
+    table: str
+    key: Values
+    # The columns to set. `None` removes the row.
+    values: Values | None
+
+
+class Mended(NamedTuple):
+    table: str
+    key: Values
+    # `None` where there was, or is, no such row.
+    before: Values | None
+    after: Values | None
+
+
+def unset(scope: str, key: str) -> Mend:
+    return Mend(tables.settings.name, {"scope": scope, "key": key}, None)
+
+
+def to_top(node_id: str) -> Mend:
+    return Mend(tables.nodes.name, {"id": node_id}, {"parent_id": None})
+
+
+def unfile(entry_id: str) -> Mend:
+    return Mend(tables.entries.name, {"id": entry_id}, {"filed": None, "pinned": False})
+
+
+def move_head(chat_id: str, turn_id: str | None) -> Mend:
+    return Mend(tables.chats.name, {"id": chat_id}, {"head_id": turn_id})
+
+
+def attach_first(campaign_id: str, book_id: str) -> Mend:
+    return Mend(tables.attachments.name, {"campaign_id": campaign_id, "book_id": book_id}, {"position": 0})
+
+
+def apply(connection: Connection, mend: Mend) -> Mended:
+    before = _read(connection, mend.table, mend.key, mend.values)
+    _write(connection, mend.table, mend.key, before, mend.values)
+    return Mended(mend.table, mend.key, before, mend.values)
+
+
+def can_revert(connection: Connection, mended: Mended) -> bool:
+    """Not once someone has changed the row again."""
+    return _read(connection, mended.table, mended.key, mended.after) == mended.after
+
+
+def revert(connection: Connection, mended: Mended) -> None:
+    _write(connection, mended.table, mended.key, mended.after, mended.before)
+
+
+def tree_of(connection: Connection, book_id: str) -> Snapshot:
+    """All that work on a book's tree may change."""
+    watched = {
+        tables.nodes: [column.name for column in tables.nodes.c if not column.primary_key],
+        tables.entries: ["filed", "pinned"],
+        tables.tree_edits: ["edit"],
+    }
+    found: Snapshot = {}
+    for table, names in watched.items():
+        query = select(*table.primary_key, *(table.c[name] for name in names))
+        for row in connection.execute(query.where(table.c.book_id == book_id)).mappings():
+            key = json.dumps({column.name: row[column.name] for column in table.primary_key})
+            found[table.name, key] = {name: row[name] for name in names}
+    return found
+
+
+def between(before: Snapshot, after: Snapshot) -> list[Mended]:
+    return [
+        Mended(table, json.loads(key), before.get((table, key)), after.get((table, key)))
+        for table, key in before | after
+        # An entry that came meanwhile is someone else's doing.
+        if before.get((table, key)) != after.get((table, key))
+        and (table != tables.entries.name or (table, key) in before)
+    ]
+
+
+def keep(connection: Connection, number: int | None, steps: Sequence[Any]) -> int:
+    """Add to a run's record. With no number it starts one, and gives its number."""
+    runs = tables.repairs
+    number = number or (connection.scalar(select(func.max(runs.c.number))) or 0) + 1
+    earlier = connection.scalar(select(runs.c.steps).where(runs.c.number == number)) or []
+    connection.execute(delete(runs).where((runs.c.number == number) | (runs.c.number <= number - _KEPT)))
+    connection.execute(insert(runs).values(number=number, steps=[*earlier, *steps]))
+    return number
+
+
+def any_kept(connection: Connection) -> bool:
+    return connection.scalar(select(tables.repairs.c.number).limit(1)) is not None
+
+
+def pop(connection: Connection) -> list[Any]:
+    """The latest run's steps, which are then forgotten."""
+    runs = tables.repairs
+    row = connection.execute(select(runs).order_by(runs.c.number.desc()).limit(1)).first()
+    if row is None:
+        return []
+    connection.execute(delete(runs).where(runs.c.number == row.number))
+    return list(row.steps)
+
+
+def _is(table: Table, key: Mapping[str, Any]) -> list[ColumnElement[bool]]:
+    return [table.c[name] == value for name, value in key.items()]
+
+
+def _read(connection: Connection, name: str, key: Values, columns: Values | None) -> Values | None:
+    table = tables.metadata.tables[name]
+    row = connection.execute(select(table).where(*_is(table, key))).mappings().first()
+    return None if row is None else {each: row[each] for each in columns or row.keys() - key.keys()}
+
+
+def _write(connection: Connection, name: str, key: Values, old: Values | None, new: Values | None) -> None:
+    table, change = tables.metadata.tables[name], count_change(connection)
+    if new is None:
+        connection.execute(delete(table).where(*_is(table, key)))
+    elif old is None:
+        connection.execute(insert(table).values(key | new))
+    else:
+        stamp = {"changed": change} if table is tables.entries else {}
+        connection.execute(update(table).where(*_is(table, key)).values(new | stamp))
