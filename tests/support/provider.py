@@ -70,11 +70,23 @@ def refusal(body, *, anthropic, strict=False):
         "text content blocks must be non-empty": anthropic and any(b.get("text") == "" for b in blocks),
         "System message must be at the beginning": strict and "system" in roles[1:],
         "Conversation roles must alternate": strict and any(a == b != "tool" for a, b in pairwise(roles)),
+        "Each tool call must have one result": _unanswered(messages),
+        "tool_choice may not force a tool while thinking": anthropic
+        and "thinking" in body
+        and body.get("tool_choice", {}).get("type") in ("any", "tool"),
         "A tool call must be followed at once by its result": any(
             _parts_a_call(before, after) for before, after in pairwise(messages)
         ),
     }
     return next((fault for fault, found in faults.items() if found), None)
+
+
+def _unanswered(messages):
+    blocks = [block for message in messages for block in blocks_of(message.get("content"))]
+    calls = [call["id"] for message in messages for call in message.get("tool_calls") or ()]
+    calls += [block["id"] for block in blocks if block["type"] == "tool_use"]
+    results = [each.get("tool_call_id") or each.get("tool_use_id") for each in (*messages, *blocks)]
+    return sorted(calls) != sorted(filter(None, results))
 
 
 def _parts_a_call(before, after):
@@ -139,7 +151,7 @@ def as_json(value, status=200):
 
 
 class Provider:
-    """Answers from `script`, which holds texts or `Raw` answers, and then with a stock line."""
+    """Answers from `script`, which holds texts, `Raw` answers or functions that give them, and then with a stock line."""
 
     def __init__(self):
         self.script = deque()
@@ -181,6 +193,7 @@ class Provider:
         if fault:
             return as_json({"error": {"type": "invalid_request_error", "message": fault}}, 400)
         reply = self.script.popleft() if self.script else "The river runs on."
+        reply = reply(body, anthropic) if callable(reply) else reply
         if isinstance(reply, Raw):
             return reply
         return (_anthropic if anthropic else _openai)(reply, body.get("stream"))

@@ -77,7 +77,7 @@ def follow(trees: Sequence[Tree], campaign_id: str, story: Story, hints: Hints) 
     return Place(messages, generation, tree, last, known, before, last.position + 1)
 
 
-def add_reply(place: Place, reply: Message) -> Turn | None:
+def add_reply(place: Place, reply: Message, turn_id: str = "") -> Turn | None:
     """Hang the writer's answer on the path, and give back its turn."""
     if not (place.makes_a_turn and place.tree and place.last and reply.content.strip()):
         return None
@@ -86,7 +86,7 @@ def add_reply(place: Place, reply: Message) -> Turn | None:
     if place.generation == "continue" and _is_reply(last):
         turn = tree.rewrite(last, f"{last.content} {reply.content.strip()}")
     else:
-        turn = tree.add(last, reply._replace(content=reply.content.strip()))
+        turn = tree.add(last, reply._replace(content=reply.content.strip()), turn_id=turn_id)
     tree.set_head(turn)
     return turn
 

@@ -61,6 +61,11 @@ class Habits:
         # By paragraph: the reply that it followed, and the paragraphs that it stood with.
         self._seen: dict[str, tuple[str, frozenset[str]]] = {}
 
+    def copy(self) -> "Habits":
+        other = Habits()
+        other.marks_the_start, other.moving = self.marks_the_start, dict(self.moving)
+        return other
+
     def observe(self, runs: Sequence[tuple[str, Sequence[Piece]]]) -> None:
         """Each run is a reply's text, and the paragraphs in the user's role that follow it."""
         following: dict[str, set[str]] = {}

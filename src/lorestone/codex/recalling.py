@@ -172,7 +172,8 @@ def outside_a_chat(
             ("cards", campaign_id), lambda connection: campaigns.cards(connection, campaign_id)
         )
         scene = replace(scene, card=card_texts(cards.get(scene.character, {})))
-    return View(campaign_id, None, "writer", scene.character), scene, settings
+    view = View(campaign_id, None, "writer", scene.character, alone=settings.memory.scope == "chat")
+    return view, scene, settings
 
 
 def why(runtime: Runtime, view: View, trace: Trace, id_or_title: str) -> Verdict:

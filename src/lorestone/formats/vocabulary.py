@@ -4,6 +4,7 @@ They are the flat fields of `Lore`, but for a few that files cut up differently:
 
 - `order` is the place in the prompt, and `rank` the claim on the budget where it differs from that;
 - `scan.persona` and the like are the members of `rules.also_scan`;
+- `values` holds all of a tracker's values;
 - `folder` is the path of labels down to the entry's node;
 - a name that starts with `~` is of no use to Lorestone, but has a spelling in several formats.
 """
@@ -19,11 +20,12 @@ from lorestone.model.entry import CardText, Lore, Placement, Rules, fields_of, n
 Values = dict[str, Any]
 
 _SCANS = {f"scan.{text}": text for text in get_args(CardText)}
-_LORE_DEFAULTS = fields_of(Lore())
+_LORE_DEFAULTS: Values = fields_of(Lore()) | {"values": {}}
 
 
 def values_of(lore: Lore, folder: tuple[str, ...] = ()) -> Values:
-    values = fields_of(lore)
+    values = {name: value for name, value in fields_of(lore).items() if not name.startswith("values.")}
+    values["values"] = dict(lore.values)
     priority, order = values.pop("rules.priority"), values.pop("placement.order")
     scanned = values.pop("rules.also_scan")
     del values["extras"], values["node_id"]
@@ -64,12 +66,12 @@ def own_codec(name: str) -> Codec:
     """For a value that is written just as Lorestone holds it."""
     if name in ("order", "rank"):
         return NUMBER
-    if isinstance(DEFAULTS[name], list):
+    if isinstance(DEFAULTS[name], list) and name != "fields":
         return WORDS
 
     def read(value: Any) -> Any:
         try:
-            return _adapter(name).validate_python(value)
+            return _adapter(name).dump_python(_adapter(name).validate_python(value))
         except ValueError:
             raise ValueError("a value that Lorestone knows") from None
 

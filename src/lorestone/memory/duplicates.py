@@ -38,7 +38,7 @@ def find(runtime: Runtime, view: View, settings: Settings, title: str, content: 
         if share >= settings.memory.duplicate_threshold:
             return Duplicate(entry, f"{share:.0%} the same text")
     if same := _same_in_meaning(runtime, view, title, content, near):
-        return Duplicate(same, "the same in meaning")
+        return Duplicate(same, "the same meaning")
     titled = (entry for entry in near if fold(entry.title) == fold(title))
     return next((Duplicate(entry, "the same title") for entry in titled), None)
 

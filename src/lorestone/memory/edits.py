@@ -46,8 +46,8 @@ def with_passage_replaced(entry: Entry, passage: str, replacement: str) -> str:
     if found != 1:
         fault = f"stands {found} times in" if found else "is not in"
         raise InvalidError(
-            f"That passage {fault} {entry.label}. Copy, as `passage`, words that stand exactly once in its text: "
-            f"{entry.content}"
+            f"That passage {fault} {entry.label}. Copy, as `passage`, words that stand exactly once in its "
+            f"text: {entry.content}"
         )
     return _keeping_its_secret(entry, entry.content.replace(passage, replacement))
 
@@ -55,8 +55,8 @@ def with_passage_replaced(entry: Entry, passage: str, replacement: str) -> str:
 def rewritten(entry: Entry, content: str) -> str:
     if _loses_too_much(entry.content, content):
         raise InvalidError(
-            f"That would drop most of {entry.label}. Send its complete text, or change part of it with the mode "
-            "append or replace."
+            f"That would drop most of {entry.label}. Send its complete text, or change part of it with the "
+            "mode append or replace."
         )
     return _keeping_its_secret(entry, content)
 
@@ -78,8 +78,8 @@ def merged(entries: Sequence[Entry], title: str, content: str) -> list[Change]:
     together = "\n\n".join(dict.fromkeys(each.content.strip() for each in entries if each.content.strip()))
     if content.strip() and _loses_too_much(max((each.content for each in entries), key=len), content):
         raise InvalidError(
-            "That would drop most of what these entries say. Send the complete merged text, or leave `content` "
-            "out to have their texts joined."
+            "That would drop most of what these entries say. Send the complete merged text, or leave "
+            "`content` out to have their texts joined."
         )
     title = title.strip() or first.title
     fields: dict[str, Any] = {

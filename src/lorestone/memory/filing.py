@@ -10,7 +10,7 @@ _DEEPEST, _LONGEST_LABEL = 6, 80
 
 
 def node_for(runtime: Runtime, book: Book, category: str) -> str:
-    """The id of the node at a path such as `People/Ferrymen`, or with that label. One that is missing is made."""
+    """The id of the node at a path such as `People/Ferrymen`, or with that label. A missing one is made."""
     path = tuple(filter(None, (" ".join(label.split()).strip(". ") for label in category.split("/"))))
     if not 0 < len(path) <= _DEEPEST or max(map(len, path)) > _LONGEST_LABEL:
         raise InvalidError(
@@ -26,7 +26,7 @@ def node_for(runtime: Runtime, book: Book, category: str) -> str:
 
 
 def default_node(runtime: Runtime, book: Book, kind: str) -> str | None:
-    """`None` leaves it to a tree that was built, which files by meaning. Otherwise entries go by their kind."""
+    """`None` leaves it to a tree that was built, which files by meaning. Otherwise it goes by its kind."""
     with runtime.database.read() as connection:
         built = any(not node.folder for node in nodes.of_book(connection, book.id))
     label = " ".join(kind.replace("/", " ").split()).strip(". ")[:_LONGEST_LABEL].capitalize()

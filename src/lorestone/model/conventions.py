@@ -14,7 +14,7 @@ _SCENE_FIELDS = {"location": "place", "timeofday": "time"}
 
 
 class Condition(NamedTuple):
-    """A key such as `[!weather:rain]`. It is judged against the scene's state, and never looked for as text."""
+    """A key like `[!weather:rain]`. It is judged against the scene's state, and not looked for as text."""
 
     field: str
     value: str

@@ -2,5 +2,6 @@
 
 A `dialect` reads one provider API. `placement` and `cache_marks` put lore into a body, and `replies` reads
 an answer as it passes; none of these does I/O. `briefing` gets a request its lore, `upstream` reaches the
-provider, and `relay` takes one request through it all.
+provider, and `relay` takes one request through it all. Where the writer has tools, the `tool_loop` runs its
+calls, and `weaving` makes one reply of the rounds.
 """

@@ -12,11 +12,15 @@ from lorestone.chats.speakers import card_opening
 from lorestone.codex.runtime import Runtime
 from lorestone.llm.endpoint import Endpoint
 from lorestone.model.chat import Hints
+from lorestone.model.results import Block
 from lorestone.model.settings import Settings
 from lorestone.model.tokens import FEWEST_A_CHARACTER, estimate_tokens
 from lorestone.proxy.dialects import Body, Dialect
 from lorestone.proxy.placement import place_lore
-from lorestone.turns.exchanges import Exchange, Setup, Turns, setup_of, survived
+from lorestone.proxy.stripping import strip_commands
+from lorestone.turns.calls import Calls
+from lorestone.turns.exchange import Exchange, Setup, setup_of, survived
+from lorestone.turns.exchanges import Turns
 
 # What a chat template spends on each message, about.
 _TOKENS_A_MESSAGE = 4
@@ -29,11 +33,22 @@ class Briefing:
     """One request as it will be sent."""
 
     settings: Settings
-    # Empty until lore is in it.
+    # The client's, less its commands.
+    body: Body
+    campaign_id: str = ""
+    # With lore and no tools. Empty while it is no different from the client's.
     content: bytes = b""
+    # Where the writer has tools: the body with its lore, and with the user's orders.
+    instructed: Body = field(default_factory=dict)
+    calls: Calls | None = None
     exchange: Exchange | None = None
     lore_tokens: int = 0
     warnings: list[str] = field(default_factory=list)
+
+    def drop_lore(self) -> None:
+        self.content, self.lore_tokens, self.calls = b"", 0, None
+        if self.exchange:
+            self.exchange.recall = None
 
 
 def route(runtime: Runtime, campaign: str | None, hints: Hints) -> tuple[Setup | None, Settings]:
@@ -60,27 +75,34 @@ def encode(body: Body) -> bytes:
 def brief(
     turns: Turns,
     dialect: Dialect,
-    body: Body,
     hints: Hints,
     setup: Setup,
     briefing: Briefing,
     lent: Endpoint | None,
 ) -> None:
-    """Fill in a briefing that so far holds only its settings."""
+    """Fill in a briefing that so far holds only its settings and the client's body."""
+    body = briefing.body
     with survived(briefing.warnings, _NO_LORE):
         pieces = list(dialect.pieces(body))
         exchange = turns.begin(setup, pieces, hints, streamed=bool(body.get("stream")), lent=lent)
         exchange.warnings += briefing.warnings
         briefing.exchange, briefing.warnings = exchange, exchange.warnings
+        if exchange.answer:
+            return
+        commands = briefing.settings.commands
+        stripped = strip_commands(body, exchange.story, commands.prefix) if commands.enabled else body
+        if stripped is not body:
+            body = briefing.body = stripped
+            pieces = list(dialect.pieces(body))
+            exchange.story = turns.reread(exchange, pieces, hints)
         context = briefing.settings.proxy.context
-        taken = _tokens_taken(body, pieces) if context else 0
+        taken = _tokens_taken(body, pieces) + Calls.tokens(turns.runtime, exchange) if context else 0
         if context and taken >= context:
             exchange.warnings.append(
                 f"The prompt and the reply take about {taken} tokens, which leaves none of proxy.context "
                 f"({context}) for lore. Lower the client's context size."
             )
-            return
-        add_lore(turns, dialect, body, briefing, context - taken if context else None)
+        add_lore(turns, dialect, briefing, max(context - taken, 0) if context else None)
         window = context or _window_shown(body, pieces, exchange, briefing.lore_tokens)
         if window and briefing.lore_tokens > window * _FAIR_SHARE:
             exchange.warnings.append(
@@ -89,19 +111,29 @@ def brief(
             )
 
 
-def add_lore(turns: Turns, dialect: Dialect, body: Body, briefing: Briefing, ceiling: int | None) -> Briefing:
+def add_lore(turns: Turns, dialect: Dialect, briefing: Briefing, ceiling: int | None) -> Briefing:
     """Recall within a ceiling, in place of any earlier lore."""
     exchange = briefing.exchange
     assert exchange is not None
-    exchange.recall, briefing.content, briefing.lore_tokens = None, b"", 0
+    briefing.drop_lore()
     with survived(briefing.warnings, _NO_LORE):
         recall = turns.recall(exchange, ceiling)
         if recall.blocks:
-            card = card_opening(exchange.scene.character, exchange.scene.card.get("description", ""))
-            briefing.content = encode(place_lore(dialect, body, exchange.story, recall.blocks, card))
+            briefing.content = encode(_placed(dialect, briefing.body, exchange, recall.blocks))
             briefing.lore_tokens = recall.tokens
         exchange.recall = recall
+    if Calls.wanted(exchange):
+        with survived(briefing.warnings, "The request went on without tools"):
+            calls, lore = Calls(turns.runtime, exchange), exchange.recall.blocks if exchange.recall else []
+            blocks = [*lore, *([Block("last_user", calls.instruction)] if calls.instruction else [])]
+            briefing.instructed = _placed(dialect, briefing.body, exchange, blocks)
+            briefing.calls = calls
     return briefing
+
+
+def _placed(dialect: Dialect, body: Body, exchange: Exchange, blocks: Sequence[Block]) -> Body:
+    card = card_opening(exchange.scene.character, exchange.scene.card.get("description", ""))
+    return place_lore(dialect, body, exchange.story, blocks, card)
 
 
 def _window_shown(body: Body, pieces: Sequence[Piece], exchange: Exchange, lore_tokens: int) -> int:

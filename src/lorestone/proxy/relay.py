@@ -19,12 +19,16 @@ from lorestone.llm.endpoint import KEY_HEADERS, Endpoint
 from lorestone.model.chat import Hints, read_hints
 from lorestone.model.errors import InvalidError, NotFoundError, UnavailableError
 from lorestone.model.settings import Settings
+from lorestone.proxy.answers import Answer, own_answer
 from lorestone.proxy.briefing import Briefing, add_lore, brief, encode, route
 from lorestone.proxy.dialects import Body, Dialect
 from lorestone.proxy.replies import ReplyReader, is_too_long
-from lorestone.proxy.upstream import Headers, Upstream, returned_headers, unreachable
+from lorestone.proxy.tool_loop import Experience, ToolLoop
+from lorestone.proxy.upstream import Headers, Upstream, host_of, returned_headers, secrets_of, unreachable
+from lorestone.proxy.wire import Tap, Wire
 from lorestone.recall.controller.decision import PLANS
-from lorestone.turns.exchanges import Setup, Turns, survived
+from lorestone.turns.exchange import Setup, survived
+from lorestone.turns.exchanges import Turns
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
@@ -41,19 +45,12 @@ class Call:
     streamed: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
-    status: int
-    headers: Headers
-    # The whole body, or the start of a stream and the rest of it.
-    start: bytes
-    rest: AsyncIterator[bytes] | None = None
-
-
 class Relay:
     def __init__(self, runtime: Runtime, upstream: str | None = None) -> None:
         self.turns = Turns(runtime)
         self.override = upstream
+        self.wire = Wire()
+        self._experience = Experience()
         self._runtime = runtime
         self._upstream = Upstream()
         # Many, since one may spend seconds waiting for a controller. They start only as they are needed.
@@ -69,9 +66,9 @@ class Relay:
 
     @asynccontextmanager
     async def models(self, call: Call) -> AsyncIterator[Answer]:
-        briefing = await self._brief(call, Hints(), lambda _setup, _briefing: None)
+        briefing = await self._brief(call, {}, Hints(), lambda _setup, _briefing: None)
         async with AsyncExitStack() as stack:
-            yield await self._ask(stack, "GET", "models", call, briefing)
+            yield await self._ask(stack, "GET", "models", call, briefing, b"")
 
     @asynccontextmanager
     async def chat(self, dialect: Dialect, call: Call) -> AsyncIterator[Answer]:
@@ -85,14 +82,19 @@ class Relay:
             plain.warnings += ignored
             base = self.override or setup.settings.proxy.upstream
             lent = _lent(dialect, base, body, call) if setup.borrows and base else None
-            brief(self.turns, dialect, body, hints, setup, plain, lent)
+            brief(self.turns, dialect, hints, setup, plain, lent)
 
-        briefing = await self._brief(call, hints, with_lore)
+        briefing = await self._brief(call, body, hints, with_lore)
+        if briefing.exchange and (line := briefing.exchange.answer):
+            self._finish(briefing, line)
+            yield own_answer(dialect, line, str(body.get("model") or "lorestone"), streamed=call.streamed)
+            return
+        call = call if briefing.body is body else replace(call, content=b"")
         reader = ReplyReader(dialect)
         async with AsyncExitStack() as stack:
-            stack.callback(self._finish, briefing, reader)
+            stack.callback(lambda: self._finish(briefing, reader.text))
             try:
-                answer = await self._ask_until_it_fits(stack, dialect, body, call, briefing)
+                answer = await self._ask_until_it_fits(stack, dialect, call, briefing)
             except (InvalidError, UnavailableError) as error:
                 briefing.warnings.append(str(error))
                 raise
@@ -104,13 +106,15 @@ class Relay:
                 answer = replace(answer, start=b"", rest=await stack.enter_async_context(aclosing(passing)))
             else:
                 reader.feed_answer(answer.start if answer.status < 400 else b"")
-                self._finish(briefing, reader)
+                self._finish(briefing, reader.text)
             yield answer
 
-    async def _brief(self, call: Call, hints: Hints, add: Callable[[Setup, Briefing], None]) -> Briefing:
+    async def _brief(
+        self, call: Call, body: Body, hints: Hints, add: Callable[[Setup, Briefing], None]
+    ) -> Briefing:
         """The one hop to a worker thread."""
         address = (call.campaign.casefold(), "") if call.campaign else (None, hints.character)
-        briefing = Briefing(self._last_read.get(address) or self._likely_settings())
+        briefing = Briefing(self._last_read.get(address) or self._likely_settings(), body)
 
         def work() -> Briefing | NotFoundError:
             try:
@@ -118,6 +122,7 @@ class Relay:
             except NotFoundError as error:
                 return error
             briefing.settings = self._last_read[address] = settings
+            briefing.campaign_id = setup.campaign_id if setup else ""
             if setup and settings.proxy.enabled and not settings.proxy.paused:
                 add(setup, briefing)
             return briefing
@@ -128,7 +133,9 @@ class Relay:
             raise done
         # A worker whose time is up may still be filling in its briefing, so the request takes a copy.
         exchange = briefing.exchange and replace(briefing.exchange, recall=None, warnings=warnings)
-        return done or Briefing(briefing.settings, exchange=exchange, warnings=warnings)
+        return done or Briefing(
+            briefing.settings, briefing.body, briefing.campaign_id, exchange=exchange, warnings=warnings
+        )
 
     def _likely_settings(self) -> Settings:
         """For an address not met before. A key must never go to another campaign's provider by a guess."""
@@ -153,12 +160,20 @@ class Relay:
         return None
 
     async def _ask_until_it_fits(
-        self, stack: AsyncExitStack, dialect: Dialect, body: Body, call: Call, briefing: Briefing
+        self, stack: AsyncExitStack, dialect: Dialect, call: Call, briefing: Briefing
     ) -> Answer:
         """A prompt that is refused for its length is sent again with half its lore, and then with none."""
+        # The responses of later rounds must outlast the loop that reads them.
+        responses = await stack.enter_async_context(AsyncExitStack())
+        ask = partial(self._ask, responses, "POST", dialect.path, call, briefing)
+        base = self.override or briefing.settings.proxy.upstream
         for share in (0.5, 0, None):
-            briefing.content = briefing.content or call.content or encode(body)
-            answer = await self._ask(stack, "POST", dialect.path, call, briefing)
+            briefing.content = briefing.content or call.content or encode(briefing.body)
+            loop = None
+            with survived(briefing.warnings, "The request went on without tools"):
+                if briefing.calls:
+                    loop = ToolLoop(dialect, briefing, briefing.calls, ask, self._experience, base)
+            answer = await (loop.start() if loop else ask(briefing.content))
             if share is None or not briefing.lore_tokens or not is_too_long(answer.status, answer.start):
                 break
             assert briefing.exchange is not None
@@ -169,21 +184,32 @@ class Relay:
             ceiling = int(briefing.lore_tokens * share)
             # The worker gets a copy, which it may still be filling in after its time is up.
             lighter = replace(briefing, exchange=replace(briefing.exchange))
-            briefing.exchange.recall, briefing.content, briefing.lore_tokens = None, b"", 0
-            work = partial(add_lore, self.turns, dialect, body, lighter, ceiling)
+            briefing.drop_lore()
+            work = partial(add_lore, self.turns, dialect, lighter, ceiling)
             if await self._in_time(work, briefing, briefing.warnings):
                 briefing.exchange = lighter.exchange
                 briefing.content, briefing.lore_tokens = lighter.content, lighter.lore_tokens
-        return answer
+                briefing.instructed, briefing.calls = lighter.instructed, lighter.calls
+        return await loop.finish(stack, answer) if loop else answer
 
     async def _ask(
-        self, stack: AsyncExitStack, method: str, path: str, call: Call, briefing: Briefing
+        self, stack: AsyncExitStack, method: str, path: str, call: Call, briefing: Briefing, content: bytes
     ) -> Answer:
         base = self.override or briefing.settings.proxy.upstream
-        response = await self._upstream.send(method, base, path, call.query, call.headers, briefing.content)
+        trace_id, address = (
+            briefing.exchange.trace_id if briefing.exchange else None,
+            f"{host_of(base)}/…/{path}",
+        )
+        tap = Tap(
+            briefing.campaign_id, trace_id, address, call.headers, content, secrets_of(base, call.query)
+        )
+        if content:
+            self.wire.add(tap)
+        response = await self._upstream.send(method, base, path, call.query, call.headers, content)
+        tap.status = response.status_code
         stack.push_async_callback(response.aclose)
         status, headers = response.status_code, returned_headers(response)
-        chunks = await stack.enter_async_context(aclosing(_chunks(response, base)))
+        chunks = await stack.enter_async_context(aclosing(_chunks(response, base, tap)))
         if status >= 400 or not call.streamed:
             return Answer(status, headers, b"".join([chunk async for chunk in chunks]))
         return Answer(status, headers, await anext(chunks, b""), chunks)
@@ -196,7 +222,7 @@ class Relay:
             reader.feed_stream(chunk)
             # A client may send its next request the moment that it sees the end.
             if reader.ended:
-                self._finish(briefing, reader)
+                self._finish(briefing, reader.text)
             yield chunk
             try:
                 chunk = await anext(rest, None)
@@ -206,12 +232,12 @@ class Relay:
                 yield b"\n\nevent: error\ndata: " + encode(reader.dialect.error(str(error))) + b"\n\n"
                 return
 
-    def _finish(self, briefing: Briefing, reader: ReplyReader) -> None:
+    def _finish(self, briefing: Briefing, reply: str) -> None:
         """Only the first call does anything."""
         exchange, briefing.exchange = briefing.exchange, None
         if exchange:
             with survived(briefing.warnings, "The reply was not recorded"):
-                self.turns.finish(exchange, reader.text)
+                self.turns.finish(exchange, reply)
         warnings, briefing.warnings = briefing.warnings, []
         for warning in warnings:
             _log.warning("%s", warning)
@@ -230,9 +256,10 @@ def _lent(dialect: Dialect, base: str, body: Body, call: Call) -> Endpoint:
     return Endpoint(dialect.provider, base, str(body.get("model") or ""), headers)
 
 
-async def _chunks(response: httpx.Response, base: str) -> AsyncGenerator[bytes]:
+async def _chunks(response: httpx.Response, base: str, tap: Tap) -> AsyncGenerator[bytes]:
     try:
         async for chunk in response.aiter_bytes():
+            tap.hear(chunk)
             yield chunk
     except httpx.HTTPError as error:
         raise unreachable(base, error) from None

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
-from urllib.parse import urlsplit, urlunsplit
+from urllib.parse import parse_qsl, urlsplit, urlunsplit
 
 import httpx
 
@@ -97,6 +97,13 @@ def unreachable(base: str, error: Exception) -> UnavailableError:
 
 def host_of(address: str) -> str:
     return urlsplit(address).netloc.rpartition("@")[2]
+
+
+@lru_cache(maxsize=16)
+def secrets_of(base: str, query: str) -> list[str]:
+    """The parts of an address that may be keys."""
+    parts = urlsplit(base)
+    return [parts.password or "", *(value for _, value in parse_qsl(f"{parts.query}&{query}"))]
 
 
 def returned_headers(response: httpx.Response) -> Headers:

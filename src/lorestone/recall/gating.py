@@ -59,7 +59,8 @@ def why_gated(entry: Entry, state: State, gating: GatingSettings) -> str | None:
     if not met_condition(entry, state):
         for condition in conditions(entry):
             if condition.field in state and _is_so(condition, state) != condition.wanted:
-                return f"its condition wants {condition.field} {'' if condition.wanted else 'not '}to be {condition.value}"
+                negation = "" if condition.wanted else "not "
+                return f"its condition wants {condition.field} {negation}to be {condition.value}"
     if not (entry.rules.gates or gating.operators):
         return None
     gates = _by_field(entry.rules.gates)

@@ -7,25 +7,31 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Route
 
+from lorestone.authoring import triggers
 from lorestone.codex import embedding
 from lorestone.codex.keeping import keeping_vaults
 from lorestone.codex.runtime import Runtime
 from lorestone.proxy.relay import Relay
-from lorestone.server import api, pages, proxy
+from lorestone.server import api, mcp, pages, proxy
 from lorestone.server.errors import Failure, handle_errors
 from lorestone.server.guard import Access, Guard
+from lorestone.tools import keeper
 
 
 def create_app(runtime: Runtime, access: Access, upstream: str | None = None) -> FastAPI:
     """`upstream` overrides the setting. The caller closes the runtime."""
-    relay = Relay(runtime, upstream)
+    relay, agents = Relay(runtime, upstream), mcp.HttpEndpoint(runtime)
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        keeper.register(runtime)
+        triggers.start(runtime)
         await asyncio.to_thread(embedding.start_background, runtime)
         with keeping_vaults(runtime):
-            yield
+            async with agents.sessions.run():
+                yield
         await relay.close()
 
     app = FastAPI(
@@ -39,6 +45,7 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
     )
     app.state.runtime, app.state.relay, app.state.access = runtime, relay, access
     app.router.routes.extend(proxy.routes(relay))
+    app.router.routes.append(Route("/c/{campaign}/mcp", agents))
     for router in api.routers():
         app.include_router(router, prefix="/api", responses={"4XX": {"model": Failure}})
     app.include_router(pages.router)

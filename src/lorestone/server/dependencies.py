@@ -29,3 +29,11 @@ def _campaign(runtime: TheRuntime, record: TheRecord) -> Campaign:
 
 
 TheCampaign = Annotated[Campaign, Depends(_campaign)]
+
+
+def _saved(request: Request) -> None:
+    """The proxy saves behind its replies, and a client that has seen a reply expects to find it."""
+    request.app.state.relay.turns.wait_until_saved()
+
+
+OnceSaved = Depends(_saved)

@@ -10,8 +10,9 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from lorestone.model.errors import LorestoneError
+from lorestone.proxy.answers import Answer
 from lorestone.proxy.dialects import Dialect, anthropic, openai
-from lorestone.proxy.relay import Answer, Call, Relay
+from lorestone.proxy.relay import Call, Relay
 from lorestone.server.errors import status_of
 
 

@@ -1,6 +1,6 @@
 """Chats, and their trees of turns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
@@ -9,6 +9,7 @@ from lorestone.model.chat import Chat, Turn
 from lorestone.model.errors import NotFoundError
 from lorestone.model.scene import Timers
 from lorestone.store import revisions
+from lorestone.store.batches import batches
 from lorestone.store.database import count_change
 from lorestone.store.tables import as_datetime, chats, marks, new_id, now, traces, turns
 
@@ -105,6 +106,15 @@ def lengths(connection: Connection, campaign_id: str) -> dict[str, int]:
         turns, turns.c.id == chats.c.head_id
     )
     return {row[0]: row[1] for row in connection.execute(query.where(chats.c.campaign_id == campaign_id))}
+
+
+def positions(connection: Connection, turn_ids: Iterable[str]) -> dict[str, int]:
+    query = select(turns.c.id, turns.c.position)
+    return {
+        row.id: row.position
+        for some in batches(turn_ids)
+        for row in connection.execute(query.where(turns.c.id.in_(some)))
+    }
 
 
 def timers_of(connection: Connection, turn_id: str) -> Timers | None:

@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
@@ -23,6 +23,8 @@ class Tool:
     function: Callable[..., str]
     read_only: bool = False
     destructive: bool = False
+    # What one desk adds to the description.
+    note: str = ""
 
     @property
     def name(self) -> str:
@@ -30,14 +32,12 @@ class Tool:
 
     @property
     def description(self) -> str:
-        return " ".join((self.function.__doc__ or "").split())
+        return " ".join(f"{self.function.__doc__} {self.note}".split())
 
-    @cached_property
+    @property
     def parameters(self) -> dict[str, Any]:
         """A JSON schema of the plainest kind, which every provider takes."""
-        schema = self._arguments.model_json_schema()
-        plain: dict[str, Any] = _plain(schema, schema.get("$defs", {}))
-        return plain
+        return _schema_of(self.function)
 
     def call(self, desk: Desk, arguments: object) -> ToolUse:
         """`arguments` are an object or its JSON. An expected failure is a result that says how to mend it."""
@@ -54,17 +54,6 @@ class Tool:
         desk.uses[-1] = use.model_copy(update={"result": use.result[:_LONGEST_KEPT]})
         return use
 
-    @cached_property
-    def _arguments(self) -> type[BaseModel]:
-        hints = get_type_hints(self.function, include_extras=True)
-        _desk, *given = inspect.signature(self.function).parameters.values()
-        fields: dict[str, Any] = {
-            each.name: (hints[each.name], ... if each.default is each.empty else each.default)
-            for each in given
-        }
-        config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
-        return create_model(self.name, __config__=config, **fields)
-
     def _checked(self, arguments: Mapping[str, Any]) -> BaseModel:
         kinds = {name: each.get("type") for name, each in self.parameters["properties"].items()}
         # Models send null for what they leave out, and a bare value or a string of JSON for a list.
@@ -74,7 +63,7 @@ class Tool:
             if value is not None
         }
         try:
-            return self._arguments.model_validate(given)
+            return _arguments_of(self.function).model_validate(given)
         except ValidationError as error:
             raise InvalidError(
                 f"{describe_invalid(error)}. Call {self.name} again; it takes {', '.join(kinds)}."
@@ -83,6 +72,23 @@ class Tool:
 
 def tool(*, read_only: bool = False, destructive: bool = False) -> Callable[[Callable[..., str]], Tool]:
     return lambda function: Tool(function, read_only, destructive)
+
+
+@cache
+def _arguments_of(function: Callable[..., str]) -> type[BaseModel]:
+    hints = get_type_hints(function, include_extras=True)
+    _desk, *given = inspect.signature(function).parameters.values()
+    fields: dict[str, Any] = {
+        each.name: (hints[each.name], ... if each.default is each.empty else each.default) for each in given
+    }
+    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+    return create_model(function.__name__, __config__=config, **fields)
+
+
+@cache
+def _schema_of(function: Callable[..., str]) -> dict[str, Any]:
+    schema = _arguments_of(function).model_json_schema()
+    return _plain(schema, schema.get("$defs", {}))
 
 
 def _as_object(arguments: object) -> dict[str, Any]:
@@ -115,7 +121,9 @@ def _plain(schema: dict[str, Any], definitions: Mapping[str, Any]) -> dict[str, 
         schema = (
             _plain(next(each for each in schema["anyOf"] if each.get("type") != "null"), definitions) | schema
         )
-    plain = {name: schema[name] for name in ("type", "description", "enum", "required") if name in schema}
+    plain: dict[str, Any] = {
+        name: schema[name] for name in ("type", "description", "enum", "required") if name in schema
+    }
     if "items" in schema:
         plain["items"] = _plain(schema["items"], definitions)
     if "properties" in schema:

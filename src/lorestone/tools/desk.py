@@ -31,6 +31,14 @@ class Desk:
     spent: Counter[str] | None = None
     uses: list[ToolUse] = field(default_factory=list)
 
+    def spend(self, cap: str, wanted: int, most: int) -> int:
+        """How many of those wanted the cap still allows."""
+        if self.spent is None:
+            return wanted
+        allowed = max(min(wanted, most - self.spent[cap]), 0)
+        self.spent[cap] += allowed
+        return allowed
+
     def origin(self, tool: str) -> Origin:
         reply = View(self.view.campaign_id, self.turn_id) if self.turn_id else None
         return Origin("model", f"{self.caller}: {tool}", reply)

@@ -82,7 +82,7 @@ def summarize_scene(
         str, Field(description="The thread of the story that it belongs to. A new name starts one.")
     ] = "",
 ) -> str:
-    """Save a recap of a scene. Use it when a scene that mattered has ended: a fight, a bargain, a discovery."""
+    """Save a recap of a scene. Use it when a scene that mattered has ended: a fight, a bargain, a find."""
     book, arc = book_for(desk), story.arc_named(desk.runtime, desk.view, arc)
     chat_id = desk.view.chat_id if desk.turn_id else None
     recap = Recap(chat_id=chat_id or "", characters=participants or [], significance=significance)

@@ -1,4 +1,4 @@
-"""The background keeper: a model that reads a finished exchange, and makes the writes that the writer might have.
+"""The background keeper: a model that reads a finished exchange, and makes the writer's writes for it.
 
 It answers in JSON and not with tool calls, so that a model which can't call tools can be one.
 """
@@ -30,11 +30,11 @@ _LONGEST_MESSAGE = 6000
 
 
 def register(runtime: Runtime) -> None:
-    runtime.jobs.register(_JOB, lambda payload, progress: _keep(runtime, payload, progress))
+    runtime.jobs.register(_JOB, lambda payload, progress: _keep(runtime, payload, progress), lane=_JOB)
 
 
 def request(runtime: Runtime, view: View, order: str = "") -> None:
-    """For the stored reply at the view's turn. An `order` is the user's, which the writer didn't carry out."""
+    """For the stored reply at the view's turn. An `order` is the user's, which the writer left undone."""
     payload = {
         "campaign": view.campaign_id,
         "chat": view.chat_id,

@@ -1,7 +1,7 @@
 """Every tool, and those that one desk is offered."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 from lorestone.codex.runtime import Runtime
 from lorestone.memory import trackers
@@ -40,7 +40,7 @@ TOOLS = (
 )
 
 
-class Hints(Frozen):
+class ToolHints(Frozen):
     """As MCP spells them."""
 
     readOnlyHint: bool  # noqa: N815
@@ -48,13 +48,13 @@ class Hints(Frozen):
     openWorldHint: bool = False  # noqa: N815
 
 
-class Offer(Frozen):
+class ToolOffer(Frozen):
     """A tool, for an agent that calls it from outside."""
 
     name: str
     description: str
     parameters: dict[str, Any]
-    annotations: Hints
+    annotations: ToolHints
 
 
 def offered(desk: Desk) -> list[Tool]:
@@ -75,13 +75,13 @@ def offered(desk: Desk) -> list[Tool]:
     ]
 
 
-def offers(desk: Desk) -> list[Offer]:
+def offers(desk: Desk) -> list[ToolOffer]:
     return [
-        Offer(
+        ToolOffer(
             name=each.name,
             description=each.description,
             parameters=each.parameters,
-            annotations=Hints(readOnlyHint=each.read_only, destructiveHint=each.destructive),
+            annotations=ToolHints(readOnlyHint=each.read_only, destructiveHint=each.destructive),
         )
         for each in offered(desk)
     ]
@@ -94,9 +94,19 @@ def call(desk: Desk, name: str, arguments: object) -> ToolUse:
     return tools[name].call(desk, arguments)
 
 
-def outside_desk(
-    runtime: Runtime, campaign_id: str, caller: str, audience: Audience = "owner", character: str = ""
-) -> Desk:
-    """For an agent that is in no chat: its writes stand on every path, and its notebook is its audience's."""
-    view = View(campaign_id, None, audience, character, chat_id=f"agent {audience} {character.casefold()}")
-    return Desk(runtime, view, runtime.settings(campaign_id), caller)
+def outside_desk(runtime: Runtime, campaign_id: str, caller: str, viewer: str = "") -> Desk:
+    """For an agent that is in no chat: its writes stand on every path, and its notebook is its viewer's.
+
+    `viewer` is an audience, or the name of the character that the writer speaks as.
+    """
+    viewer, settings = viewer.strip() or "owner", runtime.settings(campaign_id)
+    audience: Audience = next((each for each in get_args(Audience) if each == viewer.casefold()), "writer")
+    view = View(
+        campaign_id,
+        None,
+        audience,
+        "" if audience == viewer.casefold() else viewer,
+        chat_id=f"agent {viewer.casefold()}",
+        alone=settings.memory.scope == "chat" and audience in ("writer", "player"),
+    )
+    return Desk(runtime, view, settings, caller)

@@ -69,8 +69,8 @@ def record_lore(
     )
     if twin:
         said += (
-            f" Warning: it may be a duplicate of {twin.entry.label} (id {twin.entry.id}), which has {twin.how}. "
-            "If they are one subject, merge them."
+            f" Warning: it may be a duplicate of {twin.entry.label} (id {twin.entry.id}), which has "
+            f"{twin.how}. If they are one subject, merge them."
         )
     return said
 
@@ -83,7 +83,7 @@ def revise_lore(
     mode: Annotated[
         Literal["append", "replace", "whole"] | None,
         Field(
-            description="append (the default) adds to its text, replace swaps one passage, whole rewrites it all."
+            description="append (the default) adds text, replace swaps one passage, whole rewrites it all."
         ),
     ] = None,
     passage: Annotated[str, Field(description="For replace: the exact words to take out.")] = "",
@@ -191,8 +191,8 @@ def check_read(desk: Desk, entry: Entry, version: int | None) -> None:
     if read != entry.version:
         cause = "You haven't read" if read is None else "There is a newer version of"
         raise ConflictError(
-            f"{cause} {entry.label}. Here it is. Repeat your change on this text, with version {entry.version}.\n"
-            + as_data(in_full(desk, entry))
+            f"{cause} {entry.label}. Here it is. Repeat your change on this text, with version "
+            f"{entry.version}.\n{as_data(in_full(desk, entry))}"
         )
 
 

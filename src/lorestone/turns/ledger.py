@@ -24,6 +24,8 @@ class Ledger:
         self.lock = threading.RLock()
         # The last seed, and the user's turn that it was for.
         self.dice: tuple[str, int] = ("", 0)
+        # The ids of replies that have no words yet, by the turn that each follows.
+        self.unfinished: dict[str, str] = {}
         self._database = database
         self._campaign_id = campaign_id
         self._trees: dict[str, Tree] = {}
@@ -52,6 +54,13 @@ class Ledger:
 
     def note_timers(self, turn_id: str, timers: Timers) -> None:
         self._timers[turn_id] = self._unsaved_timers[turn_id] = timers
+
+    def note_unfinished(self, after: str, reply_id: str | None) -> None:
+        self.unfinished.pop(after, None)
+        if reply_id:
+            self.unfinished[after] = reply_id
+        if len(self.unfinished) > CHATS_FOLLOWED:
+            del self.unfinished[next(iter(self.unfinished))]
 
     def note_trace(self, record: TraceRecord, *, keep: int) -> None:
         self._unsaved_traces.append((record, keep))

@@ -1,13 +1,16 @@
-"""One module for each provider API, with its `DIALECT`. Fields that a dialect doesn't read pass through."""
+"""A module for each provider API, and one for its tool calls. Fields that they don't read pass through."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from lorestone.chats.pieces import Piece, Spot
 from lorestone.model.connection import Provider
+from lorestone.proxy.weaving import Result, Weave
+from lorestone.tools.definition import Tool
 
 Body = dict[str, Any]
+Choice = Literal["auto", "required", "none"]
 
 
 class Event(NamedTuple):
@@ -15,6 +18,26 @@ class Event(NamedTuple):
 
     text: str = ""
     ends: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ToolDialect:
+    # Whether the client's request leaves the writer free to call ours.
+    has_room: Callable[[Body], bool]
+    # Of the client's own tools.
+    names: Callable[[Body], set[str]]
+    offer: Callable[[Body, Sequence[Tool], Choice | Tool], Body]
+    weave: Callable[[], Weave]
+    # As messages.
+    results: Callable[[Sequence[Result]], list[Body]]
+    call_ids: Callable[[Body], list[str]]
+    after_prefill: Callable[[Body, Body], Body]
+    # Our results, then the messages that start with the client's.
+    join_results: Callable[[list[Body], list[Body]], list[Body]]
+    # Events as a stream's bytes. The flag says that they are its last.
+    frame: Callable[[Sequence[Body], bool], bytes]
+    # A reply of Lorestone's own, from a text and a model's name: its events if streamed, else its one body.
+    saying: Callable[[str, str, bool], list[Body]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +51,7 @@ class Dialect:
     read_event: Callable[[Body], Event]
     read_answer: Callable[[Body], Event]
     error: Callable[[str], Body]
+    tools: ToolDialect
 
 
 def content_pieces(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lorestone.chats.pieces import SYSTEM_FIELD, Piece
 from lorestone.proxy.dialects import Body, Dialect, Event, content_pieces, storable
+from lorestone.proxy.dialects.anthropic_tools import TOOLS
 
 
 def _pieces(body: Body) -> Iterator[Piece]:
@@ -32,4 +33,5 @@ DIALECT = Dialect(
     read_event=_read_event,
     read_answer=_read_answer,
     error=lambda message: {"type": "error", "error": {"type": "api_error", "message": message}},
+    tools=TOOLS,
 )

@@ -5,6 +5,7 @@ from typing import Literal
 
 from lorestone.chats.pieces import Piece, Spot
 from lorestone.proxy.dialects import Body, Dialect, Event, content_pieces, storable
+from lorestone.proxy.dialects.openai_tools import TOOLS
 
 _ROLES: dict[str, Literal["system", "user", "assistant"]] = {
     "system": "system",
@@ -45,4 +46,5 @@ DIALECT = Dialect(
     read_event=lambda event: _first_choice(event, "delta"),
     read_answer=lambda answer: _first_choice(answer, "message"),
     error=lambda message: {"error": {"message": message, "type": "lorestone_error"}},
+    tools=TOOLS,
 )

@@ -2,20 +2,14 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query
 
 from lorestone.codex import chats
 from lorestone.model.chat import TraceRecord
 from lorestone.model.trace import Verdict
-from lorestone.server.dependencies import TheRecord, TheRuntime
+from lorestone.server.dependencies import OnceSaved, TheRecord, TheRuntime
 
-
-def _saved(request: Request) -> None:
-    """The proxy saves behind its replies, and a client that has seen a reply expects to find it."""
-    request.app.state.relay.turns.wait_until_saved()
-
-
-router = APIRouter(prefix="/campaigns/{campaign}", tags=["chats"], dependencies=[Depends(_saved)])
+router = APIRouter(prefix="/campaigns/{campaign}", tags=["chats"], dependencies=[OnceSaved])
 
 
 @router.get("/chats")

@@ -1,0 +1,35 @@
+"""`lorestone mcp`"""
+
+from typing import Annotated
+
+import typer
+
+from lorestone.cli.options import CampaignOption, CodexOption
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(mcp)
+
+
+def mcp(
+    viewer: Annotated[
+        str,
+        typer.Option("--as", help="owner, librarian, writer, player, or the name of the character it plays."),
+    ] = "owner",
+    campaign: CampaignOption = None,
+    codex: CodexOption = None,
+) -> None:
+    """Serve a campaign's tools to an MCP host, over standard input and output."""
+    import asyncio
+    from contextlib import closing, suppress
+
+    from lorestone.codex.keeping import keeping_vaults
+    from lorestone.codex.runtime import Runtime
+    from lorestone.codex.sample import ensure_sample
+    from lorestone.server.mcp import serve_stdio
+
+    with closing(Runtime(codex)) as runtime:
+        ensure_sample(runtime)
+        record = runtime.campaign(campaign)
+        with keeping_vaults(runtime), suppress(KeyboardInterrupt):
+            asyncio.run(serve_stdio(runtime, record.id, viewer))

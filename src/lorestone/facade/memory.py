@@ -1,0 +1,88 @@
+"""The facade of what a campaign remembers of its story."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from lorestone.codex import changing, editing
+from lorestone.codex.runtime import Runtime
+from lorestone.memory import chat_state, story, trackers, undoing
+from lorestone.memory.chat_state import AuthorsNotebook, ChatState
+from lorestone.memory.story import Timeline
+from lorestone.memory.trackers import Action, TrackerStep
+from lorestone.model.change import Change
+from lorestone.model.entry import Entry, Lore
+from lorestone.model.errors import InvalidError, describe_invalid
+from lorestone.model.trace import ToolUse, Written
+from lorestone.model.view import View
+from lorestone.store.entries import Origin
+from lorestone.tools import registry
+from lorestone.tools.registry import ToolOffer
+
+
+class Memory:
+    """Tools, trackers, arcs and notebooks. Get it from `Campaign.memory`."""
+
+    def __init__(self, runtime: Runtime, campaign_id: str) -> None:
+        self._runtime = runtime
+        self._view = View(campaign_id)
+
+    def tools(self, *, viewer: str = "owner") -> list[ToolOffer]:
+        """For an agent of your own. `viewer` is an audience, or the name of the character that it plays."""
+        return registry.offers(registry.outside_desk(self._runtime, self._view.campaign_id, "agent", viewer))
+
+    def call(self, tool: str, arguments: Mapping[str, Any] | str, *, viewer: str = "owner") -> ToolUse:
+        """A model's mistake raises nothing: the result tells it how to mend the call."""
+        desk = registry.outside_desk(self._runtime, self._view.campaign_id, "agent", viewer)
+        return registry.call(desk, tool, arguments)
+
+    def undo(self, written: Iterable[Written]) -> list[Entry]:
+        """Take back a call's `written`, all or none. Raises `ConflictError` if a field has changed since."""
+        return undoing.undo(self._runtime, self._view, [(each.entry_id, each.version) for each in written])
+
+    def trackers(self) -> list[Entry]:
+        return trackers.every(self._runtime, self._view)
+
+    def add_tracker(self, title: str, fields: Sequence[dict[str, Any]] = (), content: str = "") -> Entry:
+        """Each field has a `name`, and may have a `type`, `minimum`, `maximum`, `choices` and `value`."""
+        made = Change(fields=trackers.designed(title, content, fields))
+        return changing.apply(self._runtime, self._view, [made], Origin())[0]
+
+    def add_world_state(self) -> Entry:
+        """The ready-made tracker of time, place, who is present and open threads, unless it is there."""
+        return trackers.add_world_state(self._runtime, self._view)
+
+    def design_tracker(self, description: str) -> Lore:
+        """A draft by the keeper's model. Nothing is saved."""
+        return trackers.design(self._runtime, self._view.campaign_id, description)
+
+    def track(self, tracker: str, field: str, value: object, action: Action = "set") -> Entry:
+        """`add` and `remove` count a number up and down, or change a list's items."""
+        change = trackers.field_change(editing.find(self._runtime, self._view, tracker), field, value, action)
+        return changing.apply(self._runtime, self._view, [change], Origin())[0]
+
+    def tracker_history(self, tracker: str) -> list[TrackerStep]:
+        """Oldest first, without what was swiped away."""
+        return trackers.history(
+            self._runtime, self._view, editing.find(self._runtime, self._view, tracker).id
+        )
+
+    def timeline(self) -> Timeline:
+        return story.timeline(self._runtime, self._view)
+
+    def of_chat(self, chat_id: str) -> ChatState:
+        """Its notebooks, scene, pins and blocks, on its latest path."""
+        return chat_state.read(self._runtime, self._chat(chat_id))
+
+    def write_authors_notebook(self, chat_id: str, text: str, **placement: Any) -> ChatState:
+        """`position`, `depth` and `role` follow the settings unless given."""
+        try:
+            notebook = AuthorsNotebook(text=text, **placement)
+        except ValidationError as error:
+            raise InvalidError(f"The author's notebook can't be saved. {describe_invalid(error)}.") from None
+        chat_state.write_authors_notebook(self._runtime, self._chat(chat_id), notebook)
+        return self.of_chat(chat_id)
+
+    def _chat(self, chat_id: str) -> View:
+        return chat_state.latest_view(self._runtime, self._view.campaign_id, chat_id)

@@ -1,0 +1,80 @@
+"""Trackers, the story's timeline, and what each chat remembers."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from lorestone.memory.chat_state import AuthorsNotebook, ChatState
+from lorestone.memory.story import Timeline
+from lorestone.memory.trackers import Action, TrackerStep
+from lorestone.model.entry import Entry, Frozen, Lore
+from lorestone.model.tracker import Value
+from lorestone.server.dependencies import OnceSaved, TheCampaign
+
+router = APIRouter(prefix="/campaigns/{campaign}", tags=["memory"], dependencies=[OnceSaved])
+
+
+class NewTracker(Frozen):
+    title: str
+    content: str = ""
+    fields: list[dict[str, Any]] = Field(default_factory=list, description="Each may hold its first `value`.")
+
+
+class FieldChange(Frozen):
+    field: str
+    value: Value
+    action: Action = "set"
+
+
+class TrackerWish(Frozen):
+    description: str
+
+
+@router.get("/trackers")
+def list_trackers(campaign: TheCampaign) -> list[Entry]:
+    return campaign.memory.trackers()
+
+
+@router.post("/trackers", status_code=201)
+def add_tracker(campaign: TheCampaign, tracker: NewTracker) -> Entry:
+    return campaign.memory.add_tracker(tracker.title, tracker.fields, tracker.content)
+
+
+@router.post("/trackers/world-state")
+def add_world_state(campaign: TheCampaign) -> Entry:
+    """Makes the ready-made tracker, unless the campaign has it."""
+    return campaign.memory.add_world_state()
+
+
+@router.post("/trackers/design")
+def design_tracker(campaign: TheCampaign, wish: TrackerWish) -> Lore:
+    """A draft by the keeper's model. Nothing is saved."""
+    return campaign.memory.design_tracker(wish.description)
+
+
+@router.patch("/trackers/{entry_id}")
+def change_tracker(campaign: TheCampaign, entry_id: str, change: FieldChange) -> Entry:
+    return campaign.memory.track(entry_id, change.field, change.value, change.action)
+
+
+@router.get("/trackers/{entry_id}/history")
+def tracker_history(campaign: TheCampaign, entry_id: str) -> list[TrackerStep]:
+    """Oldest first, without what was swiped away."""
+    return campaign.memory.tracker_history(entry_id)
+
+
+@router.get("/story")
+def get_timeline(campaign: TheCampaign) -> Timeline:
+    return campaign.memory.timeline()
+
+
+@router.get("/chats/{chat_id}/memory")
+def get_chat_memory(campaign: TheCampaign, chat_id: str) -> ChatState:
+    """Its notebooks, scene, pins and blocks, on its latest path."""
+    return campaign.memory.of_chat(chat_id)
+
+
+@router.put("/chats/{chat_id}/authors-notebook")
+def write_authors_notebook(campaign: TheCampaign, chat_id: str, notebook: AuthorsNotebook) -> ChatState:
+    return campaign.memory.write_authors_notebook(chat_id, **notebook.model_dump())

@@ -1,0 +1,147 @@
+"""MCP, over stdio and streamable HTTP: the tools, entries as resources, and two prompts."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+import mcp_types as types
+from mcp import MCPError
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
+
+from lorestone.codex.runtime import Runtime
+from lorestone.model.errors import InvalidError, LorestoneError
+from lorestone.server.errors import error_response, status_of
+from lorestone.tools import openers, registry
+from lorestone.tools.desk import Desk
+from lorestone.tools.showing import as_data, in_full, named, seen
+
+_Params = TypeVar("_Params")
+_Result = TypeVar("_Result")
+Context = ServerRequestContext[Any]
+
+_ENTRY = "lorestone://entries/"
+_PAGE = 200
+
+
+def build_server(desk_for: Callable[[Context], Desk]) -> Server[Any]:
+    def handler(work: Callable[[Desk, _Params], _Result]) -> Callable[[Context, _Params], Awaitable[_Result]]:
+        async def handle(context: Context, params: _Params) -> _Result:
+            try:
+                return await asyncio.to_thread(lambda: work(desk_for(context), params))
+            except LorestoneError as error:
+                raise MCPError(types.INVALID_PARAMS, str(error)) from None
+
+        return handle
+
+    return Server(
+        "lorestone",
+        version=version("lorestone"),
+        instructions=openers.INSTRUCTIONS,
+        on_list_tools=handler(_list_tools),
+        on_call_tool=handler(_call_tool),
+        on_list_resources=handler(_list_resources),
+        on_list_resource_templates=handler(_list_templates),
+        on_read_resource=handler(_read_resource),
+        on_list_prompts=handler(_list_prompts),
+        on_get_prompt=handler(_get_prompt),
+    )
+
+
+async def serve_stdio(runtime: Runtime, campaign_id: str, viewer: str) -> None:
+    server = build_server(lambda _context: registry.outside_desk(runtime, campaign_id, "mcp", viewer))
+    async with stdio_server() as (reading, writing):
+        await server.run(reading, writing, server.create_initialization_options())
+
+
+class HttpEndpoint:
+    """For `/c/{campaign}/mcp`. It keeps no sessions, so any process can answer any request."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self.sessions = StreamableHTTPSessionManager(
+            build_server(self._desk_for), json_response=True, stateless=True
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await asyncio.to_thread(self._runtime.campaign, scope["path_params"]["campaign"])
+        except LorestoneError as error:
+            await error_response(status_of(error), str(error))(scope, receive, send)
+        else:
+            await self.sessions.handle_request(scope, receive, send)
+
+    def _desk_for(self, context: Context) -> Desk:
+        request = context.request
+        assert isinstance(request, Request)
+        campaign = self._runtime.campaign(request.path_params["campaign"])
+        return registry.outside_desk(self._runtime, campaign.id, "mcp", request.query_params.get("as", ""))
+
+
+def _list_tools(desk: Desk, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+    tools = [
+        types.Tool(
+            name=each.name,
+            description=each.description,
+            input_schema=each.parameters,
+            annotations=types.ToolAnnotations.model_validate(each.annotations.model_dump()),
+        )
+        for each in registry.offers(desk)
+    ]
+    return types.ListToolsResult(tools=tools)
+
+
+def _call_tool(desk: Desk, params: types.CallToolRequestParams) -> types.CallToolResult:
+    use = registry.call(desk, params.name, params.arguments)
+    return types.CallToolResult(content=[types.TextContent(text=use.result)], is_error=use.failed)
+
+
+def _list_resources(desk: Desk, params: types.PaginatedRequestParams | None) -> types.ListResourcesResult:
+    after = (params and params.cursor) or ""
+    rest = sorted((entry for entry in seen(desk) if entry.id > after), key=lambda entry: entry.id)
+    resources = [
+        types.Resource(uri=_ENTRY + entry.id, name=entry.label, mime_type="text/markdown")
+        for entry in rest[:_PAGE]
+    ]
+    return types.ListResourcesResult(
+        resources=resources, next_cursor=rest[_PAGE - 1].id if rest[_PAGE:] else None
+    )
+
+
+def _list_templates(
+    _desk: Desk, _params: types.PaginatedRequestParams | None
+) -> types.ListResourceTemplatesResult:
+    template = types.ResourceTemplate(uri_template=_ENTRY + "{entry}", name="An entry, by its id or title")
+    return types.ListResourceTemplatesResult(resource_templates=[template])
+
+
+def _read_resource(desk: Desk, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    if not params.uri.startswith(_ENTRY):
+        raise InvalidError(f"There is no resource {params.uri}. An entry is {_ENTRY}ID.")
+    text = as_data(in_full(desk, named(desk, unquote(params.uri.removeprefix(_ENTRY)))))
+    contents = types.TextResourceContents(uri=params.uri, text=text, mime_type="text/markdown")
+    return types.ReadResourceResult(contents=[contents])
+
+
+def _list_prompts(_desk: Desk, _params: types.PaginatedRequestParams | None) -> types.ListPromptsResult:
+    prompts = [
+        types.Prompt(
+            name=name,
+            description=opener.description,
+            arguments=[types.PromptArgument(name=opener.argument, required=True)],
+        )
+        for name, opener in openers.OPENERS.items()
+    ]
+    return types.ListPromptsResult(prompts=prompts)
+
+
+def _get_prompt(desk: Desk, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    text = openers.written(desk, params.name, params.arguments or {})
+    return types.GetPromptResult(
+        messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))]
+    )

@@ -1,0 +1,145 @@
+"""The writer's use of the tools during one reply, and the user's orders to use one."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from lorestone.chats.asides import ORDERS, Command, is_out_of_character
+from lorestone.codex import asking
+from lorestone.codex.runtime import Runtime
+from lorestone.memory import chat_state
+from lorestone.model.tokens import estimate_tokens
+from lorestone.model.trace import ToolUse
+from lorestone.tools import registry
+from lorestone.tools.definition import Tool
+from lorestone.tools.desk import Desk
+from lorestone.turns.exchange import Exchange, survived
+
+_WORDINGS = {
+    "search": "Look this up with recall_lore: {}",
+    "remember": "Save this with record_lore, or with track_lore if it asks for a tracker: {}",
+    "summarize": "Save a recap of the scene so far with summarize_scene. Its title, if one is given: {}",
+    "forget": "Put this entry in the bin with forget_lore: {}",
+    "merge": "Merge these entries with merge_lore: {}",
+    "split": "Split this entry with split_lore: {}",
+}
+_OUT_OF_CHARACTER = "The user is speaking out of character, so nothing is written. Just answer them."
+_ASKS_FOR_A_TRACKER = re.compile(r"\btracker\b", re.IGNORECASE)
+_TITLE_WORDS, _PASSAGE = 6, 600
+
+
+def wording(order: Command) -> str:
+    return _WORDINGS[order.name].format(order.argument or "(none)")
+
+
+class Calls:
+    """Make it once the lore is recalled, so that it knows what the writer has been shown."""
+
+    def __init__(self, runtime: Runtime, exchange: Exchange) -> None:
+        self._exchange = exchange
+        recall, asked, messages = exchange.recall, exchange.asked, exchange.scene.messages
+        revealed = frozenset(recall.timers.revealed) if recall else exchange.view.revealed
+        self._desk = Desk(
+            runtime,
+            replace(exchange.view, revealed=revealed),
+            exchange.settings,
+            "writer",
+            exchange.reply_id,
+            passage=messages[-1].content[:_PASSAGE] if messages else "",
+            no_writing=_OUT_OF_CHARACTER if asked and is_out_of_character(asked.content) else "",
+            shown={hit.entry.id: hit.entry.version for hit in recall.hits} if recall else {},
+            spent=Counter(),
+            uses=exchange.uses,
+        )
+        ordered = {"recall_lore", *(name for order in exchange.orders for name in _tools_for(order))}
+        every = exchange.settings.tools.enabled
+        self.tools: list[Tool] = [
+            each for each in registry.offered(self._desk) if every or each.name in ordered
+        ]
+
+    @staticmethod
+    def wanted(exchange: Exchange) -> bool:
+        """A request whose answer is no turn gets no tools: nothing could belong to it."""
+        in_chat = exchange.place.makes_a_turn and bool(exchange.path)
+        return in_chat and (exchange.settings.tools.enabled or bool(exchange.orders))
+
+    @staticmethod
+    def tokens(runtime: Runtime, exchange: Exchange) -> int:
+        """What the tools' definitions will take of the model's context."""
+        tools = Calls(runtime, exchange).tools if Calls.wanted(exchange) else []
+        return sum(estimate_tokens(f"{each.name} {each.description} {each.parameters}") for each in tools)
+
+    @property
+    def demanded(self) -> str | None:
+        """The tool that the next order needs."""
+        names = [each.name for each in self.tools]
+        wanted = (name for order in self._exchange.orders for name in _tools_for(order))
+        return next((name for name in wanted if name in names), None)
+
+    @property
+    def instruction(self) -> str:
+        """For the prompt, where the tools are."""
+        if not self._exchange.orders:
+            return ""
+        orders = "\n".join(map(wording, self._exchange.orders))
+        return f"[The user's order, outside the story.\n{orders}\nThen write on, and don't mention it.]"
+
+    def call(self, name: str, arguments: object) -> ToolUse:
+        """It never raises. What an order writes belongs to the user's message, and so outlasts a swipe."""
+        exchange, desk = self._exchange, self._desk
+        tool = next((each for each in self.tools if each.name == name), None)
+        if tool is None:
+            there = ", ".join(each.name for each in self.tools)
+            use = ToolUse(tool=name, caller="writer", failed=True)
+            use.result = f"Error: There is no tool {name}. There are: {there}."
+            exchange.uses.append(use)
+            return use
+        order = next((each for each in exchange.orders if _serves(name, each)), None)
+        if order and exchange.asked:
+            desk = replace(desk, turn_id=exchange.asked.id, no_writing="")
+        use = ToolUse(tool=name, caller="writer", failed=True, result="Error: That failed. Go on without it.")
+        with survived(exchange.warnings, f"The tool {name} failed"):
+            use = tool.call(desk, arguments)
+            if order and not use.failed:
+                exchange.orders.remove(order)
+                chat_state.mark(desk.runtime, desk.view, "done", {order.line: True}, desk.turn_id)
+        return use
+
+    def settle_orders(self) -> None:
+        """Carry out what the writer couldn't or didn't. What takes a model is left to the keeper."""
+        exchange = self._exchange
+        for order in list(exchange.orders):
+            if (arguments := _plain_arguments(order)) is None:
+                if not asking.every(self._desk.runtime):
+                    exchange.warnings.append(
+                        f"The writer didn't carry out {order.line}. Use a model that can call tools, or add "
+                        "a connection for the keeper."
+                    )
+            elif (use := self.call(ORDERS[order.name], arguments)).failed:
+                exchange.orders.remove(order)
+                exchange.warnings.append(f"{order.line} was not carried out. {use.result}")
+
+
+def _tools_for(order: Command) -> tuple[str, ...]:
+    designs = order.name == "remember" and _ASKS_FOR_A_TRACKER.search(order.argument)
+    return ("track_lore", "record_lore") if designs else (ORDERS[order.name],)
+
+
+def _serves(tool: str, order: Command) -> bool:
+    """To remember something of a known subject is to revise it."""
+    return tool in _tools_for(order) or (order.name, tool) == ("remember", "revise_lore")
+
+
+def _plain_arguments(order: Command) -> dict[str, Any] | None:
+    match order.name:
+        case "search":
+            return {"queries": [order.argument]}
+        case "remember":
+            return {"title": " ".join(order.argument.split()[:_TITLE_WORDS]), "content": order.argument}
+        case "forget":
+            return {"entry": order.argument}
+        case "merge":
+            names = re.split(r"[,;+]" if re.search(r"[,;+]", order.argument) else " and ", order.argument)
+            return {"entries": [name.strip() for name in names if name.strip()]}
+    return None

@@ -1,0 +1,211 @@
+"""The commands of the chat box. Those that need no model are run here, and answered in a line."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from lorestone.authoring import triggers
+from lorestone.chats import asides
+from lorestone.chats.asides import ANSWER, ORDERS, Command
+from lorestone.codex import changing, chats, editing
+from lorestone.codex.runtime import Runtime
+from lorestone.memory import chat_state, trackers, undoing
+from lorestone.model.change import Change
+from lorestone.model.errors import InvalidError, LorestoneError, NotFoundError
+from lorestone.model.scene import Message
+from lorestone.model.trace import ToolUse
+from lorestone.model.tracker import checked, shown
+from lorestone.model.view import View
+from lorestone.store import books, marks, nodes
+from lorestone.store.entries import Origin
+from lorestone.tools.desk import Desk
+from lorestone.tools.showing import named
+from lorestone.turns.exchange import Exchange
+
+_USAGE = {
+    "search": "search QUESTION",
+    "remember": "remember FACT",
+    "summarize": "summarize [TITLE]",
+    "forget": "forget ENTRY",
+    "merge": "merge ENTRY, ENTRY",
+    "split": "split ENTRY",
+    "scene": "scene [place=… era=… present=A, B | clear]",
+    "pin": "pin [ENTRY or BRANCH]",
+    "unpin": "unpin ENTRY, BRANCH or all",
+    "block": "block [ENTRY or BRANCH]",
+    "unblock": "unblock ENTRY, BRANCH or all",
+    "why": "why [ENTRY]",
+    "undo": "undo",
+    "scribe": "scribe [FOCUS]",
+    "newlore": "newlore",
+    "ingest": "ingest",
+}
+# To run the others again changes nothing.
+_ONCE = ("undo", "scribe", "newlore", "ingest")
+_SCENE_FIELD = re.compile(r"(?:^|[;,\s])\s*([^\W\d]\w*)\s*[=:]")
+
+
+def typed(exchange: Exchange) -> list[Command]:
+    """Those of the user's message that this request answers."""
+    settings, path = exchange.settings.commands, exchange.path
+    if not (settings.enabled and path and exchange.place.makes_a_turn):
+        return []
+    return asides.commands_in(path[0].message, settings.prefix)
+
+
+def run(runtime: Runtime, exchange: Exchange, commands: Sequence[Command]) -> None:
+    """Orders are noted for the writer. A message with neither story nor orders gets its answer."""
+    prefix = exchange.settings.commands.prefix
+    told = next((turn for turn in exchange.path if asides.words_of(turn.message, prefix)), None)
+    # Its effects belong to the story's last turn, so that a command can be tidied out of the chat.
+    desk = Desk(runtime, replace(exchange.view, turn_id=told.id if told else None), exchange.settings, "user")
+    desk.turn_id = desk.view.turn_id
+    done = chat_state.standing(runtime, exchange.view, "done")
+    has_story = told is exchange.path[0]
+    again = exchange.place.generation != "normal" or has_story
+    subjects = []
+    for command in commands:
+        use = ToolUse(tool=prefix + command.name, caller="user", arguments={"text": command.argument})
+        once = f"{exchange.path[0].parent_id} {command.line}"
+        try:
+            if command.name in ORDERS:
+                _check_order(desk, command)
+                subjects.append(command.argument)
+                exchange.orders += [] if command.line in done else [command]
+                continue
+            use.result = (again and done.get(once)) or _ANSWERS[command.name](desk, command.argument)
+            if command.name in _ONCE:
+                chat_state.mark(runtime, desk.view, "done", {once: use.result})
+        except LorestoneError as error:
+            use.result, use.failed = str(error), True
+        exchange.uses.append(use)
+    if not (has_story or subjects):
+        exchange.answer = ANSWER + " ".join(" ".join(use.result for use in exchange.uses).split())
+    elif about := "\n".join(filter(None, subjects)):
+        _add_to_scene(exchange, about, has_story=has_story)
+
+
+def _add_to_scene(exchange: Exchange, words: str, *, has_story: bool) -> None:
+    """So that the writer is shown the entries that an order is about, on a swipe too."""
+    scene = exchange.scene
+    messages = list(scene.messages)
+    last = messages.pop() if has_story and messages else Message("user", "", scene.user)
+    messages.append(last._replace(content=f"{last.content}\n{words}".strip()))
+    exchange.scene = replace(scene, messages=messages, cut=max(scene.length - len(messages), 0))
+
+
+def _check_order(desk: Desk, order: Command) -> None:
+    tool = ORDERS[order.name]
+    if not getattr(desk.settings.tools, tool):
+        raise InvalidError(f"That needs the tool {tool}, which is switched off. Turn tools.{tool} on.")
+    if not order.argument and order.name != "summarize":
+        raise _misused(desk, order.name)
+
+
+def _misused(desk: Desk, name: str) -> InvalidError:
+    return InvalidError(f"Write it so: {desk.settings.commands.prefix}{_USAGE[name]}")
+
+
+def _help(desk: Desk, _argument: str) -> str:
+    return " · ".join(desk.settings.commands.prefix + usage for usage in _USAGE.values())
+
+
+def _scene(desk: Desk, argument: str) -> str:
+    runtime, view = desk.runtime, desk.view
+    before, *parts = _SCENE_FIELD.split(argument)
+    world = trackers.world_state(runtime, view)
+    kept = {field.name.casefold(): field for field in world.fields} if world else {}
+    given = {name.casefold(): text.strip(" ;,") for name, text in zip(parts[::2], parts[1::2], strict=True)}
+    if argument.casefold() == "clear":
+        given = dict.fromkeys(chat_state.standing(runtime, view, "scene"), "")
+    elif before.strip():
+        raise _misused(desk, "scene")
+    # Gating takes the world state's word over any other, so that is where its fields are set.
+    tracked = {
+        f"values.{kept[name].name}": checked(kept[name], given.pop(name)) for name in kept.keys() & given
+    }
+    if world and tracked:
+        origin = Origin("person", "scene", View(view.campaign_id, desk.turn_id) if desk.turn_id else None)
+        [world] = changing.apply(runtime, view, [Change(entry_id=world.id, fields=tracked)], origin)
+    listed = {
+        name: [each.strip() for each in text.split(",") if each.strip()] for name, text in given.items()
+    }
+    chat_state.mark(
+        runtime, view, "scene", {name: each or None for name, each in listed.items()}, desk.turn_id
+    )
+    now = chat_state.standing(runtime, view, "scene") | (world.values if world else {})
+    said = "; ".join(f"{name}: {shown(value)}" for name, value in now.items() if shown(value))
+    return f"The scene. {said}." if said else "Nothing is set for the scene."
+
+
+def _mark(kind: marks.Kind, verb: str, desk: Desk, argument: str) -> str:
+    if argument:
+        target, label = _entry_or_branch(desk, argument)
+        chat_state.mark(desk.runtime, desk.view, "block" if kind == "pin" else "pin", {target: None})
+        chat_state.mark(desk.runtime, desk.view, kind, {target: label})
+    marked = chat_state.standing(desk.runtime, desk.view, kind)
+    return f"{verb} in this chat: {', '.join(marked.values()) or 'nothing'}."
+
+
+def _unmark(kind: marks.Kind, verb: str, desk: Desk, argument: str) -> str:
+    if not argument:
+        raise _misused(desk, f"un{kind}")
+    marked = chat_state.standing(desk.runtime, desk.view, kind)
+    chosen = [target for target, label in marked.items() if argument.casefold() in ("all", label.casefold())]
+    chat_state.mark(desk.runtime, desk.view, kind, dict.fromkeys(chosen))
+    return _mark(kind, verb, desk, "")
+
+
+def _entry_or_branch(desk: Desk, name: str) -> tuple[str, str]:
+    with suppress(NotFoundError):
+        entry = editing.find(desk.runtime, replace(desk.view, audience="owner"), name)
+        if not entry.deleted:
+            return entry.id, entry.label
+    with desk.runtime.database.read() as connection:
+        for book in books.of_campaign(connection, desk.view.campaign_id):
+            for node in nodes.of_book(connection, book.id):
+                if node.label.casefold() == name.casefold() and not node.retired:
+                    return node.id, node.label
+    # Its error suggests only what the writer may see.
+    entry = named(desk, name)
+    return entry.id, entry.label
+
+
+def _why(desk: Desk, argument: str) -> str:
+    found = chats.recent_traces(desk.runtime, desk.view.campaign_id, chat_id=desk.view.chat_id, limit=50)
+    record = next((each for each in found if each.turn_id in (desk.view.path or ())), None)
+    if record is None:
+        return "No reply of this chat has had lore yet."
+    if argument:
+        return f"{chats.why(desk.runtime, record, _entry_or_branch(desk, argument)[0])}."
+    chosen = [f"{each.title} ({each.reasons[0]})" for each in record.trace.verdicts.values() if each.chosen]
+    return f"The last reply had: {'; '.join(chosen)}." if chosen else "The last reply had no lore."
+
+
+def _undo(desk: Desk, _argument: str) -> str:
+    owner = replace(desk.view, audience="owner")
+    with desk.runtime.database.read() as connection:
+        written = undoing.last_written(connection, owner)
+    if not written:
+        return "No model has written anything in this chat that is left to undo."
+    undone = undoing.undo(desk.runtime, owner, written)
+    return f"Took back what was last written to {', '.join(entry.label for entry in undone)}."
+
+
+def _job(name: str, desk: Desk, argument: str) -> str:
+    return triggers.on_command(desk.runtime, desk.view, name, argument)
+
+
+_ANSWERS: dict[str, Callable[[Desk, str], str]] = {
+    "scene": _scene,
+    "pin": partial(_mark, "pin", "Pinned"),
+    "unpin": partial(_unmark, "pin", "Pinned"),
+    "block": partial(_mark, "block", "Blocked"),
+    "unblock": partial(_unmark, "block", "Blocked"),
+    "why": _why,
+    "undo": _undo,
+    "help": _help,
+    **{name: partial(_job, name) for name in ("scribe", "newlore", "ingest")},
+}

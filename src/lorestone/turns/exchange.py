@@ -1,0 +1,92 @@
+"""One request of a chat: where it stands, and what has been done for it so far."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from lorestone.chats.asides import Command
+from lorestone.chats.following import Place
+from lorestone.chats.story import Story
+from lorestone.codex import asking
+from lorestone.codex.runtime import Runtime
+from lorestone.llm.endpoint import Endpoint
+from lorestone.memory.chat_state import ChatState
+from lorestone.model.chat import Turn
+from lorestone.model.entry import CardText
+from lorestone.model.errors import LorestoneError
+from lorestone.model.results import Recall
+from lorestone.model.scene import Scene, card_texts
+from lorestone.model.settings import Settings
+from lorestone.model.trace import ToolUse
+from lorestone.model.view import View
+from lorestone.recall.controller.decision import Decision
+from lorestone.store import campaigns
+from lorestone.store.tables import new_id
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Exchange:
+    """A request on its way to the writer."""
+
+    story: Story
+    place: Place
+    view: View
+    scene: Scene
+    settings: Settings
+    # The chat's turns, the latest first.
+    path: list[Turn]
+    # The id that the reply's turn will have. What is written meanwhile belongs to it.
+    reply_id: str
+    trace_id: str = field(default_factory=new_id)
+    state: ChatState = field(default_factory=ChatState)
+    # The last recall, which is the one that was sent.
+    recall: Recall | None = None
+    warnings: list[str] = field(default_factory=list)
+    # The chat's own model, for a connection that borrows.
+    lent: Endpoint | None = None
+    decision: Decision | None = None
+    # The user's commands that the writer has yet to carry out.
+    orders: list[Command] = field(default_factory=list)
+    # Lorestone's own reply, to commands that need no model.
+    answer: str = ""
+    uses: list[ToolUse] = field(default_factory=list)
+
+    @property
+    def asked(self) -> Turn | None:
+        """The user's latest turn."""
+        return next((turn for turn in self.path if turn.role == "user"), None)
+
+
+class Setup(NamedTuple):
+    """All that a request needs of its campaign, so that one look at the codex serves."""
+
+    campaign_id: str
+    settings: Settings
+    # By the character's name.
+    cards: dict[str, dict[CardText, str]]
+    # Whether any connection wants the chat's model and key.
+    borrows: bool
+
+
+def setup_of(runtime: Runtime, connection: Connection, campaign_id: str) -> Setup:
+    cards = {name: card_texts(card) for name, card in campaigns.cards(connection, campaign_id).items()}
+    borrows = any(each.borrow for each in asking.every(runtime))
+    return Setup(campaign_id, runtime.settings(campaign_id), cards, borrows)
+
+
+@contextmanager
+def survived(warnings: list[str], consequence: str) -> Iterator[None]:
+    """A fault in lore never costs a reply: whatever goes wrong in the block becomes a warning."""
+    try:
+        yield
+    except Exception as error:
+        expected = isinstance(error, LorestoneError)
+        warnings.append(f"{consequence}: {error if expected else f'{type(error).__name__}, see the log.'}")
+        if not expected:
+            _log.exception("%s.", consequence)

@@ -1,0 +1,178 @@
+"""Memory follows the story, through the proxy with a scripted writer."""
+
+import pytest
+
+from tests.support.playing import API, Chat, call, calling, results_in, tools_in
+
+
+def remembering(fact, reply="So it goes."):
+    return calling(call("revise_lore", entry="Old Marrow", content=fact)), reply
+
+
+def known(chat):
+    return chat.next_prompt("What of Marrow?")
+
+
+@pytest.fixture(autouse=True)
+def marrow(campaign):
+    return campaign.record("Old Marrow", "Keeps the ferry.", keys=["Marrow"])
+
+
+def test_a_swiped_reply_takes_its_memories_with_it_and_brings_them_back(any_chat):
+    drowned = any_chat.say("A wave!", *remembering("He is dead.", "Marrow drowns."))
+    assert "He is dead." in known(any_chat)
+    any_chat.swipe("Marrow swims ashore.")
+    assert "He is dead." not in known(any_chat)
+    any_chat.history[-1] = drowned
+    assert "He is dead." in known(any_chat)
+
+
+def test_the_rejected_text_is_not_in_a_swipes_scene(chat, provider):
+    chat.say("Who is there?", "It is Marrow.")
+    chat.swipe()
+    assert "Keeps the ferry" not in provider.last.text
+
+
+def test_two_swipes_with_the_same_text_are_two_replies(chat):
+    chat.say("A wave!", *remembering("He is dead."))
+    chat.swipe(*remembering("He lives."))
+    prompt = known(chat)
+    assert "He lives." in prompt and "He is dead." not in prompt
+
+
+def test_deleting_a_reply_takes_only_its_writes_though_positions_shift(chat):
+    for number, fact in enumerate(("He limps.", "He sings.", "He is rich.")):
+        chat.say(f"Tell me thing {number} about him.", *remembering(fact, f"Tale number {number} is told."))
+    del chat.history[1:3]
+    chat.say("And then?")
+    prompt = known(chat)
+    assert [fact in prompt for fact in ("He limps.", "He sings.", "He is rich.")] == [False, True, True]
+
+
+def test_an_edited_reply_keeps_its_writes(chat):
+    chat.say("A wave!", *remembering("He is dead.", "The wave takes Marrow under the cold water."))
+    chat.history[-1] = "The wave takes Marrow under the black water."
+    chat.say("We weep.")
+    assert "He is dead." in known(chat)
+
+
+def test_a_continued_reply_owns_what_either_part_wrote(chat):
+    chat.say("A wave!", *remembering("He is wet.", "It breaks"))
+    chat.history[-1] += " " + chat.ask(*remembering("He is dead.", "over him."), type="continue")
+    assert "He is wet.\nHe is dead." in known(chat)
+    chat.swipe("It passes.")
+    assert "He is" not in known(chat)
+
+
+def test_a_persons_edit_is_never_rolled_back(chat, campaign):
+    chat.say("A wave!", *remembering("He is dead."))
+    chat.trace()
+    [entry] = campaign.entries()
+    campaign.revise(entry.id, version=entry.version, title="Marrow the Elder")
+    chat.swipe("It passes.")
+    assert "<Marrow the Elder>\nKeeps the ferry.\n<" in known(chat)
+
+
+@pytest.mark.parametrize("kind", ["quiet", "impersonate"])
+def test_a_request_that_is_no_turn_leaves_no_mark(chat, provider, server, kind):
+    chat.say("We row.")
+    [before] = server.get(f"{API}/chats").json()
+    chat.ask(type=kind)
+    assert tools_in(provider.last.body) == []
+    assert server.get(f"{API}/chats").json() == [before]
+
+
+@pytest.mark.parametrize("aside", ["(OOC: shorter replies please)", "OOC: is he dead?", "((he should die))"])
+def test_a_message_out_of_character_reads_and_writes_nothing(chat, provider, campaign, aside):
+    calls = (
+        call("record_lore", title="Style", content="Be brief."),
+        call("recall_lore", queries=["Old Marrow"]),
+    )
+    chat.say(aside, calling(*calls), "Will do.")
+    refused, found = results_in(provider.last.body)
+    assert "out of character" in refused and "Keeps the ferry." in found
+    assert len(campaign.entries()) == 1
+
+
+def test_another_chat_sees_a_memory_once_the_story_has_moved_on(chat, server, provider, campaign):
+    other = Chat(server, provider, chat="second")
+    chat.say("A wave!", *remembering("He is dead."))
+    chat.trace()
+    assert "He is dead." in campaign.entries()[0].content
+    assert "He is dead." not in known(other)
+    chat.say("We weep.")
+    chat.trace()
+    assert "He is dead." in known(other)
+    campaign.configure({"memory.scope": "chat"})
+    assert "He is dead." not in known(other) and "He is dead." in known(chat)
+
+
+def test_a_new_chat_with_the_same_greeting_and_no_hints_shares_the_memories(chat, server, provider):
+    first, second = Chat(server, provider), Chat(server, provider)
+    first.say("A wave!", *remembering("He is dead."))
+    first.say("We weep.")
+    first.say("We bury him.")
+    first.trace()
+    second.say("A new day dawns.")
+    second.trace()
+    assert "He is dead." in known(second)
+
+
+def test_trackers_and_the_notebook_follow_a_swipe(chat, campaign, provider):
+    campaign.memory.add_tracker("Purse", [{"name": "coin", "type": "number", "minimum": 0, "value": 5}])
+    pay = call("track_lore", tracker="Purse", field="coin", value=2, action="remove")
+    paid = chat.say(
+        "We pay.", calling(pay, call("notebook", title="Plan", content="Sink the boat.")), "Paid."
+    )
+    prompt = chat.next_prompt()
+    assert "coin: 3" in prompt and "- Plan: Sink the boat." in prompt
+    assert "Purse" in str(provider.received[0].body["tools"])
+    assert "coin" not in provider.last.body["messages"][0]["content"]
+    chat.swipe("He waves it off.")
+    prompt = chat.next_prompt()
+    assert "coin: 5" in prompt and "Sink" not in prompt
+    chat.history[-1] = paid
+    chat.say("We row.")
+    chat.trace()
+    steps = campaign.memory.tracker_history("Purse")
+    assert [(step.position, step.values["coin"]) for step in steps] == [(None, 5), (2, 3)]
+
+
+def test_a_recap_belongs_to_its_reply_and_is_sent_once(chat):
+    recap = call(
+        "summarize_scene", title="The crossing", summary="They crossed the river by night.", arc="Flight"
+    )
+    chat.say("We land.", calling(recap), "Dawn.")
+    assert chat.next_prompt("Think back to the crossing.").count("They crossed the river by night.") == 1
+    chat.swipe("Dusk.")
+    assert "They crossed" not in chat.next_prompt("Think back to the crossing.")
+
+
+def test_a_vault_note_is_written_only_once_the_story_has_moved_on(chat, campaign, tmp_path):
+    note = tmp_path / "vault" / "Vesk.md"
+    note.parent.mkdir()
+    note.write_text("---\ntags: [lorebook]\n---\nAn abbey.\n")
+    vault = campaign.add_vault(note.parent, writable=True)
+    chat.say("Fire!", calling(call("revise_lore", entry="Vesk", content="It burned.")), "Flames.")
+    chat.trace()
+    vault.sync()
+    assert "It burned." not in note.read_text()
+    chat.say("We flee.")
+    chat.trace()
+    vault.sync()
+    assert "It burned." in note.read_text()
+
+
+def test_a_message_that_has_left_the_window_is_recalled_by_meaning(chat, campaign, embedder):
+    hidden = "I bury the silver key under the third pear tree in the orchard."
+    chat.say(hidden, "The earth closes over it.")
+    for number in range(3):
+        chat.say(f"We talk of the weather on day {number}.", f"It rains on day {number}.")
+    del chat.history[:4]
+    for _ in range(200):
+        if hidden in (prompt := chat.next_prompt("Where did I hide that key?")):
+            break
+    assert f"<earlier_in_this_chat>\nuser: {hidden}\n</earlier_in_this_chat>" in prompt
+    assert hidden not in chat.next_prompt("The bishop sings a hymn.")
+    campaign.configure({"memory.past_budget": 0})
+    assert hidden not in chat.next_prompt("Where did I hide that key?")
