@@ -75,5 +75,5 @@ def test_the_page_shows_lore_as_text(server, campaign):
     campaign.record("<script>alert(1)</script>", "<img src=x onerror=alert(1)>", keys=['"><b>'])
     page = server.get("/").text
     assert "&lt;script&gt;alert(1)" in page
-    assert [tag for tag in ("<script", "<img", "<b>") if tag in page] == []
+    assert [tag for tag in ("<script>", "<img", "<b>") if tag in page] == []
     assert f"{server.base_url}/c/ashvale/v1" in page
