@@ -101,8 +101,7 @@ def recurring(texts: Sequence[str], fewest: int) -> list[Recurring]:
         )
         if name not in certain and opens and (ordinary or rest in certain):
             name = rest if rest[:1].isupper() else rest.rpartition(" ")[2]
-        elif name not in certain and not rest and not re.search(rf"{re.escape(name)}(?:['’]s)? \w", place[1]):
-            # A word that only ever opens a sentence, and is never its subject, is a cry or a greeting.
+        elif name not in certain and not rest and not _may_be_subject(name, place[1], language):
             continue
         if len(name) > 2 and not is_everyday(name, language):
             found.setdefault(name, {})[place] = None
@@ -110,6 +109,12 @@ def recurring(texts: Sequence[str], fewest: int) -> list[Recurring]:
         (each for each in _with_parts(found) if len(each.sentences) >= fewest),
         key=lambda each: -len(each.sentences),
     )
+
+
+def _may_be_subject(word: str, sentence: str, language: str) -> bool:
+    """For one that only ever opens sentences. Of no language but English do we know the ordinary words."""
+    followed = re.search(rf"{re.escape(word)}(?:['’]s)? \w", sentence)
+    return language == "english" and word.isascii() and followed is not None
 
 
 def _capitalised(sentence: str, language: str) -> Iterator[tuple[str, bool]]:

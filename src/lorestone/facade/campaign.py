@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from lorestone.authoring import rollup
 from lorestone.codex import (
     configuring,
     editing,
@@ -250,6 +251,7 @@ class Campaign:
         return editing.history(self._runtime, self._view, entry_id)
 
     def _passed_on(self, entry: Entry) -> Entry:
+        rollup.after_edit(self._runtime, self._record.id, entry)
         return self.entry(entry.id) if vaults.pass_on(self._runtime, entry) else entry
 
 

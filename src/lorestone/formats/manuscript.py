@@ -13,6 +13,7 @@ _FOREIGN = {
     b"{\\rtf": "an RTF file",
     b"\xd0\xcf\x11\xe0": "an old or a locked Word document",
 }
+_PROSE = (".txt", ".md", ".markdown")
 _FRONT_MATTER = re.compile(r"\A\s*---\n(?:[\w-]+ *:.*\n)(?:.*\n){0,100}?(?:---|\.\.\.) *(?:\n|\Z)")
 # An author's notes to self are not the story.
 _COMMENT = re.compile(r"<!--.*?-->|%%.*?%%", re.DOTALL)
@@ -44,7 +45,9 @@ def _read(source: Source) -> tuple[list[Message], list[str]]:
             each.message._replace(name=each.message.name or each.message.role) for each in log.chat.turns
         ]
         return named, [*doubts, *log.warnings]
-    if source.json is not None or source.json_error:
+    if source.data.startswith(b"PK\x03\x04"):
+        raise FormatError(f"{source.name} is a damaged Word document, or another kind of archive. {_GIVE}.")
+    if source.json is not None or (source.json_error and source.suffix not in _PROSE):
         raise FormatError(
             f"{source.name} is JSON, and not a chat. {_GIVE}; `lorestone import` takes lorebooks."
         )

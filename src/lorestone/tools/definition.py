@@ -47,7 +47,7 @@ class Tool:
             use.arguments = _as_object(arguments)
             if desk.no_writing and not self.read_only:
                 raise ForbiddenError(desk.no_writing)
-            use.result = self.function(desk, **dict(self._checked(use.arguments)))
+            use.result = self.function(desk, **vars(self._checked(use.arguments)))
         except LorestoneError as error:
             use.result, use.failed = f"Error: {error}", True
         use.milliseconds = round((time.perf_counter() - started) * 1000, 1)

@@ -16,7 +16,7 @@ from lorestone.formats.obsidian.reading import (
     with_line_feeds,
 )
 from lorestone.formats.source import as_object
-from lorestone.model.entry import Lore, fields_of
+from lorestone.model.entry import Entry, Lore, fields_of
 
 # A note's place says the first two, and it has none for the third.
 WRITTEN = [name for name in DEFAULTS if name not in ("node_id", "source_id", "extras")]
@@ -32,6 +32,9 @@ def new_note(path: str, lore: Lore, conventions: Conventions, *, tagged: bool = 
     """A note that reads back as this very entry."""
     front = FrontMatter()
     front.set(*(("tags", [conventions.tags.tag]) if tagged else ("keys", [])))
+    if lore.recap and isinstance(lore, Entry):
+        front.set("date", lore.created_at.astimezone().date())
+        front.set("characters", lore.recap.characters or None)
     body = _whole_body(lore)
     plain = read_note(path, f"{front}{body}", conventions).lore
     if differences(plain, Lore(title=plain.title, content=with_line_feeds(lore.content))):
