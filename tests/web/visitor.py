@@ -54,10 +54,17 @@ class Visitor:
         settled(tab)
         return tab
 
+    def turn_to(self, tab, page):
+        """As a link would, without loading the document again."""
+        go = "address => import('/static/core/router.js').then(router => router.go(address))"
+        tab.evaluate(go, f"/c/harkwell/{page}")
+
     def say(self, *texts, campaign="harkwell", **hints):
         """A chat client's request through the proxy. The texts take turns, and the last is the user's."""
         roles = ("user", "assistant")
-        messages = [{"role": roles[(len(texts) - 1 - n) % 2], "content": text} for n, text in enumerate(texts)]
+        messages = [
+            {"role": roles[(len(texts) - 1 - n) % 2], "content": text} for n, text in enumerate(texts)
+        ]
         body = {"model": "writer", "messages": messages, "lorestone": {"chat": "one", "user": "Ren"} | hints}
         headers = {"Authorization": "Bearer sk-of-the-chat-client"}
         self.server.post(f"/c/{campaign}/v1/chat/completions", json=body, headers=headers).raise_for_status()

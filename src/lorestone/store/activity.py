@@ -10,8 +10,11 @@ from lorestone.store.database import last_change
 
 
 def pulse(connection: Connection) -> tuple[object, ...]:
-    """Differs after any write that a page shows. Traces, chats and marks don't count up the change counter."""
-    moments = (tables.traces.c.created_at, tables.chats.c.updated_at, tables.marks.c.created_at)
+    """Differs after any write that a page shows. Some tables don't count up the change counter."""
+    moments = (
+        *(table.c.created_at for table in (tables.traces, tables.marks)),
+        *(table.c.updated_at for table in (tables.chats, tables.inbox, tables.papers)),
+    )
     return last_change(connection), *(
         tuple(connection.execute(select(func.max(moment), func.count(moment))).one()) for moment in moments
     )

@@ -5,9 +5,11 @@ import { startRouter } from "./core/router.js";
 import { acceptDrops } from "./shell/dropping.js";
 import { drawRail } from "./shell/rail.js";
 import { listenForShortcuts } from "./shell/shortcuts.js";
+import { offerTools } from "./shell/webmcp.js";
 
 drawRail();
 startRouter();
 startLive();
 acceptDrops();
 listenForShortcuts();
+offerTools();

@@ -17,6 +17,7 @@ import { addressOf, campaign } from "./start.js";
  * @property {(...children: import("./dom.js").Child[]) => void} add
  * @property {<T>(load: () => Promise<T>, draw: (loaded: T) => unknown) => Promise<() => Promise<void>>} watch
  * @property {(query: import("./start.js").Query) => void} remember Puts the page's state in its address.
+ * @property {(work: () => Promise<unknown>, address: string) => Promise<void>} leave For work that removes what the page shows.
  */
 
 let leaving = new AbortController();
@@ -74,6 +75,10 @@ async function show(moveFocus = true) {
     },
     add: (...children) => root.append(...h("div", children).childNodes),
     watch: (load, draw) => watch(load, draw, { signal, failed: (error) => signal.aborted || reportStale(error) }),
+    async leave(work, address) {
+      leaving.abort();
+      await work().then(() => history.replaceState(null, "", address)).finally(show);
+    },
     remember(query) {
       if (!signal.aborted) history.replaceState(null, "", (shown = addressOf(name, query)));
     },

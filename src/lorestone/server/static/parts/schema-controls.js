@@ -99,7 +99,7 @@ function words(value, { name }) {
 function record(schema, value, options) {
   const parts = Object.entries(schema.properties).map(([name, inner]) => ({
     name,
-    ...controlFor(inner, value[name] ?? inner.default, { ...options, name: `${options.name}.${name}`, unset: "none" }),
+    ...controlFor(inner, value[name] ?? inner.default, { ...options, name: `${options.name}.${name}` }),
   }));
   return {
     element: h("div.fields", { role: "group" }, parts.map(({ name, element }) => field(spoken(name), element))),

@@ -37,7 +37,7 @@ export const verdictLines = (verdict, mark = badge(verdict.chosen ? "in" : "out"
 export const writes = (written) =>
   written.map(({ entry_id, title, version }) => {
     const undo = button("Undo", async () => {
-      await post(`${REST}/undo`, { written: [{ entry_id, version }] });
+      await post(`${REST}/undo`, { written: [{ entry_id, title, version }] });
       undo.replaceWith(badge("undone"));
       tell(`The write to ${title} is undone.`);
     }, { icon: "undo", class: "small", "aria-label": `Undo the write to ${title}` });

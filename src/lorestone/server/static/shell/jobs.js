@@ -5,6 +5,7 @@ import { fill, h } from "../core/dom.js";
 import { on } from "../core/live.js";
 import { spoken } from "../core/words.js";
 import { iconButton } from "../parts/controls.js";
+import { warn } from "./notices.js";
 
 /** @typedef {{id: string, kind: string, state: string, task: string, done: number, total: number, error: string, result: any}} Job */
 
@@ -24,7 +25,15 @@ function progressOf(job) {
 
 export function jobList() {
   const list = h("div");
-  on("jobs", (/** @type {Job[]} */ jobs) => fill(list, jobs.filter(isActive).slice(0, 3).map(progressOf)));
+  /** @type {Set<string> | undefined} */
+  let known;
+  on("jobs", (/** @type {Job[]} */ jobs) => {
+    fill(list, jobs.filter(isActive).slice(0, 3).map(progressOf));
+    const failed = jobs.filter((job) => job.state === "failed");
+    // Those that failed before this tab opened are the doctor's to tell of.
+    for (const job of failed) if (known && !known.has(job.id)) warn(job.error);
+    known = new Set(failed.map((job) => job.id));
+  });
   return list;
 }
 

@@ -11,8 +11,11 @@ import { pickCampaign } from "./campaigns.js";
 import { jobList } from "./jobs.js";
 import { tell, tellWhatWasCarried } from "./notices.js";
 import { DESTINATIONS } from "./destinations.js";
+import { scribeButton } from "./scribe.js";
 import { showShortcuts } from "./shortcuts.js";
+import { hasAgent } from "./webmcp.js";
 
+const BELONGS_TO = /** @type {Record<string, string>} */ ({ entry: "codex", librarian: "inbox" });
 const THEMES = ["system", "light", "dark"];
 
 export function drawRail() {
@@ -28,12 +31,13 @@ export function drawRail() {
   fill(rail,
     h("a.brand", { href: addressOf("codex"), "aria-label": "Lorestone" }, h("img", { src: "/static/stone.svg", alt: "", width: 30, height: 30 }), h("span", "Lorestone")),
     button([h("span", { dir: "auto" }, campaign.name), icon("down")], pickCampaign, { class: "picker", "aria-label": `Campaign: ${campaign.name}`, "aria-haspopup": "dialog" }),
+    scribeButton(!hasAgent),
     menu,
     h("nav", { "aria-label": "Pages" }, groups),
-    h("div.foot", jobList(), h("div.row.tight", reach, iconButton("theme", "Change the theme", nextTheme), iconButton("keyboard", "Keyboard shortcuts", showShortcuts))));
+    h("div.foot", jobList(), hasAgent && h("p.light.on", "Tools offered to your agent"), h("div.row.tight", reach, iconButton("theme", "Change the theme", nextTheme), iconButton("keyboard", "Keyboard shortcuts", showShortcuts))));
   on("page", (name) => {
     setOpen(false);
-    for (const link of rail.querySelectorAll("nav a")) link.ariaCurrent = link.dataset.to === (name === "entry" ? "codex" : name) ? "page" : null;
+    for (const link of rail.querySelectorAll("nav a")) link.ariaCurrent = link.dataset.to === (BELONGS_TO[name] ?? name) ? "page" : null;
   });
   on("reach", (reached) => {
     reach.className = `light ${reached ? "on" : "off"}`;

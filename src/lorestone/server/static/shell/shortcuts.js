@@ -12,6 +12,7 @@ const PAGES = Object.values(DESTINATIONS).flat();
 const SHORTCUTS = {
   "/": ["Search", async () => (find("#page [type=search]") ?? (await inCodex("[type=search]")))?.focus()],
   n: ["New entry", async () => (await inCodex("[data-compose]"))?.click()],
+  s: ["The scribe", () => find(".scribe-button").click()],
   "?": ["This list", showShortcuts],
 };
 

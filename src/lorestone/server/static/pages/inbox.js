@@ -1,0 +1,89 @@
+// What waits for a person's yes.
+
+import { get, patch, post } from "../core/api.js";
+import { fill, fillKeyed, h } from "../core/dom.js";
+import { go } from "../core/router.js";
+import { addressOf, REST } from "../core/start.js";
+import { count } from "../core/words.js";
+import { badge, button, chips, empty, entryLink, kindMark, linkButton, select, when } from "../parts/controls.js";
+import { confirmed } from "../parts/dialogs.js";
+import { differences } from "../parts/difference.js";
+import { entryForm } from "../parts/editor.js";
+import { flattened } from "../parts/entry-fields.js";
+import { askForPass } from "../parts/passes.js";
+import { tell, warn } from "../shell/notices.js";
+
+const PAGE = 30;
+const STATES = [["open", "Waiting"], ["accepted", "Accepted"], ["rejected", "Rejected"]];
+const KINDS = /** @type {Record<string, string>} */ ({
+  entry: "new entry", update: "update", gap: "gap", contradiction: "contradiction", merge: "duplicate", recap: "recap", keys: "keys", summary: "summary", write: "held write",
+});
+
+/** @param {import("../core/router.js").Page} page */
+export default async function inbox(page) {
+  const asked = { state: page.query.get("state") ?? "open", kind: page.query.get("kind") ?? "" };
+  let limit = PAGE;
+  const [progress, bulk, list, after] = [h("div"), h("div.row.tight"), h("div.stack"), h("div")];
+  const narrow = (/** @type {Partial<typeof asked>} */ changes) => {
+    page.remember(Object.assign(asked, changes));
+    return reload();
+  };
+  const kinds = select("kind", [["", "Any kind"], ...Object.entries(KINDS)], { value: asked.kind, "aria-label": "Kind", onchange: () => narrow({ kind: kinds.value }) });
+  page.head("Inbox", "What models and checks propose. Nothing changes until you say yes.",
+    linkButton("Ask the librarian", addressOf("librarian")), button("Look for work", () => askForPass(progress), { class: "primary" }));
+  page.add(progress, h("div.row.apart", h("div.row", chips("State", STATES, asked.state, (state) => narrow({ state })), kinds), bulk), list, after);
+  const reload = await page.watch(() => Promise.all([get(`${REST}/inbox`, { ...asked, limit }), asked.state]), async ([{ items, total }, state]) => {
+    const compared = await Promise.all(items.map(changesOf));
+    fillKeyed(list, items, (/** @type {any} */ item) => item.id, (item) => drawItem(item, compared[items.indexOf(item)]));
+    fill(bulk, state === "open" && items.length > 1 && ["Accept", "Reject"].map((verb) => button(`${verb} these ${items.length}`, () => decideAll(verb, items), { class: "small" })));
+    fill(after, total > items.length && h("div.row.centre", button("Show more", () => ((limit += PAGE), reload()))),
+      !total && empty("inbox", state === "open" ? "Nothing is waiting" : `Nothing ${state} yet`, "Suggested entries, contradictions and gaps arrive here as you play, or when you look for work."));
+  });
+}
+
+/** @param {string} verb @param {any[]} items */
+async function decideAll(verb, items) {
+  if (!(await confirmed(`${verb} ${count(items.length, "item")}?`, "Those that are on this page.", verb))) return;
+  const { done, problems } = await post(`${REST}/inbox/${verb.toLowerCase()}`, { ids: items.map((item) => item.id) });
+  tell(`${count(done.length, "item")} ${verb.toLowerCase()}ed.`);
+  if (Object.keys(problems).length) warn(Object.values(problems).join(" "));
+}
+
+/** What accepting would do, entry by entry. @param {any} item */
+function changesOf(item) {
+  const byEntry = [...Map.groupBy(item.diffs, (/** @type {any} */ diff) => diff.title)];
+  return Promise.all(byEntry.map(async ([title, diffs]) =>
+    h("div.proposed", byEntry.length > 1 && h("h3", title), await differences(diffs.filter((each) => each.field !== "node_id").map(({ field, before, after }) => ({ name: field, before, after }))))));
+}
+
+/** @param {any} item @param {HTMLElement[]} changes */
+function drawItem(item, changes) {
+  const route = `${REST}/inbox/${item.id}`;
+  const body = h("div.stack");
+  const reopen = () => post(`${route}/reopen`);
+  const edit = async () => {
+    const [change] = item.changes;
+    const entryId = change ? change.entry_id : item.entry_id;
+    const base = entryId ? flattened(await get(`${REST}/entries/${entryId}`)) : { title: item.title };
+    fill(body, await entryForm({ ...base, ...flattened(change?.fields ?? {}) }, "Save the proposal", async (fields, _values, finish) => finish(await patch(route, { fields })), show));
+    body.querySelector("[name=content]").focus();
+  };
+  const deciding = () => [
+    item.conflict
+      ? button("Base it on the entry as it is now", () => patch(route, { rebase: true }), { class: "primary" })
+      : button(item.changes.length ? "Accept" : "Dealt with", async () => (await post(`${route}/accept`), tell(`Accepted: ${item.title}`)), { icon: "check", class: "primary" }),
+    button("Edit", edit),
+    button("Take it to the librarian", async () => go(addressOf("librarian", { talk: (await post(`${REST}/librarian`, { item: item.id })).id }))),
+    button("Reject", async () => (await post(`${route}/reject`), tell(`Rejected: ${item.title}`, { label: "Undo", work: reopen })), { class: "quiet" }),
+  ];
+  const show = () => fill(body, changes, item.conflict && h("p.notice.warn", item.conflict), h("div.row", item.state === "open" ? deciding() : item.state === "rejected" && button("Reopen", reopen)));
+  show();
+  return h("article.panel", { "aria-label": item.title },
+    h("div.stack.tight",
+      h("div.row.tight", kindMark(KINDS[item.kind] ?? item.kind), item.urgency === "high" && badge("urgent", "bad"), item.count > 1 && badge(`raised ${item.count} times`, "warn"), h("small", item.source && `from ${item.source}, `, when(item.updated_at))),
+      h("h2", { dir: "auto" }, item.entry_id ? entryLink(item.entry_id, item.title) : item.title),
+      h("p", { dir: "auto" }, item.reason)),
+    item.passage && h("blockquote", { dir: "auto" }, item.passage),
+    h("div.pair", item.quotes.map((/** @type {any} */ quote) => h("blockquote", { dir: "auto" }, h("p", quote.text), h("small", quote.entry_id ? entryLink(quote.entry_id, quote.source) : quote.source)))),
+    body);
+}
