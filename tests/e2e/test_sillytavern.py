@@ -4,6 +4,7 @@ import time
 
 from lorestone.server.pages import HINTS_SNIPPET
 from tests.support import sillytavern
+from tests.support.playing import call, calling
 from tests.support.server import serving
 
 LORE = {
@@ -12,6 +13,29 @@ LORE = {
     "The Red Fever": "A sickness of the mines that begins with a cough and ends in blindness.",
 }
 API = "/api/campaigns/ashvale"
+
+
+def memory_follows_real_swipes(client, campaign, provider):
+    campaign.configure({"tools.enabled": True})
+    provider.script.extend(
+        [calling(call("revise_lore", entry="Old Marrow", content="He is dead.")), "He drowns."]
+    )
+    client.send("A wave strikes Marrow.")
+    assert client.last_message() == "He drowns."
+
+    provider.script.append("He swims ashore.")
+    client.swipe()
+    assert LORE["Old Marrow"] in provider.last.text and "He is dead." not in provider.last.text
+
+    client.swipe_back()
+    client.send("We search the bank for Marrow.")
+    assert "He drowns." in provider.last.text and "He is dead." in provider.last.text
+
+    client.send("!undo")
+    assert client.last_message() == "[Lorestone] Took back what was last written to Old Marrow."
+    client.send("We call for Marrow.")
+    assert LORE["Old Marrow"] in provider.last.text
+    assert not any(words in provider.last.text for words in ("He is dead.", "!undo", "[Lorestone]"))
 
 
 def test_sillytavern_gets_the_lore_that_its_scene_describes(codex, campaign, embedder, provider, tmp_path):
@@ -45,6 +69,7 @@ def test_sillytavern_gets_the_lore_that_its_scene_describes(codex, campaign, emb
         (chat,) = server.get(f"{API}/chats").json()
         turns = server.get(f"{API}/chats/{chat['id']}").json()["turns"]
         traces = server.get(f"{API}/traces").json()
+        memory_follows_real_swipes(client, campaign, provider)
     assert chat["hint"].replace("-", "").isdigit()
     assert [turn["position"] for turn in turns] == [0, 1, 2, 2, 3, 4]
     assert turns[4]["parent_id"] == turns[3]["id"]

@@ -1,4 +1,4 @@
-"""Any play of replies, swipes, returns, deletions and edits, against a simple model of what should be known."""
+"""Any play of replies, swipes, returns and deletions, against a simple model of what should be known."""
 
 import itertools
 import re

@@ -49,6 +49,26 @@ def test_deleting_a_reply_takes_only_its_writes_though_positions_shift(chat):
     assert [fact in prompt for fact in ("He limps.", "He sings.", "He is rich.")] == [False, True, True]
 
 
+def test_two_chats_that_add_to_one_entry_lose_nothing(chat, server, provider):
+    other = Chat(server, provider, chat="second")
+    chat.say("He walks.", *remembering("He limps."))
+    other.say("He hums.", *remembering("He sings."))
+    other.say("We listen.")
+    other.trace()
+    assert "Keeps the ferry.\nHe limps.\nHe sings.\n<" in known(chat)
+
+
+def test_a_later_edit_doesnt_bring_back_an_entry_whose_reply_is_gone(chat):
+    secret = call("record_lore", title="The coin", content="It is cursed.", keys=["coin"])
+    chat.say("We find a coin in the mud.", calling(secret), "It glints oddly in the sun.")
+    chat.say(
+        "We bite it hard.", calling(call("revise_lore", entry="The coin", content="It is lead.")), "Soft."
+    )
+    del chat.history[1:3]
+    chat.say("And then?")
+    assert "It is" not in chat.next_prompt("The coin is lead, and cursed?")
+
+
 def test_an_edited_reply_keeps_its_writes(chat):
     chat.say("A wave!", *remembering("He is dead.", "The wave takes Marrow under the cold water."))
     chat.history[-1] = "The wave takes Marrow under the black water."
@@ -148,11 +168,12 @@ def test_a_recap_belongs_to_its_reply_and_is_sent_once(chat):
     assert "They crossed" not in chat.next_prompt("Think back to the crossing.")
 
 
-def test_a_vault_note_is_written_only_once_the_story_has_moved_on(chat, campaign, tmp_path):
+def test_a_vault_note_is_written_only_once_the_story_has_moved_on(chat, codex, campaign, tmp_path):
     note = tmp_path / "vault" / "Vesk.md"
     note.parent.mkdir()
     note.write_text("---\ntags: [lorebook]\n---\nAn abbey.\n")
-    vault = campaign.add_vault(note.parent, writable=True)
+    campaign.add_vault(note.parent, writable=True)
+    [vault] = codex.vaults()
     chat.say("Fire!", calling(call("revise_lore", entry="Vesk", content="It burned.")), "Flames.")
     chat.trace()
     vault.sync()

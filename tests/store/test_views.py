@@ -8,6 +8,7 @@ from lorestone.model.entry import Lore
 from lorestone.model.scene import Message, Scene
 from lorestone.model.view import View
 from lorestone.store import books, entries, tables
+from lorestone.store.database import count_change
 from lorestone.store.entries import Origin
 
 
@@ -43,6 +44,7 @@ class Story:
                 insert(tables.turns).values(**row, position=0, name="", content="", created_at=0)
             )
             connection.execute(update(tables.chats).where(tables.chats.c.id == turn[0]).values(head_id=turn))
+            count_change(connection)
 
     def view(self, turn):
         return View(self.record.id, turn, "writer")

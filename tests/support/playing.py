@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import time
 
 import pytest
 
@@ -170,6 +171,14 @@ class Chat:
         if self.anthropic:
             return "".join(block.get("text", "") for block in answer["content"])
         return answer["choices"][0]["message"]["content"] or ""
+
+
+def settled(chat):
+    """Once it is saved, and the work that follows a reply has been done."""
+    chat.trace()
+    while any(job["state"] in ("queued", "running") for job in chat.server.get("/api/jobs").json()):
+        time.sleep(0.02)
+    return chat
 
 
 @pytest.fixture

@@ -151,7 +151,7 @@ def as_json(value, status=200):
 
 
 class Provider:
-    """Answers from `script`, which holds texts, `Raw` answers or functions that give them, and then with a stock line."""
+    """Answers from `script` (texts, `Raw` answers, or functions that give them), then with a stock line."""
 
     def __init__(self):
         self.script = deque()

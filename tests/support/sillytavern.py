@@ -106,6 +106,12 @@ class SillyTavern:
     def swipe(self):
         self._generate(".last_mes .swipe_right")
 
+    def swipe_back(self):
+        before = self.last_message()
+        self.page.click(".last_mes .swipe_left")
+        shown = "document.querySelector('.last_mes .mes_text').innerText.trim()"
+        self.page.wait_for_function(f"before => {shown} != before && {_IDLE}", arg=before)
+
     def last_message(self):
         """As the user sees it."""
         return self.page.locator(".last_mes .mes_text").inner_text().strip()

@@ -197,6 +197,8 @@ class Revision(Frozen):
     created_at: datetime
     note: str
     changes: dict[str, Any]
+    # Where a reply changed the content: what it was.
+    base: str | None = Field(None, exclude=True, repr=False)
 
 
 def label_of(lore: Lore) -> str:

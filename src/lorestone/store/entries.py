@@ -108,6 +108,7 @@ def revise(
             parent=seen.version,
             created_at=moment,
             changes=differences,
+            base=seen.content if origin.reply and "content" in differences else None,
             **origin.columns(),
         )
     )

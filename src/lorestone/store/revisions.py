@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, select
 
 from lorestone.model.entry import Entry, Revision, nest
+from lorestone.model.rebasing import rebased
 from lorestone.model.view import View
 from lorestone.store.batches import batches
 from lorestone.store.tables import as_datetime, chats, revisions, turns
@@ -36,8 +37,19 @@ def fold(book_id: str, applied: Sequence[Revision]) -> Entry:
 
 
 def seen(everything: Iterable[Revision], versions: Collection[int]) -> list[Revision]:
-    """Those with no turn, and those of a reply whose version is listed."""
-    return [revision for revision in everything if revision.turn_id is None or revision.version in versions]
+    """Those with no turn, and those of a reply whose version is listed, each as an edit of the last."""
+    applied: list[Revision] = []
+    content = ""
+    for revision in everything:
+        # What a reply did to an entry is out of sight while the reply that made the entry is.
+        exists = applied or revision.parent is None
+        if revision.turn_id is None or (exists and revision.version in versions):
+            if revision.base is not None and revision.base != content:
+                text = rebased(revision.base, revision.changes["content"], content)
+                revision = revision.model_copy(update={"changes": revision.changes | {"content": text}})
+            content = revision.changes.get("content", content)
+            applied.append(revision)
+    return applied
 
 
 def histories(connection: Connection, entry_ids: Collection[str]) -> dict[str, list[Revision]]:

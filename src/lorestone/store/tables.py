@@ -192,6 +192,8 @@ revisions = Table(
     Column("created_at", Double, nullable=False),
     Column("note", Text, nullable=False),
     Column("changes", JSON, nullable=False),
+    # The content that a reply changed, so that its edit can be told from those of the replies before it.
+    Column("base", Text),
 )
 
 # Found by the digest of an entry's text, so an edit can't leave a stale one.

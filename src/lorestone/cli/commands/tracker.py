@@ -88,7 +88,7 @@ def design(
     with lorestone.open(codex) as opened:
         chosen = opened.campaign(campaign)
         draft = chosen.memory.design_tracker(description)
-        _print([chosen.record(**draft.model_dump(exclude_defaults=True))], as_json)
+        _print([chosen.record(**draft.model_dump(exclude_defaults=True) | {"content": ""})], as_json)
 
 
 def world_state(

@@ -22,3 +22,4 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Double(), nullable=False),
     )
     op.create_index("ix_marks_chat", "marks", ["campaign_id", "chat_id"])
+    op.add_column("revisions", sa.Column("base", sa.Text()))

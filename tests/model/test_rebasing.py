@@ -1,0 +1,30 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lorestone.model.rebasing import rebased
+
+
+@pytest.mark.parametrize(
+    ("base", "edited", "current", "expected"),
+    [
+        ("a\nb", "a\nb\nc", "a", "a\nc"),
+        ("a", "a\nc", "a\nb", "a\nb\nc"),
+        ("a\nb", "x\nb", "a", "x"),
+        ("a\nb", "b", "a\nb\nc", "b\nc"),
+        ("a", "a\nb", "a\nb", "a\nb"),
+        ("a\nb", "a\nx", "a", "a\nx"),
+    ],
+)
+def test_only_the_edit_is_carried_over(base, edited, current, expected):
+    assert rebased(base, edited, current) == expected
+
+
+LINES = st.lists(st.sampled_from(["a", "b", "c", "d", ""]), max_size=6).map("\n".join)
+
+
+@given(LINES, LINES, LINES)
+def test_a_new_line_is_never_lost_and_an_unchanged_text_takes_the_edit_whole(base, edited, current):
+    new = set(edited.split()) - set(base.split())
+    assert new <= set(rebased(base, edited, current).split())
+    assert rebased(base, edited, base) == edited
