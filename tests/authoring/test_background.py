@@ -1,5 +1,7 @@
 """The work as jobs of a real server."""
 
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -74,3 +76,48 @@ def test_each_piece_of_work_has_its_route(codex, campaign, model, server):
     assert kinds == {"suggestions": [], "review": [], "check": []} | expected
     assert server.post(f"{BASE}/keys", json={"entry": "No one"}).status_code == 404
     assert server.post(f"{BASE}/ingest", content=b"").status_code == 400
+
+
+def test_play_through_the_proxy_sets_the_work_going_and_gets_the_story_back(
+    codex, campaign, model, provider, server
+):
+    model.connect(codex)
+    model.respond = lambda asked: recap(asked) | {"entries": []}
+    campaign.configure({"scribe.enabled": True, "scribe.every": 4})
+    messages = []
+
+    def say(text):
+        messages.append({"role": "user", "content": text})
+        answer = server.post("/v1/chat/completions", json={"model": "m", "messages": messages}).json()
+        messages.append(answer["choices"][0]["message"])
+        return messages[-1]["content"]
+
+    for text in days(0, 2):
+        say(text)
+    eventually(lambda: campaign.authoring.recaps())
+    say("We land.")
+    assert campaign.authoring.recaps()[0].content in provider.last.text
+    for command, kind in (
+        ("!newlore", "suggestions"),
+        ("!ingest", "ingest"),
+        ("!scribe the landing", "scribe"),
+    ):
+        assert say(command).startswith("[Lorestone] ")
+        job = server.get("/api/jobs").json()[0]
+        assert (job["kind"], finished(server, job)["state"]) == (kind, "done")
+    assert (len(provider.received), model.asked[-1].question.endswith("the landing")) == (3, True)
+
+
+def test_ingest_that_is_killed_goes_on_where_it_was(codex, campaign, model, slow, tmp_path):
+    campaign.configure({"scribe.chunk_tokens": 200})
+    (path := tmp_path / "book.txt").write_text("\n\n".join(days(0, 40)))
+    waiting = model.respond
+    model.respond = lambda asked: waiting(asked) | {"entries": []}
+    with subprocess.Popen(
+        [sys.executable, "-m", "lorestone", "ingest", path, "--codex", codex.path]
+    ) as process:
+        eventually(lambda: len(model.asked) == 2)
+        process.kill()
+    slow.set()
+    assert {each.kind for each in campaign.authoring.ingest(path).findings} == {"recap"}
+    assert len(model.asked) == len({each.text for each in model.asked}) + 1

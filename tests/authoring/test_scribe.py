@@ -92,6 +92,12 @@ def test_a_refusal_or_a_recap_in_another_language_is_not_saved(campaign, model, 
     assert campaign.authoring.scribe().written == ["Мы платим паромщику."]
 
 
+def test_a_recap_in_bare_prose_is_taken(campaign, model):
+    Played(campaign, *days(0, 2))
+    model.script.append("The ferry crossed the river twice.")
+    assert campaign.authoring.scribe().written == ["The ferry crossed the river twice."]
+
+
 def test_a_swipe_takes_back_the_recap_that_told_of_it(campaign):
     chat = Played(campaign, "We cross the river.", "Marrow drowns in the river.")
     campaign.authoring.scribe()
@@ -142,10 +148,8 @@ def test_recaps_become_notes_in_the_vaults_folder(codex, campaign, tmp_path):
     root = put(tmp_path / "Harbour", {"Tide.md": TIDE})
     campaign.add_vault(root, writable=True)
     campaign.configure({"scribe.folder": "Log/Sessions"})
-    chat = Played(campaign, *days(0, 2))
+    Played(campaign, *days(0, 2))
     campaign.authoring.scribe()
-    chat.go_on(*days(2, 4))
-    codex.vault().sync()
     [note] = (root / "Log" / "Sessions").iterdir()
     text = note.read_text()
     assert note.name.startswith(f"{date.today()} On day 0")
@@ -153,6 +157,21 @@ def test_recaps_become_notes_in_the_vaults_folder(codex, campaign, tmp_path):
     note.write_text(text + "It rained.\n")
     codex.vault().sync()
     assert (spans(campaign), campaign.authoring.story_so_far().endswith("It rained.")) == ([(0, 1)], True)
+
+
+def test_a_recap_that_no_one_asked_for_reaches_the_vault_once_the_story_has_moved_on(
+    codex, campaign, tmp_path
+):
+    campaign.add_vault(root := put(tmp_path / "Harbour", {"Tide.md": TIDE}), writable=True)
+    campaign.configure(
+        {"scribe.enabled": True, "scribe.every": 2, "scribe.window": 2, "scribe.arc_scenes": 2}
+    )
+    chat, notes = Played(campaign, "We board.", "The ferry leaves."), []
+    for start in (0, 2):
+        reply(chat, *days(start, start + 2))
+        notes.append(len(list(root.glob("Sessions/*"))))
+    assert (notes, len(spans(campaign)), codex.vault().conflicts()) == ([1, 4], 3, [])
+    assert spans(campaign, "story") == [(0, 3)]
 
 
 def test_a_recap_waits_in_the_inbox_where_writes_need_a_yes(campaign):

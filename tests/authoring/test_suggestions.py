@@ -46,11 +46,20 @@ def test_with_no_model_recurring_names_that_have_no_entry_are_listed(campaign):
     [
         (["Вчера пришёл Борис.", "Потом мы видели, как Борис ушёл. Потом стемнело."], ["Борис"]),
         (["Der Hund sah Greta und die Katze.", "Und der Hund lief zu Greta, nicht zu der Katze."], ["Greta"]),
+        (["We saw Heian, and old Heian.", "In Heian.", "Of Heian.", "A Heian Curse."], ["Heian"]),
+        (["We take the Path.", "On the Path, a path forks from a path."], []),
+        (["That's Widow's Reach.", "We sail to Widow's Reach."], ["Widow's Reach"]),
         (["Thanks! Oh, I'm late on Monday.", "Thanks! I'm sure it was Monday."], []),
     ],
 )
 def test_names_are_told_from_words_with_a_capital(texts, found):
     assert [each.name for each in names.recurring(texts, 2)] == found
+
+
+def test_a_name_within_a_title_has_its_entry(campaign):
+    campaign.record("Places: Gull Quay and the docks", "Wet.")
+    Played(campaign, *STORY)
+    assert proposed(campaign.authoring.suggest()) == ["Captain Ilse Varrow"]
 
 
 def test_a_draft_is_checked_against_titles_aliases_wording_and_the_story(codex, campaign, model, marrow):

@@ -1,16 +1,21 @@
 """Each check, with a way to break what it watches over."""
 
 import json
+import re
+import shlex
 import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pytest
+import typer
 
 import lorestone
+from lorestone.cli import build_app
 from lorestone.doctor.checks import CHECKS
 from lorestone.inbox import queue
 from lorestone.model.inbox import Proposal
@@ -396,8 +401,25 @@ def no_tool_calling(w):
     assert w.found("no-tool-calling") == []
 
 
+def unknown_words(words):
+    """The subcommands and flags among them that the command line doesn't have."""
+    command = typer.main.get_command(build_app())
+    while words and hasattr(command, "commands") and not words[0].startswith("--"):
+        if words[0] not in command.commands:
+            return words[:1]
+        command, words = command.commands[words[0]], words[1:]
+    flags = {flag for option in command.params for flag in option.opts}
+    return [word for word in words if word.startswith("--") and word not in flags]
+
+
 def test_every_check_has_a_way_to_break_it():
     assert sorted(BREAKS) == sorted(check.name for check in CHECKS)
+
+
+def test_the_manual_lists_every_check():
+    manual = (Path(__file__).parents[2] / "docs" / "doctor.md").read_text("utf-8")
+    listed = re.findall(r"(?m)^\| `([\w-]+)` \| (\w+) \|", manual)
+    assert listed == [(check.name, check.severity) for check in CHECKS]
 
 
 def test_a_sound_codex_passes_every_check(world):
@@ -413,6 +435,8 @@ def test_what_is_broken_is_caught_and_a_fix_can_be_undone(world, check):
     assert (symptom.subject, symptom.fixable, symptom.fixed) == (subject, bool(fix), False)
     assert cause in symptom.cause
     assert symptom.cure
+    for command in re.findall(r"`lorestone ([^`]+)`", symptom.cure):
+        assert unknown_words(shlex.split(command)) == []
     if not fix:
         return
     before = world.lore()

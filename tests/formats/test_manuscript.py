@@ -51,9 +51,10 @@ def test_a_damaged_word_document_is_read_rightly_or_refused(place, byte):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "  \n"])
 def test_markdown_is_read_without_its_notes_and_with_its_wrapped_lines_joined(encoding, newline):
-    text = "---\ntitle: A\n---\n# One\nThey met [[Old Marrow|Marrow]] at\nthe café.%%cut this%%\n\nHe left.\n"
+    text = "---\ntitle: A\n---\n# One\nThey met [[Old Marrow|Marrow]] at\nthe café.%%cut this%%\n\n"
+    text += "\x1b[32mHe left.\n"
     data = text.replace("\n", newline).encode(encoding)
     assert read(data) == ["# One", "They met Marrow at the café.", "He left."]
 

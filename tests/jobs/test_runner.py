@@ -71,3 +71,24 @@ def test_closing_puts_the_job_in_hand_back(runner):
     assert started.wait(30)
     runner.close()
     assert runner.recent()[0].state == "queued"
+
+
+def test_asking_again_takes_up_the_job_that_a_dead_runner_left(codex, runner):
+    left = runner.submit("work", {})
+    with codex._runtime.database.write() as connection:
+        jobs.claim(connection, left.id, "dead", -1)
+    assert runner.submit("work", {}).id == left.id
+
+
+def test_a_slow_lane_holds_up_no_other(runner):
+    release, quick = threading.Event(), threading.Event()
+    runner.register("slow", lambda payload, progress: release.wait(60), lane="slow")
+    runner.register("quick", lambda payload, progress: quick.set())
+    slow = runner.submit("slow", {})
+    runner.submit("quick", {})
+    runner.start()
+    try:
+        assert (quick.wait(60), runner.get(slow.id).state) == (True, "running")
+    finally:
+        release.set()
+        runner.close()

@@ -8,10 +8,12 @@ from lorestone.codex import asking
 from lorestone.codex.runtime import Runtime
 from lorestone.llm import prompts
 from lorestone.llm.answers import read_json
+from lorestone.llm.dialects import Reply
 from lorestone.model.connection import Feature, Prompt
 from lorestone.store import papers
 
 _T = TypeVar("_T")
+_PROSE = ("recap", "summary")
 
 
 def is_connected(runtime: Runtime) -> bool:
@@ -47,7 +49,7 @@ class Counsel:
         digest = hashlib.blake2b(asked.encode(errors="replace"), digest_size=16).hexdigest()
         with runtime.database.read() as connection:
             kept = papers.get(connection, campaign_id, "answer", digest)
-        answer = read_json(self._asker.ask(prompt).text, [key]) if kept is None else kept
+        answer = _read(self._asker.ask(prompt), key) if kept is None else kept
         # Small models leave out the object around a list.
         answer = {key: answer} if isinstance(answer, list) else answer
         found = read(answer) if isinstance(answer, dict) and key in answer else None
@@ -65,6 +67,13 @@ class Counsel:
             f"{self.unusable} of the model's answers could not be used. Run it again to repeat those alone, "
             f"or give {self._asker.feature}.connection a stronger model."
         ]
+
+
+def _read(reply: Reply, key: str) -> Any:
+    """Small models give a recap or a summary bare."""
+    if key in _PROSE and "{" not in reply.text and not reply.cut_off:
+        return {key: reply.text}
+    return read_json(reply.text, [key])
 
 
 def text_in(value: object, longest: int = 20_000) -> str:

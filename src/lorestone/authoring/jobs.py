@@ -49,7 +49,7 @@ class _Kind(NamedTuple):
 
 
 def _scribe(work: Pass, given: Payload) -> None:
-    scribe.recap_chat(work, given.get("focus", ""), unasked=given.get("unasked", False))
+    scribe.recap_chat(work, given.get("focus", ""))
     rollup.roll_up(work)
 
 
@@ -70,7 +70,7 @@ _NO_NEWS = "Nothing new was found."
 _KINDS = {
     "scribe": _Kind(_scribe, "Nothing has happened since the last recap.", ("scribe",), needs_model=True),
     "suggestions": _Kind(
-        lambda work, given: suggestions.suggest(work, unasked=given.get("unasked", False)),
+        lambda work, _given: suggestions.suggest(work),
         _NO_NEWS,
         ("suggestions",),
     ),
@@ -123,7 +123,7 @@ def start(runtime: Runtime, kind: str, payload: Payload) -> Job:
 def carry_out(runtime: Runtime, kind: str, payload: Payload, wait: bool, progress: Progress) -> WorkReport:
     job = start(runtime, kind, payload)
     if not wait:
-        return WorkReport(done="It goes on in the background, while a server runs.", job_id=job.id)
+        return WorkReport(done=f"It is the job {job.id}, and goes on while a server runs.", job_id=job.id)
     result = runtime.jobs.finish(job, progress).result or {}
     return WorkReport.model_validate(result | {"job_id": job.id})
 
@@ -163,7 +163,7 @@ def _pass(runtime: Runtime, kind: str, given: Payload) -> Pass:
 
 def _run(runtime: Runtime, kind: str, payload: Payload, progress: Progress) -> Payload:
     work = _pass(runtime, kind, payload)
-    work.progress = progress
+    work.progress, work.unasked = progress, payload.get("unasked", False)
     with runtime.database.write() as connection:
         papers.expire(connection, work.view.campaign_id, "answer", _KEPT_SECONDS)
         papers.expire(connection, work.view.campaign_id, "text", _KEPT_SECONDS)

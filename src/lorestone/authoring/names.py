@@ -16,7 +16,7 @@ from lorestone.model.entry import Entry
 
 _CAPITALISED = r"\p{Lu}[\p{Ll}\p{M}]*(?:['’-]?\p{Lu}[\p{Ll}\p{M}]+|['’-]\p{Ll}{3,})*(?![\p{L}\p{N}])"
 _TITLE = r"(?:Mr|Mrs|Ms|Dr|St)\. "
-_JOINT = r"(?: (?:of the|of|von|van|de|del|du|di|al|ibn))? "
+_JOINT = r"(?:['’]s| (?:of the|of|von|van|de|del|du|di|al|ibn))? "
 _NAME = regex.compile(
     rf"(?<![\p{{L}}\p{{N}}]){_CAPITALISED}(?:{_JOINT}{_CAPITALISED}){{0,4}}|[\p{{Katakana}}ー]{{3,}}"
 )
@@ -26,6 +26,7 @@ _MARKUP = re.compile(rf"(?m)^#+ .*$|https?://\S+|\{{\{{.*?\}}\}}|</?\w[^<>\n]*>|
 _OPENS = re.compile(r"""(?:^|[.!?…:"“„«(\[|—–•]|\s['‘-])[\s*_'‘>-]*$""")
 _NOT_NAMES = """monday tuesday wednesday thursday friday saturday sunday january february april june july
     august september october november december chapter god sir madam mom dad ah aye nay hmm huh hi wow ooc"""
+_LONGEST_NAME = 5
 _ORDINARY = frozenset(f"{EVERYDAY_ENGLISH} {_NOT_NAMES}".split())
 _ENDS_LIKE_A_WORD = re.compile(r"[a-z]{3}(?:ly|ing|ed|ever|less|ward|wise|while|times)$")
 _GERMAN_ARTICLE = re.compile(
@@ -46,11 +47,11 @@ class KnownNames:
 
     def __init__(self, every: Iterable[Entry], speakers: Iterable[str] = ()) -> None:
         self._whole = {name_key(name): name for name in speakers if name}
-        self._words = {word for name in self._whole for word in name.split()}
+        self._parts = {part for name in self._whole for part in _runs(name.split())}
         for entry in every:
             for name in () if entry.recap else names_of(entry):
                 self._whole.setdefault(name_key(name), entry.label)
-                self._words.update(name_key(name).split())
+                self._parts.update(_runs(name_key(name).split()))
 
     def owner(self, name: str) -> str | None:
         """The title of the entry that has this very name."""
@@ -58,13 +59,16 @@ class KnownNames:
         return self._whole.get(key) or self._whole.get(key.removesuffix("s")) or self._whole.get(f"{key}s")
 
     def covers(self, name: str) -> bool:
-        """Also as one word of a longer name, and with a rank before it: Marrow, Captain Old Marrow."""
+        """Also as part of a longer name, and with a rank before it: Marrow, Captain Old Marrow."""
         words = name_key(name).split()
         return bool(
-            self.owner(name)
-            or (len(words) == 1 and words[0] in self._words)
-            or self.owner(" ".join(words[1:]) or name)
+            self.owner(name) or " ".join(words) in self._parts or self.owner(" ".join(words[1:]) or name)
         )
+
+
+def _runs(words: Sequence[str]) -> Iterator[str]:
+    for start in range(len(words)):
+        yield from (" ".join(words[start : start + length]) for length in range(1, _LONGEST_NAME + 1))
 
 
 def names_of(entry: Entry) -> list[str]:
@@ -105,6 +109,8 @@ def recurring(texts: Sequence[str], fewest: int) -> list[Recurring]:
             continue
         if len(name) > 2 and not is_everyday(name, language):
             found.setdefault(name, {})[place] = None
+    # A word that is as often written small is a word.
+    found = {name: places for name, places in found.items() if small[name.lower()] < len(places)}
     return sorted(
         (each for each in _with_parts(found) if len(each.sentences) >= fewest),
         key=lambda each: -len(each.sentences),
@@ -117,11 +123,16 @@ def _may_be_subject(word: str, sentence: str, language: str) -> bool:
     return language == "english" and word.isascii() and followed is not None
 
 
+def _is_filler(word: str, language: str) -> bool:
+    bare = fold(re.sub("['’]s$", "", word))
+    return word.islower() or bare in COMMON_WORDS[language] or bare == "let"
+
+
 def _capitalised(sentence: str, language: str) -> Iterator[tuple[str, bool]]:
     for match in _NAME.finditer(sentence):
         name, before = match[0], sentence[max(match.start() - 40, 0) : match.start()]
         opens = name[0].isupper() and _OPENS.search(before) is not None
-        while " " in name and ((first := name.split()[0]).islower() or fold(first) in COMMON_WORDS[language]):
+        while " " in name and _is_filler(first := name.split()[0], language):
             name, opens = name.partition(" ")[2], False
             before += f"{first} "
         name = name.removesuffix(" I")
@@ -139,7 +150,14 @@ def _with_parts(found: dict[str, dict[tuple[int, str], None]]) -> Iterator[Recur
             ends = [words[:cut], words[cut:]] if all(word[0].isupper() for word in words) else []
             for end in ends:
                 wholes.setdefault(" ".join(end), []).append(name)
-    joined = {part: names[0] for part, names in wholes.items() if part in found and len(names) == 1}
+    order = {name: place for place, name in enumerate(found)}
+    joined = {
+        part: whole
+        for part, (whole, *others) in wholes.items()
+        if part in found and not others
+        # A name in full is given first, or often. A rare phrase that holds a name is something else.
+        if order[whole] < order[part] or 2 * len(found[whole]) >= len(found[part])
+    }
     parts: dict[str, list[str]] = {}
     for part, whole in joined.items():
         parts.setdefault(whole, []).append(part)

@@ -23,6 +23,8 @@ class Pass:
     runtime: Runtime
     view: View
     progress: Progress = no_progress
+    # The story set it going, and no person.
+    unasked: bool = False
     # By item id.
     proposed: dict[str, Finding] = field(default_factory=dict)
     remarks: list[Finding] = field(default_factory=list)

@@ -9,13 +9,14 @@ from lorestone.authoring.counsel import line_in, names_in, text_in
 from lorestone.authoring.passes import Pass
 from lorestone.authoring.quoting import is_grounded, opening, roots
 from lorestone.authoring.reading import Line
-from lorestone.codex import changing, folders
+from lorestone.codex import changing, folders, vaults
 from lorestone.codex.runtime import Runtime
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry, Recap
 from lorestone.model.errors import UnavailableError
 from lorestone.model.inbox import Proposal
 from lorestone.model.view import View
+from lorestone.store import paths
 from lorestone.store.entries import Origin
 
 _FEATURE = "scribe"
@@ -42,12 +43,12 @@ def untold(runtime: Runtime, view: View, path: Sequence[Line]) -> list[Line]:
     return [line for line in reading.unread(runtime, view, _FEATURE, path) if line.position > reached]
 
 
-def recap_chat(work: Pass, focus: str = "", *, unasked: bool = False) -> None:
+def recap_chat(work: Pass, focus: str = "") -> None:
     """All that has no recap yet. With a focus, the latest messages whether or not they have one."""
     settings, path = work.settings.scribe, reading.path_of(work.runtime, work.view)
     work.target(settings.book, prefer_vault=True)
     lines = untold(work.runtime, work.view, path)
-    if unasked and len(lines) < settings.every:
+    if work.unasked and len(lines) < settings.every:
         return
     focused = path[-settings.window :] if focus else []
     lines = [line for line in lines if not focused or line.position < focused[0].position]
@@ -69,7 +70,7 @@ def recap_chat(work: Pass, focus: str = "", *, unasked: bool = False) -> None:
         reading.bookmark(work.runtime, work.view, _FEATURE, run[-1])
         earlier = told.text
         mid_message = number + 1 < len(runs) and runs[number + 1][0][0].position == run[-1].position
-        if unasked and number + 1 >= _MOST_UNASKED and not mid_message:
+        if work.unasked and number + 1 >= _MOST_UNASKED and not mid_message:
             break
 
 
@@ -128,10 +129,21 @@ def save(work: Pass, changes: Sequence[Change], turn_id: str | None, passage: st
             )
         )
         return None
-    origin = Origin("model", _FEATURE, View(view.campaign_id, turn_id))
+    origin = Origin("model", _FEATURE, View(view.campaign_id, _owner(work, turn_id)))
     with work.runtime.database.write() as connection:
         changes = [folders.placed(connection, each, folder, "Recaps of the story.") for each in changes]
         written = changing.write(connection, view, changes, origin)
     changing.follow_up(work.runtime, view, changes, written, origin)
+    vaults.pass_on(work.runtime, written[0])
     work.written.append(written[0].label)
     return written[0]
+
+
+def _owner(work: Pass, turn_id: str | None) -> str | None:
+    """A vault gets nothing of the newest reply's, and someone who asks for a recap wants its note now."""
+    book = work.target(work.settings.scribe.book, prefer_vault=True)
+    if work.unasked or turn_id != work.view.turn_id or not work.is_vault(book):
+        return turn_id
+    with work.runtime.database.read() as connection:
+        newest = paths.leading_to(connection, turn_id, 1)
+    return next((each.parent_id for each in newest if each.role == "assistant"), turn_id)

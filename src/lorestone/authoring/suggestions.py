@@ -116,17 +116,19 @@ class Suggester:
         )
 
 
-def suggest(work: Pass, *, unasked: bool = False) -> None:
+def suggest(work: Pass) -> None:
     """From the latest messages of a chat."""
     settings = work.settings.suggestions
     lines = reading.path_of(work.runtime, work.view, max(settings.window, 2 * settings.every))
     new = reading.unread(work.runtime, work.view, FEATURE, lines)
-    if not lines or (unasked and len(new) < settings.every):
+    if not lines or (work.unasked and len(new) < settings.every):
         return
     suggester = Suggester(work, lines)
     if is_connected(work.runtime):
         runs = list(
-            reading.chunks(new if unasked else lines[-settings.window :], work.settings.scribe.chunk_tokens)
+            reading.chunks(
+                new if work.unasked else lines[-settings.window :], work.settings.scribe.chunk_tokens
+            )
         )
         for number, run in enumerate(runs):
             work.progress("Looking for new lore", number, len(runs))

@@ -42,7 +42,8 @@ def print_item(item: InboxItem) -> None:
 def print_report(report: WorkReport) -> None:
     for title in report.written:
         say(f"Wrote {title}")
-    for each in report.findings:
+    # What needs a decision comes last, where it stays on the screen.
+    for each in sorted(report.findings, key=lambda each: bool(each.item_id)):
         say(f"{(each.item_id or '')[:SHORT_ID]:{SHORT_ID}}  {each.kind}: {each.title}. {each.reason}")
         print_quotes(each.quotes)
     waiting = any(each.item_id for each in report.findings)

@@ -17,6 +17,8 @@ _PROSE = (".txt", ".md", ".markdown")
 _FRONT_MATTER = re.compile(r"\A\s*---\n(?:[\w-]+ *:.*\n)(?:.*\n){0,100}?(?:---|\.\.\.) *(?:\n|\Z)")
 # An author's notes to self are not the story.
 _COMMENT = re.compile(r"<!--.*?-->|%%.*?%%", re.DOTALL)
+# What a terminal or a fixed-width export leaves.
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|\0")
 _WIKILINK = re.compile(r"\[\[(?:[^\]|\n]*\|)?([^\]\n]*)\]\]")
 _BLOCK_START = re.compile(r"\s*(?:#+ |[-*+>|] |\d+[.)] )")
 _SENTENCE_END = re.compile(r"[.!?…。！？:][\"'”’»*_)]*\s*$")
@@ -55,8 +57,8 @@ def _read(source: Source) -> tuple[list[Message], list[str]]:
 
 
 def _paragraphs(text: str) -> list[str]:
-    text = _FRONT_MATTER.sub("", "\n".join(text.splitlines()).replace("\xa0", " "))
-    found: list[str] = []
+    text = _FRONT_MATTER.sub("", "\n".join(map(str.rstrip, _UNSEEN.sub("", text).splitlines())))
+    text, found = text.replace("\xa0", " "), list[str]()
     for block in re.split(r"\n\s*\n", _WIKILINK.sub(r"\1", _COMMENT.sub("", text))):
         before = ""
         for line in block.split("\n"):

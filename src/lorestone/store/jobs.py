@@ -14,8 +14,8 @@ _OPEN = ("queued", "running")
 
 
 def submit(connection: Connection, kind: str, payload: dict[str, Any]) -> Job:
-    """Queue a job, unless the same one is already waiting."""
-    for row in connection.execute(select(jobs).where(jobs.c.state == "queued", jobs.c.kind == kind)):
+    """Queue a job, unless the same one is already waiting, or was left by a runner that died."""
+    for row in connection.execute(select(jobs).where(_free(), jobs.c.kind == kind)):
         if row.payload == payload:
             return _job(row)
     newest = select(jobs.c.id).order_by(jobs.c.created_at.desc()).limit(_KEPT)

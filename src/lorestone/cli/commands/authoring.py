@@ -1,4 +1,4 @@
-"""`lorestone scribe`, `suggest`, `ingest`, `keys`, `summarise`, `review` and `check`."""
+"""`lorestone scribe`, `suggest`, `ingest`, `optimise-keys`, `summarise`, `review` and `check`."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
@@ -19,7 +19,7 @@ WaitOption = Annotated[bool, typer.Option("--wait/--no-wait", help="Or leave it 
 
 
 def register(app: typer.Typer) -> None:
-    for command in (scribe, suggest, ingest, keys, summarise, review, check):
+    for command in (scribe, suggest, ingest, optimise_keys, summarise, review, check):
         app.command()(command)
 
 
@@ -84,7 +84,7 @@ def ingest(
     _run(codex, campaign, as_json, lambda on, bar: on.ingest(file, wait=wait, progress=bar), create=True)
 
 
-def keys(
+def optimise_keys(
     entry: EntryArgument = None,
     model: Annotated[bool, typer.Option("--model", help="Also ask a model: one call an entry.")] = False,
     book: BookOption = None,

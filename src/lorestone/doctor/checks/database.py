@@ -9,7 +9,7 @@ from lorestone.doctor.patient import Patient
 from lorestone.model.errors import StorageError
 from lorestone.store import checkups, keyfile, repairs
 
-_RESTORE = "Keep a copy of the file, then put a backup in its place with `lorestone restore`."
+_RESTORE = "Keep a copy of the file, then run `lorestone backup FILE --restore` with your latest backup."
 
 
 @check("error", codex_wide=True)

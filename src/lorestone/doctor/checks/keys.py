@@ -79,7 +79,9 @@ def everyday_key(patient: Patient) -> Iterator[Fault]:
         narrowed = is_standing(entry) or entry.rules.secondary_keys or entry.rules.case_sensitive
         if not narrowed and (words := [key for key in entry.keys if is_everyday(key, language)]):
             cause = f"It fires on everyday words: {listed(words)}."
-            yield Fault(entry.label, cause, f"Run {patient.command('keys', entry.label)}.", (), entry.id)
+            yield Fault(
+                entry.label, cause, f"Run {patient.command('optimise-keys', entry.label)}.", (), entry.id
+            )
 
 
 def _keys(entry: Entry) -> list[str]:
