@@ -1,22 +1,21 @@
-"""An evening's play in the sample campaign, so that every page has something to show. All of it is scripted."""
+"""A scripted evening's play in the sample campaign, so that every page has something to show."""
 
 from lorestone.inbox import queue
 from lorestone.model.change import Change
 from lorestone.model.inbox import Proposal, Quote
 from tests.support.playing import call, calling
 
-API = "/api/campaigns/harkwell"
 LINES = [
     "We step off the coach in the rain. Where can we get a drink and a bed for the night?",
     "A clerk in felt slippers points, without a word, at a low door across the square.",
     "Inside, I ask who could take us down the gorge before Friday.",
-    "The landlady pauses for some time. “Wren Crake might,” she says, “if her mother isn't told.”",
+    "The landlady pauses for some time. “Wren Crake might,” she says, “if you can hold a rope.”",
     "I promise Wren my silver whistle if she gets us to the Ninth Ledge unseen.",
 ]
 _RECAPS = {
-    "A wet arrival": "Ren came to Harkwell by the evening coach, and took a room at [[The Least Said]].",
-    "A guide is found": "The landlady named [[Wren Crake]], who knows the ledges and keeps it from her mother.",
-    "The price of a whistle": "Wren will take Ren down to [[The Ninth Ledge]] at dawn, for a silver whistle.",
+    "A wet arrival": "Ren came by the evening coach, and took a room at [[The Least Said]].",
+    "A guide is found": "The landlady named [[Wren Crake]], who wants a stranger to hold her rope.",
+    "The price of a whistle": "Wren will take Ren down to [[The Ninth Ledge]] at dawn.",
 }
 
 

@@ -3,15 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from lorestone.model.entry import Lore, fields_of
-from tests.web.visitor import dialog, expect_notice, press, serious_findings
-
-
-def card(tab, title):
-    return tab.get_by_role("article", name=title, exact=True)
-
-
-def titles(tab):
-    return tab.locator(".card h2")
+from tests.web.visitor import card, dialog, expect_notice, press, serious_findings, titles
 
 
 def editing(visitor, title):
@@ -64,7 +56,7 @@ def test_an_entry_is_composed_from_the_keyboard_and_its_wikilink_leads_on(visito
     tab.keyboard.type("Old Marrow")
     tab.get_by_label("Content").fill("**Fishes** in [[The Dawdle|the gorge]].")
     tab.get_by_label("Keys", exact=True).press_sequentially("Marrow,/fer{1,2}y/\nboatman")
-    assert serious_findings(tab) == []
+    assert serious_findings(tab, "composer") == []
     tab.keyboard.press("Control+Enter")
     expect(card(tab, "Old Marrow").locator(".prose strong")).to_have_text("Fishes")
     assert campaign.entry("Old Marrow").keys == ["Marrow", "/fer{1,2}y/", "boatman"]
@@ -86,7 +78,7 @@ def test_the_editor_has_every_field_and_saves_only_those_that_changed(visitor, c
     tab.locator("[name='rules.gates']").click()
     tab.locator("[name='rules.gates.name']").fill("era")
     tab.locator("[name='rules.gates.value']").fill("spring, autumn")
-    assert serious_findings(tab) == []
+    assert serious_findings(tab, "editor") == []
     press(tab, "Save")
     expect(card(tab, "Gull").locator(".badge")).to_have_text("secret")
     assert campaign.history(entry.id)[-1].changes == {
@@ -114,7 +106,7 @@ def test_two_tabs_editing_one_entry_meet_the_conflict_view_and_lose_nothing(visi
         ["Steals hats.", "Steals letters."]
     )
     expect(second.get_by_role("textbox", name="Content")).to_have_value("Steals hats.")
-    assert serious_findings(second) == []
+    assert serious_findings(second, "conflict") == []
     conflict.get_by_role("group", name="Kind").get_by_label("Theirs").check()
     press(second, "Save")
     expect(card(first, "Gull").locator(".prose")).to_have_text("Steals hats.")

@@ -1,9 +1,9 @@
 """Someone at a browser, and the faults that they would meet."""
 
+import os
 import re
 import shutil
 import subprocess
-from functools import cache
 
 import pytest
 from playwright.sync_api import expect
@@ -11,20 +11,19 @@ from playwright.sync_api import expect
 from tests.support.shared import PROJECT
 
 PATIENCE = 30_000
-AXE = "4.10.3"
 _REFUSED = re.compile(r"Failed to load resource: the server responded with a status of (\d+)")
 
 
-@cache
-def axe_source():
-    folder = PROJECT / ".cache" / f"axe-{AXE}"
-    script = folder / "node_modules" / "axe-core" / "axe.min.js"
-    if not script.exists():
+def from_npm(package, version):
+    """Its folder. It is fetched once, and never committed."""
+    folder = PROJECT / ".cache" / f"{package}-{version}"
+    if not (done := folder / "installed").exists():
         npm = shutil.which("npm") or pytest.skip("needs npm on the PATH")
         folder.mkdir(parents=True, exist_ok=True)
         options = ["--ignore-scripts", "--no-audit", "--no-fund", "--prefix", folder]
-        subprocess.run([npm, "install", f"axe-core@{AXE}", *options], check=True, timeout=300)
-    return script.read_text(encoding="utf-8")
+        subprocess.run([npm, "install", f"{package}@{version}", *options], check=True, timeout=300)
+        done.touch()
+    return folder / "node_modules" / package
 
 
 class Visitor:
@@ -88,6 +87,20 @@ def press(within, name):
     within.get_by_role("button", name=name, exact=True).click()
 
 
+def card(tab, title):
+    return tab.get_by_role("article", name=title, exact=True)
+
+
+def titles(tab):
+    return tab.locator(".card h2")
+
+
+def choose_file(tab, button, path):
+    with tab.expect_file_chooser() as chooser:
+        press(tab, button)
+    chooser.value.set_files(path)
+
+
 def dialog(tab):
     return tab.locator("dialog[open]").last
 
@@ -96,9 +109,12 @@ def expect_notice(tab, text):
     expect(tab.locator("#notices")).to_contain_text(text)
 
 
-def serious_findings(tab):
+def serious_findings(tab, picture=None):
+    """Of axe-core. With LORESTONE_SCREENSHOTS set to a folder, a picture of that name is kept there."""
+    if picture and (folder := os.environ.get("LORESTONE_SCREENSHOTS")):
+        tab.screenshot(path=f"{folder}/{picture}.png")
     if not tab.evaluate("'axe' in window"):
-        tab.evaluate(axe_source())
+        tab.evaluate((from_npm("axe-core", "4.10.3") / "axe.min.js").read_text(encoding="utf-8"))
     violations = tab.evaluate("axe.run({resultTypes: ['violations']}).then(found => found.violations)")
     return [
         f"{violation['id']}: {node['html'][:160]} {node['failureSummary']}"

@@ -52,7 +52,7 @@ class Found:
 
 
 def standing(runtime: Runtime, campaign_id: str) -> list[Entry]:
-    """Every entry outside the bin, book by book. They come from the index, so a large book isn't read again."""
+    """Every entry outside the bin, book by book. From the index, so a large book isn't read again."""
     with runtime.index(campaign_id).showing(View(campaign_id)) as index:
         rank = {book_id: place for place, book_id in enumerate(index.books)}
         placed = [

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lorestone.codex import catalogue, chats, recalling
+from lorestone.codex import chats, recalling
 from lorestone.codex.runtime import Runtime
 from lorestone.model.chat import TraceRecord, Turn
 from lorestone.model.errors import InvalidError
@@ -37,7 +37,8 @@ class Account:
 
 def accounts(runtime: Runtime, campaign_id: str, *, chat_id: str | None = None, limit: int) -> list[Account]:
     """The latest first."""
-    born = sorted(entry.created_at for entry in catalogue.standing(runtime, campaign_id) if entry.enabled)
+    with runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index:
+        born = sorted(each.created_at for each in index.entries if each and not index.why_unusable(each))
     with runtime.database.read() as connection:
         # The oldest that are shown need something to be compared with.
         records = traces.recent(connection, campaign_id, chat_id=chat_id, limit=2 * limit)
@@ -92,7 +93,10 @@ def compare(
     return [recalling.recall(runtime, view, scene, each) for each in [*map(settings.overlaid, sides)]]
 
 
-def _flow(trace: Trace, in_scope: int) -> list[tuple[str, int]]:
+def _flow(trace: Trace, older: int) -> list[tuple[str, int]]:
+    """A trace is dated after its reply, so what the writer recorded is among the `older` entries."""
+    own = (each for use in trace.tools if use.caller == "writer" for each in use.written)
+    in_scope = older - sum(each.version == 1 for each in own)
     sent = sum(verdict.chosen for verdict in trace.verdicts.values())
     listed = {event.kind: len(event.entry_ids) for event in trace.events}
     between = [(kind, listed[kind]) for kind in ("pulled", "manifest") if kind in listed]

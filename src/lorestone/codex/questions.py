@@ -29,7 +29,7 @@ def suggested(entries: Sequence[Entry]) -> list[str]:
 def _questions(entries: Sequence[Entry]) -> Iterator[str]:
     usable = [entry for entry in entries if entry.enabled and entry.visibility == "public"]
     if threaded := [entry for entry in usable if 0 < len(entry.thread) <= _LONGEST_NAME]:
-        yield f"What has happened in {max(threaded, key=lambda entry: entry.updated_at).thread}?"
+        yield f"What has happened in “{max(threaded, key=lambda entry: entry.updated_at).thread}”?"
     linked = Counter(title for entry in usable for title in entry.links)
     subjects = sorted(
         (each for each in usable if 0 < len(each.title) <= _LONGEST_NAME and not each.rules.constant),

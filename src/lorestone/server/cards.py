@@ -9,6 +9,7 @@ from lorestone.codex.runtime import Runtime
 from lorestone.model.book import CampaignRecord
 from lorestone.model.entry import Entry, Frozen
 from lorestone.model.tokens import estimate_tokens
+from lorestone.model.tracker import full_text
 from lorestone.server import markdown
 
 _CHARACTERS_ON_A_CARD = 1200
@@ -47,13 +48,13 @@ class Press:
         cards = []
         for each in found:
             entry = each.entry
-            text = entry.content if whole else entry.content[:_CHARACTERS_ON_A_CARD]
+            text = full_text(entry)
             cards.append(
                 Card(
                     entry=entry.model_copy(update={"extras": {}}),
                     label=entry.label,
-                    html=self.html(text),
-                    tokens=estimate_tokens(entry.content),
+                    html=self.html(text if whole else text[:_CHARACTERS_ON_A_CARD]),
+                    tokens=estimate_tokens(text),
                     links=[(title, self._address(title)) for title in entry.links],
                     note_link=note_links.get(entry.id),
                     relevance=each.relevance,

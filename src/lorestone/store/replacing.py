@@ -37,5 +37,6 @@ def replace_contents(database: Database, backup: Path) -> None:
             new.backup(old)
     except sqlite3.Error as error:
         raise StorageError(
-            f"{database.path} can't be replaced: {error}. Stop the server, and run `lorestone backup --restore`."
+            f"{database.path} can't be replaced: {error}. "
+            "Stop the server, and run `lorestone backup --restore`."
         ) from None

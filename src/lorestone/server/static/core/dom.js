@@ -80,6 +80,12 @@ const drawnFrom = new WeakMap();
 /** @type {WeakMap<Element, () => void>} */
 const catchingUp = new WeakMap();
 
+/** @param {Element} old @param {Element} fresh */
+function unfoldLike(old, fresh) {
+  const open = new Set([...old.querySelectorAll("details[open] > summary")].map((each) => each.textContent));
+  for (const summary of fresh.querySelectorAll("summary")) if (open.has(summary.textContent)) summary.parentElement?.toggleAttribute("open", true);
+}
+
 /** An element no longer holds typing, so its list may show what it held back. @param {Element} element */
 export function release(element) {
   const list = element.closest("[data-key]")?.parentElement;
@@ -105,6 +111,7 @@ export function fillKeyed(list, items, keyOf, draw) {
     if (there && (drawnFrom.get(there) === source || isHeld(there))) return there;
     const element = draw(item);
     element.dataset.key = key;
+    if (there) unfoldLike(there, element);
     drawnFrom.set(element, source);
     return element;
   });

@@ -25,7 +25,7 @@ export default async function codex(page) {
   let [offset, limit, pause] = [0, PAGE, 0];
   /** @type {any[]} */
   let books = [];
-  const [cards, filters, after, composing] = [h("div.cards"), h("div.row.tight"), h("div.stack"), h("div")];
+  const [cards, filters, after, composing] = [h("div.cards"), h("div.row.tight.filters"), h("div.stack"), h("div")];
   const [tally, questions] = [h("p.tally", { role: "status" }), h("div.row.tight.questions")];
 
   /** @param {Record<string, string>} changes */

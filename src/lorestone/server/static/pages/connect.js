@@ -1,14 +1,13 @@
 // From nothing to a chat that gets its lore, in four steps.
 
-import { get, patch, put } from "../core/api.js";
+import { get, messageOf, patch, put } from "../core/api.js";
 import { fill, find, h } from "../core/dom.js";
-import { announceChange } from "../core/live.js";
 import { addressOf, APP, campaign, REST, start } from "../core/start.js";
 import { entries } from "../core/words.js";
-import { attempt, badge, button, chips, copyable, field, form, input, linkButton, submit, toggle, when } from "../parts/controls.js";
+import { badge, button, chips, copyable, field, form, input, linkButton, submit, toggle, when } from "../parts/controls.js";
 import { MODES, needsModel } from "../parts/modes.js";
 import { presets } from "../parts/presets.js";
-import { tell } from "../shell/notices.js";
+import { tell, warn } from "../shell/notices.js";
 
 const BASE = `${location.origin}${start.prefix}/c/${encodeURIComponent(campaign.name)}`;
 const ADDRESS = `${BASE}/v1`;
@@ -39,7 +38,13 @@ export default async function connect(page) {
   const provider = await providerForm();
   const modes = h("div.pair", { role: "radiogroup", "aria-label": "Mode" }, MODES.map(({ mode, name, calls, about }) =>
     h("label.option", h("input", { type: "radio", name: "mode", value: mode }), h("span.row.apart", h("strong", name), badge(calls)), h("small", about))));
-  modes.addEventListener("change", (/** @type {any} */ event) => attempt(h("div"), () => patch(`${REST}/settings`, { "recall.mode": event.target.value }).finally(announceChange)));
+  let mode = "";
+  const showMode = () => (find(`[value="${mode}"]`, modes).checked = true);
+  modes.addEventListener("change", (/** @type {any} */ event) =>
+    patch(`${REST}/settings`, { "recall.mode": event.target.value }).catch((error) => {
+      showMode();
+      warn(messageOf(error));
+    }));
   const memory = toggle("memory", false, (on) => patch(`${REST}/settings`, { "keeper.enabled": on }));
   const step = (/** @type {string} */ title, /** @type {any[]} */ ...body) => h("li.panel", h("h2", title), body);
 
@@ -51,10 +56,11 @@ export default async function connect(page) {
     step("Should it remember?", field("Memory", memory, "After each reply, a model writes down what changed. It costs one more call for each reply, and never delays one. You can undo any write in the feed."))), lacking);
 
   await page.watch(() => Promise.all([get(`${REST}/settings`), get("/api/connections"), get(`${APP}/feed`, { limit: 1 })]), ([settings, connections, [latest]]) => {
-    find(`[value="${settings["recall.mode"]}"]`, modes).checked = true;
+    mode = settings["recall.mode"];
+    showMode();
     memory.checked = settings["keeper.enabled"];
     fill(light, latest ? arrived(latest) : [h("strong.light", "Waiting for the first request"), h("span.muted", "Send a message in your chat client, and this lights up.")]);
-    fill(lacking, !connections.length && (needsModel(settings["recall.mode"]) || memory.checked) && modelWanted());
+    fill(lacking, !connections.length && (needsModel(mode) || memory.checked) && modelWanted());
   });
 }
 

@@ -20,7 +20,7 @@ export default async function connections(page) {
   await page.watch(() => Promise.all([get("/api/connections"), get("/api/usage")]), ([every, used]) => {
     fillKeyed(list, every, (/** @type {any} */ each) => each.name, drawConnection);
     fill(none, !every.length && empty("connections", "No connection yet", "Recall by meaning needs none. Add one for memory, recaps, or a model that chooses the lore."));
-    const rows = Object.entries(used).map(([feature, counts]) => [spoken(feature), ...COUNTS.map((name) => figure(counts[name]))]);
+    const rows = Object.entries(used).filter(([, counts]) => counts.calls || counts.cache_hits).map(([feature, counts]) => [spoken(feature), ...COUNTS.map((name) => figure(counts[name]))]);
     const reset = async () => (await confirmed("Reset the counts?", "They start again from nothing.", "Reset")) && remove("/api/usage");
     fill(usage, rows.length ? [table("Usage by feature", ["Feature", ...COUNTS.map(spoken)], rows), h("div", button("Reset the counts", reset))] : h("p.muted", "No model has been asked yet."));
   });

@@ -11,6 +11,7 @@ import { entryPicker } from "../parts/entry-picker.js";
 /** @typedef {{id: string, title: string, kind: string, neighbours: number, hub: boolean, distance: number, via: string | null}} Point */
 
 const [WIDTH, HEIGHT] = [900, 660];
+const ROW = 38;
 const [REACH_X, REACH_Y] = [270, 290];
 
 /** @param {import("../core/router.js").Page} page */
@@ -25,22 +26,21 @@ export default async function map(page) {
     if (!centre) return fill(place, empty("map", "Nothing to map yet", "Entries that name or link to each other show up here.", linkButton("Go to the codex", addressOf("codex"))));
     const list = (/** @type {Point[]} */ some) =>
       h("ul.choices", some.map((point) => h("li", h("a", { href: around(point.id), "aria-current": point.id === centre.id }, point.title, point.neighbours && h("small", count(point.neighbours, "tie"))))));
-    const drawing = h("div.scrolls", draw(points, ties, around));
     fill(place, h("div.beside.map",
       h("section.panel",
         h("div.row.apart", h("div.row", h("h2", entryLink(centre.id, centre.title)), kindMark(centre.kind), centre.hub && badge("hub", "warn"), !centre.neighbours && badge("orphan", "bad")),
           chips("Reach", [["1", "One step"], ["2", "Two steps"]], depth, (steps) => go(addressOf("map", { entry: centre.id, depth: steps })))),
-        drawing,
+        draw(points, ties, around, inARing(points)),
+        draw(points, ties, around, inAColumn(points)),
         h("small", "A solid line is a link, a dotted one a mention. A ring marks a hub.", left_off && ` ${entries(left_off)} more didn't fit.`)),
       h("div.stack",
         panel("Hubs", hubs.length ? list(hubs) : h("p.muted", "No entry has far more ties than the rest.")),
         panel("Orphans", h("p.muted", orphan_count ? `${entries(orphan_count)} with no tie at all.` : "Every entry is tied to another."), list(orphans)))));
-    requestAnimationFrame(() => (drawing.scrollLeft = (drawing.scrollWidth - drawing.clientWidth) / 2));
   });
 }
 
 /** Each point of the first ring has a slice of the circle, which those beyond it share. @param {Point[]} points */
-function layOut([centre, ...rest]) {
+function inARing([centre, ...rest]) {
   const beyond = (/** @type {Point} */ point) => rest.filter((each) => each.via === point.id);
   const inner = beyond(centre);
   const slots = inner.reduce((sum, point) => sum + Math.max(beyond(point).length, 1), 0);
@@ -59,19 +59,27 @@ function layOut([centre, ...rest]) {
     outer.forEach((each, place) => places.set(each.id, at(slot + place, 1)));
     slot += Math.max(outer.length, 1);
   }
-  return places;
+  return { name: "ring", places, box: [-WIDTH / 2, -HEIGHT / 2, WIDTH, HEIGHT], letters: 22 };
 }
 
-/** @param {Point[]} points @param {[string, string, string][]} ties @param {(id: string) => string} around */
-function draw(points, ties, around) {
-  const places = layOut(points);
+/** For a phone: a row for each point. @param {Point[]} points */
+function inAColumn(points) {
+  /** @param {Point} point @returns {Point[]} */
+  const withThoseBeyond = (point) => [point, ...points.filter((each) => each.via === point.id).flatMap(withThoseBeyond)];
+  const places = new Map(withThoseBeyond(points[0]).map((point, row) => [point.id, { x: point.distance * 52, y: row * ROW, side: 1 }]));
+  return { name: "column", places, box: [-22, -22, 340, points.length * ROW + 6], letters: 24 };
+}
+
+/** @param {Point[]} points @param {[string, string, string][]} ties @param {(id: string) => string} around @param {ReturnType<typeof inARing>} layout */
+function draw(points, ties, around, { name, places, box, letters }) {
   const placeOf = (/** @type {string} */ id) => places.get(id) ?? { x: 0, y: 0, side: 0 };
   const via = new Map(points.map((point) => [point.id, point.via]));
   const lines = ties.map(([from, to, tie]) => {
     const [one, other] = [placeOf(from), placeOf(to)];
     const direct = via.get(from) === to || via.get(to) === from;
     const bend = direct ? 0.5 : 0.3;
-    return h("path.tie", { class: `${tie} ${direct ? "" : "aside"}`, d: `M${one.x} ${one.y}Q${(one.x + other.x) * bend} ${(one.y + other.y) * bend} ${other.x} ${other.y}` });
+    const through = name === "ring" ? [(one.x + other.x) * bend, (one.y + other.y) * bend] : [Math.min(one.x, other.x), Math.max(one.y, other.y)];
+    return h("path.tie", { class: `${tie} ${direct ? "" : "aside"}`, d: `M${one.x} ${one.y}Q${through.join(" ")} ${other.x} ${other.y}` });
   });
   const marks = points.map((point) => {
     const { x, y, side } = placeOf(point.id);
@@ -81,8 +89,8 @@ function draw(points, ties, around) {
     link.setAttribute("aria-label", `${point.title}${point.hub ? ", a hub" : ""}`);
     link.append(h("g.point", { class: point.distance ? "" : "centre", transform: `translate(${x} ${y})`, "--hue": hueOf(point.kind) },
       point.hub && h("circle.halo", { r: size + 4 }), h("circle", { r: size }),
-      h("text", { x: side * (size + 9), y: side ? 5 : size + 22, "text-anchor": ["end", "middle", "start"][side + 1] }, shortened(point.title, 22))));
+      h("text", { x: side * (size + 9), y: side ? 5 : size + 22, "text-anchor": ["end", "middle", "start"][side + 1] }, shortened(point.title, letters))));
     return link;
   });
-  return h("svg.graph", { viewBox: `${-WIDTH / 2} ${-HEIGHT / 2} ${WIDTH} ${HEIGHT}`, role: "group", "aria-label": "Graph of ties" }, lines, marks);
+  return h("svg.graph", { class: name, viewBox: box.join(" "), role: "group", "aria-label": "Graph of ties" }, lines, marks);
 }

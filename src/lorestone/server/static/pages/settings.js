@@ -5,7 +5,7 @@ import { fill, fillKeyed, h, release } from "../core/dom.js";
 import { go } from "../core/router.js";
 import { addressOf, APP, campaign, REST } from "../core/start.js";
 import { shortened, spelt, spoken } from "../core/words.js";
-import { badge, button, checkbox, chips, empty, field, form, guarded, input, submit, withCode } from "../parts/controls.js";
+import { badge, button, checkbox, chips, empty, field, form, guarded, input, submit } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
 import { controlFor } from "../parts/schema-controls.js";
 import { tell } from "../shell/notices.js";
@@ -66,7 +66,7 @@ function drawSetting(setting, layer, shown) {
     tell(`${key} is ${value === null ? "inherited again" : "saved"}.`);
   };
   const row = guarded(form(() => write(read()),
-    h("div.setting", field(spoken(key.split(".")[1]), element, withCode(setting.help))),
+    h("div.setting", field(spoken(key.split(".")[1]), element, setting.help)),
     h("div.row.tight", h("code", key), badge(own ? "set here" : fromCodex ? "from the codex" : "default", own ? "warn" : ""),
       setting.codex_only && shown === "campaign" && badge("one for all campaigns"),
       shown === "codex" && setting.campaign !== null && badge(`${campaign.name} has its own`),

@@ -41,7 +41,7 @@ export default async function tree(page) {
     value: book.id, "aria-label": "Book", onchange: () => go(addressOf("tree", { book: picker.value })),
   });
   page.head("Tree", "How a book is arranged, for you and for a model that browses it.", picker,
-    work ? [button("Undo", work.undo, { icon: "undo" }), button("Build", work.build, { class: "primary" })] : badge("read-only"));
+    work ? [button("Undo", work.undo, { icon: "undo", "aria-label": "Undo the last change" }), button("Build", work.build, { class: "primary" })] : badge("read-only"));
   page.add(progress, h("div.workspace",
     h("div.panel", input("filter", { type: "search", placeholder: "Filter", "aria-label": "Filter the tree", oninput: (/** @type {any} */ event) => view.filter(event.target.value) }), view.element,
       work && h("small", "Drag a row onto a category, or press ", h("kbd", "m"), " on it.")),

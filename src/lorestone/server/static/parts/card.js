@@ -13,7 +13,7 @@ import { editor } from "./editor.js";
 /** @param {Card} card */
 export const badgesOf = ({ entry, writable }) => [
   entry.rules.constant && badge("constant"),
-  entry.tracked && badge("tracker"),
+  entry.tracked && entry.kind !== "tracker" && badge("tracker"),
   entry.locked && badge("locked"),
   entry.visibility !== "public" && badge(entry.visibility, "warn"),
   !entry.enabled && badge("disabled", "bad"),

@@ -82,7 +82,7 @@ export function guarded(element) {
 
 /** @param {Child} label @param {HTMLElement} control @param {Child} [help] */
 export function field(label, control, help) {
-  const note = help ? h("small", { id: freshId() }, help) : null;
+  const note = help ? h("small", { id: freshId() }, typeof help === "string" ? withCode(help) : help) : null;
   const target = control.matches("input, select, textarea, [role=group]") ? control : control.querySelector("input, textarea") ?? control;
   const name = h("label", { id: freshId(), for: (target.id ||= freshId()) }, label);
   if (target.matches("[role=group]")) target.setAttribute("aria-labelledby", name.id);

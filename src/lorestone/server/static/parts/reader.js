@@ -9,7 +9,7 @@ import { button, kindMark, linkButton, when } from "./controls.js";
 import { editor } from "./editor.js";
 import { blankEntry, flattened, labelOf, same } from "./entry-fields.js";
 
-const TOLD_ELSEWHERE = new Set(["title", "content", "kind", "tags", "thread", "links", "node_id", "source_id", "extras", "fields"]);
+const TOLD_ELSEWHERE = new Set(["title", "content", "kind", "tags", "thread", "links", "node_id", "source_id", "extras", "fields", "values", "tracked", "recap"]);
 
 /** @param {string} id @returns {Promise<import("./card.js").Card>} */
 export const cardOf = (id) => get(`${APP}/cards/${encodeURIComponent(id)}`);

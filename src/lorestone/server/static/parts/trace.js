@@ -1,6 +1,6 @@
 // Parts of a trace that the feed, the playground and the talks with a model all show.
 
-import { post } from "../core/api.js";
+import { get, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { addressOf, REST } from "../core/start.js";
 import { count, percent } from "../core/words.js";
@@ -41,7 +41,12 @@ export const writes = (written) =>
       undo.replaceWith(badge("undone"));
       tell(`The write to ${title} is undone.`);
     }, { icon: "undo", class: "small", "aria-label": `Undo the write to ${title}` });
-    return h("div.row.tight.write", badge(version === 1 ? "recorded" : "revised", "warn"), entryLink(entry_id, title), undo);
+    // If the history can't be read, the button stays, and says so when it is pressed.
+    get(`${REST}/entries/${entry_id}/history`).then(
+      (/** @type {any[]} */ revisions) => revisions.some(({ note }) => note === `undid version ${version}`) && undo.replaceWith(badge("undone")),
+      () => {},
+    );
+    return h("div.row.tight.write", badge(version === 1 ? "recorded" : "changed", "warn"), entryLink(entry_id, title), undo);
   });
 
 /** @param {any} use */

@@ -28,7 +28,7 @@ export function scribeButton(wanted) {
   const opener = button(h("span", "Scribe"), () => choose(panel.hidden), { icon: "scribe", class: "scribe-button", "aria-label": "Scribe", "aria-controls": "scribe" });
   panel.addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && choose(false));
   const roomy = matchMedia("(width >= 75rem)").matches;
-  show(roomy && (sessionStorage.getItem(OPEN) ?? String(wanted && matchMedia("(width >= 100rem)").matches)) === "true");
+  show(roomy && (sessionStorage.getItem(OPEN) ?? String(wanted && matchMedia("(width >= 90rem)").matches)) === "true");
   return opener;
 }
 

@@ -1,0 +1,71 @@
+"""The models are scripted: these prove the plumbing, and nothing of what a real one would write."""
+
+from playwright.sync_api import expect
+
+from tests.web import evening
+from tests.web.visitor import card, dialog, expect_notice, press, serious_findings
+
+
+def test_the_timeline_has_recaps_in_order_with_their_arc_and_the_scribe_adds_one(
+    visitor, codex, campaign, provider, model
+):
+    evening.play(visitor, campaign, provider)
+    model.connect(codex)
+    model.respond = lambda _asked: {"title": "Felt boots", "recap": "Wren told Ren to wear felt."}
+    tab = visitor.open("story")
+    expect(tab.locator(".timeline h2")).to_have_text(
+        ["A wet arrival", "A guide is found", "The price of a whistle"]
+    )
+    expect(tab.get_by_role("link", name="The way down")).to_contain_text("3 entries")
+    press(tab, "Write a recap")
+    press(dialog(tab), "Write")
+    expect(tab.locator(".timeline h2").last).to_contain_text("Felt boots")
+
+
+def test_a_tracker_is_designed_changed_and_plotted(visitor, codex, campaign, model):
+    model.connect(codex)
+    model.script.append(
+        {"title": "Purse", "fields": [{"name": "crowns", "type": "number", "minimum": 0, "value": 12}]}
+    )
+    tab = visitor.open("story?view=trackers")
+    press(tab, "Have a model design one")
+    dialog(tab).get_by_role("textbox").fill("Our money")
+    press(dialog(tab), "Design")
+    expect(dialog(tab).get_by_label("Title")).to_have_value("Purse")
+    assert serious_findings(tab, "new-tracker") == []
+    press(dialog(tab), "Create")
+    card(tab, "Purse").get_by_label("crowns").fill("7")
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_role("img", name="crowns over time: 12, 7")).to_be_visible()
+    campaign.memory.track(campaign.entry("Purse").id, "crowns", 9)
+    expect(tab.get_by_role("img", name="crowns over time: 12, 7, 9")).to_be_visible()
+    press(tab, "Add the world state")
+    expect(card(tab, "World state")).to_be_visible()
+
+
+def test_the_scene_is_set_and_the_authors_notebook_reaches_the_writer(visitor, campaign, provider):
+    evening.play(visitor, campaign, provider)
+    tab = visitor.open("story?view=notebooks")
+    expect(tab.get_by_text("She means to keep the whistle either way.")).to_be_visible()
+    tab.get_by_label("Place", exact=True).fill("the gorge")
+    tab.get_by_label("Your notebook").fill("The mayor is lying.")
+    press(tab, "Set the scene")
+    expect_notice(tab, "The scene is set.")
+    press(tab, "Save the notebook")
+    expect_notice(tab, "Your notebook is saved.")
+    visitor.say(*evening.LINES)
+    assert campaign.settings()["scene.place"] == ["the gorge"]
+    assert "The mayor is lying." in provider.last.text
+
+
+def test_a_chats_other_branch_is_read_and_the_chat_is_forgotten(visitor, campaign, provider):
+    evening.play(visitor, campaign, provider)
+    tab = visitor.open("story?view=branches")
+    expect(tab.locator(".branches .prose")).to_have_count(6)
+    press(tab, "Version 1")
+    expect(tab.locator(".branches .prose")).to_have_text([*evening.LINES[:3], "Nobody answers."])
+    expect(tab.get_by_role("button", name="Version 1")).to_be_focused()
+    visitor.expected_statuses = {404}
+    press(tab, "Forget this chat")
+    press(dialog(tab), "Forget")
+    expect(tab.get_by_text("No chat yet")).to_be_visible()

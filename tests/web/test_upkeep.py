@@ -1,0 +1,159 @@
+"""Books, vaults, settings, connections, the doctor, and files."""
+
+import json
+
+from playwright.sync_api import expect
+
+from lorestone.model.settings import definitions
+from tests.formats.files import card as character_card
+from tests.formats.files import entry, lorebook, picture, save
+from tests.support.models import KEY, MODEL, Says
+from tests.web.visitor import card, choose_file, dialog, expect_notice, press, serious_findings
+
+
+def test_a_book_is_edited_switched_off_detached_and_attached(visitor, campaign):
+    tab = visitor.open("books")
+    press(card(tab, "Harkwell"), "Edit")
+    dialog(tab).get_by_label("Name").fill("The town")
+    dialog(tab).get_by_label("Permission").select_option("read-only")
+    press(dialog(tab), "Save")
+    town = card(tab, "The town")
+    town.get_by_role("switch").click()
+    press(town, "Detach")
+    expect(tab.get_by_text("Elsewhere in the codex")).to_be_visible()
+    assert campaign.entries() == []
+    press(town, "Attach")
+    expect(town.get_by_role("link", name="44 entries")).to_be_visible()
+    assert [(each.name, each.permission, each.enabled) for each in campaign.books()][1] == (
+        "The town",
+        "read-only",
+        False,
+    )
+
+
+def test_a_vault_is_followed_synced_and_let_go(visitor, campaign, tmp_path):
+    (folder := tmp_path / "Harbour").mkdir()
+    (folder / "Gull.md").write_text("Steals chips.")
+    tab = visitor.open("books")
+    press(tab, "Follow a vault")
+    dialog(tab).get_by_label("Folder or address").fill(str(folder))
+    press(dialog(tab), "Follow")
+    vault = card(tab, "Harbour")
+    expect(vault.get_by_role("link", name="1 entry")).to_be_visible()
+    (folder / "Tern.md").write_text("Dives.")
+    press(vault, "Sync now")
+    expect(vault.get_by_role("link", name="2 entries")).to_be_visible()
+    press(vault, "Test")
+    expect_notice(tab, "Harbour answers, with 2 notes.")
+    assert serious_findings(tab, "vault") == []
+    press(vault, "Stop following")
+    press(dialog(tab), "Stop following")
+    expect(vault.locator(".vault")).to_have_count(0)
+    assert len(campaign.entries()) == 44
+
+
+def test_every_setting_has_a_control(visitor):
+    tab = visitor.open("settings?query=.")
+    expect(tab.locator(".settings form > .row > code")).to_have_text(list(definitions()))
+    expect(
+        tab.locator(".settings form:not(:has(.setting :is(input, select, textarea, button)))")
+    ).to_have_count(0)
+
+
+def test_a_setting_is_found_changed_refused_and_inherited_again(visitor, codex, campaign):
+    visitor.expected_statuses = {400}
+    codex.configure({"recall.budget": 2000})
+    tab = visitor.open("settings")
+    tab.get_by_label("Search the settings").fill("most tokens of lore")
+    budget = tab.locator("[data-key='recall.budget']")
+    expect(tab.locator("[data-key='recall.limit']")).to_have_count(0)
+    expect(budget.locator(".badge")).to_have_text("from the codex")
+    budget.get_by_label("Budget").fill("500")
+    press(budget, "Save")
+    expect(budget.locator(".badge")).to_have_text("set here")
+    assert campaign.settings()["recall.budget"] == 500
+    press(budget, "Back to 2000")
+    expect(budget.get_by_label("Budget")).to_have_value("2000")
+    tab.get_by_label("Search the settings").fill("commands.")
+    tab.get_by_role("switch", name="Enabled").click()
+    expect_notice(tab, "commands.enabled is saved.")
+    tab.get_by_label("Prefix").fill("word")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("[data-key='commands.prefix']").get_by_role("alert")).to_contain_text(
+        "commands.prefix"
+    )
+    assert (campaign.settings()["commands.enabled"], campaign.settings()["commands.prefix"]) == (False, "!")
+
+
+def test_a_connection_is_added_tested_counted_and_removed(visitor, codex, campaign, model):
+    model.script += ["Yes.", Says(calls_tool=True), {"entries": []}]
+    tab = visitor.open("connections")
+    press(tab, "Add a connection")
+    for label, value in {"Name": "local", "Model": MODEL, "Address": model.url, "Key": KEY}.items():
+        dialog(tab).get_by_label(label, exact=True).fill(value)
+    assert serious_findings(tab, "new-connection") == []
+    press(dialog(tab), "Save")
+    press(tab, "Test")
+    expect(card(tab, "local").get_by_role("status")).to_contain_text("calls tools")
+    assert (model.asked[0].key, KEY in tab.content()) == (KEY, False)
+    campaign.recall([{"role": "user", "content": "The gorge."}], mode="two-stage")
+    tab.reload()
+    expect(tab.locator("tbody td")).to_have_text(["Controller", "1", "0", "0", "100", "0", "10"])
+    press(tab, "Remove")
+    press(dialog(tab), "Remove")
+    expect(tab.get_by_text("No connection yet")).to_be_visible()
+
+
+def test_the_doctor_finds_a_fault_fixes_it_and_undoes_the_fix(visitor, campaign):
+    campaign.configure({"recall.mode": "keywords"})
+    campaign.record(title="Gull", content="Steals chips from anyone who stands still on the quay.")
+    tab = visitor.open("doctor")
+    finding = tab.locator("section.panel", has=tab.get_by_role("link", name="Gull"))
+    expect(finding).to_contain_text("It has no key")
+    assert serious_findings(tab, "findings") == []
+    press(finding, "Fix")
+    expect(finding).to_have_count(0)
+    assert campaign.entry("Gull").keys == ["Gull"]
+    press(tab, "Undo the last fixes")
+    expect(finding).to_be_visible()
+    assert campaign.entry("Gull").keys == []
+
+
+def test_every_format_downloads(visitor, tmp_path):
+    tab, files = visitor.open("files"), {}
+    for value in tab.get_by_label("As", exact=True).evaluate(
+        "all => [...all.options].map(each => each.value)"
+    ):
+        tab.get_by_label("As", exact=True).select_option(value)
+        if value == "card":
+            tab.get_by_label("The card").set_input_files(
+                save(tmp_path / "a.png", picture(chara=character_card(None)))
+            )
+        with tab.expect_download() as download:
+            press(tab, "Download")
+        files[value] = download.value
+    assert len(json.loads(files["sillytavern"].path().read_bytes())["entries"]) == 44
+    suffixes = [each.suggested_filename.partition(".")[2] for each in files.values()]
+    assert suffixes == ["json", "json", "zip", "csv", "png", "json", "json", "sh"]
+
+
+def test_a_dry_run_changes_nothing_and_a_backup_undoes_a_real_import(visitor, server, tmp_path):
+    def total():
+        return server.get("/api/campaigns/harkwell/entries").json()["total"]
+
+    book = save(tmp_path / "quay.json", lorebook(entry(1, "Old Marrow", "Keeps the ferry.")))
+    tab = visitor.open("files")
+    with tab.expect_download() as download:
+        tab.get_by_role("link", name="Download a backup").click()
+    download.value.save_as(backup := tmp_path / "kept" / "backup.codex")
+    tab.get_by_label("Into the campaign").fill("harkwell")
+    for dry, after in ((True, 44), (False, 45)):
+        tab.get_by_label("Only show what would change").set_checked(dry)
+        choose_file(tab, "Choose files", book)
+        expect(dialog(tab)).to_contain_text("1 added")
+        press(dialog(tab), "Done")
+        assert total() == after
+    choose_file(tab, "Restore a backup", backup)
+    press(dialog(tab), "Replace")
+    expect_notice(tab, "The backup is restored.")
+    expect(tab.locator(".tally")).to_have_text("44 entries")
