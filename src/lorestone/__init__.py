@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from lorestone.memory.chat_state import AuthorsNotebook, ChatState
     from lorestone.memory.story import Arc, Timeline
     from lorestone.memory.trackers import TrackerStep
+    from lorestone.model.access import Grant
     from lorestone.model.authoring import Conversation, Finding, Remark, WorkReport
     from lorestone.model.book import Book, Outline, OutlineEntry, OutlineNode, TreeReport
     from lorestone.model.change import Change
@@ -61,6 +62,7 @@ __all__ = [
     "Finding",
     "ForbiddenError",
     "FormatError",
+    "Grant",
     "Hit",
     "ImportReport",
     "Inbox",
@@ -113,6 +115,7 @@ _HOMES = (
     "model.errors",
     "model.entry",
     "model.book",
+    "model.access",
     "model.connection",
     "model.inbox",
     "model.reports",

@@ -121,3 +121,19 @@ def test_ingest_that_is_killed_goes_on_where_it_was(codex, campaign, model, slow
     slow.set()
     assert {each.kind for each in campaign.authoring.ingest(path).findings} == {"recap"}
     assert len(model.asked) == len({each.text for each in model.asked}) + 1
+
+
+@pytest.mark.parametrize("informs", [False, True])
+def test_a_recap_brings_in_the_lore_that_it_names_if_it_may(
+    codex, campaign, model, provider, server, informs
+):
+    model.connect(codex)
+    model.script.append({"recap": "The ferry crossed the river under Widow's Reach."})
+    campaign.record("Widow's Reach", "A tower of black salt.", keys=["Widow's Reach"])
+    campaign.configure({"scribe.informs_recall": informs})
+    chat = Played(campaign, *days(0, 4))
+    campaign.authoring.scribe()
+    messages = [{"role": turn.role, "content": turn.content} for turn in chat.turns]
+    request = {"model": "m", "messages": [*messages, {"role": "user", "content": "We land."}]}
+    server.post("/v1/chat/completions", json=request).raise_for_status()
+    assert ("black salt" in provider.last.text) == informs

@@ -16,10 +16,12 @@ import typer
 
 import lorestone
 from lorestone.cli import build_app
+from lorestone.codex import changing
 from lorestone.doctor.checks import CHECKS
 from lorestone.inbox import queue
 from lorestone.model.inbox import Proposal
 from lorestone.store import keyfile, vectors
+from lorestone.tools.desk import Desk
 from tests.support.models import Says
 from tests.support.played import Played
 from tests.support.provider import as_json
@@ -105,6 +107,12 @@ def damaged_database(w):
             UPDATE sqlite_master SET sql = replace(sql, '(changed)', '(book_id)')
             WHERE name = 'ix_entries_changed';
             PRAGMA schema_version=9999;""")
+
+
+@breaks("test.codex", "lacks jobs.result, repairs")
+def missing_column(w):
+    w.sql("ALTER TABLE jobs DROP COLUMN result")
+    w.sql("DROP TABLE repairs")
 
 
 @breaks("turns", "missing chats: 2")
@@ -448,10 +456,27 @@ def test_what_is_broken_is_caught_and_a_fix_can_be_undone(world, check):
         assert (world.found(check), world.lore()) == ([symptom], before)
 
 
+def test_play_swipes_forks_and_portable_files_leave_nothing_to_find(world, tmp_path):
+    chat = Played(world.campaign, "We pay.", "Marrow sinks.")
+    desk = Desk(chat.runtime, chat.view, chat.runtime.settings(), "writer", chat.view.turn_id)
+    marrow = world.campaign.entry("Old Marrow")
+    changes = [
+        lorestone.Change(entry_id=marrow.id, fields={"content": "Drowned."}),
+        lorestone.Change(fields={"title": "The wake", "content": "Held at dusk."}),
+    ]
+    changing.apply(chat.runtime, chat.view, changes, desk.origin("test"))
+    edit(world.campaign, "Old Marrow", summary="The ferryman.")
+    chat.swipe("Marrow swims.")
+    world.campaign.fork("twin").export_file(tmp_path / "twin.json", format="campaign")
+    world.codex.campaign("copy", create=True).import_file(tmp_path / "twin.json")
+    assert world.codex.doctor().symptoms == []
+
+
 def test_one_run_mends_what_kept_later_checks_from_looking(world):
     for check in ("stale-rule", "tree-cycle", "entry-astray", "invalid-setting"):
         BREAKS[check][0](world)
-    assert "Mend the errors first" in world.codex.doctor().skipped["stale-rule"]
+    blind = world.codex.doctor(only=["stale-rule"])
+    assert (blind.healthy, blind.skipped) == (False, {"stale-rule": "Something stored can't be read."})
     checkup = world.codex.doctor(fix=True)
     assert (checkup.healthy, checkup.skipped, world.codex.doctor().symptoms) == (True, {}, [])
     assert world.campaign.entry("The toll").rules.requires == ["Marrow the Elder"]

@@ -9,6 +9,7 @@ from lorestone.authoring import triggers
 from lorestone.inbox import queue
 from lorestone.inbox.likeness import same_idea
 from lorestone.model.inbox import Proposal
+from lorestone.tools import registry
 from tests.support.played import Played
 from tests.vault.notes import edit
 
@@ -133,3 +134,14 @@ def test_rest_lists_edits_and_decides(campaign, update, server):
     assert server.patch(f"{inbox}/{update.id}", json={"rebase": True}).json()["conflict"] == ""
     decided = server.post(f"{inbox}/accept", json={"ids": [update.id, "nothing"]}).json()
     assert (len(decided["done"]), list(decided["problems"])) == (1, ["nothing"])
+
+
+@pytest.mark.parametrize("meaning", [False, True])
+def test_a_models_search_that_finds_nothing_becomes_a_gap(campaign, request, meaning):
+    if meaning:
+        request.getfixturevalue("embedder")
+    campaign.record("Old Marrow", "He keeps the ferry, and fears the tide.")
+    campaign.record("Gull Quay", "Where the boats tie up.")
+    desk = registry.outside_desk(campaign._runtime, campaign._record.id, "mcp")
+    registry.call(desk, "recall_lore", {"queries": ["who keeps the ferry?", "Zarathel dynasty"]})
+    assert [(each.kind, each.title) for each in campaign.inbox.items()] == [("gap", "Zarathel dynasty")]

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import get_args
 
 from lorestone.codex.runtime import Runtime
@@ -11,7 +12,7 @@ from lorestone.doctor.patient import Patient
 from lorestone.doctor.remedies import Treatment
 from lorestone.model.connection import ConnectionTest
 from lorestone.model.doctor import Checkup, Severity, Symptom
-from lorestone.model.errors import InvalidError, LorestoneError
+from lorestone.model.errors import InvalidError, LorestoneError, StorageError
 from lorestone.store import repairs
 
 
@@ -27,10 +28,10 @@ def examine(
     tried: dict[str, ConnectionTest] = {}
     patients = [Patient(runtime, each, tried) for each in (None, *records)]
     treatment = Treatment(runtime) if fix else None
-    symptoms, passed, skipped = list[Symptom](), list[str](), dict[str, str]()
+    checkup = Checkup()
     for check in _chosen(only):
         if check.online and offline:
-            skipped[check.name] = "It is not made offline."
+            checkup.skipped[check.name] = "The checkup was offline."
             continue
         found: list[Symptom] = []
         for patient in patients[:1] if check.codex_wide else patients[1:]:
@@ -39,14 +40,19 @@ def examine(
             # What one check has found damaged must not stop the others.
             except (LorestoneError, ValueError) as error:
                 cause = str(error) if isinstance(error, LorestoneError) else "Something stored can't be read."
-                skipped[check.name] = f"{cause} Mend the errors first."
+                checkup.skipped[check.name] = cause
         if any(each.fixed for each in found):
             patients = [Patient(runtime, each, tried) for each in (None, *records)]
-        symptoms += found
-        passed += [check.name] * (not found and check.name not in skipped)
-    symptoms.sort(key=lambda each: get_args(Severity).index(each.severity))
-    undoable = patients[0].read(repairs.any_kept)
-    return Checkup(symptoms=symptoms, passed=passed, skipped=skipped, undoable=undoable)
+        checkup.symptoms.extend(found)
+        if check.name in checkup.skipped:
+            checkup.blocked.append(check.name)
+        elif not found:
+            checkup.passed.append(check.name)
+    checkup.symptoms.sort(key=lambda each: get_args(Severity).index(each.severity))
+    # A damaged codex must still get its report.
+    with suppress(StorageError):
+        checkup = checkup.model_copy(update={"undoable": patients[0].read(repairs.any_kept)})
+    return checkup
 
 
 def _chosen(only: Iterable[str]) -> list[Check]:

@@ -1,15 +1,16 @@
 """The facade of a codex."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self
 
-from lorestone.codex import asking, configuring, connecting, keeping, shelving, vaults
+from lorestone.codex import asking, configuring, connecting, granting, keeping, shelving, vaults
 from lorestone.codex.runtime import Runtime, default_location
 from lorestone.codex.vaults import Vault
 from lorestone.facade.campaign import Campaign
+from lorestone.model.access import Grant, TokenRole
 from lorestone.model.book import Book, Permission
 from lorestone.model.connection import Connection, ConnectionTest, Usage
 from lorestone.model.doctor import Checkup, Undone
@@ -114,6 +115,17 @@ class Codex:
     def usage(self, *, reset: bool = False) -> dict[str, Usage]:
         """Model calls and tokens, by feature. `reset` then starts them again from 0."""
         return connecting.usage(self._runtime, reset=reset)
+
+    def tokens(self) -> list[Grant]:
+        """What each of the server's tokens allows."""
+        return granting.grants(self._runtime)
+
+    def add_token(self, name: str, *, role: TokenRole = "player", campaigns: Sequence[str] = ()) -> str:
+        """The token, which is stored hashed and can't be had again. With no campaigns it is for all."""
+        return granting.issue(self._runtime, name, role, campaigns)
+
+    def revoke_token(self, name: str) -> None:
+        granting.revoke(self._runtime, name)
 
     def jobs(self) -> list[Job]:
         """Background work with its progress, the latest first."""

@@ -36,13 +36,15 @@ class Checkup(Frozen):
     passed: list[str] = Field(default_factory=list)
     # The checks that were not made, each with why.
     skipped: dict[str, str] = Field(default_factory=dict)
+    # Of those, the ones that a fault kept from looking.
+    blocked: list[str] = Field(default_factory=list)
     # Whether there is a fix to undo.
     undoable: bool = False
 
     @property
     def healthy(self) -> bool:
-        """No error is left."""
-        return all(each.fixed or each.severity != "error" for each in self.symptoms)
+        """No error is left, and no check was blocked."""
+        return not self.blocked and all(each.fixed or each.severity != "error" for each in self.symptoms)
 
 
 class Undone(Frozen):

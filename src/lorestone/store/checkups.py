@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
-from sqlalchemy import Connection, delete, exists, func, select, update
+from sqlalchemy import Connection, delete, exists, func, inspect, select, update
 
 from lorestone.model.entry import Entry
 from lorestone.store import revisions, tables
@@ -28,9 +28,17 @@ def damage(connection: Connection) -> list[str]:
     """In SQLite's own words. A database server watches over its files itself."""
     if connection.dialect.name != "sqlite":
         return []
-    return [
-        line for line in connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars() if line != "ok"
-    ]
+    said = "\n".join(connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars())
+    return [line for line in said.splitlines() if line != "ok" and not line.startswith("***")]
+
+
+def missing_columns(connection: Connection) -> list[str]:
+    """Each as `table.column`, or as `table` where all of it is gone."""
+    there, missing = inspect(connection), list[str]()
+    for name, table in tables.metadata.tables.items():
+        held = {column["name"] for column in there.get_columns(name)} if there.has_table(name) else None
+        missing += [name] if held is None else [str(each) for each in table.c if each.name not in held]
+    return missing
 
 
 def dangling(connection: Connection) -> Iterator[tuple[str, str, int]]:

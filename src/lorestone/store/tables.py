@@ -255,6 +255,13 @@ turns = Table(
 )
 
 # `store.marks` says what these are.
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("allows", JSON, nullable=False),
+)
+
 marks = Table(
     "marks",
     metadata,

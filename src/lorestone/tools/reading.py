@@ -16,6 +16,8 @@ from lorestone.tools.showing import as_data, in_full, in_short, is_open, seen
 
 # Search gives a person its long shots too. A model would take them for answers.
 _FLOOR = 0.02
+# By meaning something is always nearest. A best hit under this is no answer, and its query is a gap.
+_ANSWER = 0.1
 _MOST_QUERIES, _MOST_LINKED, _PAGE = 20, 6, 40
 _WIKILINK = re.compile(r"\[\[([^\]|#]+)")
 
@@ -106,7 +108,7 @@ def _answers(desk: Desk, query: str, every: list[Entry]) -> list[Entry]:
     hits = searching.search(desk.runtime, desk.view, query, desk.settings, limit=most * 2)
     floor = min(_FLOOR, hits[0].relevance) if hits else 0
     found = [hit.entry for hit in hits if hit.relevance >= floor and is_open(desk, hit.entry)][:most]
-    if not found and not desk.no_writing:
+    if not (found and hits[0].relevance >= _ANSWER) and not desk.no_writing:
         queue.note_gap(desk.runtime, desk.view, query, desk.passage, desk.turn_id)
     return found
 

@@ -1,5 +1,6 @@
 """`lorestone doctor`."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -78,8 +79,8 @@ def _print_checkup(checkup: "Checkup", *, whole: bool, several: bool) -> None:
             say(f"  {each.subject}{where}: {each.cause}\n    {'Fixed.' if each.fixed else each.cure}")
         if len(found) > _MOST_SHOWN and not whole:
             say(f"  And {len(found) - _MOST_SHOWN} more, which `--only {name}` shows.")
-    for why in dict.fromkeys(checkup.skipped.values()):
-        say(f"Not checked: {', '.join(name for name, its in checkup.skipped.items() if its == why)}. {why}")
+    for why, count in Counter(checkup.skipped.values()).items():
+        say(f"Checks not made: {count}. {why}")
     say(f"{len(checkup.passed)} of {len({*checkup.passed, *checkup.skipped, *by_check})} checks passed.")
     if fixed := sum(each.fixed for each in checkup.symptoms):
         say(f"Fixed {fixed}." + " `lorestone doctor --undo` takes the latest fixes back." * checkup.undoable)

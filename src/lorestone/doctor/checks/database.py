@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Iterator
 
-from lorestone.doctor.definition import Fault, Rework, check
+from lorestone.doctor.definition import Fault, Rework, check, listed
 from lorestone.doctor.patient import Patient
 from lorestone.model.errors import StorageError
 from lorestone.store import checkups, keyfile, repairs
@@ -22,6 +22,13 @@ def damaged_database(patient: Patient) -> Iterator[Fault]:
     if damage:
         cause = f"The database is damaged: {' '.join(damage[0].split())}."
         yield Fault(patient.runtime.database.path.name, cause, _RESTORE)
+
+
+@check("error", codex_wide=True)
+def missing_column(patient: Patient) -> Iterator[Fault]:
+    """A table or a column is missing."""
+    if missing := patient.read(checkups.missing_columns):
+        yield Fault(patient.runtime.database.path.name, f"The database lacks {listed(missing)}.", _RESTORE)
 
 
 @check("error", codex_wide=True)
