@@ -129,6 +129,8 @@ _HOMES = (
     "facade.memory",
     "facade.campaign",
     "facade.codex",
+    "facade.authoring",
+    "facade.librarian",
 )
 
 if not TYPE_CHECKING:

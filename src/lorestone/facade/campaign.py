@@ -3,9 +3,8 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from lorestone.authoring import rollup
 from lorestone.codex import (
     configuring,
     editing,
@@ -21,9 +20,7 @@ from lorestone.codex.importing import watching
 from lorestone.codex.runtime import Runtime, checked_name
 from lorestone.codex.trees import upkeep
 from lorestone.codex.trees.facade import Tree, tree_of
-from lorestone.facade.authoring import Authoring
 from lorestone.facade.inbox import Inbox
-from lorestone.facade.librarian import Librarian
 from lorestone.facade.memory import Memory
 from lorestone.model.book import Book, CampaignRecord
 from lorestone.model.connection import Prompt
@@ -36,6 +33,11 @@ from lorestone.model.trace import Verdict
 from lorestone.model.vault import SyncReport
 from lorestone.model.view import View
 from lorestone.store import books, campaigns, entries, forks
+
+# Imported when they are used, which spares every other command a tenth of a second.
+if TYPE_CHECKING:
+    from lorestone.facade.authoring import Authoring
+    from lorestone.facade.librarian import Librarian
 
 
 class Campaign:
@@ -64,13 +66,17 @@ class Campaign:
         return Memory(self._runtime, self._record.id)
 
     @property
-    def authoring(self) -> Authoring:
+    def authoring(self) -> "Authoring":
         """The scribe, suggestions, keys, summaries and review."""
+        from lorestone.facade.authoring import Authoring
+
         return Authoring(self._runtime, self._record.id)
 
     @property
-    def librarian(self) -> Librarian:
+    def librarian(self) -> "Librarian":
         """The agent that helps to write entries."""
+        from lorestone.facade.librarian import Librarian
+
         return Librarian(self._runtime, self._record.id)
 
     def recall(
@@ -251,7 +257,10 @@ class Campaign:
         return editing.history(self._runtime, self._view, entry_id)
 
     def _passed_on(self, entry: Entry) -> Entry:
-        rollup.after_edit(self._runtime, self._record.id, entry)
+        if entry.recap:
+            from lorestone.authoring import rollup
+
+            rollup.after_edit(self._runtime, self._record.id, entry)
         return self.entry(entry.id) if vaults.pass_on(self._runtime, entry) else entry
 
 
