@@ -4,8 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from lorestone.server.guard import Access
-from lorestone.server.listen import access_for
-from lorestone.store import keyfile
+from lorestone.server.listen import access_for, first_token
 from tests.support.server import serving
 
 TOKEN = "the-servers-token"
@@ -15,7 +14,7 @@ BODY = {"messages": [{"role": "user", "content": "Hail."}]}
 
 @pytest.fixture
 def guarded(codex, campaign, provider):
-    with serving(codex.path, provider.url, Access(TOKEN)) as client:
+    with serving(codex.path, provider.url, Access(True, TOKEN)) as client:
         yield client
 
 
@@ -74,10 +73,9 @@ def test_the_printed_address_signs_a_browser_in(guarded):
     assert f"/t/{TOKEN}/c/ashvale/v1" in page.text
 
 
-def test_a_token_is_made_once_and_only_off_loopback():
+def test_a_token_is_made_once_and_only_off_loopback(codex):
     with socket.create_server(("127.0.0.1", 0)) as local:
-        assert (access_for(local).token, keyfile.key_names()) == (None, [])
-    everywhere = SimpleNamespace(getsockname=lambda: ("0.0.0.0", 7373))
-    token = access_for(everywhere).token
-    assert len(token) >= 32
-    assert token == access_for(everywhere).token == keyfile.get_key("server")
+        assert (first_token(codex._runtime, access_for(local)), codex.tokens()) == ("", [])
+    everywhere = access_for(SimpleNamespace(getsockname=lambda: ("0.0.0.0", 7373)))
+    assert everywhere.locked and len(first_token(codex._runtime, everywhere)) >= 32
+    assert first_token(codex._runtime, everywhere) == ""

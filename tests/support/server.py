@@ -20,7 +20,7 @@ def serving(codex_path, upstream=None, access=None):
     with listen.take_port("127.0.0.1", 0) as listener, closing(Runtime(codex_path)) as runtime:
         server = listen.build_server(create_app(runtime, access or Access(), upstream))
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        address = listen.address_of(listener, Access())
+        address = listen.address_of(listener)
         thread.start()
         try:
             while not server.started:

@@ -47,13 +47,18 @@ def browser_page():
 
 
 @contextmanager
-def running(folder, address, *, user="Ren"):
-    """SillyTavern with its data in `folder`, connected to an OpenAI-compatible `address`."""
+def running(folder, address, *, user="Ren", prepare=None):
+    """SillyTavern with its data in `folder`, connected to an OpenAI-compatible `address`.
+
+    `prepare` is given its data folder before it starts.
+    """
     find_chromium()
     node = _install()
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     config, data = _configure(folder, address)
+    if prepare:
+        prepare(data)
     command = [node, _PACKAGE / "server.js", "--configPath", config, "--dataRoot", data, "--port", str(port)]
     with ExitStack() as stack:
         log = stack.enter_context((folder / "sillytavern.log").open("wb"))
@@ -107,9 +112,9 @@ class SillyTavern:
         self._generate(".last_mes .swipe_right")
 
     def swipe_back(self):
-        before = self.last_message()
+        shown = "SillyTavern.getContext().chat.at(-1).swipe_id"
+        before = self.page.evaluate(shown)
         self.page.click(".last_mes .swipe_left")
-        shown = "document.querySelector('.last_mes .mes_text').innerText.trim()"
         self.page.wait_for_function(f"before => {shown} != before && {_IDLE}", arg=before)
 
     def last_message(self):

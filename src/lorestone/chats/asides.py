@@ -1,7 +1,7 @@
 """What is said in a chat and is no part of its story: commands, their answers, and words out of character."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ ORDERS = {
 ANSWERED = ("scene", "pin", "unpin", "block", "unblock", "why", "undo", "scribe", "newlore", "ingest", "help")
 # How an answer starts, so that it is known again in the history.
 ANSWER = "[Lorestone] "
+GO_ON = "(Go on with the story.)"
 
 # A client may put a name or a set opening ahead of any reply.
 _ANSWER_WITHIN = 120
@@ -67,6 +68,15 @@ def without_commands(messages: Iterable[Message], prefix: str) -> list[Message]:
         elif words:
             kept.append(message._replace(content=words))
     return kept
+
+
+def rewrites(messages: Sequence[Message], prefix: str) -> dict[int, str]:
+    """By number, the new text of each message that has such lines. A reply must still follow something."""
+    texts = {n: words_of(each, prefix) for n, each in enumerate(messages) if lines_to_cut(each, prefix)}
+    unanswered = (
+        n for n, text in texts.items() if not text and messages[n].role == "user" and texts.get(n + 1) != ""
+    )
+    return texts | dict.fromkeys(unanswered, GO_ON)
 
 
 def is_out_of_character(text: str) -> bool:

@@ -42,6 +42,9 @@ def follow(trees: Sequence[Tree], campaign_id: str, story: Story, hints: Hints) 
     """Find the story among these chats, the latest first, or start a new one. Its turns are added."""
     named = [tree for tree in trees if hints.chat and tree.chat.hint == hints.chat]
     among = named or [tree for tree in trees if not (hints.chat and tree.chat.hint)]
+    # Of swipes with the same text, matching takes the one that the chat stands at.
+    if named and hints.reply in named[0].turns and story.generation not in ("quiet", "impersonate"):
+        named[0].set_head(named[0].turns[hints.reply])
     messages = _unmerged(among[:_LATEST], story.messages)
     match = find_match(among, messages, index=hints.index, certain=bool(named))
     generation = story.generation

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
@@ -12,6 +13,7 @@ from lorestone.codex.editing import pick_book
 from lorestone.codex.runtime import Runtime
 from lorestone.model.book import Book, CampaignRecord
 from lorestone.model.errors import InvalidError, describe_invalid
+from lorestone.model.view import is_read
 from lorestone.store import books, campaigns
 
 
@@ -100,3 +102,9 @@ def detach(runtime: Runtime, id_or_name: str, campaign: CampaignRecord | None) -
 
 def _own_books(connection: Connection) -> dict[str, str]:
     return {campaign.own_book_id: campaign.id for campaign in campaigns.every(connection)}
+
+
+def names_read(runtime: Runtime, campaign_id: str) -> list[str]:
+    """Of the books that recall looks in."""
+    attached = runtime.cached(("books", campaign_id), partial(books.of_campaign, campaign_id=campaign_id))
+    return [book.name for book in attached if is_read(book)]

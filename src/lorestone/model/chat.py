@@ -63,8 +63,10 @@ class Hints(Frozen):
     user: str = ""
     # Of the story's last message, counted from the start of the whole chat.
     index: int | None = None
+    # The id of the story's last reply, where the client has been told it.
+    reply: str = ""
 
-    @field_validator("chat", "character", "user", mode="before")
+    @field_validator("chat", "character", "user", "reply", mode="before")
     @classmethod
     def _as_text(cls, value: object) -> object:
         return str(value).encode(errors="replace").decode().strip() if isinstance(value, str | int) else value

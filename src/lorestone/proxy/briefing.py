@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from pydantic_core import PydanticSerializationError, to_json
 from sqlalchemy import Connection
@@ -84,7 +85,8 @@ def brief(
     body = briefing.body
     with survived(briefing.warnings, _NO_LORE):
         pieces = list(dialect.pieces(body))
-        exchange = turns.begin(setup, pieces, hints, streamed=bool(body.get("stream")), lent=lent)
+        read = partial(turns.read, setup.campaign_id, hints=hints, streamed=bool(body.get("stream")))
+        exchange = turns.begin(setup, read(pieces), hints, lent)
         exchange.warnings += briefing.warnings
         briefing.exchange, briefing.warnings = exchange, exchange.warnings
         if exchange.answer:
@@ -94,7 +96,7 @@ def brief(
         if stripped is not body:
             body = briefing.body = stripped
             pieces = list(dialect.pieces(body))
-            exchange.story = turns.reread(exchange, pieces, hints)
+            exchange.story = read(pieces, learn=False)
         context = briefing.settings.proxy.context
         taken = _tokens_taken(body, pieces) + Calls.tokens(turns.runtime, exchange) if context else 0
         if context and taken >= context:

@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from lorestone.chats.asides import lines_to_cut, words_of
+from lorestone.chats.asides import GO_ON, lines_to_cut, rewrites
 from lorestone.chats.pieces import Piece, Spot
 from lorestone.chats.story import Story
 from lorestone.proxy.dialects import Body
-
-# In place of a message that held nothing else, since a reply must follow something.
-GO_ON = "(Go on with the story.)"
 
 
 class _Cut(NamedTuple):
@@ -35,20 +32,14 @@ def strip_commands(body: Body, story: Story, prefix: str) -> Body:
 
 
 def _cuts(story: Story, prefix: str) -> Iterator[_Cut]:
-    messages = story.messages
-    for number, message in enumerate(messages):
-        if not (lines := lines_to_cut(message, prefix)):
-            continue
-        pieces = story.sources[number]
-        if words_of(message, prefix):
-            yield from (cut for piece in pieces for cut in _lines(piece, lines))
-            continue
-        following = messages[number + 1 : number + 2]
-        answered = any(lines_to_cut(each, prefix) and not words_of(each, prefix) for each in following)
-        cuts = [_Cut(piece.spot, len(piece.text)) for piece in pieces]
-        if message.role == "user" and not answered:
-            cuts[0] = cuts[0]._replace(replacement=GO_ON)
-        yield from cuts
+    for number, text in rewrites(story.messages, prefix).items():
+        first, *others = pieces = story.sources[number]
+        if text in ("", GO_ON):
+            yield _Cut(first.spot, len(first.text), text)
+            yield from (_Cut(piece.spot, len(piece.text)) for piece in others)
+        else:
+            unwanted = lines_to_cut(story.messages[number], prefix)
+            yield from (cut for piece in pieces for cut in _lines(piece, unwanted))
 
 
 def _lines(piece: Piece, unwanted: list[str]) -> Iterator[_Cut]:

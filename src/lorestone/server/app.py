@@ -14,10 +14,11 @@ from lorestone.codex import embedding
 from lorestone.codex.keeping import keeping_vaults
 from lorestone.codex.runtime import Runtime
 from lorestone.proxy.relay import Relay
-from lorestone.server import api, mcp, pages, proxy
+from lorestone.server import api, mcp, pages, players, proxy
 from lorestone.server.errors import Failure, handle_errors
 from lorestone.server.guard import Access, Guard
 from lorestone.tools import keeper
+from lorestone.turns.extension import ExtensionTurns
 
 
 def create_app(runtime: Runtime, access: Access, upstream: str | None = None) -> FastAPI:
@@ -43,7 +44,8 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.runtime, app.state.relay, app.state.access = runtime, relay, access
+    app.state.runtime, app.state.relay = runtime, relay
+    app.state.extension_turns = ExtensionTurns(relay.turns)
     app.router.routes.extend(proxy.routes(relay))
     app.router.routes.append(Route("/c/{campaign}/mcp", agents))
     for router in api.routers():
@@ -51,7 +53,7 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
     app.include_router(pages.router)
     app.get("/healthz")(health)
     handle_errors(app)
-    app.add_middleware(Guard, access=access)
+    app.add_middleware(Guard, runtime=runtime, access=access, players=players.create_app(runtime, agents))
     if access.origins:
         app.add_middleware(
             CORSMiddleware,

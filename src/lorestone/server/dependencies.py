@@ -6,6 +6,7 @@ from fastapi import Depends, Request
 
 from lorestone.codex.runtime import Runtime
 from lorestone.facade.campaign import Campaign
+from lorestone.model.access import Grant
 from lorestone.model.book import CampaignRecord
 
 
@@ -15,6 +16,14 @@ def _runtime(request: Request) -> Runtime:
 
 
 TheRuntime = Annotated[Runtime, Depends(_runtime)]
+
+
+def _grant(request: Request) -> Grant:
+    grant: Grant = request.state.grant
+    return grant
+
+
+TheGrant = Annotated[Grant, Depends(_grant)]
 
 
 def _record(runtime: TheRuntime, campaign: str) -> CampaignRecord:

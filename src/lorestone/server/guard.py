@@ -1,33 +1,45 @@
-"""Who may call: on loopback, any program but another site's page; elsewhere, the token's holder."""
+"""Who may call: on loopback, any program but another site's page; elsewhere, a token's holder."""
 
+import asyncio
 import ipaddress
 import secrets
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
 from starlette.datastructures import Headers
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import cookie_parser
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from lorestone.server.errors import error_response
+from lorestone.codex import granting
+from lorestone.codex.runtime import Runtime
+from lorestone.model.access import Grant
+from lorestone.model.errors import LorestoneError
+from lorestone.server.errors import error_response, status_of
+from lorestone.server.reach import EXTENSION, beyond_reach
+from lorestone.store.tables import as_datetime
 
-_HEADER = "x-lorestone-token"
+_HEADERS = (b"x-lorestone-token", b"authorization", b"x-api-key")
 _COOKIE = "lorestone_token"
 # No site can point these at us. Docker Desktop brings the second to the host's loopback.
 _LOCAL_NAMES = ("localhost", "host.docker.internal")
+_OWNER = Grant(name="owner", role="owner", created_at=as_datetime(0))
 
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    token: str | None = None
+    # Whether every caller needs a token.
+    locked: bool = False
+    # An owner's token from the environment, beside those of the codex.
+    token: str = ""
     # Other sites whose pages may call, such as a chat client that runs in the browser.
     origins: tuple[str, ...] = ()
 
-    @property
-    def prefix(self) -> str:
-        """The token as the start of a path, for clients that can be given nothing but an address."""
-        return f"/t/{quote(self.token, safe='')}" if self.token else ""
+
+def prefix_of(token: str) -> str:
+    """A token as the start of a path, for clients that can be given nothing but an address."""
+    return f"/t/{quote(token, safe='')}" if token else ""
 
 
 def is_loopback(host: str) -> bool:
@@ -38,60 +50,98 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
+    """Routes find the caller's `grant` and `prefix` in the request's state. Players get another app."""
+
+    def __init__(self, app: ASGIApp, runtime: Runtime, access: Access, players: ASGIApp) -> None:
         self._app = app
+        self._runtime = runtime
         self._access = access
+        self._players = players
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer = None
+        answer = self._app
         if scope["type"] != "lifespan":
             scope = dict(scope)
-            headers = Headers(scope=scope)
-            answer = self._check_site(headers) or self._check_token(scope, headers)
-        await (answer or self._app)(scope, receive, send)
+            try:
+                answer = await self._admit(scope, Headers(scope=scope))
+            except LorestoneError as error:
+                answer = error_response(status_of(error), str(error))
+        await answer(scope, receive, send)
 
-    def _check_site(self, headers: Headers) -> Response | None:
+    async def _admit(self, scope: Scope, headers: Headers) -> ASGIApp:
         host, origin = headers.get("host", ""), headers.get("origin")
         name = _host_name(host)
-        # A site can point its own name at this machine, but it can't know the token.
-        if not (self._access.token or is_loopback(name) or name in _LOCAL_NAMES):
+        # A site can point its own name at this machine, but it can't know a token.
+        if not (self._access.locked or is_loopback(name) or name in _LOCAL_NAMES):
             return error_response(
                 403,
                 f"Lorestone answers to localhost, not {name}. Start it with --host to serve other machines.",
             )
-        if origin is not None and origin not in (f"http://{host}", f"https://{host}", *self._access.origins):
+        if origin is None or origin in (f"http://{host}", f"https://{host}", *self._access.origins):
+            return await self._by_token(scope, headers, "")
+        paired = scope["path"].startswith(EXTENSION) and any(
+            each.origin == origin for each in await asyncio.to_thread(granting.grants, self._runtime)
+        )
+        if not (paired and origin):
             return error_response(
-                403, f"Pages of {origin} may not call Lorestone. To let them, start it with --allow-origin."
+                403,
+                f"Pages of {origin} may not call Lorestone. `lorestone pair` lets its extension in, and "
+                "`serve --allow-origin` all of it.",
             )
-        return None
+        # A browser's question ahead of a call carries no token, and is answered before it reaches this.
+        answer = await self._by_token(scope, headers, origin)
+        return CORSMiddleware(answer, [origin], ["*"], ["*"], allow_private_network=True)
 
-    def _check_token(self, scope: Scope, headers: Headers) -> Response | None:
-        """Takes the token out of the request, so that it never reaches a provider."""
-        token = self._access.token
-        if token is None or scope["path"] == "/healthz":
-            return None
-        bearing = [
-            (name, value)
-            for name, value in scope["headers"]
-            if name in (_HEADER.encode(), b"authorization", b"x-api-key")
-            and self._is_token(value.decode("latin-1").removeprefix("Bearer "))
-        ]
-        scope["headers"] = [header for header in scope["headers"] if header not in bearing]
+    async def _by_token(self, scope: Scope, headers: Headers, paired_origin: str) -> ASGIApp:
+        if scope["path"] == "/healthz":
+            return self._app
+        path = scope["path"]
+        token = self._take_token(scope)
+        # On loopback a stale cookie must not shut the machine's own user out.
+        if not token and self._access.locked:
+            token = cookie_parser(headers.get("cookie", "")).get(_COOKIE, "")
+        grant = await self._grant_of(token) if token or self._access.locked or paired_origin else _OWNER
+        if grant is None or paired_origin not in ("", grant.origin):
+            cure = "Put /t/TOKEN at the start of the path, or send it as the header X-Lorestone-Token."
+            cure = f"Run `lorestone pair {paired_origin}` for a new one." if paired_origin else cure
+            return error_response(401, f"Lorestone needs a token that it knows. {cure}")
+        if path != scope["path"] == "/":
+            return _signed_in(token)
+        scope["state"] = scope.get("state", {}) | {"grant": grant, "prefix": prefix_of(token)}
+        if grant.role == "player":
+            return self._players
+        if grant.campaigns or grant.role == "extension":
+            asked = scope["method"], scope["path"]
+            return await asyncio.to_thread(beyond_reach, self._runtime, grant, *asked) or self._app
+        return self._app
+
+    def _take_token(self, scope: Scope) -> str:
+        """Out of the request, so that it never reaches a provider."""
+        token, kept = "", []
+        for name, value in scope["headers"]:
+            given = value.decode("latin-1").removeprefix("Bearer ") if name in _HEADERS else ""
+            if given and (
+                name == _HEADERS[0] or given.startswith(granting.TOKEN_PREFIX) or self._is_ours(given)
+            ):
+                token = token or given
+            else:
+                kept.append((name, value))
+        scope["headers"] = kept
         _, first, given, rest = [*scope["path"].split("/", 3), "", ""][:4]
-        if first == "t" and self._is_token(given):
+        if first == "t" and given:
             scope["path"] = f"/{rest}"
             scope.pop("raw_path", None)
-            return None if rest else _signed_in(token)
-        if bearing or self._is_token(cookie_parser(headers.get("cookie", "")).get(_COOKIE, "")):
-            return None
-        return error_response(
-            401,
-            "Lorestone needs its token, which `lorestone serve` prints. Put /t/TOKEN at the start of the "
-            "path, or send it as the header X-Lorestone-Token.",
-        )
+            return str(given)
+        return token
 
-    def _is_token(self, given: str) -> bool:
-        return secrets.compare_digest(given.encode(errors="replace"), (self._access.token or "").encode())
+    async def _grant_of(self, token: str) -> Grant | None:
+        if self._is_ours(token):
+            return _OWNER
+        return await asyncio.to_thread(granting.grant_of, self._runtime, token) if token else None
+
+    def _is_ours(self, given: str) -> bool:
+        own = self._access.token
+        return bool(own) and secrets.compare_digest(given.encode(errors="replace"), own.encode())
 
 
 def _signed_in(token: str) -> Response:

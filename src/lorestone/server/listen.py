@@ -2,20 +2,19 @@
 
 import errno
 import os
-import secrets
 import socket
 from collections.abc import Sequence
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import uvicorn
 from fastapi import FastAPI
 
+from lorestone.codex import granting
+from lorestone.codex.runtime import Runtime
 from lorestone.model.errors import InvalidError, UnavailableError
-from lorestone.model.settings.proxy import is_web_address
 from lorestone.server.guard import Access, is_loopback
-from lorestone.store import keyfile
 
-_TOKEN_NAME = "server"
+_SHORTEST_TOKEN = 16
 
 
 def take_port(host: str, port: int) -> socket.socket:
@@ -43,22 +42,26 @@ def take_port(host: str, port: int) -> socket.socket:
 
 
 def access_for(listener: socket.socket, origins: Sequence[str] = ()) -> Access:
-    """Off loopback there is always a token, which is made once and kept."""
-    for origin in origins:
-        if not is_web_address(origin):
-            raise InvalidError(f"{origin} is not an origin. Write it as https://example.org.")
-    token = None
-    if not is_loopback(listener.getsockname()[0]) and not (token := keyfile.get_key(_TOKEN_NAME)):
-        keyfile.set_key(_TOKEN_NAME, token := secrets.token_urlsafe(24))
-    return Access(
-        token, tuple(f"{parts.scheme}://{parts.netloc}".lower() for parts in map(urlsplit, origins))
+    """Off loopback every caller needs a token, and so it does wherever the environment sets one."""
+    token = os.environ.get("LORESTONE_TOKEN", "").strip()
+    if token and len(token) < _SHORTEST_TOKEN:
+        raise InvalidError(f"LORESTONE_TOKEN could be guessed. Give it {_SHORTEST_TOKEN} characters or more.")
+    locked = bool(token) or not is_loopback(listener.getsockname()[0])
+    return Access(locked, token, tuple(map(granting.origin_of, origins)))
+
+
+def first_token(runtime: Runtime, access: Access) -> str:
+    """A new token for the owner, if the server would otherwise let no owner in."""
+    has_owner = any(each.role == "owner" and not each.campaigns for each in granting.grants(runtime))
+    return (
+        "" if has_owner or access.token or not access.locked else granting.issue(runtime, "server", "owner")
     )
 
 
-def address_of(listener: socket.socket, access: Access) -> str:
+def address_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    return f"http://{host}:{port}{access.prefix}"
+    return f"http://{host}:{port}"
 
 
 def chat_address(address: str, campaign: str) -> str:

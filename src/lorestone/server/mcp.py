@@ -17,6 +17,7 @@ from starlette.types import Receive, Scope, Send
 from lorestone.codex.runtime import Runtime
 from lorestone.model.errors import InvalidError, LorestoneError
 from lorestone.server.errors import error_response, status_of
+from lorestone.server.reach import campaign_for
 from lorestone.tools import openers, registry
 from lorestone.tools.desk import Desk
 from lorestone.tools.showing import as_data, in_full, named, seen
@@ -70,7 +71,9 @@ class HttpEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            await asyncio.to_thread(self._runtime.campaign, scope["path_params"]["campaign"])
+            await asyncio.to_thread(
+                campaign_for, self._runtime, scope["state"]["grant"], scope["path_params"]["campaign"]
+            )
         except LorestoneError as error:
             await error_response(status_of(error), str(error))(scope, receive, send)
         else:
@@ -80,7 +83,8 @@ class HttpEndpoint:
         request = context.request
         assert isinstance(request, Request)
         campaign = self._runtime.campaign(request.path_params["campaign"])
-        return registry.outside_desk(self._runtime, campaign.id, "mcp", request.query_params.get("as", ""))
+        viewer = "player" if request.state.grant.role == "player" else request.query_params.get("as", "")
+        return registry.outside_desk(self._runtime, campaign.id, "mcp", viewer)
 
 
 def _list_tools(desk: Desk, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:

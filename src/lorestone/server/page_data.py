@@ -68,10 +68,13 @@ async def live(request: Request, runtime: TheRuntime) -> StreamingResponse:
             while not streams.is_stopping(request):
                 with suppress(StorageError):
                     now = await asyncio.to_thread(pulse.take, runtime)
+                    # Jobs are the whole codex's.
+                    now = now.model_copy(update={"jobs": []}) if request.state.grant.campaigns else now
                     if now != last or time.monotonic() >= due:
                         last, due = now, time.monotonic() + streams.QUIET_SECONDS
                         yield f"event: pulse\ndata: {now.model_dump_json()}\n\n"
-                if event := await streams.next_within_a_tick(waiting):
+                event = await streams.next_within_a_tick(waiting)
+                if event and request.state.grant.covers(event.campaign_id):
                     yield f"event: controller\ndata: {event.model_dump_json()}\n\n"
 
     return streams.event_stream(events())

@@ -17,6 +17,7 @@ from lorestone.server import page_data
 from lorestone.server.cards import Press
 from lorestone.server.dependencies import TheRuntime
 from lorestone.server.listen import chat_address
+from lorestone.server.reach import campaigns_of
 
 router = APIRouter(include_in_schema=False)
 router.include_router(page_data.router)
@@ -40,6 +41,11 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; worker-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; img-src 'self' data:"
 )
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
 # Windows takes these from its registry, where other programs often spoil them.
 _TYPES = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
 _templates = Environment(loader=PackageLoader("lorestone.server"), autoescape=True, undefined=StrictUndefined)
@@ -65,6 +71,17 @@ async def static_file(request: Request, path: str) -> Response:
     return response
 
 
+def plain_page(template: str, **values: object) -> HTMLResponse:
+    """One that runs none of the app's scripts, and may send a form to itself."""
+    policy = _POLICY.replace("form-action 'none'", "form-action 'self'")
+    page = _templates.get_template(template).render(styles=_styles(), **values)
+    return HTMLResponse(page, headers=_HEADERS | {"Content-Security-Policy": policy})
+
+
+def _styles() -> list[str]:
+    return sorted(sheet.name for sheet in (_STATIC / "styles").glob("*.css"))
+
+
 def _route_of(page: str) -> Callable[..., HTMLResponse]:
     def show(request: Request, runtime: TheRuntime, campaign: str) -> HTMLResponse:
         return _document(request, runtime, campaign, page)
@@ -80,18 +97,15 @@ def _document(request: Request, runtime: Runtime, name: str | None, page: str) -
     if name is None:
         ensure_sample(runtime)
     policy = _POLICY + (" https: http:" if runtime.settings().web.remote_images else "")
-    headers = {
-        "Content-Security-Policy": policy,
-        "Cache-Control": "no-store",
-        "Referrer-Policy": "same-origin",
-        "X-Content-Type-Options": "nosniff",
-    }
+    headers = _HEADERS | {"Content-Security-Policy": policy}
     try:
         record = runtime.campaign(name)
     except NotFoundError:
-        lost = _templates.get_template("lost.html").render(name=name, campaigns=runtime.campaigns())
+        lost = _templates.get_template("lost.html").render(
+            name=name, campaigns=campaigns_of(runtime, request.state.grant)
+        )
         return HTMLResponse(lost, 404, headers)
-    prefix, override = request.app.state.access.prefix, request.app.state.relay.override
+    prefix, override = request.state.prefix, request.app.state.relay.override
     cards = []
     if page == "codex":
         press = Press(runtime, record)
@@ -109,6 +123,6 @@ def _document(request: Request, runtime: Runtime, name: str | None, page: str) -
         start=start,
         cards=cards,
         address=chat_address(f"{request.url.scheme}://{request.url.netloc}{prefix}", record.name),
-        styles=sorted(sheet.name for sheet in (_STATIC / "styles").glob("*.css")),
+        styles=_styles(),
     )
     return HTMLResponse(document, headers=headers)

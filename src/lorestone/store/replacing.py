@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import select, update
 
 from lorestone.model.errors import StorageError
-from lorestone.store import tables
+from lorestone.store import tables, tokens
 from lorestone.store.database import Database
 
 # Room for the writes that land while the backup is being prepared.
@@ -18,11 +18,14 @@ def replace_contents(database: Database, backup: Path) -> None:
     """All or nothing. The backup is changed on the way, so give it a copy."""
     chats = tables.chats
     with database.read() as connection:
+        grants = tokens.every(connection)
         moments = dict(connection.execute(select(chats.c.id, chats.c.updated_at)).tuples().all())
     # Opening it brings an older format up to date.
     with closing(Database(backup)) as source:
         change = max(database.last_change(), source.last_change()) + _COUNTER_LEAP
         with source.write() as connection:
+            # A restore must neither bring back a revoked token nor shut out the one that asked for it.
+            tokens.replace_all(connection, grants)
             # Caches in memory only look forward, so what goes back has to seem new to them.
             connection.execute(update(tables.counter).values(value=change))
             connection.execute(update(tables.entries).values(changed=change))

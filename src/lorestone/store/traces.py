@@ -22,13 +22,23 @@ def add(connection: Connection, record: TraceRecord, *, keep: int) -> None:
         connection.execute(delete(traces).where(ours, traces.c.created_at < oldest_kept))
 
 
-def add_tool_uses(connection: Connection, campaign_id: str, turn_id: str, uses: Sequence[ToolUse]) -> None:
-    """To the trace of a reply, if it is still kept."""
-    for record in recent(connection, campaign_id, turn_id=turn_id, limit=1):
-        record.trace.tools += uses
-        connection.execute(
-            update(traces).where(traces.c.id == record.id).values(trace=record.trace.model_dump_json())
-        )
+def add_tool_uses(
+    connection: Connection,
+    campaign_id: str,
+    uses: Sequence[ToolUse],
+    *,
+    turn_id: str = "",
+    trace_id: str = "",
+) -> None:
+    """To a trace, or to the latest of a reply, if it is still kept."""
+    which = traces.c.id == trace_id if trace_id else traces.c.turn_id == turn_id
+    query = (
+        select(traces).where(traces.c.campaign_id == campaign_id, which).order_by(traces.c.created_at.desc())
+    )
+    if row := connection.execute(query.limit(1)).first():
+        trace = _record(row).trace
+        trace.tools += uses
+        connection.execute(update(traces).where(traces.c.id == row.id).values(trace=trace.model_dump_json()))
 
 
 def recent(

@@ -84,7 +84,7 @@ def _keep(runtime: Runtime, payload: dict[str, Any], progress: Progress) -> None
         if name in tools:
             tools[name].call(desk, arguments)
     with runtime.database.write() as connection:
-        traces.add_tool_uses(connection, campaign_id, turn_id, desk.uses)
+        traces.add_tool_uses(connection, campaign_id, desk.uses, turn_id=turn_id)
     progress("Keeping the world current", 1, 1)
 
 

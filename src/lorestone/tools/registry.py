@@ -76,15 +76,14 @@ def offered(desk: Desk) -> list[Tool]:
 
 
 def offers(desk: Desk) -> list[ToolOffer]:
-    return [
-        ToolOffer(
-            name=each.name,
-            description=each.description,
-            parameters=each.parameters,
-            annotations=ToolHints(readOnlyHint=each.read_only, destructiveHint=each.destructive),
-        )
-        for each in offered(desk)
-    ]
+    return list(map(offer_of, offered(desk)))
+
+
+def offer_of(tool: Tool) -> ToolOffer:
+    hints = ToolHints(readOnlyHint=tool.read_only, destructiveHint=tool.destructive)
+    return ToolOffer(
+        name=tool.name, description=tool.description, parameters=tool.parameters, annotations=hints
+    )
 
 
 def call(desk: Desk, name: str, arguments: object) -> ToolUse:
@@ -109,4 +108,4 @@ def outside_desk(runtime: Runtime, campaign_id: str, caller: str, viewer: str = 
         chat_id=f"agent {viewer.casefold()}",
         alone=settings.memory.scope == "chat" and audience in ("writer", "player"),
     )
-    return Desk(runtime, view, settings, caller)
+    return Desk(runtime, view, settings, caller, no_writing="A player only reads." * (audience == "player"))

@@ -8,9 +8,8 @@ from itertools import islice
 from lorestone.authoring import recaps
 from lorestone.chats import asides
 from lorestone.chats.following import Place, follow
-from lorestone.chats.pieces import Piece
 from lorestone.chats.speakers import whose_card
-from lorestone.chats.story import Story, read_story
+from lorestone.chats.story import Story
 from lorestone.codex.runtime import Runtime
 from lorestone.memory import chat_state
 from lorestone.model.chat import Hints, Turn
@@ -24,12 +23,8 @@ from lorestone.turns.ledger import Ledger
 _SCENE_LENGTH = 200
 
 
-def locate(
-    ledger: Ledger, setup: Setup, pieces: Sequence[Piece], hints: Hints, *, streamed: bool
-) -> Exchange:
+def locate(ledger: Ledger, setup: Setup, story: Story, hints: Hints) -> Exchange:
     campaign_id, settings, cards, _ = setup
-    with ledger.lock:
-        story = read_story(pieces, hints, ledger.habits, streamed=streamed)
     warnings: list[str] = []
     place = Place(story.messages, story.generation, length=len(story.messages))
     path: list[Turn] = []

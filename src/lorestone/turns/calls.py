@@ -106,12 +106,12 @@ class Calls:
                 chat_state.mark(desk.runtime, desk.view, "done", {order.line: True}, desk.turn_id)
         return use
 
-    def settle_orders(self) -> None:
-        """Carry out what the writer couldn't or didn't. What takes a model is left to the keeper."""
+    def settle_orders(self, *, writer_may: bool = False) -> None:
+        """Carry out what the writer hasn't. What takes a model is left to it, or to the keeper."""
         exchange = self._exchange
         for order in list(exchange.orders):
             if (arguments := _plain_arguments(order)) is None:
-                if not asking.every(self._desk.runtime):
+                if not (writer_may or asking.every(self._desk.runtime)):
                     exchange.warnings.append(
                         f"The writer didn't carry out {order.line}. Use a model that can call tools, or add "
                         "a connection for the keeper."

@@ -62,19 +62,21 @@ class Turns:
         with suppress(TimeoutError):
             self._writer.submit(self._save).result(seconds)
 
-    def begin(
-        self,
-        setup: Setup,
-        pieces: Sequence[Piece],
-        hints: Hints,
-        *,
-        streamed: bool,
-        lent: Endpoint | None = None,
-    ) -> Exchange:
+    def read(
+        self, campaign_id: str, pieces: Sequence[Piece], hints: Hints, *, streamed: bool, learn: bool = True
+    ) -> Story:
+        """The story in a request. Its client's habits are learnt, unless the request is of our own making."""
+        ledger = self._ledger(campaign_id)
+        with ledger.lock:
+            return read_story(
+                pieces, hints, ledger.habits if learn else ledger.habits.copy(), streamed=streamed
+            )
+
+    def begin(self, setup: Setup, story: Story, hints: Hints, lent: Endpoint | None = None) -> Exchange:
         """Its commands are run too. With an `answer`, it needs no writer."""
         if lent:
             asking.lend(self.runtime, setup.campaign_id, lent)
-        exchange = beginning.locate(self._ledger(setup.campaign_id), setup, pieces, hints, streamed=streamed)
+        exchange = beginning.locate(self._ledger(setup.campaign_id), setup, story, hints)
         exchange.lent = lent
         if typed := commands.typed(exchange):
             with survived(exchange.warnings, "The command was not run"):
@@ -84,12 +86,6 @@ class Turns:
         with survived(exchange.warnings, "The chat's pins, notes and scene were not read"):
             beginning.apply_memory(self.runtime, exchange)
         return exchange
-
-    def reread(self, exchange: Exchange, pieces: Sequence[Piece], hints: Hints) -> Story:
-        """The story of a request that has been changed since. Nothing is learnt from it."""
-        ledger = self._ledger(exchange.view.campaign_id)
-        with ledger.lock:
-            return read_story(pieces, hints, ledger.habits.copy())
 
     def recall(self, exchange: Exchange, ceiling: int | None = None) -> Recall:
         """May be asked again with a lower ceiling: the dice fall the same, and no model is asked again."""

@@ -38,6 +38,7 @@ def serve(
     from lorestone.proxy.upstream import host_of
     from lorestone.server import listen
     from lorestone.server.app import create_app
+    from lorestone.server.guard import prefix_of
 
     if upstream and not is_web_address(upstream):
         raise InvalidError("--upstream must be a base URL, such as https://openrouter.ai/api/v1.")
@@ -46,14 +47,19 @@ def serve(
         access = listen.access_for(listener, allow_origin or ())
         ensure_sample(runtime)
         server = listen.build_server(create_app(runtime, access, upstream))
-        campaign, address = runtime.campaign(), listen.address_of(listener, access)
+        token = listen.first_token(runtime, access)
+        prefix = prefix_of(token or "TOKEN") if access.locked else ""
+        campaign, address = runtime.campaign(), listen.address_of(listener) + prefix
         provider = host_of(upstream or runtime.settings(campaign.id).proxy.upstream)
         say(f"Lorestone is serving {campaign.name}, from {runtime.database.path}. Ctrl+C stops it.\n")
         say(f"  Your lore                    {address}/")
         say(f"  Paste into your chat client  {listen.chat_address(address, campaign.name)}")
         say(f"  Provider                     {provider or 'none yet: lorestone config proxy.upstream URL'}")
-        if access.token:
-            say(f"  Token                        {access.token}")
+        if token:
+            say(f"  Token                        {token}")
+            say("\nKeep that token: it is not shown again.")
+        elif access.locked:
+            say("\nPut your token in place of TOKEN. `lorestone token add NAME --role owner` makes another.")
         sys.stdout.flush()
         with suppress(KeyboardInterrupt):
             server.run([listener])

@@ -5,7 +5,8 @@ from fastapi import APIRouter
 from lorestone.codex import retiring
 from lorestone.model.book import CampaignRecord
 from lorestone.model.entry import Frozen
-from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
+from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
+from lorestone.server.reach import campaigns_of
 
 router = APIRouter(prefix="/campaigns", tags=["campaigns"])
 
@@ -20,9 +21,9 @@ class Kept(Frozen):
 
 
 @router.get("")
-def list_campaigns(runtime: TheRuntime) -> list[CampaignRecord]:
+def list_campaigns(runtime: TheRuntime, grant: TheGrant) -> list[CampaignRecord]:
     """Oldest first."""
-    return runtime.campaigns()
+    return campaigns_of(runtime, grant)
 
 
 @router.post("")

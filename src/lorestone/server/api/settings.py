@@ -5,7 +5,8 @@ from typing import Any
 from fastapi import APIRouter
 
 from lorestone.codex import configuring
-from lorestone.server.dependencies import TheCampaign, TheRuntime
+from lorestone.server.dependencies import TheCampaign, TheGrant, TheRuntime
+from lorestone.server.reach import check_settings
 
 router = APIRouter(tags=["settings"])
 
@@ -27,6 +28,9 @@ def get_campaign_settings(campaign: TheCampaign) -> dict[str, Any]:
 
 
 @router.patch("/campaigns/{campaign}/settings")
-def change_campaign_settings(campaign: TheCampaign, values: dict[str, Any]) -> dict[str, Any]:
+def change_campaign_settings(
+    campaign: TheCampaign, grant: TheGrant, values: dict[str, Any]
+) -> dict[str, Any]:
+    check_settings(grant, values)
     campaign.configure(values)
     return campaign.settings()

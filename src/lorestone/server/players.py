@@ -1,0 +1,114 @@
+"""All that a player's token reaches. It is an app of its own, so no route can be open to them by accident."""
+
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import APIRouter, Depends, FastAPI, Query
+from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from lorestone.codex import searching
+from lorestone.codex.runtime import Runtime
+from lorestone.model.entry import Entry, Frozen
+from lorestone.model.errors import ForbiddenError
+from lorestone.model.markup import split_decorators
+from lorestone.model.tracker import full_text
+from lorestone.server import markdown, pages
+from lorestone.server.dependencies import TheGrant, TheRuntime
+from lorestone.server.errors import handle_errors
+from lorestone.server.reach import campaign_for, campaigns_of
+from lorestone.tools import registry
+from lorestone.tools.desk import Desk
+from lorestone.tools.showing import named, seen
+
+_ON_A_PAGE = 60
+
+router = APIRouter()
+
+
+class Known(Frozen):
+    """An entry without its rules and links, which may name what is hidden."""
+
+    id: str
+    title: str
+    content: str
+    kind: str
+    tags: list[str]
+
+
+class KnownPage(Frozen):
+    entries: list[Known]
+    total: int
+
+
+def create_app(runtime: Runtime, agents: ASGIApp) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    app.state.runtime = runtime
+    app.router.routes.append(Route("/c/{campaign}/mcp", agents))
+    app.get("/static/{path:path}")(pages.static_file)
+    app.include_router(router)
+    handle_errors(app)
+    return app
+
+
+def _desk(runtime: TheRuntime, grant: TheGrant, campaign: str) -> Desk:
+    return registry.outside_desk(runtime, campaign_for(runtime, grant, campaign).id, "player", "player")
+
+
+TheDesk = Annotated[Desk, Depends(_desk)]
+
+
+@router.get("/api/campaigns")
+def list_campaigns(runtime: TheRuntime, grant: TheGrant) -> list[dict[str, str]]:
+    return [{"id": each.id, "name": each.name} for each in campaigns_of(runtime, grant)]
+
+
+@router.get("/api/campaigns/{campaign}/entries")
+def list_entries(
+    desk: TheDesk, offset: Annotated[int, Query(ge=0)] = 0, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+) -> KnownPage:
+    every = seen(desk)
+    return KnownPage(entries=list(map(_known, every[offset : offset + limit])), total=len(every))
+
+
+@router.get("/api/campaigns/{campaign}/entries/{entry_id}")
+def get_entry(desk: TheDesk, entry_id: str) -> Known:
+    return _known(named(desk, entry_id))
+
+
+@router.get("/api/campaigns/{campaign}/search")
+def search(desk: TheDesk, query: str, limit: Annotated[int, Query(ge=1, le=100)] = 10) -> list[Known]:
+    hits = searching.search(desk.runtime, desk.view, query, desk.settings, limit=limit)
+    return [_known(hit.entry) for hit in hits]
+
+
+@router.get("/")
+def home(runtime: TheRuntime, grant: TheGrant) -> RedirectResponse:
+    return RedirectResponse(f"/c/{quote(campaign_for(runtime, grant, None).name, safe='')}/codex")
+
+
+@router.get("/c/{campaign}/codex")
+def codex(
+    desk: TheDesk, grant: TheGrant, campaign: str, q: str = "", page: Annotated[int, Query(ge=1)] = 1
+) -> HTMLResponse:
+    listed = list_entries(desk, (page - 1) * _ON_A_PAGE, _ON_A_PAGE)
+    found = search(desk, q, 20) if q.strip() else listed.entries
+    return pages.plain_page(
+        "player.html",
+        name=campaign,
+        campaigns=campaigns_of(desk.runtime, grant),
+        question=q,
+        cards=[(each, markdown.render(each.content, lambda title: f"?q={quote(title)}")) for each in found],
+        next_page=page + 1 if not q.strip() and page * _ON_A_PAGE < listed.total else None,
+    )
+
+
+@router.api_route("/{path:path}", methods=["GET", "POST", "PUT", "PATCH", "DELETE"])
+def refuse() -> None:
+    raise ForbiddenError("A player's token only reads and searches the lore.")
+
+
+def _known(entry: Entry) -> Known:
+    content = split_decorators(full_text(entry))[1]
+    return Known(id=entry.id, title=entry.label, content=content, kind=entry.kind, tags=entry.tags)

@@ -1,0 +1,164 @@
+"""Turns for an extension in a chat client, which knows its chat exactly and talks to the writer itself."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate
+
+from pydantic import Field
+
+from lorestone.chats import asides
+from lorestone.chats.pieces import Piece, Spot
+from lorestone.chats.speakers import Cast
+from lorestone.chats.story import Story
+from lorestone.codex import shelving
+from lorestone.model.access import Grant
+from lorestone.model.chat import Hints
+from lorestone.model.entry import Frozen, Role
+from lorestone.model.errors import NotFoundError
+from lorestone.model.results import Block
+from lorestone.model.scene import Message
+from lorestone.model.tokens import estimate_tokens
+from lorestone.model.trace import ToolUse
+from lorestone.store import traces
+from lorestone.tools.registry import ToolOffer, offer_of
+from lorestone.turns.calls import Calls
+from lorestone.turns.exchange import Exchange, setup_of, survived
+from lorestone.turns.exchanges import Turns
+
+_MOST_OPEN = 256
+# Of a client's context, about this much is left for the chat.
+_SHARE_OF_THE_CHAT = 0.6
+
+
+class Said(Frozen):
+    role: Role
+    content: str
+    name: str = ""
+
+
+class Asking(Hints):
+    """A reply that is about to be written."""
+
+    messages: list[Said]
+    campaign: str = Field("", description="Default: the character's, else the first.")
+    prompt: str = Field("", description="What else the client sends. Lore found in it is not given again.")
+    context: int = Field(0, ge=0, description="The tokens that the client will cut its prompt to.")
+    tools: bool = Field(False, description="Whether the writer can call tools.")
+    tool_round: bool = Field(False, description="The reply is under way, and has had a tool's result.")
+    always_writes: bool = Field(
+        False, description="The client can't call a reply off for a command's answer."
+    )
+
+
+class Briefed(Frozen):
+    # For the calls that follow. It is also the id of the trace.
+    id: str
+    # The id that the reply will have. Send it back as `reply`, to tell swipes with the same text apart.
+    reply: str
+    campaign: str
+    # The books that Lorestone reads, so that the client can leave its own copies out.
+    books: list[str] = Field(default_factory=list)
+    blocks: list[Block] = Field(default_factory=list)
+    tools: list[ToolOffer] = Field(default_factory=list)
+    # By a message's number: its text without commands. An empty one is left out.
+    rewrites: dict[int, str] = Field(default_factory=dict)
+    # To show the user in place of a reply.
+    answer: str = ""
+
+
+class ExtensionTurns:
+    def __init__(self, turns: Turns) -> None:
+        self._turns = turns
+        self._lock = threading.Lock()
+        self._latest: OrderedDict[str, tuple[Exchange, Calls]] = OrderedDict()
+        self._unfinished: set[str] = set()
+
+    def begin(self, campaign_id: str, name: str, asking: Asking) -> Briefed:
+        runtime = self._turns.runtime
+        setup = runtime.cached(("setup", campaign_id), partial(setup_of, runtime, campaign_id=campaign_id))
+        if not setup.settings.proxy.enabled or setup.settings.proxy.paused:
+            return Briefed(id="", reply="", campaign=name)
+        exchange = self._turns.begin(setup, story := _story(asking), asking)
+        answer, exchange.answer = exchange.answer, ""
+        briefed = Briefed(id=exchange.trace_id, reply=exchange.reply_id, campaign=name, answer=answer)
+        if answer and not asking.always_writes:
+            return briefed
+        _mark_the_window(exchange, asking.context)
+        with survived(exchange.warnings, "The reply got no lore"):
+            exchange.recall = self._turns.recall(exchange)
+        calls = Calls(runtime, exchange)
+        # The client can't force a call, so what needs no model is done at once.
+        calls.settle_orders(writer_may=asking.tools)
+        has_tools = asking.tools and Calls.wanted(exchange)
+        orders = [Block("last_user", calls.instruction)] if has_tools and calls.instruction else []
+        self._keep(exchange, calls)
+        commands = setup.settings.commands
+        return briefed.model_copy(
+            update={
+                "books": shelving.names_read(runtime, campaign_id),
+                "blocks": [*(exchange.recall.blocks if exchange.recall else ()), *orders],
+                "tools": list(map(offer_of, calls.tools)) if has_tools else [],
+                "rewrites": asides.rewrites(story.messages, commands.prefix) if commands.enabled else {},
+            }
+        )
+
+    def call(self, grant: Grant, turn_id: str, tool: str, arguments: object) -> ToolUse:
+        exchange, calls = self._find(grant, turn_id)
+        use = calls.call(tool, arguments)
+        # A client tells of a round's words before it runs that round's calls.
+        if turn_id not in self._unfinished:
+            self._turns.wait_until_saved()
+            with self._turns.runtime.database.write() as connection:
+                traces.add_tool_uses(
+                    connection, exchange.view.campaign_id, exchange.uses[-1:], trace_id=turn_id
+                )
+        return use
+
+    def finish(self, grant: Grant, turn_id: str, reply: str) -> None:
+        """Only the first call does anything. A reply that was continued is given whole."""
+        exchange, _ = self._find(grant, turn_id)
+        with self._lock:
+            if turn_id not in self._unfinished:
+                return
+            self._unfinished.remove(turn_id)
+        if exchange.place.generation == "continue" and exchange.path:
+            reply = reply.strip().removeprefix(exchange.path[0].content)
+        self._turns.finish(exchange, reply)
+
+    def _keep(self, exchange: Exchange, calls: Calls) -> None:
+        if not exchange.place.makes_a_turn:
+            self._turns.finish(exchange, "")
+            return
+        with self._lock:
+            self._latest[exchange.trace_id] = exchange, calls
+            self._unfinished.add(exchange.trace_id)
+            if len(self._latest) > _MOST_OPEN:
+                self._unfinished.discard(self._latest.popitem(last=False)[0])
+
+    def _find(self, grant: Grant, turn_id: str) -> tuple[Exchange, Calls]:
+        found = self._latest.get(turn_id)
+        if found is None or not grant.covers(found[0].view.campaign_id):
+            raise NotFoundError("That reply is no longer under way here. The server may have been restarted.")
+        return found
+
+
+def _story(asking: Asking) -> Story:
+    return Story(
+        messages=[Message(each.role, each.content.strip(), each.name) for each in asking.messages],
+        head=[Piece(Spot(0), "system", asking.prompt)] if asking.prompt else [],
+        cast=Cast(asking.character, asking.user),
+        generation=asking.type or "normal",
+        tool_round=asking.tool_round,
+    )
+
+
+def _mark_the_window(exchange: Exchange, context: int) -> None:
+    """The client hands over its whole chat, and cuts it afterwards. What it will cut can be recalled."""
+    sizes = accumulate(estimate_tokens(turn.content) for turn in exchange.path)
+    beyond = (
+        turn for turn, size in zip(exchange.path, sizes, strict=True) if size > context * _SHARE_OF_THE_CHAT
+    )
+    if context and (before := next(beyond, None)) and before is not exchange.path[0]:
+        exchange.place = replace(exchange.place, before=before)

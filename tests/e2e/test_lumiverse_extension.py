@@ -1,0 +1,108 @@
+"""The Lumiverse extension in Chromium, against the real server and a stand-in for its host.
+
+The stand-in follows the host's published types. It proves our side of them, and nothing of Lumiverse itself.
+"""
+
+import json
+import re
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.sillytavern import browser_page
+
+HOST = """async ({ backend, frontend, address }) => {
+    const host = (window.host = { toasts: [], on: {}, stored: { address }, down: false });
+    const toast = (text) => host.toasts.push(text);
+    window.spindle = {
+        registerInterceptor: (handler) => (host.intercept = handler),
+        registerWorldInfoInterceptor: (handler) => (host.worldInfo = handler),
+        on: (name, handler) => (host.on[name] = handler),
+        onFrontendMessage: (handler) => (host.toBackend = handler),
+        sendToFrontend: (payload) => host.toFrontend(payload),
+        cors: (url, options) => (host.down ? Promise.reject(new Error("refused")) : relay(url, options)),
+        userStorage: { getJson: async () => host.stored, setJson: async (_, value) => (host.stored = value) },
+        characters: { get: async () => ({ name: "Odile" }) },
+        toast: { info: toast, warning: toast },
+        log: { warn: toast },
+    };
+    const load = (code) => import(URL.createObjectURL(new Blob([code], { type: "text/javascript" })));
+    await load(backend);
+    (await load(frontend)).setup({
+        dom: { addStyle: (css) => (document.head.innerHTML = `<style>${css}</style>`) },
+        ui: { registerDrawerTab: () => ({ root: document.body, onActivate: () => () => {} }) },
+        sendToBackend: (payload) => host.toBackend(payload, "user"),
+        onBackendMessage: (handler) => (host.toFrontend = handler),
+    });
+}"""
+
+
+def relay(url, options):
+    body = options.get("body")
+    answer = httpx.request(options["method"], url, headers=options["headers"], content=body, trust_env=False)
+    return {"status": answer.status_code, "headers": {}, "body": answer.text}
+
+
+@pytest.fixture
+def page(cli, server, campaign, tmp_path):
+    campaign.record("The law", "No magic.", rules={"constant": True})
+    campaign.record("Old Marrow", "Keeps the ferry.", keys=["Marrow"])
+    folder = tmp_path / "extension"
+    assert cli("install", "lumiverse", folder).returncode == 0
+    manifest = json.loads((folder / "spindle.json").read_text())
+    assert {"version", "name", "identifier", "author", "github", "homepage", "permissions"} <= set(manifest)
+    code = {part: (folder / manifest[f"entry_{part}"]).read_text() for part in ("backend", "frontend")}
+    assert not re.search(r"\beval\b|Function\(|atob", "".join(code.values()))
+    with browser_page() as opened:
+        opened.expose_function("relay", relay)
+        opened.evaluate(HOST, code | {"address": str(server.base_url)})
+        yield opened
+
+
+def generate(page, *texts, reply="Rain."):
+    story = [
+        {
+            "role": ("user", "assistant")[n % 2],
+            "content": text,
+            "__isChatHistory": True,
+            "sourceIndexInChat": n,
+        }
+        for n, text in enumerate(texts)
+    ]
+    context = {"userId": "user", "chatId": "one", "generationType": "normal", "characterId": "odile"}
+    return page.evaluate(
+        """async ([messages, context, content]) => {
+            const result = await host.intercept(messages, context);
+            await host.on.GENERATION_ENDED({ chatId: "one", content });
+            return result;
+        }""",
+        [[{"role": "system", "content": "Narrate."}, *story], context, reply],
+    )
+
+
+def test_a_reply_gets_its_lore_and_the_drawer_shows_it(page, server):
+    result = generate(page, "We wait.", "Rain.", "!pin The law\nWe hail Marrow.", reply="He comes.")
+    assert [each["content"] for each in result["messages"]] == [
+        "Narrate.",
+        "<The law>\nNo magic.\n</The law>",
+        "We wait.",
+        "Rain.",
+        "<Old Marrow>\nKeeps the ferry.\n</Old Marrow>",
+        "We hail Marrow.",
+    ]
+    assert [each["messageIndex"] for each in result["breakdown"]] == [1, 4]
+    expect(page.get_by_role("listitem")).to_contain_text("Old Marrow")
+    [chat] = server.get("/api/campaigns/ashvale/chats").json()
+    assert (chat["hint"], chat["length"]) == ("one", 4)
+
+
+def test_with_the_server_down_the_chat_goes_on_with_its_own_books_and_says_so_once(page):
+    native = "host.worldInfo({ userId: 'user', entries: [{ id: 'a' }] })"
+    expect(page.get_by_role("status")).to_have_text("Connected.")
+    page.get_by_label("world books out").check()
+    assert page.evaluate(native) == {"disabled": ["a"]}
+    page.evaluate("host.down = true")
+    assert [len(generate(page, "We hail Marrow.")) for _ in range(2)] == [2, 2]
+    assert len(page.evaluate("host.toasts")) == 1
+    assert page.evaluate(native) == {"disabled": []}
