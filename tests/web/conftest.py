@@ -45,9 +45,22 @@ def sample_file(tmp_path_factory, real_model):
     return path
 
 
+@pytest.fixture(scope="module")
+def served(sample_file, tmp_path_factory):
+    """By module, since a server spends seconds on its first requests."""
+    path = shutil.copy(sample_file, tmp_path_factory.mktemp("served") / "test.codex")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LORESTONE_HOME", str(path.parent))
+        with serving(path) as client:
+            yield path, client
+
+
 @pytest.fixture
-def codex(sample_file, tmp_path):
-    with lorestone.open(shutil.copy(sample_file, tmp_path / "test.codex")) as opened:
+def codex(served, sample_file):
+    """The sample, as it is on a first visit."""
+    path, client = served
+    client.put("/api/backup", content=sample_file.read_bytes()).raise_for_status()
+    with lorestone.open(path) as opened:
         yield opened
 
 
@@ -57,10 +70,9 @@ def campaign(codex):
 
 
 @pytest.fixture
-def server(codex, campaign, provider):  # noqa: F811
+def server(served, campaign, provider):  # noqa: F811
     campaign.configure({"proxy.upstream": provider.url})
-    with serving(codex.path) as client:
-        yield client
+    return served[1]
 
 
 @pytest.fixture

@@ -14,7 +14,8 @@ def latest(tab):
 
 
 def test_a_turn_appears_live_with_its_counts_tokens_changes_prompt_and_reasons(visitor, campaign, provider):
-    campaign.configure({"recall.mode": "keywords", "keywords.scan_depth": 1})
+    campaign.configure({"recall.mode": "keywords", "keywords.scan_depth": 1, "keywords.recursive": False})
+    # With the sample's secret, that leaves 42 of 44 for the writer.
     campaign.revise(campaign.entry("Pim").id, version=1, enabled=False)
     tab = visitor.open("feed")
     expect(tab.get_by_text("No turns yet")).to_be_visible()
@@ -100,10 +101,10 @@ def test_the_playground_replays_a_past_turn_under_another_setting_and_stores_not
 
 
 def test_the_wire_shows_request_and_response_without_the_key(visitor):
-    tab = visitor.open("wire")
     visitor.say("We look into the gorge.")
+    tab = visitor.open("wire")
     for part in ("Headers", "Raw request", "Raw response"):
-        tab.get_by_text(part, exact=True).click()
+        tab.locator("article").first.get_by_text(part, exact=True).click()
     expect(tab.locator("pre")).to_contain_text(
         ["authorization: (removed)", "into the gorge", "The river runs on."]
     )

@@ -77,7 +77,7 @@ def test_a_dropped_card_joins_the_open_campaign_and_a_bad_file_is_named(visitor,
 
 
 def test_connect_takes_the_choices_and_lights_up_at_the_first_request(visitor, codex, campaign, provider):
-    campaign.configure({"proxy.upstream": None})
+    campaign.configure({"proxy.upstream": None, "keywords.recursive": False})
     visitor.context.grant_permissions(["clipboard-read", "clipboard-write"])
     tab = visitor.open("connect")
     expect(tab.get_by_text("Waiting for the first request")).to_be_visible()

@@ -40,7 +40,7 @@ def test_it_records_what_it_is_told_and_answers_naming_its_entries(visitor, code
     expect(panel.locator(".remark")).to_have_count(4)
 
 
-def test_a_typed_key_lives_in_memory_or_in_the_session_if_asked(visitor, model, tmp_path):
+def test_a_typed_key_lives_in_memory_or_in_the_session_if_asked(visitor, codex, model):
     tab, panel = opened(visitor)
     say(panel, "Hello?")
     expect(panel.get_by_role("alert")).to_contain_text("The scribe needs a model")
@@ -56,7 +56,7 @@ def test_a_typed_key_lives_in_memory_or_in_the_session_if_asked(visitor, model, 
     tab.reload()
     expect(panel.get_by_label("Key", exact=True)).to_have_value(KEY)
     assert KEY not in tab.evaluate(_STORED)
-    files = [*tmp_path.rglob("*"), *Path(os.environ["LORESTONE_HOME"]).rglob("*")]
+    files = [*codex.path.parent.rglob("*"), *Path(os.environ["LORESTONE_HOME"]).rglob("*")]
     assert [file for file in files if file.is_file() and KEY.encode() in file.read_bytes()] == []
     panel.get_by_text("Which model").click()
     panel.get_by_label("Remember the key in this tab").uncheck()

@@ -73,7 +73,8 @@ def test_the_three_builds_each_replace_the_tree_and_a_models_shows_its_progress(
     def respond(asked):
         may_answer.wait(60)
         listed = re.findall(r"^(e\d+):", asked.question, re.MULTILINE)
-        return {"categories": [{"path": ["Everything"], "entries": listed}], "summary": "All of it."}
+        quarters = [{"path": [name], "entries": listed[at::4]} for at, name in enumerate("NESW")]
+        return {"categories": quarters, "summary": "A quarter."}
 
     may_answer, model.respond = threading.Event(), respond
     model.connect(codex)
@@ -81,14 +82,14 @@ def test_the_three_builds_each_replace_the_tree_and_a_models_shows_its_progress(
     for method, check in [
         ("By meaning", lambda: expect(row(tab, "History and custom")).to_have_count(0)),
         ("By what the file says", lambda: expect(row(tab, "History and custom")).to_be_visible()),
-        ("By a model", lambda: expect(tab.locator("main .job")).to_contain_text("Sorting entries")),
+        ("By a model", lambda: expect(tab.locator("main .job")).to_contain_text("Choosing categories")),
     ]:
         press(tab, "Build")
         dialog(tab).get_by_label(method).check()
         press(dialog(tab), "Build")
         check()
     may_answer.set()
-    expect(row(tab, "Everything")).to_be_visible()
+    expect(row(tab, "W")).to_be_visible()
 
 
 def test_a_read_only_book_is_browse_only(visitor, server):

@@ -1,9 +1,10 @@
 """The feed's account of past requests, and running one again under other settings."""
 
 import random
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from lorestone.codex import chats, recalling
@@ -38,7 +39,8 @@ class Account:
 def accounts(runtime: Runtime, campaign_id: str, *, chat_id: str | None = None, limit: int) -> list[Account]:
     """The latest first."""
     with runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index:
-        born = sorted(each.created_at for each in index.entries if each and not index.why_unusable(each))
+        usable = {each.id: each.created_at for each in index.entries if each and not index.why_unusable(each)}
+    born = sorted(usable.values())
     with runtime.database.read() as connection:
         # The oldest that are shown need something to be compared with.
         records = traces.recent(connection, campaign_id, chat_id=chat_id, limit=2 * limit)
@@ -56,7 +58,7 @@ def accounts(runtime: Runtime, campaign_id: str, *, chat_id: str | None = None, 
                 chat=titles.get(record.chat_id or "", ""),
                 reply=reply,
                 asked=quoted.get(reply.parent_id or "") if reply else None,
-                flow=_flow(record.trace, bisect_right(born, record.created_at)),
+                flow=_flow(record.trace, bisect_left(born, _began(record, usable))),
                 came=_only_in(record.trace, before.trace) if before else None,
                 went=_only_in(before.trace, record.trace) if before else None,
             )
@@ -93,10 +95,13 @@ def compare(
     return [recalling.recall(runtime, view, scene, each) for each in [*map(settings.overlaid, sides)]]
 
 
-def _flow(trace: Trace, older: int) -> list[tuple[str, int]]:
-    """A trace is dated after its reply, so what the writer recorded is among the `older` entries."""
-    own = (each for use in trace.tools if use.caller == "writer" for each in use.written)
-    in_scope = older - sum(each.version == 1 for each in own)
+def _began(record: TraceRecord, born: Mapping[str, datetime]) -> datetime:
+    """A trace is dated after its reply, and so after the entries that the reply recorded."""
+    own = (each.entry_id for use in record.trace.tools for each in use.written if each.version == 1)
+    return min([record.created_at, *(born[each] for each in own if each in born)])
+
+
+def _flow(trace: Trace, in_scope: int) -> list[tuple[str, int]]:
     sent = sum(verdict.chosen for verdict in trace.verdicts.values())
     listed = {event.kind: len(event.entry_ids) for event in trace.events}
     between = [(kind, listed[kind]) for kind in ("pulled", "manifest") if kind in listed]

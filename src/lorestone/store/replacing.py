@@ -19,7 +19,9 @@ def replace_contents(database: Database, backup: Path) -> None:
     chats = tables.chats
     with database.read() as connection:
         grants = tokens.every(connection)
-        moments = dict(connection.execute(select(chats.c.id, chats.c.updated_at)).tuples().all())
+        moments = {
+            row.id: row.updated_at for row in connection.execute(select(chats.c.id, chats.c.updated_at))
+        }
     # Opening it brings an older format up to date.
     with closing(Database(backup)) as source:
         change = max(database.last_change(), source.last_change()) + _COUNTER_LEAP

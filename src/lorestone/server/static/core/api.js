@@ -20,7 +20,10 @@ export async function request(method, path, body) {
   });
   if (!response.ok) {
     const failure = await response.json().catch(() => null);
-    throw new ApiError(failure?.error?.message ?? `Lorestone failed with ${response.status}. Its log says why.`, response.status);
+    throw new ApiError(
+      failure?.error?.message ?? `Lorestone failed with ${response.status}. Its log says why.`,
+      response.status,
+    );
   }
   return response;
 }

@@ -22,7 +22,9 @@ const nodesOf = (children) =>
  */
 export function h(selector, attributes, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const element = SVG_TAGS.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  const element = SVG_TAGS.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
   const given = attributes?.constructor === Object;
   element.append(...nodesOf(given ? children : [/** @type {Child} */ (attributes), ...children]));
   for (const [name, value] of Object.entries(given ? attributes : {})) {
@@ -52,7 +54,11 @@ export const freshId = () => `n${++lastId}`;
 
 /** @param {Element} element */
 const likenessOf = (element) =>
-  [element.tagName, element.closest("[data-key]")?.getAttribute("data-key"), element.getAttribute("name") ?? element.ariaLabel ?? element.textContent].join();
+  [
+    element.tagName,
+    element.closest("[data-key]")?.getAttribute("data-key"),
+    element.getAttribute("name") ?? element.ariaLabel ?? element.textContent,
+  ].join();
 
 /** Hands the focus to the element that took the place of the one that had it. @param {Element} within @param {() => void} change */
 function keepingFocus(within, change) {
@@ -62,7 +68,9 @@ function keepingFocus(within, change) {
   change();
   if (!likeness || document.activeElement === had) return;
   /** @type {HTMLElement[]} */
-  const candidates = [...within.querySelectorAll("a, button, input, select, textarea, summary, [tabindex]")].map((each) => /** @type {any} */ (each));
+  const candidates = [...within.querySelectorAll("a, button, input, select, textarea, summary, [tabindex]")].map(
+    (each) => /** @type {any} */ (each),
+  );
   const heir =
     candidates.find((each) => likenessOf(each) === likeness) ??
     candidates.find((each) => key && each.closest("[data-key]")?.getAttribute("data-key") === key) ??
@@ -83,7 +91,8 @@ const catchingUp = new WeakMap();
 /** @param {Element} old @param {Element} fresh */
 function unfoldLike(old, fresh) {
   const open = new Set([...old.querySelectorAll("details[open] > summary")].map((each) => each.textContent));
-  for (const summary of fresh.querySelectorAll("summary")) if (open.has(summary.textContent)) summary.parentElement?.toggleAttribute("open", true);
+  for (const summary of fresh.querySelectorAll("summary"))
+    if (open.has(summary.textContent)) summary.parentElement?.toggleAttribute("open", true);
 }
 
 /** An element no longer holds typing, so its list may show what it held back. @param {Element} element */
@@ -119,6 +128,8 @@ export function fillKeyed(list, items, keyOf, draw) {
   keepingFocus(list, () => {
     const kept = new Set(wanted);
     for (const element of [...list.children]) if (!kept.has(element)) element.remove();
-    wanted.forEach((element, place) => list.children[place] === element || list.insertBefore(element, list.children[place] ?? null));
+    wanted.forEach(
+      (element, place) => list.children[place] === element || list.insertBefore(element, list.children[place] ?? null),
+    );
   });
 }

@@ -6,13 +6,31 @@ import { follow } from "./stream.js";
 
 const topics = new EventTarget();
 let stamp = "";
+let leaving = false;
+/** @type {Set<Promise<unknown>>} */
+const loading = new Set();
 
 /** @param {Topic} topic @param {unknown} [detail] */
 export function announce(topic, detail) {
   topics.dispatchEvent(new CustomEvent(topic, { detail }));
 }
 
-export const announceChange = () => announce("change");
+export const announceChange = () => leaving || announce("change");
+
+/**
+ * For work that takes this campaign's address away. Nothing is loaded again unless it fails.
+ * @template T
+ * @param {() => Promise<T>} work
+ */
+export async function lastly(work) {
+  leaving = true;
+  await Promise.all(loading);
+  return work().catch((error) => {
+    leaving = false;
+    announceChange();
+    throw error;
+  });
+}
 
 /** @param {Topic} topic @param {(detail: any) => void} listener @param {AbortSignal} [signal] */
 export function on(topic, listener, signal) {
@@ -23,6 +41,12 @@ export function startLive() {
   if (!("SharedWorker" in window)) return follow(hear);
   new BroadcastChannel("lorestone-live").addEventListener("message", (event) => hear(event.data));
   new SharedWorker("/static/core/stream-worker.js", { type: "module" }).addEventListener("error", () => follow(hear));
+}
+
+/** @param {Promise<void>} load */
+function track(load) {
+  loading.add(load);
+  return load.finally(() => loading.delete(load));
 }
 
 /** @param {import("./stream.js").Told} told */
@@ -55,11 +79,11 @@ export async function watch(load, draw, { signal, failed = () => {} } = {}) {
     await draw(loaded);
   };
   const first = once();
-  let last = first.catch(() => {});
+  let last = track(first.catch(() => {}));
   const again = () => {
     if (!waiting) last = last.then(() => (signal?.aborted ? undefined : once())).catch(failed);
     waiting = true;
-    return last;
+    return track(last);
   };
   on("change", again, signal);
   await first;

@@ -77,7 +77,9 @@ async function show(moveFocus = true) {
     watch: (load, draw) => watch(load, draw, { signal, failed: (error) => signal.aborted || reportStale(error) }),
     async leave(work, address) {
       leaving.abort();
-      await work().then(() => history.replaceState(null, "", address)).finally(show);
+      await work()
+        .then(() => history.replaceState(null, "", address))
+        .finally(show);
     },
     remember(query) {
       if (!signal.aborted) history.replaceState(null, "", (shown = addressOf(name, query)));
@@ -87,7 +89,16 @@ async function show(moveFocus = true) {
     await (await import(`../pages/${name}.js`)).default(page);
   } catch (error) {
     if (!(error instanceof ApiError)) console.error(error);
-    fill(root, h("h1", "This page didn't open"), empty("warning", "What went wrong", messageOf(error), button("Try again", () => show())));
+    fill(
+      root,
+      h("h1", "This page didn't open"),
+      empty(
+        "warning",
+        "What went wrong",
+        messageOf(error),
+        button("Try again", () => show()),
+      ),
+    );
   }
   if (signal.aborted) return;
   main.replaceChildren(root);

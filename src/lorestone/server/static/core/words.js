@@ -2,7 +2,14 @@
 
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
-const UNITS = [["year", 31536000], ["month", 2592000], ["week", 604800], ["day", 86400], ["hour", 3600], ["minute", 60]];
+const UNITS = [
+  ["year", 31536000],
+  ["month", 2592000],
+  ["week", 604800],
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+];
 
 /** @param {string} moment */
 export function ago(moment) {
@@ -41,11 +48,29 @@ export function spelt(value) {
 /** @param {string} text @param {number} length */
 export function shortened(text, length) {
   const letters = [...text];
-  return letters.length > length ? `${letters.slice(0, length - 1).join("").trimEnd()}…` : text;
+  return letters.length > length
+    ? `${letters
+        .slice(0, length - 1)
+        .join("")
+        .trimEnd()}…`
+    : text;
 }
 
-const HUES = new Map(Object.entries({ character: 30, person: 30, npc: 30, place: 160, location: 160, faction: 305, item: 80, event: 250, setting: 200 }));
+const HUES = new Map(
+  Object.entries({
+    character: 30,
+    person: 30,
+    npc: 30,
+    place: 160,
+    location: 160,
+    faction: 305,
+    item: 80,
+    event: 250,
+    setting: 200,
+  }),
+);
 
 /** The same kind always has the same colour. @param {string} name */
 export const hueOf = (name) =>
-  HUES.get(name.toLowerCase()) ?? [...name].reduce((hue, letter) => (hue * 31 + (letter.codePointAt(0) ?? 0)) % 360, 200);
+  HUES.get(name.toLowerCase()) ??
+  [...name].reduce((hue, letter) => (hue * 31 + (letter.codePointAt(0) ?? 0)) % 360, 200);

@@ -4,7 +4,19 @@ import { get, messageOf, patch, put } from "../core/api.js";
 import { fill, find, h } from "../core/dom.js";
 import { addressOf, APP, campaign, REST, start } from "../core/start.js";
 import { entries } from "../core/words.js";
-import { badge, button, chips, copyable, field, form, input, linkButton, submit, toggle, when } from "../parts/controls.js";
+import {
+  badge,
+  button,
+  chips,
+  copyable,
+  field,
+  form,
+  input,
+  linkButton,
+  submit,
+  toggle,
+  when,
+} from "../parts/controls.js";
 import { MODES, needsModel } from "../parts/modes.js";
 import { presets } from "../parts/presets.js";
 import { tell, warn } from "../shell/notices.js";
@@ -15,75 +27,175 @@ const ADDRESS = `${BASE}/v1`;
 /** @type {Record<string, () => import("../core/dom.js").Child>} */
 const CLIENTS = {
   SillyTavern: () => [
-    h("p", "In API Connections, choose Chat Completion and the source Custom. Paste this as the Custom Endpoint, and keep your provider's key there as before."),
+    h(
+      "p",
+      "In API Connections, choose Chat Completion and the source Custom. Paste this as the Custom Endpoint, and keep your provider's key there as before.",
+    ),
     copyable(ADDRESS, "the address"),
-    h("p", "Then open Additional Parameters, and paste this under Include Body Parameters. It tells Lorestone of swipes and branches, so that it needn't guess."),
+    h(
+      "p",
+      "Then open Additional Parameters, and paste this under Include Body Parameters. It tells Lorestone of swipes and branches, so that it needn't guess.",
+    ),
     copyable(start.snippet, "the hints"),
   ],
   "SillyTavern with Claude": () => [
-    h("p", "With the source Claude, paste this as the Reverse Proxy, and your provider's key as the proxy password. This source can't send hints."),
+    h(
+      "p",
+      "With the source Claude, paste this as the Reverse Proxy, and your provider's key as the proxy password. This source can't send hints.",
+    ),
     copyable(ADDRESS, "the address"),
   ],
-  Lumiverse: () => [h("p", "Add a connection with a custom OpenAI-compatible provider, this address and your provider's key."), copyable(ADDRESS, "the address")],
+  Lumiverse: () => [
+    h("p", "Add a connection with a custom OpenAI-compatible provider, this address and your provider's key."),
+    copyable(ADDRESS, "the address"),
+  ],
   RisuAI: () => [
-    h("p", "Choose a custom OpenAI-compatible model with this address and your provider's key. If RisuAI runs in a browser, start Lorestone with ", h("code", "--allow-origin"), " and that site's address."),
+    h(
+      "p",
+      "Choose a custom OpenAI-compatible model with this address and your provider's key. If RisuAI runs in a browser, start Lorestone with ",
+      h("code", "--allow-origin"),
+      " and that site's address.",
+    ),
     copyable(`${ADDRESS}/chat/completions`, "the address"),
   ],
-  "An MCP agent": () => [h("p", "Add a server of the kind streamable HTTP. It needs no provider here."), copyable(`${BASE}/mcp`, "the address")],
+  "An MCP agent": () => [
+    h("p", "Add a server of the kind streamable HTTP. It needs no provider here."),
+    copyable(`${BASE}/mcp`, "the address"),
+  ],
 };
 
 /** @param {import("../core/router.js").Page} page */
 export default async function connect(page) {
-  const [light, client, lacking] = [h("div.beacon", { role: "status" }), h("div.stack", CLIENTS.SillyTavern()), h("div")];
+  const [light, client, lacking] = [
+    h("div.beacon", { role: "status" }),
+    h("div.stack", CLIENTS.SillyTavern()),
+    h("div"),
+  ];
   const provider = await providerForm();
-  const modes = h("div.pair", { role: "radiogroup", "aria-label": "Mode" }, MODES.map(({ mode, name, calls, about }) =>
-    h("label.option", h("input", { type: "radio", name: "mode", value: mode }), h("span.row.apart", h("strong", name), badge(calls)), h("small", about))));
+  const modes = h(
+    "div.pair",
+    { role: "radiogroup", "aria-label": "Mode" },
+    MODES.map(({ mode, name, calls, about }) =>
+      h(
+        "label.option",
+        h("input", { type: "radio", name: "mode", value: mode }),
+        h("span.row.apart", h("strong", name), badge(calls)),
+        h("small", about),
+      ),
+    ),
+  );
   let mode = "";
   const showMode = () => (find(`[value="${mode}"]`, modes).checked = true);
   modes.addEventListener("change", (/** @type {any} */ event) =>
     patch(`${REST}/settings`, { "recall.mode": event.target.value }).catch((error) => {
       showMode();
       warn(messageOf(error));
-    }));
+    }),
+  );
   const memory = toggle("memory", false, (on) => patch(`${REST}/settings`, { "keeper.enabled": on }));
   const step = (/** @type {string} */ title, /** @type {any[]} */ ...body) => h("li.panel", h("h2", title), body);
 
   page.head("Connect", "Lorestone stands between your chat client and your provider, and adds the lore on the way.");
-  page.add(light, h("ol.steps",
-    step("Where do replies come from?", provider),
-    step("Point your chat client here", chips("Chat client", Object.keys(CLIENTS).map((name) => [name, name]), "SillyTavern", (name) => fill(client, CLIENTS[name]())), client),
-    step("How should lore be chosen?", modes, h("small", "Calls are to a model, before each reply.")),
-    step("Should it remember?", field("Memory", memory, "After each reply, a model writes down what changed. It costs one more call for each reply, and never delays one. You can undo any write in the feed."))), lacking);
+  page.add(
+    light,
+    h(
+      "ol.steps",
+      step("Where do replies come from?", provider),
+      step(
+        "Point your chat client here",
+        chips(
+          "Chat client",
+          Object.keys(CLIENTS).map((name) => [name, name]),
+          "SillyTavern",
+          (name) => fill(client, CLIENTS[name]()),
+        ),
+        client,
+      ),
+      step("How should lore be chosen?", modes, h("small", "Calls are to a model, before each reply.")),
+      step(
+        "Should it remember?",
+        field(
+          "Memory",
+          memory,
+          "After each reply, a model writes down what changed. It costs one more call for each reply, and never delays one. You can undo any write in the feed.",
+        ),
+      ),
+    ),
+    lacking,
+  );
 
-  await page.watch(() => Promise.all([get(`${REST}/settings`), get("/api/connections"), get(`${APP}/feed`, { limit: 1 })]), ([settings, connections, [latest]]) => {
-    mode = settings["recall.mode"];
-    showMode();
-    memory.checked = settings["keeper.enabled"];
-    fill(light, latest ? arrived(latest) : [h("strong.light", "Waiting for the first request"), h("span.muted", "Send a message in your chat client, and this lights up.")]);
-    fill(lacking, !connections.length && (needsModel(mode) || memory.checked) && modelWanted());
-  });
+  await page.watch(
+    () => Promise.all([get(`${REST}/settings`), get("/api/connections"), get(`${APP}/feed`, { limit: 1 })]),
+    ([settings, connections, [latest]]) => {
+      mode = settings["recall.mode"];
+      showMode();
+      memory.checked = settings["keeper.enabled"];
+      fill(
+        light,
+        latest
+          ? arrived(latest)
+          : [
+              h("strong.light", "Waiting for the first request"),
+              h("span.muted", "Send a message in your chat client, and this lights up."),
+            ],
+      );
+      fill(lacking, !connections.length && (needsModel(mode) || memory.checked) && modelWanted());
+    },
+  );
 }
 
 /** @param {any} account */
 const arrived = ({ record, flow }) => [
   h("strong.light.on", "Connected"),
-  h("span.muted", "The latest request came ", when(record.created_at), `, and got ${entries(flow.at(-1)[1])}. `, h("a", { href: addressOf("feed") }, "See it in the feed")),
+  h(
+    "span.muted",
+    "The latest request came ",
+    when(record.created_at),
+    `, and got ${entries(flow.at(-1)[1])}. `,
+    h("a", { href: addressOf("feed") }, "See it in the feed"),
+  ),
 ];
 
 const modelWanted = () =>
-  h("div.notice.warn.row.apart", { role: "status" },
+  h(
+    "div.notice.warn.row.apart",
+    { role: "status" },
     h("p", "That choice needs a model of its own, and there is no connection yet."),
-    h("div.row.tight", button("Use the chat's own model", () => put("/api/connections/chat", { borrow: true })), linkButton("Add a connection", addressOf("connections"))));
+    h(
+      "div.row.tight",
+      button("Use the chat's own model", () => put("/api/connections/chat", { borrow: true })),
+      linkButton("Add a connection", addressOf("connections")),
+    ),
+  );
 
 async function providerForm() {
-  if (start.upstream) return h("p", "From ", h("code", start.upstream), ". Lorestone was started with that address, which overrides any that is saved.");
+  if (start.upstream)
+    return h(
+      "p",
+      "From ",
+      h("code", start.upstream),
+      ". Lorestone was started with that address, which overrides any that is saved.",
+    );
   const upstream = (await get(`${APP}/settings`)).find((/** @type {any} */ each) => each.key === "proxy.upstream");
   const own = upstream.campaign !== null;
-  const address = input("address", { type: "url", class: "grows", value: upstream.campaign ?? upstream.codex ?? "", placeholder: "https://…/v1", "aria-label": "Provider's address" });
+  const address = input("address", {
+    type: "url",
+    class: "grows",
+    value: upstream.campaign ?? upstream.codex ?? "",
+    placeholder: "https://…/v1",
+    "aria-label": "Provider's address",
+  });
   const save = async () => {
     await patch(own ? `${REST}/settings` : "/api/settings", { "proxy.upstream": address.value || null });
     tell("The provider's address is saved.");
   };
-  return form(save, presets(({ url }) => ((address.value = url), save())), h("div.row", address, submit("Save")),
-    h("small", `For ${own ? "this campaign" : "every campaign that has none of its own"}. The key stays in your chat client.`));
+  return form(
+    save,
+    presets(({ url }) => ((address.value = url), address.focus())),
+    h("div.row", address, submit("Save")),
+    h(
+      "small",
+      `For ${own ? "this campaign" : "every campaign that has none of its own"}. The key stays in your chat client.`,
+    ),
+  );
 }

@@ -8,22 +8,55 @@ import { badge, button, checkbox, empty, field, input, panel, select, table } fr
 import { ask, confirmed } from "../parts/dialogs.js";
 import { presets } from "../parts/presets.js";
 
-const PROVIDERS = [["openai", "OpenAI-compatible"], ["anthropic", "Anthropic"], ["gemini", "Gemini's own API"], ["cohere", "Cohere"]];
+const PROVIDERS = [
+  ["openai", "OpenAI-compatible"],
+  ["anthropic", "Anthropic"],
+  ["gemini", "Gemini's own API"],
+  ["cohere", "Cohere"],
+];
 const COUNTS = ["calls", "failures", "cache_hits", "input_tokens", "cached_tokens", "output_tokens"];
 
 /** @param {import("../core/router.js").Page} page */
 export default async function connections(page) {
   const [list, none, usage] = [h("div.pair"), h("div"), h("div.stack")];
-  page.head("Connections", ["Models for the controller, the keeper, the scribe and the librarian. ", h("a", { href: addressOf("settings", { query: "connection" }) }, "Choose which does what")],
-    button("Add a connection", () => edit(), { icon: "add", class: "primary" }));
+  page.head(
+    "Connections",
+    [
+      "Models for the controller, the keeper, the scribe and the librarian. ",
+      h("a", { href: addressOf("settings", { query: "connection" }) }, "Choose which does what"),
+    ],
+    button("Add a connection", () => edit(), { icon: "add", class: "primary" }),
+  );
   page.add(list, none, panel("Usage", usage));
-  await page.watch(() => Promise.all([get("/api/connections"), get("/api/usage")]), ([every, used]) => {
-    fillKeyed(list, every, (/** @type {any} */ each) => each.name, drawConnection);
-    fill(none, !every.length && empty("connections", "No connection yet", "Recall by meaning needs none. Add one for memory, recaps, or a model that chooses the lore."));
-    const rows = Object.entries(used).filter(([, counts]) => counts.calls || counts.cache_hits).map(([feature, counts]) => [spoken(feature), ...COUNTS.map((name) => figure(counts[name]))]);
-    const reset = async () => (await confirmed("Reset the counts?", "They start again from nothing.", "Reset")) && remove("/api/usage");
-    fill(usage, rows.length ? [table("Usage by feature", ["Feature", ...COUNTS.map(spoken)], rows), h("div", button("Reset the counts", reset))] : h("p.muted", "No model has been asked yet."));
-  });
+  await page.watch(
+    () => Promise.all([get("/api/connections"), get("/api/usage")]),
+    ([every, used]) => {
+      fillKeyed(list, every, (/** @type {any} */ each) => each.name, drawConnection);
+      fill(
+        none,
+        !every.length &&
+          empty(
+            "connections",
+            "No connection yet",
+            "Recall by meaning needs none. Add one for memory, recaps, or a model that chooses the lore.",
+          ),
+      );
+      const rows = Object.entries(used)
+        .filter(([, counts]) => counts.calls || counts.cache_hits)
+        .map(([feature, counts]) => [spoken(feature), ...COUNTS.map((name) => figure(counts[name]))]);
+      const reset = async () =>
+        (await confirmed("Reset the counts?", "They start again from nothing.", "Reset")) && remove("/api/usage");
+      fill(
+        usage,
+        rows.length
+          ? [
+              table("Usage by feature", ["Feature", ...COUNTS.map(spoken)], rows),
+              h("div", button("Reset the counts", reset)),
+            ]
+          : h("p.muted", "No model has been asked yet."),
+      );
+    },
+  );
 }
 
 /** @param {any} connection */
@@ -33,29 +66,64 @@ function drawConnection(connection) {
   const verdict = h("div.row.tight", { role: "status" });
   const test = async () => {
     const { reachable, calls_tools, milliseconds, problem } = await post(`${route}/test`);
-    fill(verdict, reachable && [badge(`answers in ${duration(milliseconds)}`, "good"), badge(calls_tools ? "calls tools" : "calls no tools", calls_tools ? "good" : "warn")], problem && h("p.problem", problem));
+    fill(
+      verdict,
+      reachable && [
+        badge(`answers in ${duration(milliseconds)}`, "good"),
+        badge(calls_tools ? "calls tools" : "calls no tools", calls_tools ? "good" : "warn"),
+      ],
+      problem && h("p.problem", problem),
+    );
   };
   const drop = async () => (await confirmed(`Remove ${name}?`, "Its key is forgotten too.", "Remove")) && remove(route);
-  return h("article.panel", { "aria-label": name },
+  return h(
+    "article.panel",
+    { "aria-label": name },
     h("div.row", h("h2", name), badge(borrow ? "borrowed" : provider)),
-    h("p.muted", borrow ? "The provider and key of the chat that is passing through." : url, model && [h("br"), h("code", model)]),
+    h(
+      "p.muted",
+      borrow ? "The provider and key of the chat that is passing through." : url,
+      model && [h("br"), h("code", model)],
+    ),
     verdict,
-    h("div.row", button("Test", test), button("Edit", () => edit(connection)), button("Remove", drop, { class: "danger" })));
+    h(
+      "div.row",
+      button("Test", test),
+      button("Edit", () => edit(connection)),
+      button("Remove", drop, { class: "danger" }),
+    ),
+  );
 }
 
 /** @param {any} [old] */
 function edit(old) {
   const provider = select("provider", PROVIDERS, { value: old?.provider ?? "openai" });
   const url = input("url", { type: "url", value: old?.url ?? "" });
-  const own = h("div.stack", { hidden: old?.borrow },
+  const own = h(
+    "div.stack",
+    { hidden: old?.borrow },
     presets((preset) => ([url.value, provider.value] = [preset.url, preset.provider ?? "openai"])),
     h("div.fields", field("Provider", provider), field("Address", url)),
-    field("Key", input("key", { type: "password" }), `Kept in a private file, never in the codex.${old ? " Empty keeps the one that it has." : ""}`));
+    field(
+      "Key",
+      input("key", { type: "password" }),
+      `Kept in a private file, never in the codex.${old ? " Empty keeps the one that it has." : ""}`,
+    ),
+  );
   const borrow = checkbox("borrow", old?.borrow, { onchange: () => (own.hidden = borrow.checked) });
   const fields = [
-    h("div.fields", field("Name", input("name", { required: true, value: old?.name ?? "", readonly: Boolean(old) })), field("Model", input("model", { value: old?.model ?? "" }))),
-    field("Borrow the chat's own provider and key", borrow), own,
+    h(
+      "div.fields",
+      field("Name", input("name", { required: true, value: old?.name ?? "", readonly: Boolean(old) })),
+      field("Model", input("model", { value: old?.model ?? "" })),
+    ),
+    field("Borrow the chat's own provider and key", borrow),
+    own,
   ];
   return ask(old ? `Edit ${old.name}` : "Add a connection", fields, "Save", ({ name, model, key }) =>
-    put(`/api/connections/${encodeURIComponent(name)}`, borrow.checked ? { model, borrow: true } : { model, provider: provider.value, url: url.value, key: key || null }));
+    put(
+      `/api/connections/${encodeURIComponent(name)}`,
+      borrow.checked ? { model, borrow: true } : { model, provider: provider.value, url: url.value, key: key || null },
+    ),
+  );
 }

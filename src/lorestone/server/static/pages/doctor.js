@@ -29,7 +29,12 @@ export default async function doctor(page) {
     await check();
   };
   const again = button("Check again", () => ((offline = true), check()), { class: "primary" });
-  page.head("Doctor", "Finds what keeps lore from working, and mends what it safely can.", button("Check models and vaults too", () => ((offline = false), check())), again);
+  page.head(
+    "Doctor",
+    "Finds what keeps lore from working, and mends what it safely can.",
+    button("Check models and vaults too", () => ((offline = false), check())),
+    again,
+  );
   page.add(results);
   attempt(again, check, (message) => fill(results, h("p.problem", message)));
 }
@@ -37,19 +42,56 @@ export default async function doctor(page) {
 /** @param {any} checkup @param {(checks: string[]) => unknown} fix @param {() => unknown} undo */
 function draw({ symptoms, passed, skipped, undoable }, fix, undo) {
   const fixable = (/** @type {any[]} */ some) => some.filter((each) => each.fixable && !each.fixed).length;
-  const line = (/** @type {any} */ each) => h("li", h("strong", each.entry_id ? entryLink(each.entry_id, each.subject) : each.subject), h("p", withCode(each.cause)), h("p.muted", withCode(each.cure)));
+  const line = (/** @type {any} */ each) =>
+    h(
+      "li",
+      h("strong", each.entry_id ? entryLink(each.entry_id, each.subject) : each.subject),
+      h("p", withCode(each.cause)),
+      h("p.muted", withCode(each.cure)),
+    );
   const name = (/** @type {string} */ check) => spoken(check.replaceAll("-", " "));
   return [
-    h("div.row.apart", h("p", { role: "status" }, `${count(symptoms.length, "finding")}. ${count(passed.length, "check")} passed.`),
-      h("div.row", undoable && button("Undo the last fixes", undo, { icon: "undo" }), fixable(symptoms) > 0 && button(`Fix all ${fixable(symptoms)}`, () => fix([])))),
+    h(
+      "div.row.apart",
+      h("p", { role: "status" }, `${count(symptoms.length, "finding")}. ${count(passed.length, "check")} passed.`),
+      h(
+        "div.row",
+        undoable && button("Undo the last fixes", undo, { icon: "undo" }),
+        fixable(symptoms) > 0 && button(`Fix all ${fixable(symptoms)}`, () => fix([])),
+      ),
+    ),
     !symptoms.length && empty("check", "In good health", "Nothing needs mending."),
     [...Map.groupBy(symptoms, (/** @type {any} */ each) => each.check)].map(([check, found]) =>
-      h("section.panel", { "aria-label": name(check) },
-        h("div.row.apart", h("div.row", h("h2", name(check)), badge(found[0].severity, TONES[found[0].severity])), fixable(found) > 0 && button("Fix", () => fix([check]), { class: "primary" })),
+      h(
+        "section.panel",
+        { "aria-label": name(check) },
+        h(
+          "div.row.apart",
+          h("div.row", h("h2", name(check)), badge(found[0].severity, TONES[found[0].severity])),
+          fixable(found) > 0 && button("Fix", () => fix([check]), { class: "primary" }),
+        ),
         h("ol.thread", found.slice(0, LISTED_AT_FIRST).map(line)),
-        found.length > LISTED_AT_FIRST && folded(`${found.length - LISTED_AT_FIRST} more`, () => h("ol.thread", found.slice(LISTED_AT_FIRST).map(line))))),
-    h("div.folds",
-      folded(`Passed: ${passed.length}`, () => h("div.row.tight", passed.map((/** @type {string} */ check) => badge(name(check), "good")))),
-      Object.keys(skipped).length > 0 && folded(`Not checked: ${Object.keys(skipped).length}`, () => h("dl.facts", Object.entries(skipped).map(([check, why]) => h("div", h("dt", name(check)), h("dd", withCode(why))))))),
+        found.length > LISTED_AT_FIRST &&
+          folded(`${found.length - LISTED_AT_FIRST} more`, () =>
+            h("ol.thread", found.slice(LISTED_AT_FIRST).map(line)),
+          ),
+      ),
+    ),
+    h(
+      "div.folds",
+      folded(`Passed: ${passed.length}`, () =>
+        h(
+          "div.row.tight",
+          passed.map((/** @type {string} */ check) => badge(name(check), "good")),
+        ),
+      ),
+      Object.keys(skipped).length > 0 &&
+        folded(`Not checked: ${Object.keys(skipped).length}`, () =>
+          h(
+            "dl.facts",
+            Object.entries(skipped).map(([check, why]) => h("div", h("dt", name(check)), h("dd", withCode(why)))),
+          ),
+        ),
+    ),
   ];
 }

@@ -17,12 +17,19 @@ export default async function entry(page) {
   const id = page.query.get("id") ?? "-";
   const [place, history, blank] = [h("div.panel"), h("ol.thread"), await blankEntry()];
   page.add(h("div.beside", place, panel("History", history)));
-  await page.watch(() => Promise.all([cardOf(id), get(`${REST}/entries/${encodeURIComponent(id)}/history`)]), async ([card, revisions]) => {
-    page.head(card.label, h("a", { href: addressOf("codex") }, "Back to the codex"));
-    await showEntry(place, card);
-    const versions = withWhatWasBefore(revisions, blank).map((each) => ({ ...each, current: each.version === card.entry.version, writable: card.writable }));
-    fillKeyed(history, versions.reverse(), (each) => String(each.version), drawVersion);
-  });
+  await page.watch(
+    () => Promise.all([cardOf(id), get(`${REST}/entries/${encodeURIComponent(id)}/history`)]),
+    async ([card, revisions]) => {
+      page.head(card.label, h("a", { href: addressOf("codex") }, "Back to the codex"));
+      await showEntry(place, card);
+      const versions = withWhatWasBefore(revisions, blank).map((each) => ({
+        ...each,
+        current: each.version === card.entry.version,
+        writable: card.writable,
+      }));
+      fillKeyed(history, versions.reverse(), (each) => String(each.version), drawVersion);
+    },
+  );
 }
 
 /** Each revision holds only what it changed, so the rest comes from its parent. @param {any[]} revisions @param {Record<string, any>} blank */
@@ -31,7 +38,9 @@ function withWhatWasBefore(revisions, blank) {
   return revisions.map((revision) => {
     const before = states.get(revision.parent) ?? blank;
     states.set(revision.version, { ...before, ...revision.changes });
-    const fields = Object.entries(revision.changes).filter(([name]) => !UNSHOWN.has(name)).map(([name, after]) => ({ name, before: before[name], after }));
+    const fields = Object.entries(revision.changes)
+      .filter(([name]) => !UNSHOWN.has(name))
+      .map(([name, after]) => ({ name, before: before[name], after }));
     return { ...revision, fields };
   });
 }
@@ -42,8 +51,16 @@ function drawVersion({ entry_id, version, author, note, turn_id, created_at, fie
     await post(`${REST}/entries/${entry_id}/restore`, { to_version: version });
     tell(`Version ${version} is back, as a new version.`);
   };
-  return h("li",
-    h("div.row.apart", h("strong", `Version ${version}`), current ? badge("current", "good") : writable && button("Restore", bringBack, { class: "small", "aria-label": `Restore version ${version}` })),
+  return h(
+    "li",
+    h(
+      "div.row.apart",
+      h("strong", `Version ${version}`),
+      current
+        ? badge("current", "good")
+        : writable && button("Restore", bringBack, { class: "small", "aria-label": `Restore version ${version}` }),
+    ),
     h("p.muted", when(created_at), `, by ${AUTHORS[author]}`, turn_id && " during a reply", note && `: ${note}`),
-    fields.length && folded("What changed", () => differences(fields), current && version > 1));
+    fields.length && folded("What changed", () => differences(fields), current && version > 1),
+  );
 }

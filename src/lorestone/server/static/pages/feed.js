@@ -22,59 +22,143 @@ export default async function feed(page) {
   page.head("Feed", "What each reply was told, and why.", picker);
   page.add(choosing, turns, after);
   followController(choosing, page.signal);
-  const reload = await page.watch(() => Promise.all([get(`${APP}/feed`, { chat_id, limit }), get(`${REST}/chats`), limit]), ([accounts, chats]) => {
-    const options = [["", "All chats"], ...chats.map((/** @type {any} */ chat) => [chat.id, shortened(chat.title, 40)])];
-    fill(picker, chats.length > 1 && select("chat", options, { value: chat_id, "aria-label": "Chat", onchange: (/** @type {any} */ event) => go(addressOf("feed", { chat: event.target.value })) }));
-    fillKeyed(turns, accounts, (/** @type {any} */ account) => account.record.id, drawTurn);
-    fill(after,
-      accounts.length === limit && h("div.row.centre", button("Show earlier turns", () => ((limit += PAGE), reload()))),
-      !accounts.length && empty("feed", "No turns yet", "Each reply that passes through Lorestone appears here at once, with the lore that it got.",
-        linkButton("Connect a chat", addressOf("connect"), "primary"), linkButton("Try a scene", addressOf("playground"))));
-  });
+  const reload = await page.watch(
+    () => Promise.all([get(`${APP}/feed`, { chat_id, limit }), get(`${REST}/chats`), limit]),
+    ([accounts, chats]) => {
+      const options = [
+        ["", "All chats"],
+        ...chats.map((/** @type {any} */ chat) => [chat.id, shortened(chat.title, 40)]),
+      ];
+      fill(
+        picker,
+        chats.length > 1 &&
+          select("chat", options, {
+            value: chat_id,
+            "aria-label": "Chat",
+            onchange: (/** @type {any} */ event) => go(addressOf("feed", { chat: event.target.value })),
+          }),
+      );
+      fillKeyed(turns, accounts, (/** @type {any} */ account) => account.record.id, drawTurn);
+      fill(
+        after,
+        accounts.length === limit &&
+          h(
+            "div.row.centre",
+            button("Show earlier turns", () => ((limit += PAGE), reload())),
+          ),
+        !accounts.length &&
+          empty(
+            "feed",
+            "No turns yet",
+            "Each reply that passes through Lorestone appears here at once, with the lore that it got.",
+            linkButton("Connect a chat", addressOf("connect"), "primary"),
+            linkButton("Try a scene", addressOf("playground")),
+          ),
+      );
+    },
+  );
 }
 
 /** A controller takes seconds, so its steps show before the turn has a card. @param {Element} place @param {AbortSignal} signal */
 function followController(place, signal) {
   const steps = h("ol.thread");
   let recallId = "";
-  on("controller", (event) => {
-    if (event.campaign_id !== campaign.id) return;
-    if (event.recall_id !== recallId) fill(steps);
-    recallId = event.recall_id;
-    steps.append(h("li", eventLines(event)));
-    fill(place, event.kind !== "injected" && h("section.panel", h("h2.light.on", "Choosing lore"), steps));
-  }, signal);
+  on(
+    "controller",
+    (event) => {
+      if (event.campaign_id !== campaign.id) return;
+      if (event.recall_id !== recallId) fill(steps);
+      recallId = event.recall_id;
+      steps.append(h("li", eventLines(event)));
+      fill(place, event.kind !== "injected" && h("section.panel", h("h2.light.on", "Choosing lore"), steps));
+    },
+    signal,
+  );
 }
 
 /** @param {any} event */
-const eventLines = (event) => h("div.row.tight", badge(event.kind, event.kind === "fallback" ? "bad" : ""), h("span", event.text), h("small", duration(event.milliseconds)));
+const eventLines = (event) =>
+  h(
+    "div.row.tight",
+    badge(event.kind, event.kind === "fallback" ? "bad" : ""),
+    h("span", event.text),
+    h("small", duration(event.milliseconds)),
+  );
 
 /** @param {any} trace */
 function pathOf(trace) {
   if (trace.events.some((/** @type {any} */ event) => event.kind === "fallback")) return badge("fell back", "bad");
-  return badge(trace.usage?.calls ? `controller, ${count(trace.usage.calls, "call")}` : trace.usage?.cache_hits ? "controller, remembered" : "local");
+  return badge(
+    trace.usage?.calls
+      ? `controller, ${count(trace.usage.calls, "call")}`
+      : trace.usage?.cache_hits
+        ? "controller, remembered"
+        : "local",
+  );
 }
 
 /** @param {any} account */
 function drawTurn({ record, chat, reply, asked, flow, came, went }) {
   const { trace } = record;
-  const said = (/** @type {any} */ turn) => turn && h("p", { dir: "auto" }, h("span.overline", turn.name || (turn.role === "user" ? "You" : "Reply")), " ", shortened(turn.content, 260));
-  const changed = (/** @type {string} */ sign, /** @type {Record<string, string>} */ titles) => Object.values(titles).map((title) => badge(`${sign} ${title}`, sign === "+" ? "good" : ""));
-  return h("article.panel.turn",
-    h("header.row.apart",
-      h("div.row", h("h2", reply ? `Turn ${reply.position}` : "A request"), badge(trace.mode, "good"), pathOf(trace), record.generation !== "normal" && badge(record.generation, "warn"),
-        h("span.muted", chat && `${shortened(chat, 32)} · `, when(record.created_at), ` · ${duration(millisecondsOf(trace))}`)),
-      h("ol.flow", { "aria-label": "Entries at each step" }, flow.map((/** @type {[string, number]} */ [step, number]) => h("li", h("strong", figure(number)), " ", STEPS[step] ?? step)))),
+  const said = (/** @type {any} */ turn) =>
+    turn &&
+    h(
+      "p",
+      { dir: "auto" },
+      h("span.overline", turn.name || (turn.role === "user" ? "You" : "Reply")),
+      " ",
+      shortened(turn.content, 260),
+    );
+  const changed = (/** @type {string} */ sign, /** @type {Record<string, string>} */ titles) =>
+    Object.values(titles).map((title) => badge(`${sign} ${title}`, sign === "+" ? "good" : ""));
+  return h(
+    "article.panel.turn",
+    h(
+      "header.row.apart",
+      h(
+        "div.row",
+        h("h2", reply ? `Turn ${reply.position}` : "A request"),
+        badge(trace.mode, "good"),
+        pathOf(trace),
+        record.generation !== "normal" && badge(record.generation, "warn"),
+        h(
+          "span.muted",
+          chat && `${shortened(chat, 32)} · `,
+          when(record.created_at),
+          ` · ${duration(millisecondsOf(trace))}`,
+        ),
+      ),
+      h(
+        "ol.flow",
+        { "aria-label": "Entries at each step" },
+        flow.map((/** @type {[string, number]} */ [step, number]) =>
+          h("li", h("strong", figure(number)), " ", STEPS[step] ?? step),
+        ),
+      ),
+    ),
     (asked || reply) && h("blockquote.stack.tight", said(asked), said(reply)),
     trace.warnings.map((/** @type {string} */ warning) => h("p.notice.warn", warning)),
     tokenBar(verdictsOf(trace, true)),
-    came && h("div.row.tight.since", h("small", "Since the last turn"), changed("+", came), changed("−", went), !Object.keys({ ...came, ...went }).length && badge("the same lore")),
-    h("div.row", trace.tools.flatMap((/** @type {any} */ use) => writes(use.written))),
-    h("div.folds",
+    came &&
+      h(
+        "div.row.tight.since",
+        h("small", "Since the last turn"),
+        changed("+", came),
+        changed("−", went),
+        !Object.keys({ ...came, ...went }).length && badge("the same lore"),
+      ),
+    h(
+      "div.row",
+      trace.tools.flatMap((/** @type {any} */ use) => writes(use.written)),
+    ),
+    h(
+      "div.folds",
       folded("Events", () => threadOf(trace)),
       folded("The prompt sent", () => sent(record)),
       folded("Why not this entry?", () => whyNot(record)),
-      asked && h("a", { href: addressOf("playground", { trace: record.id }) }, "Replay in the playground")));
+      asked && h("a", { href: addressOf("playground", { trace: record.id }) }, "Replay in the playground"),
+    ),
+  );
 }
 
 /** @param {any} trace */
@@ -85,24 +169,54 @@ function threadOf(trace) {
     ["Went in", verdictsOf(trace, true).map((each) => verdictLines(each))],
     ["Left out", verdictsOf(trace, false).map((each) => verdictLines(each))],
     ["Tools", trace.tools.map(toolCall)],
-    ["Stages", Object.entries(trace.milliseconds).map(([stage, spent]) => h("div.row.tight", stage, h("small", duration(spent))))],
+    [
+      "Stages",
+      Object.entries(trace.milliseconds).map(([stage, spent]) =>
+        h("div.row.tight", stage, h("small", duration(spent))),
+      ),
+    ],
   ];
   const present = kinds.filter(([, lines]) => lines.length);
   const thread = h("ol.thread");
-  const show = (/** @type {string} */ only) => fill(thread, present.filter(([kind]) => !only || kind === only).map(([, lines]) => lines.map((line) => h("li", line))));
+  const show = (/** @type {string} */ only) =>
+    fill(
+      thread,
+      present.filter(([kind]) => !only || kind === only).map(([, lines]) => lines.map((line) => h("li", line))),
+    );
   show("");
-  return [chips("Kind of event", [["", "All"], ...present.map(([kind, lines]) => [kind, `${kind} ${lines.length}`])], "", show), thread];
+  return [
+    chips(
+      "Kind of event",
+      [["", "All"], ...present.map(([kind, lines]) => [kind, `${kind} ${lines.length}`])],
+      "",
+      show,
+    ),
+    thread,
+  ];
 }
 
 /** @param {any} record */
 async function sent(record) {
   const rounds = (await get(`${REST}/wire`, { trace_id: record.id })).reverse();
-  if (!rounds.length) return h("p.muted", "Prompts are kept in memory only, for the latest requests since Lorestone started. This one is gone.");
-  return rounds.map((/** @type {any} */ round, /** @type {number} */ place) => [rounds.length > 1 && h("h3", `Round ${place + 1}`), promptOf(round), rawOf(round)]);
+  if (!rounds.length)
+    return h(
+      "p.muted",
+      "Prompts are kept in memory only, for the latest requests since Lorestone started. This one is gone.",
+    );
+  return rounds.map((/** @type {any} */ round, /** @type {number} */ place) => [
+    rounds.length > 1 && h("h3", `Round ${place + 1}`),
+    promptOf(round),
+    rawOf(round),
+  ]);
 }
 
 /** @param {any} record */
 function whyNot(record) {
   const answer = h("div", { role: "status" });
-  return [entryPicker("An entry's title", "Explain", async ({ id }) => fill(answer, verdictLines(await get(`${REST}/traces/${record.id}/why`, { entry: id })))), answer];
+  return [
+    entryPicker("An entry's title", "Explain", async ({ id }) =>
+      fill(answer, verdictLines(await get(`${REST}/traces/${record.id}/why`, { entry: id }))),
+    ),
+    answer,
+  ];
 }

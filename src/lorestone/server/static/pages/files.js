@@ -2,6 +2,7 @@
 
 import { get, put, request } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
+import { lastly } from "../core/live.js";
 import { campaign, REST, withQuery } from "../core/start.js";
 import { checkbox, field, fileButton, form, input, panel, select, submit } from "../parts/controls.js";
 import { confirmed } from "../parts/dialogs.js";
@@ -28,12 +29,31 @@ export default async function files(page) {
 }
 
 function importing() {
-  const [into, book, dry] = [input("into", { value: campaign.sample ? "" : campaign.name }), input("book"), checkbox("dry_run")];
-  const take = (/** @type {File[]} */ chosen) => importFiles(chosen, { into: into.value.trim(), book: book.value.trim(), dry_run: dry.checked });
-  return panel("Import",
-    h("div.dropzone", icon("files"), h("p", "Drop files anywhere: lorebooks, character cards, chat logs, spreadsheets, Markdown, or a vault as a ZIP."), fileButton("Choose files", take, { multiple: true, class: "primary" })),
-    h("div.fields", field("Into the campaign", into, "A new name makes one."), field("Into the book", book, "Empty is the file's own.")),
-    field("Only show what would change", dry, "These three apply to files that you choose."));
+  const [into, book, dry] = [
+    input("into", { value: campaign.sample ? "" : campaign.name }),
+    input("book"),
+    checkbox("dry_run"),
+  ];
+  const take = (/** @type {File[]} */ chosen) =>
+    importFiles(chosen, { into: into.value.trim(), book: book.value.trim(), dry_run: dry.checked });
+  return panel(
+    "Import",
+    h(
+      "div.dropzone",
+      icon("files"),
+      h(
+        "p",
+        "Drop files anywhere: lorebooks, character cards, chat logs, spreadsheets, Markdown, or a vault as a ZIP.",
+      ),
+      fileButton("Choose files", take, { multiple: true, class: "primary" }),
+    ),
+    h(
+      "div.fields",
+      field("Into the campaign", into, "A new name makes one."),
+      field("Into the book", book, "Empty is the file's own."),
+    ),
+    field("Only show what would change", dry, "These three apply to files that you choose."),
+  );
 }
 
 /** @param {any[]} books */
@@ -43,22 +63,56 @@ function exporting(books) {
   const format = select("format", FORMATS, { onchange: () => showCard() });
   const showCard = () => (card.required = !(cardField.hidden = format.value !== "card"));
   const run = async (/** @type {Record<string, string>} */ { book }) => {
-    const response = await (card.required ? request("POST", withQuery(`${REST}/export/card`, { book }), card.files[0]) : request("GET", withQuery(`${REST}/export`, { format: format.value, book })));
-    fill(warnings, JSON.parse(response.headers.get("Lorestone-Warnings") ?? "[]").map((/** @type {string} */ warning) => h("li", warning)));
+    const response = await (card.required
+      ? request("POST", withQuery(`${REST}/export/card`, { book }), card.files[0])
+      : request("GET", withQuery(`${REST}/export`, { format: format.value, book })));
+    fill(
+      warnings,
+      JSON.parse(response.headers.get("Lorestone-Warnings") ?? "[]").map((/** @type {string} */ warning) =>
+        h("li", warning),
+      ),
+    );
     const name = decodeURIComponent(response.headers.get("Content-Disposition")?.split("''")[1] ?? "lore");
     const href = URL.createObjectURL(await response.blob());
     h("a", { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   };
   showCard();
-  return panel("Export", form(run, field("As", format), field("Books", select("book", [["", "All of this campaign's"], ...books.map((each) => [each.id, each.name])])), cardField, h("div", submit("Download"))), warnings);
+  return panel(
+    "Export",
+    form(
+      run,
+      field("As", format),
+      field("Books", select("book", [["", "All of this campaign's"], ...books.map((each) => [each.id, each.name])])),
+      cardField,
+      h("div", submit("Download")),
+    ),
+    warnings,
+  );
 }
 
 function backingUp() {
   const restore = async (/** @type {File[]} */ [file]) => {
-    if (!(await confirmed("Replace the whole codex?", `Every campaign is replaced by what ${file.name} holds. The codex as it is now is kept in a file beside it.`, "Replace"))) return;
-    leaveFor("/", `The backup is restored. The codex that it replaced is kept in ${(await put("/api/backup", file)).backup}.`);
+    if (
+      !(await confirmed(
+        "Replace the whole codex?",
+        `Every campaign is replaced by what ${file.name} holds. The codex as it is now is kept in a file beside it.`,
+        "Replace",
+      ))
+    )
+      return;
+    leaveFor(
+      "/",
+      `The backup is restored. The codex that it replaced is kept in ${(await lastly(() => put("/api/backup", file))).backup}.`,
+    );
   };
-  return panel("Backup", h("p.muted", "One file with every campaign, book, chat and version. It holds no keys."),
-    h("div.row", h("a.button", { href: "/api/backup", download: true }, "Download a backup"), fileButton("Restore a backup", restore, { class: "danger" })));
+  return panel(
+    "Backup",
+    h("p.muted", "One file with every campaign, book, chat and version. It holds no keys."),
+    h(
+      "div.row",
+      h("a.button", { href: "/api/backup", download: true }, "Download a backup"),
+      fileButton("Restore a backup", restore, { class: "danger" }),
+    ),
+  );
 }

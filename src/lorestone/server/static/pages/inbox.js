@@ -14,9 +14,21 @@ import { askForPass } from "../parts/passes.js";
 import { tell, warn } from "../shell/notices.js";
 
 const PAGE = 30;
-const STATES = [["open", "Waiting"], ["accepted", "Accepted"], ["rejected", "Rejected"]];
+const STATES = [
+  ["open", "Waiting"],
+  ["accepted", "Accepted"],
+  ["rejected", "Rejected"],
+];
 const KINDS = /** @type {Record<string, string>} */ ({
-  entry: "new entry", update: "update", gap: "gap", contradiction: "contradiction", merge: "duplicate", recap: "recap", keys: "keys", summary: "summary", write: "held write",
+  entry: "new entry",
+  update: "update",
+  gap: "gap",
+  contradiction: "contradiction",
+  merge: "duplicate",
+  recap: "recap",
+  keys: "keys",
+  summary: "summary",
+  write: "held write",
 });
 
 /** @param {import("../core/router.js").Page} page */
@@ -28,17 +40,65 @@ export default async function inbox(page) {
     page.remember(Object.assign(asked, changes));
     return reload();
   };
-  const kinds = select("kind", [["", "Any kind"], ...Object.entries(KINDS)], { value: asked.kind, "aria-label": "Kind", onchange: () => narrow({ kind: kinds.value }) });
-  page.head("Inbox", "What models and checks propose. Nothing changes until you say yes.",
-    linkButton("Ask the librarian", addressOf("librarian")), button("Look for work", () => askForPass(progress), { class: "primary" }));
-  page.add(progress, h("div.row.apart", h("div.row", chips("State", STATES, asked.state, (state) => narrow({ state })), kinds), bulk), list, after);
-  const reload = await page.watch(() => Promise.all([get(`${REST}/inbox`, { ...asked, limit }), asked.state]), async ([{ items, total }, state]) => {
-    const compared = await Promise.all(items.map(changesOf));
-    fillKeyed(list, items, (/** @type {any} */ item) => item.id, (item) => drawItem(item, compared[items.indexOf(item)]));
-    fill(bulk, state === "open" && items.length > 1 && ["Accept", "Reject"].map((verb) => button(`${verb} these ${items.length}`, () => decideAll(verb, items), { class: "small" })));
-    fill(after, total > items.length && h("div.row.centre", button("Show more", () => ((limit += PAGE), reload()))),
-      !total && empty("inbox", state === "open" ? "Nothing is waiting" : `Nothing ${state} yet`, "Suggested entries, contradictions and gaps arrive here as you play, or when you look for work."));
+  const kinds = select("kind", [["", "Any kind"], ...Object.entries(KINDS)], {
+    value: asked.kind,
+    "aria-label": "Kind",
+    onchange: () => narrow({ kind: kinds.value }),
   });
+  page.head(
+    "Inbox",
+    "What models and checks propose. Nothing changes until you say yes.",
+    linkButton("Ask the librarian", addressOf("librarian")),
+    button("Look for work", () => askForPass(progress), { class: "primary" }),
+  );
+  page.add(
+    progress,
+    h(
+      "div.row.apart",
+      h(
+        "div.row",
+        chips("State", STATES, asked.state, (state) => narrow({ state })),
+        kinds,
+      ),
+      bulk,
+    ),
+    list,
+    after,
+  );
+  const reload = await page.watch(
+    () => Promise.all([get(`${REST}/inbox`, { ...asked, limit }), asked.state]),
+    async ([{ items, total }, state]) => {
+      const compared = await Promise.all(items.map(changesOf));
+      fillKeyed(
+        list,
+        items,
+        (/** @type {any} */ item) => item.id,
+        (item) => drawItem(item, compared[items.indexOf(item)]),
+      );
+      fill(
+        bulk,
+        state === "open" &&
+          items.length > 1 &&
+          ["Accept", "Reject"].map((verb) =>
+            button(`${verb} these ${items.length}`, () => decideAll(verb, items), { class: "small" }),
+          ),
+      );
+      fill(
+        after,
+        total > items.length &&
+          h(
+            "div.row.centre",
+            button("Show more", () => ((limit += PAGE), reload())),
+          ),
+        !total &&
+          empty(
+            "inbox",
+            state === "open" ? "Nothing is waiting" : `Nothing ${state} yet`,
+            "Suggested entries, contradictions and gaps arrive here as you play, or when you look for work.",
+          ),
+      );
+    },
+  );
 }
 
 /** @param {string} verb @param {any[]} items */
@@ -52,8 +112,19 @@ async function decideAll(verb, items) {
 /** What accepting would do, entry by entry. @param {any} item */
 function changesOf(item) {
   const byEntry = [...Map.groupBy(item.diffs, (/** @type {any} */ diff) => diff.title)];
-  return Promise.all(byEntry.map(async ([title, diffs]) =>
-    h("div.proposed", byEntry.length > 1 && h("h3", title), await differences(diffs.filter((each) => each.field !== "node_id").map(({ field, before, after }) => ({ name: field, before, after }))))));
+  return Promise.all(
+    byEntry.map(async ([title, diffs]) =>
+      h(
+        "div.proposed",
+        byEntry.length > 1 && h("h3", title),
+        await differences(
+          diffs
+            .filter((each) => each.field !== "node_id")
+            .map(({ field, before, after }) => ({ name: field, before, after })),
+        ),
+      ),
+    ),
+  );
 }
 
 /** @param {any} item @param {HTMLElement[]} changes */
@@ -65,25 +136,70 @@ function drawItem(item, changes) {
     const [change] = item.changes;
     const entryId = change ? change.entry_id : item.entry_id;
     const base = entryId ? flattened(await get(`${REST}/entries/${entryId}`)) : { title: item.title };
-    fill(body, await entryForm({ ...base, ...flattened(change?.fields ?? {}) }, "Save the proposal", async (fields, _values, finish) => finish(await patch(route, { fields })), show));
+    fill(
+      body,
+      await entryForm(
+        { ...base, ...flattened(change?.fields ?? {}) },
+        "Save the proposal",
+        async (fields, _values, finish) => finish(await patch(route, { fields })),
+        show,
+      ),
+    );
     body.querySelector("[name=content]").focus();
   };
   const deciding = () => [
     item.conflict
       ? button("Base it on the entry as it is now", () => patch(route, { rebase: true }), { class: "primary" })
-      : button(item.changes.length ? "Accept" : "Dealt with", async () => (await post(`${route}/accept`), tell(`Accepted: ${item.title}`)), { icon: "check", class: "primary" }),
+      : button(
+          item.changes.length ? "Accept" : "Dealt with",
+          async () => (await post(`${route}/accept`), tell(`Accepted: ${item.title}`)),
+          { icon: "check", class: "primary" },
+        ),
     button("Edit", edit),
-    button("Take it to the librarian", async () => go(addressOf("librarian", { talk: (await post(`${REST}/librarian`, { item: item.id })).id }))),
-    button("Reject", async () => (await post(`${route}/reject`), tell(`Rejected: ${item.title}`, { label: "Undo", work: reopen })), { class: "quiet" }),
+    button("Take it to the librarian", async () =>
+      go(addressOf("librarian", { talk: (await post(`${REST}/librarian`, { item: item.id })).id })),
+    ),
+    button(
+      "Reject",
+      async () => (await post(`${route}/reject`), tell(`Rejected: ${item.title}`, { label: "Undo", work: reopen })),
+      { class: "quiet" },
+    ),
   ];
-  const show = () => fill(body, changes, item.conflict && h("p.notice.warn", item.conflict), h("div.row", item.state === "open" ? deciding() : item.state === "rejected" && button("Reopen", reopen)));
+  const show = () =>
+    fill(
+      body,
+      changes,
+      item.conflict && h("p.notice.warn", item.conflict),
+      h("div.row", item.state === "open" ? deciding() : item.state === "rejected" && button("Reopen", reopen)),
+    );
   show();
-  return h("article.panel", { "aria-label": item.title },
-    h("div.stack.tight",
-      h("div.row.tight", kindMark(KINDS[item.kind] ?? item.kind), item.urgency === "high" && badge("urgent", "bad"), item.count > 1 && badge(`raised ${item.count} times`, "warn"), h("small", item.source && `from ${item.source}, `, when(item.updated_at))),
+  return h(
+    "article.panel",
+    { "aria-label": item.title },
+    h(
+      "div.stack.tight",
+      h(
+        "div.row.tight",
+        kindMark(KINDS[item.kind] ?? item.kind),
+        item.urgency === "high" && badge("urgent", "bad"),
+        item.count > 1 && badge(`raised ${item.count} times`, "warn"),
+        h("small", item.source && `from ${item.source}, `, when(item.updated_at)),
+      ),
       h("h2", { dir: "auto" }, item.entry_id ? entryLink(item.entry_id, item.title) : item.title),
-      h("p", { dir: "auto" }, item.reason)),
+      h("p", { dir: "auto" }, item.reason),
+    ),
     item.passage && h("blockquote", { dir: "auto" }, item.passage),
-    h("div.pair", item.quotes.map((/** @type {any} */ quote) => h("blockquote", { dir: "auto" }, h("p", quote.text), h("small", quote.entry_id ? entryLink(quote.entry_id, quote.source) : quote.source)))),
-    body);
+    h(
+      "div.pair",
+      item.quotes.map((/** @type {any} */ quote) =>
+        h(
+          "blockquote",
+          { dir: "auto" },
+          h("p", quote.text),
+          h("small", quote.entry_id ? entryLink(quote.entry_id, quote.source) : quote.source),
+        ),
+      ),
+    ),
+    body,
+  );
 }

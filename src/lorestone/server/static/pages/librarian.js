@@ -26,29 +26,64 @@ export default async function librarian(page) {
     page.remember({ talk: id });
     return `${ROUTE}/${id}`;
   };
-  const talk = talkView("Ask the librarian", h("p.muted", "Say what the entry should cover, or ask what the lore says of something. The librarian looks it up, and writes a draft."), async (message) => {
-    await keepTyping();
-    await post(`${await route()}/messages`, { message });
-    await reload();
-  });
+  const talk = talkView(
+    "Ask the librarian",
+    h(
+      "p.muted",
+      "Say what the entry should cover, or ask what the lore says of something. The librarian looks it up, and writes a draft.",
+    ),
+    async (message) => {
+      await keepTyping();
+      await post(`${await route()}/messages`, { message });
+      await reload();
+    },
+  );
   const forget = async () => {
     if (!(await confirmed("Delete this conversation?", "An entry that was saved from it stays.", "Delete"))) return;
     await page.leave(() => remove(`${ROUTE}/${id}`), addressOf("librarian"));
   };
   page.head("The librarian", h("a", { href: addressOf("inbox") }, "Back to the inbox"), picker);
-  page.add(h("div.pair.desk", h("section.panel", { "aria-label": "Librarian" }, talk.element), panel("Draft", warning, draft)));
+  page.add(
+    h("div.pair.desk", h("section.panel", { "aria-label": "Librarian" }, talk.element), panel("Draft", warning, draft)),
+  );
 
-  const reload = await page.watch(() => Promise.all([get(ROUTE), id]), async ([every, shown]) => {
-    const current = every.find((/** @type {any} */ each) => each.id === shown) ?? BLANK;
-    if (current === BLANK && shown === id) id = "";
-    const options = [["", "A new conversation"], ...every.map((/** @type {any} */ each) => [each.id, shortened(each.title || "Untitled", 40)])];
-    fill(picker, every.length > 0 && select("talk", options, { value: id, "aria-label": "Conversation", onchange: (/** @type {any} */ event) => go(addressOf("librarian", { talk: event.target.value })) }),
-      id && iconButton("bin", "Delete this conversation", forget));
-    fill(warning, current.secrets_read.length > 0 && h("p.notice.warn", `The librarian has read secrets, which the draft may repeat: ${current.secrets_read.join(", ")}.`));
-    const made = await draftForm(current.draft, route);
-    fillKeyed(draft, [current.draft], () => "draft", () => ((keepTyping = made.keepTyping), h("div", made.element)));
-    await talk.show(current.messages);
-  });
+  const reload = await page.watch(
+    () => Promise.all([get(ROUTE), id]),
+    async ([every, shown]) => {
+      const current = every.find((/** @type {any} */ each) => each.id === shown) ?? BLANK;
+      if (current === BLANK && shown === id) id = "";
+      const options = [
+        ["", "A new conversation"],
+        ...every.map((/** @type {any} */ each) => [each.id, shortened(each.title || "Untitled", 40)]),
+      ];
+      fill(
+        picker,
+        every.length > 0 &&
+          select("talk", options, {
+            value: id,
+            "aria-label": "Conversation",
+            onchange: (/** @type {any} */ event) => go(addressOf("librarian", { talk: event.target.value })),
+          }),
+        id && iconButton("bin", "Delete this conversation", forget),
+      );
+      fill(
+        warning,
+        current.secrets_read.length > 0 &&
+          h(
+            "p.notice.warn",
+            `The librarian has read secrets, which the draft may repeat: ${current.secrets_read.join(", ")}.`,
+          ),
+      );
+      const made = await draftForm(current.draft, route);
+      fillKeyed(
+        draft,
+        [current.draft],
+        () => "draft",
+        () => ((keepTyping = made.keepTyping), h("div", made.element)),
+      );
+      await talk.show(current.messages);
+    },
+  );
 }
 
 /** @param {any} draft @param {() => Promise<string>} route */
@@ -66,11 +101,29 @@ async function draftForm(draft, route) {
       tell(`${entry.title} is in the codex.`, { label: "Open", work: () => go(addressOf("entry", { id: entry.id })) });
     } catch (error) {
       if (!(isConflict(error) && draft.entry_id)) throw error;
-      if (!(await confirmed("Save over the newer version?", `${messageOf(error)} That version stays in its history.`, "Save over it"))) return;
+      if (
+        !(await confirmed(
+          "Save over the newer version?",
+          `${messageOf(error)} That version stays in its history.`,
+          "Save over it",
+        ))
+      )
+        return;
       await patch(`${await route()}/draft`, { rebase: true });
       await save();
     }
   };
-  const element = guarded(form(save, base && h("p.muted", "It revises ", entryLink(base.id, base.title), "."), fields.element, h("div.row", submit("Save to the codex"), button("Keep as a draft", async () => (await keepTyping(), tell("The draft is kept."))))));
+  const element = guarded(
+    form(
+      save,
+      base && h("p.muted", "It revises ", entryLink(base.id, base.title), "."),
+      fields.element,
+      h(
+        "div.row",
+        submit("Save to the codex"),
+        button("Keep as a draft", async () => (await keepTyping(), tell("The draft is kept."))),
+      ),
+    ),
+  );
   return { element, keepTyping };
 }

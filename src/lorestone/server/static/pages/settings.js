@@ -22,7 +22,13 @@ export default async function settings(page) {
   /** @type {Setting[]} */
   let every = [];
   let group = page.query.get("group") ?? "recall";
-  const search = input("query", { type: "search", value: page.query.get("query") ?? "", placeholder: "Search the settings", "aria-label": "Search the settings", oninput: () => draw() });
+  const search = input("query", {
+    type: "search",
+    value: page.query.get("query") ?? "",
+    placeholder: "Search the settings",
+    "aria-label": "Search the settings",
+    oninput: () => draw(),
+  });
   const onlyChanged = checkbox("changed", false, { onchange: () => draw() });
   const [groups, title, list, after] = [h("ul.choices"), h("h2"), h("div.settings"), h("div")];
   const groupOf = (/** @type {Setting} */ setting) => setting.key.split(".")[0];
@@ -30,27 +36,62 @@ export default async function settings(page) {
   const draw = () => {
     const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const searching = words.length > 0 || onlyChanged.checked;
-    const fits = (/** @type {Setting} */ each) => words.every((/** @type {string} */ word) => `${each.key} ${each.help}`.toLowerCase().includes(word)) && (!onlyChanged.checked || (each[layer] ?? each.codex) !== null);
+    const fits = (/** @type {Setting} */ each) =>
+      words.every((/** @type {string} */ word) => `${each.key} ${each.help}`.toLowerCase().includes(word)) &&
+      (!onlyChanged.checked || (each[layer] ?? each.codex) !== null);
     const shown = every.filter((each) => (searching ? fits(each) : groupOf(each) === group));
     const open = (/** @type {string} */ name) => {
       [group, search.value, onlyChanged.checked] = [name, "", false];
       draw();
     };
     page.remember({ for: layer, group, query: search.value });
-    fill(groups, [...new Set(every.map(groupOf))].map((name) => h("li", h("button", { type: "button", "aria-current": !searching && name === group, onclick: () => open(name) }, spoken(name)))));
+    fill(
+      groups,
+      [...new Set(every.map(groupOf))].map((name) =>
+        h(
+          "li",
+          h(
+            "button",
+            { type: "button", "aria-current": !searching && name === group, onclick: () => open(name) },
+            spoken(name),
+          ),
+        ),
+      ),
+    );
     fill(title, searching ? "Found" : spoken(group));
-    fillKeyed(list, shown, (each) => each.key, (each) => h("div", drawSetting(each, each.codex_only ? "codex" : layer, layer)));
+    fillKeyed(
+      list,
+      shown,
+      (each) => each.key,
+      (each) => h("div", drawSetting(each, each.codex_only ? "codex" : layer, layer)),
+    );
     fill(after, !shown.length && empty("search", "No such setting", "Try another word."));
   };
 
-  page.head("Settings", "A campaign inherits from the codex, and the codex from the defaults.",
-    chips("Whose settings", [["campaign", campaign.name], ["codex", "Every campaign"]], layer, (chosen) => go(addressOf("settings", { for: chosen, group, query: search.value }))));
-  page.add(h("div.row", h("div.search.grows", icon("search"), search), h("label.inline", onlyChanged, "Only those changed")),
-    h("div.grouped", h("nav", { "aria-label": "Groups" }, groups), h("section.panel", title, list, after)));
-  await page.watch(() => get(`${APP}/settings`), (loaded) => {
-    every = loaded;
-    draw();
-  });
+  page.head(
+    "Settings",
+    "A campaign inherits from the codex, and the codex from the defaults.",
+    chips(
+      "Whose settings",
+      [
+        ["campaign", campaign.name],
+        ["codex", "Every campaign"],
+      ],
+      layer,
+      (chosen) => go(addressOf("settings", { for: chosen, group, query: search.value })),
+    ),
+  );
+  page.add(
+    h("div.row", h("div.search.grows", icon("search"), search), h("label.inline", onlyChanged, "Only those changed")),
+    h("div.grouped", h("nav", { "aria-label": "Groups" }, groups), h("section.panel", title, list, after)),
+  );
+  await page.watch(
+    () => get(`${APP}/settings`),
+    (loaded) => {
+      every = loaded;
+      draw();
+    },
+  );
 }
 
 /** @param {Setting} setting @param {Layer} layer Where it is written. @param {Layer} shown */
@@ -59,18 +100,35 @@ function drawSetting(setting, layer, shown) {
   const fromCodex = layer === "campaign" && setting.codex !== null;
   const inherited = fromCodex ? setting.codex : setting.default;
   const own = setting[layer] !== null;
-  const { element, read } = controlFor(setting.schema, setting[layer] ?? inherited, { name: key, long: LONG.test(key), unset: "unset" });
+  const { element, read } = controlFor(setting.schema, setting[layer] ?? inherited, {
+    name: key,
+    long: LONG.test(key),
+    unset: "unset",
+  });
   const write = async (/** @type {unknown} */ value) => {
     await patch(layer === "codex" ? "/api/settings" : `${REST}/settings`, { [key]: value });
     release(row);
     tell(`${key} is ${value === null ? "inherited again" : "saved"}.`);
   };
-  const row = guarded(form(() => write(read()),
-    h("div.setting", field(spoken(key.split(".")[1]), element, setting.help)),
-    h("div.row.tight", h("code", key), badge(own ? "set here" : fromCodex ? "from the codex" : "default", own ? "warn" : ""),
-      setting.codex_only && shown === "campaign" && badge("one for all campaigns"),
-      shown === "codex" && setting.campaign !== null && badge(`${campaign.name} has its own`),
-      own && button(`Back to ${shortened(spelt(inherited), 24) || "unset"}`, () => write(null), { class: "small", icon: "undo" }), submit("Save", "primary small"))));
+  const row = guarded(
+    form(
+      () => write(read()),
+      h("div.setting", field(spoken(key.split(".")[1]), element, setting.help)),
+      h(
+        "div.row.tight",
+        h("code", key),
+        badge(own ? "set here" : fromCodex ? "from the codex" : "default", own ? "warn" : ""),
+        setting.codex_only && shown === "campaign" && badge("one for all campaigns"),
+        shown === "codex" && setting.campaign !== null && badge(`${campaign.name} has its own`),
+        own &&
+          button(`Back to ${shortened(spelt(inherited), 24) || "unset"}`, () => write(null), {
+            class: "small",
+            icon: "undo",
+          }),
+        submit("Save", "primary small"),
+      ),
+    ),
+  );
   if (element.matches("select, [type=checkbox]")) element.addEventListener("change", () => row.requestSubmit());
   return row;
 }

@@ -24,14 +24,43 @@ export default async function story(page) {
   const shown = VIEWS.find(({ view }) => view === page.query.get("view")) ?? VIEWS[0];
   const chats = await get(`${REST}/chats`);
   const chat = chats.find((/** @type {any} */ each) => each.id === page.query.get("chat")) ?? chats[0];
-  const picker = select("chat", chats.map((/** @type {any} */ each) => [each.id, `${shortened(each.title, 36)} (${each.length})`]), {
-    value: chat?.id, "aria-label": "Chat", onchange: () => go(addressOf("story", { view: shown.view, chat: picker.value })),
-  });
+  const picker = select(
+    "chat",
+    chats.map((/** @type {any} */ each) => [each.id, `${shortened(each.title, 36)} (${each.length})`]),
+    {
+      value: chat?.id,
+      "aria-label": "Chat",
+      onchange: () => go(addressOf("story", { view: shown.view, chat: picker.value })),
+    },
+  );
   const forget = async () => {
-    if (!(await confirmed(`Forget ${chat.title}?`, "Lorestone's copy of the chat goes, with its feed. Your chat client keeps its own.", "Forget"))) return;
+    if (
+      !(await confirmed(
+        `Forget ${chat.title}?`,
+        "Lorestone's copy of the chat goes, with its feed. Your chat client keeps its own.",
+        "Forget",
+      ))
+    )
+      return;
     await page.leave(() => remove(`${REST}/chats/${chat.id}`), addressOf("story", { view: shown.view }));
   };
-  page.head("Story", "Where it has been, and where it stands.", chat && shown.view !== "trackers" && [picker, iconButton("bin", "Forget this chat", forget)]);
-  page.add(h("nav.tabs", { "aria-label": "Views" }, VIEWS.map(({ view, label }) => h("a", { href: addressOf("story", { view, chat: chat?.id }), "aria-current": view === shown.view ? "page" : null }, label))));
+  page.head(
+    "Story",
+    "Where it has been, and where it stands.",
+    chat && shown.view !== "trackers" && [picker, iconButton("bin", "Forget this chat", forget)],
+  );
+  page.add(
+    h(
+      "nav.tabs",
+      { "aria-label": "Views" },
+      VIEWS.map(({ view, label }) =>
+        h(
+          "a",
+          { href: addressOf("story", { view, chat: chat?.id }), "aria-current": view === shown.view ? "page" : null },
+          label,
+        ),
+      ),
+    ),
+  );
   await shown.draw(page, chat);
 }

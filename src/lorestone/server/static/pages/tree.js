@@ -5,7 +5,19 @@ import { fill, fillKeyed, h, release } from "../core/dom.js";
 import { go, mayDiscard } from "../core/router.js";
 import { addressOf, APP, REST } from "../core/start.js";
 import { entries } from "../core/words.js";
-import { attempt, badge, button, field, form, guarded, input, linkButton, select, submit, textarea } from "../parts/controls.js";
+import {
+  attempt,
+  badge,
+  button,
+  field,
+  form,
+  guarded,
+  input,
+  linkButton,
+  select,
+  submit,
+  textarea,
+} from "../parts/controls.js";
 import { outlineView, pathTo, rowsOf } from "../parts/outline.js";
 import { cardOf, showEntry } from "../parts/reader.js";
 import { treeWork } from "../parts/tree-work.js";
@@ -24,7 +36,12 @@ export default async function tree(page) {
   const [books, shelf] = await Promise.all([get(`${REST}/books`), get(`${APP}/cards`, { limit: 0 })]);
   const named = (/** @type {string | null} */ id) => books.find((/** @type {any} */ each) => each.id === id);
   const book = named(page.query.get("book")) ?? named(shelf.facets.book[0]?.[0]) ?? books[0];
-  const [progress, crumbs, title, body] = [h("div"), h("nav.crumbs", { "aria-label": "Breadcrumbs" }), h("h2", { dir: "auto" }), h("div")];
+  const [progress, crumbs, title, body] = [
+    h("div"),
+    h("nav.crumbs", { "aria-label": "Breadcrumbs" }),
+    h("h2", { dir: "auto" }),
+    h("div"),
+  ];
   const work = book.permission === "read-only" ? undefined : treeWork(book.id, progress);
   let chosenId = page.query.get("at") ?? "book";
   /** @type {Map<string, Row>} */
@@ -36,16 +53,45 @@ export default async function tree(page) {
     page.remember({ book: book.id, at: (chosenId = row.id) });
     await reload();
   };
-  const view = outlineView({ choose, move: work && ((row, target) => attempt(h("div"), () => work.move(row, target))), askWhere: (row) => work?.askWhere(row, rows) });
-  const picker = select("book", books.map((/** @type {any} */ each) => [each.id, each.name]), {
-    value: book.id, "aria-label": "Book", onchange: () => go(addressOf("tree", { book: picker.value })),
+  const view = outlineView({
+    choose,
+    move: work && ((row, target) => attempt(h("div"), () => work.move(row, target))),
+    askWhere: (row) => work?.askWhere(row, rows),
   });
-  page.head("Tree", "How a book is arranged, for you and for a model that browses it.", picker,
-    work ? [button("Undo", work.undo, { icon: "undo", "aria-label": "Undo the last change" }), button("Build", work.build, { class: "primary" })] : badge("read-only"));
-  page.add(progress, h("div.workspace",
-    h("div.panel", input("filter", { type: "search", placeholder: "Filter", "aria-label": "Filter the tree", oninput: (/** @type {any} */ event) => view.filter(event.target.value) }), view.element,
-      work && h("small", "Drag a row onto a category, or press ", h("kbd", "m"), " on it.")),
-    h("section.panel", { "aria-label": "Chosen" }, crumbs, title, body)));
+  const picker = select(
+    "book",
+    books.map((/** @type {any} */ each) => [each.id, each.name]),
+    { value: book.id, "aria-label": "Book", onchange: () => go(addressOf("tree", { book: picker.value })) },
+  );
+  page.head(
+    "Tree",
+    "How a book is arranged, for you and for a model that browses it.",
+    picker,
+    work
+      ? [
+          button("Undo", work.undo, { icon: "undo", "aria-label": "Undo the last change" }),
+          button("Build", work.build, { class: "primary" }),
+        ]
+      : badge("read-only"),
+  );
+  page.add(
+    progress,
+    h(
+      "div.workspace",
+      h(
+        "div.panel",
+        input("filter", {
+          type: "search",
+          placeholder: "Filter",
+          "aria-label": "Filter the tree",
+          oninput: (/** @type {any} */ event) => view.filter(event.target.value),
+        }),
+        view.element,
+        work && h("small", "Drag a row onto a category, or press ", h("kbd", "m"), " on it."),
+      ),
+      h("section.panel", { "aria-label": "Chosen" }, crumbs, title, body),
+    ),
+  );
 
   const load = async () => {
     const [id, outline] = [chosenId, await get(`${REST}/books/${book.id}/tree`)];
@@ -56,25 +102,64 @@ export default async function tree(page) {
     const row = /** @type {Row} */ (rows.get(id) ?? rows.get("book"));
     const current = () => rows.get(row.id) ?? row;
     view.show(row);
-    fill(crumbs, pathTo(row).slice(0, -1).map((each) => button(each.label, () => choose(each), { class: "quiet small" })));
+    fill(
+      crumbs,
+      pathTo(row)
+        .slice(0, -1)
+        .map((each) => button(each.label, () => choose(each), { class: "quiet small" })),
+    );
     fill(title, row.label);
-    if (card) return showEntry(body, card, [
-      work && [button("Move", () => work.askWhere(current(), rows)), button("Summarise again", () => work.summarise(current()))],
-      linkButton("History", addressOf("entry", { id })),
-    ]);
-    const looks = { id: row.id, size: row.size, label: row.label, summary: row.node?.summary, stale: row.node?.stale, siblings: row.parent?.children.map((each) => each.type === "node" && each.id) };
-    fillKeyed(body, [looks], () => row.id, () => h("div.stack", row.type === "node" ? nodePane(current, () => rows, work) : overview(row, book, work)));
+    if (card)
+      return showEntry(body, card, [
+        work && [
+          button("Move", () => work.askWhere(current(), rows)),
+          button("Summarise again", () => work.summarise(current())),
+        ],
+        linkButton("History", addressOf("entry", { id })),
+      ]);
+    const looks = {
+      id: row.id,
+      size: row.size,
+      label: row.label,
+      summary: row.node?.summary,
+      stale: row.node?.stale,
+      siblings: row.parent?.children.map((each) => each.type === "node" && each.id),
+    };
+    fillKeyed(
+      body,
+      [looks],
+      () => row.id,
+      () => h("div.stack", row.type === "node" ? nodePane(current, () => rows, work) : overview(row, book, work)),
+    );
   });
 }
 
 /** @param {Row} row @param {any} book @param {Work} [work] */
 function overview(row, book, work) {
-  if (row.type === "unassigned") return h("p.muted", row.size ? `${entries(row.size)} that no category holds. They are recalled like any other.` : "Every entry has its category.");
-  const advice = row.children.length > 1 ? "Choose a category or an entry." : "It has no categories yet. Build them, or make your own.";
+  if (row.type === "unassigned")
+    return h(
+      "p.muted",
+      row.size
+        ? `${entries(row.size)} that no category holds. They are recalled like any other.`
+        : "Every entry has its category.",
+    );
+  const advice =
+    row.children.length > 1
+      ? "Choose a category or an entry."
+      : "It has no categories yet. Build them, or make your own.";
   return [
     book.description && h("p.prose", { dir: "auto" }, book.description),
-    h("p.muted", `${entries(row.size ?? 0)}. `, work ? advice : "The book is read-only, so you can browse it but not change it."),
-    work && h("div.row", button("New category", () => work.create(row), { icon: "add" }), row.children.length > 1 && button("Write the summaries again", () => work.summarise(row))),
+    h(
+      "p.muted",
+      `${entries(row.size ?? 0)}. `,
+      work ? advice : "The book is read-only, so you can browse it but not change it.",
+    ),
+    work &&
+      h(
+        "div.row",
+        button("New category", () => work.create(row), { icon: "add" }),
+        row.children.length > 1 && button("Write the summaries again", () => work.summarise(row)),
+      ),
   ];
 }
 
@@ -83,22 +168,53 @@ function nodePane(row, rows, work) {
   const { label, summary, stale, size } = row().node;
   if (!work) return [h("p.prose", { dir: "auto" }, summary), h("p.muted", entries(size))];
   const save = async (/** @type {Record<string, string>} */ values) => {
-    await work.change(row(), Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== row().node[name])));
+    await work.change(
+      row(),
+      Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== row().node[name])),
+    );
     release(fields);
   };
-  const fields = guarded(form(save,
-    field("Label", input("label", { value: label, required: true })),
-    field("Summary", textarea("summary", { value: summary }), stale ? "Its entries have changed since this was written." : "What a model reads to decide whether to look inside."),
-    h("div.row", submit("Save"), button("Summarise again", () => work.summarise(row())))));
+  const fields = guarded(
+    form(
+      save,
+      field("Label", input("label", { value: label, required: true })),
+      field(
+        "Summary",
+        textarea("summary", { value: summary }),
+        stale
+          ? "Its entries have changed since this was written."
+          : "What a model reads to decide whether to look inside.",
+      ),
+      h(
+        "div.row",
+        submit("Save"),
+        button("Summarise again", () => work.summarise(row())),
+      ),
+    ),
+  );
   const parent = /** @type {Row} */ (row().parent);
   const place = parent.children.indexOf(row());
-  const shift = (/** @type {string} */ name, /** @type {number} */ to) => parent.children[to]?.type === "node" && button(name, () => work.move(row(), parent, to));
+  const shift = (/** @type {string} */ name, /** @type {number} */ to) =>
+    parent.children[to]?.type === "node" && button(name, () => work.move(row(), parent, to));
   return [
     fields,
     h("h3", "Arrange"),
-    h("div.row", button("New category", () => work.create(row()), { icon: "add" }), button("Move", () => work.askWhere(row(), rows())), shift("Earlier", place - 1), shift("Later", place + 1),
-      button("Delete", () => work.delete(row(), rows()), { class: "danger" })),
-    size > 0 && [h("h3", `Its ${entries(size)}`),
-      h("div.row.tight", FLAGS.map(([flag, ...labels]) => labels.map((text, off) => button(text, () => work.flag(row(), { [flag]: !off }), { class: "small" }))))],
+    h(
+      "div.row",
+      button("New category", () => work.create(row()), { icon: "add" }),
+      button("Move", () => work.askWhere(row(), rows())),
+      shift("Earlier", place - 1),
+      shift("Later", place + 1),
+      button("Delete", () => work.delete(row(), rows()), { class: "danger" }),
+    ),
+    size > 0 && [
+      h("h3", `Its ${entries(size)}`),
+      h(
+        "div.row.tight",
+        FLAGS.map(([flag, ...labels]) =>
+          labels.map((text, off) => button(text, () => work.flag(row(), { [flag]: !off }), { class: "small" })),
+        ),
+      ),
+    ],
   ];
 }

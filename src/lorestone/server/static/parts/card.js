@@ -23,7 +23,9 @@ export const badgesOf = ({ entry, writable }) => [
 /** @param {Card} card */
 export const labelsOf = ({ entry }) => [
   entry.thread && h("a.tag", { href: addressOf("codex", { thread: entry.thread }) }, `↝ ${entry.thread}`),
-  entry.tags.slice(0, 6).map((/** @type {string} */ tag) => h("a.tag", { href: addressOf("codex", { tag }) }, `#${tag}`)),
+  entry.tags
+    .slice(0, 6)
+    .map((/** @type {string} */ tag) => h("a.tag", { href: addressOf("codex", { tag }) }, `#${tag}`)),
 ];
 
 /** @param {Card} card */
@@ -43,21 +45,38 @@ export function drawCard(card) {
   const { entry, label } = card;
   const element = h("article.card", { "--hue": hueOf(entry.kind), "aria-label": label });
   const edit = async () => {
-    fill(element, h("h2", { dir: "auto" }, label), await editor(entry.id, () => {
-      show();
-      find("footer button", element)?.focus();
-    }));
+    fill(
+      element,
+      h("h2", { dir: "auto" }, label),
+      await editor(entry.id, () => {
+        show();
+        find("footer button", element)?.focus();
+      }),
+    );
     find("[name=content]", element).focus();
   };
-  const actions = () => entry.deleted
-    ? button("Restore", () => restore(card), { icon: "undo" })
-    : [iconButton("edit", `Edit ${label}`, edit), iconButton("bin", `Put ${label} in the bin`, () => putInBin(card))];
-  const show = () => fill(element,
-    h("header.row.tight", kindMark(entry.kind), badgesOf(card), card.relevance !== null && h("span.relevance", { "--share": card.relevance }, percent(card.relevance))),
-    h("h2", entryLink(entry.id, label)),
-    card.reasons.length && h("p.reasons", card.reasons.join(" · ")),
-    prose(card.html),
-    h("footer", h("div.row.tight", when(entry.updated_at), labelsOf(card)), card.writable && h("div.actions", actions())));
+  const actions = () =>
+    entry.deleted
+      ? button("Restore", () => restore(card), { icon: "undo" })
+      : [iconButton("edit", `Edit ${label}`, edit), iconButton("bin", `Put ${label} in the bin`, () => putInBin(card))];
+  const show = () =>
+    fill(
+      element,
+      h(
+        "header.row.tight",
+        kindMark(entry.kind),
+        badgesOf(card),
+        card.relevance !== null && h("span.relevance", { "--share": card.relevance }, percent(card.relevance)),
+      ),
+      h("h2", entryLink(entry.id, label)),
+      card.reasons.length && h("p.reasons", card.reasons.join(" · ")),
+      prose(card.html),
+      h(
+        "footer",
+        h("div.row.tight", when(entry.updated_at), labelsOf(card)),
+        card.writable && h("div.actions", actions()),
+      ),
+    );
   show();
   return element;
 }

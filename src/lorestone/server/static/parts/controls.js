@@ -63,10 +63,14 @@ export function form(work, ...children) {
     event.preventDefault();
     fill(problem);
     const control = element.querySelector("[type=submit]") ?? element;
-    attempt(control, () => work(Object.fromEntries(new FormData(element))), (message) => {
-      fill(problem, message);
-      problem.scrollIntoView({ block: "nearest" });
-    });
+    attempt(
+      control,
+      () => work(Object.fromEntries(new FormData(element))),
+      (message) => {
+        fill(problem, message);
+        problem.scrollIntoView({ block: "nearest" });
+      },
+    );
   });
   element.addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) element.requestSubmit();
@@ -74,7 +78,7 @@ export function form(work, ...children) {
   return element;
 }
 
-/** Marks a form as holding unsaved typing, until it is released. @param {HTMLElement} element */
+/** Marks a form as holding unsaved typing, until it is released. @param {HTMLFormElement} element */
 export function guarded(element) {
   element.addEventListener("input", () => element.toggleAttribute("data-unsaved", true));
   return element;
@@ -83,21 +87,27 @@ export function guarded(element) {
 /** @param {Child} label @param {HTMLElement} control @param {Child} [help] */
 export function field(label, control, help) {
   const note = help ? h("small", { id: freshId() }, typeof help === "string" ? withCode(help) : help) : null;
-  const target = control.matches("input, select, textarea, [role=group]") ? control : control.querySelector("input, textarea") ?? control;
+  const target = control.matches("input, select, textarea, [role=group]")
+    ? control
+    : (control.querySelector("input, textarea") ?? control);
   const name = h("label", { id: freshId(), for: (target.id ||= freshId()) }, label);
   if (target.matches("[role=group]")) target.setAttribute("aria-labelledby", name.id);
   if (note) target.setAttribute("aria-describedby", note.id);
-  return control.matches("[type=checkbox]") ? h("div.field.ticked", control, name, note) : h("div.field", name, control, note);
+  return control.matches("[type=checkbox]")
+    ? h("div.field.ticked", control, name, note)
+    : h("div.field", name, control, note);
 }
 
 /** @param {string} name @param {Record<string, any>} [attributes] */
-export const input = (name, attributes) => h("input", { name, type: "text", autocomplete: "off", dir: "auto", ...attributes });
+export const input = (name, attributes) =>
+  h("input", { name, type: "text", autocomplete: "off", dir: "auto", ...attributes });
 
 /** @param {string} name @param {Record<string, any>} [attributes] */
 export const textarea = (name, attributes) => h("textarea", { name, dir: "auto", ...attributes });
 
 /** @param {string} name @param {boolean} [checked] @param {Record<string, any>} [attributes] */
-export const checkbox = (name, checked = false, attributes = {}) => h("input", { name, type: "checkbox", checked, ...attributes });
+export const checkbox = (name, checked = false, attributes = {}) =>
+  h("input", { name, type: "checkbox", checked, ...attributes });
 
 /** A switch that acts at once, and springs back if that fails. @param {string} name @param {boolean} checked @param {(on: boolean) => unknown} work */
 export function toggle(name, checked, work) {
@@ -117,20 +127,28 @@ export function toggle(name, checked, work) {
 /** @param {string} name @param {(string | string[])[]} options Values, or pairs of value and label. @param {Record<string, any>} [attributes] */
 export function select(name, options, attributes) {
   const choices = options.map((each) => (typeof each === "string" ? [each, each] : each));
-  return h("select", { name, ...attributes }, choices.map(([value, label]) => h("option", { value }, label)));
+  return h(
+    "select",
+    { name, ...attributes },
+    choices.map(([value, label]) => h("option", { value }, label)),
+  );
 }
 
 /** Buttons of which one is pressed. @param {string} label @param {string[][]} options @param {string} chosen @param {(value: string) => unknown} choose */
 export function chips(label, options, chosen, choose) {
   const buttons = options.map(([value, text]) =>
-    h("button.chip", {
-      type: "button",
-      "aria-pressed": value === chosen,
-      onclick() {
-        buttons.forEach((each, place) => (each.ariaPressed = String(options[place][0] === value)));
-        choose(value);
+    h(
+      "button.chip",
+      {
+        type: "button",
+        "aria-pressed": value === chosen,
+        onclick() {
+          buttons.forEach((each, place) => (each.ariaPressed = String(options[place][0] === value)));
+          choose(value);
+        },
       },
-    }, text),
+      text,
+    ),
   );
   return h("div.row.tight", { role: "group", "aria-label": label }, buttons);
 }
@@ -155,7 +173,12 @@ export const panel = (title, ...children) => h("section.panel", h("h2", { dir: "
 export function folded(summary, draw, open = false) {
   const body = h("div.stack");
   const element = h("details", { open }, h("summary", summary), body);
-  const load = () => attempt(body, async () => fill(body, await draw()), (message) => fill(body, h("p.problem", message)));
+  const load = () =>
+    attempt(
+      body,
+      async () => fill(body, await draw()),
+      (message) => fill(body, h("p.problem", message)),
+    );
   if (open) load();
   else element.addEventListener("toggle", load, { once: true });
   return element;
@@ -182,8 +205,29 @@ export function copyable(text, what) {
 
 /** @param {string} label @param {string[]} heads @param {Child[][]} rows */
 export const table = (label, heads, rows) =>
-  h("div.scrolls", { tabindex: 0, role: "group", "aria-label": label },
-    h("table", h("thead", h("tr", heads.map((head) => h("th", head)))), h("tbody", rows.map((cells) => h("tr", cells.map((cell) => h("td", cell)))))));
+  h(
+    "div.scrolls",
+    { tabindex: 0, role: "group", "aria-label": label },
+    h(
+      "table",
+      h(
+        "thead",
+        h(
+          "tr",
+          heads.map((head) => h("th", head)),
+        ),
+      ),
+      h(
+        "tbody",
+        rows.map((cells) =>
+          h(
+            "tr",
+            cells.map((cell) => h("td", cell)),
+          ),
+        ),
+      ),
+    ),
+  );
 
 /** @param {string} label @param {(files: File[]) => unknown} take @param {{accept?: string, multiple?: boolean, class?: string}} [options] */
 export function fileButton(label, take, { class: kind, ...attributes } = {}) {

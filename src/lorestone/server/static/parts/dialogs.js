@@ -8,8 +8,13 @@ import { button, form, iconButton, submit } from "./controls.js";
 /** @param {string} title @param {Child[]} children @returns {HTMLDialogElement} */
 export function openDialog(title, ...children) {
   const heading = h("h2", { id: freshId(), dir: "auto" }, title);
-  const dialog = h("dialog", { "aria-labelledby": heading.id, onclose: () => dialog.remove() },
-    heading, h("div.stack", children), iconButton("close", "Close", () => dialog.close()));
+  const dialog = h(
+    "dialog",
+    { "aria-labelledby": heading.id, onclose: () => dialog.remove() },
+    heading,
+    h("div.stack", children),
+    iconButton("close", "Close", () => dialog.close()),
+  );
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
@@ -27,10 +32,22 @@ export function ask(title, fields, verb, work, kind = "primary") {
       resolve(await work(values));
       dialog.close();
     };
-    const dialog = openDialog(title, form(finish, fields, h("div.row.end", button("Cancel", () => dialog.close()), submit(verb, kind))));
+    const dialog = openDialog(
+      title,
+      form(
+        finish,
+        fields,
+        h(
+          "div.row.end",
+          button("Cancel", () => dialog.close()),
+          submit(verb, kind),
+        ),
+      ),
+    );
     dialog.addEventListener("close", () => resolve(undefined));
   });
 }
 
 /** @param {string} title @param {Child} consequence @param {string} verb */
-export const confirmed = async (title, consequence, verb) => Boolean(await ask(title, h("p", consequence), verb, () => true, "danger"));
+export const confirmed = async (title, consequence, verb) =>
+  Boolean(await ask(title, h("p", consequence), verb, () => true, "danger"));

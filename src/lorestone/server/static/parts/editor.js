@@ -20,12 +20,19 @@ import { blankEntry, entryFields, flattened, labelOf, nested, same } from "./ent
  */
 export async function entryForm(lore, verb, save, done, more) {
   const fields = await entryFields(lore);
-  const finish = (/** @type {any} */ result) => {
+  const finish = (/** @type {any} */ result = undefined) => {
     release(element);
     done(result);
   };
   const cancel = async () => (await mayDiscard(holder)) && finish();
-  const element = guarded(form((values) => save(fields.changes(), values, finish), fields.element, more, h("div.row", submit(verb), button("Cancel", cancel))));
+  const element = guarded(
+    form(
+      (values) => save(fields.changes(), values, finish),
+      fields.element,
+      more,
+      h("div.row", submit(verb), button("Cancel", cancel)),
+    ),
+  );
   element.toggleAttribute("data-held");
   const holder = h("div.editor", element);
   return holder;
@@ -35,10 +42,25 @@ export async function entryForm(lore, verb, save, done, more) {
 export function composer(books, done, preset = {}) {
   const writable = books.filter((book) => book.permission !== "read-only");
   const value = writable.some((book) => book.id === campaign.own_book_id) ? campaign.own_book_id : writable[0]?.id;
-  const choice = writable.length > 1 && field("Book", select("book", writable.map((book) => [book.id, book.name]), { value }));
-  return entryForm(preset, "Add to the codex", async (changes, { book = value }, finish) => {
-    finish(await post(`${REST}/entries`, { ...preset, ...nested(changes), book }));
-  }, done, choice);
+  const choice =
+    writable.length > 1 &&
+    field(
+      "Book",
+      select(
+        "book",
+        writable.map((book) => [book.id, book.name]),
+        { value },
+      ),
+    );
+  return entryForm(
+    preset,
+    "Add to the codex",
+    async (changes, { book = value }, finish) => {
+      finish(await post(`${REST}/entries`, { ...preset, ...nested(changes), book }));
+    },
+    done,
+    choice,
+  );
 }
 
 /** @param {string} id @param {(entry?: Entry) => void} done */
@@ -48,21 +70,27 @@ export async function editor(id, done) {
   const clash = h("div");
   /** @type {Conflict | undefined} */
   let conflict;
-  return entryForm(base, "Save", async (typed, _values, finish) => {
-    const changes = Object.fromEntries(Object.entries(typed).filter(([name]) => !conflict?.yields(name)));
-    if (!Object.keys(changes).length) return finish();
-    try {
-      const theirs = conflict?.theirs ?? base;
-      const entry = await patch(route, { ...nested(changes), version: theirs.version });
-      finish(theirs.deleted ? await post(`${route}/restore`) : entry);
-      tell("Saved.");
-    } catch (error) {
-      if (!isConflict(error)) throw error;
-      conflict = await conflictView(base, await get(route), typed);
-      fill(clash, conflict.element);
-      conflict.element.focus();
-    }
-  }, done, clash);
+  return entryForm(
+    base,
+    "Save",
+    async (typed, _values, finish) => {
+      const changes = Object.fromEntries(Object.entries(typed).filter(([name]) => !conflict?.yields(name)));
+      if (!Object.keys(changes).length) return finish();
+      try {
+        const theirs = conflict?.theirs ?? base;
+        const entry = await patch(route, { ...nested(changes), version: theirs.version });
+        finish(theirs.deleted ? await post(`${route}/restore`) : entry);
+        tell("Saved.");
+      } catch (error) {
+        if (!isConflict(error)) throw error;
+        conflict = await conflictView(base, await get(route), typed);
+        fill(clash, conflict.element);
+        conflict.element.focus();
+      }
+    },
+    done,
+    clash,
+  );
 }
 
 /** @typedef {{element: HTMLElement, theirs: Entry, yields: (name: string) => boolean}} Conflict */
@@ -73,13 +101,37 @@ async function conflictView(base, theirs, mine) {
   const changed = Object.keys(await blankEntry()).filter((name) => !same(before[name], after[name]));
   const clashing = changed.filter((name) => name in mine && !same(mine[name], after[name]));
   const side = (/** @type {string} */ name, /** @type {string} */ value, /** @type {unknown} */ text) =>
-    h("label.option", h("input", { type: "radio", name: `keep:${name}`, value, checked: value === "Yours" }), h("strong", value), h("span.text", { dir: "auto" }, spelt(text)));
-  const element = h("section.conflict.stack", { tabindex: -1, "aria-label": "Conflict" },
+    h(
+      "label.option",
+      h("input", { type: "radio", name: `keep:${name}`, value, checked: value === "Yours" }),
+      h("strong", value),
+      h("span.text", { dir: "auto" }, spelt(text)),
+    );
+  const element = h(
+    "section.conflict.stack",
+    { tabindex: -1, "aria-label": "Conflict" },
     h("h3", "Someone else saved this entry first"),
-    h("p", "Nothing that you typed is lost. ", clashing.length ? "Choose a side, or work their words into yours above, and save again." : "You changed different things, so saving again keeps both.",
-      theirs.deleted && " They put it in the bin, and saving takes it out."),
-    clashing.map((name) => h("fieldset", h("legend", labelOf(name)), h("div.pair", side(name, "Yours", mine[name]), side(name, "Theirs", after[name])))),
-    changed.length && [h("h4", "What they changed"), await differences(changed.map((name) => ({ name, before: before[name], after: after[name] })))]);
-  const yields = (/** @type {string} */ name) => Boolean(element.querySelector(`[name="keep:${name}"][value=Theirs]:checked`));
+    h(
+      "p",
+      "Nothing that you typed is lost. ",
+      clashing.length
+        ? "Choose a side, or work their words into yours above, and save again."
+        : "You changed different things, so saving again keeps both.",
+      theirs.deleted && " They put it in the bin, and saving takes it out.",
+    ),
+    clashing.map((name) =>
+      h(
+        "fieldset",
+        h("legend", labelOf(name)),
+        h("div.pair", side(name, "Yours", mine[name]), side(name, "Theirs", after[name])),
+      ),
+    ),
+    changed.length && [
+      h("h4", "What they changed"),
+      await differences(changed.map((name) => ({ name, before: before[name], after: after[name] }))),
+    ],
+  );
+  const yields = (/** @type {string} */ name) =>
+    Boolean(element.querySelector(`[name="keep:${name}"][value=Theirs]:checked`));
   return { element, theirs, yields };
 }

@@ -8,8 +8,19 @@ import { controlFor } from "./schema-controls.js";
 
 /** @type {Record<string, Record<string, string>>} Help by field, by section. The first section is always open. */
 const SECTIONS = {
-  "": { title: "", kind: "", thread: "", content: "Markdown. [[A title]] links to another entry.", keys: "Words that call it up. Enter ends each.", tags: "" },
-  "Names and links": { summary: "One line, for a model that chooses among many entries.", aliases: "Other names for it.", links: "Titles of related entries." },
+  "": {
+    title: "",
+    kind: "",
+    thread: "",
+    content: "Markdown. [[A title]] links to another entry.",
+    keys: "Words that call it up. Enter ends each.",
+    tags: "",
+  },
+  "Names and links": {
+    summary: "One line, for a model that chooses among many entries.",
+    aliases: "Other names for it.",
+    links: "Titles of related entries.",
+  },
   "Who may see it": {
     enabled: "Off, it never goes in.",
     locked: "No model may change it.",
@@ -60,10 +71,28 @@ const SECTIONS = {
     "placement.order": "Higher is printed later.",
     "placement.template": "",
   },
-  "Tracker and recap": { tracked: "Always before the writer.", fields: "A tracker's typed fields.", values: "By field. The Story page has a form for them.", recap: "Whether it tells a part of a chat." },
-  "From its file": { source_id: "The id that its file gave it.", extras: "What its file held besides. An export gives it back." },
+  "Tracker and recap": {
+    tracked: "Always before the writer.",
+    fields: "A tracker's typed fields.",
+    values: "By field. The Story page has a form for them.",
+    recap: "Whether it tells a part of a chat.",
+  },
+  "From its file": {
+    source_id: "The id that its file gave it.",
+    extras: "What its file held besides. An export gives it back.",
+  },
 };
-const WIDE = new Set(["content", "summary", "rules.gates", "rules.also_scan", "placement.template", "fields", "values", "recap", "extras"]);
+const WIDE = new Set([
+  "content",
+  "summary",
+  "rules.gates",
+  "rules.also_scan",
+  "placement.template",
+  "fields",
+  "values",
+  "recap",
+  "extras",
+]);
 const LONG = new Set(["content", "summary", "placement.template"]);
 const NESTED = ["rules", "placement"];
 
@@ -75,8 +104,13 @@ export const labelOf = (name) => spoken(name.split(".").pop() ?? name);
 
 /** Spells nested fields as `rules.sticky`. @param {Record<string, any>} lore @returns {Record<string, any>} */
 export const flattened = (lore) =>
-  Object.fromEntries(Object.entries(lore).flatMap(([name, value]) =>
-    NESTED.includes(name) ? Object.entries(value).map(([inner, each]) => [`${name}.${inner}`, each]) : [[name, value]]));
+  Object.fromEntries(
+    Object.entries(lore).flatMap(([name, value]) =>
+      NESTED.includes(name)
+        ? Object.entries(value).map(([inner, each]) => [`${name}.${inner}`, each])
+        : [[name, value]],
+    ),
+  );
 
 /** @param {Record<string, any>} flat */
 export function nested(flat) {
@@ -107,7 +141,12 @@ export async function entryFields(lore) {
   const draw = (/** @type {[string, string]} */ [name, help]) => {
     const [outer, inner] = name.split(".");
     const schema = inner ? definitions[spoken(outer)].properties[inner] : properties[name];
-    const { element, read } = controlFor(schema, values[name], { name, long: LONG.has(name), unset: inner ? "inherited" : "", definitions });
+    const { element, read } = controlFor(schema, values[name], {
+      name,
+      long: LONG.has(name),
+      unset: inner ? "inherited" : "",
+      definitions,
+    });
     // Read back, since a control may respell what it was given, as it does line ends.
     controls.set(name, { read, first: read() });
     const made = field(labelOf(name), element, help);
@@ -120,7 +159,14 @@ export async function entryFields(lore) {
   });
   const element = h("div.entry-fields", sections);
   // A browser can't point at a bad value in a closed section.
-  element.addEventListener("invalid", (/** @type {any} */ event) => event.target.closest("details")?.toggleAttribute("open", true), true);
-  const changes = () => Object.fromEntries([...controls].filter(([, { read, first }]) => !same(read(), first)).map(([name, { read }]) => [name, read()]));
+  element.addEventListener(
+    "invalid",
+    (/** @type {any} */ event) => event.target.closest("details")?.toggleAttribute("open", true),
+    true,
+  );
+  const changes = () =>
+    Object.fromEntries(
+      [...controls].filter(([, { read, first }]) => !same(read(), first)).map(([name, { read }]) => [name, read()]),
+    );
   return { element, changes };
 }

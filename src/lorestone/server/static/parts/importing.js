@@ -13,9 +13,15 @@ import { ask, confirmed, openDialog } from "./dialogs.js";
 export async function importFiles(files, options = {}) {
   const into = options.into || (campaign.sample ? await chooseCampaign(files[0]) : campaign.name);
   if (!into) return;
-  const places = files.map((file) => h("section.stack.tight", h("h3", file.name), h("progress", { "aria-label": `Importing ${file.name}` })));
+  const places = files.map((file) =>
+    h("section.stack.tight", h("h3", file.name), h("progress", { "aria-label": `Importing ${file.name}` })),
+  );
   const actions = h("div.row.end");
-  const dialog = openDialog(options.dry_run ? "What an import would do" : "Import", h("div.stack", { role: "status" }, places), actions);
+  const dialog = openDialog(
+    options.dry_run ? "What an import would do" : "Import",
+    h("div.stack", { role: "status" }, places),
+    actions,
+  );
   let landed = "";
   for (const [place, file] of files.entries()) {
     const told = await send(file, into, options).then(
@@ -25,35 +31,67 @@ export async function importFiles(files, options = {}) {
     fill(places[place], h("h3", file.name), told);
   }
   const elsewhere = landed && landed !== campaign.name && !options.dry_run;
-  fill(actions, button("Done", () => dialog.close()), elsewhere && linkButton(`Open ${landed}`, addressOf("codex", {}, landed), "primary"));
+  fill(
+    actions,
+    button("Done", () => dialog.close()),
+    elsewhere && linkButton(`Open ${landed}`, addressOf("codex", {}, landed), "primary"),
+  );
 }
 
 /** Someone's own lore seldom belongs in the sample. @param {File} file */
 function chooseCampaign(file) {
-  const value = file.name.replace(/\.[^.]*$/, "").replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").toLowerCase();
+  const value = file.name
+    .replace(/\.[^.]*$/, "")
+    .replace(/[^\p{L}\p{N}]+/gu, "-")
+    .replace(/^-|-$/g, "")
+    .toLowerCase();
   const help = `A new name makes a new campaign. Type ${campaign.name} to add it to the sample.`;
-  return ask("Import into which campaign?", field("Campaign", input("name", { value, required: true }), help), "Import", ({ name }) => name.trim());
+  return ask(
+    "Import into which campaign?",
+    field("Campaign", input("name", { value, required: true }), help),
+    "Import",
+    ({ name }) => name.trim(),
+  );
 }
 
 /** @param {File} file @param {string} into @param {Options} options */
 async function send(file, into, { book, dry_run }) {
   /** @param {boolean} merge */
-  const upload = (merge) => post(withQuery(`/api/campaigns/${encodeURIComponent(into)}/import`, { name: file.name, book, dry_run, merge }), file);
+  const upload = (merge) =>
+    post(
+      withQuery(`/api/campaigns/${encodeURIComponent(into)}/import`, { name: file.name, book, dry_run, merge }),
+      file,
+    );
   try {
     return await upload(false);
   } catch (error) {
-    if (isConflict(error) && (await confirmed(`Merge it into ${into}?`, `${file.name} was exported from another campaign.`, "Merge"))) return upload(true);
+    if (
+      isConflict(error) &&
+      (await confirmed(`Merge it into ${into}?`, `${file.name} was exported from another campaign.`, "Merge"))
+    )
+      return upload(true);
     throw error;
   }
 }
 
 /** @param {any} report */
 function reportOf(report) {
-  const tallies = ["added", "updated", "unchanged", "removed"].filter((name) => report[name]).map((name) => `${report[name]} ${name}`);
+  const tallies = ["added", "updated", "unchanged", "removed"]
+    .filter((name) => report[name])
+    .map((name) => `${report[name]} ${name}`);
   if (report.messages) tallies.push(count(report.messages, "message"));
   if (report.character) tallies.push(`the character ${report.character}`);
   return [
-    h("p", h("strong", tallies.join(", ") || "Nothing new"), ` · read as ${report.format}`, report.book && `, into the book ${report.book}`),
-    report.warnings.length && h("ul.warnings", report.warnings.map((/** @type {string} */ warning) => h("li", warning))),
+    h(
+      "p",
+      h("strong", tallies.join(", ") || "Nothing new"),
+      ` · read as ${report.format}`,
+      report.book && `, into the book ${report.book}`,
+    ),
+    report.warnings.length &&
+      h(
+        "ul.warnings",
+        report.warnings.map((/** @type {string} */ warning) => h("li", warning)),
+      ),
   ];
 }

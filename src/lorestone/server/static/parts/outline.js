@@ -23,12 +23,14 @@ export function rowsOf(outline) {
   const rows = new Map();
   /** @param {Row | null} parent @param {Omit<Row, "parent" | "children">} fields */
   const add = (parent, fields) => {
+    /** @type {Row} */
     const row = { ...fields, parent, children: [] };
     rows.set(row.id, row);
     parent?.children.push(row);
     return row;
   };
-  const addEntries = (/** @type {Row} */ parent, /** @type {any[]} */ some) => some.forEach(({ id, title }) => add(parent, { id, type: "entry", label: title }));
+  const addEntries = (/** @type {Row} */ parent, /** @type {any[]} */ some) =>
+    some.forEach(({ id, title }) => add(parent, { id, type: "entry", label: title }));
   const addNode = (/** @type {Row} */ parent, /** @type {any} */ node) => {
     const row = add(parent, { id: node.id, type: "node", label: node.label, size: node.size, node });
     node.children.forEach((/** @type {any} */ child) => addNode(row, child));
@@ -36,7 +38,10 @@ export function rowsOf(outline) {
   };
   const book = add(null, { id: "book", type: "book", label: outline.book });
   outline.nodes.forEach((/** @type {any} */ node) => addNode(book, node));
-  addEntries(add(book, { id: "unassigned", type: "unassigned", label: "Unassigned", size: outline.unassigned.length }), outline.unassigned);
+  addEntries(
+    add(book, { id: "unassigned", type: "unassigned", label: "Unassigned", size: outline.unassigned.length }),
+    outline.unassigned,
+  );
   book.size = book.children.reduce((sum, child) => sum + (child.size ?? 0), 0);
   return rows;
 }
@@ -46,7 +51,10 @@ export const pathTo = (row) => (row.parent ? [...pathTo(row.parent), row] : [row
 
 /** @param {Row} row @param {Row} target */
 export const canMove = (row, target) =>
-  target !== row.parent && (row.type === "entry" ? ["node", "unassigned"].includes(target.type) : row.type === "node" && ["node", "book"].includes(target.type) && !pathTo(target).includes(row));
+  target !== row.parent &&
+  (row.type === "entry"
+    ? ["node", "unassigned"].includes(target.type)
+    : row.type === "node" && ["node", "book"].includes(target.type) && !pathTo(target).includes(row));
 
 /**
  * @param {{choose: (row: Row) => unknown, move?: (row: Row, target: Row) => unknown, askWhere?: (row: Row) => unknown}} acts
@@ -70,7 +78,9 @@ export function outlineView({ choose, move, askWhere }) {
     const shown = children.filter((child, place) => place < length || child.type !== "entry" || child === state.chosen);
     const left = children.length - shown.length;
     /** @type {Row[]} */
-    const more = left ? [{ id: `more:${row.id}`, type: "more", label: `${figure(left)} more…`, parent: row, children: [] }] : [];
+    const more = left
+      ? [{ id: `more:${row.id}`, type: "more", label: `${figure(left)} more…`, parent: row, children: [] }]
+      : [];
     return [row, ...shown.flatMap(visible), ...more];
   };
   const fold = (/** @type {Row} */ row, opened = !open.has(row.id)) => {
@@ -83,7 +93,8 @@ export function outlineView({ choose, move, askWhere }) {
     lengths.set(row.parent.id, (lengths.get(row.parent.id) ?? SHOWN_AT_FIRST) * 3);
     draw();
   };
-  const focus = (/** @type {Row | null | undefined} */ row) => row && element.querySelector(`[data-key="${CSS.escape(row.id)}"]`)?.focus();
+  const focus = (/** @type {Row | null | undefined} */ row) =>
+    row && element.querySelector(`[data-key="${CSS.escape(row.id)}"]`)?.focus();
 
   /** @param {Row} row @param {number} place @param {Row[]} shown */
   const drawRow = (row, place, shown) => {
@@ -102,30 +113,44 @@ export function outlineView({ choose, move, askWhere }) {
       m: () => movable && askWhere?.(row),
     };
     const takes = () => state.dragged && canMove(state.dragged, row);
-    const line = h("div.line", {
-      role: "treeitem", "data-key": row.id, "data-type": row.type, "aria-label": row.label, "--depth": pathTo(row).length - 1, "aria-level": pathTo(row).length,
-      "aria-expanded": folds ? isOpen(row) : null, "aria-selected": row === state.chosen, draggable: String(movable),
-      tabindex: row === (shown.find((each) => each === state.chosen) ?? shown[0]) ? 0 : -1,
-      onclick: (/** @type {any} */ event) => (event.target.closest(".twist") && folds ? fold(row) : activate(row)),
-      onkeydown(/** @type {KeyboardEvent} */ event) {
-        if (!keys[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
-        event.preventDefault();
-        keys[event.key]();
+    const line = h(
+      "div.line",
+      {
+        role: "treeitem",
+        "data-key": row.id,
+        "data-type": row.type,
+        "aria-label": row.label,
+        "--depth": pathTo(row).length - 1,
+        "aria-level": pathTo(row).length,
+        "aria-expanded": folds ? isOpen(row) : null,
+        "aria-selected": row === state.chosen,
+        draggable: String(movable),
+        tabindex: row === (shown.find((each) => each === state.chosen) ?? shown[0]) ? 0 : -1,
+        onclick: (/** @type {any} */ event) => (event.target.closest(".twist") && folds ? fold(row) : activate(row)),
+        onkeydown(/** @type {KeyboardEvent} */ event) {
+          if (!keys[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
+          event.preventDefault();
+          keys[event.key]();
+        },
+        ondragstart(/** @type {DragEvent} */ event) {
+          state.dragged = row;
+          event.dataTransfer?.setData("text/plain", row.label);
+        },
+        ondragend: () => (state.dragged = undefined),
+        ondragover: (/** @type {DragEvent} */ event) =>
+          takes() && (event.preventDefault(), line.classList.add("target")),
+        ondragleave: () => line.classList.remove("target"),
+        ondrop(/** @type {DragEvent} */ event) {
+          line.classList.remove("target");
+          if (!state.dragged || !takes()) return;
+          event.preventDefault();
+          move?.(state.dragged, row);
+        },
       },
-      ondragstart(/** @type {DragEvent} */ event) {
-        state.dragged = row;
-        event.dataTransfer?.setData("text/plain", row.label);
-      },
-      ondragend: () => (state.dragged = undefined),
-      ondragover: (/** @type {DragEvent} */ event) => takes() && (event.preventDefault(), line.classList.add("target")),
-      ondragleave: () => line.classList.remove("target"),
-      ondrop(/** @type {DragEvent} */ event) {
-        line.classList.remove("target");
-        if (!state.dragged || !takes()) return;
-        event.preventDefault();
-        move?.(state.dragged, row);
-      },
-    }, h("span.twist", folds && icon(isOpen(row) ? "down" : "next")), h("span.label", { dir: "auto" }, row.label), row.size !== undefined && h("small", figure(row.size)));
+      h("span.twist", folds && icon(isOpen(row) ? "down" : "next")),
+      h("span.label", { dir: "auto" }, row.label),
+      row.size !== undefined && h("small", figure(row.size)),
+    );
     return line;
   };
   const draw = () => state.root && fill(element, visible(state.root).map(drawRow));

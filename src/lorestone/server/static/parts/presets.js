@@ -19,4 +19,8 @@ const PRESETS = [
 
 /** @param {(preset: Preset) => unknown} choose */
 export const presets = (choose) =>
-  h("div.row.tight", { role: "group", "aria-label": "Presets" }, PRESETS.map((preset) => button(preset.name, () => choose(preset), { class: "chip" })));
+  h(
+    "div.row.tight",
+    { role: "group", "aria-label": "Presets" },
+    PRESETS.map((preset) => button(preset.name, () => choose(preset), { class: "chip" })),
+  );

@@ -15,7 +15,8 @@ export function controlFor(schema, value, options) {
   const optional = schema.anyOf?.length > kinds.length;
   if (kinds.length > 1) return asJson(value, options);
   const plain = kinds[0].$ref ? (options.definitions ?? {})[kinds[0].$ref.split("/").pop()] : kinds[0];
-  if (plain.enum || (plain.type === "boolean" && optional)) return oneOf(plain.enum ?? [true, false], optional, value, options);
+  if (plain.enum || (plain.type === "boolean" && optional))
+    return oneOf(plain.enum ?? [true, false], optional, value, options);
   if (plain.properties) return optional ? perhaps(plain, value, options) : record(plain, value ?? {}, options);
   return (BY_TYPE[plain.type] ?? (() => asJson(value, options)))(plain, value, options, optional);
 }
@@ -45,28 +46,45 @@ const BY_TYPE = {
     const pairs = Object.entries(value ?? {}).map(([name, value]) => ({ name, value }));
     const list = rows(pairs, (item) => record(pair, item ?? {}, options), options);
     const named = () => list.read().filter((/** @type {any} */ each) => each.name.trim());
-    return { element: list.element, read: () => Object.fromEntries(named().map((/** @type {any} */ each) => [each.name.trim(), each.value])) };
+    return {
+      element: list.element,
+      read: () => Object.fromEntries(named().map((/** @type {any} */ each) => [each.name.trim(), each.value])),
+    };
   },
 };
 
 /** @param {Schema} schema @param {any} value @param {Options} options @param {boolean} optional @returns {Control} */
 function numeric(schema, value, { name, unset }, optional) {
   const limits = { min: schema.minimum, max: schema.maximum, step: schema.type === "integer" ? 1 : "any" };
-  const element = input(name, { type: "number", value: value ?? "", required: !optional, placeholder: optional ? unset : null, ...limits });
+  const element = input(name, {
+    type: "number",
+    value: value ?? "",
+    required: !optional,
+    placeholder: optional ? unset : null,
+    ...limits,
+  });
   return { element, read: () => (element.value === "" ? null : Number(element.value)) };
 }
 
 /** @param {any[]} values @param {boolean} optional @param {any} value @param {Options} options @returns {Control} */
 function oneOf(values, optional, value, { name, unset = "" }) {
   const all = optional ? [null, ...values] : values;
-  const element = select(name, all.map((each) => [String(each), each === null ? unset : spelt(each).replaceAll("_", " ")]), { value: String(value ?? all[0]) });
+  const element = select(
+    name,
+    all.map((each) => [String(each), each === null ? unset : spelt(each).replaceAll("_", " ")]),
+    { value: String(value ?? all[0]) },
+  );
   return { element, read: () => all[element.selectedIndex] };
 }
 
 /** @param {string[]} values @param {string[]} chosen @returns {Control} */
 function someOf(values, chosen) {
   const boxes = values.map((each) => checkbox(each, chosen.includes(each)));
-  const element = h("div.row", { role: "group" }, boxes.map((box) => h("label.inline", box, box.name.replaceAll("_", " "))));
+  const element = h(
+    "div.row",
+    { role: "group" },
+    boxes.map((box) => h("label.inline", box, box.name.replaceAll("_", " "))),
+  );
   return { element, read: () => boxes.filter((box) => box.checked).map((box) => box.name) };
 }
 
@@ -74,9 +92,28 @@ function someOf(values, chosen) {
 function words(value, { name }) {
   let kept = [...value];
   const [shown, typed] = [h("span.contents"), input(name)];
-  const read = () => [...kept, ...(typed.value.startsWith("/") ? [typed.value] : typed.value.split(",")).map((/** @type {string} */ each) => each.trim()).filter(Boolean)];
-  const draw = () => fill(shown, kept.map((word, place) =>
-    h("span.word", { dir: "auto" }, word, h("button", { type: "button", "aria-label": `Remove ${word}`, onclick: () => keep(kept.toSpliced(place, 1)) }, icon("close")))));
+  const read = () => [
+    ...kept,
+    ...(typed.value.startsWith("/") ? [typed.value] : typed.value.split(","))
+      .map((/** @type {string} */ each) => each.trim())
+      .filter(Boolean),
+  ];
+  const draw = () =>
+    fill(
+      shown,
+      kept.map((word, place) =>
+        h(
+          "span.word",
+          { dir: "auto" },
+          word,
+          h(
+            "button",
+            { type: "button", "aria-label": `Remove ${word}`, onclick: () => keep(kept.toSpliced(place, 1)) },
+            icon("close"),
+          ),
+        ),
+      ),
+    );
   const keep = (/** @type {string[]} */ list) => {
     kept = list;
     draw();
@@ -102,7 +139,11 @@ function record(schema, value, options) {
     ...controlFor(inner, value[name] ?? inner.default, { ...options, name: `${options.name}.${name}` }),
   }));
   return {
-    element: h("div.fields", { role: "group" }, parts.map(({ name, element }) => field(spoken(name), element))),
+    element: h(
+      "div.fields",
+      { role: "group" },
+      parts.map(({ name, element }) => field(spoken(name), element)),
+    ),
     read: () => Object.fromEntries(parts.map(({ name, read }) => [name, read()])),
   };
 }
@@ -113,7 +154,10 @@ function perhaps(schema, value, options) {
   const show = () => (inner.element.hidden = !there.checked);
   there.addEventListener("change", show);
   show();
-  return { element: h("div.stack", { role: "group" }, h("label.inline", there, "Yes"), inner.element), read: () => (there.checked ? inner.read() : null) };
+  return {
+    element: h("div.stack", { role: "group" }, h("label.inline", there, "Yes"), inner.element),
+    read: () => (there.checked ? inner.read() : null),
+  };
 }
 
 /** @param {any[]} items @param {(item: any) => Control} make @param {Options} options @returns {Control} */
@@ -136,7 +180,10 @@ function rows(items, make, { name }) {
   };
   const more = button("Add a row", () => add(undefined).querySelector("input, select")?.focus(), { icon: "add", name });
   items.forEach(add);
-  return { element: h("div.stack.tight", { role: "group" }, list, h("div", more)), read: () => [...controls].map((each) => each.read()) };
+  return {
+    element: h("div.stack.tight", { role: "group" }, list, h("div", more)),
+    read: () => [...controls].map((each) => each.read()),
+  };
 }
 
 /** @param {any} value @param {Options} options @returns {Control} */

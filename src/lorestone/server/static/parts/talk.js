@@ -17,12 +17,15 @@ export function talkView(label, opening, send) {
   const log = h("div.log.stack", { role: "log", tabindex: 0, "aria-label": "Conversation" }, before, remarks, waiting);
   const typed = textarea("message", { required: true, placeholder: label, "aria-label": label });
   const toEnd = () => requestAnimationFrame(() => (log.scrollTop = log.scrollHeight));
-  const composer = form(async ({ message }) => {
-    fill(waiting, h("p.remark.user.text", message), h("progress", { "aria-label": "Waiting for the model" }));
-    toEnd();
-    await send(message).finally(() => fill(waiting));
-    if (typed.value === message) typed.value = "";
-  }, h("div.saying", typed, submit("Send")));
+  const composer = form(
+    async ({ message }) => {
+      fill(waiting, h("p.remark.user.text", message), h("progress", { "aria-label": "Waiting for the model" }));
+      toEnd();
+      await send(message).finally(() => fill(waiting));
+      if (typed.value === message) typed.value = "";
+    },
+    h("div.saying", typed, submit("Send")),
+  );
   typed.addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
@@ -35,7 +38,12 @@ export function talkView(label, opening, send) {
       // Nothing that was said is lost if the server is away just now.
       const html = await post(`${APP}/markdown`, { texts: said.map((each) => each.content) }).catch(() => []);
       before.hidden = said.length > 0;
-      fillKeyed(remarks, said.map((each, place) => ({ ...each, place })), (each) => String(each.place), (each) => drawRemark(each, html[each.place]));
+      fillKeyed(
+        remarks,
+        said.map((each, place) => ({ ...each, place })),
+        (each) => String(each.place),
+        (each) => drawRemark(each, html[each.place]),
+      );
       toEnd();
     },
   };
@@ -44,10 +52,17 @@ export function talkView(label, opening, send) {
 /** @param {Remark} remark @param {string} [html] */
 function drawRemark({ role, content, tools = [], used = [], written = [], problem }, html) {
   if (role === "user") return h("p.remark.user.text", { dir: "auto" }, content);
-  return h("div.remark.stack.tight",
+  return h(
+    "div.remark.stack.tight",
     h("div", tools.map(toolCall)),
     html ? prose(html) : h("p.text", content),
     problem && h("p.problem", problem),
-    used.length > 0 && h("p.row.tight.sources", h("small", "From"), used.map((each) => entryLink(each.entry_id, each.title))),
-    writes(written));
+    used.length > 0 &&
+      h(
+        "p.row.tight.sources",
+        h("small", "From"),
+        used.map((each) => entryLink(each.entry_id, each.title)),
+      ),
+    writes(written),
+  );
 }

@@ -11,7 +11,9 @@ import { badge, button, entryLink, folded, verbatim } from "./controls.js";
 
 /** The most relevant first. @param {any} trace @param {boolean} chosen @returns {Verdict[]} */
 export const verdictsOf = (trace, chosen) =>
-  Object.values(trace.verdicts).filter((each) => each.chosen === chosen).sort((one, other) => other.relevance - one.relevance);
+  Object.values(trace.verdicts)
+    .filter((each) => each.chosen === chosen)
+    .sort((one, other) => other.relevance - one.relevance);
 
 /** @param {any} trace @returns {number} */
 export const millisecondsOf = (trace) => Object.values(trace.milliseconds).reduce((sum, each) => sum + each, 0);
@@ -21,35 +23,74 @@ export function tokenBar(sent) {
   const hue = (/** @type {number} */ place) => (175 + place * 47) % 360;
   const total = sent.reduce((sum, each) => sum + each.tokens, 0);
   if (!sent.length) return h("p.muted", "No lore went in.");
-  return h("div.stack.tight",
-    h("div.tokens", { role: "img", "aria-label": count(total, "token") }, sent.map((each, place) => h("span", { "--hue": hue(place), "--tokens": each.tokens, title: `${each.title}: ${count(each.tokens, "token")}` }))),
-    h("ul.legend", sent.map((each, place) => h("li", { "--hue": hue(place) }, h("a", { href: addressOf("entry", { id: each.entry_id }), dir: "auto" }, each.title), h("small", String(each.tokens)))),
-      h("li.total", count(total, "token"))));
+  return h(
+    "div.stack.tight",
+    h(
+      "div.tokens",
+      { role: "img", "aria-label": count(total, "token") },
+      sent.map((each, place) =>
+        h("span", {
+          "--hue": hue(place),
+          "--tokens": each.tokens,
+          title: `${each.title}: ${count(each.tokens, "token")}`,
+        }),
+      ),
+    ),
+    h(
+      "ul.legend",
+      sent.map((each, place) =>
+        h(
+          "li",
+          { "--hue": hue(place) },
+          h("a", { href: addressOf("entry", { id: each.entry_id }), dir: "auto" }, each.title),
+          h("small", String(each.tokens)),
+        ),
+      ),
+      h("li.total", count(total, "token")),
+    ),
+  );
 }
 
 /** @param {Verdict} verdict @param {import("../core/dom.js").Child} [mark] */
 export const verdictLines = (verdict, mark = badge(verdict.chosen ? "in" : "out", verdict.chosen ? "good" : "")) => [
-  h("div.row.tight", entryLink(verdict.entry_id, verdict.title), mark, verdict.relevance > 0 && h("span.relevance", { "--share": verdict.relevance }, percent(verdict.relevance))),
+  h(
+    "div.row.tight",
+    entryLink(verdict.entry_id, verdict.title),
+    mark,
+    verdict.relevance > 0 && h("span.relevance", { "--share": verdict.relevance }, percent(verdict.relevance)),
+  ),
   h("small", verdict.reasons.join(" · ")),
 ];
 
 /** Each entry that was written, with a way to take it back. @param {{entry_id: string, title: string, version: number}[]} written */
 export const writes = (written) =>
   written.map(({ entry_id, title, version }) => {
-    const undo = button("Undo", async () => {
-      await post(`${REST}/undo`, { written: [{ entry_id, title, version }] });
-      undo.replaceWith(badge("undone"));
-      tell(`The write to ${title} is undone.`);
-    }, { icon: "undo", class: "small", "aria-label": `Undo the write to ${title}` });
+    const undo = button(
+      "Undo",
+      async () => {
+        await post(`${REST}/undo`, { written: [{ entry_id, title, version }] });
+        undo.replaceWith(badge("undone"));
+        tell(`The write to ${title} is undone.`);
+      },
+      { icon: "undo", class: "small", "aria-label": `Undo the write to ${title}` },
+    );
     // If the history can't be read, the button stays, and says so when it is pressed.
     get(`${REST}/entries/${entry_id}/history`).then(
-      (/** @type {any[]} */ revisions) => revisions.some(({ note }) => note === `undid version ${version}`) && undo.replaceWith(badge("undone")),
+      (/** @type {any[]} */ revisions) =>
+        revisions.some(({ note }) => note === `undid version ${version}`) && undo.replaceWith(badge("undone")),
       () => {},
     );
-    return h("div.row.tight.write", badge(version === 1 ? "recorded" : "changed", "warn"), entryLink(entry_id, title), undo);
+    return h(
+      "div.row.tight.write",
+      badge(version === 1 ? "recorded" : "changed", "warn"),
+      entryLink(entry_id, title),
+      undo,
+    );
   });
 
 /** @param {any} use */
 export const toolCall = (use) =>
-  folded([h("code", use.tool), h("span.muted", ` by the ${use.caller} `), use.failed && badge("failed", "bad")],
-    () => [verbatim(JSON.stringify(use.arguments, null, 2), "Arguments"), verbatim(use.result, "Result")]);
+  folded([h("code", use.tool), h("span.muted", ` by the ${use.caller} `), use.failed && badge("failed", "bad")], () => [
+    verbatim(JSON.stringify(use.arguments, null, 2), "Arguments"),
+    verbatim(use.result, "Result"),
+  ]);

@@ -37,11 +37,18 @@ export function treeWork(bookId, progress) {
   const nodeId = (/** @type {Row} */ row) => (row.type === "node" ? row.id : null);
   /** @param {Row} row @param {Row} target @param {number} [position] */
   const move = async (row, target, position) =>
-    told(await (row.type === "entry"
-      ? post(`${route}/entries/move`, { entries: [row.id], node: nodeId(target) })
-      : post(`${route}/nodes/${row.id}/move`, { parent: nodeId(target), position })));
-  const placeName = (/** @type {Row} */ row) => pathTo(row).slice(1).map((each) => each.label).join(" / ") || "The top";
-  const byModel = () => field("Have a model write it", checkbox("model"), "Otherwise it is made here, from the entries' own words.");
+    told(
+      await (row.type === "entry"
+        ? post(`${route}/entries/move`, { entries: [row.id], node: nodeId(target) })
+        : post(`${route}/nodes/${row.id}/move`, { parent: nodeId(target), position })),
+    );
+  const placeName = (/** @type {Row} */ row) =>
+    pathTo(row)
+      .slice(1)
+      .map((each) => each.label)
+      .join(" / ") || "The top";
+  const byModel = () =>
+    field("Have a model write it", checkbox("model"), "Otherwise it is made here, from the entries' own words.");
 
   return {
     undo,
@@ -50,34 +57,79 @@ export function treeWork(bookId, progress) {
     askWhere(row, rows) {
       const places = [...rows.values()].filter((each) => canMove(row, each));
       if (!places.length) return warn("There is nowhere to move it yet. Make a category first.");
-      return ask(`Move ${row.label}`, field("To", select("to", places.map((each) => [each.id, placeName(each)]))), "Move", ({ to }) => move(row, /** @type {Row} */ (rows.get(to))));
+      return ask(
+        `Move ${row.label}`,
+        field(
+          "To",
+          select(
+            "to",
+            places.map((each) => [each.id, placeName(each)]),
+          ),
+        ),
+        "Move",
+        ({ to }) => move(row, /** @type {Row} */ (rows.get(to))),
+      );
     },
     /** @param {Row} parent */
     create: (parent) =>
-      ask("New category", field("Label", input("label", { required: true }), `Under ${parent.label}.`), "Create", async ({ label }) => told(await post(`${route}/nodes`, { label, parent: nodeId(parent) }))),
+      ask(
+        "New category",
+        field("Label", input("label", { required: true }), `Under ${parent.label}.`),
+        "Create",
+        async ({ label }) => told(await post(`${route}/nodes`, { label, parent: nodeId(parent) })),
+      ),
     /** @param {Row} row @param {Record<string, string>} fields */
     change: async (row, fields) => told(await patch(`${route}/nodes/${row.id}`, fields)),
     /** @param {Row} row @param {Map<string, Row>} rows */
     delete(row, rows) {
       const others = [...rows.values()].filter((each) => each.type === "node" && canMove(row, each));
       const into = select("into", [["", "The category above it"], ...others.map((each) => [each.id, placeName(each)])]);
-      return ask(`Delete ${row.label}?`, field("What it holds goes to", into, "No entry is deleted."), "Delete", async (values) => told(await remove(withQuery(`${route}/nodes/${row.id}`, values))), "danger");
+      return ask(
+        `Delete ${row.label}?`,
+        field("What it holds goes to", into, "No entry is deleted."),
+        "Delete",
+        async (values) => told(await remove(withQuery(`${route}/nodes/${row.id}`, values))),
+        "danger",
+      );
     },
     /** @param {Row} row @param {Record<string, boolean>} flags */
     flag: async (row, flags) => told(await post(`${route}/nodes/${row.id}/flags`, flags)),
     async build() {
       const choices = BUILDS.map(([value, name, about], place) =>
-        h("label.option", h("input", { type: "radio", name: "method", value, checked: !place }), h("strong", name), h("small", about)));
-      const preview = folded("What a model would be sent", async () => verbatim(Object.values(await get(`${route}/prompt`)).join("\n\n"), "The first prompt"));
-      const order = await ask("Build the tree", [h("p", "The new tree replaces this one. You can undo it."), choices, preview], "Build", (values) => values);
+        h(
+          "label.option",
+          h("input", { type: "radio", name: "method", value, checked: !place }),
+          h("strong", name),
+          h("small", about),
+        ),
+      );
+      const preview = folded("What a model would be sent", async () =>
+        verbatim(Object.values(await get(`${route}/prompt`)).join("\n\n"), "The first prompt"),
+      );
+      const order = await ask(
+        "Build the tree",
+        [h("p", "The new tree replaces this one. You can undo it."), choices, preview],
+        "Build",
+        (values) => values,
+      );
       if (order) await slowly("Building the tree", "build", order);
     },
     /** @param {Row} row */
     async summarise(row) {
       const stale = row.type === "book" && field("Only those that are out of date", checkbox("stale", true));
-      const order = await ask(row.type === "book" ? "Write the summaries again" : `Summarise ${row.label} again`, [stale, byModel()], "Write", (values) => values);
+      const order = await ask(
+        row.type === "book" ? "Write the summaries again" : `Summarise ${row.label} again`,
+        [stale, byModel()],
+        "Write",
+        (values) => values,
+      );
       const subject = row.type === "book" ? {} : { [row.type]: row.id };
-      if (order) await slowly("Writing summaries", "summaries", { ...subject, stale: "stale" in order, model: "model" in order });
+      if (order)
+        await slowly("Writing summaries", "summaries", {
+          ...subject,
+          stale: "stale" in order,
+          model: "model" in order,
+        });
     },
   };
 }

@@ -10,54 +10,113 @@ import { ask, confirmed, openDialog } from "./dialogs.js";
 
 /** @param {string} [value] */
 const whereFields = (value = "") => [
-  field("Folder or address", input("location", { required: true, value }), "A folder on the machine that runs Lorestone, or the address of Obsidian's Local REST API plugin."),
+  field(
+    "Folder or address",
+    input("location", { required: true, value }),
+    "A folder on the machine that runs Lorestone, or the address of Obsidian's Local REST API plugin.",
+  ),
   field("The plugin's key", input("key", { type: "password" }), "A folder needs none."),
 ];
 
 /** @param {any} report */
 function tellSync(report) {
-  const tallies = ["added", "updated", "removed", "written"].filter((name) => report[name].length).map((name) => `${report[name].length} ${name}`);
+  const tallies = ["added", "updated", "removed", "written"]
+    .filter((name) => report[name].length)
+    .map((name) => `${report[name].length} ${name}`);
   tell(`${report.vault}: ${tallies.join(", ") || "nothing has changed"}.`);
   if (report.warnings.length) warn(report.warnings.join(" "));
 }
 
 export const addVault = () =>
-  ask("Follow a vault", [
-    whereFields(),
-    h("div.fields", field("Name", input("name"), "Empty takes the vault's."),
-      field("Which notes", select("whole", [["", "Tagged ones, or all if none is"], ["true", "Every note"], ["false", "Only tagged ones"]]))),
-    field("Write changes back to the notes", checkbox("writable"), "Off, Lorestone never touches your notes."),
-  ], "Follow", async ({ location, key, name, whole, writable }) =>
-    tellSync(await post(`${REST}/vaults`, { location, key: key || null, name: name || null, whole: whole ? whole === "true" : null, writable: Boolean(writable) })));
+  ask(
+    "Follow a vault",
+    [
+      whereFields(),
+      h(
+        "div.fields",
+        field("Name", input("name"), "Empty takes the vault's."),
+        field(
+          "Which notes",
+          select("whole", [
+            ["", "Tagged ones, or all if none is"],
+            ["true", "Every note"],
+            ["false", "Only tagged ones"],
+          ]),
+        ),
+      ),
+      field("Write changes back to the notes", checkbox("writable"), "Off, Lorestone never touches your notes."),
+    ],
+    "Follow",
+    async ({ location, key, name, whole, writable }) =>
+      tellSync(
+        await post(`${REST}/vaults`, {
+          location,
+          key: key || null,
+          name: name || null,
+          whole: whole ? whole === "true" : null,
+          writable: Boolean(writable),
+        }),
+      ),
+  );
 
 /** @param {any} vault */
 export function vaultPart(vault) {
   const route = `/api/vaults/${vault.book_id}`;
-  const reconnect = () => ask(`Reconnect ${vault.name}`, whereFields(vault.location), "Reconnect", async ({ location, key }) => tellSync(await post(`${route}/reconnect`, { location, key: key || null })));
-  const stop = async () => (await confirmed(`Stop following ${vault.name}?`, "Its book is detached. The notes are untouched.", "Stop following")) && remove(route);
+  const reconnect = () =>
+    ask(`Reconnect ${vault.name}`, whereFields(vault.location), "Reconnect", async ({ location, key }) =>
+      tellSync(await post(`${route}/reconnect`, { location, key: key || null })),
+    );
+  const stop = async () =>
+    (await confirmed(
+      `Stop following ${vault.name}?`,
+      "Its book is detached. The notes are untouched.",
+      "Stop following",
+    )) && remove(route);
   const small = { class: "small" };
-  return h("div.stack.tight.vault",
+  return h(
+    "div.stack.tight.vault",
     h("p.light", { class: vault.error ? "off" : "on" }, h("code", vault.location)),
     vault.error && h("p.problem", vault.error),
     vault.notice && h("small", vault.notice, " · ", when(vault.changed_at)),
-    h("ul.warnings", vault.problems.map((/** @type {string} */ problem) => h("li", problem))),
-    h("div.row.tight",
-      vault.conflicts.length > 0 && button(`Settle ${count(vault.conflicts.length, "conflict")}`, () => settle(route), { class: "small primary" }),
+    h(
+      "ul.warnings",
+      vault.problems.map((/** @type {string} */ problem) => h("li", problem)),
+    ),
+    h(
+      "div.row.tight",
+      vault.conflicts.length > 0 &&
+        button(`Settle ${count(vault.conflicts.length, "conflict")}`, () => settle(route), { class: "small primary" }),
       button("Sync now", async () => tellSync(await post(`${route}/sync`)), small),
-      button("Test", async () => tell(`${vault.name} answers, with ${count((await post(`${route}/test`)).notes, "note")}.`), small),
-      button("Reconnect", reconnect, small), button("Stop following", stop, { class: "small danger" })));
+      button(
+        "Test",
+        async () => tell(`${vault.name} answers, with ${count((await post(`${route}/test`)).notes, "note")}.`),
+        small,
+      ),
+      button("Reconnect", reconnect, small),
+      button("Stop following", stop, { class: "small danger" }),
+    ),
+  );
 }
 
 /** @param {string} route */
 async function settle(route) {
   const sections = (await get(`${route}/conflicts`)).map((/** @type {any} */ conflict) => {
     const side = (/** @type {string} */ keep, /** @type {string} */ whose) =>
-      h("div.stack.tight", verbatim(conflict[keep] ?? "(deleted)", whose), button(`Keep ${whose}`, async () => {
-        tellSync(await post(`${route}/conflicts/${conflict.entry_id}`, { keep }));
-        section.remove();
-        if (!dialog.querySelector("section")) dialog.close();
-      }));
-    const section = h("section.stack.tight", h("h3", conflict.title), h("small", conflict.path), h("div.pair", side("entry", "Lorestone's"), side("note", "Obsidian's")));
+      h(
+        "div.stack.tight",
+        verbatim(conflict[keep] ?? "(deleted)", whose),
+        button(`Keep ${whose}`, async () => {
+          tellSync(await post(`${route}/conflicts/${conflict.entry_id}`, { keep }));
+          section.remove();
+          if (!dialog.querySelector("section")) dialog.close();
+        }),
+      );
+    const section = h(
+      "section.stack.tight",
+      h("h3", conflict.title),
+      h("small", conflict.path),
+      h("div.pair", side("entry", "Lorestone's"), side("note", "Obsidian's")),
+    );
     return section;
   });
   const dialog = openDialog("Changed in both places", sections);

@@ -2,6 +2,7 @@
 
 import { get, patch, post, put, remove } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { lastly } from "../core/live.js";
 import { currentPage } from "../core/router.js";
 import { addressOf, campaign, REST } from "../core/start.js";
 import { badge, button, field, input } from "../parts/controls.js";
@@ -17,39 +18,87 @@ const nameField = (value, help) => field("Name", input("name", { value, required
 export async function pickCampaign() {
   /** @type {(typeof campaign)[]} */
   const every = await get("/api/campaigns");
-  openDialog("Campaigns",
-    h("ul.choices", every.map((each) => h("li", h("a", { href: addressOf("codex", {}, each.name), target: "_self", "aria-current": each.id === campaign.id }, each.name, each.sample && badge("sample"))))),
-    h("div.row", button("New campaign", create, { icon: "add", class: "primary" }), !every.some((each) => each.sample) && sampleButton()),
+  openDialog(
+    "Campaigns",
+    h(
+      "ul.choices",
+      every.map((each) =>
+        h(
+          "li",
+          h(
+            "a",
+            { href: addressOf("codex", {}, each.name), target: "_self", "aria-current": each.id === campaign.id },
+            each.name,
+            each.sample && badge("sample"),
+          ),
+        ),
+      ),
+    ),
+    h(
+      "div.row",
+      button("New campaign", create, { icon: "add", class: "primary" }),
+      !every.some((each) => each.sample) && sampleButton(),
+    ),
     h("h3", campaign.name),
-    h("div.row", button("Rename", rename), button("Fork", fork), button("Delete", destroy, { class: "danger" })));
+    h("div.row", button("Rename", rename), button("Fork", fork), button("Delete", destroy, { class: "danger" })),
+  );
 }
 
 export const sampleButton = () => button("Bring back the sample", async () => open(await put("/api/sample")));
 
-const create = () => ask("New campaign", nameField("", "One story world, with its own books, chats and settings."), "Create", async (values) => open(await post("/api/campaigns", values)));
+const create = () =>
+  ask(
+    "New campaign",
+    nameField("", "One story world, with its own books, chats and settings."),
+    "Create",
+    async (values) => open(await post("/api/campaigns", values)),
+  );
 
 const rename = () =>
-  ask("Rename the campaign", nameField(campaign.name, "Its address changes too, so paste the new one into your chat client."), "Rename",
-    async (values) => location.assign(addressOf(currentPage(), {}, (await patch(REST, values)).name) + location.search));
+  ask(
+    "Rename the campaign",
+    nameField(campaign.name, "Its address changes too, so paste the new one into your chat client."),
+    "Rename",
+    async (values) =>
+      location.assign(addressOf(currentPage(), {}, (await lastly(() => patch(REST, values))).name) + location.search),
+  );
 
 const fork = () =>
-  ask("Fork the campaign", nameField(`${campaign.name}-fork`, "A copy with its books, chats and settings, to take the story another way."), "Fork",
-    async (values) => open(await post(`${REST}/fork`, values)));
+  ask(
+    "Fork the campaign",
+    nameField(`${campaign.name}-fork`, "A copy with its books, chats and settings, to take the story another way."),
+    "Fork",
+    async (values) => open(await post(`${REST}/fork`, values)),
+  );
 
 const destroy = () =>
-  ask(`Delete ${campaign.name}?`, h("p", "Its chats go with it, and the books that no other campaign uses. A backup of the codex is made first."), "Delete", () => removeFor("/"), "danger");
+  ask(
+    `Delete ${campaign.name}?`,
+    h("p", "Its chats go with it, and the books that no other campaign uses. A backup of the codex is made first."),
+    "Delete",
+    () => removeFor("/"),
+    "danger",
+  );
 
 export async function clearSample() {
   const other = (await get("/api/campaigns")).find((/** @type {typeof campaign} */ each) => !each.sample);
   const about = h("p", "The sample's entries go. You can bring them back from the campaign picker.");
-  await ask("Clear the sample", [about, !other && nameField("my-world", "For the empty campaign that takes its place.")], "Clear it", async (values) => {
-    const next = other ?? (await post("/api/campaigns", values));
-    await removeFor(addressOf("codex", {}, next.name));
-  });
+  await ask(
+    "Clear the sample",
+    [about, !other && nameField("my-world", "For the empty campaign that takes its place.")],
+    "Clear it",
+    async (values) => {
+      const next = other ?? (await post("/api/campaigns", values));
+      await removeFor(addressOf("codex", {}, next.name));
+    },
+  );
 }
 
 /** @param {string} address */
 async function removeFor(address) {
-  const { backup } = await remove(REST);
-  leaveFor(address, backup ? `${campaign.name} is deleted. The codex as it was is kept in ${backup}.` : "The sample is cleared.");
+  const { backup } = await lastly(() => remove(REST));
+  leaveFor(
+    address,
+    backup ? `${campaign.name} is deleted. The codex as it was is kept in ${backup}.` : "The sample is cleared.",
+  );
 }

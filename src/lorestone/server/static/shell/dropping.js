@@ -6,7 +6,12 @@ import { icon } from "../parts/icons.js";
 import { importFiles } from "../parts/importing.js";
 
 export function acceptDrops() {
-  const veil = h("div.veil", { hidden: true }, icon("files"), h("p", "Drop a lorebook, a card or a chat log to import it"));
+  const veil = h(
+    "div.veil",
+    { hidden: true },
+    icon("files"),
+    h("p", "Drop a lorebook, a card or a chat log to import it"),
+  );
   document.body.append(veil);
   /** @param {DragEvent} event */
   const hasFiles = (event) => event.dataTransfer?.types.includes("Files");

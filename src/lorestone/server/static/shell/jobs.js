@@ -17,10 +17,13 @@ const isActive = (job) => job.state === "queued" || job.state === "running";
 /** @param {Job} job */
 function progressOf(job) {
   const label = job.task || spoken(job.kind);
-  return h("div.job", { "data-key": job.id },
+  return h(
+    "div.job",
+    { "data-key": job.id },
     h("span", label, job.total > 1 && ` ${job.done} of ${job.total}`),
     h("progress", { "aria-label": label, max: job.total || null, value: job.total ? job.done : null }),
-    iconButton("close", `Stop: ${label}`, () => post(`/api/jobs/${job.id}/cancel`)));
+    iconButton("close", `Stop: ${label}`, () => post(`/api/jobs/${job.id}/cancel`)),
+  );
 }
 
 export function jobList() {

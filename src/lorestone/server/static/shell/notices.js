@@ -36,7 +36,13 @@ function post(text, tone, offer) {
     await offer?.work();
     notice.remove();
   };
-  const notice = h("div.toast", { class: tone }, h("span", text), offer && button(offer.label, take), iconButton("close", "Dismiss", () => notice.remove()));
+  const notice = h(
+    "div.toast",
+    { class: tone },
+    h("span", text),
+    offer && button(offer.label, take),
+    iconButton("close", "Dismiss", () => notice.remove()),
+  );
   for (const other of [...board.children]) if (other.firstChild.textContent === text) other.remove();
   board.append(notice);
   if (board.children.length > MOST) board.firstChild.remove();

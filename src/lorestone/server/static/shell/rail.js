@@ -22,29 +22,62 @@ export function drawRail() {
   const rail = find("#rail");
   const waiting = h("span.count");
   const reach = h("span.light", "Connecting");
-  const setOpen = (/** @type {boolean} */ open) => (menu.ariaExpanded = String(rail.toggleAttribute("data-open", open)));
+  const setOpen = (/** @type {boolean} */ open) =>
+    (menu.ariaExpanded = String(rail.toggleAttribute("data-open", open)));
   const menu = iconButton("menu", "Menu", () => setOpen(!rail.hasAttribute("data-open")));
   menu.classList.add("menu");
   const groups = Object.entries(DESTINATIONS).map(([group, pages]) =>
-    h("div", { role: "group", "aria-label": group }, h("p.overline", { "aria-hidden": true }, group),
-      pages.map(({ page, label }) => h("a", { href: addressOf(page), "data-to": page }, icon(page), label, page === "inbox" && waiting))));
-  fill(rail,
-    h("a.brand", { href: addressOf("codex"), "aria-label": "Lorestone" }, h("img", { src: "/static/stone.svg", alt: "", width: 30, height: 30 }), h("span", "Lorestone")),
-    button([h("span", { dir: "auto" }, campaign.name), icon("down")], pickCampaign, { class: "picker", "aria-label": `Campaign: ${campaign.name}`, "aria-haspopup": "dialog" }),
+    h(
+      "div",
+      { role: "group", "aria-label": group },
+      h("p.overline", { "aria-hidden": true }, group),
+      pages.map(({ page, label }) =>
+        h("a", { href: addressOf(page), "data-to": page }, icon(page), label, page === "inbox" && waiting),
+      ),
+    ),
+  );
+  fill(
+    rail,
+    h(
+      "a.brand",
+      { href: addressOf("codex"), "aria-label": "Lorestone" },
+      h("img", { src: "/static/stone.svg", alt: "", width: 30, height: 30 }),
+      h("span", "Lorestone"),
+    ),
+    button([h("span", { dir: "auto" }, campaign.name), icon("down")], pickCampaign, {
+      class: "picker",
+      "aria-label": `Campaign: ${campaign.name}`,
+      "aria-haspopup": "dialog",
+    }),
     scribeButton(!hasAgent),
     menu,
     h("nav", { "aria-label": "Pages" }, groups),
-    h("div.foot", jobList(), hasAgent && h("p.light.on", "Tools offered to your agent"), h("div.row.tight", reach, iconButton("theme", "Change the theme", nextTheme), iconButton("keyboard", "Keyboard shortcuts", showShortcuts))));
+    h(
+      "div.foot",
+      jobList(),
+      hasAgent && h("p.light.on", "Tools offered to your agent"),
+      h(
+        "div.row.tight",
+        reach,
+        iconButton("theme", "Change the theme", nextTheme),
+        iconButton("keyboard", "Keyboard shortcuts", showShortcuts),
+      ),
+    ),
+  );
   on("page", (name) => {
     setOpen(false);
-    for (const link of rail.querySelectorAll("nav a")) link.ariaCurrent = link.dataset.to === (BELONGS_TO[name] ?? name) ? "page" : null;
+    for (const link of rail.querySelectorAll("nav a"))
+      link.ariaCurrent = link.dataset.to === (BELONGS_TO[name] ?? name) ? "page" : null;
   });
   on("reach", (reached) => {
     reach.className = `light ${reached ? "on" : "off"}`;
     reach.textContent = reached ? "Live" : "Server away";
   });
   // A page says so if the campaign can't be read.
-  watch(() => get(`${REST}/inbox`, { limit: 1 }), ({ total }) => fill(waiting, total)).catch(() => {});
+  watch(
+    () => get(`${REST}/inbox`, { limit: 1 }),
+    ({ total }) => fill(waiting, total),
+  ).catch(() => {});
   tellWhatWasCarried();
 }
 

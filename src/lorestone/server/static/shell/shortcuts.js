@@ -42,5 +42,20 @@ export function showShortcuts() {
     ["Ctrl Enter", "Save a form"],
     ...PAGES.map(({ key, label }) => [`g ${key}`, label]),
   ];
-  openDialog("Keyboard shortcuts", h("dl.shortcuts", rows.map(([keys, what]) => h("div", h("dt", what), h("dd", keys.split(" ").map((key) => h("kbd", key)))))));
+  openDialog(
+    "Keyboard shortcuts",
+    h(
+      "dl.shortcuts",
+      rows.map(([keys, what]) =>
+        h(
+          "div",
+          h("dt", what),
+          h(
+            "dd",
+            keys.split(" ").map((key) => h("kbd", key)),
+          ),
+        ),
+      ),
+    ),
+  );
 }

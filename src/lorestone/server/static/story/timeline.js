@@ -12,37 +12,96 @@ import { reportOn } from "../parts/passes.js";
 export async function timeline(page, chat) {
   const [progress, recaps, side] = [h("div"), h("section.panel", { "aria-label": "Recaps" }), h("div.stack")];
   const write = async () => {
-    const focus = field("Give most room to", input("focus"), "It may be empty. The scribe's model recaps what has no recap yet.");
-    const job = await ask("Write a recap", focus, "Write", (values) => post(`${REST}/scribe`, { chat: chat.id, ...values }));
+    const focus = field(
+      "Give most room to",
+      input("focus"),
+      "It may be empty. The scribe's model recaps what has no recap yet.",
+    );
+    const job = await ask("Write a recap", focus, "Write", (values) =>
+      post(`${REST}/scribe`, { chat: chat.id, ...values }),
+    );
     if (job) await reportOn(job, progress);
   };
   const writing = () => chat && button("Write a recap", write, { icon: "scribe" });
   page.add(progress, h("div.beside", recaps, side));
   const load = async () => {
-    const [story, told] = await Promise.all([get(`${REST}/story`), chat ? get(`${REST}/scribe/story`, { chat: chat.id }) : { text: "" }]);
-    const shown = story.recaps.filter((/** @type {any} */ entry) => !entry.recap?.chat_id || entry.recap.chat_id === chat?.id);
-    return { arcs: story.arcs, shown, soFar: told.text, html: await post(`${APP}/markdown`, { texts: shown.map((/** @type {any} */ entry) => entry.content) }) };
+    const [story, told] = await Promise.all([
+      get(`${REST}/story`),
+      chat ? get(`${REST}/scribe/story`, { chat: chat.id }) : { text: "" },
+    ]);
+    const shown = story.recaps.filter(
+      (/** @type {any} */ entry) => !entry.recap?.chat_id || entry.recap.chat_id === chat?.id,
+    );
+    return {
+      arcs: story.arcs,
+      shown,
+      soFar: told.text,
+      html: await post(`${APP}/markdown`, { texts: shown.map((/** @type {any} */ entry) => entry.content) }),
+    };
   };
   await page.watch(load, ({ arcs, shown, soFar, html }) => {
-    fill(recaps, shown.length
-      ? [h("ol.thread.timeline", shown.map((/** @type {any} */ entry, /** @type {number} */ place) => drawRecap(entry, html[place]))), h("div", writing())]
-      : empty("story", "No recaps yet", "The scribe writes one for each scene, so that a long story keeps its past.", writing()));
-    fill(side,
-      panel("Arcs", arcs.length
-        ? h("ul.choices", arcs.map((/** @type {any} */ arc) => h("li", h("a", { href: addressOf("codex", { thread: arc.name }) }, h("span.kind", { "--hue": hueOf(arc.name) }, arc.name), h("small", entries(arc.entry_ids.length))))))
-        : h("p.muted", "Entries and recaps that share a thread make an arc.")),
-      soFar && panel("The story so far", h("small", "As the writer is told it."), h("p.prose.text", { dir: "auto" }, soFar)));
+    fill(
+      recaps,
+      shown.length
+        ? [
+            h(
+              "ol.thread.timeline",
+              shown.map((/** @type {any} */ entry, /** @type {number} */ place) => drawRecap(entry, html[place])),
+            ),
+            h("div", writing()),
+          ]
+        : empty(
+            "story",
+            "No recaps yet",
+            "The scribe writes one for each scene, so that a long story keeps its past.",
+            writing(),
+          ),
+    );
+    fill(
+      side,
+      panel(
+        "Arcs",
+        arcs.length
+          ? h(
+              "ul.choices",
+              arcs.map((/** @type {any} */ arc) =>
+                h(
+                  "li",
+                  h(
+                    "a",
+                    { href: addressOf("codex", { thread: arc.name }) },
+                    h("span.kind", { "--hue": hueOf(arc.name) }, arc.name),
+                    h("small", entries(arc.entry_ids.length)),
+                  ),
+                ),
+              ),
+            )
+          : h("p.muted", "Entries and recaps that share a thread make an arc."),
+      ),
+      soFar &&
+        panel("The story so far", h("small", "As the writer is told it."), h("p.prose.text", { dir: "auto" }, soFar)),
+    );
   });
 }
 
 /** @param {any} entry @param {string} html */
 function drawRecap({ id, title, thread, recap, created_at }, html) {
-  return h("li", { "--hue": hueOf(thread) },
+  return h(
+    "li",
+    { "--hue": hueOf(thread) },
     h("h2", entryLink(id, title || "A recap")),
-    h("div.row.tight",
+    h(
+      "div.row.tight",
       thread && h("span.kind", thread),
       recap && recap.level !== "scene" && badge(recap.level, "good"),
       ["major", "critical"].includes(recap?.significance) && badge(recap.significance, "warn"),
-      h("small", recap?.first != null && `messages ${recap.first} to ${recap.last} · `, recap?.characters.length && `${recap.characters.join(", ")} · `, when(created_at))),
-    prose(html));
+      h(
+        "small",
+        recap?.first != null && `messages ${recap.first} to ${recap.last} · `,
+        recap?.characters.length && `${recap.characters.join(", ")} · `,
+        when(created_at),
+      ),
+    ),
+    prose(html),
+  );
 }

@@ -4,7 +4,20 @@ import { get, patch, post } from "../core/api.js";
 import { fill, fillKeyed, h, release } from "../core/dom.js";
 import { REST } from "../core/start.js";
 import { spelt } from "../core/words.js";
-import { button, empty, entryLink, field, folded, form, guarded, input, submit, table, textarea, when } from "../parts/controls.js";
+import {
+  button,
+  empty,
+  entryLink,
+  field,
+  folded,
+  form,
+  guarded,
+  input,
+  submit,
+  table,
+  textarea,
+  when,
+} from "../parts/controls.js";
 import { ask } from "../parts/dialogs.js";
 import { same } from "../parts/entry-fields.js";
 import { controlFor } from "../parts/schema-controls.js";
@@ -15,32 +28,82 @@ const [WIDTH, HEIGHT, MARGIN] = [360, 84, 9];
 export async function trackers(page) {
   const [actions, list, after] = [h("div.row"), h("div.shelf.trackers"), h("div")];
   page.add(actions, list, after);
-  const load = async () => Promise.all((await get(`${REST}/trackers`)).map(async (/** @type {any} */ entry) => ({ entry, steps: await get(`${REST}/trackers/${entry.id}/history`) })));
+  const load = async () =>
+    Promise.all(
+      (await get(`${REST}/trackers`)).map(async (/** @type {any} */ entry) => ({
+        entry,
+        steps: await get(`${REST}/trackers/${entry.id}/history`),
+      })),
+    );
   await page.watch(load, (every) => {
-    fill(actions, button("New tracker", () => create(), { icon: "add", class: "primary" }), button("Have a model design one", design),
-      !every.some(({ entry }) => entry.kind === "world-state") && button("Add the world state", () => post(`${REST}/trackers/world-state`)));
+    fill(
+      actions,
+      button("New tracker", () => create(), { icon: "add", class: "primary" }),
+      button("Have a model design one", design),
+      !every.some(({ entry }) => entry.kind === "world-state") &&
+        button("Add the world state", () => post(`${REST}/trackers/world-state`)),
+    );
     fillKeyed(list, every, ({ entry }) => entry.id, drawTracker);
-    fill(after, !every.length && empty("feed", "Nothing is tracked yet", "A tracker is always before the writer: health, coin, trust, the time of day. With memory on, a model keeps it current."));
+    fill(
+      after,
+      !every.length &&
+        empty(
+          "feed",
+          "Nothing is tracked yet",
+          "A tracker is always before the writer: health, coin, trust, the time of day. With memory on, a model keeps it current.",
+        ),
+    );
   });
 }
 
 /** @param {any} [draft] */
 async function create(draft) {
   const { schema } = await get("/app/entry-schema");
-  const fields = controlFor(schema.properties.fields, draft?.fields ?? [{}], { name: "fields", definitions: schema.$defs });
-  await ask("New tracker", h("div.stack.editor", field("Title", input("title", { required: true, value: draft?.title ?? "" })), field("Fields", fields.element, "Limits are for a number, and choices for a choice. With no field, it is free text.")), "Create",
-    ({ title }) => post(`${REST}/trackers`, { title, fields: fields.read().filter((/** @type {any} */ each) => each.name).map((/** @type {any} */ each) => ({ ...each, value: draft?.values[each.name] })) }));
+  const fields = controlFor(schema.properties.fields, draft?.fields ?? [{}], {
+    name: "fields",
+    definitions: schema.$defs,
+  });
+  await ask(
+    "New tracker",
+    h(
+      "div.stack.editor",
+      field("Title", input("title", { required: true, value: draft?.title ?? "" })),
+      field(
+        "Fields",
+        fields.element,
+        "Limits are for a number, and choices for a choice. With no field, it is free text.",
+      ),
+    ),
+    "Create",
+    ({ title }) =>
+      post(`${REST}/trackers`, {
+        title,
+        fields: fields
+          .read()
+          .filter((/** @type {any} */ each) => each.name)
+          .map((/** @type {any} */ each) => ({ ...each, value: draft?.values[each.name] })),
+      }),
+  );
 }
 
 async function design() {
-  const wish = field("What should it follow?", textarea("description", { required: true }), "One call to the keeper's model. You see its design before anything is saved.");
+  const wish = field(
+    "What should it follow?",
+    textarea("description", { required: true }),
+    "One call to the keeper's model. You see its design before anything is saved.",
+  );
   const draft = await ask("Design a tracker", wish, "Design", (values) => post(`${REST}/trackers/design`, values));
   if (draft) await create(draft);
 }
 
 /** @param {any} typed A tracker's field. */
 function schemaOf({ type, minimum, maximum, choices }) {
-  const schemas = /** @type {Record<string, object>} */ ({ text: { type: "string" }, number: { type: "number", minimum, maximum }, choice: { enum: choices }, list: { type: "array", items: { type: "string" } } });
+  const schemas = /** @type {Record<string, object>} */ ({
+    text: { type: "string" },
+    number: { type: "number", minimum, maximum },
+    choice: { enum: choices },
+    list: { type: "array", items: { type: "string" } },
+  });
   return { anyOf: [schemas[type], { type: "null" }] };
 }
 
@@ -52,32 +115,66 @@ function drawTracker({ entry, steps }) {
     return { ...control, typed, first: control.read() };
   });
   const save = async () => {
-    for (const { typed, read, first } of controls) if (!same(read(), first)) await patch(`${REST}/trackers/${entry.id}`, { field: typed.name, value: read() });
+    for (const { typed, read, first } of controls)
+      if (!same(read(), first)) await patch(`${REST}/trackers/${entry.id}`, { field: typed.name, value: read() });
     release(values);
   };
-  const values = guarded(form(save, controls.map(({ typed, element }) => h("div.tracked", field(typed.name, element), typed.type === "number" && plot(typed, steps))), h("div", submit("Save"))));
-  const rows = () => steps.toReversed().map((step) => [
-    step.position === null ? when(step.created_at) : `Turn ${step.position}`,
-    step.author,
-    step.changed.length ? step.changed.map((/** @type {string} */ name) => `${name}: ${spelt(step.values[name]) || "none"}`).join("; ") : step.content,
-  ]);
-  return h("article.panel", { "aria-label": entry.title },
+  const values = guarded(
+    form(
+      save,
+      controls.map(({ typed, element }) =>
+        h("div.tracked", field(typed.name, element), typed.type === "number" && plot(typed, steps)),
+      ),
+      h("div", submit("Save")),
+    ),
+  );
+  const rows = () =>
+    steps
+      .toReversed()
+      .map((step) => [
+        step.position === null ? when(step.created_at) : `Turn ${step.position}`,
+        step.author,
+        step.changed.length
+          ? step.changed
+              .map((/** @type {string} */ name) => `${name}: ${spelt(step.values[name]) || "none"}`)
+              .join("; ")
+          : step.content,
+      ]);
+  return h(
+    "article.panel",
+    { "aria-label": entry.title },
     h("h2", entryLink(entry.id, entry.title || "A tracker")),
     entry.content && h("p.prose.text", { dir: "auto" }, entry.content),
     controls.length > 0 && values,
-    folded("History", () => table(`History of ${entry.title}`, ["When", "By", "What"], rows())));
+    folded("History", () => table(`History of ${entry.title}`, ["When", "By", "What"], rows())),
+  );
 }
 
 /** @param {any} typed @param {any[]} steps */
 function plot({ name, minimum, maximum }, steps) {
-  const numbers = steps.filter((step) => step.changed.includes(name) && typeof step.values[name] === "number").map((step) => step.values[name]);
+  const numbers = steps
+    .filter((step) => step.changed.includes(name) && typeof step.values[name] === "number")
+    .map((step) => step.values[name]);
   if (numbers.length < 2) return null;
   const [low, high] = [minimum ?? Math.min(...numbers), maximum ?? Math.max(...numbers)];
   const points = numbers.map((number, place) => [
     4 * MARGIN + (place / (numbers.length - 1)) * (WIDTH - 5 * MARGIN),
     HEIGHT - MARGIN - (high > low ? (number - low) / (high - low) : 0.5) * (HEIGHT - 2 * MARGIN),
   ]);
-  const level = (/** @type {number} */ value, /** @type {number} */ y) => [h("line", { x1: 4 * MARGIN, x2: WIDTH - MARGIN, y1: y, y2: y }), h("text", { x: 3 * MARGIN, y: y + 4, "text-anchor": "end" }, value.toLocaleString("en", { notation: "compact" }))];
-  return h("svg.plot", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `${name} over time: ${numbers.slice(-20).join(", ")}` },
-    level(high, MARGIN), level(low, HEIGHT - MARGIN), h("polyline", { points: points.join(" ") }), points.slice(-40).map(([cx, cy]) => h("circle", { cx, cy, r: 3 })));
+  const level = (/** @type {number} */ value, /** @type {number} */ y) => [
+    h("line", { x1: 4 * MARGIN, x2: WIDTH - MARGIN, y1: y, y2: y }),
+    h("text", { x: 3 * MARGIN, y: y + 4, "text-anchor": "end" }, value.toLocaleString("en", { notation: "compact" })),
+  ];
+  return h(
+    "svg.plot",
+    {
+      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+      role: "img",
+      "aria-label": `${name} over time: ${numbers.slice(-20).join(", ")}`,
+    },
+    level(high, MARGIN),
+    level(low, HEIGHT - MARGIN),
+    h("polyline", { points: points.join(" ") }),
+    points.slice(-40).map(([cx, cy]) => h("circle", { cx, cy, r: 3 })),
+  );
 }
