@@ -110,10 +110,12 @@ __all__ = [
     "restore",
 ]
 
-# Lightest first. Nothing is imported until it is asked for, so that `lorestone --help` stays quick.
+# Most used first. Nothing is imported until it is asked for, so that `lorestone --help` stays quick.
 _HOMES = (
     "model.errors",
     "model.entry",
+    "facade.codex",
+    "facade.campaign",
     "model.book",
     "model.access",
     "model.connection",
@@ -127,10 +129,11 @@ _HOMES = (
     "model.authoring",
     "memory.story",
     "facade.memory",
-    "facade.campaign",
-    "facade.codex",
     "facade.authoring",
     "facade.librarian",
+    "facade.inbox",
+    "codex.vaults",
+    "codex.trees.facade",
 )
 
 if not TYPE_CHECKING:

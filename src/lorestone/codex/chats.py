@@ -1,6 +1,6 @@
 """Looking back: a campaign's chats, their turns, and why each reply got the lore that it did."""
 
-from lorestone.codex import recalling
+from lorestone.codex import explaining
 from lorestone.codex.runtime import Runtime
 from lorestone.model.chat import Chat, TraceRecord, Turn
 from lorestone.model.errors import NotFoundError
@@ -79,4 +79,4 @@ def why(runtime: Runtime, record: TraceRecord, id_or_title: str) -> Verdict:
     reply = next((turn for turn in turns if turn.id == record.turn_id), None)
     turn_id, character = (reply.parent_id, reply.name) if reply else (None, "")
     view = View(record.campaign_id, turn_id, "writer", character)
-    return recalling.why(runtime, view, record.trace, id_or_title)
+    return explaining.why(runtime, view, record.trace, id_or_title)

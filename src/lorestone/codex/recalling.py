@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from lorestone.codex import editing, embedding
+from lorestone.codex import embedding
 from lorestone.codex.asking import Asker
 from lorestone.codex.consulting import Consultation, has_a_question
 from lorestone.codex.runtime import Runtime
@@ -17,7 +17,7 @@ from lorestone.model.errors import InvalidError, UnavailableError
 from lorestone.model.results import Hit, Recall
 from lorestone.model.scene import Scene, card_texts
 from lorestone.model.settings import Settings
-from lorestone.model.trace import Trace, Verdict
+from lorestone.model.trace import Trace
 from lorestone.model.view import View
 from lorestone.recall import pipeline
 from lorestone.recall.context import Context
@@ -25,10 +25,9 @@ from lorestone.recall.controller import survey
 from lorestone.recall.controller.decision import PLANS, Decision
 from lorestone.recall.controller.sitting import Note, Sitting
 from lorestone.recall.controller.survey import Survey
-from lorestone.recall.explain import verdict_on
 from lorestone.recall.search import REREAD
 from lorestone.recall.signals import story, texts_to_embed
-from lorestone.store import books, campaigns, nodes
+from lorestone.store import campaigns, nodes
 
 _T = TypeVar("_T")
 
@@ -174,11 +173,3 @@ def outside_a_chat(
         scene = replace(scene, card=card_texts(cards.get(scene.character, {})))
     view = View(campaign_id, None, "writer", scene.character, alone=settings.memory.scope == "chat")
     return view, scene, settings
-
-
-def why(runtime: Runtime, view: View, trace: Trace, id_or_title: str) -> Verdict:
-    """Why any entry went in or stayed out of the recall that left this trace."""
-    entry = editing.find(runtime, View(view.campaign_id, view.turn_id), id_or_title)
-    with runtime.database.read() as connection:
-        book = books.get(connection, entry.book_id)
-    return verdict_on(entry, book, View(view.campaign_id, view.turn_id, "writer", view.character), trace)

@@ -5,23 +5,9 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from lorestone.codex import (
-    configuring,
-    editing,
-    exporting,
-    importing,
-    recalling,
-    scenes,
-    searching,
-    shelving,
-    vaults,
-)
-from lorestone.codex.importing import watching
+from lorestone.codex import configuring, recalling, scenes, searching
 from lorestone.codex.runtime import Runtime, checked_name
-from lorestone.codex.trees import upkeep
-from lorestone.codex.trees.facade import Tree, tree_of
-from lorestone.facade.inbox import Inbox
-from lorestone.facade.memory import Memory
+from lorestone.facade.later import Later
 from lorestone.model.book import Book, CampaignRecord
 from lorestone.model.connection import Prompt
 from lorestone.model.entry import Entry, Revision
@@ -34,10 +20,30 @@ from lorestone.model.vault import SyncReport
 from lorestone.model.view import View
 from lorestone.store import books, campaigns, entries, forks
 
-# Imported when they are used, which spares every other command a tenth of a second.
 if TYPE_CHECKING:
+    from lorestone.codex import editing, explaining, exporting, importing, shelving, vaults
+    from lorestone.codex.importing import watching
+    from lorestone.codex.trees import facade as trees
+    from lorestone.codex.trees import upkeep
+    from lorestone.facade import authoring, inbox, librarian, memory
     from lorestone.facade.authoring import Authoring
+    from lorestone.facade.inbox import Inbox
     from lorestone.facade.librarian import Librarian
+    from lorestone.facade.memory import Memory
+else:
+    editing, exporting, importing = Later("codex.editing"), Later("codex.exporting"), Later("codex.importing")
+    shelving, vaults, watching = (
+        Later("codex.shelving"),
+        Later("codex.vaults"),
+        Later("codex.importing.watching"),
+    )
+    trees, upkeep, explaining = (
+        Later("codex.trees.facade"),
+        Later("codex.trees.upkeep"),
+        Later("codex.explaining"),
+    )
+    authoring, inbox = Later("facade.authoring"), Later("facade.inbox")
+    librarian, memory = Later("facade.librarian"), Later("facade.memory")
 
 
 class Campaign:
@@ -56,28 +62,24 @@ class Campaign:
         return self._record.name
 
     @property
-    def inbox(self) -> Inbox:
+    def inbox(self) -> "Inbox":
         """What models have proposed or flagged."""
-        return Inbox(self._runtime, self._record.id)
+        return inbox.Inbox(self._runtime, self._record.id)
 
     @property
-    def memory(self) -> Memory:
+    def memory(self) -> "Memory":
         """Tools, trackers, arcs and notebooks."""
-        return Memory(self._runtime, self._record.id)
+        return memory.Memory(self._runtime, self._record.id)
 
     @property
     def authoring(self) -> "Authoring":
         """The scribe, suggestions, keys, summaries and review."""
-        from lorestone.facade.authoring import Authoring
-
-        return Authoring(self._runtime, self._record.id)
+        return authoring.Authoring(self._runtime, self._record.id)
 
     @property
     def librarian(self) -> "Librarian":
         """The agent that helps to write entries."""
-        from lorestone.facade.librarian import Librarian
-
-        return Librarian(self._runtime, self._record.id)
+        return librarian.Librarian(self._runtime, self._record.id)
 
     def recall(
         self,
@@ -102,7 +104,7 @@ class Campaign:
 
     def why(self, id_or_title: str, result: Recall) -> Verdict:
         """Why any entry went in or stayed out of a recall."""
-        return recalling.why(self._runtime, self._view, result.trace, id_or_title)
+        return explaining.why(self._runtime, self._view, result.trace, id_or_title)
 
     def search(self, query: str, limit: int = 10, *, rerank: bool | None = None) -> list[Hit]:
         """The entries that answer a question, best first. `rerank` overrides the setting `search.rerank`."""
@@ -207,9 +209,9 @@ class Campaign:
         with self._runtime.database.read() as connection:
             return books.of_campaign(connection, self._record.id)
 
-    def tree(self, book: str | None = None) -> Tree:
+    def tree(self, book: str | None = None) -> "trees.Tree":
         """The tree of a book, by name or id. No name is needed while only one book has entries."""
-        return tree_of(self._runtime, self._record, book)
+        return trees.tree_of(self._runtime, self._record, book)
 
     def suggested_books(self) -> list[Book]:
         """The books that it lacks and whose names fit the setting `books.suggest`."""

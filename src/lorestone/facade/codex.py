@@ -4,18 +4,25 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from lorestone.codex import asking, configuring, connecting, granting, keeping, shelving, vaults
+from lorestone.codex import asking, configuring, granting
 from lorestone.codex.runtime import Runtime, default_location
-from lorestone.codex.vaults import Vault
 from lorestone.facade.campaign import Campaign
+from lorestone.facade.later import Later
 from lorestone.model.access import Grant, TokenRole
 from lorestone.model.book import Book, Permission
 from lorestone.model.connection import Connection, ConnectionTest, Usage
 from lorestone.model.doctor import Checkup, Undone
 from lorestone.model.job import Job
 from lorestone.store import backups
+
+if TYPE_CHECKING:
+    from lorestone.codex import connecting, keeping, shelving, vaults
+    from lorestone.codex.vaults import Vault
+else:
+    connecting, keeping = Later("codex.connecting"), Later("codex.keeping")
+    shelving, vaults = Later("codex.shelving"), Later("codex.vaults")
 
 
 class Codex:
@@ -73,11 +80,11 @@ class Codex:
         """Take a book from every campaign. It stays in the codex."""
         return shelving.detach(self._runtime, book, None)
 
-    def vault(self, name: str | None = None) -> Vault:
+    def vault(self, name: str | None = None) -> "Vault":
         """The vault of that name, or with no name the only one."""
         return vaults.find(self._runtime, name)
 
-    def vaults(self) -> list[Vault]:
+    def vaults(self) -> "list[Vault]":
         """In the order that they were added."""
         return vaults.every(self._runtime)
 

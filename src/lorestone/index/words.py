@@ -6,7 +6,6 @@ from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lorestone.index.analyser import Analyser
 from lorestone.index.arrays import SMALL_BOOK, Mask, Scores, grown
@@ -19,9 +18,6 @@ _EVERYDAY = 0.35
 _MOST_WAITING = 256
 _BATCH = 5000
 
-# A row for each entry and a column for each term.
-Matrix = sparse.csc_array
-
 
 def searchable_text(entry: Entry) -> str:
     return " ".join((entry.title, *entry.keys, *entry.aliases, *entry.tags, entry.summary, entry.content))
@@ -33,7 +29,12 @@ class WordIndex:
         self._entries: dict[int, Entry] = {}
         self._lengths: Scores = np.zeros(0, np.float32)
         self._holders = np.zeros(0, np.int32)
-        self._counts = self._gains = Matrix((0, 0), dtype=np.float32)
+        # The matrix, term by term: a term's cells lie from its start to the next term's.
+        # SciPy has this layout, and takes longer to import than a recall may.
+        self._starts = np.zeros(1, np.intp)
+        self._slots = np.zeros(0, np.int32)
+        self._counts = np.zeros(0, np.uint16)
+        self._gains: Scores = np.zeros(0, np.float32)
         self._mean_length = 1.0
         # Slots whose rows are out of date, and their present gains by term.
         self._outdated: list[int] = []
@@ -73,10 +74,15 @@ class WordIndex:
         """BM25 for weighted terms, as a share of what one term scores that no other entry has."""
         terms = np.fromiter(query, np.intp)
         weights = self.rarity(terms) * np.fromiter(query.values(), np.float32)
-        merged = terms < self._gains.shape[1]
+        merged = terms < len(self._starts) - 1
         scores = np.zeros(size, np.float32)
         if merged.any():
-            scores[: self._gains.shape[0]] = self._gains[:, terms[merged]] @ weights[merged]
+            starts, ends = self._starts[terms[merged]], self._starts[terms[merged] + 1]
+            cells = list(map(slice, starts.tolist(), ends.tolist()))
+            gains = np.concatenate([self._gains[each] for each in cells]) * weights[merged].repeat(
+                ends - starts
+            )
+            np.add.at(scores, np.concatenate([self._slots[each] for each in cells]), gains)
         if self._outdated:
             scores[self._outdated] = 0
             for term, weight in zip(query, weights.tolist(), strict=True):
@@ -105,22 +111,31 @@ class WordIndex:
             self._waiting.setdefault(term, {})[slot] = gain
 
     def _merge(self) -> None:
-        old = self._counts.tocoo()
-        current = ~np.isin(old.row, self._outdated)
-        parts = [(old.row[current], old.col[current], old.data[current])]
+        current = ~np.isin(self._slots, self._outdated)
+        old_terms = np.arange(len(self._starts) - 1, dtype=np.int32).repeat(np.diff(self._starts))
+        parts = [(old_terms[current], self._slots[current], self._counts[current])]
         remaining = iter(sorted(self._outdated))
         while batch := {slot: self._terms(self._entries.get(slot)) for slot in islice(remaining, _BATCH)}:
             self._lengths[list(batch)] = lengths = [len(terms) for terms in batch.values()]
-            terms = np.fromiter(chain.from_iterable(batch.values()), np.int64, sum(lengths))
-            pairs, times = np.unique(np.repeat(list(batch), lengths) << 32 | terms, return_counts=True)
-            parts.append(((pairs >> 32).astype(np.int32), pairs.astype(np.int32), times.astype(np.float32)))
-        rows, columns, data = (np.concatenate(each) for each in zip(*parts, strict=True))
-        shape = max(self._counts.shape[0], max(self._outdated) + 1), len(self._analyser.vocabulary)
-        counts = self._counts = Matrix((data, (rows, columns)), shape=shape)
+            every = np.fromiter(chain.from_iterable(batch.values()), np.int64, sum(lengths))
+            pairs, times = np.unique(every << 32 | np.repeat(list(batch), lengths), return_counts=True)
+            parts.append(
+                (
+                    (pairs >> 32).astype(np.int32),
+                    pairs.astype(np.int32),
+                    times.clip(0, 0xFFFF).astype(np.uint16),
+                )
+            )
+        terms, slots, counts = (np.concatenate(each) for each in zip(*parts, strict=True))
+        parts.clear()
+        # Each part is in order already, which a stable sort makes use of.
+        order = np.argsort(terms, kind="stable")
+        self._slots, self._counts = slots[order], counts[order]
+        self._holders = np.bincount(terms, minlength=len(self._analyser.vocabulary)).astype(np.int32)
+        self._starts = np.concatenate([[0], np.cumsum(self._holders)])
+        del terms, slots, counts, order
         self._mean_length = max(float(self._lengths.sum(dtype=np.float64)) / max(len(self._entries), 1), 1)
-        gains = self._gain(counts.data, self._lengths[counts.indices])
-        self._gains = Matrix((gains, counts.indices, counts.indptr), shape=shape)
-        self._holders = np.diff(counts.indptr).astype(np.int32)
+        self._gains = self._gain(self._counts.astype(np.float32), self._lengths[self._slots])
         self._outdated, self._waiting = [], {}
 
     def _gain(self, counts: Scores, lengths: Scores) -> Scores:

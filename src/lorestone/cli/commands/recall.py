@@ -68,7 +68,7 @@ def recall(
             return
         result = recalling.recall_for(runtime, record.id, scene, mode=mode, limit=limit, budget=budget)
         view = View(record.id, character=scene.character)
-        verdict = recalling.why(runtime, view, result.trace, why) if why else None
+        verdict = explaining.why(runtime, view, result.trace, why) if why else None
     for warning in result.trace.warnings:
         output.warn(warning)
     if verdict:

@@ -29,12 +29,9 @@ def model_files(model: str, progress: Progress) -> tuple[Path, Path]:
         raise UnavailableError(
             f"{folder} has no tokenizer.json with a model.onnx or model.safetensors beside it"
         )
-    from huggingface_hub import try_to_load_from_cache
-
     try:
-        cached = try_to_load_from_cache(model, "tokenizer.json")
-        if isinstance(cached, str) and (weights := _weights_in(Path(cached).parent)):
-            return Path(cached).parent, weights
+        if (cached := _in_cache(model)) and (weights := _weights_in(cached)):
+            return cached, weights
         return _fetch(model, progress)
     except UnavailableError:
         raise
@@ -43,6 +40,15 @@ def model_files(model: str, progress: Progress) -> tuple[Path, Path]:
         raise UnavailableError(
             f"{model} couldn't be fetched from the model hub ({type(error).__name__})"
         ) from error
+
+
+def _in_cache(model: str) -> Path | None:
+    """By the cache's documented layout. The client's own look-up takes a tenth of a second to import."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    folder = Path(HF_HUB_CACHE) / f"models--{model.replace('/', '--')}"
+    main = folder / "refs" / "main"
+    return folder / "snapshots" / main.read_text().strip() if main.is_file() else None
 
 
 def _weights_in(folder: Path) -> Path | None:

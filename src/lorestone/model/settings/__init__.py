@@ -22,6 +22,7 @@ from lorestone.model.settings.authoring import (
 from lorestone.model.settings.books import BookSettings, VaultSettings
 from lorestone.model.settings.controller import ControllerSettings
 from lorestone.model.settings.group import CODEX_ONLY, Group
+from lorestone.model.settings.helps import helps_of
 from lorestone.model.settings.memory import CommandSettings, KeeperSettings, MemorySettings, ToolSettings
 from lorestone.model.settings.models import ModelSettings
 from lorestone.model.settings.proxy import ProxySettings
@@ -96,10 +97,11 @@ class Settings(Group):
 class Definition:
     key: str
     field: FieldInfo
+    group: type[Group]
 
     @property
     def help(self) -> str:
-        return " ".join((self.field.description or "").split())
+        return helps_of(self.group).get(self.key.partition(".")[2], "")
 
     @property
     def codex_only(self) -> bool:
@@ -109,7 +111,7 @@ class Definition:
 @cache
 def definitions() -> dict[str, Definition]:
     return {
-        f"{group}.{name}": Definition(f"{group}.{name}", field)
+        f"{group}.{name}": Definition(f"{group}.{name}", field, type(values))
         for group, values in Settings()
         for name, field in type(values).model_fields.items()
     }

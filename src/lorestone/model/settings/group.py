@@ -11,4 +11,4 @@ CODEX_ONLY: dict[str, Any] = {"codex_only": True}
 class Group(BaseModel):
     """A setting is one field, with its default, its range and, as its docstring, its help."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
