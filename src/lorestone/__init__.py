@@ -3,12 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from lorestone.model.bulk import in_bulk
+
 if TYPE_CHECKING:
     from lorestone.codex.trees.facade import Tree
     from lorestone.codex.vaults import Vault
     from lorestone.facade.authoring import Authoring
     from lorestone.facade.campaign import Campaign
-    from lorestone.facade.codex import Codex, open, restore
+    from lorestone.facade.codex import Codex, copy, open, restore
     from lorestone.facade.inbox import Inbox
     from lorestone.facade.librarian import Librarian
     from lorestone.facade.memory import Memory
@@ -106,6 +108,7 @@ __all__ = [
     "Verdict",
     "WorkReport",
     "Written",
+    "copy",
     "open",
     "restore",
 ]
@@ -141,7 +144,9 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name in __all__:
             for home in _HOMES:
-                if name in (found := vars(import_module(f"lorestone.{home}"))):
+                with in_bulk():
+                    found = vars(import_module(f"lorestone.{home}"))
+                if name in found:
                     return globals().setdefault(name, found[name])
         raise AttributeError(f"module 'lorestone' has no attribute {name!r}")
 

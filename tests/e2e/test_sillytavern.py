@@ -44,7 +44,7 @@ def test_sillytavern_gets_the_lore_that_its_scene_describes(codex, campaign, emb
     campaign.configure({"recall.limit": 1})
     provider.script.extend(["He takes your coins and pushes off.", "He shakes his head.", "Then we wait."])
     with (
-        serving(codex.path, provider.url) as server,
+        serving(codex.location, provider.url) as server,
         sillytavern.running(tmp_path, f"{server.base_url}/c/ashvale/v1") as client,
     ):
         while any(job["state"] in ("queued", "running") for job in server.get("/api/jobs").json()):

@@ -41,7 +41,7 @@ def table(tmp_path_factory):
         codex = stack.enter_context(lorestone.open(folder / "table.codex"))
         codex.configure({"embedder.model": "none"})
         codex.campaign("spare", create=True)
-        provider, server = stack.enter_context(Provider()), stack.enter_context(serving(codex.path))
+        provider, server = stack.enter_context(Provider()), stack.enter_context(serving(codex.location))
         client = stack.enter_context(sillytavern.running(folder, provider.url, prepare=prepare))
         client.configure(stream_openai=True)
         client.meet("Odile", first_mes="Yes?")

@@ -139,10 +139,10 @@ def test_timed_effects_follow_the_path_and_outlive_a_restart(codex, campaign, pr
     campaign.configure({"recall.mode": "keywords", "keywords.scan_depth": 1})
     campaign.record("Curse", "THE-CURSE", keys=["idol"], rules={"sticky": 5})
     provider.script.extend(["A cold room, and something on a plinth.", "Your hand goes numb at once."])
-    with serving(codex.path, provider.url) as server:
+    with serving(codex.location, provider.url) as server:
         start = ["We enter.", say(server, ["We enter."])]
         cursed = [*start, "I take the idol.", say(server, [*start, "I take the idol."]), "We run."]
-    with serving(codex.path, provider.url) as server:
+    with serving(codex.location, provider.url) as server:
         say(server, cursed)
         say(server, [*start, "I touch nothing."])
         # The mention has been edited away, so only the stored timer can bring the entry.
@@ -196,7 +196,7 @@ def test_only_the_latest_traces_are_kept(server, campaign):
 
 def test_two_servers_on_one_codex_follow_one_chat_until_it_is_deleted(server, codex, provider):
     history = ["We enter the hall."]
-    with serving(codex.path, provider.url) as other:
+    with serving(codex.location, provider.url) as other:
         for each in (server, other, server):
             history += [say(each, history), f"Step {len(history)}."]
             (chat,) = each.get(f"{API}/chats").json()
@@ -223,7 +223,7 @@ def test_a_reply_is_embedded_before_the_next_request_needs_it(codex, campaign, e
     model = embedding.embedder(codex._runtime.settings().embedder)
     campaign.record("Old Marrow", "Keeps the ferry.")
     provider.script.append("The ferry noses into the reeds.")
-    with serving(codex.path, provider.url) as client:
+    with serving(codex.location, provider.url) as client:
         model.message.cache_clear()
         client.post(
             "/v1/chat/completions", json={"messages": [{"role": "user", "content": "We cast off at dusk."}]}

@@ -197,7 +197,7 @@ def test_half_an_emoji_is_relayed_and_the_chat_is_still_saved(server, provider):
 
 def test_no_key_is_stored_logged_or_shown(codex, provider, caplog, tmp_path):
     provider.script.extend([as_json({"error": f"Bad key {KEY}"}, 401), Raw([DROP])])
-    with serving(codex.path, f"{provider.url}?key={KEY}") as server:
+    with serving(codex.location, f"{provider.url}?key={KEY}") as server:
         answers = [server.post(CHAT, json=asking(), headers={"x-api-key": KEY}) for _ in range(3)]
     assert [answer.status_code for answer in answers] == [401, 502, 200]
     assert provider.last.path.endswith(KEY)
@@ -242,7 +242,7 @@ def test_an_unreadable_codex_never_sends_a_request_to_another_campaigns_provider
 ):
     campaign.configure({"proxy.upstream": provider.url})
     saltmarsh.configure({"proxy.upstream": f"{provider.url}/other"})
-    with serving(codex.path) as server:
+    with serving(codex.location) as server:
         monkeypatch.setattr("lorestone.proxy.relay.route", lambda *_: 1 / 0)
         assert server.post(CHAT, json=asking()).status_code == 200
         server.post("/v1/chat/completions", json=asking(lorestone={"character": "Ansa"}))
@@ -265,7 +265,7 @@ def test_a_bad_request_is_told_its_cause(server, path, content, status, cause):
 
 
 def test_an_upstream_that_is_missing_closed_or_ourselves_is_named_as_such(codex, provider):
-    with serving(codex.path) as server, socket.socket() as closed:
+    with serving(codex.location) as server, socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         causes = {
             None: "no provider to relay to",

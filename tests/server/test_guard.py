@@ -14,7 +14,7 @@ BODY = {"messages": [{"role": "user", "content": "Hail."}]}
 
 @pytest.fixture
 def guarded(codex, campaign, provider):
-    with serving(codex.path, provider.url, Access(True, TOKEN)) as client:
+    with serving(codex.location, provider.url, Access(True, TOKEN)) as client:
         yield client
 
 
@@ -38,7 +38,7 @@ def test_another_sites_page_reaches_neither_lore_nor_provider(server, provider):
 
 def test_an_allowed_origin_may_call_from_a_browser(codex, campaign, provider):
     site = "https://client.example"
-    with serving(codex.path, provider.url, Access(origins=(site,))) as server:
+    with serving(codex.location, provider.url, Access(origins=(site,))) as server:
         asking = server.options(CHAT, headers={"Origin": site, "Access-Control-Request-Method": "POST"})
         answer = server.post(CHAT, json=BODY, headers={"Origin": site})
     for response in (asking, answer):

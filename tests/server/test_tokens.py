@@ -16,7 +16,7 @@ def locked(codex, campaign, provider):
     campaign.record("Old Marrow", "Keeps the ferry.", links=["The pact"])
     campaign.record("The pact", "Marrow serves the drowned king.", visibility="secret")
     codex.campaign("other", create=True).record("Elsewhere", "Another table's lore.")
-    with serving(codex.path, provider.url, Access(locked=True)) as client:
+    with serving(codex.location, provider.url, Access(locked=True)) as client:
         yield client
 
 

@@ -41,5 +41,5 @@ def provider():
 
 @pytest.fixture
 def server(codex, campaign, provider):
-    with serving(codex.path, provider.url) as client:
+    with serving(codex.location, provider.url) as client:
         yield client

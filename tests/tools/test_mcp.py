@@ -17,7 +17,7 @@ def connect(request, codex, campaign):
         if request.param == "http":
             target = f"{request.getfixturevalue('server').base_url}/c/ashvale/mcp?as={viewer}"
         else:
-            arguments = ["-m", "lorestone", "mcp", "--codex", str(codex.path), "--as", viewer]
+            arguments = ["-m", "lorestone", "mcp", "--codex", codex.location, "--as", viewer]
             target = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
 
         async def session():

@@ -1,6 +1,5 @@
 """One campaign's entries as one view sees them, kept up to date one entry at a time."""
 
-import gc
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from sqlalchemy import Connection
 
 from lorestone.index.arrays import Mask, grown
 from lorestone.model.book import Book
+from lorestone.model.bulk import in_bulk
 from lorestone.model.entry import Entry
 from lorestone.model.view import View, is_secret, why_hidden
 from lorestone.store import books, entries, revisions
@@ -60,7 +60,7 @@ class Index:
         with self._lock:
             paths = view.turn_id, view.chat_id, view.path, view.alone, view.audience
             if self.database.last_change() != self.change or (self._reply_writes and paths != self._paths):
-                with self.database.read() as connection, _in_bulk():
+                with self.database.read() as connection, in_bulk():
                     self._catch_up(connection, view)
                 self._paths = paths
             self._view = view
@@ -78,7 +78,7 @@ class Index:
         part, changed = self._parts[key]
         if changed:
             try:
-                with _in_bulk():
+                with in_bulk():
                     part.update({slot: self.entries[slot] for slot in sorted(changed)})
             except BaseException:
                 # Half an update can't be trusted; the next use builds it afresh.
@@ -168,18 +168,6 @@ class Index:
         self.generation += 1
         for _, changed in self._parts.values():
             changed.add(slot)
-
-
-@contextmanager
-def _in_bulk() -> Iterator[None]:
-    """All that is made here is kept, so looking for garbage among it would only double the time."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _access(attached: Mapping[str, Book]) -> list[tuple[str, bool, str]]:

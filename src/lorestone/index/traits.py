@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from lorestone.model.conventions import condition_of, conditions, is_standing, is_tracker
-from lorestone.model.entry import Entry
+from lorestone.model.entry import NO_RULES, Entry
 from lorestone.model.markup import has_macro, split_decorators
 
 _TAG = re.compile(r"<.+>|\[.+\]|\{.+\}")
@@ -17,6 +17,9 @@ def why_a_switch(entry: Entry) -> str | None:
         tag = key.lstrip().startswith(("<", "[", "{")) and _TAG.fullmatch(key.strip())
         if tag and not (has_macro(key) or condition_of(key)):
             return f"the key {key}"
+    # Most entries share one set of default rules.
+    if rules is NO_RULES and not entry.content.startswith("@@"):
+        return None
     signs = {
         "a probability": rules.probability < 100,
         "an inclusion group": rules.groups,

@@ -9,6 +9,7 @@ import numpy as np
 
 from lorestone.index.arrays import SMALL_BOOK, Scores, Slots, grown
 from lorestone.index.pieces import digest
+from lorestone.model.bulk import in_bulk
 from lorestone.model.entry import Entry
 from lorestone.store import vectors
 from lorestone.store.database import Database
@@ -70,7 +71,7 @@ class VectorIndex:
     def load_stored(self, database: Database, change: int) -> None:
         """Take what the codex has of the missing vectors."""
         if self.missing and (self._unasked or change != self._change):
-            with database.read() as connection:
+            with database.read() as connection, in_bulk():
                 asked_before = self.missing.keys() - self._unasked
                 self.fill(vectors.load(connection, self.model, sorted(self._unasked)))
                 if asked_before:
@@ -82,8 +83,8 @@ class VectorIndex:
         wanted = ((slot, pieces) for name, pieces in made for slot in self.missing.pop(name, ()))
         while batch := dict(islice(wanted, _BATCH)):
             pieces = np.concatenate(list(batch.values()))
-            rows = self._take_rows(*pieces.shape)
-            self._matrix[rows] = pieces
+            fresh, rows = not self._free, self._take_rows(*pieces.shape)
+            self._matrix[slice(rows[0], rows[-1] + 1) if fresh else rows] = pieces
             self._owners[rows] = np.repeat(list(batch), [len(each) for each in batch.values()])
             remaining = iter(rows)
             self._rows.update({slot: list(islice(remaining, len(each))) for slot, each in batch.items()})

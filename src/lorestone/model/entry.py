@@ -117,7 +117,7 @@ class Recap(Frozen):
 
 
 # Most entries set neither, and a large book can't afford a copy for each.
-_NO_RULES = Rules()
+NO_RULES = Rules()
 _NO_PLACEMENT = Placement()
 
 
@@ -148,7 +148,7 @@ class Lore(Frozen):
     tracked: bool = False
     fields: list[TrackerField] = Field(default_factory=list)
     values: dict[str, float | str | list[str] | None] = Field(default_factory=dict)
-    rules: Rules = Field(default_factory=lambda: _NO_RULES)
+    rules: Rules = Field(default_factory=lambda: NO_RULES)
     placement: Placement = Field(default_factory=lambda: _NO_PLACEMENT)
     node_id: str | None = None
     # The id that its source file gave it.

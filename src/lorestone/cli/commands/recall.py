@@ -44,7 +44,7 @@ def recall(
     from contextlib import closing
 
     from lorestone.cli import output
-    from lorestone.codex import embedding, recalling, scenes
+    from lorestone.codex import embedding, explaining, recalling, scenes
     from lorestone.codex.runtime import Runtime
     from lorestone.formats.chatlog import read_messages
     from lorestone.model.errors import InvalidError

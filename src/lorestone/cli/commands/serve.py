@@ -51,7 +51,7 @@ def serve(
         prefix = prefix_of(token or "TOKEN") if access.locked else ""
         campaign, address = runtime.campaign(), listen.address_of(listener) + prefix
         provider = host_of(upstream or runtime.settings(campaign.id).proxy.upstream)
-        say(f"Lorestone is serving {campaign.name}, from {runtime.database.path}. Ctrl+C stops it.\n")
+        say(f"Lorestone is serving {campaign.name}, from {runtime.database.location}. Ctrl+C stops it.\n")
         say(f"  Your lore                    {address}/")
         say(f"  Paste into your chat client  {listen.chat_address(address, campaign.name)}")
         say(f"  Provider                     {provider or 'none yet: lorestone config proxy.upstream URL'}")
