@@ -18,10 +18,54 @@ def private_home(tmp_path_factory, monkeypatch):
     monkeypatch.delenv("LORESTONE_CODEX", raising=False)
 
 
+def pytest_generate_tests(metafunc):
+    """A test marked `both_databases` runs on each. LORESTONE_TEST_DATABASE names the one for the rest."""
+    if "database" in metafunc.fixturenames and metafunc.definition.get_closest_marker("both_databases"):
+        metafunc.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "both_databases: runs on SQLite and on PostgreSQL")
+    config.addinivalue_line("markers", "database(name): runs on that database only")
+
+
 @pytest.fixture
-def codex(tmp_path):
+def database(request):
+    only = request.node.get_closest_marker("database")
+    usual = os.environ.get("LORESTONE_TEST_DATABASE", "sqlite")
+    return getattr(request, "param", only.args[0] if only else usual)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import NotInstalledError, running
+
+    try:
+        with running("-c", "fsync=off") as server:
+            # It sorts text as people do, as most servers will, and unlike SQLite.
+            server.run("CREATE DATABASE blank TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'")
+            lorestone.open(f"{server.url}/blank").close()
+            yield server
+    except NotInstalledError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def location(request, database, tmp_path):
+    """Where the test's codex is."""
+    if database == "sqlite":
+        yield str(tmp_path / "test.codex")
+        return
+    server = request.getfixturevalue("postgres")
+    server.run("CREATE DATABASE test TEMPLATE blank STRATEGY file_copy")
+    yield f"{server.url}/test"
+    server.run("DROP DATABASE test WITH (FORCE)")
+
+
+@pytest.fixture
+def codex(location):
     """A codex with no embedder, which is quick. Ask for `embedder` too where meaning matters."""
-    with lorestone.open(tmp_path / "test.codex") as opened:
+    with lorestone.open(location) as opened:
         opened.configure({"embedder.model": "none"})
         yield opened
 
@@ -49,13 +93,13 @@ def embedder(codex, real_model):
 
 
 @pytest.fixture
-def cli(codex, tmp_path):
+def cli(codex):
     """Run the real command on the test's codex."""
 
     def run(*arguments, stdin=None):
         return subprocess.run(
             [sys.executable, "-m", "lorestone", *map(str, arguments)],
-            env=os.environ | {"LORESTONE_CODEX": str(tmp_path / "test.codex")},
+            env=os.environ | {"LORESTONE_CODEX": codex.location},
             input=stdin,
             capture_output=True,
             encoding="utf-8",

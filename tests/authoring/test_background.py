@@ -56,7 +56,7 @@ def test_a_job_goes_on_after_a_restart_and_asks_nothing_twice(codex, campaign, m
     slow.set()
     closing.join()
     assert [job.state for job in codex.jobs()] == ["queued"]
-    with serving(codex.path) as server:
+    with serving(codex.location) as server:
         assert finished(server, {"id": job_id})["state"] == "done"
     assert (len(campaign.authoring.recaps()), len(model.asked)) == (4, 4)
 
@@ -114,7 +114,7 @@ def test_ingest_that_is_killed_goes_on_where_it_was(codex, campaign, model, slow
     waiting = model.respond
     model.respond = lambda asked: waiting(asked) | {"entries": []}
     with subprocess.Popen(
-        [sys.executable, "-m", "lorestone", "ingest", path, "--codex", codex.path]
+        [sys.executable, "-m", "lorestone", "ingest", path, "--codex", codex.location]
     ) as process:
         eventually(lambda: len(model.asked) == 2)
         process.kill()

@@ -88,7 +88,7 @@ def test_a_gap_becomes_an_entry_by_way_of_a_draft_on_its_own_connection(codex, c
 
 def test_conversations_are_kept_and_go_on(codex, model, ask):
     talk = ask(calls("flag_update", title="Gull Quay", reason="It burned."))
-    with lorestone.open(codex.path) as again:
+    with lorestone.open(codex.location) as again:
         campaign = again.campaign()
         assert campaign.librarian.conversations() == [talk]
         assert [(each.kind, each.reason) for each in campaign.inbox.items()] == [("update", "It burned.")]

@@ -19,7 +19,7 @@ def lore_in(path):
 
 def test_a_backup_is_taken_while_the_server_runs_and_holds_no_half_write(codex, campaign, tmp_path):
     entry = campaign.record("Oath", "We swore.")
-    with serving(codex.path) as client, codex._runtime.database.write() as connection:
+    with serving(codex.location) as client, codex._runtime.database.write() as connection:
         entries.revise(connection, entry, {"content": "Not yet."}, entries.Origin())
         (tmp_path / "copy.codex").write_bytes(client.get("/api/backup").content)
     assert lore_in(tmp_path / "copy.codex") == {"Oath": "We swore."}

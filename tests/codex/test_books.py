@@ -78,7 +78,7 @@ def test_the_command_and_rest(cli, codex):
     codex.campaign("other", create=True)
     assert cli("book", "set", "harbour", "--off").stdout == "harbour is off, read-write.\n"
     assert cli("book", "attach", "harbour", "--all").stdout == "Attached harbour to every campaign.\n"
-    with serving(codex.path) as client:
+    with serving(codex.location) as client:
         assert client.patch("/api/books/harbour", json={"enabled": True}).json()["enabled"] is True
         client.delete("/api/campaigns/ashvale/books/harbour")
     assert json.loads(cli("book", "list", "--json").stdout)[1]["campaigns"] == ["other"]

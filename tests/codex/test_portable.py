@@ -137,7 +137,7 @@ def test_a_newer_or_damaged_file_changes_nothing(file, copy, change, message):
 
 def test_it_travels_over_rest(codex, campaign, file):
     codex.campaign("other", create=True).record("Gull", "Loud.")
-    with serving(codex.path) as client:
+    with serving(codex.location) as client:
         data = client.get("/api/campaigns/ashvale/export?format=campaign").content
         assert client.post("/api/campaigns/other/import", content=data).status_code == 409
         assert client.post("/api/campaigns/other/import?merge=true", content=data).json()["added"] == 4

@@ -188,7 +188,7 @@ def lore_sent_by_client(w):
         {"role": "system", "content": "You are the narrator.\nKeeps the ferry."},
         {"role": "user", "content": "We pay Marrow."},
     ]
-    with serving(w.codex.path, w.provider.url) as client:
+    with serving(w.codex.location, w.provider.url) as client:
         client.post("/v1/chat/completions", json={"model": "m", "messages": messages}).raise_for_status()
 
 

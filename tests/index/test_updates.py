@@ -53,7 +53,7 @@ def test_after_any_edits_recall_equals_that_of_a_reopened_codex(codex, campaign,
         else:
             campaign.revise(entry.id, version=entry.version, enabled=dice.random() < 0.9, **fields)
         followed = answers(campaign, scenes)
-    with lorestone.open(codex.path) as reopened:
+    with lorestone.open(codex.location) as reopened:
         for ours, fresh in zip(followed, answers(reopened.campaign(), scenes), strict=True):
             assert ours == pytest.approx(fresh, abs=0.003)
 

@@ -135,6 +135,6 @@ def test_recall_changes_nothing_stored(codex, campaign, world):
 
 def test_another_process_sees_a_write_at_once(codex, campaign, world):
     assert "Eel" not in recalled(campaign, "The Eel.")
-    with lorestone.open(codex.path) as other:
+    with lorestone.open(codex.location) as other:
         other.campaign().record("Eel", "Slippery.", keys=["Eel"])
     assert recalled(campaign, "The Eel.")[0] == "Eel"

@@ -8,7 +8,9 @@ import httpx
 
 def test_a_first_start_serves_the_sample_at_the_address_that_it_prints(codex, provider):
     command = [sys.executable, "-m", "lorestone", "serve", "--port", "0", "--upstream", provider.url]
-    with subprocess.Popen([*command, "--codex", codex.path], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*command, "--codex", codex.location], stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             address = next(found[0] for line in process.stdout if (found := re.search(r"http\S+/v1$", line)))
             entry = next(each for each in codex.campaign().entries() if each.keys and not each.rules.constant)

@@ -74,7 +74,7 @@ def test_an_acknowledged_write_survives_a_kill(codex, campaign):
         "for n in itertools.count(): print(campaign.record(str(n), 'x').id, flush=True)"
     )
     with subprocess.Popen(
-        [sys.executable, "-c", program, codex.path], stdout=subprocess.PIPE, text=True
+        [sys.executable, "-c", program, codex.location], stdout=subprocess.PIPE, text=True
     ) as writer:
         acknowledged = {writer.stdout.readline().strip() for _ in range(20)}
         writer.send_signal(getattr(signal, "SIGKILL", signal.SIGTERM))

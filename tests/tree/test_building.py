@@ -243,6 +243,6 @@ def test_an_older_codex_keeps_its_folders(codex, campaign, notes):
         old.executescript("DROP TABLE tree_edits; DROP TABLE tree_answers")
         old.execute("UPDATE lorestone_format SET version_num = '0003'")
         old.commit()
-    with lorestone.open(codex.path) as upgraded:
+    with lorestone.open(codex.location) as upgraded:
         assert upgraded.campaign().import_file(notes).unchanged == 3
         assert layout(upgraded.campaign().tree()) == {"Folk": {"Marrow", "Ysolde"}, "Places": {"Ferry"}}

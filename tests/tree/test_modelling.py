@@ -70,7 +70,7 @@ def test_a_stopped_build_keeps_the_old_tree_and_goes_on_where_it_was(codex, tree
         tree.build("model", progress=progress)
     assert tree.outline() == before
     model.respond, asked = sensible, len(filings(model))
-    with lorestone.open(codex.path) as reopened:
+    with lorestone.open(codex.location) as reopened:
         reopened.campaign().tree().build("model")
     assert (layout(tree), len(filings(model))) == (SORTED, asked)
 

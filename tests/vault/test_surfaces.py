@@ -17,7 +17,7 @@ def test_the_command_adds_syncs_and_resolves(cli, campaign, folder):
 
 
 def test_the_server_keeps_a_vault_in_step_both_ways(codex, campaign, folder):
-    with serving(codex.path) as client:
+    with serving(codex.location) as client:
         added = client.post("/api/campaigns/ashvale/vaults", json={"location": str(folder), "writable": True})
         assert added.json()["added"] == ["Old Marrow", "Tide"]
         put(folder, {"Gull.md": "Loud. #lorebook"})

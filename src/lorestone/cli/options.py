@@ -6,7 +6,11 @@ import typer
 
 CodexOption = Annotated[
     str | None,
-    typer.Option("--codex", envvar="LORESTONE_CODEX", help="The codex. Default: in your data folder."),
+    typer.Option(
+        "--codex",
+        envvar="LORESTONE_CODEX",
+        help="A file, or a postgresql:// URL. Default: in your data folder.",
+    ),
 ]
 CampaignOption = Annotated[str | None, typer.Option("--campaign", help="The campaign. Default: the oldest.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -41,7 +41,7 @@ def export_file(
     The format `card` writes them into the PNG card at `card`, or else into the one at `path`.
     """
     target = Path(path).expanduser()
-    if target.resolve() == runtime.database.path.resolve():
+    if runtime.database.is_at(target):
         raise InvalidError(f"{target} is the codex itself. Export to another file.")
     if format in FORMATS and format != "card" and (card or target.suffix.lower() == ".png"):
         raise InvalidError(

@@ -1,5 +1,6 @@
-"""The controller's events as they happen, for whoever is listening in this process."""
+"""The controller's events as they happen, for listeners in this process, and on PostgreSQL in any."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -13,7 +14,7 @@ class LiveEvent(Event):
     recall_id: str
 
 
-# It runs on the recall's thread, and must not wait.
+# It runs on another thread, and must not wait.
 Listener = Callable[[LiveEvent], object]
 
 _LISTENERS: dict[object, tuple[Runtime, Listener]] = {}
@@ -23,12 +24,15 @@ _LISTENERS: dict[object, tuple[Runtime, Listener]] = {}
 def listening(runtime: Runtime, listener: Listener) -> Iterator[None]:
     _LISTENERS[ticket := object()] = (runtime, listener)
     try:
-        yield
+        with runtime.database.hearing_others(lambda told: listener(LiveEvent.model_validate_json(told))):
+            yield
     finally:
         del _LISTENERS[ticket]
 
 
 def publish(runtime: Runtime, campaign_id: str, recall_id: str, event: Event) -> None:
+    live = LiveEvent(campaign_id=campaign_id, recall_id=recall_id, **event.model_dump())
+    runtime.database.tell_others(json.dumps(live.model_dump(mode="json")))
     for theirs, listener in list(_LISTENERS.values()):
         if theirs is runtime:
-            listener(LiveEvent(campaign_id=campaign_id, recall_id=recall_id, **event.model_dump()))
+            listener(live)

@@ -1,7 +1,5 @@
-"""Renaming and deleting a campaign, and replacing a whole codex. What goes is kept in a file beside it."""
+"""Renaming and deleting a campaign, and replacing a whole codex. What goes is kept in a file."""
 
-import tempfile
-from datetime import datetime
 from pathlib import Path
 
 from lorestone.codex import embedding, sample
@@ -28,7 +26,11 @@ def rename(runtime: Runtime, campaign: CampaignRecord, name: str) -> CampaignRec
 
 def delete(runtime: Runtime, campaign: CampaignRecord) -> Path | None:
     """With the books that only it uses, but no vault. Gives the backup; an untouched sample needs none."""
-    kept = None if sample.is_untouched(runtime, campaign) else _keep_a_copy(runtime, "before-deleting")
+    kept = (
+        None
+        if sample.is_untouched(runtime, campaign)
+        else backups.keep_a_copy(runtime.database, "before-deleting")
+    )
     with runtime.database.write() as connection:
         followed = vaults.every(connection)
         others_own = {each.own_book_id for each in campaigns.every(connection) if each.id != campaign.id}
@@ -49,21 +51,9 @@ def restore(runtime: Runtime, backup: Path) -> Path:
         backups.check(backup)
     except StorageError as error:
         raise InvalidError(str(error).replace(str(backup), "The upload")) from None
-    kept = _keep_a_copy(runtime, "replaced")
+    kept = backups.keep_a_copy(runtime.database, "replaced")
     replacing.replace_contents(runtime.database, backup)
     runtime.forget_indexes()
     for campaign in runtime.campaigns():
         embedding.request_vectors(runtime, campaign.id)
-    return kept
-
-
-def scratch_folder(runtime: Runtime) -> tempfile.TemporaryDirectory[str]:
-    """Beside the codex, since a backup may be larger than the system's temporary folder allows."""
-    return tempfile.TemporaryDirectory(prefix=".restoring-", dir=runtime.database.path.parent)
-
-
-def _keep_a_copy(runtime: Runtime, why: str) -> Path:
-    path = runtime.database.path
-    kept = path.with_name(f"{path.stem}.{why}-{datetime.now():%Y%m%d-%H%M%S-%f}{path.suffix}")
-    backups.back_up(runtime.database, kept)
     return kept

@@ -1,8 +1,6 @@
 """One open codex: its database, its job runner, and the caches that follow its change counter."""
 
-import os
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import Connection
@@ -12,8 +10,8 @@ from lorestone.model.book import CampaignRecord
 from lorestone.model.errors import InvalidError, NotFoundError
 from lorestone.model.settings import Settings, definition, definitions
 from lorestone.store import campaigns, settings
-from lorestone.store.database import Database
-from lorestone.store.keyfile import data_folder
+from lorestone.store.database import era
+from lorestone.store.locations import Location, default_location, open_database
 from lorestone.store.settings import CODEX
 
 if TYPE_CHECKING:
@@ -23,16 +21,9 @@ _T = TypeVar("_T")
 _LONGEST_NAME = 100
 
 
-def default_location() -> str:
-    return os.environ.get("LORESTONE_CODEX") or str(data_folder() / "lorestone.codex")
-
-
 class Runtime:
-    def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
-        location = location or default_location()
-        if "://" in str(location):
-            raise InvalidError("A codex is a file's path. This version can't open a database URL.")
-        self.database = Database(Path(location).expanduser().absolute())
+    def __init__(self, location: Location | None = None) -> None:
+        self.database = open_database(location or default_location())
         self.jobs = JobRunner(self.database)
         self._cache: tuple[int, dict[object, Any]] = (0, {})
         self._indexes: dict[str, Index] = {}
@@ -46,6 +37,8 @@ class Runtime:
         """What `load` reads, kept until any process next changes the codex."""
         change = self.database.last_change()
         if self._cache[0] != change:
+            if era(self._cache[0]) != era(change):
+                self.forget_indexes()
             self._cache = (change, {})
         values = self._cache[1]
         if key not in values:

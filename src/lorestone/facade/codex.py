@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from lorestone.codex import asking, configuring, granting
-from lorestone.codex.runtime import Runtime, default_location
+from lorestone.codex.runtime import Runtime
 from lorestone.facade.campaign import Campaign
 from lorestone.facade.later import Later
 from lorestone.model.access import Grant, TokenRole
@@ -15,7 +15,7 @@ from lorestone.model.book import Book, Permission
 from lorestone.model.connection import Connection, ConnectionTest, Usage
 from lorestone.model.doctor import Checkup, Undone
 from lorestone.model.job import Job
-from lorestone.store import backups
+from lorestone.store import backups, locations, replacing
 
 if TYPE_CHECKING:
     from lorestone.codex import connecting, keeping, shelving, vaults
@@ -38,10 +38,16 @@ class Codex:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<Codex {self.path}>"
+        return f"<Codex {self.location}>"
 
     @property
-    def path(self) -> Path:
+    def location(self) -> str:
+        """Its path, or its URL without the password and options."""
+        return self._runtime.database.location
+
+    @property
+    def path(self) -> Path | None:
+        """`None` on PostgreSQL."""
         return self._runtime.database.path
 
     def close(self) -> None:
@@ -163,7 +169,7 @@ class Codex:
 
     def backup(self, path: str | os.PathLike[str]) -> Path:
         """Copy the whole codex to one file, whoever is writing. `lorestone.restore` puts it back."""
-        backups.back_up(self._runtime.database, target := Path(path).expanduser())
+        backups.back_up(self._runtime.database, target := locations.as_file(path))
         return target
 
     def settings(self) -> dict[str, Any]:
@@ -176,10 +182,18 @@ class Codex:
 
 
 def open(location: str | os.PathLike[str] | None = None) -> Codex:
-    """Open a codex, making it if it is missing. Default: `LORESTONE_CODEX`, else the user's data folder."""
+    """Open a codex by its path or its postgresql:// URL, making it if it is missing.
+
+    Default: `LORESTONE_CODEX`, else the user's data folder.
+    """
     return Codex(Runtime(location))
 
 
 def restore(backup: str | os.PathLike[str], location: str | os.PathLike[str] | None = None) -> Path | None:
-    """Replace a codex that no one has open with a backup. Gives where the replaced one is kept."""
-    return backups.restore(Path(backup).expanduser(), Path(location or default_location()).expanduser())
+    """Replace a codex with a backup; a file must not be open. Gives where the replaced one is kept."""
+    return backups.restore(locations.as_file(backup), location or locations.default_location())
+
+
+def copy(source: str | os.PathLike[str], target: str | os.PathLike[str]) -> dict[str, int]:
+    """Copy a codex to a new file or database, and check every row. Gives the number of rows, by table."""
+    return replacing.copy(source, target)

@@ -189,9 +189,11 @@ class JobRunner:
         finished = threading.Event()
 
         def keep_alive() -> None:
-            with suppress(LorestoneError):
-                while not finished.wait(self._lease / 3) and self._renew(job):
-                    pass
+            while not finished.wait(self._lease / 3):
+                # A database that is away for a moment must not cost the lease.
+                with suppress(LorestoneError):
+                    if not self._renew(job):
+                        return
 
         keeper = threading.Thread(target=keep_alive, daemon=True)
         keeper.start()

@@ -1,29 +1,31 @@
 """A whole codex as one file, and back."""
 
-import os
 import sqlite3
-import uuid
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+import tempfile
+from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
 from lorestone.model.errors import InvalidError, NotFoundError, StorageError
-from lorestone.store import migrations
+from lorestone.store import locations, migrations, replacing
 from lorestone.store.database import Database
-
-_SIDE_FILES = ("-wal", "-shm", "-journal")
+from lorestone.store.drafts import SIDE_FILES, replacing_file
+from lorestone.store.locations import Location
 
 
 def back_up(database: Database, target: Path) -> None:
     """A file that is there is replaced whole, or not at all."""
-    if target.resolve() == database.path.resolve():
+    if database.is_at(target):
         raise InvalidError(f"{target} is the codex itself. Back it up to another file.")
     if Path(f"{target}-wal").exists():
         raise InvalidError(f"{target} is a codex that is in use. Back up to another file.")
-    with _draft_of(target) as draft:
+    with replacing_file(target) as draft:
         database.copy_to(draft)
-        _put_in_place(draft, target)
+
+
+def keep_a_copy(database: Database, why: str) -> Path:
+    back_up(database, kept := _dated(database.namesake, why))
+    return kept
 
 
 def check(backup: Path) -> None:
@@ -38,26 +40,62 @@ def check(backup: Path) -> None:
         sound = False
     if not sound:
         raise StorageError(f"{backup} is damaged, or not a codex. Name a file that `lorestone backup` wrote.")
-    migrations.check_known(version, backup)
+    migrations.check_known(version, str(backup))
 
 
-def restore(backup: Path, codex: Path) -> Path | None:
-    """Gives where the replaced codex is kept, if there was one. That one need not be sound."""
-    codex = codex.resolve()
+def restore(backup: Path, codex: Location) -> Path | None:
+    """Gives where the replaced codex is kept, if there was one."""
+    check(backup)
+    if locations.is_url(codex):
+        return _restore_on_server(backup, codex)
+    return _restore_file(backup, locations.as_file(codex).resolve())
+
+
+def _restore_file(backup: Path, codex: Path) -> Path | None:
+    """The one that is there need not be sound."""
     if backup.resolve() == codex:
         raise InvalidError(f"{backup} is the codex itself. Name a backup of it.")
-    check(backup)
-    with _draft_of(codex) as draft:
-        with closing(_reading(backup)) as connection:
-            connection.execute("VACUUM INTO ?", (str(draft),))
+    with replacing_file(codex) as draft:
+        _duplicate(backup, draft)
         kept = _set_aside(codex) if codex.exists() else None
-        for suffix in _SIDE_FILES:
+        for suffix in SIDE_FILES:
             # Left in place, another database's log would be played into this one.
             with suppress(FileNotFoundError):
                 side = Path(f"{codex}{suffix}")
                 side.replace(f"{kept}{suffix}") if kept else side.unlink()
-        _put_in_place(draft, codex)
     return kept
+
+
+def _restore_on_server(backup: Path, url: Location) -> Path | None:
+    is_new = not locations.exists(url)
+    with closing(locations.open_database(url)) as database, scratch_folder(database) as folder:
+        with replacing_file(copy := Path(folder) / backup.name) as draft:
+            _duplicate(backup, draft)
+        if is_new:
+            replacing.copy(copy, url)
+            return None
+        kept = keep_a_copy(database, "replaced")
+        replacing.replace_contents(database, copy)
+        return kept
+
+
+def scratch_folder(database: Database) -> tempfile.TemporaryDirectory[str]:
+    """Where its copies are kept, since a backup may be larger than the system's temporary folder allows."""
+    folder = database.namesake.parent
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        return tempfile.TemporaryDirectory(prefix=".restoring-", dir=folder)
+    except OSError as error:
+        raise StorageError(f"{folder} can't be written: {error.strerror}.") from None
+
+
+def _duplicate(backup: Path, draft: Path) -> None:
+    with closing(_reading(backup)) as connection:
+        connection.execute("VACUUM INTO ?", (str(draft),))
+
+
+def _dated(codex: Path, why: str) -> Path:
+    return codex.with_name(f"{codex.stem}.{why}-{datetime.now():%Y%m%d-%H%M%S-%f}{codex.suffix}")
 
 
 def _set_aside(codex: Path) -> Path:
@@ -68,30 +106,8 @@ def _set_aside(codex: Path) -> Path:
     except sqlite3.Error as error:
         if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             raise StorageError(f"{codex} is in use. Stop `lorestone serve`, and restore again.") from None
-    kept = codex.with_name(f"{codex.stem}.replaced-{datetime.now():%Y%m%d-%H%M%S-%f}{codex.suffix}")
-    return codex.replace(kept)
+    return codex.replace(_dated(codex, "replaced"))
 
 
 def _reading(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
-
-
-@contextmanager
-def _draft_of(target: Path) -> Iterator[Path]:
-    draft = target.absolute().parent / f".{uuid.uuid4().hex}.tmp"
-    try:
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        draft.touch(mode=0o600)
-        yield draft
-    except (OSError, sqlite3.Error) as error:
-        cause = getattr(error, "strerror", error)
-        raise StorageError(f"{target} can't be written: {cause}. Choose another place.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-
-
-def _put_in_place(draft: Path, target: Path) -> None:
-    with draft.open("r+b") as file:
-        os.fsync(file.fileno())
-    draft.replace(target)

@@ -1,45 +1,44 @@
-"""Opening a codex, and its transactions. Database errors become ours here."""
+"""What the two databases share: transactions, the change counter, and errors that become ours."""
 
 import json
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event, select, update
-from sqlalchemy.exc import DBAPIError, IntegrityError, StatementError
+from sqlalchemy import Connection, Engine, select, update
+from sqlalchemy.exc import DBAPIError, IntegrityError, SQLAlchemyError, StatementError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from lorestone.model.errors import InvalidError, StorageError
+from lorestone.model.errors import InvalidError, LorestoneError, StorageError
 from lorestone.store import migrations, tables
+from lorestone.store.drafts import replacing_file
 
-_BUSY_SECONDS = 30
-_CURES = {
-    "SQLITE_BUSY": "is locked by another program. Close that program and try again",
-    "SQLITE_FULL": "can't grow: the disk is full. Free some space and try again",
-    "SQLITE_NOTADB": "is not a codex. Name a .codex file, or a path where one can be made",
-    "SQLITE_CORRUPT": "is damaged. Restore it from a backup",
-    "SQLITE_CANTOPEN": "can't be opened. Check that it is a file, in a folder that you may write to",
-    "SQLITE_READONLY": "can't be written. Check its permissions and those of its folder",
-}
+# How long a write waits for the one before it.
+BUSY_SECONDS = 30
+# The counter leaps to the next multiple of this for a change that it can't describe.
+_ERA = 2**32
+
+as_json = partial(json.dumps, ensure_ascii=False)
 
 
-class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+class Database(ABC):
+    # Its path, or its URL without a password. Safe to print.
+    location: str
+    # `None` on a server.
+    path: Path | None = None
+    # Copies that are kept of it are named after this file, and lie beside it.
+    namesake: Path
+
+    _BEGIN_READ: str
+    # It waits until no one else is writing. So a write never fails halfway because another got there,
+    # and the change counter rises in the order of commits, which lets no reader miss one.
+    _BEGIN_WRITE: str
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
         self._closed = False
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise StorageError(f"The folder for {path} can't be made: {error.strerror}.") from None
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
-            json_serializer=partial(json.dumps, ensure_ascii=False),
-            max_overflow=-1,
-        )
-        event.listen(self._engine, "connect", _prepare_connection)
         try:
             self._bring_up_to_date()
         except BaseException:
@@ -54,15 +53,14 @@ class Database:
     def read(self) -> Iterator[Connection]:
         """One consistent snapshot."""
         with self._connect() as connection:
-            connection.exec_driver_sql("BEGIN")
+            connection.exec_driver_sql(self._BEGIN_READ)
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """All or nothing, and on disk when the block ends."""
         with self._connect() as connection:
-            # Taking the lock first means that a write never fails halfway because another got there.
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            connection.exec_driver_sql(self._BEGIN_WRITE)
             connection.info.pop("change", None)
             yield connection
             connection.commit()
@@ -70,57 +68,64 @@ class Database:
     def last_change(self) -> int:
         # Every recall asks several times, and the driver alone answers in a tenth of the time.
         if not self._closed:
-            with suppress(sqlite3.Error, DBAPIError), closing(self._engine.raw_connection()) as raw:
+            failures = self._engine.dialect.loaded_dbapi.Error, SQLAlchemyError
+            with suppress(*failures), closing(self._engine.raw_connection()) as raw:
                 cursor = raw.cursor()
                 cursor.execute("SELECT value FROM counter")
                 return int(cursor.fetchall()[0][0])
         with self._connect() as connection:
             return last_change(connection)
 
+    def is_at(self, file: Path) -> bool:
+        return self.path is not None and file.resolve() == self.path.resolve()
+
+    @abstractmethod
     def copy_to(self, target: Path) -> None:
-        """A consistent copy in one file, whoever is writing."""
-        with self._connect() as connection:
-            connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
+        """A consistent copy in one empty file, whoever is writing."""
+
+    def tell_others(self, message: str) -> None:  # noqa: B027
+        """Without waiting, to the other processes that are listening. A file carries no messages."""
+
+    def hearing_others(self, listener: Callable[[str], object]) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    @abstractmethod
+    def _failure(self, error: BaseException) -> LorestoneError:
+        """The driver's error, in our words."""
 
     def _bring_up_to_date(self) -> None:
-        # Looked at before anything is set, so that a file that we refuse stays untouched.
+        # Looked at before anything is set, so that a database that we refuse stays untouched.
         with self.read() as connection:
-            version = migrations.checked_version(connection, self.path)
-        if version != migrations.NEWEST:
-            self._upgrade(version)
-        # A backup has no write-ahead log until it is opened, and one that is read-only does without.
-        with suppress(StorageError), self._connect() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-
-    def _upgrade(self, version: str | None) -> None:
-        if version is not None:
-            backup = self.path.with_name(f"{self.path.name}.format-{version}.bak")
-            backup.unlink(missing_ok=True)
-            self.copy_to(backup)
+            if migrations.checked_version(connection, self.location) == migrations.NEWEST:
+                return
         with self.write() as connection:
+            # Asked again with the lock in hand: another process may have done it, and its backup must stay.
+            version = migrations.checked_version(connection, self.location)
+            if version not in (None, migrations.NEWEST):
+                backup = self.namesake.with_name(f"{self.namesake.name}.format-{version}.bak")
+                with replacing_file(backup) as draft:
+                    self.copy_to(draft)
             migrations.upgrade(connection)
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
         if self._closed:
-            raise StorageError(f"{self.path} has been closed. Open it again.")
+            raise StorageError(f"{self.location} has been closed. Open it again.")
         try:
             with self._engine.connect() as connection:
                 yield connection
         except IntegrityError:
             raise
         except DBAPIError as error:
-            code = getattr(error.orig, "sqlite_errorname", "")
-            cure = next((cure for name, cure in _CURES.items() if code.startswith(name)), None)
-            raise StorageError(f"{self.path} {cure or f'failed: {error.orig}'}.") from error
-        except (StatementError, UnicodeEncodeError) as error:
-            cause = error.orig if isinstance(error, StatementError) else error
-            raise InvalidError(f"That value can't be stored: {cause}.") from error
+            raise self._failure(error.orig or error) from error
+        except PoolTimeoutError as error:
+            raise StorageError(f"{self.location} has too many requests waiting. Try again.") from error
+        except (StatementError, UnicodeEncodeError, OverflowError) as error:
+            raise unstorable(error.orig if isinstance(error, StatementError) else error) from error
 
 
-def _prepare_connection(connection: sqlite3.Connection, _record: Any) -> None:
-    connection.execute("PRAGMA foreign_keys=ON")
-    connection.execute("PRAGMA synchronous=FULL")
+def unstorable(cause: object) -> InvalidError:
+    return InvalidError(f"That value can't be stored: {cause}.")
 
 
 def last_change(connection: Connection) -> int:
@@ -133,6 +138,17 @@ def count_change(connection: Connection) -> int:
         connection.execute(update(tables.counter).values(value=tables.counter.c.value + 1))
         connection.info["change"] = last_change(connection)
     return int(connection.info["change"])
+
+
+def begin_era(connection: Connection, after: int = 0) -> int:
+    """Tell every process that its caches can't be caught up, and must be made afresh. Gives the count."""
+    change = connection.info["change"] = (era(max(last_change(connection), after)) + 1) * _ERA
+    connection.execute(update(tables.counter).values(value=change))
+    return change
+
+
+def era(change: int) -> int:
+    return change // _ERA
 
 
 _LAST_CHANGE = select(tables.counter.c.value)

@@ -22,8 +22,9 @@ def of_book(connection: Connection, book_id: str) -> list[Node]:
 
 
 def with_retired(connection: Connection, book_id: str) -> list[Node]:
-    query = select(nodes).where(nodes.c.book_id == book_id).order_by(nodes.c.position, nodes.c.label)
-    return [from_row(row._asdict()) for row in connection.execute(query)]
+    rows = connection.execute(select(nodes).where(nodes.c.book_id == book_id))
+    # Text is sorted here, since a server would sort it by its own language's rules.
+    return sorted((from_row(row._asdict()) for row in rows), key=lambda node: (node.position, node.label))
 
 
 def from_row(row: dict[str, Any]) -> Node:

@@ -1,47 +1,57 @@
-"""Putting a backup's contents into a codex file that stays open."""
+"""Putting one codex's contents into another, which may stay open."""
 
-import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import select, update
+from sqlalchemy import Connection, select, update
 
-from lorestone.model.errors import StorageError
-from lorestone.store import tables, tokens
-from lorestone.store.database import Database
-
-# Room for the writes that land while the backup is being prepared.
-_COUNTER_LEAP = 1_000_000
+from lorestone.model.errors import InvalidError, NotFoundError
+from lorestone.store import copying, locations, tables, tokens
+from lorestone.store.database import Database, begin_era, last_change
+from lorestone.store.drafts import replacing_file
+from lorestone.store.locations import Location
+from lorestone.store.sqlite import SqliteDatabase
 
 
 def replace_contents(database: Database, backup: Path) -> None:
-    """All or nothing. The backup is changed on the way, so give it a copy."""
+    """All or nothing. A backup of an older format is migrated on the way, so give it a copy."""
     chats = tables.chats
-    with database.read() as connection:
+    with closing(SqliteDatabase(backup)) as source, source.read() as theirs, database.write() as connection:
         grants = tokens.every(connection)
-        moments = {
-            row.id: row.updated_at for row in connection.execute(select(chats.c.id, chats.c.updated_at))
-        }
-    # Opening it brings an older format up to date.
-    with closing(Database(backup)) as source:
-        change = max(database.last_change(), source.last_change()) + _COUNTER_LEAP
-        with source.write() as connection:
-            # A restore must neither bring back a revoked token nor shut out the one that asked for it.
-            tokens.replace_all(connection, grants)
-            # Caches in memory only look forward, so what goes back has to seem new to them.
-            connection.execute(update(tables.counter).values(value=change))
-            connection.execute(update(tables.entries).values(changed=change))
-            for chat_id, moment in moments.items():
-                behind = (chats.c.id == chat_id) & (chats.c.updated_at < moment)
-                connection.execute(update(chats).where(behind).values(updated_at=tables.now()))
-    try:
-        with (
-            closing(sqlite3.connect(backup)) as new,
-            closing(sqlite3.connect(database.path, timeout=30)) as old,
-        ):
-            new.backup(old)
-    except sqlite3.Error as error:
-        raise StorageError(
-            f"{database.path} can't be replaced: {error}. "
-            "Stop the server, and run `lorestone backup --restore`."
-        ) from None
+        moments = dict(connection.execute(select(chats.c.id, chats.c.updated_at)).tuples().all())
+        _replace(theirs, connection)
+        # A restore must neither bring back a revoked token nor shut out the one that asked for it.
+        tokens.replace_all(connection, grants)
+        # Chats in memory only look forward, so what goes back has to seem new to them.
+        for chat_id, moment in moments.items():
+            behind = (chats.c.id == chat_id) & (chats.c.updated_at < moment)
+            connection.execute(update(chats).where(behind).values(updated_at=tables.now()))
+
+
+def copy(source: Location, target: Location) -> dict[str, int]:
+    """Into a codex that is missing or holds nothing. Gives how many rows each table has."""
+    from_name, to_name = locations.shown(source), locations.shown(target)
+    if not locations.exists(source):
+        raise NotFoundError(f"There is no codex at {from_name}. Check the path or the URL.")
+    with closing(locations.open_database(source)) as original, original.read() as theirs:
+        if locations.is_url(target) or locations.exists(target):
+            return _fill(theirs, target, to_name)
+        with replacing_file(locations.as_file(target)) as draft:
+            return _fill(theirs, draft, to_name)
+
+
+def _fill(source: Connection, target: Location, name: str) -> dict[str, int]:
+    with closing(locations.open_database(target)) as database, database.write() as connection:
+        held = (table for table in tables.metadata.sorted_tables if table is not tables.counter)
+        if any(connection.execute(select(table).limit(1)).first() for table in held):
+            raise InvalidError(
+                f"{name} holds a codex already. Name a new one, or use `lorestone backup --restore`."
+            )
+        return _replace(source, connection)
+
+
+def _replace(source: Connection, target: Connection) -> dict[str, int]:
+    before = last_change(target)
+    counts = copying.replace_rows(source, target)
+    begin_era(target, after=before)
+    return counts

@@ -13,9 +13,8 @@ CODEX = ""
 
 def layer(connection: Connection, scope: str) -> dict[str, Any]:
     """The scope is a campaign's id, or `CODEX`."""
-    return {
-        row.key: row.value for row in connection.execute(select(settings).where(settings.c.scope == scope))
-    }
+    rows = connection.execute(select(settings).where(settings.c.scope == scope))
+    return {row.key: row.value for row in sorted(rows, key=lambda row: row.key)}
 
 
 def change(connection: Connection, scope: str, values: Mapping[str, Any]) -> None:

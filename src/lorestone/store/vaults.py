@@ -76,14 +76,16 @@ def get(connection: Connection, book_id: str) -> VaultRecord:
 
 def notes_of(connection: Connection, book_id: str) -> dict[str, NoteRecord]:
     """By path, in order."""
-    query = select(*_NOTE_COLUMNS).where(notes.c.book_id == book_id).order_by(notes.c.path)
-    return {row.path: NoteRecord(*row) for row in connection.execute(query)}
+    query = select(*_NOTE_COLUMNS).where(notes.c.book_id == book_id)
+    # Text is sorted here, since a server would sort it by its own language's rules.
+    return {row.path: NoteRecord(*row) for row in sorted(connection.execute(query), key=lambda row: row.path)}
 
 
 def problems(connection: Connection, book_id: str) -> list[str]:
     """What is wrong with the notes that are there."""
-    query = select(notes.c.problem).where(notes.c.book_id == book_id, notes.c.problem != "", ~notes.c.gone)
-    return list(connection.scalars(query.order_by(notes.c.path)))
+    troubled = notes.c.book_id == book_id, notes.c.problem != "", ~notes.c.gone
+    rows = connection.execute(select(notes.c.path, notes.c.problem).where(*troubled))
+    return [row.problem for row in sorted(rows, key=lambda row: row.path)]
 
 
 def text_of(connection: Connection, note: NoteRecord) -> str:

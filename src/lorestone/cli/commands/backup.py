@@ -19,25 +19,23 @@ def backup(
     codex: CodexOption = None,
 ) -> None:
     """Copy the whole codex to one file, even while the server runs; or restore it from one."""
-    from pathlib import Path
-
     import lorestone
     from lorestone.cli.asking import agrees
     from lorestone.cli.output import say
-    from lorestone.codex.runtime import default_location
-    from lorestone.store import backups
+    from lorestone.store import backups, locations
 
     if not restore:
         with lorestone.open(codex) as opened:
-            say(f"Backed up {opened.path} to {opened.backup(file)}.")
+            say(f"Backed up {opened.location} to {opened.backup(file)}.")
         return
-    target = Path(codex or default_location()).expanduser()
-    backups.check(Path(file).expanduser())
-    if target.exists() and not (
+    location = codex or locations.default_location()
+    target = locations.shown(location)
+    backups.check(locations.as_file(file))
+    if locations.exists(location) and not (
         yes or agrees(f"Replace all of {target} with {file}? The replaced codex is kept.")
     ):
         raise lorestone.InvalidError("Nothing was restored. --yes restores without asking.")
-    kept = lorestone.restore(file, target)
+    kept = lorestone.restore(file, location)
     say(f"Restored {target} from {file}." + (f" The replaced codex is {kept}." if kept else ""))
 
 

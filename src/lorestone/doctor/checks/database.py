@@ -1,4 +1,4 @@
-"""The codex's file, and the private file of keys."""
+"""The codex's database, and the private file of keys."""
 
 import os
 import shlex
@@ -21,14 +21,14 @@ def damaged_database(patient: Patient) -> Iterator[Fault]:
         damage = [str(error.__cause__ or error).splitlines()[0]]
     if damage:
         cause = f"The database is damaged: {' '.join(damage[0].split())}."
-        yield Fault(patient.runtime.database.path.name, cause, _RESTORE)
+        yield Fault(patient.runtime.database.namesake.name, cause, _RESTORE)
 
 
 @check("error", codex_wide=True)
 def missing_column(patient: Patient) -> Iterator[Fault]:
     """A table or a column is missing."""
     if missing := patient.read(checkups.missing_columns):
-        yield Fault(patient.runtime.database.path.name, f"The database lacks {listed(missing)}.", _RESTORE)
+        yield Fault(patient.runtime.database.namesake.name, f"The database lacks {listed(missing)}.", _RESTORE)
 
 
 @check("error", codex_wide=True)

@@ -25,7 +25,7 @@ def download_backup(runtime: TheRuntime) -> FileResponse:
     """A consistent copy of the whole codex."""
     folder = Path(tempfile.mkdtemp(prefix="lorestone-"))
     try:
-        backups.back_up(runtime.database, copy := folder / runtime.database.path.name)
+        backups.back_up(runtime.database, copy := folder / runtime.database.namesake.name)
     except BaseException:
         shutil.rmtree(folder)
         raise
@@ -37,7 +37,7 @@ def download_backup(runtime: TheRuntime) -> FileResponse:
 @router.put("/backup", openapi_extra=TAKES_A_FILE)
 async def restore_backup(request: Request, runtime: TheRuntime) -> Kept:
     """Replace the whole codex with the backup that is sent. The replaced one is kept beside it."""
-    with retiring.scratch_folder(runtime) as folder:
+    with backups.scratch_folder(runtime.database) as folder:
         with (upload := Path(folder) / "upload.codex").open("wb") as file:
             async for piece in request.stream():
                 file.write(piece)

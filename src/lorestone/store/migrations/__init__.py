@@ -16,22 +16,22 @@ NEWEST = _VERSIONS[-1]
 VERSION_TABLE = "lorestone_format"
 
 
-def checked_version(connection: Connection, path: Path) -> str | None:
+def checked_version(connection: Connection, location: str) -> str | None:
     """The codex's format version, or `None` for an empty database. Refuses what we can't open."""
     names = inspect(connection).get_table_names()
     if not names:
         return None
     if VERSION_TABLE not in names:
-        raise StorageError(f"{path} is some other program's database, not a codex. Name another file.")
+        raise StorageError(f"{location} is some other program's database, not a codex. Name another.")
     version = str(connection.execute(text(f"SELECT version_num FROM {VERSION_TABLE}")).scalar())
-    check_known(version, path)
+    check_known(version, location)
     return version
 
 
-def check_known(version: str, path: Path) -> None:
+def check_known(version: str, location: str) -> None:
     if version not in _VERSIONS:
         raise StorageError(
-            f"{path} was written by a newer Lorestone (format {version}; this one knows {NEWEST}). "
+            f"{location} was written by a newer Lorestone (format {version}; this one knows {NEWEST}). "
             "Upgrade Lorestone to open it."
         )
 

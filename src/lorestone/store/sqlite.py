@@ -1,0 +1,96 @@
+"""A codex in one file."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy.exc import DBAPIError
+
+from lorestone.model.errors import StorageError
+from lorestone.store.database import BUSY_SECONDS, Database, as_json
+
+# By the start of SQLite's name for the error.
+_CURES = {
+    "SQLITE_BUSY": "is locked by another program. Close that program and try again",
+    "SQLITE_FULL": "can't grow: the disk is full. Free some space and try again",
+    # What a quota, a limit on a file's size, and some full disks give.
+    "SQLITE_IOERR": "can't be read or written: the disk is full or failing. Free some space and try again",
+    "SQLITE_NOTADB": "is not a codex. Name a .codex file, or a path where one can be made",
+    "SQLITE_CORRUPT": "is damaged. Restore it from a backup",
+    "SQLITE_CANTOPEN": "can't be opened. Check that it is a file, in a folder that you may write to",
+    "SQLITE_READONLY": "can't be written. Check its permissions and those of its folder",
+}
+
+
+class SqliteDatabase(Database):
+    _BEGIN_READ = "BEGIN"
+    _BEGIN_WRITE = "BEGIN IMMEDIATE"
+
+    def __init__(self, path: Path) -> None:
+        self.path = self.namesake = path
+        self.location = str(path)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StorageError(f"The folder for {path} can't be made: {error.strerror}.") from None
+        super().__init__(_engine_for(path))
+        # A backup has no write-ahead log until it is opened, and one that is read-only does without.
+        with suppress(StorageError), self._connect() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+    def copy_to(self, target: Path) -> None:
+        with self._connect() as connection:
+            try:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
+            except DBAPIError as error:
+                if _name_of(error.orig).startswith(("SQLITE_FULL", "SQLITE_IOERR_WRITE")):
+                    raise _failure(target, error.orig) from error
+                raise
+
+    def _failure(self, error: BaseException) -> StorageError:
+        return _failure(self.namesake, error)
+
+
+@contextmanager
+def filling(empty: Path) -> Iterator[Connection]:
+    """One transaction on a file that no one else knows, and that has no tables yet."""
+    engine = _engine_for(empty)
+    try:
+        with engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
+            connection.commit()
+    except DBAPIError as error:
+        if isinstance(error.orig, sqlite3.Error):
+            raise _failure(empty, error.orig) from error
+        raise
+    finally:
+        engine.dispose()
+
+
+def _engine_for(path: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
+        json_serializer=as_json,
+        max_overflow=-1,
+    )
+    event.listen(engine, "connect", _prepare_connection)
+    return engine
+
+
+def _prepare_connection(connection: sqlite3.Connection, _record: Any) -> None:
+    connection.execute("PRAGMA foreign_keys=ON")
+    connection.execute("PRAGMA synchronous=FULL")
+
+
+def _name_of(error: BaseException | None) -> str:
+    return getattr(error, "sqlite_errorname", "")
+
+
+def _failure(path: Path, error: BaseException | None) -> StorageError:
+    cure = next((cure for name, cure in _CURES.items() if _name_of(error).startswith(name)), None)
+    return StorageError(f"{path} {cure or f'failed: {error}'}.")
