@@ -42,11 +42,12 @@ function roundsOf(chat, number) {
   return [...(noted.earlier ?? []).map((id) => ({ ...noted, id })), noted];
 }
 
-function inFull({ entries, tools, warnings }) {
+function inFull({ entries, note_links, tools, warnings }) {
   const item = (title, note) => make("li", {}, make("b", {}, title), " ", make("small", {}, note));
+  const titleOf = ({ entry_id, title }) => (note_links[entry_id] ? make("a", { href: note_links[entry_id] }, title) : title);
   return [
     entries.length
-      ? make("ul", {}, ...entries.map((each) => item(each.title, `${each.reasons.join("; ")} · ${each.tokens} tokens`)))
+      ? make("ul", {}, ...entries.map((each) => item(titleOf(each), `${each.reasons.join("; ")} · ${each.tokens} tokens`)))
       : make("p", {}, "This reply had no lore."),
     ...(tools.length ? [make("h4", {}, "Tools"), make("ul", {}, ...tools.map((use) => item(use.tool, outcome(use))))] : []),
     ...warnings.map((warning) => make("p", { className: "lorestone-warning" }, warning)),

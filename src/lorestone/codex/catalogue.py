@@ -10,7 +10,7 @@ from lorestone.codex.runtime import Runtime
 from lorestone.model.entry import Entry
 from lorestone.model.trace import Trace
 from lorestone.model.view import View
-from lorestone.store import entries
+from lorestone.store import entries, revisions
 
 Order = Literal["newest", "title", "book"]
 
@@ -68,6 +68,14 @@ def binned(runtime: Runtime, campaign_id: str) -> list[Entry]:
         return entries.visible(connection, View(campaign_id), deleted=True)
 
 
+def provisional(runtime: Runtime, campaign_id: str) -> set[str]:
+    """The ids of the entries that a chat's newest reply wrote to. A swipe would take that back."""
+    with runtime.database.read() as connection:
+        shown = revisions.written_by_replies(connection, View(campaign_id))
+        told = revisions.written_by_replies(connection, View(campaign_id, None, "writer"))
+    return {entry_id for entry_id, versions in shown.items() if versions != told.get(entry_id)}
+
+
 def ordered(some: Iterable[Entry], order: Order) -> list[Found]:
     return [Found(entry) for entry in sorted(some, key=_ORDERS[order])]
 
@@ -119,3 +127,11 @@ def ids_by_name(among: Sequence[Entry]) -> dict[str, str]:
     """What a link may call an entry, case-folded. A title beats another entry's alias."""
     aliases = {alias.strip().casefold(): entry.id for entry in among for alias in entry.aliases}
     return aliases | {entry.title.strip().casefold(): entry.id for entry in reversed(among) if entry.title}
+
+
+def among(runtime: Runtime, campaign_id: str, entry_ids: Iterable[str]) -> list[Entry]:
+    """Those of these that still stand."""
+    with runtime.index(campaign_id).showing(View(campaign_id)) as index:
+        return [
+            entry for each in entry_ids if each in index.slots and (entry := index.entries[index.slots[each]])
+        ]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Query, Request
 
-from lorestone.codex import chats, importing
+from lorestone.codex import catalogue, chats, importing, vaults
 from lorestone.codex.runtime import Runtime
 from lorestone.model.access import Grant
 from lorestone.model.book import CampaignRecord
@@ -46,6 +46,8 @@ class LoreUsed(Frozen):
     created_at: datetime
     generation: str
     entries: list[Verdict]
+    # By entry id, for those that are notes of a vault.
+    note_links: dict[str, str]
     tools: list[ToolUse]
     warnings: list[str]
 
@@ -78,7 +80,7 @@ def finish_turn(grant: TheGrant, turns: TheTurns, turn_id: str, reply: Written) 
 
 @router.get("/turns/{turn_id}", dependencies=[OnceSaved])
 def get_lore_used(runtime: TheRuntime, grant: TheGrant, turn_id: str, campaign: str) -> LoreUsed:
-    return _used(chats.trace(runtime, campaign_for(runtime, grant, campaign).id, turn_id))
+    return _used(runtime, chats.trace(runtime, campaign_for(runtime, grant, campaign).id, turn_id))
 
 
 @router.get("/turns", dependencies=[OnceSaved])
@@ -91,7 +93,7 @@ def list_lore_used(
 ) -> list[LoreUsed]:
     """The latest first."""
     record = _chosen(runtime, grant, campaign, character)
-    return list(map(_used, chats.recent_traces(runtime, record.id, limit=limit)))
+    return [_used(runtime, each) for each in chats.recent_traces(runtime, record.id, limit=limit)]
 
 
 @router.post("/books", openapi_extra=TAKES_A_FILE)
@@ -107,11 +109,14 @@ def _chosen(runtime: Runtime, grant: Grant, campaign: str, character: str) -> Ca
     return campaign_for(runtime, grant, campaign or None)
 
 
-def _used(record: TraceRecord) -> LoreUsed:
+def _used(runtime: Runtime, record: TraceRecord) -> LoreUsed:
     trace = record.trace
+    chosen = {entry_id: each for entry_id, each in trace.verdicts.items() if each.chosen}
+    entries = catalogue.among(runtime, record.campaign_id, chosen)
     return LoreUsed(
         **record.model_dump(include={"id", "created_at", "generation"}),
-        entries=[each for each in trace.verdicts.values() if each.chosen],
+        entries=list(chosen.values()),
+        note_links=vaults.note_links(runtime, entries),
         tools=trace.tools,
         warnings=trace.warnings,
     )
