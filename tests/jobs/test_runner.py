@@ -6,6 +6,8 @@ import lorestone
 from lorestone.jobs.runner import JobRunner
 from lorestone.store import jobs
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def runner(codex):

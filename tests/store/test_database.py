@@ -18,6 +18,7 @@ def run_sql(path, statement):
         connection.execute(statement)
 
 
+@pytest.mark.both_databases
 def test_the_migrations_make_the_tables_that_the_code_expects(codex):
     with codex._runtime.database.read() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": migrations.VERSION_TABLE})
@@ -52,21 +53,26 @@ def test_a_file_that_cannot_be_opened_is_refused_untouched(tmp_path, make, cause
     assert path.read_bytes() == before
 
 
+@pytest.mark.both_databases
 def test_a_closed_codex_says_so(codex, campaign):
     codex.close()
     with pytest.raises(lorestone.StorageError, match="has been closed"):
         campaign.entries()
 
 
-def test_many_can_make_one_codex_at_once(tmp_path):
+@pytest.mark.both_databases
+def test_many_can_make_one_codex_at_once(request, database, tmp_path):
+    new = tmp_path / "new.codex" if database == "sqlite" else request.getfixturevalue("postgres").new_url()
+
     def make(_):
-        with lorestone.open(tmp_path / "new.codex") as codex:
+        with lorestone.open(new) as codex:
             return codex.campaign("one", create=True).books()[0].id
 
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(make, range(4)))) == 1
 
 
+@pytest.mark.both_databases
 def test_an_acknowledged_write_survives_a_kill(codex, campaign):
     program = (
         "import lorestone, itertools, sys\n"

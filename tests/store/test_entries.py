@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 import lorestone
 
+pytestmark = pytest.mark.both_databases
+
 
 def test_a_stale_edit_is_a_conflict_and_changes_nothing(campaign):
     entry = campaign.record(title="Old Marrow", content="Keeps the ferry.", keys=["Marrow"])

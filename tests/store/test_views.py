@@ -11,6 +11,8 @@ from lorestone.store import books, entries, tables
 from lorestone.store.database import count_change
 from lorestone.store.entries import Origin
 
+pytestmark = pytest.mark.both_databases
+
 
 class Story:
     """Chat `a` has a question with two replies, `a1` and `a2`. Chat `b` has one question."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import Connection
 
+from lorestone.codex.indexes import Indexes
 from lorestone.jobs.runner import JobRunner
 from lorestone.model.book import CampaignRecord
 from lorestone.model.errors import InvalidError, NotFoundError
@@ -26,12 +27,12 @@ class Runtime:
         self.database = open_database(location or default_location())
         self.jobs = JobRunner(self.database)
         self._cache: tuple[int, dict[object, Any]] = (0, {})
-        self._indexes: dict[str, Index] = {}
+        self._indexes = Indexes(self.database, self._index_cap)
 
     def close(self) -> None:
         self.jobs.close()
         self.database.close()
-        self._indexes.clear()
+        self._indexes.forget()
 
     def cached(self, key: object, load: Callable[[Connection], _T]) -> _T:
         """What `load` reads, kept until any process next changes the codex."""
@@ -48,16 +49,14 @@ class Runtime:
         return value
 
     def index(self, campaign_id: str) -> "Index":
-        if campaign_id not in self._indexes:
-            # It brings NumPy, which a command that only lists or configures can do without.
-            from lorestone.index.index import Index
+        return self._indexes.of(campaign_id)
 
-            self._indexes.setdefault(campaign_id, Index(self.database, campaign_id))
-        return self._indexes[campaign_id]
+    def has_index(self, campaign_id: str) -> bool:
+        return campaign_id in self._indexes
 
     def forget_indexes(self) -> None:
         """For a change that the counter can't describe: a campaign deleted, or the codex replaced."""
-        self._indexes = {}
+        self._indexes.forget()
 
     def campaigns(self) -> list[CampaignRecord]:
         return self.cached("campaigns", campaigns.every)
@@ -105,6 +104,9 @@ class Runtime:
             for key, value in values.items():
                 scope = CODEX if definition(key).codex_only else campaign_id
                 settings.change(connection, scope, {key: None if value is None else checked[key]})
+
+    def _index_cap(self) -> int:
+        return self.settings().cache.megabytes * 2**20
 
 
 def checked_name(name: str) -> str:

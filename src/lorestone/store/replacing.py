@@ -18,12 +18,12 @@ def replace_contents(database: Database, backup: Path) -> None:
     chats = tables.chats
     with closing(SqliteDatabase(backup)) as source, source.read() as theirs, database.write() as connection:
         grants = tokens.every(connection)
-        moments = dict(connection.execute(select(chats.c.id, chats.c.updated_at)).tuples().all())
+        moments = connection.execute(select(chats.c.id, chats.c.updated_at)).all()
         _replace(theirs, connection)
         # A restore must neither bring back a revoked token nor shut out the one that asked for it.
         tokens.replace_all(connection, grants)
         # Chats in memory only look forward, so what goes back has to seem new to them.
-        for chat_id, moment in moments.items():
+        for chat_id, moment in moments:
             behind = (chats.c.id == chat_id) & (chats.c.updated_at < moment)
             connection.execute(update(chats).where(behind).values(updated_at=tables.now()))
 

@@ -1,6 +1,7 @@
 """Beginning and finishing each request of a chat."""
 
 import logging
+import threading
 import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Sequence
@@ -35,6 +36,8 @@ from lorestone.turns.ledger import Ledger
 # Saving waits this long, so that it doesn't compete with the reply's last bytes.
 _SAVE_AFTER_SECONDS = 0.1
 _MOST_DECISIONS = 256
+# Longer than a reply takes, so that none is under way in a ledger that is dropped.
+_IDLE_SECONDS = 600
 
 _log = logging.getLogger(__name__)
 
@@ -45,6 +48,8 @@ class Turns:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self._ledgers: dict[str, Ledger] = {}
+        self._last_used: dict[str, float] = {}
+        self._ledgers_lock = threading.Lock()
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="lorestone-turns")
         self._embedder = ThreadPoolExecutor(1, thread_name_prefix="lorestone-replies")
         self._past = Past(runtime, self._embedder.submit)
@@ -164,11 +169,22 @@ class Turns:
                 self._once_saved.popleft()()
         for warning in warnings:
             _log.warning("%s", warning)
+        self._drop_idle_ledgers()
+
+    def _drop_idle_ledgers(self) -> None:
+        """They follow their campaigns' indexes out of memory."""
+        with self._ledgers_lock:
+            for campaign_id, used in list(self._last_used.items()):
+                idle = time.monotonic() - used >= _IDLE_SECONDS and not self.runtime.has_index(campaign_id)
+                if idle and self._ledgers[campaign_id].is_saved():
+                    del self._ledgers[campaign_id], self._last_used[campaign_id]
 
     def _ledger(self, campaign_id: str) -> Ledger:
-        return self._ledgers.get(campaign_id) or self._ledgers.setdefault(
-            campaign_id, Ledger(self.runtime.database, campaign_id)
-        )
+        with self._ledgers_lock:
+            if campaign_id not in self._ledgers:
+                self._ledgers[campaign_id] = Ledger(self.runtime.database, campaign_id)
+            self._last_used[campaign_id] = time.monotonic()
+            return self._ledgers[campaign_id]
 
 
 def _record(exchange: Exchange, reply: Turn | None) -> TraceRecord:

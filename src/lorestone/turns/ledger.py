@@ -65,6 +65,10 @@ class Ledger:
     def note_trace(self, record: TraceRecord, *, keep: int) -> None:
         self._unsaved_traces.append((record, keep))
 
+    def is_saved(self) -> bool:
+        with self.lock:
+            return not (self._unsaved_traces or any(map(self._is_changed, self._trees.values())))
+
     def save(self) -> None:
         """Tell the codex all that is new. What fails stays unsaved, for the next time. One thread only."""
         with self.lock:

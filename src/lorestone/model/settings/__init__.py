@@ -23,6 +23,7 @@ from lorestone.model.settings.books import BookSettings, VaultSettings
 from lorestone.model.settings.controller import ControllerSettings
 from lorestone.model.settings.group import CODEX_ONLY, Group
 from lorestone.model.settings.helps import helps_of
+from lorestone.model.settings.indexes import CacheSettings
 from lorestone.model.settings.memory import CommandSettings, KeeperSettings, MemorySettings, ToolSettings
 from lorestone.model.settings.models import ModelSettings
 from lorestone.model.settings.proxy import ProxySettings
@@ -65,6 +66,7 @@ class Settings(Group):
     summaries: SummarySettings = Field(default_factory=SummarySettings)
     review: ReviewSettings = Field(default_factory=ReviewSettings)
     web: WebSettings = Field(default_factory=WebSettings)
+    cache: CacheSettings = Field(default_factory=CacheSettings)
 
     def flat(self) -> dict[str, Any]:
         groups = self.model_dump(mode="json")

@@ -9,6 +9,7 @@ from psycopg import errors, sql
 from lorestone.model.errors import LorestoneError, StorageError
 from lorestone.store.database import unstorable
 from lorestone.store.postgres.address import Address
+from lorestone.store.postgres.numbers import spell_numbers_of
 from lorestone.store.postgres.text import escape_text_of
 
 _DEFAULTS = {
@@ -37,6 +38,7 @@ def connect(address: Address, **instead: str) -> psycopg.Connection[Any]:
     # A prepared statement would be thrown away by the rollback that ends each read.
     connection = psycopg.connect(autocommit=True, prepare_threshold=None, **parameters)
     escape_text_of(connection)
+    spell_numbers_of(connection)
     return connection
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, create_engine
 
 from lorestone.model.errors import LorestoneError
 from lorestone.store import copying, migrations, sqlite
-from lorestone.store.database import BUSY_SECONDS, Database, as_json
+from lorestone.store.database import BUSY_SECONDS, Database
 from lorestone.store.keyfile import data_folder
 from lorestone.store.postgres.address import Address
 from lorestone.store.postgres.connecting import connect, ensure_database, failure
@@ -46,7 +46,6 @@ class PostgresDatabase(Database):
         engine = create_engine(
             "postgresql+psycopg://",
             creator=lambda: connect(address),
-            json_serializer=as_json,
             use_native_hstore=False,
             pool_size=10,
             max_overflow=10,
