@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from playwright.sync_api import expect
 
 from tests.support.playing import call, calling
-from tests.web.visitor import expect_notice, press, serious_findings
+from tests.web.visitor import card, expect_notice, press, serious_findings
 
 
 def latest(tab):
@@ -42,6 +42,7 @@ def test_a_write_shows_in_its_turn_and_is_undone_there(visitor, campaign, provid
     campaign.configure({"tools.enabled": True})
     provider.script += [calling(call("record_lore", title="A debt", content="Ren owes Pim.")), "Noted."]
     visitor.say("I borrow a crown from Pim.")
+    expect(card(visitor.open(), "A debt").locator(".badge")).to_have_text("provisional")
     tab = visitor.open("feed")
     expect(latest(tab).locator(".flow li").first).to_have_text("43 in scope")
     latest(tab).get_by_text("Events").click()

@@ -104,6 +104,13 @@ def test_connect_takes_the_choices_and_lights_up_at_the_first_request(visitor, c
     assert (campaign.settings()["keeper.enabled"], codex.connections()[0].borrow) == (True, True)
 
 
+def test_a_first_request_with_nowhere_to_go_lights_up_with_its_cause(visitor, server, campaign):
+    campaign.configure({"proxy.upstream": None})
+    tab = visitor.open("connect")
+    server.post("/c/harkwell/v1/chat/completions", json={"messages": [{"role": "user", "content": "Hello."}]})
+    expect(tab.locator(".beacon .problem")).to_contain_text("proxy.upstream")
+
+
 def test_campaigns_are_made_forked_renamed_and_deleted(visitor, codex):
     tab = visitor.open()
     for verb, confirmation, before, name in [

@@ -49,6 +49,21 @@ def test_a_manuscript_fills_the_inbox_and_all_is_accepted_at_once(visitor, campa
     assert {"Odile Varn", "Tobias Renk"} <= {each.title for each in campaign.entries()}
 
 
+def test_a_draft_of_an_entry_that_has_changed_since_is_saved_over_it_only_when_asked(visitor, campaign):
+    visitor.expected_statuses = {409}
+    gull = campaign.record(title="Gull", content="Steals chips.")
+    tab = visitor.open(f"entry?id={gull.id}")
+    press(tab, "Revise with the librarian")
+    tab.get_by_label("Content").fill("Steals hats.")
+    campaign.revise(gull.id, version=1, content="Steals nothing.")
+    press(tab, "Save to the codex")
+    expect(dialog(tab)).to_contain_text("Save over the newer version?")
+    assert campaign.entry("Gull").content == "Steals nothing."
+    press(dialog(tab), "Save over it")
+    expect_notice(tab, "Gull is in the codex.")
+    assert campaign.entry("Gull").content == "Steals hats."
+
+
 def test_the_librarian_drafts_beside_the_chat_and_sees_what_was_typed_there(visitor, codex, campaign, model):
     model.connect(codex)
     model.script += [calls("write_draft", title="The postman", content="He is **late**."), "Here is a draft."]

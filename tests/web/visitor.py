@@ -55,8 +55,8 @@ class Visitor:
 
     def turn_to(self, tab, page):
         """As a link would, without loading the document again."""
-        go = "address => import('/static/core/router.js').then(router => router.go(address))"
-        tab.evaluate(go, f"/c/harkwell/{page}")
+        router = tab.locator("script[type=module]").get_attribute("src").replace("app.js", "core/router.js")
+        tab.evaluate(f"import('{router}').then(router => router.go('/c/harkwell/{page}'))")
 
     def say(self, *texts, campaign="harkwell", **hints):
         """A chat client's request through the proxy. The texts take turns, and the last is the user's."""

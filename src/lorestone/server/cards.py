@@ -26,6 +26,7 @@ class Card(Frozen):
     relevance: float | None
     reasons: list[str]
     writable: bool
+    provisional: bool
 
 
 class Press:
@@ -45,6 +46,7 @@ class Press:
         """Unless they are `whole`, their text is cut to what a card has room for."""
         note_links = vaults.note_links(self._runtime, [each.entry for each in found])
         read_only = {book.id for book in shelving.every(self._runtime) if book.permission == "read-only"}
+        provisional = catalogue.provisional(self._runtime, self._campaign.id)
         cards = []
         for each in found:
             entry = each.entry
@@ -60,6 +62,7 @@ class Press:
                     relevance=each.relevance,
                     reasons=list(each.reasons),
                     writable=entry.book_id not in read_only,
+                    provisional=entry.id in provisional,
                 )
             )
         return cards

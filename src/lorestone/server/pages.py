@@ -1,5 +1,6 @@
 """The web app's one document, and its files. Its scripts, in `static/`, draw each page."""
 
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.staticfiles import StaticFiles
 
-from lorestone.codex import catalogue
+from lorestone.codex import catalogue, pulse
 from lorestone.codex.runtime import Runtime
 from lorestone.codex.sample import ensure_sample
 from lorestone.model.errors import NotFoundError
@@ -50,6 +51,11 @@ _HEADERS = {
 _TYPES = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
 _templates = Environment(loader=PackageLoader("lorestone.server"), autoescape=True, undefined=StrictUndefined)
 _files = StaticFiles(directory=_STATIC)
+# Part of each file's address. A browser keeps them for good, and an upgrade never mixes old scripts with new.
+_EDITION = hashlib.blake2b(
+    b"".join(file.read_bytes() for file in sorted(_STATIC.rglob("*.*"))), digest_size=5
+).hexdigest()
+_templates.globals["static"] = f"/static/{_EDITION}"
 
 
 @router.get("/")
@@ -64,10 +70,12 @@ def campaign_home(request: Request) -> RedirectResponse:
 
 @router.get("/static/{path:path}")
 async def static_file(request: Request, path: str) -> Response:
-    response = await _files.get_response(path, request.scope)
+    edition, _, name = path.partition("/")
+    response = await _files.get_response(name, request.scope)
     response.headers["Content-Type"] = _TYPES.get(Path(path).suffix, "application/octet-stream")
-    # Asked after each time, so that an upgrade never leaves old and new scripts mixed.
-    response.headers.update({"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"})
+    # A tab that was open through an upgrade asks for the edition before.
+    caching = "private, max-age=31536000, immutable" if edition == _EDITION else "no-store"
+    response.headers.update({"Cache-Control": caching, "X-Content-Type-Options": "nosniff"})
     return response
 
 
@@ -116,6 +124,7 @@ def _document(request: Request, runtime: Runtime, name: str | None, page: str) -
         # Its host alone, since the address may hold a key.
         "upstream": host_of(override) if override else "",
         "snippet": HINTS_SNIPPET,
+        "stamp": pulse.take(runtime).stamp,
     }
     document = _templates.get_template("home.html").render(
         campaign=record,

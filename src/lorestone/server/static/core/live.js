@@ -1,11 +1,12 @@
 // Keeps what is on the page in step with the codex, whoever changes it.
 
+import { start } from "./start.js";
 import { follow } from "./stream.js";
 
 /** @typedef {"change" | "jobs" | "controller" | "reach" | "page"} Topic */
 
 const topics = new EventTarget();
-let stamp = "";
+let { stamp } = start;
 let leaving = false;
 /** @type {Set<Promise<unknown>>} */
 const loading = new Set();
@@ -40,7 +41,9 @@ export function on(topic, listener, signal) {
 export function startLive() {
   if (!("SharedWorker" in window)) return follow(hear);
   new BroadcastChannel("lorestone-live").addEventListener("message", (event) => hear(event.data));
-  new SharedWorker("/static/core/stream-worker.js", { type: "module" }).addEventListener("error", () => follow(hear));
+  new SharedWorker(new URL("stream-worker.js", import.meta.url), { type: "module" }).addEventListener("error", () =>
+    follow(hear),
+  );
 }
 
 /** @param {Promise<void>} load */
@@ -54,7 +57,6 @@ function hear({ kind, data }) {
   if (kind === "controller") return announce("controller", data);
   announce("reach", kind === "pulse");
   if (kind === "pulse") announce("jobs", data.jobs);
-  // The first pulse counts too: something may have changed since the page asked.
   if (kind === "pulse" && data.stamp !== stamp) announceChange();
   stamp = data?.stamp ?? "";
 }

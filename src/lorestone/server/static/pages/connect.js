@@ -16,6 +16,7 @@ import {
   submit,
   toggle,
   when,
+  withCode,
 } from "../parts/controls.js";
 import { MODES, needsModel } from "../parts/modes.js";
 import { presets } from "../parts/presets.js";
@@ -124,8 +125,14 @@ export default async function connect(page) {
     lacking,
   );
 
+  // A token that is limited to its campaigns can't list the connections.
   await page.watch(
-    () => Promise.all([get(`${REST}/settings`), get("/api/connections"), get(`${APP}/feed`, { limit: 1 })]),
+    () =>
+      Promise.all([
+        get(`${REST}/settings`),
+        get("/api/connections").catch(() => null),
+        get(`${APP}/feed`, { limit: 1 }),
+      ]),
     ([settings, connections, [latest]]) => {
       mode = settings["recall.mode"];
       showMode();
@@ -139,13 +146,13 @@ export default async function connect(page) {
               h("span.muted", "Send a message in your chat client, and this lights up."),
             ],
       );
-      fill(lacking, !connections.length && (needsModel(mode) || memory.checked) && modelWanted());
+      fill(lacking, connections?.length === 0 && (needsModel(mode) || memory.checked) && modelWanted());
     },
   );
 }
 
 /** @param {any} account */
-const arrived = ({ record, flow }) => [
+const arrived = ({ record, flow, reply }) => [
   h("strong.light.on", "Connected"),
   h(
     "span.muted",
@@ -154,6 +161,7 @@ const arrived = ({ record, flow }) => [
     `, and got ${entries(flow.at(-1)[1])}. `,
     h("a", { href: addressOf("feed") }, "See it in the feed"),
   ),
+  !reply && record.trace.warnings.map((/** @type {string} */ warning) => h("p.problem", withCode(warning))),
 ];
 
 const modelWanted = () =>

@@ -2,6 +2,7 @@
 
 import { get, post } from "../core/api.js";
 import { fillKeyed, h } from "../core/dom.js";
+import { go } from "../core/router.js";
 import { addressOf, REST } from "../core/start.js";
 import { badge, button, folded, panel, when } from "../parts/controls.js";
 import { differences } from "../parts/difference.js";
@@ -21,7 +22,13 @@ export default async function entry(page) {
     () => Promise.all([cardOf(id), get(`${REST}/entries/${encodeURIComponent(id)}/history`)]),
     async ([card, revisions]) => {
       page.head(card.label, h("a", { href: addressOf("codex") }, "Back to the codex"));
-      await showEntry(place, card);
+      const consult = async () =>
+        go(addressOf("librarian", { talk: (await post(`${REST}/librarian`, { entry: id })).id }));
+      await showEntry(
+        place,
+        card,
+        card.writable && !card.entry.deleted && button("Revise with the librarian", consult),
+      );
       const versions = withWhatWasBefore(revisions, blank).map((each) => ({
         ...each,
         current: each.version === card.entry.version,

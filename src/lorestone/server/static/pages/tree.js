@@ -46,6 +46,8 @@ export default async function tree(page) {
   let chosenId = page.query.get("at") ?? "book";
   /** @type {Map<string, Row>} */
   let rows = new Map();
+  let outlines = 0;
+  let reload = async () => {};
 
   const choose = async (/** @type {Row} */ row) => {
     if (row.id === chosenId || !(await mayDiscard(body))) return;
@@ -94,11 +96,19 @@ export default async function tree(page) {
   );
 
   const load = async () => {
-    const [id, outline] = [chosenId, await get(`${REST}/books/${book.id}/tree`)];
-    return { id, outline, card: rowsOf(outline).get(id)?.type === "entry" ? await cardOf(id) : null };
+    const id = chosenId;
+    return { id, outlines, card: rows.get(id)?.type === "entry" ? await cardOf(id) : null };
   };
-  const reload = await page.watch(load, async ({ id, outline, card }) => {
-    rows = rowsOf(outline);
+  // A large outline is slow to load, so choosing a row doesn't load it again.
+  await page.watch(
+    () => get(`${REST}/books/${book.id}/tree`),
+    (outline) => {
+      rows = rowsOf(outline);
+      outlines += 1;
+      return reload();
+    },
+  );
+  reload = await page.watch(load, async ({ id, card }) => {
     const row = /** @type {Row} */ (rows.get(id) ?? rows.get("book"));
     const current = () => rows.get(row.id) ?? row;
     view.show(row);
@@ -109,7 +119,7 @@ export default async function tree(page) {
         .map((each) => button(each.label, () => choose(each), { class: "quiet small" })),
     );
     fill(title, row.label);
-    if (card)
+    if (card && row.id === id)
       return showEntry(body, card, [
         work && [
           button("Move", () => work.askWhere(current(), rows)),

@@ -8,10 +8,11 @@ import { tell } from "../shell/notices.js";
 import { badge, button, entryLink, iconButton, kindMark, when } from "./controls.js";
 import { editor } from "./editor.js";
 
-/** @typedef {{entry: Record<string, any>, label: string, html: string, tokens: number, links: [string, string | null][], note_link: string | null, relevance: number | null, reasons: string[], writable: boolean}} Card */
+/** @typedef {{entry: Record<string, any>, label: string, html: string, tokens: number, links: [string, string | null][], note_link: string | null, relevance: number | null, reasons: string[], writable: boolean, provisional: boolean}} Card */
 
 /** @param {Card} card */
-export const badgesOf = ({ entry, writable }) => [
+export const badgesOf = ({ entry, writable, provisional }) => [
+  provisional && badge("provisional", "warn"),
   entry.rules.constant && badge("constant"),
   entry.tracked && entry.kind !== "tracker" && badge("tracker"),
   entry.locked && badge("locked"),

@@ -72,9 +72,11 @@ export async function askForPass(place) {
     file: field("File", input("file", { type: "file" })),
   };
   const synonyms = field("Ask a model for synonyms too", checkbox("model"), "One call for each entry.");
+  const single = field("Only this entry", input("entry"), "Its title. It may be empty.");
   const show = (/** @type {string} */ pass) => {
     for (const [takes, element] of Object.entries(inputs)) element.hidden = takes !== PASSES[pass].takes;
     synonyms.hidden = pass !== "keys";
+    single.hidden = !["keys", "summaries"].includes(pass);
   };
   const first = chats.length ? "suggestions" : "review";
   const choices = Object.entries(PASSES).map(([value, { name, about }]) =>
@@ -88,13 +90,17 @@ export async function askForPass(place) {
   show(first);
   const job = await ask(
     "Look for work",
-    [h("div.pair", choices), Object.values(inputs), synonyms],
+    [h("div.pair", choices), Object.values(inputs), single, synonyms],
     "Start",
-    ({ pass, chat, book, file, model }) => {
+    ({ pass, chat, book, entry, file, model }) => {
       const route = `${REST}/${pass}`;
       if (PASSES[pass].takes === "chat") return post(route, { chat });
       if (PASSES[pass].takes === "book")
-        return post(route, { book: book || null, ...(pass === "keys" && { model: Boolean(model) }) });
+        return post(route, {
+          book: book || null,
+          ...(!single.hidden && { entry: entry || null }),
+          ...(pass === "keys" && { model: Boolean(model) }),
+        });
       if (!file.name) throw new Refusal("Choose the file to read.");
       return post(withQuery(route, { name: file.name }), file);
     },

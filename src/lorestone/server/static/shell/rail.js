@@ -41,7 +41,7 @@ export function drawRail() {
     h(
       "a.brand",
       { href: addressOf("codex"), "aria-label": "Lorestone" },
-      h("img", { src: "/static/stone.svg", alt: "", width: 30, height: 30 }),
+      h("img", { src: new URL("../stone.svg", import.meta.url), alt: "", width: 30, height: 30 }),
       h("span", "Lorestone"),
     ),
     button([h("span", { dir: "auto" }, campaign.name), icon("down")], pickCampaign, {
