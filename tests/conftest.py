@@ -63,6 +63,14 @@ def location(request, database, tmp_path):
 
 
 @pytest.fixture
+def new_location(request, database, tmp_path):
+    """Where there is no codex yet."""
+    if database == "sqlite":
+        return str(tmp_path / "new.codex")
+    return request.getfixturevalue("postgres").new_url()
+
+
+@pytest.fixture
 def codex(location):
     """A codex with no embedder, which is quick. Ask for `embedder` too where meaning matters."""
     with lorestone.open(location) as opened:

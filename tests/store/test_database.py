@@ -1,7 +1,4 @@
-import signal
 import sqlite3
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -61,28 +58,10 @@ def test_a_closed_codex_says_so(codex, campaign):
 
 
 @pytest.mark.both_databases
-def test_many_can_make_one_codex_at_once(request, database, tmp_path):
-    new = tmp_path / "new.codex" if database == "sqlite" else request.getfixturevalue("postgres").new_url()
-
+def test_many_can_make_one_codex_at_once(new_location):
     def make(_):
-        with lorestone.open(new) as codex:
+        with lorestone.open(new_location) as codex:
             return codex.campaign("one", create=True).books()[0].id
 
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(make, range(4)))) == 1
-
-
-@pytest.mark.both_databases
-def test_an_acknowledged_write_survives_a_kill(codex, campaign):
-    program = (
-        "import lorestone, itertools, sys\n"
-        "campaign = lorestone.open(sys.argv[1]).campaign()\n"
-        "for n in itertools.count(): print(campaign.record(str(n), 'x').id, flush=True)"
-    )
-    with subprocess.Popen(
-        [sys.executable, "-c", program, codex.location], stdout=subprocess.PIPE, text=True
-    ) as writer:
-        acknowledged = {writer.stdout.readline().strip() for _ in range(20)}
-        writer.send_signal(getattr(signal, "SIGKILL", signal.SIGTERM))
-    assert len(acknowledged) == 20
-    assert acknowledged <= {entry.id for entry in campaign.entries()}

@@ -31,12 +31,13 @@ class Database(ABC):
     # Copies that are kept of it are named after this file, and lie beside it.
     namesake: Path
 
-    _BEGIN_READ: str
-    # It waits until no one else is writing. So a write never fails halfway because another got there,
-    # and the change counter rises in the order of commits, which lets no reader miss one.
-    _BEGIN_WRITE: str
+    def __init__(self, engine: Engine, begin_read: str, begin_write: str) -> None:
+        """`begin_write` waits until no one else is writing.
 
-    def __init__(self, engine: Engine) -> None:
+        So a write never fails halfway because another got there, and the change counter rises in the
+        order of commits, which lets no reader miss one.
+        """
+        self._begin_read, self._begin_write = begin_read, begin_write
         self._engine = engine
         self._closed = False
         try:
@@ -53,14 +54,14 @@ class Database(ABC):
     def read(self) -> Iterator[Connection]:
         """One consistent snapshot."""
         with self._connect() as connection:
-            connection.exec_driver_sql(self._BEGIN_READ)
+            connection.exec_driver_sql(self._begin_read)
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """All or nothing, and on disk when the block ends."""
         with self._connect() as connection:
-            connection.exec_driver_sql(self._BEGIN_WRITE)
+            connection.exec_driver_sql(self._begin_write)
             connection.info.pop("change", None)
             yield connection
             connection.commit()

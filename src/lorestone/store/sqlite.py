@@ -26,9 +26,6 @@ _CURES = {
 
 
 class SqliteDatabase(Database):
-    _BEGIN_READ = "BEGIN"
-    _BEGIN_WRITE = "BEGIN IMMEDIATE"
-
     def __init__(self, path: Path) -> None:
         self.path = self.namesake = path
         self.location = str(path)
@@ -36,7 +33,7 @@ class SqliteDatabase(Database):
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StorageError(f"The folder for {path} can't be made: {error.strerror}.") from None
-        super().__init__(_engine_for(path))
+        super().__init__(_engine_for(path), "BEGIN", "BEGIN IMMEDIATE")
         # A backup has no write-ahead log until it is opened, and one that is read-only does without.
         with suppress(StorageError), self._connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
@@ -49,6 +46,15 @@ class SqliteDatabase(Database):
                 if _name_of(error.orig).startswith(("SQLITE_FULL", "SQLITE_IOERR_WRITE")):
                     raise _failure(target, error.orig) from error
                 raise
+
+    def _bring_up_to_date(self) -> None:
+        with self.read() as connection:
+            connection.exec_driver_sql("PRAGMA schema_version")
+            page = connection.exec_driver_sql("PRAGMA page_size").scalar_one()
+            # SQLite misses a cut within the last page. A log may yet mend one that a full disk left.
+            if _size(self.location) % page and not _size(f"{self.location}-wal"):
+                raise StorageError(f"{self.location} {_CURES['SQLITE_CORRUPT']}.")
+        super()._bring_up_to_date()
 
     def _failure(self, error: BaseException) -> StorageError:
         return _failure(self.namesake, error)
@@ -85,6 +91,13 @@ def _engine_for(path: Path) -> Engine:
 def _prepare_connection(connection: sqlite3.Connection, _record: Any) -> None:
     connection.execute("PRAGMA foreign_keys=ON")
     connection.execute("PRAGMA synchronous=FULL")
+
+
+def _size(path: str) -> int:
+    try:
+        return Path(path).stat().st_size
+    except FileNotFoundError:
+        return 0
 
 
 def _name_of(error: BaseException | None) -> str:

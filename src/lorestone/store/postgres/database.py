@@ -20,19 +20,17 @@ from lorestone.store.postgres.messages import Messages
 # Every release must take the same lock. It spells "lore".
 WRITERS_LOCK = 0x6C6F7265
 
+_BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_BEGIN_WRITE = (
+    # A snapshot would date from before the wait for the lock.
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{seconds}s'; "
+    # So that a writer whose machine has vanished lets go of it.
+    "SET LOCAL tcp_keepalives_idle = 10; SET LOCAL tcp_keepalives_interval = 5; "
+    "SET LOCAL tcp_keepalives_count = 3; SELECT pg_advisory_xact_lock({lock})"
+)
+
 
 class PostgresDatabase(Database):
-    _BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-    _BEGIN_WRITE = (
-        # A snapshot would date from before the wait for the lock.
-        "BEGIN ISOLATION LEVEL READ COMMITTED; "
-        f"SET LOCAL lock_timeout = '{BUSY_SECONDS}s'; "
-        # So that a writer whose machine has vanished lets go of it.
-        "SET LOCAL tcp_keepalives_idle = 10; SET LOCAL tcp_keepalives_interval = 5; "
-        "SET LOCAL tcp_keepalives_count = 3; "
-        f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})"
-    )
-
     def __init__(self, address: Address) -> None:
         ensure_database(address)
         self.location = str(address)
@@ -53,7 +51,7 @@ class PostgresDatabase(Database):
             # So that a restart of the server costs no request that comes after it.
             pool_pre_ping=True,
         )
-        super().__init__(engine)
+        super().__init__(engine, _BEGIN_READ, _BEGIN_WRITE.format(seconds=BUSY_SECONDS, lock=WRITERS_LOCK))
 
     def close(self) -> None:
         self._messages.close()
