@@ -4,11 +4,13 @@ A test fails on any console error, and on any request to another origin.
 """
 
 import shutil
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import lorestone
+from lorestone.codex import embedding
 from lorestone.codex.runtime import Runtime
 from lorestone.codex.sample import ensure_sample
 from tests.support.models import model  # noqa: F401
@@ -16,7 +18,13 @@ from tests.support.server import provider, serving  # noqa: F401
 from tests.support.sillytavern import find_chromium
 from tests.web.visitor import PATIENCE, Visitor
 
-_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--disable-gpu",
+]
 
 
 @pytest.fixture(scope="module")
@@ -37,11 +45,9 @@ def browser(launch):
 @pytest.fixture(scope="session")
 def sample_file(tmp_path_factory, real_model):
     """The sample with its vectors, made once."""
-    runtime = Runtime(path := tmp_path_factory.mktemp("sample") / "sample.codex")
-    ensure_sample(runtime)
-    runtime.close()
-    with lorestone.open(path) as opened:
-        opened.campaign().search("echoes")
+    with closing(Runtime(path := tmp_path_factory.mktemp("sample") / "sample.codex")) as runtime:
+        ensure_sample(runtime)
+        assert embedding.make_vectors(runtime, runtime.campaign().id) == []
     return path
 
 

@@ -71,6 +71,8 @@ def test_a_controller_is_watched_while_it_chooses(visitor, codex, campaign, mode
 
 
 def test_the_playground_runs_a_typed_scene_through_two_modes(visitor, campaign):
+    # Its entry that goes in by a roll of the dice.
+    campaign.delete(campaign.entry("A stray echo").id)
     scene = "Where can we get a drink and a bed for the night?"
     tab = visitor.open("playground")
     tab.get_by_label("Scene", exact=True).fill(scene)
