@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import psycopg
 import pytest
 import typer
 
@@ -42,8 +43,14 @@ class World:
 
     def sql(self, statement, *values):
         """As another program would, with no foreign keys."""
-        with closing(sqlite3.connect(self.codex.path)) as connection, connection:
-            rows = connection.execute(statement, values).fetchall()
+        if self.codex.path:
+            connection = sqlite3.connect(self.codex.path)
+        else:
+            connection = psycopg.connect(self.codex.location, options="-c session_replication_role=replica")
+            statement = statement.replace("?", "%s")
+        with closing(connection), connection:
+            cursor = connection.execute(statement, values)
+            rows = cursor.fetchall() if cursor.description else []
             if not statement.startswith("SELECT") and "counter" not in statement:
                 connection.execute("UPDATE counter SET value = value + 1")
         return rows
@@ -340,7 +347,7 @@ def heavy_constants(w):
 def damaged_vectors(w):
     w.store_vectors(["sound", "cut"])
     w.store_vectors(["no number"], np.nan)
-    w.sql("UPDATE vectors SET data = x'000000' WHERE digest = 'cut'")
+    w.sql("UPDATE vectors SET data = ? WHERE digest = 'cut'", bytes(3))
 
 
 @breaks("Vectors", "201 are of texts", "derived")
@@ -456,6 +463,7 @@ def test_what_is_broken_is_caught_and_a_fix_can_be_undone(world, check):
         assert (world.found(check), world.lore()) == ([symptom], before)
 
 
+@pytest.mark.both_databases
 def test_play_swipes_forks_and_portable_files_leave_nothing_to_find(world, tmp_path):
     chat = Played(world.campaign, "We pay.", "Marrow sinks.")
     desk = Desk(chat.runtime, chat.view, chat.runtime.settings(), "writer", chat.view.turn_id)
@@ -472,6 +480,7 @@ def test_play_swipes_forks_and_portable_files_leave_nothing_to_find(world, tmp_p
     assert world.codex.doctor().symptoms == []
 
 
+@pytest.mark.both_databases
 def test_one_run_mends_what_kept_later_checks_from_looking(world):
     for check in ("stale-rule", "tree-cycle", "entry-astray", "invalid-setting"):
         BREAKS[check][0](world)

@@ -60,6 +60,7 @@ def test_an_item_shows_its_diff_and_passage_and_is_written_on_a_yes(campaign, up
         campaign.inbox.accept(update.id)
 
 
+@pytest.mark.both_databases
 def test_an_item_whose_entry_has_changed_is_a_conflict_until_it_is_rebased(campaign, update):
     edit(campaign, "Old Marrow", content="He has retired.")
     with pytest.raises(lorestone.ConflictError, match="has changed since"):
@@ -95,6 +96,7 @@ def test_of_several_one_that_fails_holds_up_no_other(campaign, propose):
     assert [each.title for each in campaign.inbox.items()] == ["Chart"]
 
 
+@pytest.mark.both_databases
 def test_a_swipe_takes_its_flags_with_it_and_coming_back_returns_them(campaign, propose):
     chat = Played(campaign, "Who rows?", "Someone from the Guild.")
     gap = propose("gap", "The Guild", turn_id=chat.turns[-1].id)

@@ -49,6 +49,7 @@ def test_deleting_a_reply_takes_only_its_writes_though_positions_shift(chat):
     assert [fact in prompt for fact in ("He limps.", "He sings.", "He is rich.")] == [False, True, True]
 
 
+@pytest.mark.both_databases
 def test_two_chats_that_add_to_one_entry_lose_nothing(chat, server, provider):
     other = Chat(server, provider, chat="second")
     chat.say("He walks.", *remembering("He limps."))
@@ -114,6 +115,7 @@ def test_a_message_out_of_character_reads_and_writes_nothing(chat, provider, cam
     assert len(campaign.entries()) == 1
 
 
+@pytest.mark.both_databases
 def test_another_chat_sees_a_memory_once_the_story_has_moved_on(chat, server, provider, campaign):
     other = Chat(server, provider, chat="second")
     chat.say("A wave!", *remembering("He is dead."))
@@ -138,6 +140,7 @@ def test_a_new_chat_with_the_same_greeting_and_no_hints_shares_the_memories(chat
     assert "He is dead." in known(second)
 
 
+@pytest.mark.both_databases
 def test_trackers_and_the_notebook_follow_a_swipe(chat, campaign, provider):
     campaign.memory.add_tracker("Purse", [{"name": "coin", "type": "number", "minimum": 0, "value": 5}])
     pay = call("track_lore", tracker="Purse", field="coin", value=2, action="remove")

@@ -135,6 +135,7 @@ def test_a_recorded_sequence_is_one_line_of_turns(server, provider, replies, len
     assert (len(path), elsewhere) == (length, [])
 
 
+@pytest.mark.both_databases
 def test_timed_effects_follow_the_path_and_outlive_a_restart(codex, campaign, provider):
     campaign.configure({"recall.mode": "keywords", "keywords.scan_depth": 1})
     campaign.record("Curse", "THE-CURSE", keys=["idol"], rules={"sticky": 5})
@@ -187,6 +188,7 @@ def test_the_prompt_is_the_same_from_turn_to_turn_up_to_the_previous_user_messag
     assert [prompt[:-1] for prompt in prompts] == [prompts[-1][: len(prompt) - 1] for prompt in prompts]
 
 
+@pytest.mark.both_databases
 def test_only_the_latest_traces_are_kept(server, campaign):
     campaign.configure({"proxy.traces": 2})
     for kind in ("quiet", "normal", "impersonate"):
@@ -194,6 +196,7 @@ def test_only_the_latest_traces_are_kept(server, campaign):
     assert generations(server) == ["normal", "impersonate"]
 
 
+@pytest.mark.both_databases
 def test_two_servers_on_one_codex_follow_one_chat_until_it_is_deleted(server, codex, provider):
     history = ["We enter the hall."]
     with serving(codex.location, provider.url) as other:

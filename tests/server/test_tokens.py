@@ -52,6 +52,7 @@ def test_with_no_token_no_route_answers(locked, codex):
     assert {locked.request(*route).status_code for route in routes} == {401}
 
 
+@pytest.mark.both_databases
 def test_a_player_reads_the_public_lore_and_nothing_else(locked, codex, campaign, provider):
     routes = [*every_route(locked, codex, "ashvale"), ("POST", "/c/ashvale/v1/chat/completions")]
     as_holder(locked, codex.add_token("Ren", campaigns=["ashvale"]))
