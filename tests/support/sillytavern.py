@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
 import pytest
+from filelock import FileLock
 from ruamel.yaml import YAML
 
 from tests.support.shared import PROJECT, SHARED
@@ -138,11 +139,11 @@ def _install():
     if int(version[1:].split(".")[0]) < 20:
         pytest.skip("needs Node.js 20 or later")
     done = _CACHE / f"installed-{VERSION}"
-    if not done.exists():
-        _CACHE.mkdir(parents=True, exist_ok=True)
-        options = ["--ignore-scripts", "--no-audit", "--no-fund", "--prefix", _CACHE]
-        subprocess.run([npm, "install", f"sillytavern@{VERSION}", *options], check=True, timeout=900)
-        done.touch()
+    with _one_at_a_time():
+        if not done.exists():
+            options = ["--ignore-scripts", "--no-audit", "--no-fund", "--prefix", _CACHE]
+            subprocess.run([npm, "install", f"sillytavern@{VERSION}", *options], check=True, timeout=900)
+            done.touch()
     return node
 
 
@@ -164,15 +165,23 @@ def _configure(folder, address):
     data = folder / "data"
     (data / "default-user").mkdir(parents=True)
     (data / "default-user" / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
-    if (_CACHE / "_webpack").is_dir():
-        shutil.copytree(_CACHE / "_webpack", data / "_webpack")
+    with _one_at_a_time():
+        if (_CACHE / "_webpack").is_dir():
+            shutil.copytree(_CACHE / "_webpack", data / "_webpack")
     return folder / "config.yaml", data
 
 
 def _keep_bundle(data):
     """Its first start spends half a minute bundling the front end."""
-    if (data / "_webpack").is_dir():
-        shutil.copytree(data / "_webpack", _CACHE / "_webpack", dirs_exist_ok=True)
+    with _one_at_a_time():
+        if (data / "_webpack").is_dir():
+            shutil.copytree(data / "_webpack", _CACHE / "_webpack", dirs_exist_ok=True)
+
+
+def _one_at_a_time():
+    """Tests run in several processes."""
+    _CACHE.mkdir(parents=True, exist_ok=True)
+    return FileLock(_CACHE / "lock")
 
 
 def _wait_for(address, process, log):

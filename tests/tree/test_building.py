@@ -4,10 +4,12 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from sqlalchemy import create_engine
 
 import lorestone
 from lorestone.codex.importing import import_upload
 from lorestone.model.book import Node
+from lorestone.store import migrations
 from lorestone.store.nodes import of_book
 from lorestone.tree.clusters import split
 from lorestone.tree.sight import safe_label, safe_summary
@@ -232,17 +234,21 @@ def test_a_branch_that_is_switched_off_and_on_keeps_its_words(tree):
     assert node_of(tree, "Petrel") == before
 
 
-def test_an_older_codex_keeps_its_folders(codex, campaign, notes):
+def test_an_older_codex_keeps_its_folders(codex, campaign, notes, tmp_path):
     campaign.import_file(notes)
     codex.close()
-    with closing(sqlite3.connect(codex.path)) as old:
-        dropped = {"nodes": ("folder", "retired", "made"), "entries": ("filed", "pinned")}
-        for table, columns in dropped.items():
-            for column in columns:
-                old.execute(f"ALTER TABLE {table} DROP COLUMN {column}")
-        old.executescript("DROP TABLE tree_edits; DROP TABLE tree_answers")
-        old.execute("UPDATE lorestone_format SET version_num = '0003'")
+    engine = create_engine(f"sqlite:///{tmp_path / 'old.codex'}")
+    with engine.begin() as old:
+        migrations.upgrade(old, "0003")
+    engine.dispose()
+    with closing(sqlite3.connect(tmp_path / "old.codex")) as old:
+        old.execute("ATTACH ? AS new", [str(codex.path)])
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'lorestone_format'"
+        for [table] in old.execute(tables).fetchall():
+            columns = ", ".join(f'"{row[1]}"' for row in old.execute(f"PRAGMA main.table_info({table})"))
+            old.execute(f"DELETE FROM main.{table}")
+            old.execute(f"INSERT INTO main.{table} SELECT {columns} FROM new.{table}")
         old.commit()
-    with lorestone.open(codex.location) as upgraded:
+    with lorestone.open(tmp_path / "old.codex") as upgraded:
         assert upgraded.campaign().import_file(notes).unchanged == 3
         assert layout(upgraded.campaign().tree()) == {"Folk": {"Marrow", "Ysolde"}, "Places": {"Ferry"}}
