@@ -1,5 +1,6 @@
 """A file that is written beside its place, and moved there once it is whole."""
 
+import errno
 import os
 import sqlite3
 import uuid
@@ -20,6 +21,9 @@ def replacing_file(target: Path) -> Iterator[Path]:
         draft.parent.mkdir(parents=True, exist_ok=True)
         draft.touch(mode=0o600)
         yield draft
+        # SQLite moves its log into the file as it closes, and says nothing if there is no room.
+        if Path(f"{draft}-wal").exists():
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
         draft.replace(target)

@@ -36,6 +36,8 @@ def copy(source: Location, target: Location) -> dict[str, int]:
     with closing(locations.open_database(source)) as original, original.read() as theirs:
         if locations.is_url(target) or locations.exists(target):
             return _fill(theirs, target, to_name)
+        if Path(f"{to_name}-wal").exists():
+            raise InvalidError(f"{to_name}-wal is the log of another codex. Name another file.")
         with replacing_file(locations.as_file(target)) as draft:
             return _fill(theirs, draft, to_name)
 
