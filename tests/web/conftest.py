@@ -24,6 +24,11 @@ _FLAGS = [
     "--disable-sync",
     "--disable-quic",
     "--disable-gpu",
+    # The window's own pages cost a second for each tab.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,"
+    "PreloadTopChromeWebUI,SpareRendererForSitePerProcess,"
+    # This flag replaces Playwright's own, which keeps these from calling out.
+    "MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,PreconnectToSearch,AimEnabled,LensOverlay",
 ]
 
 
@@ -81,8 +86,17 @@ def server(served, campaign, provider):  # noqa: F811
     return served[1]
 
 
-@pytest.fixture
-def visitor(browser, server):
-    with Visitor(browser, server) as visiting:
+@pytest.fixture(scope="module")
+def regular(browser, served):
+    """One visitor for a module, who has the scripts in their cache."""
+    with Visitor(browser, served[1]) as visiting:
         yield visiting
-    assert visiting.faults == []
+
+
+@pytest.fixture
+def visitor(regular, server):
+    regular.faults, regular.expected_statuses = [], set()
+    yield regular
+    for tab in regular.context.pages:
+        tab.close()
+    assert regular.faults == []

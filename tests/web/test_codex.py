@@ -23,6 +23,7 @@ def test_search_as_you_type_finds_by_meaning_and_says_how_well_and_why(visitor, 
     expect(card(tab, "Old Marrow").locator(".relevance")).to_have_text(f"{best.relevance:.0%}")
     expect(card(tab, "Old Marrow").locator(".reasons")).to_have_text(" · ".join(best.reasons))
     expect(titles(tab).first).to_have_text("Old Marrow")
+    assert serious_findings(tab, "search") == []
 
 
 def test_a_suggested_question_names_an_entry_of_the_campaign_and_finds_it(visitor):

@@ -49,11 +49,11 @@ def test_each_page_of_an_empty_campaign_opens(visitor, codex):
 
 def test_the_theme_is_chosen_and_kept(visitor):
     tab = visitor.open()
-    light = tab.evaluate("getComputedStyle(document.body).backgroundColor")
     press(tab, "Change the theme")
     press(tab, "Change the theme")
     expect(visitor.open().locator("body")).to_have_css("background-color", "rgb(20, 26, 27)")
-    assert light == "rgb(244, 239, 228)"
+    press(tab, "Change the theme")
+    expect(tab.locator("body")).to_have_css("background-color", "rgb(244, 239, 228)")
 
 
 def test_keys_lead_from_page_to_page_and_back_goes_back(visitor):

@@ -65,6 +65,7 @@ def test_a_chats_other_branch_is_read_and_the_chat_is_forgotten(visitor, campaig
     press(tab, "Version 1")
     expect(tab.locator(".branches .prose")).to_have_text([*evening.LINES[:3], "Nobody answers."])
     expect(tab.get_by_role("button", name="Version 1")).to_be_focused()
+    # A load that is under way may find the chat gone.
     visitor.expected_statuses = {404}
     press(tab, "Forget this chat")
     press(dialog(tab), "Forget")

@@ -56,6 +56,7 @@ def test_a_category_is_renamed_flagged_summarised_and_deleted(visitor, campaign)
     press(tab, "Disable all")
     expect_notice(tab, "4 entries")
     assert [each.title for each in campaign.entries() if not each.enabled] == held(campaign, "Guilds")
+    expect(tab.locator("#notices").get_by_role("button", name="Undo")).to_have_count(1)
     assert serious_findings(tab, "category") == []
     press(tab, "Undo the last change")
     press(tab, "Summarise again")

@@ -76,7 +76,7 @@ function drawBook(book) {
   const elsewhere = book.campaigns.filter((/** @type {string} */ name) => name !== campaign.name);
   return h(
     "article.panel.book",
-    { "aria-label": book.name, "--hue": hueOf(book.name) },
+    { "aria-label": book.name, "--hue": hueOf(book.id) },
     h(
       "div.row.apart",
       h("h2", { dir: "auto" }, book.name),

@@ -67,9 +67,10 @@ const CLIENTS = {
 
 /** @param {import("../core/router.js").Page} page */
 export default async function connect(page) {
-  const [light, client, lacking] = [
+  const [light, client, forMode, forMemory] = [
     h("div.beacon", { role: "status" }),
     h("div.stack", CLIENTS.SillyTavern()),
+    h("div"),
     h("div"),
   ];
   const provider = await providerForm();
@@ -112,7 +113,7 @@ export default async function connect(page) {
         ),
         client,
       ),
-      step("How should lore be chosen?", modes, h("small", "Calls are to a model, before each reply.")),
+      step("How should lore be chosen?", modes, h("small", "Calls are to a model, before each reply."), forMode),
       step(
         "Should it remember?",
         field(
@@ -120,9 +121,9 @@ export default async function connect(page) {
           memory,
           "After each reply, a model writes down what changed. It costs one more call for each reply, and never delays one. You can undo any write in the feed.",
         ),
+        forMemory,
       ),
     ),
-    lacking,
   );
 
   // A token that is limited to its campaigns can't list the connections.
@@ -146,7 +147,8 @@ export default async function connect(page) {
               h("span.muted", "Send a message in your chat client, and this lights up."),
             ],
       );
-      fill(lacking, connections?.length === 0 && (needsModel(mode) || memory.checked) && modelWanted());
+      fill(forMode, connections?.length === 0 && needsModel(mode) && modelWanted());
+      fill(forMemory, connections?.length === 0 && memory.checked && modelWanted());
     },
   );
 }

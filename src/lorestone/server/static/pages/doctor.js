@@ -57,7 +57,7 @@ function draw({ symptoms, passed, skipped, undoable }, fix, undo) {
       h(
         "div.row",
         undoable && button("Undo the last fixes", undo, { icon: "undo" }),
-        fixable(symptoms) > 0 && button(`Fix all ${fixable(symptoms)}`, () => fix([])),
+        fixable(symptoms) > 1 && button(`Fix all ${fixable(symptoms)}`, () => fix([])),
       ),
     ),
     !symptoms.length && empty("check", "In good health", "Nothing needs mending."),

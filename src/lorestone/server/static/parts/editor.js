@@ -30,7 +30,7 @@ export async function entryForm(lore, verb, save, done, more) {
       (values) => save(fields.changes(), values, finish),
       fields.element,
       more,
-      h("div.row", submit(verb), button("Cancel", cancel)),
+      h("div.row.saving", submit(verb), button("Cancel", cancel)),
     ),
   );
   element.toggleAttribute("data-held");

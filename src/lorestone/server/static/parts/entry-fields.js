@@ -153,11 +153,11 @@ export async function entryFields(lore) {
     made.classList.toggle("wide", WIDE.has(name));
     return made;
   };
-  const sections = Object.entries(SECTIONS).map(([title, helps]) => {
+  const [main, ...sections] = Object.entries(SECTIONS).map(([title, helps]) => {
     const fields = h("div.fields", Object.entries(helps).map(draw));
     return title ? h("details", h("summary", title), fields) : fields;
   });
-  const element = h("div.entry-fields", sections);
+  const element = h("div.entry-fields", main, h("div.folds", sections));
   // A browser can't point at a bad value in a closed section.
   element.addEventListener(
     "invalid",

@@ -9,7 +9,9 @@ const CARRIED = "lorestone.notice";
 
 /** @param {string} text @param {{label: string, work: () => unknown}} [offer] Such as a way to undo. */
 export function tell(text, offer) {
-  const notice = post(text, "", offer);
+  // An earlier Undo would take back this change, and not its own.
+  find("#notices .passing")?.remove();
+  const notice = post(text, "passing", offer);
   const fade = () => (notice.matches(":hover, :focus-within") ? setTimeout(fade, SHOWN_FOR) : notice.remove());
   setTimeout(fade, SHOWN_FOR);
 }
