@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 
 from tests.support.shared import PROJECT
@@ -17,12 +18,13 @@ _REFUSED = re.compile(r"Failed to load resource: the server responded with a sta
 def from_npm(package, version):
     """Its folder. It is fetched once, and never committed."""
     folder = PROJECT / ".cache" / f"{package}-{version}"
-    if not (done := folder / "installed").exists():
-        npm = shutil.which("npm") or pytest.skip("needs npm on the PATH")
-        folder.mkdir(parents=True, exist_ok=True)
-        options = ["--ignore-scripts", "--no-audit", "--no-fund", "--prefix", folder]
-        subprocess.run([npm, "install", f"{package}@{version}", *options], check=True, timeout=300)
-        done.touch()
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not (done := folder / "installed").exists():
+            npm = shutil.which("npm") or pytest.skip("needs npm on the PATH")
+            options = ["--ignore-scripts", "--no-audit", "--no-fund", "--prefix", folder]
+            subprocess.run([npm, "install", f"{package}@{version}", *options], check=True, timeout=300)
+            done.touch()
     return folder / "node_modules" / package
 
 
