@@ -153,6 +153,7 @@ def test_rest_talks_edits_and_saves(model, server):
     assert server.post(f"{talk}/save").json()["content"] == "Burned."
 
 
+@pytest.mark.database("sqlite")
 def test_the_panel_names_what_it_used_and_wrote_and_keeps_no_key(codex, model, server):
     model.script.extend(
         [calls("recall_lore", queries=["Gull Quay"]), calls("record_lore", **GUILD), "Noted."]

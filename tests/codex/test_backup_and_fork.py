@@ -25,6 +25,7 @@ def test_a_backup_is_taken_while_the_server_runs_and_holds_no_half_write(codex, 
     assert lore_in(tmp_path / "copy.codex") == {"Oath": "We swore."}
 
 
+@pytest.mark.database("sqlite")
 def test_a_restore_asks_first_and_keeps_the_replaced_codex(cli, codex, campaign, tmp_path):
     campaign.record("Oath", "We swore.")
     cli("backup", copy := tmp_path / "copy.codex")

@@ -75,6 +75,7 @@ def test_a_controller_that_outlasts_the_lore_timeout_still_leaves_the_fallback(
         ("messages", {"x-api-key": KEY}, "anthropic"),
     ],
 )
+@pytest.mark.database("sqlite")
 def test_a_borrowed_key_is_used_and_kept_nowhere(codex, vale, model, path, header, dialect, caplog):
     codex.connect("chat", borrow=True)
     vale.configure({"recall.mode": "two-stage"})

@@ -108,6 +108,8 @@ def breaks(subject, cause, fix=None):
 
 @breaks("test.codex", "missing from index ix_entries_changed")
 def damaged_database(w):
+    if not w.codex.path:
+        pytest.skip("A server watches over its own files.")
     with closing(sqlite3.connect(w.codex.path)) as connection:
         connection.executescript("""
             PRAGMA writable_schema=ON;

@@ -50,6 +50,7 @@ def embedded(endpoint, model, text):
     return sum(body["input"].count(text) for _, body in endpoint.requests if body["model"] == model)
 
 
+@pytest.mark.database("sqlite")
 def test_a_new_embedder_of_the_same_size_makes_every_vector_again(codex, campaign, endpoint):
     keyfile.set_key("embedder", "sk-private")
     campaign.record("ferry", "Flat.")

@@ -21,6 +21,7 @@ def test_a_test_says_whether_it_answers_and_calls_tools(codex, model, dialect):
     assert ["tools" in asked.body for asked in model.asked[:2]] == [False, True]
 
 
+@pytest.mark.database("sqlite")
 def test_a_key_comes_from_the_environment_the_file_or_nowhere(codex, model, monkeypatch):
     codex.connect("my-llm", url=f"{model.url}/chat/completions", model=MODEL)
     codex.test_connection()

@@ -178,6 +178,7 @@ def test_lore_that_is_stuck_is_left_behind_and_the_trace_says_so(server, provide
     assert any("proxy.lore_timeout" in warning for warning in last_trace(server)["warnings"])
 
 
+@pytest.mark.database("sqlite")
 def test_a_locked_codex_costs_neither_lore_nor_turns(server, provider, codex):
     body = asking()
     with closing(sqlite3.connect(codex.path, isolation_level=None)) as other:

@@ -36,6 +36,7 @@ def every_route(client, codex, campaign):
     ]
 
 
+@pytest.mark.database("sqlite")
 def test_a_token_is_stored_hashed_and_can_be_revoked(locked, cli, codex):
     token = cli("token", "add", "Ren", "--role", "owner").stdout.strip()
     assert as_holder(locked, token).get(f"{API}/entries").status_code == 200

@@ -234,6 +234,7 @@ def test_a_branch_that_is_switched_off_and_on_keeps_its_words(tree):
     assert node_of(tree, "Petrel") == before
 
 
+@pytest.mark.database("sqlite")
 def test_an_older_codex_keeps_its_folders(codex, campaign, notes, tmp_path):
     campaign.import_file(notes)
     codex.close()
