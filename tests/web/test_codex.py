@@ -1,9 +1,13 @@
 import re
+import shutil
+from contextlib import ExitStack
 
 from playwright.sync_api import expect
 
 from lorestone.model.entry import Lore, fields_of
-from tests.web.visitor import card, dialog, expect_notice, press, serious_findings, titles
+from lorestone.server.guard import Access
+from tests.support.server import serving
+from tests.web.visitor import Visitor, card, dialog, expect_notice, press, serious_findings, titles
 
 
 def editing(visitor, title):
@@ -170,3 +174,26 @@ def test_more_tabs_than_a_browser_has_connections_all_stay_live(visitor, campaig
     campaign.record(title="Gull", content="Steals chips.", kind="bird")
     for tab in tabs:
         expect(titles(tab)).to_have_text(["Gull"])
+
+
+def test_more_cards_come_when_asked_for(visitor):
+    tab = visitor.open()
+    expect(titles(tab)).to_have_count(36)
+    press(tab, "Show more")
+    expect(titles(tab)).to_have_count(44)
+
+
+def test_behind_a_token_the_page_is_live_and_typing_outlives_the_server(browser, sample_file, tmp_path):
+    path, stack = shutil.copy(sample_file, tmp_path), ExitStack()
+    server = stack.enter_context(serving(path, access=Access(locked=True, token="sesame")))
+    with stack, Visitor(browser, server) as visitor:
+        tab = visitor.open("/t/sesame/")
+        expect(tab.locator("#rail .light")).to_have_text("Live")
+        press(tab, "New entry")
+        tab.get_by_label("Content").fill("A long account.")
+        assert visitor.faults == []
+        stack.close()
+        expect(tab.locator("#rail .light")).to_have_text("Server away")
+        press(tab, "Add to the codex")
+        expect(tab.get_by_role("alert")).to_contain_text("Lorestone doesn't answer")
+        expect(tab.get_by_label("Content")).to_have_value("A long account.")

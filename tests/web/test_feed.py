@@ -54,6 +54,18 @@ def test_a_write_shows_in_its_turn_and_is_undone_there(visitor, campaign, provid
     expect(visitor.open("feed").locator(".write")).to_contain_text("undone")
 
 
+def test_the_keepers_write_joins_its_turn_and_its_failure_is_told(visitor, codex, campaign, model):
+    model.connect(codex)
+    model.script += [{"calls": [{"tool": "record_lore", "title": "A debt", "content": "Ren owes Pim."}]}]
+    campaign.configure({"keeper.enabled": True})
+    tab = visitor.open("feed")
+    expect(tab.locator("#rail .light")).to_have_text("Live")
+    visitor.say("I borrow a crown from Pim.")
+    expect(latest(tab).locator(".write")).to_contain_text("A debt")
+    visitor.say("I borrow a crown from Pim.", "The river runs on.", "I spend it.")
+    expect_notice(tab, "The keeper's model didn't answer in JSON")
+
+
 def test_a_controller_is_watched_while_it_chooses(visitor, codex, campaign, model):
     may_answer = threading.Event()
     model.connect(codex)

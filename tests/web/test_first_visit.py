@@ -102,6 +102,12 @@ def test_connect_takes_the_choices_and_lights_up_at_the_first_request(visitor, c
     press(tab, "Use the chat's own model")
     expect(tab.get_by_text("needs a model of its own")).to_be_hidden()
     assert (campaign.settings()["keeper.enabled"], codex.connections()[0].borrow) == (True, True)
+    provider.script += [
+        "Noted.",
+        json.dumps({"calls": [{"tool": "record_lore", "title": "A debt", "content": "A crown."}]}),
+    ]
+    visitor.say("We look into the gorge.", "The river runs on.", "I borrow a crown from Pim.")
+    expect(titles(visitor.open()).first).to_have_text("A debt")
 
 
 def test_a_first_request_with_nowhere_to_go_lights_up_with_its_cause(visitor, server, campaign):

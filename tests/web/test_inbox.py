@@ -82,3 +82,13 @@ def test_the_librarian_drafts_beside_the_chat_and_sees_what_was_typed_there(visi
     expect_notice(tab, "The postman is in the codex.")
     postman = campaign.entry("The postman")
     assert (postman.content, postman.kind, campaign.inbox.items()) == ("He is early.", "courier", [])
+
+
+def test_a_review_finds_a_duplicate_with_no_model(visitor, campaign):
+    campaign.record(title="Twice pie", content=campaign.entry("Twice pie").content)
+    tab = visitor.open("inbox")
+    press(tab, "Look for work")
+    dialog(tab).get_by_label("Review the lore").check()
+    press(dialog(tab), "Start")
+    expect(tab.locator("main .notice")).to_be_visible()
+    expect(tab.locator("article:has(.kind:text('duplicate')) h2")).to_contain_text("Twice pie")

@@ -68,6 +68,17 @@ def test_a_category_is_renamed_flagged_summarised_and_deleted(visitor, campaign)
     expect(row(tab, "Things").locator("small")).to_have_text("9")
 
 
+def test_a_category_is_made_and_put_earlier(visitor, campaign):
+    tab = visitor.open("tree")
+    press(tab, "New category")
+    dialog(tab).get_by_label("Label").fill("Birds")
+    press(dialog(tab), "Create")
+    row(tab, "Birds").click()
+    press(tab, "Earlier")
+    expect(tab.locator("[data-type=node] .label").last).to_have_text("History and custom")
+    assert campaign.tree("Harkwell").outline().nodes[-2].label == "Birds"
+
+
 def test_the_three_builds_each_replace_the_tree_and_a_models_shows_its_progress(
     visitor, codex, campaign, model
 ):

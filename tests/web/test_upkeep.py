@@ -4,11 +4,13 @@ import json
 
 from playwright.sync_api import expect
 
+import lorestone
 from lorestone.model.settings import definitions
 from tests.formats.files import card as character_card
-from tests.formats.files import entry, lorebook, picture, save
+from tests.formats.files import edit, entry, lorebook, picture, save
 from tests.support.models import KEY, MODEL, Says
-from tests.web.visitor import card, choose_file, dialog, expect_notice, press, serious_findings
+from tests.support.server import serving
+from tests.web.visitor import Visitor, card, choose_file, dialog, expect_notice, press, serious_findings
 
 
 def test_a_book_is_edited_switched_off_detached_and_attached(visitor, campaign):
@@ -157,3 +159,34 @@ def test_a_dry_run_changes_nothing_and_a_backup_undoes_a_real_import(visitor, se
     press(dialog(tab), "Replace")
     expect_notice(tab, "The backup is restored.")
     expect(tab.locator(".tally")).to_have_text("44 entries")
+
+
+def test_a_note_changed_in_both_places_is_settled(browser, tmp_path):
+    (folder := tmp_path / "Harbour").mkdir()
+    (note := folder / "Gull.md").write_text("Steals chips.")
+    # Before a server runs, since it might take the note's change first.
+    with lorestone.open(path := tmp_path / "own.codex") as codex:
+        campaign = codex.campaign("harkwell", create=True)
+        campaign.add_vault(folder, writable=True)
+        note.write_text("Steals hats, says Obsidian.")
+        edit(campaign, "Gull", content="Steals wigs.")
+    with serving(path) as server, Visitor(browser, server) as visitor:
+        tab = visitor.open("books")
+        press(tab, "Settle 1 conflict")
+        expect(dialog(tab).locator("pre")).to_contain_text(["Steals wigs.", "Steals hats"])
+        press(dialog(tab), "Keep Lorestone's")
+        expect(tab.locator("dialog")).to_have_count(0)
+    assert ("Steals wigs." in note.read_text(), visitor.faults) == (True, [])
+
+
+def test_another_campaigns_file_is_merged_only_when_asked(visitor, codex, campaign, tmp_path):
+    visitor.expected_statuses = {409}
+    campaign.export_file(file := tmp_path / "harkwell.json", format="campaign")
+    (ashvale := codex.campaign("ashvale", create=True)).record(title="Gull", content="Steals chips.")
+    tab = visitor.open("files", "ashvale")
+    choose_file(tab, "Choose files", file)
+    expect(dialog(tab)).to_contain_text("Merge it into ashvale?")
+    assert len(ashvale.entries()) == 1
+    press(dialog(tab), "Merge")
+    expect(dialog(tab).get_by_role("button", name="Done")).to_be_visible()
+    assert len(ashvale.entries()) == 45

@@ -104,7 +104,9 @@ def _began(record: TraceRecord, born: Mapping[str, datetime]) -> datetime:
 def _flow(trace: Trace, in_scope: int) -> list[tuple[str, int]]:
     sent = sum(verdict.chosen for verdict in trace.verdicts.values())
     listed = {event.kind: len(event.entry_ids) for event in trace.events}
-    between = [(kind, listed[kind]) for kind in ("pulled", "manifest") if kind in listed]
+    between: list[tuple[str, int]] = [
+        (kind, listed[kind]) for kind in ("pulled", "manifest") if kind in listed
+    ]
     between = sorted(between, key=lambda step: -step[1]) or [("weighed", len(trace.verdicts))]
     return [("scope", max(in_scope, len(trace.verdicts))), *between, ("injected", sent)]
 
