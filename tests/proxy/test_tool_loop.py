@@ -2,11 +2,9 @@
 
 import json
 
-import anthropic
-import openai
 import pytest
 
-from tests.support.playing import API, call, calling, results_in, tools_in
+from tests.support.playing import API, by_official_client, call, calling, results_in, tools_in
 from tests.support.provider import DROP, HOLD, Raw, as_json, event, openai_chunk
 
 LOOK = call("recall_lore", queries=["Saint Vesk"])
@@ -22,27 +20,6 @@ def offer_dice(chat):
     schema = {"type": "object"}
     tool = DICE | {"input_schema": schema} if chat.anthropic else {"type": "function", "function": DICE}
     chat.extra = {"tools": [tool]}
-
-
-def by_official_client(chat, **more):
-    """The reply as the provider's own library puts it together."""
-    body = {
-        name: value for name, value in (chat.body() | more).items() if name not in ("stream", "lorestone")
-    }
-    address, body["extra_body"] = f"{chat.server.base_url}/c/ashvale/v1", {"lorestone": chat.hints}
-    if chat.anthropic:
-        messages = anthropic.Anthropic(base_url=address, api_key="key").messages
-        if not chat.stream:
-            return messages.create(**body)
-        with messages.stream(**body) as stream:
-            return stream.get_final_message()
-    completions = openai.OpenAI(base_url=address, api_key="key").chat.completions
-    if not chat.stream:
-        return completions.create(**body)
-    state = openai.lib.streaming.chat.ChatCompletionStreamState()
-    for chunk in completions.create(**body, stream=True):
-        state.handle_chunk(chunk)
-    return state.get_final_completion()
 
 
 def test_the_client_sees_one_reply_with_its_usage_summed(any_chat, provider):

@@ -4,6 +4,8 @@ import itertools
 import json
 import time
 
+import anthropic
+import openai
 import pytest
 
 from tests.support.provider import MODEL, Raw, as_json, blocks_of, event, openai_chunk
@@ -171,6 +173,27 @@ class Chat:
         if self.anthropic:
             return "".join(block.get("text", "") for block in answer["content"])
         return answer["choices"][0]["message"]["content"] or ""
+
+
+def by_official_client(chat, **more):
+    """The reply as the provider's own library puts it together."""
+    body = {
+        name: value for name, value in (chat.body() | more).items() if name not in ("stream", "lorestone")
+    }
+    address, body["extra_body"] = f"{chat.server.base_url}/c/ashvale/v1", {"lorestone": chat.hints}
+    if chat.anthropic:
+        messages = anthropic.Anthropic(base_url=address, api_key="key", max_retries=0).messages
+        if not chat.stream:
+            return messages.create(**body)
+        with messages.stream(**body) as stream:
+            return stream.get_final_message()
+    completions = openai.OpenAI(base_url=address, api_key="key", max_retries=0).chat.completions
+    if not chat.stream:
+        return completions.create(**body)
+    state = openai.lib.streaming.chat.ChatCompletionStreamState()
+    for chunk in completions.create(**body, stream=True):
+        state.handle_chunk(chunk)
+    return state.get_final_completion()
 
 
 def settled(chat):

@@ -6,7 +6,9 @@ from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
+from lorestone.model.errors import UnavailableError
 from lorestone.proxy.dialects import Dialect
+from lorestone.proxy.replies import StreamCheck, is_json
 from lorestone.proxy.upstream import Headers
 
 _KEEP_ALIVE = b": keep-alive\n\n"
@@ -32,6 +34,27 @@ def own_answer(dialect: Dialect, text: str, model: str, *, streamed: bool) -> An
     if streamed:
         return Answer(200, [(b"content-type", b"text/event-stream")], dialect.tools.frame(said, True))
     return Answer(200, [(b"content-type", b"application/json")], json.dumps(said[0]).encode())
+
+
+async def checked_stream(dialect: Dialect, chunks: AsyncIterator[bytes]) -> AsyncGenerator[bytes]:
+    check = StreamCheck(dialect)
+    async for chunk in chunks:
+        if passed := check.feed(chunk):
+            yield passed
+        if check.fault:
+            break
+    else:
+        if passed := check.end():
+            yield passed
+    if check.fault:
+        raise UnavailableError(f"The provider {check.fault}. Try again.")
+
+
+def checked_body(body: bytes) -> bytes:
+    """Some providers stream whether or not they were asked to."""
+    if not (is_json(body) or body.lstrip().startswith((b"data:", b"event:"))):
+        raise UnavailableError("The provider's answer is not JSON. Check that the upstream is its base URL.")
+    return body
 
 
 async def kept_alive(chunks: AsyncGenerator[bytes], seconds: float) -> AsyncGenerator[bytes]:

@@ -19,7 +19,7 @@ from lorestone.llm.endpoint import KEY_HEADERS, Endpoint
 from lorestone.model.chat import Hints, read_hints
 from lorestone.model.errors import InvalidError, NotFoundError, UnavailableError
 from lorestone.model.settings import Settings
-from lorestone.proxy.answers import Answer, own_answer
+from lorestone.proxy.answers import Answer, checked_body, checked_stream, own_answer
 from lorestone.proxy.briefing import Briefing, add_lore, brief, encode, route
 from lorestone.proxy.dialects import Body, Dialect
 from lorestone.proxy.replies import ReplyReader, is_too_long
@@ -68,7 +68,7 @@ class Relay:
     async def models(self, call: Call) -> AsyncIterator[Answer]:
         briefing = await self._brief(call, {}, Hints(), lambda _setup, _briefing: None)
         async with AsyncExitStack() as stack:
-            yield await self._ask(stack, "GET", "models", call, briefing, b"")
+            yield await self._ask(stack, None, call, briefing, b"")
 
     @asynccontextmanager
     async def chat(self, dialect: Dialect, call: Call) -> AsyncIterator[Answer]:
@@ -165,7 +165,7 @@ class Relay:
         """A prompt that is refused for its length is sent again with half its lore, and then with none."""
         # The responses of later rounds must outlast the loop that reads them.
         responses = await stack.enter_async_context(AsyncExitStack())
-        ask = partial(self._ask, responses, "POST", dialect.path, call, briefing)
+        ask = partial(self._ask, responses, dialect, call, briefing)
         base = self.override or briefing.settings.proxy.upstream
         for share in (0.5, 0, None):
             briefing.content = briefing.content or call.content or encode(briefing.body)
@@ -193,26 +193,30 @@ class Relay:
         return await loop.finish(stack, answer) if loop else answer
 
     async def _ask(
-        self, stack: AsyncExitStack, method: str, path: str, call: Call, briefing: Briefing, content: bytes
+        self, stack: AsyncExitStack, dialect: Dialect | None, call: Call, briefing: Briefing, content: bytes
     ) -> Answer:
-        base = self.override or briefing.settings.proxy.upstream
-        trace_id, address = (
+        """With no dialect, for the list of models."""
+        method, path = ("POST", dialect.path) if dialect else ("GET", "models")
+        settings, trace_id = (
+            briefing.settings.proxy,
             briefing.exchange.trace_id if briefing.exchange else None,
-            f"{host_of(base)}/…/{path}",
         )
-        tap = Tap(
-            briefing.campaign_id, trace_id, address, call.headers, content, secrets_of(base, call.query)
-        )
-        if content:
+        base = self.override or settings.upstream
+        address, secrets = f"{host_of(base)}/…/{path}", secrets_of(base, call.query)
+        tap = Tap(briefing.campaign_id, trace_id, address, call.headers, content, secrets)
+        if dialect:
             self.wire.add(tap)
-        response = await self._upstream.send(method, base, path, call.query, call.headers, content)
-        tap.status = response.status_code
+        response = await self._upstream.send(
+            method, base, path, call.query, call.headers, content, settings.provider_timeout
+        )
         stack.push_async_callback(response.aclose)
-        status, headers = response.status_code, returned_headers(response)
+        tap.status, headers = response.status_code, returned_headers(response)
         chunks = await stack.enter_async_context(aclosing(_chunks(response, base, tap)))
-        if status >= 400 or not call.streamed:
-            return Answer(status, headers, b"".join([chunk async for chunk in chunks]))
-        return Answer(status, headers, await anext(chunks, b""), chunks)
+        if dialect and call.streamed and tap.status < 400:
+            chunks = await stack.enter_async_context(aclosing(checked_stream(dialect, chunks)))
+            return Answer(tap.status, headers, await anext(chunks, b""), chunks)
+        whole = b"".join([chunk async for chunk in chunks])
+        return Answer(tap.status, headers, checked_body(whole) if dialect and tap.status == 200 else whole)
 
     async def _passing(
         self, start: bytes, rest: AsyncIterator[bytes], briefing: Briefing, reader: ReplyReader

@@ -1,4 +1,4 @@
-"""Reading a provider's answer as it passes. Nothing here changes a byte of it, or fails on one."""
+"""Reading a provider's answer as it passes. Nothing here changes a byte of it."""
 
 import json
 import re
@@ -27,6 +27,43 @@ def refuses_tools(status: int, start: bytes) -> bool:
     """Whether a request with tools may have been refused for them. Only asking without can tell."""
     failed = status in (404, 500, 501) or (status == 200 and _STREAMED_ERROR.search(start) is not None)
     return status in (400, 422) or (failed and _OF_TOOLS.search(start) is not None)
+
+
+class StreamCheck:
+    """Lets a stream through in whole lines, up to one that no client could read."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self._reader = ReplyReader(dialect)
+        self._unfinished = b""
+        self._is_stream = self._has_failed = False
+        self.fault = ""
+
+    def feed(self, chunk: bytes) -> bytes:
+        lines = (self._unfinished + chunk).splitlines(keepends=True)
+        self._unfinished = lines.pop() if lines and lines[-1][-1] not in b"\r\n" else b""
+        for number, line in enumerate(lines):
+            self._is_stream |= line.startswith(b"data:")
+            self._has_failed |= _STREAMED_ERROR.match(line) is not None
+            if line.startswith(b"data:") and not (is_json(line[5:]) or line[5:].strip() in (b"", b"[DONE]")):
+                self.fault = "sent a chunk that is not JSON"
+                return b"".join(lines[:number])
+            self._reader.feed_stream(line)
+        return b"".join(lines)
+
+    def end(self) -> bytes:
+        """What was still held back."""
+        last = self.feed(b"\n")[:-1] if self._unfinished else b""
+        if self._is_stream and not (self.fault or self._reader.ended or self._has_failed):
+            self.fault = "ended its stream before the end of the reply"
+        return last
+
+
+def is_json(content: bytes) -> bool:
+    try:
+        json.loads(content)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 class DataLines:

@@ -40,17 +40,14 @@ class _Client(httpx.AsyncClient):
 
 class Upstream:
     def __init__(self) -> None:
-        # A local model may think for many minutes. The client decides when to give up, by hanging up.
-        self._client = _Client(
-            timeout=httpx.Timeout(None, connect=15), limits=httpx.Limits(max_connections=None)
-        )
+        self._client = _Client(limits=httpx.Limits(max_connections=None))
         self._via = f"1.1 lorestone-{secrets.token_hex(4)}".encode()
 
     async def close(self) -> None:
         await self._client.aclose()
 
     async def send(
-        self, method: str, base: str, path: str, query: str, headers: Headers, content: bytes
+        self, method: str, base: str, path: str, query: str, headers: Headers, content: bytes, patience: float
     ) -> httpx.Response:
         """The answer's status and headers. The caller reads its body and closes it."""
         if not base:
@@ -64,6 +61,7 @@ class Upstream:
         try:
             url = _address(base, path, query)
             request = httpx.Request(method, url, headers=_without(headers, _NOT_SENT) + ours, content=content)
+            request.extensions["timeout"] = httpx.Timeout(patience or None, connect=15).as_dict()
             response = await self._client.send(request, stream=True)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise unreachable(base, error) from None
@@ -87,6 +85,11 @@ def _address(base: str, path: str, query: str) -> httpx.URL:
 
 def unreachable(base: str, error: Exception) -> UnavailableError:
     # The error's own text may quote a header or the address, and so a key.
+    if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
+        return UnavailableError(
+            f"The provider at {host_of(base)} has gone silent. If its model needs longer, raise "
+            "proxy.provider_timeout."
+        )
     connecting = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
     what = "can't be reached" if connecting else "broke off"
     return UnavailableError(

@@ -15,6 +15,7 @@ from lorestone.codex.keeping import keeping_vaults
 from lorestone.codex.runtime import Runtime
 from lorestone.proxy.relay import Relay
 from lorestone.server import api, mcp, pages, players, proxy
+from lorestone.server.body_limit import BodyLimit
 from lorestone.server.errors import Failure, handle_errors
 from lorestone.server.guard import Access, Guard
 from lorestone.tools import keeper
@@ -53,6 +54,7 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
     app.include_router(pages.router)
     app.get("/healthz")(health)
     handle_errors(app)
+    app.add_middleware(BodyLimit)
     app.add_middleware(Guard, runtime=runtime, access=access, players=players.create_app(runtime, agents))
     if access.origins:
         app.add_middleware(

@@ -18,6 +18,8 @@ class ProxySettings(Group):
     """The model's context in tokens. Lore gets what the prompt and the reply leave of it. 0 is no bound."""
     lore_timeout: float = Field(10, gt=0)
     """Seconds that a request waits for its lore before it goes on without."""
+    provider_timeout: float = Field(600, ge=0)
+    """Seconds that the provider may stay silent before the client is told. 0 waits for ever."""
     traces: int = Field(1000, ge=0)
     """How many of a campaign's latest traces are kept. 0 keeps them all."""
 
