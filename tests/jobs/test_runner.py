@@ -94,3 +94,18 @@ def test_a_slow_lane_holds_up_no_other(runner):
     finally:
         release.set()
         runner.close()
+
+
+def test_a_lease_outlives_a_moment_without_the_database(codex, monkeypatch):
+    runner, renew = JobRunner(codex._runtime.database, lease_seconds=0.06), jobs.renew
+    failures, renewed = [lorestone.StorageError("It is away.")], threading.Event()
+
+    def renew_after_a_failure(*given):
+        if failures:
+            raise failures.pop()
+        renewed.set()
+        return renew(*given)
+
+    monkeypatch.setattr(jobs, "renew", renew_after_a_failure)
+    runner.register("wait", lambda payload, progress: {"renewed": renewed.wait(5)})
+    assert runner.finish(runner.submit("wait", {})).result == {"renewed": True}

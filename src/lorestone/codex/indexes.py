@@ -24,6 +24,7 @@ class Indexes:
         # By campaign, the longest idle first.
         self._held: dict[str, Index] = {}
         self._weights: dict[str, tuple[int, int]] = {}
+        self._latest = ("", 0)
         self._lock = threading.Lock()
 
     def __contains__(self, campaign_id: str) -> bool:
@@ -38,7 +39,10 @@ class Indexes:
 
                 index = Index(self._database, campaign_id)
             self._held[campaign_id] = index
-        if len(self._held) > 1 and (cap := self._cap_bytes()) and self._shed(cap):
+            # So that one story, going on, pays nothing for the cap.
+            before, self._latest = self._latest, (campaign_id, len(index))
+            is_due = before != self._latest and len(self._held) > 1
+        if is_due and (cap := self._cap_bytes()) and self._shed(cap):
             # An index and its parts refer to each other, and old objects are seldom looked at.
             gc.collect()
         return index

@@ -116,13 +116,15 @@ class JobRunner:
         return job
 
     def _work(self) -> None:
+        told = ""
         while not self._closing.is_set():
             self._wake.clear()
             try:
-                worked = self._dispatch()
+                worked, told = self._dispatch(), ""
             except LorestoneError as error:
-                _log.warning("Background work is waiting: %s", error)
-                worked = False
+                if str(error) != told:
+                    _log.warning("Background work is waiting: %s", error)
+                worked, told = False, str(error)
             if not (worked or self._closing.is_set()):
                 self._wake.wait(self._poll)
 
