@@ -10,7 +10,7 @@ import threading
 from collections import deque
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import pairwise
+from itertools import chain, pairwise
 
 MODEL = "scripted-writer"
 
@@ -213,7 +213,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         try:
-            for chunk in [*answer.chunks, b""]:
+            for chunk in chain(answer.chunks, [b""]):
                 if chunk is DROP or (chunk is HOLD and not self._released()):
                     raise ConnectionAbortedError
                 if chunk is not HOLD:

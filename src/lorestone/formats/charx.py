@@ -1,16 +1,12 @@
 """CHARX: a V3 card and its pictures in a ZIP, which RisuAI may put behind a JPEG."""
 
-import io
-import zipfile
-import zlib
-
-from lorestone.formats import card, limits
+from lorestone.formats import card
+from lorestone.formats.archives import DamagedError, archived_names, unpacked_one
 from lorestone.formats.document import Document
 from lorestone.formats.source import Source
 from lorestone.model.errors import FormatError
 
 _CARD = "card.json"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError)
 
 
 def detect(source: Source) -> bool:
@@ -19,14 +15,8 @@ def detect(source: Source) -> bool:
 
 def read(source: Source) -> Document:
     try:
-        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-            member = archive.getinfo(_CARD)
-            limits.check_size(source.name, member.file_size, unpacked=True)
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise ValueError("only these two are unpacked within a bound")
-            with archive.open(member) as file:
-                inner = Source(source.name, file.read(member.file_size))
-    except _DAMAGE:
+        inner = Source(source.name, unpacked_one(source, _CARD))
+    except DamagedError:
         inner = Source(source.name, b"")
     if not inner.fields:
         raise FormatError(f"{source.name} has a {_CARD} that is damaged or locked. Export the card again.")
@@ -38,11 +28,3 @@ def read(source: Source) -> Document:
             "export the lorebook from RisuAI and import that."
         )
     return document
-
-
-def archived_names(source: Source) -> list[str]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-            return archive.namelist()
-    except _DAMAGE:
-        return []

@@ -1,26 +1,12 @@
 """Word's DOCX, as paragraphs of text."""
 
-import io
-import zipfile
-import zlib
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from lorestone.formats import limits
-from lorestone.formats.charx import archived_names
+from lorestone.formats.archives import DamagedError, archived_names, unpacked_one
 from lorestone.formats.source import Source
 from lorestone.model.errors import FormatError
 
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    OSError,
-    ValueError,
-    RuntimeError,
-    OverflowError,
-    LookupError,
-)
 _MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Struck out under tracked changes, settings, a second copy for older programs, and a reading aid.
 _UNREAD = ("del", "moveFrom", "pPr", "rPr", "Fallback", "rt")
@@ -33,17 +19,11 @@ def detect(source: Source) -> bool:
 def paragraphs(source: Source) -> list[str]:
     """With tracked changes accepted. Headings are marked as in Markdown; comments and notes are left out."""
     try:
-        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-            member = archive.getinfo(_body_of(source) or "")
-            limits.check_size(source.name, member.file_size, unpacked=True)
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise ValueError("only these two are unpacked within a bound")
-            with archive.open(member) as file:
-                data = file.read(member.file_size)
+        data = unpacked_one(source, _body_of(source) or "")
         if b"<!DOCTYPE" in data.replace(b"\0", b""):
             raise ValueError("Word writes none, and its entities can expand without end")
         return [text for text in _paragraphs(ElementTree.fromstring(data)) if text.strip("# \t\n")]
-    except (*_DAMAGE, ElementTree.ParseError):
+    except (DamagedError, ValueError, LookupError, RecursionError, ElementTree.ParseError):
         raise FormatError(f"{source.name} is a damaged Word document. Save it again from Word.") from None
 
 

@@ -6,12 +6,12 @@ never sees. `writing` goes the other way. `files` says which files are notes.
 
 import io
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from lorestone.formats import limits, outgoing
+from lorestone.formats.archives import DamagedError, archived_names, unpacked
 from lorestone.formats.dialect import Dialect
 from lorestone.formats.document import Bundle, Document, FileBook, Item
 from lorestone.formats.obsidian import files, writing
@@ -31,11 +31,7 @@ DIALECT = Dialect("obsidian", [])
 def detect(source: Source) -> bool:
     if not source.data.startswith(b"PK\x03\x04"):
         return source.is_folder
-    try:
-        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-            names = archive.namelist()
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
-        return False
+    names = archived_names(source)
     return "card.json" not in map(str.lower, names) and any(map(files.is_read, names))
 
 
@@ -158,14 +154,8 @@ def _in_folder(source: Source, book: FileBook) -> Iterator[tuple[str, bytes]]:
 
 def _in_zip(source: Source) -> Iterator[tuple[str, bytes]]:
     try:
-        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-            members = [each for each in archive.infolist() if files.is_read(each.filename)]
-            limits.check_count(source.name, len(members))
-            limits.check_size(source.name, sum(each.file_size for each in members), unpacked=True)
-            for each in sorted(members, key=lambda each: each.filename):
-                with archive.open(each) as file:
-                    yield each.filename.lstrip("/"), file.read(each.file_size)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError):
+        yield from ((name.lstrip("/"), data) for name, data in unpacked(source, files.is_read))
+    except DamagedError:
         raise FormatError(
             f"{source.name} is a damaged or encrypted ZIP. Unpack it, and name the folder."
         ) from None
