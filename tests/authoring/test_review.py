@@ -6,6 +6,7 @@ from lorestone.authoring import pairing
 from tests.support.played import Played
 
 ALIVE, DEAD = "Marrow has kept the ferry for forty years.", "Marrow drowned when he was a boy."
+MARK = "[SECRET — Odile is unaware]"
 
 
 @pytest.fixture
@@ -39,6 +40,21 @@ def test_a_secret_is_not_merged_into_a_public_entry(campaign):
     assert [(each.kind, each.changes) for each in campaign.inbox.items()] == [("merge", [])]
 
 
+@pytest.mark.parametrize("hidden_by", ["its mark", "its book"])
+def test_a_merger_takes_no_text_to_new_readers(codex, campaign, judge, hidden_by):
+    [shared] = codex.campaign("other", create=True).books()
+    campaign.attach(shared.id)
+    campaign.record("Old Marrow", f"{ALIVE} He fears the tide, the dark and the cold.", book=shared.id)
+    if hidden_by == "its mark":
+        campaign.record("The truth", f"{MARK} King. {ALIVE}", book=shared.id)
+    else:
+        campaign.record("The truth", f"King. {ALIVE}")
+    same = {"kind": "duplicate", "other": "e1", "entry_quote": ALIVE, "other_quote": ALIVE}
+    judge.script.append({"findings": [same]})
+    campaign.authoring.review()
+    assert [(each.kind, each.changes) for each in campaign.inbox.items()] == [("merge", [])]
+
+
 def test_a_contradiction_quotes_both_sides_and_an_invented_quote_is_dropped(campaign, judge):
     campaign.record("Old Marrow", f"He is grey. {ALIVE}")
     campaign.record("The flood", f"The river rose. {DEAD}")
@@ -63,6 +79,17 @@ def test_an_entry_that_the_story_has_outdated_gets_its_sentence_mended(campaign,
     assert sides(finding) == [("The chat, message 2", told), ("Old Marrow", ALIVE)]
     campaign.inbox.accept(finding.item_id)
     assert campaign.entry("Old Marrow").content == f"He is grey. {told}"
+
+
+def test_a_mended_sentence_keeps_the_mark_that_hides_its_entry(campaign, judge):
+    campaign.record("Old Marrow", f"{MARK} {ALIVE}", keys=["Marrow"])
+    Played(campaign, "We look for him.", told := "Marrow has sold the ferry.")
+    judge.script.append(
+        {"findings": [{"entry": "e1", "story_quote": told, "entry_quote": ALIVE, "mended": told}]}
+    )
+    [finding] = campaign.authoring.review().findings
+    campaign.inbox.accept(finding.item_id)
+    assert campaign.entry("Old Marrow").content == f"{MARK} {told}"
 
 
 def test_pairs_grow_as_the_book_does_and_hold_the_planted_ones(campaign):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -125,15 +126,29 @@ def test_five_thousand_messages_fit_the_budget_from_first_to_last(campaign, mode
     assert (story.startswith("On day 0 "), story.endswith(days(4999, 5000)[0])) == (True, True)
 
 
-def test_what_was_made_from_a_hidden_recap_is_hidden_too(campaign):
+@pytest.mark.parametrize(
+    "hiding", [{"visibility": "secret"}, {"content": "[SECRET — Odile is unaware] Marrow is king."}]
+)
+def test_what_was_made_from_a_hidden_recap_is_hidden_too(campaign, hiding):
     campaign.configure({"scribe.window": 2, "scribe.arc_scenes": 2})
     Played(campaign, "Marrow is the drowned king.", *days(1, 4))
     campaign.authoring.scribe()
     first, second, *wholes = campaign.authoring.recaps()
     assert ["drowned king" in each.content for each in wholes] == [True, True]
-    edit(campaign, first.id, visibility="secret")
+    edit(campaign, first.id, **hiding)
     assert "drowned king" not in campaign.authoring.story_so_far()
     assert [each.id for each in campaign.entries()] == [first.id, second.id]
+
+
+def test_blocking_a_recap_hides_its_arc_and_puts_nothing_in_the_bin(campaign):
+    campaign.configure({"scribe.window": 2, "scribe.arc_scenes": 2})
+    chat = Played(campaign, "Marrow is the drowned king.", *days(1, 4))
+    campaign.authoring.scribe()
+    before = campaign.authoring.recaps()
+    blocking = replace(chat.view, blocked=frozenset([before[0].id]))
+    triggers.after_reply(chat.runtime, blocking)
+    assert recaps.telling(chat.runtime, blocking).arcs == []
+    assert campaign.authoring.recaps() == before
 
 
 def test_the_latest_recap_informs_recall_only_when_asked_to(campaign):

@@ -72,3 +72,13 @@ def test_a_typed_tracker_comes_back_from_an_export(memory, codex, campaign, tmp_
     other.import_file(tmp_path / "out.json")
     [ours], [theirs] = memory.trackers(), other.memory.trackers()
     assert (theirs.fields, theirs.values["pack"]) == (ours.fields, ["rope"])
+
+
+def test_a_world_state_that_is_a_draft_gates_nothing(campaign):
+    campaign.record("The bell", "It tolls.", keys=["bell"], rules={"gates": {"place": ["abbey"]}})
+    campaign.memory.add_world_state()
+    world = campaign.memory.track("World state", "place", "Docks")
+    scene = [{"role": "user", "content": "A bell?"}]
+    assert [hit.entry.title for hit in campaign.recall(scene).hits] == ["World state"]
+    campaign.revise(world.id, version=world.version, visibility="draft")
+    assert [hit.entry.title for hit in campaign.recall(scene).hits] == ["The bell"]

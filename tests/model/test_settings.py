@@ -37,3 +37,11 @@ def test_a_bad_setting_is_named_and_none_is_changed(campaign, values, message):
 def test_the_reference_page_is_up_to_date():
     script = runpy.run_path(str(PROJECT / "scripts" / "reference.py"))
     assert script["PAGE"].read_text("utf-8") == script["page"](), "Run scripts/reference.py."
+
+
+@pytest.mark.parametrize("key", ["embedder.url", "proxy.upstream"])
+@pytest.mark.parametrize("address", ["http://ren:hunter2@127.0.0.1/v1", "http://127.0.0.1/v1?key=hunter2"])
+def test_an_address_that_may_hold_a_key_is_not_stored(codex, key, address):
+    with pytest.raises(lorestone.InvalidError, match="a codex holds no keys"):
+        codex.configure({key: address})
+    assert codex.settings()[key] == ""

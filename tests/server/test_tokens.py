@@ -83,6 +83,12 @@ def test_a_player_reads_the_public_lore_and_nothing_else(locked, codex, campaign
     assert campaign.inbox.items() == []
 
 
+def test_a_player_is_not_shown_the_authors_comments(locked, codex, campaign):
+    bell = campaign.record("The bell", "It tolls.{{// It is the murder weapon.}}")
+    as_holder(locked, codex.add_token("Ren"))
+    assert locked.get(f"{API}/entries/{bell.id}").json()["content"] == "It tolls."
+
+
 def test_an_owner_of_one_campaign_reaches_no_other(locked, codex):
     routes = every_route(locked, codex, "other")
     as_holder(locked, codex.add_token("Odile", role="owner", campaigns=["ashvale"]))

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.support.playing import Chat, settled
+from lorestone.codex import retiring
+from tests.support.playing import Chat, calling, settled
 from tests.support.provider import HOLD, Provider, Raw, as_json
 
 DEATH = {"tool": "revise_lore", "arguments": {"entry": "Old Marrow", "content": "He is dead."}}
@@ -58,6 +59,19 @@ def test_it_keeps_the_world_state_which_gating_reads(chat, keeper, campaign):
     assert [(use["caller"], use["failed"]) for use in settled(chat).trace()["tools"]] == [("keeper", False)]
     prompt = chat.next_prompt("A bell?")
     assert "place: Docks" in prompt and "It tolls." not in prompt
+
+
+def test_a_campaign_that_is_deleted_under_a_reply_holds_up_no_other(chat, keeper, codex, server, provider):
+    doomed = codex.campaign("doomed", create=True)
+
+    def after_deleting(body, anthropic):
+        retiring.delete(codex._runtime, doomed._record)
+        return calling(text="The end.")(body, anthropic)
+
+    assert Chat(server, provider, campaign="doomed").say("Hello?", after_deleting) == "The end."
+    keeper.script.append(writes(DEATH))
+    chat.say("A wave hits Marrow!", "Marrow drowns.")
+    assert "He is dead." in settled(chat).next_prompt("Marrow?")
 
 
 def test_approval_binds_it_too(chat, keeper, campaign):

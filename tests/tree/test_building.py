@@ -213,14 +213,17 @@ def test_an_upload_gets_a_tree_too(tmp_path, campaign):
     assert groups(campaign.tree()) == GROUPS
 
 
-def test_a_files_summary_is_kept_but_hidden_along_with_a_secret(campaign, tree, tmp_path):
+@pytest.mark.parametrize(
+    "hiding", [{"visibility": "secret"}, {"content": "[SECRET — Odile is unaware] Petrel sinks."}]
+)
+def test_a_files_summary_is_kept_but_hidden_along_with_a_secret(campaign, tree, tmp_path, hiding):
     nodes = {
         "r": {"childIds": ["n"]},
         "n": {"label": "All", "summary": "Petrel sinks.", "entryIds": list("0123456")},
     }
     (tmp_path / "own.json").write_text(json.dumps({"treeIndexes": {"x": {"rootId": "r", "nodes": nodes}}}))
     campaign.import_file(tmp_path / "own.json")
-    petrel = campaign.revise(campaign.entry("Petrel").id, version=2, visibility="secret")
+    petrel = campaign.revise(campaign.entry("Petrel").id, version=2, **hiding)
     with campaign._runtime.database.read() as connection:
         [node] = of_book(connection, petrel.book_id)
     assert (node.summary, safe_summary(node, petrel.id.__ne__)) == ("Petrel sinks.", "")

@@ -145,6 +145,14 @@ def test_merging_takes_in_no_draft_and_nothing_of_another_campaign(codex, campai
     assert [entry.content for entry in campaign.entries()] == ["Ours.", "A draft."]
 
 
+def test_merging_takes_in_no_note_that_is_marked_as_a_secret(codex, campaign, tmp_path):
+    codex.configure({"vaults.conflicts": "merge"})
+    texts = ["Ours.", "[SECRET — Odile is unaware] A spy."]
+    for name, text in zip("ab", texts, strict=True):
+        campaign.add_vault(put(tmp_path / name, {"Gull.md": text}))
+    assert [entry.content for entry in campaign.entries()] == texts
+
+
 def test_a_moved_vault_is_reconnected_and_a_removed_one_is_left_untouched(codex, campaign, folder, tmp_path):
     campaign.add_vault(folder)
     moved = folder.rename(tmp_path / "moved")

@@ -1,6 +1,9 @@
 import json
 
+import pytest
+
 from tests.support.server import serving
+from tests.tree.harbour import SUBJECTS
 from tests.vault.notes import TIDE, edit, eventually, put
 
 
@@ -31,3 +34,17 @@ def test_the_server_keeps_a_vault_in_step_both_ways(codex, campaign, folder):
         assert client.post("/api/vaults/Harbour/test").json() == {"notes": 4}
         assert client.delete("/api/vaults/Harbour").status_code == 204
         assert client.post("/api/vaults/Harbour/sync").status_code == 404
+
+
+@pytest.mark.parametrize("surface", ["python", "command", "rest"])
+def test_a_vault_with_no_folders_gets_a_tree(surface, cli, codex, campaign, tmp_path):
+    notes = {f"{title}.md": text.format(title) for text, titles in SUBJECTS.values() for title in titles}
+    flat = put(tmp_path / "Flat", notes)
+    if surface == "python":
+        campaign.add_vault(flat, writable=True)
+    elif surface == "command":
+        cli("vault", "add", flat, "--writable")
+    else:
+        with serving(codex.location) as client:
+            client.post("/api/campaigns/ashvale/vaults", json={"location": str(flat), "writable": True})
+    assert sum(node.size for node in campaign.tree("Flat").outline().nodes) == len(notes)

@@ -9,6 +9,7 @@ from lorestone.authoring.passes import Pass
 from lorestone.authoring.quoting import excerpt, is_grounded, verbatim
 from lorestone.authoring.reading import Line
 from lorestone.llm.answers import Roster
+from lorestone.memory.edits import keeping_its_secret
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry
 from lorestone.model.inbox import Proposal, Quote
@@ -84,7 +85,7 @@ def find_outdated(work: Pass, some: Sequence[Entry]) -> None:
             for line in mentions[entry.id][-_LATEST_MENTIONS:]
         ]
         for clash in _clashes(work, run, [entry]):
-            content = entry.content.replace(clash.written, clash.mended, 1)
+            content = keeping_its_secret(entry, entry.content.replace(clash.written, clash.mended, 1))
             change = Change(entry_id=entry.id, version=entry.version, fields={"content": content})
             work.propose(
                 Proposal(

@@ -14,6 +14,8 @@ from lorestone.llm.answers import Roster
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry
 from lorestone.model.inbox import Proposal, Quote
+from lorestone.model.view import have_same_readers
+from lorestone.store import books
 
 SOURCE = "review"
 _SAME_WORDING = 0.88
@@ -127,9 +129,7 @@ def _merger(work: Pass, first: Entry, second: Entry, reason: str) -> Proposal:
         Change(entry_id=gone.id, version=gone.version, fields={"deleted": True}),
     ]
     # One text for both would show a secret to those who may see only the other, or lose a rule.
-    alike = all(
-        getattr(kept, name) == getattr(gone, name) for name in ("visibility", "known_to", "revealed_by")
-    )
+    alike = have_same_readers(kept, gone) and _served(work, kept) <= _served(work, gone)
     alike = alike and kept.rules.constant >= gone.rules.constant
     return Proposal(
         kind="merge",
@@ -140,6 +140,12 @@ def _merger(work: Pass, first: Entry, second: Entry, reason: str) -> Proposal:
         quotes=[_quote(each, opening(each.content, _QUOTE_TOKENS)) for each in (kept, gone)],
         source=SOURCE,
     )
+
+
+def _served(work: Pass, entry: Entry) -> set[str]:
+    """The campaigns that read its book."""
+    with work.runtime.database.read() as connection:
+        return set(books.campaign_ids(connection, entry.book_id))
 
 
 def _gaps(work: Pass, some: Sequence[Entry]) -> list[Proposal]:

@@ -14,7 +14,7 @@ from lorestone.codex.runtime import Runtime
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry
 from lorestone.model.errors import ForbiddenError
-from lorestone.model.view import View
+from lorestone.model.view import View, is_public
 from lorestone.store.entries import Origin
 
 # A word is about a token and a half, and the story may take 45% of the budget.
@@ -50,7 +50,7 @@ def withdraw(runtime: Runtime, view: View) -> None:
 
 def after_edit(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
     """A person has changed an entry. If it was a recap and is now hidden, so is what repeats it."""
-    if entry.recap and entry.recap.chat_id and (entry.deleted or entry.visibility != "public"):
+    if entry.recap and entry.recap.chat_id and (entry.deleted or not is_public(entry)):
         made_from = {entry.id}
         every = recaps.history(runtime, campaign_id, entry.recap.chat_id)
         for each in sorted(every, key=lambda each: mark_of(each).level):

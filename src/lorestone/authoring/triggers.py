@@ -27,8 +27,8 @@ def after_reply(runtime: Runtime, view: View) -> None:
     settings = runtime.settings(view.campaign_id)
     if settings.inbox.gaps == "each-turn":
         queue.clear_gaps(runtime, view)
-    # A recap that one character may see and another may not is no source for an arc.
-    view = replace(view, character="", revealed=frozenset())
+    # A recap that one character may see and another may not is no source for an arc. A blocked one still is.
+    view = replace(view, character="", revealed=frozenset(), blocked=frozenset())
     rollup.withdraw(runtime, view)
     due = []
     # Twice as many, since commands and asides are not counted.

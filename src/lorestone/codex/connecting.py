@@ -4,14 +4,13 @@ import re
 import time
 from dataclasses import replace
 from typing import get_args
-from urllib.parse import urlsplit
 
 from lorestone.codex import asking
 from lorestone.codex.runtime import Runtime
 from lorestone.llm.dialects import Request, Talk, Tool, dialect_of
 from lorestone.model.connection import Connection, ConnectionTest, Feature, Prompt, Provider, Usage
 from lorestone.model.errors import InvalidError, UnavailableError
-from lorestone.model.settings.proxy import is_web_address
+from lorestone.model.settings.proxy import is_web_address, may_hold_a_key
 from lorestone.store import connections, keyfile
 from lorestone.store.settings import CODEX
 
@@ -130,7 +129,7 @@ def with_address(name: str, provider: str, url: str, model: str) -> Connection:
             f"The connection {name} needs its server's base URL, such as https://api.openai.com/v1, "
             "https://openrouter.ai/api/v1 or http://127.0.0.1:11434/v1."
         )
-    if (parts := urlsplit(url)).query or "@" in parts.netloc:
+    if may_hold_a_key(url):
         raise InvalidError(
             f"The address of {name} has a query or a password, and a codex holds no keys. "
             "Give the plain address, and the key as a key."

@@ -10,6 +10,7 @@ from typing import get_args
 from lorestone.codex import embedding
 from lorestone.codex.editing import pick_book
 from lorestone.codex.runtime import Runtime, checked_name
+from lorestone.codex.trees import background
 from lorestone.formats.obsidian.conventions import Conventions
 from lorestone.model.book import Book, Permission
 from lorestone.model.entry import Entry
@@ -164,7 +165,9 @@ def add(
         _keep_key(vault, key)
     if not report.added and not whole:
         report.warnings.append(f"No note has the tag {tags.tag} yet. Those that get it become entries.")
-    return _embedded(runtime, vault.book_id, report, progress)
+    report = _embedded(runtime, vault.book_id, report, progress)
+    background.request_upkeep(runtime, campaign.id, name)
+    return report
 
 
 def every(runtime: Runtime) -> list[Vault]:

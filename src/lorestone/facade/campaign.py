@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from lorestone.codex import editing, explaining, exporting, importing, shelving, vaults
     from lorestone.codex.importing import watching
     from lorestone.codex.trees import facade as trees
-    from lorestone.codex.trees import upkeep
     from lorestone.facade import authoring, inbox, librarian, memory
     from lorestone.facade.authoring import Authoring
     from lorestone.facade.inbox import Inbox
@@ -37,11 +36,7 @@ else:
         Later("codex.vaults"),
         Later("codex.importing.watching"),
     )
-    trees, upkeep, explaining = (
-        Later("codex.trees.facade"),
-        Later("codex.trees.upkeep"),
-        Later("codex.explaining"),
-    )
+    trees, explaining = Later("codex.trees.facade"), Later("codex.explaining")
     authoring, inbox = Later("facade.authoring"), Later("facade.inbox")
     librarian, memory = Later("facade.librarian"), Later("facade.memory")
 
@@ -185,11 +180,9 @@ class Campaign:
         whole: bool | None = None,
     ) -> SyncReport:
         """Follow an Obsidian vault: a folder, or the Local REST API plugin's address with its `key`."""
-        report = vaults.add(
+        return vaults.add(
             self._runtime, self.name, location, name=name, key=key, writable=writable, whole=whole
         )
-        upkeep.tend_campaign(self._runtime, self._record.id, [report.vault])
-        return report
 
     def note_link(self, id_or_title: str) -> str | None:
         """The obsidian:// link of a vault's entry."""

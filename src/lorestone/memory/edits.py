@@ -7,6 +7,7 @@ from lorestone.model.change import Change
 from lorestone.model.conventions import unaware
 from lorestone.model.entry import Entry
 from lorestone.model.errors import InvalidError
+from lorestone.model.view import have_same_readers
 
 # A text may lose half its length in one rewrite, or this many characters.
 _LEAST_KEPT, _SMALL_LOSS = 0.5, 60
@@ -49,7 +50,7 @@ def with_passage_replaced(entry: Entry, passage: str, replacement: str) -> str:
             f"That passage {fault} {entry.label}. Copy, as `passage`, words that stand exactly once in its "
             f"text: {entry.content}"
         )
-    return _keeping_its_secret(entry, entry.content.replace(passage, replacement))
+    return keeping_its_secret(entry, entry.content.replace(passage, replacement))
 
 
 def rewritten(entry: Entry, content: str) -> str:
@@ -58,7 +59,7 @@ def rewritten(entry: Entry, content: str) -> str:
             f"That would drop most of {entry.label}. Send its complete text, or change part of it with the "
             "mode append or replace."
         )
-    return _keeping_its_secret(entry, content)
+    return keeping_its_secret(entry, content)
 
 
 def merged(entries: Sequence[Entry], title: str, content: str) -> list[Change]:
@@ -67,7 +68,7 @@ def merged(entries: Sequence[Entry], title: str, content: str) -> list[Change]:
     if not others:
         raise InvalidError("A merge needs two different entries. Name them in `entries`.")
     for other in others:
-        if _readers(other) != _readers(first):
+        if not have_same_readers(first, other):
             raise InvalidError(
                 f"{first.label} and {other.label} are not known to the same people. Leave them apart."
             )
@@ -84,7 +85,7 @@ def merged(entries: Sequence[Entry], title: str, content: str) -> list[Change]:
     title = title.strip() or first.title
     fields: dict[str, Any] = {
         "title": title,
-        "content": _keeping_its_secret(first, content.strip() or together),
+        "content": keeping_its_secret(first, content.strip() or together),
     }
     for name in ("keys", "aliases", "tags", "links"):
         fields[name] = list(dict.fromkeys(item for each in entries for item in getattr(each, name)))
@@ -102,7 +103,7 @@ def split(entry: Entry, parts: Sequence[Part]) -> list[Change]:
         raise InvalidError(
             f"Those parts drop most of {entry.label}. Share out all of its text: {entry.content}"
         )
-    first, *others = (part._replace(content=_keeping_its_secret(entry, part.content)) for part in parts)
+    first, *others = (part._replace(content=keeping_its_secret(entry, part.content)) for part in parts)
     inherited = entry.model_dump(include=_INHERITED)
     return [
         revision(entry, first._asdict() | {"keys": first.keys or entry.keys}),
@@ -119,11 +120,7 @@ def _loses_too_much(before: str, after: str) -> bool:
     return bool(had) and (not has or (has < had * _LEAST_KEPT and had - has > _SMALL_LOSS))
 
 
-def _readers(entry: Entry) -> object:
-    return entry.visibility, entry.enabled, *map(sorted, (entry.known_to, entry.revealed_by, unaware(entry)))
-
-
-def _keeping_its_secret(entry: Entry, content: str) -> str:
+def keeping_its_secret(entry: Entry, content: str) -> str:
     """A mark at the start of the text is all that hides some entries."""
     if unaware(entry) and unaware(entry.model_copy(update={"content": content})) != unaware(entry):
         return f"{entry.content[: entry.content.index(']') + 1]} {content}"

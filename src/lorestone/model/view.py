@@ -5,7 +5,7 @@ from typing import Literal
 
 from lorestone.model.book import Book
 from lorestone.model.conventions import is_tracker, unaware
-from lorestone.model.entry import Entry
+from lorestone.model.entry import Entry, Lore
 from lorestone.model.errors import ForbiddenError
 
 Audience = Literal["owner", "librarian", "writer", "player"]
@@ -60,6 +60,20 @@ def why_hidden(view: View, entry: Entry, book: Book) -> str | None:
 def is_secret(entry: Entry) -> bool:
     """Whether seeing it depends on who is speaking, or on how far the story has come."""
     return entry.visibility == "secret" or bool(unaware(entry))
+
+
+def is_public(lore: Lore) -> bool:
+    """Whether anyone who may read its book may see it."""
+    return lore.visibility == "public" and not unaware(lore)
+
+
+def have_same_readers(one: Lore, other: Lore) -> bool:
+    """Whether one text can stand for both, within one book."""
+
+    def readers(lore: Lore) -> object:
+        return lore.visibility, lore.enabled, *map(sorted, (lore.known_to, lore.revealed_by, unaware(lore)))
+
+    return readers(one) == readers(other)
 
 
 def check_writable(book: Book) -> None:

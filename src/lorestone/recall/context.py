@@ -107,9 +107,8 @@ class Context:
     def state(self) -> State:
         """The scene's era, place, company and other fields."""
         trackers = (self.index[slot] for slot in sorted(self.traits.trackers))
-        return scene_state(
-            self.settings.scene, (each for each in trackers if each.kind == WORLD_STATE and each.enabled)
-        )
+        worlds = (each for each in trackers if each.kind == WORLD_STATE and not self.index.why_unusable(each))
+        return scene_state(self.settings.scene, worlds)
 
     def build_parts(self) -> None:
         _ = self.traits, self.keys, self.exact or self.lexicon

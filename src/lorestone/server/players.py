@@ -12,15 +12,13 @@ from lorestone.codex import searching
 from lorestone.codex.runtime import Runtime
 from lorestone.model.entry import Entry, Frozen
 from lorestone.model.errors import ForbiddenError
-from lorestone.model.markup import split_decorators
-from lorestone.model.tracker import full_text
 from lorestone.server import markdown, pages
 from lorestone.server.dependencies import TheGrant, TheRuntime
 from lorestone.server.errors import handle_errors
 from lorestone.server.reach import campaign_for, campaigns_of
 from lorestone.tools import registry
 from lorestone.tools.desk import Desk
-from lorestone.tools.showing import named, seen
+from lorestone.tools.showing import named, seen, text_of
 
 _ON_A_PAGE = 60
 
@@ -110,5 +108,5 @@ def refuse() -> None:
 
 
 def _known(entry: Entry) -> Known:
-    content = split_decorators(full_text(entry))[1]
+    content = text_of(entry, "")
     return Known(id=entry.id, title=entry.label, content=content, kind=entry.kind, tags=entry.tags)

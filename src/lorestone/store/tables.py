@@ -254,7 +254,6 @@ turns = Table(
     Column("created_at", Double, nullable=False),
 )
 
-# `store.marks` says what these are.
 tokens = Table(
     "tokens",
     metadata,
@@ -262,6 +261,7 @@ tokens = Table(
     Column("allows", JSON, nullable=False),
 )
 
+# `store.marks` says what these are.
 marks = Table(
     "marks",
     metadata,

@@ -64,13 +64,14 @@ def in_full(desk: Desk, entry: Entry) -> str:
         f"id {entry.id}",
         f"version {entry.version}",
     ]
-    return f"## {entry.label} ({', '.join(filter(None, notes))})\n{_text(entry, desk.view.character)}"
+    return f"## {entry.label} ({', '.join(filter(None, notes))})\n{text_of(entry, desk.view.character)}"
 
 
 def in_short(entry: Entry) -> str:
-    text = " ".join((entry.summary or _text(entry, ""))[: _SHORT * 2].split())
+    text = " ".join((entry.summary or text_of(entry, ""))[: _SHORT * 2].split())
     return f"- {entry.label} (id {entry.id}): {text if len(text) <= _SHORT else text[:_SHORT] + '…'}"
 
 
-def _text(entry: Entry, character: str) -> str:
+def text_of(entry: Entry, character: str) -> str:
+    """Without its author's decorators and comments."""
     return expand_content(split_decorators(full_text(entry))[1], Speakers("", character))

@@ -7,6 +7,7 @@ from lorestone.index.pieces import digest
 from lorestone.model.entry import Entry
 from lorestone.model.markup import split_decorators
 from lorestone.model.settings.tree import Granularity
+from lorestone.model.view import is_public
 from lorestone.tree.sight import is_quotable
 
 _SIZES = {"broad": 24, "balanced": 12, "fine": 6}
@@ -69,7 +70,7 @@ def leaf_of(entry: Entry, characters: int | None = None) -> Leaf:
         f"{entry.summary}\n{split_decorators(entry.content)[1]}".strip()[:characters],
         digest(entry),
         is_quotable(entry),
-        entry.visibility == "public",
+        is_public(entry),
         entry.node_id,
         entry.node_id if entry.filed_from is None else entry.filed_from or None,
         entry.kind,

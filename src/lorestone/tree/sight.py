@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lorestone.model.book import Node
 from lorestone.model.entry import Entry
-from lorestone.model.view import is_secret
+from lorestone.model.view import is_public
 
 NAMELESS = "Other lore"
 
@@ -21,4 +21,4 @@ def safe_summary(node: Node, is_visible: Callable[[str], bool]) -> str:
 
 def is_quotable(entry: Entry) -> bool:
     """Whether a label or a summary may be made from this entry."""
-    return entry.visibility == "public" and not is_secret(entry) and entry.enabled and not entry.deleted
+    return is_public(entry) and entry.enabled and not entry.deleted

@@ -8,7 +8,7 @@ from lorestone.chats.scaffolding import Habits
 from lorestone.chats.tree import Tree
 from lorestone.model.chat import Chat, TraceRecord
 from lorestone.model.scene import Timers
-from lorestone.store import chats, traces
+from lorestone.store import campaigns, chats, traces
 from lorestone.store.database import Database
 from lorestone.store.tables import as_datetime
 
@@ -84,11 +84,13 @@ class Ledger:
             # With the codex in hand, a trace has its one try: a bad one must not block all that follow.
             with self.lock:
                 del self._unsaved_traces[: len(records)]
-            for tree, chat, turns in changed:
-                own = {turn_id: each for turn_id, each in timers.items() if turn_id in tree.turns}
-                chats.save(connection, chat, turns, own)
-            for record, keep in records:
-                traces.add(connection, record, keep=keep)
+            # What a deleted campaign left could never be saved, and would be tried for ever.
+            if any(each.id == self._campaign_id for each in campaigns.every(connection)):
+                for tree, chat, turns in changed:
+                    own = {turn_id: each for turn_id, each in timers.items() if turn_id in tree.turns}
+                    chats.save(connection, chat, turns, own)
+                for record, keep in records:
+                    traces.add(connection, record, keep=keep)
         with self.lock:
             self._saves += 1
             for tree, chat, turns in changed:

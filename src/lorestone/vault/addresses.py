@@ -1,10 +1,10 @@
 """From a vault's location to its place, and to links that open its notes."""
 
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from lorestone.model.errors import InvalidError
-from lorestone.model.settings.proxy import is_web_address
+from lorestone.model.settings.proxy import is_web_address, may_hold_a_key
 from lorestone.store.keyfile import get_key
 from lorestone.store.vaults import VaultRecord
 from lorestone.vault.folder import Folder
@@ -21,7 +21,7 @@ def checked_location(location: str) -> str:
         raise InvalidError(f"{location!r} is no folder and no address. Name the vault's folder.")
     if not is_remote(location):
         return str(Path(location).expanduser().resolve())
-    if not is_web_address(location) or urlsplit(location).query or "@" in urlsplit(location).netloc:
+    if not is_web_address(location) or may_hold_a_key(location):
         raise InvalidError(
             "A vault's address looks like https://127.0.0.1:27124. Give its key apart, as --key."
         )

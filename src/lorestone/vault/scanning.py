@@ -13,6 +13,7 @@ from lorestone.formats.obsidian.front_matter import BrokenFrontMatterError
 from lorestone.formats.obsidian.reading import digest, read_note
 from lorestone.model.errors import UnavailableError
 from lorestone.model.settings.books import VaultSettings
+from lorestone.model.view import is_public
 from lorestone.store import vaults
 from lorestone.store.vaults import NoteRecord, VaultRecord
 from lorestone.vault.place import Listing, NoteError, Place
@@ -126,7 +127,7 @@ def describe(
     if not (read.tagged or vault.whole):
         note.card = None
         return []
-    shared = lore.enabled and lore.visibility == "public"
+    shared = lore.enabled and is_public(lore)
     note.card = {"title": lore.title, "aliases": lore.aliases, "links": lore.links, "public": shared}
     return [f"{lore.title}: {fault}." for fault in read.faults]
 

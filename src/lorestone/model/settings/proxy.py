@@ -29,7 +29,7 @@ class ProxySettings(Group):
         upstream = upstream.strip()
         if upstream and not is_web_address(upstream):
             raise ValueError("It must be an address that starts with http:// or https://")
-        if (parts := urlsplit(upstream)).query or "@" in parts.netloc:
+        if may_hold_a_key(upstream):
             raise ValueError(
                 "A codex holds no keys: give an address with a query or a password to `serve --upstream`, "
                 "and save only a plain one"
@@ -43,3 +43,8 @@ def is_web_address(address: str) -> bool:
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
+
+
+def may_hold_a_key(address: str) -> bool:
+    parts = urlsplit(address)
+    return bool(parts.query) or "@" in parts.netloc

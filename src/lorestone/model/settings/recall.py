@@ -6,6 +6,7 @@ from pydantic import Field, field_validator
 
 from lorestone.model.entry import Position, Role
 from lorestone.model.settings.group import CODEX_ONLY, Group
+from lorestone.model.settings.proxy import may_hold_a_key
 
 Mode = Literal["auto", "keywords", "two-stage", "ai-only", "collapsed", "traversal"]
 Tolerance = Literal["strict", "moderate", "lenient"]
@@ -125,6 +126,16 @@ class EmbedderSettings(Group):
     """The base URL of an OpenAI-compatible embeddings endpoint. Its key is the key named `embedder`."""
     timeout: float = Field(3, gt=0, json_schema_extra=CODEX_ONLY)
     """Seconds that a recall waits for the endpoint before it goes on by words."""
+
+    @field_validator("url")
+    @classmethod
+    def _holds_no_key(cls, url: str) -> str:
+        if may_hold_a_key(url):
+            raise ValueError(
+                "A codex holds no keys: give an address with no query and no password, "
+                "and the key to `lorestone key embedder`"
+            )
+        return url
 
 
 class SearchSettings(Group):
