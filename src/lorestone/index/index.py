@@ -31,14 +31,13 @@ class Index:
         self.database = database
         self.campaign_id = campaign_id
         self.change = 0
-        # Counts up whenever anything that recall reads is different.
-        self.generation = 0
         self.books: dict[str, Book] = {}
         self.entries: list[Entry | None] = []
         self.positions: list[int] = []
         self.slots: dict[str, int] = {}
         self._view = View(campaign_id)
         self._reply_writes: list[revisions.ReplyWrite] = []
+        self._latest: list[revisions.Standing] = []
         # What the overlay was last worked out for.
         self._paths: object = None
         self._overlay: dict[str, frozenset[int]] = {}
@@ -59,10 +58,11 @@ class Index:
         """The index, held for this view alone until the block ends."""
         with self._lock:
             paths = view.turn_id, view.chat_id, view.path, view.alone, view.audience
-            if self.database.last_change() != self.change or (self._reply_writes and paths != self._paths):
+            moved = self._reply_writes and paths != self._paths
+            if self.database.last_change() != self.change or (moved and self._differs_for(view)):
                 with self.database.read() as connection, in_bulk():
                     self._catch_up(connection, view)
-                self._paths = paths
+            self._paths = paths
             self._view = view
             yield self
 
@@ -117,8 +117,9 @@ class Index:
         if change != self.change:
             touched = self._read_settled(connection)
             self._reply_writes = revisions.by_replies(connection, self.campaign_id)
-        writes = self._reply_writes
-        overlay = revisions.overlay(writes, revisions.visible_turns(connection, view)) if writes else {}
+            if self._reply_writes:
+                self._latest = revisions.latest_paths(connection, self.campaign_id, writing=True)
+        overlay = self._overlay_for(revisions.placed(connection, view)) if self._reply_writes else {}
         due = {
             entry_id: overlay.get(entry_id, frozenset())
             for entry_id in sorted(overlay.keys() | self._overlay.keys())
@@ -130,12 +131,18 @@ class Index:
         self._overlay = overlay
         self.change = change
 
+    def _overlay_for(self, view: View) -> dict[str, frozenset[int]]:
+        return revisions.overlay(self._reply_writes, revisions.visible_among(self._latest, view))
+
+    def _differs_for(self, view: View) -> bool:
+        """Chats that take turns mostly see the same, which is told without the codex."""
+        return view.path is None or self._overlay_for(view) != self._overlay
+
     def _read_settled(self, connection: Connection) -> set[str]:
         before = self.books
         self.books = {book.id: book for book in books.of_campaign(connection, self.campaign_id)}
         touched: set[str] = set()
         if _access(before) != _access(self.books):
-            self.generation += 1
             self.drop_parts(_Usable)
             touched.update(self._overlay)
             for entry in self.entries:
@@ -165,7 +172,6 @@ class Index:
         slot = self.slots[entry_id]
         self.entries[slot] = stored.entry if stored and live else None
         self.positions[slot] = stored.position if stored else 0
-        self.generation += 1
         for _, changed in self._parts.values():
             changed.add(slot)
 
