@@ -266,3 +266,10 @@ def test_real_lore_comes_back_from_an_export(codex, campaign, tmp_path, name, ta
     other.import_file(tmp_path / target)
     assert lore(other) == lore(campaign)
     assert campaign.import_file(tmp_path / target).added == 0
+
+
+def test_a_broken_tagged_note_doesnt_let_the_private_ones_in(campaign, tmp_path):
+    (vault := tmp_path / "private").mkdir()
+    (vault / "Vesk.md").write_text("---\ntags: [lorebook\n---\nAn abbey.\n")
+    (vault / "Diary.md").write_text("Dear diary.\n")
+    assert campaign.import_file(vault).added == 0

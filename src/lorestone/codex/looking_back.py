@@ -89,8 +89,8 @@ def compare(
     turn_id: str | None = None,
 ) -> list[Recall]:
     """One recall for each overlay of settings, with the same dice. It stores nothing."""
-    _, scene, settings = recalling.outside_a_chat(runtime, campaign_id, scene)
-    view = View(campaign_id, turn_id, "writer", scene.character)
+    view, scene, settings = recalling.outside_a_chat(runtime, campaign_id, scene)
+    view = replace(view, turn_id=turn_id)
     scene = replace(scene, seed=random.getrandbits(32))
     return [recalling.recall(runtime, view, scene, each) for each in [*map(settings.overlaid, sides)]]
 

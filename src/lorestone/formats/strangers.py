@@ -1,6 +1,6 @@
 """What a file seems to be when it is not lore."""
 
-from lorestone.formats import charx, png
+from lorestone.formats import archives, png
 from lorestone.formats.source import Source
 
 _STRIPPED = "Chat apps often strip the card from a picture: download the original file."
@@ -54,7 +54,7 @@ def _describe_bytes(source: Source) -> str | None:
     if source.data[8:12] == b"WEBP":
         return f"is a WebP picture, so it has no card in it. {_STRIPPED}"
     if source.data.startswith(b"PK"):
-        names = charx.archived_names(source)
+        names = archives.archived_names(source)
         if not names:
             return "is a ZIP archive that is cut short or empty. Download it again."
         known = (said for name, said in _BY_MEMBER.items() if name in names)

@@ -40,7 +40,7 @@ class _Client(httpx.AsyncClient):
 
 class Upstream:
     def __init__(self) -> None:
-        self._client = _Client(limits=httpx.Limits(max_connections=None))
+        self._client = _Client(limits=httpx.Limits(max_connections=None, max_keepalive_connections=20))
         self._via = f"1.1 lorestone-{secrets.token_hex(4)}".encode()
 
     async def close(self) -> None:

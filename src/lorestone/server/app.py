@@ -55,7 +55,9 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
     app.get("/healthz")(health)
     handle_errors(app)
     app.add_middleware(BodyLimit)
-    app.add_middleware(Guard, runtime=runtime, access=access, players=players.create_app(runtime, agents))
+    app.add_middleware(
+        Guard, runtime=runtime, access=access, players=BodyLimit(players.create_app(runtime, agents))
+    )
     if access.origins:
         app.add_middleware(
             CORSMiddleware,

@@ -44,6 +44,8 @@ def save(
     connection: Connection, chat: Chat, changed: Sequence[Turn], timers: Mapping[str, Timers] | None = None
 ) -> None:
     """Store a chat, those of its turns that are new or changed, and the timers of new replies."""
+    head = select(turns.c.id, turns.c.parent_id).join(chats, chats.c.head_id == turns.c.id)
+    old_end = set(filter(None, connection.execute(head.where(chats.c.id == chat.id)).first() or ()))
     stamps = {"created_at": chat.created_at.timestamp(), "updated_at": chat.updated_at.timestamp()}
     values = chat.model_dump() | stamps
     if not connection.execute(update(chats).where(chats.c.id == chat.id).values(values)).rowcount:
@@ -61,8 +63,13 @@ def save(
         connection.execute(insert(turns).values(chat_id=chat.id), new)
     for turn_id, running in (timers or {}).items():
         connection.execute(update(turns).where(turns.c.id == turn_id).values(timers=running.model_dump()))
-    # Where replies have written, a chat that moves changes the lore.
-    if revisions.any_by_replies(connection, chat.campaign_id):
+    # A chat that moves changes the lore, unless it only goes on or swipes, past turns that wrote nothing.
+    parents = {turn.id: turn.parent_id for turn in changed if turn.id not in stored}
+    joint = chat.head_id
+    while joint in parents:
+        joint = parents[joint]
+    goes_on = not known and (joint in old_end or not stored)
+    if revisions.any_during(connection, chat.campaign_id, {*parents, *(old_end if goes_on else stored)}):
         count_change(connection)
 
 

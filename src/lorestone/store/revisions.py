@@ -1,9 +1,10 @@
 """An entry's history, and which part of it a view sees."""
 
 from collections.abc import Collection, Container, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, false, select
 
 from lorestone.model.entry import Entry, Revision, nest
 from lorestone.model.rebasing import rebased
@@ -89,9 +90,9 @@ def campaigns_writing(connection: Connection, entry_id: str) -> set[str]:
     return set(filter(None, connection.scalars(query)))
 
 
-def any_by_replies(connection: Connection, campaign_id: str) -> bool:
+def any_during(connection: Connection, campaign_id: str, turn_ids: Collection[str]) -> bool:
     query = select(revisions.c.version).where(revisions.c.campaign_id == campaign_id).limit(1)
-    return connection.scalar(query) is not None
+    return any(connection.scalar(query.where(revisions.c.turn_id.in_(some))) for some in batches(turn_ids))
 
 
 def written_by_replies(connection: Connection, view: View) -> dict[str, frozenset[int]]:
@@ -108,34 +109,56 @@ def overlay(writes: Iterable[ReplyWrite], visible: Container[str]) -> dict[str, 
     return {entry_id: frozenset(found) for entry_id, found in versions.items()}
 
 
+class Standing(NamedTuple):
+    """A turn of some chat's latest path."""
+
+    turn_id: str
+    chat_id: str
+    is_newest_reply: bool
+
+
 def visible_turns(connection: Connection, view: View) -> frozenset[str]:
     """The view's own path, and the latest path of every other chat."""
-    return own_path(connection, view) | other_paths(connection, view)
+    return visible_among(latest_paths(connection, view.campaign_id), placed(connection, view))
+
+
+def placed(connection: Connection, view: View) -> View:
+    """The view, with its path and its chat looked up."""
+    own_chat = view.chat_id
+    if view.turn_id and not own_chat:
+        own_chat = connection.scalar(select(turns.c.chat_id).where(turns.c.id == view.turn_id))
+    return replace(view, chat_id=own_chat, path=own_path(connection, view))
 
 
 def own_path(connection: Connection, view: View) -> frozenset[str]:
     return _paths(connection, [view.turn_id]) if view.path is None else view.path
 
 
-def other_paths(connection: Connection, view: View) -> frozenset[str]:
-    if view.alone:
-        return frozenset()
-    own_chat = view.chat_id or (
-        view.turn_id and connection.scalar(select(turns.c.chat_id).where(turns.c.id == view.turn_id))
+def latest_paths(connection: Connection, campaign_id: str, *, writing: bool = False) -> list[Standing]:
+    """Their turns, or only those during which something was written."""
+    own = turns.c.id, turns.c.parent_id, turns.c.chat_id
+    heads = select(*own, (turns.c.role == "assistant").label("newest")).join(
+        chats, chats.c.head_id == turns.c.id
     )
-    heads = (
-        select(turns.c.id, turns.c.parent_id, turns.c.chat_id, turns.c.role)
-        .join(chats, chats.c.head_id == turns.c.id)
-        .where(chats.c.campaign_id == view.campaign_id)
-    )
+    path = heads.where(chats.c.campaign_id == campaign_id).cte(recursive=True)
+    path = path.union(select(*own, false()).join(path, turns.c.id == path.c.parent_id))
+    query = select(path.c.id, path.c.chat_id, path.c.newest)
+    if writing:
+        query = query.where(
+            path.c.id.in_(select(revisions.c.turn_id).where(revisions.c.campaign_id == campaign_id))
+        )
+    return [Standing(*row) for row in connection.execute(query)]
+
+
+def visible_among(latest: Iterable[Standing], view: View) -> frozenset[str]:
+    """For a view that is `placed`."""
     # A chat's newest reply may yet be swiped away, so stories don't see it; pages do.
     in_a_story = view.turn_id is not None or view.audience in ("writer", "player")
-    ends = [
-        head.parent_id if in_a_story and head.role == "assistant" else head.id
-        for head in connection.execute(heads)
-        if head.chat_id != own_chat
-    ]
-    return _paths(connection, ends)
+    return (view.path or frozenset()).union(
+        each.turn_id
+        for each in latest
+        if not (view.alone or each.chat_id == view.chat_id or (in_a_story and each.is_newest_reply))
+    )
 
 
 def _paths(connection: Connection, ends: Sequence[str | None]) -> frozenset[str]:

@@ -9,6 +9,7 @@ from lorestone.chats.asides import ORDERS, Command, is_out_of_character
 from lorestone.codex import asking
 from lorestone.codex.runtime import Runtime
 from lorestone.memory import chat_state
+from lorestone.model.errors import UnavailableError
 from lorestone.model.tokens import estimate_tokens
 from lorestone.model.trace import ToolUse
 from lorestone.tools import registry
@@ -111,11 +112,9 @@ class Calls:
         exchange = self._exchange
         for order in list(exchange.orders):
             if (arguments := _plain_arguments(order)) is None:
-                if not (writer_may or asking.every(self._desk.runtime)):
-                    exchange.warnings.append(
-                        f"The writer didn't carry out {order.line}. Use a model that can call tools, or add "
-                        "a connection for the keeper."
-                    )
+                with survived(exchange.warnings, f"The writer didn't carry out {order.line}"):
+                    if not (writer_may or asking.every(self._desk.runtime)):
+                        raise UnavailableError("Use a model that calls tools, or connect one for the keeper.")
             elif (use := self.call(ORDERS[order.name], arguments)).failed:
                 exchange.orders.remove(order)
                 exchange.warnings.append(f"{order.line} was not carried out. {use.result}")

@@ -4,11 +4,10 @@ import logging
 import threading
 import time
 from collections import OrderedDict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from lorestone.authoring import triggers
 from lorestone.chats.asides import is_out_of_character
@@ -54,7 +53,7 @@ class Turns:
         self._embedder = ThreadPoolExecutor(1, thread_name_prefix="lorestone-replies")
         self._past = Past(runtime, self._embedder.submit)
         self._save_is_due = False
-        self._once_saved: deque[Callable[[], None]] = deque()
+        self._once_saved: deque[tuple[Exchange, Turn]] = deque()
         # The controller's latest decisions, by the user's turn that each answered.
         self._decisions: OrderedDict[str, Decision] = OrderedDict()
 
@@ -119,7 +118,7 @@ class Turns:
             if not exchange.answer:
                 ledger.note_trace(_record(exchange, turn), keep=exchange.settings.proxy.traces)
         if turn and not exchange.answer:
-            self._once_saved.append(partial(self._follow_up, exchange, turn))
+            self._once_saved.append((exchange, turn))
             if exchange.settings.recall.mode != "keywords":
                 self._embedder.submit(self._embed, exchange.view.campaign_id, turn.message)
         if not self._save_is_due:
@@ -161,12 +160,18 @@ class Turns:
         self._save_is_due = False
         due = len(self._once_saved)
         warnings: list[str] = []
-        for ledger in list(self._ledgers.values()):
+        unsaved = set(ledgers := dict(self._ledgers))
+        for campaign_id, ledger in ledgers.items():
             with survived(warnings, "The chat is not saved yet, and will be with its next reply"):
                 ledger.save()
-        for _ in range(0 if warnings else due):
+                unsaved.remove(campaign_id)
+        for _ in range(due):
+            exchange, reply = self._once_saved.popleft()
+            if exchange.view.campaign_id in unsaved:
+                self._once_saved.append((exchange, reply))
+                continue
             with survived(warnings, "The keeper and the scribe were not told of a reply"):
-                self._once_saved.popleft()()
+                self._follow_up(exchange, reply)
         for warning in warnings:
             _log.warning("%s", warning)
         self._drop_idle_ledgers()

@@ -48,15 +48,18 @@ def read(source: Source, tags: VaultSettings | None = None) -> Document:
             f"{source.name} is a folder with no Markdown notes. Name a vault, or the files in it."
         )
     notes: dict[str, tuple[Lore, bool]] = {}
+    may_be_tagged = False
     for path, text in texts.items():
         try:
             note = read_note(path, text, conventions)
         except BrokenFrontMatterError as error:
             book.skipped.append(Skipped(path, f"its front matter {error}. Correct it and import again"))
+            # Else one slip of the pen could let a whole private vault in.
+            may_be_tagged |= tags.tag.casefold() in text.casefold()
             continue
         notes[path] = note.lore, note.tagged
         book.warnings += [f"{note.lore.title}: {fault}." for fault in note.faults]
-    whole = not any(tagged for _, tagged in notes.values())
+    whole = not (may_be_tagged or any(tagged for _, tagged in notes.values()))
     lores = {path: lore for path, (lore, tagged) in notes.items() if tagged or whole}
     if left := len(notes) - len(lores):
         book.warnings.append(f"notes without the tag {tags.tag} were left out: {left}.")
