@@ -28,7 +28,9 @@ def damaged_database(patient: Patient) -> Iterator[Fault]:
 def missing_column(patient: Patient) -> Iterator[Fault]:
     """A table or a column is missing."""
     if missing := patient.read(checkups.missing_columns):
-        yield Fault(patient.runtime.database.namesake.name, f"The database lacks {listed(missing)}.", _RESTORE)
+        yield Fault(
+            patient.runtime.database.namesake.name, f"The database lacks {listed(missing)}.", _RESTORE
+        )
 
 
 @check("error", codex_wide=True)
