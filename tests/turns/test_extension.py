@@ -22,10 +22,12 @@ def test_what_the_client_will_cut_off_is_recalled(server, embedder):
     messages = scene(
         hidden, *(f"It rains on day {number}, all day long." for number in range(5)), "Where is that key?"
     )
+    first = server.post(TURNS, json={"chat": "one", "messages": messages}).json()
+    server.put(f"{TURNS}/{first['id']}/reply", json={"text": ""})
     for _ in range(200):
-        blocks = server.post(TURNS, json={"chat": "one", "messages": messages, "context": 60}).json()[
-            "blocks"
-        ]
+        blocks = server.post(
+            TURNS, json={"chat": "one", "messages": messages, "context": 60, "type": "quiet"}
+        ).json()["blocks"]
         if blocks:
             break
     assert hidden in blocks[0]["text"]

@@ -7,6 +7,8 @@ from lorestone.model.errors import InvalidError
 from lorestone.model.markup import Speakers
 from lorestone.model.scene import Generation, Message, Scene, speakers_of
 
+_SPOKEN = ("user", "assistant")
+
 
 def read_scene(
     messages: Iterable[Mapping[str, Any] | Message],
@@ -22,6 +24,12 @@ def read_scene(
         )
     told, prompt = [], []
     for number, message in enumerate(messages, 1):
+        if type(message) is dict and message.get("role") in _SPOKEN and type(message.get("content")) is str:
+            said = message["role"], message["content"], message.get("name") or ""
+            if said[1] and type(said[2]) is str:
+                # Nearly all of a long history. A named tuple's own constructor takes twice as long.
+                told.append(tuple.__new__(Message, said))
+                continue
         if isinstance(message, Message):
             told.append(message)
             continue

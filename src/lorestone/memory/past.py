@@ -18,8 +18,6 @@ from lorestone.store import vectors
 
 # Of the way from a model's score for unrelated texts to 1.
 _BEARS_ON_IT = 0.36
-# More messages without vectors than this are left to the background.
-_MOST_ON_THE_WAY = 6
 _BATCH = 32
 _SHORTEST = 20
 _CHATS_HELD = 8
@@ -59,17 +57,29 @@ class Past:
         self._runtime = runtime
         self._later = later
         self._chats: OrderedDict[tuple[str, str], _Vectors] = OrderedDict()
+        self._waiting: dict[str, tuple[list[str], _Vectors, Embedder]] = {}
 
     def bearing_on(
-        self, chat_id: str, gone: Sequence[Message], latest: str, model: Embedder, budget: int
+        self,
+        chat_id: str,
+        gone: Sequence[Message],
+        going: Sequence[Message],
+        latest: str,
+        model: Embedder,
+        budget: int,
     ) -> list[Message]:
-        """Those of `gone` that are nearest to the latest words and fit the budget, in the story's order."""
+        """Those of `gone` that are nearest to the latest words and fit the budget, in the story's order.
+
+        It embeds none of them: `catch_up` does, along with those that are `going` out of the window next.
+        """
         held = self._chats.pop((chat_id, model.name), None) or _Vectors(model.dimensions)
         self._chats[chat_id, model.name] = held
         if len(self._chats) > _CHATS_HELD:
             self._chats.popitem(last=False)
         texts = dict.fromkeys(each.content for each in reversed(gone) if len(each.content) >= _SHORTEST)
-        self._make([text for text in texts if text not in held.numbers], held, model)
+        wanted = (*(each.content for each in going if len(each.content) >= _SHORTEST), *texts)
+        if missing := [text for text in wanted if text not in held.numbers]:
+            self._waiting[chat_id] = missing, held, model
         nearness = held.nearness(model.message(latest))
         least = model.chance + (1 - model.chance) * _BEARS_ON_IT
         chosen = set()
@@ -81,13 +91,13 @@ class Past:
                 chosen.add(text)
         return list({each.content: each for each in gone if each.content in chosen}.values())
 
-    def _make(self, missing: list[str], held: _Vectors, model: Embedder) -> None:
-        if len(missing) <= _MOST_ON_THE_WAY:
-            for text in missing:
-                held.add(text, model.message(text))
-        if missing and not held.filling:
-            held.filling = True
-            self._later(lambda: self._fill(missing, held, model))
+    def catch_up(self, chat_id: str) -> None:
+        """Once a reply is over: make the vectors that it went without, and those that the next will want."""
+        if waiting := self._waiting.pop(chat_id, None):
+            _, held, _ = waiting
+            if not held.filling:
+                held.filling = True
+                self._later(lambda: self._fill(*waiting))
 
     def _fill(self, texts: list[str], held: _Vectors, model: Embedder) -> None:
         """From the codex where it has them. The rest are made and stored, one batch before other work."""

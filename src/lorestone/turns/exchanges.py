@@ -121,6 +121,7 @@ class Turns:
             self._once_saved.append((exchange, turn))
             if exchange.settings.recall.mode != "keywords":
                 self._embedder.submit(self._embed, exchange.view.campaign_id, turn.message)
+        self._past.catch_up(exchange.view.chat_id or "")
         if not self._save_is_due:
             self._save_is_due = True
             self._writer.submit(self._save, _SAVE_AFTER_SECONDS)

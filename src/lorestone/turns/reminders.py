@@ -11,7 +11,11 @@ from lorestone.memory.past import Past
 from lorestone.model.results import Block
 from lorestone.model.tokens import estimate_tokens
 from lorestone.model.trace import Trace
+from lorestone.recall.signals import texts_to_embed
 from lorestone.turns.exchange import Exchange, survived
+
+# About this many messages leave the window with each reply.
+_GOING = 4
 
 
 def for_exchange(runtime: Runtime, past: Past, exchange: Exchange, ceiling: int | None) -> list[Block]:
@@ -53,10 +57,12 @@ def _earlier(runtime: Runtime, past: Past, exchange: Exchange) -> str:
     if model is None:
         return ""
     gone = [turn.message for turn in reversed(exchange.path) if turn.position <= before.position]
+    going = [turn.message for turn in exchange.path if 0 < turn.position - before.position <= _GOING]
     found = past.bearing_on(
         exchange.view.chat_id or "",
         without_commands(gone, settings.commands.prefix),
-        scene.messages[-1].content,
+        going,
+        "".join(texts_to_embed(scene.messages[-1:])),
         model,
         settings.memory.past_budget,
     )
