@@ -123,6 +123,7 @@ def run(location, chats, seconds, *, pace=5.0, embedder=None):
         waits, sizes, traces = asyncio.run(drive(server, chats, seconds, pace, counts))
         counts.update(writer.counts)
         counts["errors"] += server.log().count("Traceback")
+        print(server.log()[-4000:] if counts["errors"] else "", file=sys.stderr, end="")
     faults = ("errors", "prompts with another campaign's lore", "prompts with no lore")
     figures = {name: counts[name] for name in ("replies", "memories written", *faults)}
     figures["to the first byte: median, slowest"] = f"{median(waits):.2f} s, {max(waits):.1f} s"

@@ -20,7 +20,7 @@ from lorestone.store import vectors
 _BEARS_ON_IT = 0.36
 _BATCH = 32
 _SHORTEST = 20
-_CHATS_HELD = 8
+_MESSAGES_HELD, _CHATS_HELD = 30_000, 200
 NOT_AN_ENTRY = "message "
 
 
@@ -74,7 +74,8 @@ class Past:
         """
         held = self._chats.pop((chat_id, model.name), None) or _Vectors(model.dimensions)
         self._chats[chat_id, model.name] = held
-        if len(self._chats) > _CHATS_HELD:
+        held_in_all = sum(len(each.numbers) for each in list(self._chats.values()))
+        if len(self._chats) > (1 if held_in_all > _MESSAGES_HELD else _CHATS_HELD):
             self._chats.popitem(last=False)
         texts = dict.fromkeys(each.content for each in reversed(gone) if len(each.content) >= _SHORTEST)
         wanted = (*(each.content for each in going if len(each.content) >= _SHORTEST), *texts)
@@ -112,7 +113,7 @@ class Past:
                 if by_digest[name] not in held.numbers:
                     held.add(by_digest[name], pieces.astype(np.float32))
             with self._runtime.database.write() as connection:
-                vectors.save(connection, model.name, made)
+                vectors.save(connection, model.name, made, of_entries=False)
             rest = [by_digest[name] for name in waiting[_BATCH:]]
         held.filling = bool(rest)
         if rest:

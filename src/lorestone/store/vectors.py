@@ -38,7 +38,8 @@ def missing(connection: Connection, model: str, digests: Collection[str]) -> set
     )
 
 
-def save(connection: Connection, model: str, made: Mapping[str, Pieces]) -> None:
+def save(connection: Connection, model: str, made: Mapping[str, Pieces], *, of_entries: bool = True) -> None:
+    """Only those of entries count as a change, which empties every process's caches."""
     if not made:
         return
     for some in batches(made):
@@ -47,4 +48,6 @@ def save(connection: Connection, model: str, made: Mapping[str, Pieces]) -> None
         {"digest": digest, "dimensions": pieces.shape[1], "data": pieces.astype("<f2").tobytes()}
         for digest, pieces in made.items()
     ]
-    connection.execute(insert(vectors).values(model=model, changed=count_change(connection)), rows)
+    connection.execute(
+        insert(vectors).values(model=model, changed=count_change(connection) if of_entries else 0), rows
+    )

@@ -20,6 +20,9 @@ _UNRELATED = (
     "Radio telescopes have mapped the distant galaxy.",
 )
 
+# Each recall reads a chat's last 24 messages, so this serves about 150 chats at once.
+_MESSAGES_KEPT = 4096
+
 # Texts, and whether they are a query that a reply waits for.
 Encode = Callable[[Sequence[str], bool], Scores]
 
@@ -29,7 +32,7 @@ class Embedder:
         # Vectors are stored under this, so it changes whenever they would.
         self.name = name
         self._encode = encode
-        self.message = lru_cache(maxsize=2048)(self._message)
+        self.message = lru_cache(maxsize=_MESSAGES_KEPT)(self._message)
         unrelated = self._unit(_UNRELATED, query=True)
         self.dimensions = int(unrelated.shape[1])
         self.chance = float((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean())
