@@ -27,7 +27,7 @@ from lorestone.recall.controller.sitting import Note, Sitting
 from lorestone.recall.controller.survey import Survey
 from lorestone.recall.search import REREAD
 from lorestone.recall.signals import story, texts_to_embed
-from lorestone.store import campaigns, nodes
+from lorestone.store import campaigns
 
 _T = TypeVar("_T")
 
@@ -95,10 +95,7 @@ def sitting_for(
     """What a plan works with. The index is held only while the survey is taken, and for each search."""
 
     def take(context: Context) -> Survey:
-        trees = {
-            book_id: runtime.cached(("nodes", book_id), partial(nodes.of_book, book_id=book_id))
-            for book_id in context.index.books
-        }
+        trees = {book_id: runtime.nodes(book_id) for book_id in context.index.books}
         return survey.take(pipeline.rank(context), trees, context)
 
     def look_for(query: str) -> list[str]:

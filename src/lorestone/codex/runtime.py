@@ -7,10 +7,10 @@ from sqlalchemy import Connection
 
 from lorestone.codex.indexes import Indexes
 from lorestone.jobs.runner import JobRunner
-from lorestone.model.book import CampaignRecord
+from lorestone.model.book import Book, CampaignRecord, Node
 from lorestone.model.errors import InvalidError, NotFoundError
 from lorestone.model.settings import Settings, definition, definitions
-from lorestone.store import campaigns, settings
+from lorestone.store import books, campaigns, nodes, settings
 from lorestone.store.database import era
 from lorestone.store.locations import Location, default_location, open_database
 from lorestone.store.settings import CODEX
@@ -57,6 +57,12 @@ class Runtime:
     def forget_indexes(self) -> None:
         """For a change that the counter can't describe: a campaign deleted, or the codex replaced."""
         self._indexes.forget()
+
+    def books(self, campaign_id: str) -> list[Book]:
+        return self.cached(("books", campaign_id), lambda reading: books.of_campaign(reading, campaign_id))
+
+    def nodes(self, book_id: str) -> list[Node]:
+        return self.cached(("nodes", book_id), lambda reading: nodes.of_book(reading, book_id))
 
     def campaigns(self) -> list[CampaignRecord]:
         return self.cached("campaigns", campaigns.every)

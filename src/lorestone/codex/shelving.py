@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
-from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
@@ -106,5 +105,5 @@ def _own_books(connection: Connection) -> dict[str, str]:
 
 def names_read(runtime: Runtime, campaign_id: str) -> list[str]:
     """Of the books that recall looks in."""
-    attached = runtime.cached(("books", campaign_id), partial(books.of_campaign, campaign_id=campaign_id))
+    attached = runtime.books(campaign_id)
     return [book.name for book in attached if is_read(book)]

@@ -11,7 +11,7 @@ from lorestone.model.entry import Frozen, Role
 from lorestone.model.results import Block
 from lorestone.model.settings import Settings
 from lorestone.model.view import View
-from lorestone.store import chats, marks, nodes, revisions
+from lorestone.store import chats, marks, revisions
 
 
 class AuthorsNotebook(Frozen):
@@ -84,9 +84,7 @@ def entries_under(runtime: Runtime, view: View, chosen: Mapping[str, str]) -> fr
     with runtime.index(view.campaign_id).showing(view) as index:
         ids = set(chosen)
         if ids - index.slots.keys():
-            trees = (
-                runtime.cached(("nodes", each), partial(nodes.of_book, book_id=each)) for each in index.books
-            )
+            trees = (runtime.nodes(each) for each in index.books)
             every = [node for tree in trees for node in tree]
             while below := {node.id for node in every if node.parent_id in ids} - ids:
                 ids |= below

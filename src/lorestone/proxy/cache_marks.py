@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lorestone.proxy.dialects import Body
+from lorestone.proxy.dialects import Body, blocks_of
 
 _MARK = "cache_control"
 _UNMARKABLE = ("thinking", "redacted_thinking")
@@ -27,7 +27,7 @@ def move_marks_ahead(body: Body, lore: int) -> None:
     if body.get(_MARK):
         marks.append(body.pop(_MARK))
     if marks:
-        blocks, place = _blocks(messages[target]), _last_markable(messages[target])
+        blocks, place = blocks_of(messages[target]), _last_markable(messages[target])
         # The first has the longest life, since providers demand that order.
         blocks[place] = blocks[place] | {_MARK: blocks[place].get(_MARK) or marks[0]}
         messages[target] = messages[target] | {"content": blocks}
@@ -41,14 +41,9 @@ def _unmarked(block: Any) -> Any:
     return {name: value for name, value in block.items() if name != _MARK} if _is_marked(block) else block
 
 
-def _blocks(message: Body) -> list[Any]:
-    content = message.get("content") or []
-    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
-
-
 def _last_markable(message: Body) -> int:
     """-1 if there is none. A system message among the story is a note, which will have moved by next turn."""
-    blocks = _blocks(message) if message.get("role") in ("user", "assistant") else []
+    blocks = blocks_of(message) if message.get("role") in ("user", "assistant") else []
     markable = (
         place
         for place, block in enumerate(blocks)

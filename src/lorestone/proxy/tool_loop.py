@@ -84,7 +84,6 @@ class ToolLoop:
         if answer.rest is not None:
             woven = kept_alive(self._stream(answer), self._settings.keep_alive)
             return replace(answer, start=b"", rest=await stack.enter_async_context(aclosing(woven)))
-        first: Answer = answer
         following: Answer | None = answer
         while following:
             try:
@@ -93,7 +92,7 @@ class ToolLoop:
                 # An error, or something stranger, goes to the client as it came.
                 return following
             following = await self._next_round()
-        return replace(first, start=encode(self._weave.answer(self._theirs)))
+        return replace(answer, start=encode(self._weave.answer(self._theirs)))
 
     async def _stream(self, first: Answer) -> AsyncGenerator[bytes]:
         frame = self._dialect.tools.frame

@@ -1,7 +1,6 @@
 """The tool that walks the tree."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Annotated
 
 from pydantic import Field
@@ -10,7 +9,6 @@ from lorestone.model.entry import Entry
 from lorestone.model.errors import NotFoundError
 from lorestone.model.tokens import estimate_tokens
 from lorestone.recall.controller.outline import Branch, branches_of
-from lorestone.store import books, nodes
 from lorestone.tools.definition import tool
 from lorestone.tools.desk import Desk
 from lorestone.tools.reading import within_budget
@@ -49,11 +47,8 @@ def browse_lore(
 
 def _top(desk: Desk, entries: dict[str, Entry]) -> list[Branch]:
     runtime, campaign_id = desk.runtime, desk.view.campaign_id
-    attached = runtime.cached(("books", campaign_id), partial(books.of_campaign, campaign_id=campaign_id))
-    trees = [
-        (book, runtime.cached(("nodes", book.id), partial(nodes.of_book, book_id=book.id)))
-        for book in attached
-    ]
+    attached = runtime.books(campaign_id)
+    trees = [(book, runtime.nodes(book.id)) for book in attached]
     return branches_of(entries, trees, by_book=desk.settings.tools.books == "per-book")
 
 

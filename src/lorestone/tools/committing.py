@@ -1,7 +1,6 @@
 """The one way from a tool to the store: at once, or by way of the inbox."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from lorestone.codex import changing, editing
 from lorestone.inbox import queue
@@ -34,9 +33,7 @@ def commit(desk: Desk, kind: Write, subject: str, changes: Sequence[Change], don
 def book_for(desk: Desk, name: str = "") -> Book:
     """By name or id. With none, the campaign's own."""
     campaign_id = desk.view.campaign_id
-    attached = desk.runtime.cached(
-        ("books", campaign_id), partial(books.of_campaign, campaign_id=campaign_id)
-    )
+    attached = desk.runtime.books(campaign_id)
     own = next((each.own_book_id for each in desk.runtime.campaigns() if each.id == campaign_id), None)
     if own is None:
         raise NotFoundError("The campaign has been deleted.")

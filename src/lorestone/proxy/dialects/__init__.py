@@ -54,6 +54,12 @@ class Dialect:
     tools: ToolDialect
 
 
+def blocks_of(message: Body) -> list[Any]:
+    """Its content as a new list of blocks."""
+    content = message.get("content") or []
+    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+
+
 def content_pieces(
     number: int, role: Literal["system", "user", "assistant"], content: object, name: str = ""
 ) -> Iterator[Piece]:

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
 
-from lorestone.proxy.dialects import Body, Choice, ToolDialect
+from lorestone.proxy.dialects import Body, Choice, ToolDialect, blocks_of
 from lorestone.proxy.weaving import Prose, Result, Round, ToolCall, add_usage, as_object
 from lorestone.store.tables import new_id
 from lorestone.tools.definition import Tool
@@ -126,11 +125,6 @@ def _block_events(index: int, opening: Body, delta: Body) -> list[Body]:
     ]
 
 
-def _blocks(message: Body) -> list[Any]:
-    content = message.get("content") or []
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
-
-
 def _offer(body: Body, tools: Sequence[Tool], choice: Choice | Tool) -> Body:
     ours = [
         {"name": each.name, "description": each.description, "input_schema": each.parameters}
@@ -159,7 +153,7 @@ def _join_results(ours: list[Body], following: list[Body]) -> list[Body]:
     """The results of one message's calls go back in one message."""
     if not (ours and following):
         return [*ours, *following]
-    return [following[0] | {"content": _blocks(ours[0]) + _blocks(following[0])}, *following[1:]]
+    return [following[0] | {"content": blocks_of(ours[0]) + blocks_of(following[0])}, *following[1:]]
 
 
 def _frame(events: Sequence[Body], _last: bool) -> bytes:
@@ -195,9 +189,9 @@ TOOLS = ToolDialect(
     weave=_Weave,
     results=_results,
     call_ids=lambda message: [
-        block.get("id") for block in _blocks(message) if block.get("type") == "tool_use"
+        block.get("id") for block in blocks_of(message) if block.get("type") == "tool_use"
     ],
-    after_prefill=lambda prefill, message: message | {"content": _blocks(prefill) + _blocks(message)},
+    after_prefill=lambda prefill, message: message | {"content": blocks_of(prefill) + blocks_of(message)},
     join_results=_join_results,
     frame=_frame,
     saying=_saying,
