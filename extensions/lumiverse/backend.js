@@ -1,12 +1,19 @@
 /** Lorestone inside Lumiverse. The server makes every decision; this only carries them out. */
 
+/**
+ * @import { InterceptorContextDTO as Context, LlmMessageDTO as Message } from "lumiverse-spindle-types"
+ * @typedef {typeof DEFAULTS} Settings
+ * @typedef {{position: string, text: string, depth: number, role: Message["role"]}} Block
+ * @typedef {{id: string, answer: string, blocks: Block[], rewrites: Record<number, string>}} Briefed
+ */
+
 const DEFAULTS = { enabled: true, address: "http://127.0.0.1:7373", token: "", campaign: "", silenceBooks: false };
 const SETTINGS = "settings.json";
 const NOTE_DEPTH = 4;
 
-/** By chat: the reply that is being written, and whose it is. */
+/** @type {Map<string, {id: string, userId: string}>} By chat: the reply that is being written, and whose it is. */
 const underWay = new Map();
-/** The users whose last call failed, and who have been told. */
+/** @type {Set<string | undefined>} The users whose last call failed, and who have been told. */
 const cutOff = new Set();
 
 spindle.registerInterceptor(async (messages, context) => {
@@ -14,16 +21,18 @@ spindle.registerInterceptor(async (messages, context) => {
   const settings = await settingsOf(userId);
   if (!settings.enabled) return messages;
   const story = messages.filter((message) => message.__isChatHistory && message.role !== "system");
+  /** @type {Briefed} */
   let briefed;
   try {
     briefed = await ask(settings, "POST", "/turns", await asking(messages, story, context, settings));
     cutOff.delete(userId);
   } catch (error) {
-    if (!cutOff.has(userId)) spindle.toast.warning(`The chat goes on without lore. ${error.message}`);
+    // An operator's extension serves every user, so each toast names its own.
+    if (!cutOff.has(userId)) spindle.toast.warning(`The chat goes on without lore. ${reason(error)}`, { userId });
     cutOff.add(userId);
     return messages;
   }
-  if (briefed.answer) spindle.toast.info(briefed.answer.replace(/^\[Lorestone] /, ""), { duration: 12000 });
+  if (briefed.answer) spindle.toast.info(briefed.answer.replace(/^\[Lorestone] /, ""), { duration: 12000, userId });
   if (briefed.id && makesATurn(context)) underWay.set(chatId, { id: briefed.id, userId });
   return withLore(messages, story, briefed);
 }, 100);
@@ -33,36 +42,41 @@ spindle.registerWorldInfoInterceptor(async ({ entries, userId }) => {
   return { disabled: enabled && silenceBooks && !cutOff.has(userId) ? entries.map((entry) => entry.id) : [] };
 });
 
-for (const ending of ["GENERATION_ENDED", "GENERATION_STOPPED"]) {
-  spindle.on(ending, async ({ chatId, content, generationType }) => {
-    const turn = underWay.get(chatId);
-    if (!turn || !makesATurn({ generationType })) return;
-    underWay.delete(chatId);
-    const settings = await settingsOf(turn.userId);
-    // If this is lost, the next turn shows the server the reply.
-    await ask(settings, "PUT", `/turns/${turn.id}/reply`, { text: content ?? "" }).catch((error) => spindle.log.warn(error.message));
-    await tellFrontend(turn.userId);
-  });
-}
+spindle.on("GENERATION_ENDED", finish);
+spindle.on("GENERATION_STOPPED", finish);
 
 spindle.onFrontendMessage(async (payload, userId) => {
-  if (payload.type === "save") await spindle.userStorage.setJson(SETTINGS, payload.settings, { userId });
+  const { type, settings } = /** @type {{type: string, settings?: Settings}} */ (payload);
+  if (type === "save") await spindle.userStorage.setJson(SETTINGS, settings, { userId });
   await tellFrontend(userId);
 });
 
+/** @param {{chatId: string, content?: string, generationType?: string}} ending */
+async function finish({ chatId, content, generationType }) {
+  const turn = underWay.get(chatId);
+  if (!turn || !makesATurn({ generationType })) return;
+  underWay.delete(chatId);
+  const settings = await settingsOf(turn.userId);
+  // If this is lost, the next turn shows the server the reply.
+  await ask(settings, "PUT", `/turns/${turn.id}/reply`, { text: content ?? "" }).catch((error) => spindle.log.warn(reason(error)));
+  await tellFrontend(turn.userId);
+}
+
+/** @param {string} userId */
 async function tellFrontend(userId) {
   const state = { settings: await settingsOf(userId), campaigns: [], turns: [], problem: "" };
   try {
     state.campaigns = (await ask(state.settings, "GET", "/status")).campaigns;
     state.turns = await ask(state.settings, "GET", `/turns?campaign=${encodeURIComponent(state.settings.campaign)}`);
   } catch (error) {
-    state.problem = error.message;
+    state.problem = reason(error);
   }
   spindle.sendToFrontend(state, userId);
 }
 
+/** @param {Message[]} messages @param {Message[]} story @param {Context} context @param {Settings} settings */
 async function asking(messages, story, context, settings) {
-  const card = context.characterId && (await spindle.characters.get(context.characterId, context.userId).catch(() => null));
+  const card = context.characterId ? await spindle.characters.get(context.characterId, context.userId).catch(() => null) : null;
   return {
     campaign: settings.campaign,
     chat: context.chatId,
@@ -75,7 +89,9 @@ async function asking(messages, story, context, settings) {
   };
 }
 
+/** @param {Message[]} messages @param {Message[]} story @param {Briefed} briefed */
 function withLore(messages, story, { blocks, rewrites }) {
+  /** @type {Map<Message | undefined, Message[]>} */
   const ahead = new Map();
   for (const block of blocks) {
     const anchor = anchorOf(block, story);
@@ -83,40 +99,63 @@ function withLore(messages, story, { blocks, rewrites }) {
     ahead.set(anchor, [...(ahead.get(anchor) ?? []), { role, content: block.text }]);
   }
   const lore = [...ahead.values()].flat();
-  const placed = [...messages, undefined].flatMap((message) => {
+  const placed = messages.flatMap((message) => {
     const text = rewrites[story.indexOf(message)];
     const own = text === undefined ? message : text && { ...message, content: text };
     return [...(ahead.get(message) ?? []), ...(own ? [own] : [])];
   });
+  placed.push(...(ahead.get(undefined) ?? []));
   return { messages: placed, breakdown: lore.map((each) => ({ messageIndex: placed.indexOf(each), name: "Lorestone" })) };
 }
 
-/** The message that a block goes ahead of. With none it goes last. */
+/**
+ * The message that a block goes ahead of. With none it goes last.
+ * @param {Block} block @param {Message[]} story
+ */
 function anchorOf({ position, depth }, story) {
   if (["last_user", "outlet"].includes(position)) return story.findLast((message) => message.role === "user");
   const back = position === "at_depth" ? depth : position.endsWith("_note") ? NOTE_DEPTH : story.length;
   return story[Math.max(story.length - back, 0)];
 }
 
+/** @param {Settings} settings @param {string} method @param {string} path @param {object} [body] */
 async function ask({ address, token }, method, path, body) {
   const headers = { "Content-Type": "application/json", ...(token && { "X-Lorestone-Token": token }) };
   const url = `${address.replace(/\/+$/, "")}/api/extension${path}`;
-  const response = await spindle.cors(url, { method, headers, body: body && JSON.stringify(body) }).catch(() => {
+  const relayed = await spindle.cors(url, { method, headers, body: body && JSON.stringify(body, wellFormed) }).catch(() => {
     throw new Error(`No answer from ${address}. Start \`lorestone serve\`.`);
   });
+  // Spindle's types leave this unknown. The shape is that of its documentation.
+  const response = /** @type {{status: number, body: string}} */ (relayed);
   const answer = response.body ? JSON.parse(response.body) : null;
   if (response.status >= 400) throw new Error(answer?.error?.message ?? `The server answered ${response.status}.`);
   return answer;
 }
 
+/**
+ * Half of an emoji, left by a cut, would have the whole turn refused.
+ * @param {string} _name @param {unknown} value
+ */
+function wellFormed(_name, value) {
+  return typeof value === "string" ? value.toWellFormed() : value;
+}
+
+/** @param {unknown} error */
+function reason(error) {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** @param {string | undefined} userId @returns {Promise<Settings>} */
 async function settingsOf(userId) {
   return { ...DEFAULTS, ...(await spindle.userStorage.getJson(SETTINGS, { fallback: {}, userId })) };
 }
 
-function makesATurn({ generationType, isDryRun }) {
+/** @param {{generationType?: string, isDryRun?: boolean}} generation */
+function makesATurn({ generationType = "normal", isDryRun }) {
   return !isDryRun && !["impersonate", "quiet"].includes(generationType);
 }
 
+/** @param {Message} message */
 function textOf({ content }) {
-  return typeof content === "string" ? content : content.map((part) => part.text ?? "").join("\n");
+  return typeof content === "string" ? content : content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 }

@@ -1,5 +1,13 @@
 /** The drawer tab: the settings, and what the latest replies were given. */
 
+/**
+ * @import { SpindleFrontendContext, SpindleFrontendTeardown } from "lumiverse-spindle-types"
+ * @typedef {{tool: string, written: {title: string}[]}} ToolUse
+ * @typedef {{created_at: string, generation: string, entries: {title: string, reasons: string[]}[], tools: ToolUse[]}} Turn
+ * @typedef {{settings: Record<string, string | boolean>, campaigns: string[], turns: Turn[], problem: string}} State
+ */
+
+/** @type {Record<string, [label: string, type?: string]>} */
 const FIELDS = {
   enabled: ["Bring the lore for each reply", "checkbox"],
   silenceBooks: ["Keep Lumiverse's own world books out", "checkbox"],
@@ -16,25 +24,27 @@ const STYLE = `
 .lorestone li { padding: 0.4em 0; border-top: 1px solid var(--lumiverse-border); }
 .lorestone small { display: block; color: var(--lumiverse-text-muted); }`;
 
+/** @param {SpindleFrontendContext} ctx @returns {SpindleFrontendTeardown} */
 export function setup(ctx) {
   const removeStyle = ctx.dom.addStyle(STYLE);
   const tab = ctx.ui.registerDrawerTab({ id: "lorestone", title: "Lorestone" });
   const status = make("p", { role: "status" });
   const feed = make("ol", {});
-  const controls = Object.entries(FIELDS).map(([name, [, type]]) => make(type ? "input" : "select", type ? { name, type } : { name }));
-  const property = (control) => (control.type === "checkbox" ? "checked" : "value");
+  const picker = make("select", { name: "campaign" });
+  const controls = Object.entries(FIELDS).map(([name, [, type]]) => (type ? make("input", { name, type }) : picker));
   const save = () => {
-    const settings = Object.fromEntries(controls.map((control) => [control.name, control[property(control)]]));
+    const settings = Object.fromEntries(controls.map((control) => [control.name, Reflect.get(control, property(control))]));
     ctx.sendToBackend({ type: "save", settings });
   };
   const labels = controls.map((control) => make("label", { onchange: save }, FIELDS[control.name][0], control));
   tab.root.append(make("div", { className: "lorestone" }, ...labels, status, make("b", {}, "Latest turns"), feed));
 
-  const stopListening = ctx.onBackendMessage(({ settings, campaigns, turns, problem }) => {
-    const names = new Set(["", settings.campaign, ...campaigns]);
-    controls.at(-1).replaceChildren(...[...names].map((value) => make("option", { value }, value || "The character's")));
+  const stopListening = ctx.onBackendMessage((state) => {
+    const { settings, campaigns, turns, problem } = /** @type {State} */ (state);
+    const names = new Set(["", String(settings.campaign), ...campaigns]);
+    picker.replaceChildren(...[...names].map((value) => make("option", { value }, value || "The character's")));
     for (const control of controls) {
-      if (control !== document.activeElement || control.tagName === "SELECT") control[property(control)] = settings[control.name];
+      if (control !== document.activeElement || control === picker) Reflect.set(control, property(control), settings[control.name]);
     }
     status.textContent = problem || "Connected.";
     feed.replaceChildren(...(turns.length ? turns.map(row) : [make("li", {}, "No turn yet.")]));
@@ -51,6 +61,12 @@ export function setup(ctx) {
   };
 }
 
+/** @param {{type: string}} control */
+function property(control) {
+  return control.type === "checkbox" ? "checked" : "value";
+}
+
+/** @param {Turn} turn */
 function row({ created_at, generation, entries, tools }) {
   return make(
     "li",
@@ -61,7 +77,11 @@ function row({ created_at, generation, entries, tools }) {
   );
 }
 
-/** Text is only ever added as text. */
+/**
+ * Text is only ever added as text.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {object} properties @param {...(Node | string)} children
+ */
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);

@@ -14,7 +14,7 @@ from tests.support.sillytavern import browser_page
 
 HOST = """async ({ backend, frontend, address }) => {
     const host = (window.host = { toasts: [], on: {}, stored: { address }, down: false });
-    const toast = (text) => host.toasts.push(text);
+    const toast = (text, options) => host.toasts.push({ text, to: options?.userId });
     window.spindle = {
         registerInterceptor: (handler) => (host.intercept = handler),
         registerWorldInfoInterceptor: (handler) => (host.worldInfo = handler),
@@ -96,6 +96,14 @@ def test_a_reply_gets_its_lore_and_the_drawer_shows_it(page, server):
     [chat] = server.get("/api/campaigns/ashvale/chats").json()
     assert (chat["hint"], chat["length"]) == ("one", 4)
 
+    generate(page, "!why")
+    assert [toast["to"] for toast in page.evaluate("host.toasts")] == ["user"]
+    cut_short = page.evaluate(
+        """() => host.intercept([{ role: "user", content: "Marrow! \\ud83d", __isChatHistory: true }],
+                                { userId: "user", chatId: "two", generationType: "normal" })"""
+    )
+    assert len(cut_short["breakdown"]) == 2
+
 
 def test_with_the_server_down_the_chat_goes_on_with_its_own_books_and_says_so_once(page):
     native = "host.worldInfo({ userId: 'user', entries: [{ id: 'a' }] })"
@@ -104,5 +112,5 @@ def test_with_the_server_down_the_chat_goes_on_with_its_own_books_and_says_so_on
     assert page.evaluate(native) == {"disabled": ["a"]}
     page.evaluate("host.down = true")
     assert [len(generate(page, "We hail Marrow.")) for _ in range(2)] == [2, 2]
-    assert len(page.evaluate("host.toasts")) == 1
+    assert [toast["to"] for toast in page.evaluate("host.toasts")] == ["user"]
     assert page.evaluate(native) == {"disabled": []}
