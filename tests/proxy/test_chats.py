@@ -209,6 +209,24 @@ def test_two_servers_on_one_codex_follow_one_chat_until_it_is_deleted(server, co
     assert only_chat(server) == (history[:2], [])
 
 
+def test_a_chat_that_is_deleted_during_a_reply_stays_deleted(server, provider):
+    history = ["We enter the hall."]
+    history += [say(server, history), "We sit."]
+    (chat,) = server.get(f"{API}/chats").json()
+
+    def deleting(*_request):
+        server.delete(f"{API}/chats/{chat['id']}")
+        return Raw([openai_chunk({"content": "The bench creaks."}), b"data: [DONE]\n\n"])
+
+    provider.script.append(deleting)
+    messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(history)]
+    assert "creaks" in server.post("/v1/chat/completions", json={"messages": messages, "stream": True}).text
+    assert server.get(f"{API}/chats").json() == []
+    assert server.get(f"{API}/traces").json() == []
+    say(server, history)
+    assert only_chat(server)[0][:3] == history
+
+
 def test_the_command_line_lists_chats_and_explains_a_past_reply(server, campaign, cli):
     campaign.record("Old Marrow", "Keeps the ferry.", keys=["Marrow"])
     campaign.record("The Mill", "Burned.", keys=["mill"], enabled=False)

@@ -9,16 +9,24 @@ from lorestone.store.tables import as_datetime, new_id, now
 
 
 class Tree:
-    def __init__(self, chat: Chat, turns: Iterable[Turn] = ()) -> None:
+    def __init__(self, chat: Chat, turns: Iterable[Turn] | None = None) -> None:
+        """With `turns`, a chat from the codex."""
         self.chat = chat
         self.turns: dict[str, Turn] = {}
         # Ids, oldest first.
         self._children: dict[str | None, list[str]] = {}
         self._by_content: dict[str, list[str]] = {}
         self.unsaved: dict[str, Turn] = {}
-        for turn in turns:
+        for turn in turns or ():
             self._put(turn)
         self.unsaved.clear()
+        # The chat as the codex was last known to have it.
+        self.saved = None if turns is None else chat
+        self.is_deleted = False
+
+    @property
+    def is_changed(self) -> bool:
+        return self.saved is not self.chat
 
     @property
     def head(self) -> Turn | None:

@@ -80,6 +80,16 @@ def embed_entries(runtime: Runtime, some: Sequence[Entry], progress: Progress = 
     return language_advice(settings, [by_digest[name] for name in waiting])
 
 
+def vectors_of(runtime: Runtime, model: Embedder, some: Sequence[Entry]) -> list[vectors.Pieces]:
+    """From the codex where it has them. The rest are made, and not stored."""
+    by_digest = {digest(entry): entry for entry in some}
+    with runtime.database.read() as connection:
+        found = dict(vectors.load(connection, model.name, by_digest))
+    if missing := [name for name in by_digest if name not in found]:
+        found.update(zip(missing, model.entries([by_digest[name] for name in missing]), strict=True))
+    return [found[digest(entry)] for entry in some]
+
+
 def keep_up(runtime: Runtime, campaign_id: str, changed: Sequence[Entry]) -> None:
     """After an edit: a server embeds in the background, and a program before it goes on."""
     if not runtime.jobs.running:

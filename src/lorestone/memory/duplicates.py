@@ -63,7 +63,8 @@ def _same_in_meaning(
         new = near[0].model_copy(
             update={"title": title, "content": content, "keys": [], "aliases": [], "summary": ""}
         )
-        ours, *theirs = (each.astype(np.float32) for each in model.entries([new, *near]))
+        every = embedding.vectors_of(runtime, model, [new, *near])
+        ours, *theirs = (each.astype(np.float32) for each in every)
         cosines = [float((pieces @ ours.T).max(axis=0).mean()) for pieces in theirs]
         if max(cosines) >= model.chance + (1 - model.chance) * _SAME_MEANING:
             return near[cosines.index(max(cosines))]

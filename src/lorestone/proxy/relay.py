@@ -1,17 +1,15 @@
 """One request, from the client to the provider and back. Cancelling it hangs up on the provider."""
 
 import asyncio
-import json
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar, cast
 
 import httpx
-from pydantic_core import from_json
 
 from lorestone.codex.runtime import Runtime
 from lorestone.llm.dialects import dialect_of
@@ -22,7 +20,7 @@ from lorestone.model.settings import Settings
 from lorestone.proxy.answers import Answer, checked_body, checked_stream, own_answer
 from lorestone.proxy.briefing import Briefing, add_lore, brief, encode, route
 from lorestone.proxy.dialects import Body, Dialect
-from lorestone.proxy.replies import ReplyReader, is_too_long
+from lorestone.proxy.replies import ReplyReader, decoded, is_too_long
 from lorestone.proxy.tool_loop import Experience, ToolLoop
 from lorestone.proxy.upstream import Headers, Upstream, host_of, returned_headers, secrets_of, unreachable
 from lorestone.proxy.wire import Tap, Wire
@@ -269,18 +267,11 @@ async def _chunks(response: httpx.Response, base: str, tap: Tap) -> AsyncGenerat
         raise unreachable(base, error) from None
 
 
-def _decoded(content: bytes) -> object:
-    with suppress(ValueError):
-        return from_json(content, cache_strings="keys")
-    # Slower, but it takes the half of an emoji that JavaScript can leave in a string.
-    try:
-        return json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise InvalidError(f"The request is not JSON: {error}.") from None
-
-
 def _parse(content: bytes) -> Body:
-    body = _decoded(content)
+    try:
+        body = decoded(content)
+    except ValueError as error:
+        raise InvalidError(f"The request is not JSON: {error}.") from None
     messages = body.get("messages") if isinstance(body, dict) else None
     if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
         raise InvalidError("The request must be a JSON object whose `messages` is a list of objects.")

@@ -3,6 +3,10 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from pydantic_core import from_json
 
 from lorestone.proxy.dialects import Body, Dialect, Event
 
@@ -33,37 +37,63 @@ class StreamCheck:
     """Lets a stream through in whole lines, up to one that no client could read."""
 
     def __init__(self, dialect: Dialect) -> None:
-        self._reader = ReplyReader(dialect)
+        self._dialect = dialect
         self._unfinished = b""
-        self._is_stream = self._has_failed = False
+        self._is_stream = self._has_ended = False
         self.fault = ""
 
     def feed(self, chunk: bytes) -> bytes:
         lines = (self._unfinished + chunk).splitlines(keepends=True)
         self._unfinished = lines.pop() if lines and lines[-1][-1] not in b"\r\n" else b""
         for number, line in enumerate(lines):
-            self._is_stream |= line.startswith(b"data:")
-            self._has_failed |= _STREAMED_ERROR.match(line) is not None
-            if line.startswith(b"data:") and not (is_json(line[5:]) or line[5:].strip() in (b"", b"[DONE]")):
-                self.fault = "sent a chunk that is not JSON"
-                return b"".join(lines[:number])
-            self._reader.feed_stream(line)
+            self._has_ended |= _STREAMED_ERROR.match(line) is not None
+            if line.startswith(b"data:"):
+                self._is_stream = True
+                try:
+                    self._has_ended |= _streamed(self._dialect, line[5:].strip()).ends
+                except ValueError:
+                    self.fault = "sent a chunk that is not JSON"
+                    return b"".join(lines[:number])
         return b"".join(lines)
 
     def end(self) -> bytes:
         """What was still held back."""
         last = self.feed(b"\n")[:-1] if self._unfinished else b""
-        if self._is_stream and not (self.fault or self._reader.ended or self._has_failed):
+        if self._is_stream and not (self.fault or self._has_ended):
             self.fault = "ended its stream before the end of the reply"
         return last
 
 
+def decoded(content: bytes) -> Any:
+    """Raises `ValueError` for what is not JSON."""
+    with suppress(ValueError):
+        return from_json(content, cache_strings="keys")
+    # Slower, but it takes the half of an emoji that JavaScript can leave in a string.
+    try:
+        return json.loads(content)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
 def is_json(content: bytes) -> bool:
     try:
-        json.loads(content)
-    except (ValueError, RecursionError):
+        decoded(content)
+    except ValueError:
         return False
     return True
+
+
+def _streamed(dialect: Dialect, data: bytes) -> Event:
+    return Event(ends=bool(data)) if data in (b"", b"[DONE]") else _event(dialect.read_event, data)
+
+
+def _event(read: Callable[[Body], Event], data: bytes) -> Event:
+    """JSON of any other shape adds nothing."""
+    body = decoded(data)
+    try:
+        return read(body)
+    except (TypeError, AttributeError):
+        return Event()
 
 
 class DataLines:
@@ -92,17 +122,14 @@ class ReplyReader:
 
     def feed_stream(self, chunk: bytes) -> None:
         for data in self._lines.feed(chunk):
-            self.ended |= data == b"[DONE]"
-            self._read(self.dialect.read_event, data)
+            with suppress(ValueError):
+                self._add(_streamed(self.dialect, data))
 
     def feed_answer(self, answer: bytes) -> None:
-        self._read(self.dialect.read_answer, answer)
+        with suppress(ValueError):
+            self._add(_event(self.dialect.read_answer, answer))
         self.ended = True
 
-    def _read(self, read: Callable[[Body], Event], data: bytes) -> None:
-        try:
-            event = read(json.loads(data))
-        except (ValueError, TypeError, AttributeError, RecursionError):
-            return
+    def _add(self, event: Event) -> None:
         self._parts.append(event.text)
         self.ended |= event.ends

@@ -1,7 +1,6 @@
 """The writer calls Lorestone's tools, round after round, and the client sees one reply."""
 
 import asyncio
-import json
 import time
 from collections import OrderedDict
 from collections.abc import AsyncGenerator, Awaitable, Callable
@@ -12,7 +11,7 @@ from lorestone.model.errors import UnavailableError
 from lorestone.proxy.answers import Answer, kept_alive
 from lorestone.proxy.briefing import Briefing, encode
 from lorestone.proxy.dialects import Body, Choice, Dialect
-from lorestone.proxy.replies import DataLines, is_too_long, refuses_tools
+from lorestone.proxy.replies import DataLines, decoded, is_too_long, refuses_tools
 from lorestone.proxy.transcript import HandedOver, Transcript
 from lorestone.proxy.weaving import Result, ToolCall
 from lorestone.tools.definition import Tool
@@ -106,7 +105,7 @@ class ToolLoop:
             async for chunk in answer.chunks():
                 for data in lines.feed(chunk):
                     with suppress(ValueError, TypeError, LookupError, AttributeError, RecursionError):
-                        event, heard = json.loads(data), True
+                        event, heard = decoded(data), True
                         if event.get("error"):
                             yield frame([event], False)
                             return
@@ -195,7 +194,7 @@ class ToolLoop:
 
 
 def _completion(answer: Answer) -> Body:
-    body: Body = json.loads(answer.start)
+    body: Body = decoded(answer.start)
     if answer.status >= 400 or body.get("error") or not ("choices" in body or "content" in body):
         raise ValueError("It is no completion.")
     return body

@@ -1,6 +1,6 @@
 """Chats, and their trees of turns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
@@ -91,6 +91,11 @@ def last_updates(connection: Connection, campaign_id: str, limit: int) -> dict[s
     """When each of the latest chats last changed."""
     rows = connection.execute(_LAST_UPDATES, {"campaign": campaign_id, "most": limit})
     return {row.id: row.updated_at for row in rows}
+
+
+def missing(connection: Connection, chat_ids: Collection[str]) -> set[str]:
+    found = (connection.scalars(select(chats.c.id).where(chats.c.id.in_(some))) for some in batches(chat_ids))
+    return set(chat_ids).difference(*found)
 
 
 def get(connection: Connection, campaign_id: str, chat_id: str) -> Chat:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from lorestone.chats.scaffolding import Habits
 from lorestone.chats.tree import Tree
-from lorestone.model.chat import Chat, TraceRecord
+from lorestone.model.chat import TraceRecord
 from lorestone.model.scene import Timers
 from lorestone.store import campaigns, chats, traces
 from lorestone.store.database import Database
@@ -29,8 +29,6 @@ class Ledger:
         self._database = database
         self._campaign_id = campaign_id
         self._trees: dict[str, Tree] = {}
-        # Each chat as the codex has it.
-        self._saved: dict[str, Chat] = {}
         self._timers: dict[str, Timers] = {}
         self._unsaved_timers: dict[str, Timers] = {}
         self._unsaved_traces: list[tuple[TraceRecord, int]] = []
@@ -41,7 +39,8 @@ class Ledger:
         """The chats, the latest first, with what other processes have done to them. Holds the lock."""
         self._refresh()
         with self.lock:
-            yield sorted(self._trees.values(), key=lambda tree: tree.chat.updated_at, reverse=True)
+            standing = (tree for tree in self._trees.values() if not tree.is_deleted)
+            yield sorted(standing, key=lambda tree: tree.chat.updated_at, reverse=True)
 
     def keep(self, tree: Tree) -> None:
         self._trees[tree.chat.id] = tree
@@ -67,7 +66,7 @@ class Ledger:
 
     def is_saved(self) -> bool:
         with self.lock:
-            return not (self._unsaved_traces or any(map(self._is_changed, self._trees.values())))
+            return not (self._unsaved_traces or any(tree.is_changed for tree in self._trees.values()))
 
     def save(self) -> None:
         """Tell the codex all that is new. What fails stays unsaved, for the next time. One thread only."""
@@ -75,7 +74,7 @@ class Ledger:
             changed = [
                 (tree, tree.chat, list(tree.unsaved.values()))
                 for tree in self._trees.values()
-                if self._is_changed(tree)
+                if tree.is_changed
             ]
             timers, records = dict(self._unsaved_timers), list(self._unsaved_traces)
         if not (changed or records):
@@ -84,17 +83,21 @@ class Ledger:
             # With the codex in hand, a trace has its one try: a bad one must not block all that follow.
             with self.lock:
                 del self._unsaved_traces[: len(records)]
+            # A chat that was deleted while it got a reply must not come back as that reply alone.
+            deleted = chats.missing(connection, [chat.id for tree, chat, _ in changed if tree.saved])
             # What a deleted campaign left could never be saved, and would be tried for ever.
             if any(each.id == self._campaign_id for each in campaigns.every(connection)):
                 for tree, chat, turns in changed:
-                    own = {turn_id: each for turn_id, each in timers.items() if turn_id in tree.turns}
-                    chats.save(connection, chat, turns, own)
+                    if chat.id not in deleted:
+                        own = {turn_id: each for turn_id, each in timers.items() if turn_id in tree.turns}
+                        chats.save(connection, chat, turns, own)
                 for record, keep in records:
-                    traces.add(connection, record, keep=keep)
+                    if record.chat_id not in deleted:
+                        traces.add(connection, record, keep=keep)
         with self.lock:
             self._saves += 1
             for tree, chat, turns in changed:
-                self._saved[chat.id] = chat
+                tree.saved, tree.is_deleted = chat, chat.id in deleted
                 for turn in turns:
                     if tree.unsaved.get(turn.id) is turn:
                         del tree.unsaved[turn.id]
@@ -104,9 +107,6 @@ class Ledger:
                 self._timers.keys() - list(self._timers)[-_TIMERS_KEPT:] - set(self._unsaved_timers)
             ):
                 del self._timers[turn_id]
-
-    def _is_changed(self, tree: Tree) -> bool:
-        return self._saved.get(tree.chat.id) is not tree.chat
 
     def _refresh(self) -> None:
         saves = self._saves
@@ -120,12 +120,14 @@ class Ledger:
         with self.lock:
             for tree in loaded:
                 if self._is_behind(tree.chat.id, stored[tree.chat.id]):
-                    self._trees[tree.chat.id], self._saved[tree.chat.id] = tree, tree.chat
+                    self._trees[tree.chat.id] = tree
             # A chat that was saved since the list was read is not gone.
             for chat_id in self._trees.keys() - stored.keys() if saves == self._saves else ():
-                if not self._is_changed(self._trees[chat_id]):
-                    del self._trees[chat_id], self._saved[chat_id]
+                if not self._trees[chat_id].is_changed:
+                    del self._trees[chat_id]
 
     def _is_behind(self, chat_id: str, moment: float) -> bool:
         tree = self._trees.get(chat_id)
-        return tree is None or (not self._is_changed(tree) and tree.chat.updated_at < as_datetime(moment))
+        if tree is None or tree.is_deleted:
+            return True
+        return not tree.is_changed and tree.chat.updated_at < as_datetime(moment)

@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 from lorestone.chats.pieces import Piece, Spot
 from lorestone.model.connection import Provider
+from lorestone.proxy.weaving import Body as Body
 from lorestone.proxy.weaving import Result, Weave
 from lorestone.tools.definition import Tool
 
-Body = dict[str, Any]
 Choice = Literal["auto", "required", "none"]
 
 
