@@ -1,8 +1,11 @@
 import runpy
+import traceback
 
 import pytest
 
 import lorestone
+from lorestone.codex.granting import origin_of
+from lorestone.model.settings import Settings
 from tests.support.shared import PROJECT
 
 
@@ -45,3 +48,42 @@ def test_an_address_that_may_hold_a_key_is_not_stored(codex, key, address):
     with pytest.raises(lorestone.InvalidError, match="a codex holds no keys"):
         codex.configure({key: address})
     assert codex.settings()[key] == ""
+
+
+@pytest.mark.parametrize("key", ["embedder.url", "proxy.upstream", "recall.limit", "recall.mode"])
+@pytest.mark.parametrize(
+    "address",
+    [
+        "http://ren:hunter2@127.0.0.1/v1",
+        "http://ren:hunter2/x@127.0.0.1/v1",
+        "http://ren:hunter2@[host]/v1",
+        "http://ren:hunter2@host\u2100/v1",
+        "ftp://127.0.0.1/v1?key=hunter2",
+        "127.0.0.1/v1?key=hunter2",
+        "ren:hunter2@127.0.0.1",
+    ],
+)
+def test_a_refused_address_is_not_repeated(key, address):
+    with pytest.raises(lorestone.InvalidError, match=key) as refusal:
+        Settings().overlaid({key: address})
+    assert "hunter2" not in "".join(traceback.format_exception(refusal.value))
+
+
+@pytest.mark.parametrize("key", ["embedder.url", "proxy.upstream"])
+def test_a_key_given_for_an_address_is_not_repeated(key):
+    with pytest.raises(lorestone.InvalidError, match=key) as refusal:
+        Settings().overlaid({key: "sk-hunter2"})
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_no_other_refusal_repeats_an_address(campaign):
+    address = "ftp://ren:hunter2@127.0.0.1/lore.json?key=hunter2"
+    attempts = [
+        lambda: origin_of(address),
+        lambda: campaign.add_vault(address + "\n"),
+        lambda: campaign.import_file(address),
+    ]
+    for attempt in attempts:
+        with pytest.raises(lorestone.LorestoneError) as refusal:
+            attempt()
+        assert "hunter2" not in str(refusal.value)

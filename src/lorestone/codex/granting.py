@@ -66,7 +66,9 @@ def grant_of(runtime: Runtime, token: str) -> Grant | None:
 def origin_of(address: str) -> str:
     """As a browser writes it."""
     if not is_web_address(address := address.strip()):
-        raise InvalidError(f"{address} is not a site's address. Write it as http://127.0.0.1:8000.")
+        raise InvalidError(
+            "A site's address is written as http://127.0.0.1:8000, with its http:// or https://."
+        )
     parts = urlsplit(address.lower())
     usual = {"http": ":80", "https": ":443"}[parts.scheme]
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].removesuffix(usual)}"

@@ -13,6 +13,8 @@ from lorestone.formats.decoding import decode_text, parse_json
 from lorestone.model.errors import FormatError, NotFoundError
 
 # Prose may open with a bracket too: `[Setting: a port]`, `{{char}} is`.
+# A `Path` makes one slash of its two. It may hold a key, so no error repeats it.
+_ADDRESS = re.compile(r"[A-Za-z]{2,}:/")
 _OPENS_AS_JSON = re.compile(r'(?:\s|//[^\n]*+|/\*.*?\*/)*+(?:\{\s*["}/]|\[\s*[\]{"])', re.DOTALL)
 # A whole file copied from a model's answer.
 _FENCED = re.compile(r"\s*+```\w*+[ \t\r]*+\n(.*)\n```\s*+", re.DOTALL)
@@ -31,6 +33,8 @@ class Source:
 
     @classmethod
     def open(cls, location: str | os.PathLike[str]) -> Self:
+        if _ADDRESS.match(os.fspath(location)):
+            raise NotFoundError("Lorestone reads files, not addresses. Download the file, and give its path.")
         path = Path(location).expanduser()
         try:
             if path.is_dir():

@@ -18,7 +18,9 @@ def is_remote(location: str) -> bool:
 def checked_location(location: str) -> str:
     """A folder's whole path, or a plain address."""
     if not location.strip() or not location.replace("\u00a0", " ").isprintable():
-        raise InvalidError(f"{location!r} is no folder and no address. Name the vault's folder.")
+        raise InvalidError(
+            "That is no folder and no address: it is empty or unprintable. Name the vault's folder."
+        )
     if not is_remote(location):
         return str(Path(location).expanduser().resolve())
     if not is_web_address(location) or may_hold_a_key(location):

@@ -39,6 +39,8 @@ from lorestone.model.settings.recall import (
 from lorestone.model.settings.tree import TreeSettings
 from lorestone.model.settings.web import WebSettings
 
+_ADDRESSES = (("upstream",), ("url",))
+
 
 class Settings(Group):
     recall: RecallSettings = Field(default_factory=RecallSettings)
@@ -90,9 +92,16 @@ class Settings(Group):
             try:
                 changed[group] = type(getattr(self, group)).model_validate(fields)
             except ValidationError as error:
-                given = error.errors()[0]["input"]
-                raise InvalidError(f"{group}.{describe_invalid(error)}, not {given!r}.") from None
+                raise InvalidError(f"{group}.{describe_invalid(error)}{_instead_of(error)}.") from None
         return self.model_copy(update=changed)
+
+
+def _instead_of(error: ValidationError) -> str:
+    """The refused value, unless it is an address or was meant as one: those may hold a key."""
+    first = error.errors()[0]
+    given = repr(first["input"])
+    secret = first["loc"][:1] in _ADDRESSES or any(mark in given for mark in ("://", "?", "@"))
+    return "" if secret else f", not {given}"
 
 
 @dataclass(frozen=True, slots=True)

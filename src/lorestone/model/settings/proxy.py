@@ -26,15 +26,19 @@ class ProxySettings(Group):
     @field_validator("upstream")
     @classmethod
     def _holds_no_key(cls, upstream: str) -> str:
-        upstream = upstream.strip()
-        if upstream and not is_web_address(upstream):
-            raise ValueError("It must be an address that starts with http:// or https://")
-        if may_hold_a_key(upstream):
-            raise ValueError(
-                "A codex holds no keys: give an address with a query or a password to `serve --upstream`, "
-                "and save only a plain one"
-            )
-        return upstream
+        return checked_address(
+            upstream.strip(),
+            "give an address with a query or a password to `serve --upstream`, and save only a plain one",
+        )
+
+
+def checked_address(address: str, cure: str) -> str:
+    """For a setting's validator. `cure` says where a key goes instead."""
+    if address and not is_web_address(address):
+        raise ValueError("It must be an address that starts with http:// or https://")
+    if may_hold_a_key(address):
+        raise ValueError(f"A codex holds no keys: {cure}")
+    return address
 
 
 def is_web_address(address: str) -> bool:

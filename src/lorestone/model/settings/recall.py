@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from lorestone.model.entry import Position, Role
 from lorestone.model.settings.group import CODEX_ONLY, Group
-from lorestone.model.settings.proxy import may_hold_a_key
+from lorestone.model.settings.proxy import checked_address
 
 Mode = Literal["auto", "keywords", "two-stage", "ai-only", "collapsed", "traversal"]
 Tolerance = Literal["strict", "moderate", "lenient"]
@@ -130,12 +130,9 @@ class EmbedderSettings(Group):
     @field_validator("url")
     @classmethod
     def _holds_no_key(cls, url: str) -> str:
-        if may_hold_a_key(url):
-            raise ValueError(
-                "A codex holds no keys: give an address with no query and no password, "
-                "and the key to `lorestone key embedder`"
-            )
-        return url
+        return checked_address(
+            url, "give an address with no query and no password, and the key to `lorestone key embedder`"
+        )
 
 
 class SearchSettings(Group):
