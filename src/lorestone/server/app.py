@@ -1,6 +1,7 @@
 """The whole server, as one ASGI application."""
 
 import asyncio
+import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -13,9 +14,11 @@ from lorestone.authoring import triggers
 from lorestone.codex import embedding
 from lorestone.codex.keeping import keeping_vaults
 from lorestone.codex.runtime import Runtime
+from lorestone.model.errors import StorageError
 from lorestone.proxy.relay import Relay
 from lorestone.server import api, mcp, pages, players, proxy
 from lorestone.server.body_limit import BodyLimit
+from lorestone.server.dependencies import TheRuntime
 from lorestone.server.errors import Failure, handle_errors
 from lorestone.server.guard import Access, Guard
 from lorestone.tools import keeper
@@ -24,6 +27,8 @@ from lorestone.turns.extension import ExtensionTurns
 
 def create_app(runtime: Runtime, access: Access, upstream: str | None = None) -> FastAPI:
     """`upstream` overrides the setting. The caller closes the runtime."""
+    # FastAPI builds routes at their first request and hides this itself, in a way that other threads undo.
+    warnings.filterwarnings("ignore", "The '\\w+' attribute with value .* has no effect in the context")
     relay, agents = Relay(runtime, upstream), mcp.HttpEndpoint(runtime)
 
     @asynccontextmanager
@@ -52,7 +57,7 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
     for router in api.routers():
         app.include_router(router, prefix="/api", responses={"4XX": {"model": Failure}})
     app.include_router(pages.router)
-    app.get("/healthz")(health)
+    app.get("/healthz", responses={503: {"model": Failure}})(health)
     handle_errors(app)
     app.add_middleware(BodyLimit)
     app.add_middleware(
@@ -69,6 +74,11 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
     return app
 
 
-async def health() -> dict[str, str]:
-    """Answers once the server is ready, and needs no token."""
+def health(runtime: TheRuntime) -> dict[str, str]:
+    """Answers 200 once the server is ready, and 503 while its database is away. It needs no token."""
+    try:
+        runtime.database.last_change()
+    except StorageError:
+        # Anyone may ask, and the cause names the database.
+        raise StorageError("The codex can't be read.") from None
     return {"status": "ok"}

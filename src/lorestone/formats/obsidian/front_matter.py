@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -94,10 +93,9 @@ def _own_length(block: str) -> int:
 def _load(text: str, kind: str, where: str = "") -> Any:
     yaml = YAML(typ=kind, pure=True)
     yaml.preserve_quotes = True
+    yaml.composer.warn_double_anchors = False
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            loaded = yaml.load(text) or {}
+        loaded = yaml.load(text) or {}
     except (YAMLError, RecursionError, TypeError, ValueError):
         loaded = None
     if not isinstance(loaded, dict):
