@@ -127,6 +127,30 @@ def test_a_model_summarises_an_entry_and_it_can_be_undone(campaign, tree):
     assert campaign.entry("Skua").summary == ""
 
 
+@pytest.mark.parametrize("guard", [{"locked": True}, {"rules": {"constant": True}}])
+def test_a_model_is_not_asked_to_summarise_what_only_a_person_may_change(campaign, tree, model, guard):
+    campaign.revise(campaign.entry("Skua").id, version=1, **guard)
+    with pytest.raises(lorestone.ForbiddenError, match="only a person can change it"):
+        tree.summarise(entry="Skua", model=True)
+    assert (campaign.entry("Skua").summary, model.asked) == ("", [])
+    assert tree.summarise(entry="Skua").done == "Summarised Skua."
+
+
+@pytest.mark.parametrize(
+    ("edit", "refusal"),
+    [({"locked": True}, lorestone.ForbiddenError), ({"summary": "Mine."}, lorestone.ConflictError)],
+)
+def test_a_persons_edit_while_the_model_summarises_stands(campaign, tree, model, edit, refusal):
+    def respond(asked):
+        campaign.revise(campaign.entry("Skua").id, version=1, **edit)
+        return sensible(asked)
+
+    model.respond = respond
+    with pytest.raises(refusal):
+        tree.summarise(entry="Skua", model=True)
+    assert campaign.entry("Skua").summary == edit.get("summary", "")
+
+
 def test_the_server_builds_in_the_background(server, tree):
     started = server.post("/api/campaigns/ashvale/books/harbour/tree/build", json={"method": "model"}).json()
     for _ in range(1200):

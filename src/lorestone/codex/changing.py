@@ -11,7 +11,7 @@ from lorestone.codex.trees import upkeep
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry, Lore, flatten, nest
 from lorestone.model.errors import InvalidError, describe_invalid
-from lorestone.model.view import View, check_open_to_models, check_writable
+from lorestone.model.view import View, check_writable
 from lorestone.store import books, campaigns, entries
 from lorestone.store.entries import Origin
 
@@ -62,6 +62,4 @@ def _add(connection: Connection, view: View, change: Change, origin: Origin) -> 
 def _revise(connection: Connection, view: View, entry_id: str, change: Change, origin: Origin) -> Entry:
     entry = entries.get(connection, view, entry_id)
     check_writable(books.get(connection, entry.book_id))
-    if origin.author == "model":
-        check_open_to_models(entry)
     return entries.revise(connection, entry, change.fields, origin, version=change.version)

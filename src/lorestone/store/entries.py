@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 from lorestone.model.entry import Author, Entry, Lore, Revision, fields_of, filed_in, flatten, nest
 from lorestone.model.errors import ConflictError, InvalidError, NotFoundError, describe_invalid
 from lorestone.model.tracker import check_tracker
-from lorestone.model.view import View, why_hidden
+from lorestone.model.view import View, check_open_to_models, why_hidden
 from lorestone.store import books, revisions, tables
 from lorestone.store.batches import batches
 from lorestone.store.database import count_change
@@ -82,6 +82,8 @@ def revise(
 
     `changes` holds fields of `Lore`, nested or as `rules.sticky`, and `deleted`.
     """
+    if origin.author == "model":
+        check_open_to_models(seen)
     if version is not None and version != seen.version:
         raise ConflictError(
             f"{seen.label} has changed: it is at version {seen.version}, and this edit is based on "

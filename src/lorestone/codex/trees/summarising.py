@@ -8,9 +8,9 @@ from lorestone.codex.runtime import Runtime
 from lorestone.codex.trees import journal, reading
 from lorestone.codex.trees.consulting import Consultation
 from lorestone.model.book import TreeReport
-from lorestone.model.errors import InvalidError, UnavailableError
+from lorestone.model.errors import ConflictError, InvalidError, UnavailableError
 from lorestone.model.markup import split_decorators
-from lorestone.model.view import View
+from lorestone.model.view import View, check_open_to_models
 from lorestone.store import entries
 from lorestone.tree import naming, questions, remaking
 from lorestone.tree.plan import counted, leaf_of
@@ -51,11 +51,14 @@ def of_entry(
         raise InvalidError(f"{entry.label} has no content to summarise. Write some first.")
     summary = opening[0]
     if model:
+        check_open_to_models(entry)
         prompt = questions.entry_summary(replace(leaf_of(entry), text=text), model.settings)
         [answer] = model.ask("Summarising the entry", [prompt], lambda _, said: questions.read_summary(said))
         model.forget()
         if not (summary := questions.read_summary(answer)):
             raise UnavailableError(f"The model gave no summary of {entry.label}. Try a stronger model.")
     with journal.editing(runtime, campaign_id, book_id) as edit:
-        edit.revise(edit.entry(entry_id), {"summary": summary}, "model" if model else "person")
+        if (now := edit.entry(entry_id)).summary != entry.summary:
+            raise ConflictError(f"{entry.label} was given a summary meanwhile. Ask again to replace that.")
+        edit.revise(now, {"summary": summary}, "model" if model else "person")
         return edit.finish(f"Summarised {entry.label}.")
