@@ -1,9 +1,11 @@
 """Tokens, their roles, and the pairing of an extension."""
 
+import json
 import re
 
 import pytest
 
+import lorestone
 from lorestone.server.guard import Access
 from tests.support.server import serving
 
@@ -106,6 +108,41 @@ def test_an_owner_of_one_campaign_reaches_no_other(locked, codex):
         locked.get("/api/extension/status?campaign=other"),
     ]
     assert [each.status_code for each in refused] == [403] * 6
+
+
+@pytest.mark.parametrize(
+    ("character", "road"), [("Nessa", "card"), ("Someone new", "extension"), ("NESSA", "portable")]
+)
+def test_a_limited_token_draws_no_characters_requests(locked, codex, tmp_path, character, road):
+    def card(name):
+        return json.dumps({"spec": "chara_card_v2", "data": {"name": name, "description": "A pilot."}})
+
+    def answering():
+        return locked.get("/api/extension/status", params={"character": character}, headers=owner).json()
+
+    owner = {"X-Lorestone-Token": codex.add_token("me", role="owner")}
+    locked.post("/api/campaigns/other/import", content=card("Nessa"), headers=owner)
+    codex.campaign("guest", create=True)
+    before, file = answering()["campaign"], card(character)
+    assert before == ("ashvale" if character == "Someone new" else "other")
+    if road == "portable":
+        (tmp_path / "card.json").write_text(file)
+        with lorestone.open(tmp_path / "theirs.codex") as theirs:
+            theirs.configure({"embedder.model": "none"})
+            theirs.campaign("theirs", create=True).import_file(tmp_path / "card.json")
+            theirs.campaign("theirs").export_file(tmp_path / "theirs.json", "campaign")
+        file = (tmp_path / "theirs.json").read_bytes()
+    path = (
+        "/api/extension/books?campaign=guest&book=B" if road == "extension" else "/api/campaigns/guest/import"
+    )
+    as_holder(locked, codex.add_token("Odile", role="owner", campaigns=["guest"]))
+    assert locked.post(path, content=file).status_code == 200
+    assert answering()["campaign"] == before
+    assert list(locked.get("/api/campaigns/guest/export?format=campaign").json()["characters"]) == [character]
+
+    locked.post("/api/campaigns/guest/import", content=card(character), headers=owner)
+    locked.post(path, content=file)
+    assert answering()["campaign"] == "guest"
 
 
 def test_only_the_paired_site_with_its_token_reaches_only_the_extensions_routes(server, cli, codex):

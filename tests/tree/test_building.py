@@ -7,7 +7,8 @@ import pytest
 from sqlalchemy import create_engine
 
 import lorestone
-from lorestone.codex.importing import import_upload
+from lorestone.codex.importing import import_upload, store
+from lorestone.formats.source import Source
 from lorestone.model.book import Node
 from lorestone.store import migrations
 from lorestone.store.nodes import of_book
@@ -206,6 +207,14 @@ def test_a_copy_carries_the_tree_whole(codex, campaign, tree, tmp_path, way):
         assert "Orrun" in node_of(copied, "Orrun").summary
         copy.revise(copy.entry("Orrun").id, version=1, visibility="secret")
         assert "Orrun" not in node_of(copied, "Orrun").summary
+
+
+def test_an_import_tends_no_book_but_its_own(tmp_path, campaign):
+    data = write_book(tmp_path / "h.json").read_bytes()
+    store(campaign._runtime, "ashvale", [Source("h.json", data)], book="harbour")
+    import_upload(campaign._runtime, "ashvale", "h.json", data, book="harbour nights")
+    assert groups(campaign.tree("harbour nights")) == GROUPS
+    assert campaign.tree("harbour").outline().nodes == []
 
 
 def test_an_upload_gets_a_tree_too(tmp_path, campaign):

@@ -166,7 +166,7 @@ def add(
     if not report.added and not whole:
         report.warnings.append(f"No note has the tag {tags.tag} yet. Those that get it become entries.")
     report = _embedded(runtime, vault.book_id, report, progress)
-    background.request_upkeep(runtime, campaign.id, name)
+    background.request_upkeep(runtime, campaign.id, [vault.book_id])
     return report
 
 

@@ -10,6 +10,9 @@ from lorestone.store import books, settings, tables
 from lorestone.store.database import count_change
 from lorestone.store.tables import campaigns, characters, new_id, now
 
+# In place of the time that a character was bound.
+_UNCLAIMED = 0.0
+
 
 def create(connection: Connection, name: str, *, sample: bool = False) -> CampaignRecord:
     own_book = books.create(connection, f"{name} memories", description="What this campaign has recorded.")
@@ -64,23 +67,28 @@ def overlay_settings(connection: Connection, campaign_id: str, maps: Mapping[str
         settings.change(connection, campaign_id, {key: {**held.get(key, {}), **more}})
 
 
-def bind_character(connection: Connection, campaign_id: str, name: str, card: dict[str, Any]) -> None:
+def bind_character(
+    connection: Connection, campaign_id: str, name: str, card: dict[str, Any], *, claim: bool = True
+) -> None:
+    """With `claim`, the campaign answers for the character from now on. Without, whichever did goes on."""
+    same = characters.c.campaign_id == campaign_id, characters.c.name == name
+    moment = now() if claim else connection.scalar(select(characters.c.bound_at).where(*same)) or _UNCLAIMED
+    connection.execute(delete(characters).where(*same))
     connection.execute(
-        delete(characters).where(characters.c.campaign_id == campaign_id, characters.c.name == name)
-    )
-    connection.execute(
-        insert(characters).values(campaign_id=campaign_id, name=name, card=card, bound_at=now())
+        insert(characters).values(campaign_id=campaign_id, name=name, card=card, bound_at=moment)
     )
     count_change(connection)
 
 
 def cards(connection: Connection, campaign_id: str) -> dict[str, dict[str, Any]]:
     """The campaign's characters by name, each with the fields of its card as V2 and V3 name them."""
-    query = select(characters).where(characters.c.campaign_id == campaign_id).order_by(characters.c.bound_at)
-    return {row.name: row.card for row in connection.execute(query)}
+    query = select(characters).where(characters.c.campaign_id == campaign_id)
+    rows = connection.execute(query.order_by(characters.c.bound_at, characters.c.name))
+    return {row.name: row.card for row in rows}
 
 
 def answering_for(connection: Connection) -> dict[str, str]:
-    """A character's case-folded name, and the campaign that it was last bound to."""
-    query = select(characters.c.name, characters.c.campaign_id).order_by(characters.c.bound_at)
-    return {name.casefold(): campaign_id for name, campaign_id in connection.execute(query)}
+    """A character's case-folded name, and the campaign that last claimed it."""
+    query = select(characters.c.name, characters.c.campaign_id).where(characters.c.bound_at > _UNCLAIMED)
+    rows = connection.execute(query.order_by(characters.c.bound_at))
+    return {name.casefold(): campaign_id for name, campaign_id in rows}

@@ -9,6 +9,7 @@ time that it changes.
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -30,6 +31,12 @@ from lorestone.store import campaigns
 _NAME_LENGTH = 80
 
 
+class Imported(NamedTuple):
+    report: ImportReport
+    # Of the books that took the file's entries.
+    book_ids: list[str]
+
+
 def import_files(
     runtime: Runtime,
     campaign_name: str | None,
@@ -45,7 +52,7 @@ def import_files(
     `book` names the book to merge into, or a new one, in place of the one that a file's entries match.
     `merge` lets another campaign's portable file into one that has lore of its own.
     """
-    reports = store(
+    stored = store(
         runtime,
         campaign_name,
         map(Source.open, paths),
@@ -54,11 +61,14 @@ def import_files(
         merge=merge,
         progress=progress,
     )
+    reports = [each.report for each in stored]
     if not dry_run:
         for name, report in {each.campaign: each for each in reports if each.book}.items():
             warnings = embedding.make_vectors(runtime, runtime.campaign(name).id, progress)
             report.warnings += [f"{report.file}: {warning}" for warning in warnings]
-            imported = [each.book for each in reports if each.book and each.campaign == name]
+            imported = {
+                book_id for each in stored if each.report.campaign == name for book_id in each.book_ids
+            }
             upkeep.tend_campaign(runtime, runtime.campaign(name).id, imported)
     return reports
 
@@ -72,12 +82,18 @@ def import_upload(
     book: str | None = None,
     dry_run: bool = False,
     merge: bool = False,
+    claim: bool = True,
 ) -> ImportReport:
-    """A file's bytes. Its vectors and its tree are left to the background."""
-    [report] = store(runtime, campaign_name, [Source(name, data)], book=book, dry_run=dry_run, merge=merge)
-    if report.book and not dry_run:
+    """A file's bytes. Its vectors and its tree are left to the background.
+
+    Without `claim`, the file's characters bring the campaign none of the requests that name no campaign.
+    """
+    [(report, book_ids)] = store(
+        runtime, campaign_name, [Source(name, data)], book=book, dry_run=dry_run, merge=merge, claim=claim
+    )
+    if book_ids and not dry_run:
         embedding.request_vectors(runtime, runtime.campaign(campaign_name).id)
-        background.request_upkeep(runtime, runtime.campaign(campaign_name).id, report.book)
+        background.request_upkeep(runtime, runtime.campaign(campaign_name).id, book_ids)
     return report
 
 
@@ -89,41 +105,46 @@ def store(
     book: str | None = None,
     dry_run: bool = False,
     merge: bool = False,
+    claim: bool = True,
     progress: Progress = no_progress,
-) -> list[ImportReport]:
-    """One transaction, which makes the campaign too if it is missing. A report for each source, in order."""
+) -> list[Imported]:
+    """One transaction, which makes the campaign too if it is missing. One for each source, in order."""
     tags = runtime.settings().vaults
     # A large file's bytes, text and JSON are let go once it is read.
     read = [(replace(source, data=b""), registry.read(source, tags)) for source in sources]
-    reports: dict[int, ImportReport] = {}
+    imported: dict[int, Imported] = {}
     with runtime.database.write() as connection:
         # Cards first, since they may make the default campaign; outlines last, since they need their books.
         for place, (source, document) in sorted(enumerate(read), key=lambda each: _turn(each[1][1])):
             campaign = _campaign(connection, campaign_name, document)
-            report = reports[place] = ImportReport(source.name, document.format, campaign.name, dry_run)
+            report = ImportReport(source.name, document.format, campaign.name, dry_run)
             report.warnings += document.warnings
             if document.character:
-                campaigns.bind_character(connection, campaign.id, *document.character)
+                campaigns.bind_character(connection, campaign.id, *document.character, claim=claim)
                 report.character = document.character.name
             campaigns.overlay_settings(connection, campaign.id, document.gating)
+            book_ids: list[str] = []
             if document.campaign:
-                import_campaign(connection, campaign, document.campaign, report, merge=merge)
+                book_ids = import_campaign(
+                    connection, campaign, document.campaign, report, merge=merge, claim=claim
+                )
             elif document.book:
-                import_book(
+                book_ids = import_book(
                     connection, campaign, source, document.book, report, book_name=book, progress=progress
                 )
             elif document.chat:
                 import_chat(connection, campaign.id, document.chat, report)
             elif not document.character:
-                join_outlines(connection, campaign.id, document.outlines, report, book_name=book)
+                book_ids = join_outlines(connection, campaign.id, document.outlines, report, book_name=book)
             skips = [f"{each.title} was skipped: {each.reason}." for each in report.skipped]
             report.warnings = [f"{source.name}: {warning}" for warning in (*skips, *report.warnings)]
+            imported[place] = Imported(report, book_ids)
         if dry_run:
             connection.rollback()
     for place, (_, document) in enumerate(read):
         if document.campaign and not dry_run:
-            take_vectors(runtime, document.campaign, reports[place])
-    return [reports[place] for place in sorted(reports)]
+            take_vectors(runtime, document.campaign, imported[place].report)
+    return [imported[place] for place in sorted(imported)]
 
 
 def _turn(document: Document) -> tuple[bool, bool]:

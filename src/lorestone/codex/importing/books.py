@@ -32,12 +32,13 @@ def import_book(
     *,
     book_name: str | None,
     progress: Progress,
-) -> None:
+) -> list[str]:
+    """Gives the id of the book that it went into, if any."""
     report.skipped += incoming.skipped
     report.warnings += incoming.warnings
     if not incoming.items:
         report.warnings.append("it has no entries, so no book was changed.")
-        return
+        return []
     file = baseline.file_key(source.path or source.name)
     attached = books.of_campaign(connection, campaign.id)
     if incoming.dialect is obsidian.DIALECT:
@@ -74,6 +75,7 @@ def import_book(
     if home.id != campaign.own_book_id:
         _note_source(connection, home, source, incoming, file, whole=_is_one_book(pairing, home))
     progress(task, total, total)
+    return [home.id]
 
 
 def _candidates(

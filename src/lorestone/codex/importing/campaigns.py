@@ -38,7 +38,9 @@ def import_campaign(
     report: ImportReport,
     *,
     merge: bool,
-) -> None:
+    claim: bool,
+) -> list[str]:
+    """Gives the ids of the books that it went into."""
     attached = {book.id: book for book in books.of_campaign(connection, campaign.id)}
     homes = (
         {book.id: book.id for book in books.every(connection)}
@@ -65,13 +67,13 @@ def import_campaign(
             f"{report.file} is from another campaign, {file.manifest.campaign}, and {campaign.name} has "
             "lore of its own. To merge them, say so with --merge; or import it into a new campaign."
         )
-    report.book = (
-        ", ".join(merger.take_book(book) for book in file.books if book.entries or not book.own) or None
-    )
+    taken = [merger.take_book(book) for book in file.books if book.entries or not book.own]
+    report.book = ", ".join(book.name for book in taken) or None
     bound = campaigns.cards(connection, campaign.id)
     for name in file.characters.keys() - bound.keys():
-        campaigns.bind_character(connection, campaign.id, name, file.characters[name])
+        campaigns.bind_character(connection, campaign.id, name, file.characters[name], claim=claim)
     _take_settings(connection, campaign, file.settings, report)
+    return [book.id for book in taken]
 
 
 def take_vectors(runtime: Runtime, file: PortableCampaign, report: ImportReport) -> None:
@@ -122,7 +124,7 @@ class _Merger:
             given = baseline.digest(self.campaign.id + given)
         return given
 
-    def take_book(self, incoming: PortableBook) -> str:
+    def take_book(self, incoming: PortableBook) -> Book:
         book = self.attached.get(self.campaign.own_book_id if incoming.own else self.local_id(incoming.id))
         if book is None:
             fields = incoming.model_dump(include={"description", "enabled", "permission"})
@@ -160,7 +162,7 @@ class _Merger:
         transplants.date_new(self.connection, dated, self.report.file)
         carrying.take_filings(self.connection, book.id, incoming, self.local_id)
         self.report.added += len(new)
-        return book.name
+        return book
 
     def _update(self, ours: Entry, theirs: PortableEntry) -> None:
         times = self.times[ours.id]

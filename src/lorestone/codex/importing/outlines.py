@@ -24,13 +24,14 @@ def join_outlines(
     report: ImportReport,
     *,
     book_name: str | None,
-) -> None:
+) -> list[str]:
+    """Gives the ids of the books that they were joined to."""
     attached = books.of_campaign(connection, campaign_id)
     held: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries.visible(connection, View(campaign_id)):
         held[entry.book_id].append(entry)
     among = [pick_book(attached, book_name)] if book_name else [book for book in attached if held[book.id]]
-    joined: list[str] = []
+    joined: list[Book] = []
     for outline in outlines:
         book = _book_of(outline, among, held, alone=len(outlines) == 1)
         if book is None:
@@ -41,14 +42,15 @@ def join_outlines(
             report.skipped.append(Skipped(f"the tree of {name}", reason))
         else:
             _join(connection, outline, book, held[book.id], report)
-            joined.append(book.name)
+            joined.append(book)
     if not joined:
         names = ", ".join(filter(None, (outline.book_name for outline in outlines)))
         raise NotFoundError(
             f"{report.file} holds no entry text, and no book of {report.campaign} matches it. "
             f"Import its lorebook{f' ({names})' if names else ''} first, or name the book with --book."
         )
-    report.book = ", ".join(joined)
+    report.book = ", ".join(book.name for book in joined)
+    return [book.id for book in joined]
 
 
 def _book_of(

@@ -39,13 +39,13 @@ def register(runtime: Runtime) -> None:
     )
 
 
-def request_upkeep(runtime: Runtime, campaign_id: str, book_names: str) -> None:
+def request_upkeep(runtime: Runtime, campaign_id: str, book_ids: list[str]) -> None:
     """Jobs run in order, so this comes after the vectors that were asked for before it."""
     if runtime.jobs.running and runtime.settings().embedder.model != "none":
         register(runtime)
-        runtime.jobs.submit(_UPKEEP, {"campaign": campaign_id, "books": [book_names]})
+        runtime.jobs.submit(_UPKEEP, {"campaign": campaign_id, "books": book_ids})
     else:
-        upkeep.tend_campaign(runtime, campaign_id, [book_names])
+        upkeep.tend_campaign(runtime, campaign_id, book_ids)
 
 
 def start(runtime: Runtime, payload: dict[str, Any]) -> Job:

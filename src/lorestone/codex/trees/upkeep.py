@@ -1,6 +1,6 @@
 """What happens to a tree unasked. It writes no revision, and a fault here fails no import and no edit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -9,7 +9,7 @@ from lorestone.codex.runtime import Runtime
 from lorestone.codex.trees import building, journal, reading
 from lorestone.model.entry import Entry
 from lorestone.model.errors import LorestoneError
-from lorestone.store import books, nodes, trees, vaults
+from lorestone.store import nodes, trees, vaults
 from lorestone.store.trees import UNASSIGNED, Filing
 from lorestone.tree import remaking
 from lorestone.tree.meaning import Sorter, WordSpace
@@ -36,12 +36,10 @@ class _Filer:
 _FILERS: WeakKeyDictionary[Runtime, dict[str, _Filer]] = WeakKeyDictionary()
 
 
-def tend_campaign(runtime: Runtime, campaign_id: str, names: Sequence[str] = ()) -> None:
-    """Its books, or those whose names are among `names`."""
-    with runtime.database.read() as connection:
-        attached = books.of_campaign(connection, campaign_id)
-    for book in attached:
-        if not names or any(book.name in name for name in names):
+def tend_campaign(runtime: Runtime, campaign_id: str, book_ids: Collection[str]) -> None:
+    """Those of these books that still serve it."""
+    for book in runtime.books(campaign_id):
+        if book.id in book_ids:
             tend(runtime, campaign_id, book.id)
 
 

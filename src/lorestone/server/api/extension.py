@@ -100,7 +100,7 @@ def list_lore_used(
 def send_book(runtime: TheRuntime, grant: TheGrant, data: TheFile, campaign: str, book: str) -> ImportReport:
     """Imports a lorebook under that name, or merges it again. A campaign that is missing is made."""
     name = campaign_for(runtime, grant, campaign).name if grant.campaigns else campaign
-    return importing.import_upload(runtime, name, f"{book}.json", data, book=book)
+    return importing.import_upload(runtime, name, f"{book}.json", data, book=book, claim=not grant.campaigns)
 
 
 def _chosen(runtime: Runtime, grant: Grant, campaign: str, character: str) -> CampaignRecord:

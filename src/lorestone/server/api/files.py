@@ -11,7 +11,7 @@ from lorestone.codex import exporting, importing
 from lorestone.formats import limits
 from lorestone.formats.source import Source
 from lorestone.model.reports import ImportReport
-from lorestone.server.dependencies import TheRecord, TheRuntime
+from lorestone.server.dependencies import TheGrant, TheRecord, TheRuntime
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["files"])
 
@@ -50,6 +50,7 @@ OneBook = Annotated[str | None, Query(description="Only this book. Default: all 
 @router.post("/import", openapi_extra=TAKES_A_FILE)
 def import_file(
     runtime: TheRuntime,
+    grant: TheGrant,
     campaign: str,
     data: TheFile,
     name: Annotated[str, Query(min_length=1, max_length=255, description="The file's name.")] = "upload",
@@ -58,7 +59,9 @@ def import_file(
     merge: Annotated[bool, Query(description="Take another campaign's file, which is else a 409.")] = False,
 ) -> ImportReport:
     """Import a file of any format, making the campaign if it is missing. Vectors follow in the background."""
-    return importing.import_upload(runtime, campaign, name, data, book=book, dry_run=dry_run, merge=merge)
+    return importing.import_upload(
+        runtime, campaign, name, data, book=book, dry_run=dry_run, merge=merge, claim=not grant.campaigns
+    )
 
 
 @router.get(
