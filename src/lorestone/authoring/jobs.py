@@ -31,6 +31,7 @@ from lorestone.model.entry import Entry
 from lorestone.model.errors import NotFoundError
 from lorestone.model.job import Job
 from lorestone.model.progress import Progress
+from lorestone.model.text import well_formed
 from lorestone.model.view import View
 from lorestone.store import papers
 
@@ -138,7 +139,7 @@ def about_file(runtime: Runtime, campaign_id: str, source: Source) -> Payload:
     messages, warnings = manuscript.read(source)
     prefix = runtime.settings(campaign_id).commands.prefix
     told = ((story_of(each, prefix) if each.name else each.content, each.name) for each in messages)
-    lines = [[part.encode(errors="replace").decode() for part in line] for line in told]
+    lines = [list(map(well_formed, line)) for line in told]
     digest = hashlib.blake2b(json.dumps(lines).encode(), digest_size=16).hexdigest()
     with runtime.database.write() as connection:
         papers.save(connection, campaign_id, "text", digest, {"lines": lines, "warnings": warnings})

@@ -22,6 +22,7 @@ from lorestone.model.authoring import Finding
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry
 from lorestone.model.inbox import Proposal
+from lorestone.model.text import listed
 
 _MOST_MESSAGES = 5000
 # A form must be in this many messages, and a key may be shared by this many entries.
@@ -199,5 +200,4 @@ def _pass_on(work: Pass, entry: Entry, advice: _Advice, usage: _Usage, *, change
 
 
 def _listed(some: Sequence[Entry]) -> str:
-    more = f" and {len(some) - 3} more" if len(some) > 3 else ""
-    return ", ".join(entry.label for entry in some[:3]) + more
+    return listed((entry.label for entry in some), 3)

@@ -14,6 +14,7 @@ from lorestone.model.entry import Entry
 from lorestone.model.inbox import Proposal
 from lorestone.model.progress import Progress, no_progress
 from lorestone.model.settings import Settings
+from lorestone.model.text import counted
 from lorestone.model.view import View, check_writable
 from lorestone.store import books, entries, vaults
 
@@ -90,7 +91,3 @@ class Pass:
             written=self.written,
             warnings=list(dict.fromkeys([*self.warnings, *doubts])),
         )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

@@ -9,8 +9,6 @@ from lorestone.model.change import Change
 from lorestone.model.doctor import Severity
 from lorestone.store.repairs import Mend
 
-_MOST_NAMED = 5
-
 
 class Rework(NamedTuple):
     """A fix that other code makes. It changes one book's tree; or, with no book, only what is derived."""
@@ -50,9 +48,3 @@ class Check:
 
 def check(severity: Severity, *, codex_wide: bool = False, online: bool = False) -> Callable[[Look], Check]:
     return lambda look: Check(look, severity, codex_wide, online)
-
-
-def listed(names: Iterable[str]) -> str:
-    names = list(names)
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more

@@ -8,6 +8,7 @@ from typing import Any
 
 from lorestone.formats import limits
 from lorestone.model.errors import FormatError
+from lorestone.model.text import well_formed
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -26,7 +27,6 @@ _COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
 # An unclosed string runs to the end, so that nothing is scanned twice.
 _SLIPS = re.compile(rf"({_STRING}?)|{_COMMENT}|,(?=(?:\s|{_COMMENT})*+[\]}}])", re.DOTALL)
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def decode_text(data: bytes) -> tuple[str, str | None] | None:
@@ -87,9 +87,9 @@ def parse_json(name: str, text: str) -> Any:
         raise FormatError(f"{name} has a number with thousands of digits. Put it in quotes.") from None
     _check_nesting(name, value)
     if _SURROGATE_ESCAPE.search(text):
-        # JavaScript leaves half an emoji behind when it cuts a string, and no database takes that.
-        whole, halves = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
-        return _DECODER.decode(whole) if halves else value
+        written = json.dumps(value, ensure_ascii=False)
+        if (whole := well_formed(written)) != written:
+            return _DECODER.decode(whole)
     return value
 
 

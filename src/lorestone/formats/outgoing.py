@@ -10,6 +10,7 @@ from lorestone.formats.document import STAMP, Bundle
 from lorestone.formats.source import as_object
 from lorestone.formats.values import as_uid
 from lorestone.model.entry import Entry
+from lorestone.model.text import listed
 
 _PLAIN_NAMES = {"rank": "a priority apart from the order", "folder": "folders", "source_id": "ids"}
 
@@ -79,7 +80,7 @@ def lacking(bundle: Bundle, holds: frozenset[str]) -> dict[str, list[Entry]]:
     return users
 
 
-def listed(users: Mapping[str, list[Entry]]) -> str:
+def _with_users(users: Mapping[str, list[Entry]]) -> str:
     return ", ".join(
         f"{_PLAIN_NAMES.get(name) or name.rpartition('.')[2].replace('_', ' ')} ({some(entries)})"
         for name, entries in users.items()
@@ -87,7 +88,7 @@ def listed(users: Mapping[str, list[Entry]]) -> str:
 
 
 def some(entries: list[Entry]) -> str:
-    return entries[0].label + (f" and {len(entries) - 1} more" if len(entries) > 1 else "")
+    return listed((entry.label for entry in entries), 1)
 
 
 def losses(bundle: Bundle, dialect: Dialect) -> list[str]:
@@ -100,7 +101,7 @@ def losses(bundle: Bundle, dialect: Dialect) -> list[str]:
         )
     if users:
         warnings.append(
-            f"This format has no field for {listed(users)}. They are under {'.'.join(OWN)}, "
+            f"This format has no field for {_with_users(users)}. They are under {'.'.join(OWN)}, "
             "which Lorestone reads back and other programs ignore."
         )
     if moved := [entry for entry in bundle.entries if entry.placement.position in ("system", "last_user")]:

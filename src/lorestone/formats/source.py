@@ -11,6 +11,7 @@ from typing import Any, Self
 from lorestone.formats import limits
 from lorestone.formats.decoding import decode_text, parse_json
 from lorestone.model.errors import FormatError, NotFoundError
+from lorestone.model.text import well_formed
 
 # Prose may open with a bracket too: `[Setting: a port]`, `{{char}} is`.
 # A `Path` makes one slash of its two. It may hold a key, so no error repeats it.
@@ -117,4 +118,4 @@ def field_names(entries: Any) -> set[str]:
 
 
 def _printable(path: str | Path) -> str:
-    return str(path).encode(errors="replace").decode()
+    return well_formed(str(path))

@@ -11,6 +11,7 @@ from lorestone.inbox.showing import URGENCIES, Sight
 from lorestone.model.change import Change
 from lorestone.model.errors import InvalidError
 from lorestone.model.inbox import InboxItem, ItemKind, ItemState, Proposal
+from lorestone.model.text import well_formed
 from lorestone.model.view import View
 from lorestone.store import inbox
 from lorestone.store.inbox import Filed
@@ -108,10 +109,7 @@ def based_on(change: Change, sight: Sight, *, afresh: bool = False) -> Change:
 
 
 def _tidied(proposal: Proposal, sight: Sight) -> Proposal:
-    texts = {
-        name: getattr(proposal, name).encode(errors="replace").decode().strip()[:most]
-        for name, most in _LONGEST.items()
-    }
+    texts = {name: well_formed(getattr(proposal, name)).strip()[:most] for name, most in _LONGEST.items()}
     texts["title"] = " ".join(texts["title"].split())
     tidy = proposal.model_copy(
         update=texts | {"changes": [based_on(each, sight) for each in proposal.changes]}

@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from lorestone.model.text import well_formed
+
 _THOUGHT = "think|thinking|thought|reasoning"
 # Some chat templates open the block themselves, so only its end is in the answer.
 _THINKING = re.compile(rf"\A.*</(?:{_THOUGHT})>|<(?:{_THOUGHT})>.*", re.DOTALL | re.IGNORECASE)
@@ -147,4 +149,4 @@ def _unescaped(written: str) -> str:
         text: str = json.loads(f'"{written}"', strict=False)
     except ValueError:
         text = re.sub(r"""\\(['"])""", r"\1", written)
-    return text.encode(errors="replace").decode()
+    return well_formed(text)

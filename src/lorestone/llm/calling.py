@@ -15,6 +15,7 @@ import httpx
 from lorestone.llm.dialects import Reply, Request, dialect_of
 from lorestone.llm.endpoint import Endpoint
 from lorestone.model.errors import UnavailableError
+from lorestone.model.text import well_formed
 from lorestone.model.tokens import estimate_tokens
 
 _T = TypeVar("_T")
@@ -124,8 +125,7 @@ def _read(endpoint: Endpoint, request: Request, response: httpx.Response) -> Rep
         "input_tokens": reply.usage.input_tokens or estimate_tokens(request.prompt.text),
         "output_tokens": reply.usage.output_tokens or estimate_tokens(reply.text),
     }
-    storable = reply.text.encode(errors="replace").decode()
-    return replace(reply, text=storable, usage=reply.usage.model_copy(update=counts))
+    return replace(reply, text=well_formed(reply.text), usage=reply.usage.model_copy(update=counts))
 
 
 def _refusal(endpoint: Endpoint, response: httpx.Response) -> UnavailableError:
@@ -148,5 +148,5 @@ def _complaint(response: httpx.Response) -> str:
         body = body[0] if isinstance(body, list) else body
         error = body.get("error", body)
         message = error if isinstance(error, str) else error["message"]
-        return str.encode(message, errors="replace").decode()
+        return well_formed(message) if isinstance(message, str) else ""
     return ""

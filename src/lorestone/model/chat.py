@@ -9,6 +9,7 @@ from pydantic import ValidationError, field_validator
 from lorestone.model.entry import Frozen, Role
 from lorestone.model.errors import describe_invalid
 from lorestone.model.scene import Generation, Message
+from lorestone.model.text import well_formed
 from lorestone.model.trace import Trace
 
 
@@ -69,7 +70,7 @@ class Hints(Frozen):
     @field_validator("chat", "character", "user", "reply", mode="before")
     @classmethod
     def _as_text(cls, value: object) -> object:
-        return str(value).encode(errors="replace").decode().strip() if isinstance(value, str | int) else value
+        return well_formed(str(value)).strip() if isinstance(value, str | int) else value
 
     @field_validator("index")
     @classmethod

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import field_validator
 
 from lorestone.model.entry import Frozen
+from lorestone.model.text import well_formed
 
 Provider = Literal["openai", "anthropic", "gemini", "cohere"]
 Feature = Literal[
@@ -61,8 +62,7 @@ class Prompt(Frozen):
     @field_validator("*")
     @classmethod
     def _well_formed(cls, text: str) -> str:
-        # JavaScript cuts strings in the middle of an emoji, and half of one has no UTF-8.
-        return text.encode(errors="replace").decode()
+        return well_formed(text)
 
     @property
     def system(self) -> str:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from lorestone.model import errors
+from lorestone.model.text import well_formed
 
 _STATUSES = {
     errors.NotFoundError: 404,
@@ -30,7 +31,7 @@ def status_of(error: errors.LorestoneError) -> int:
 
 
 def error_response(status: int, message: str) -> JSONResponse:
-    return JSONResponse({"error": {"message": message.encode(errors="replace").decode()}}, status)
+    return JSONResponse({"error": {"message": well_formed(message)}}, status)
 
 
 def handle_errors(app: FastAPI) -> None:

@@ -11,6 +11,7 @@ from typing import Any, get_type_hints
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from lorestone.model.errors import ForbiddenError, InvalidError, LorestoneError, describe_invalid
+from lorestone.model.text import well_formed
 from lorestone.model.trace import ToolUse
 from lorestone.tools.desk import Desk
 
@@ -95,8 +96,7 @@ def _as_object(arguments: object) -> dict[str, Any]:
     try:
         if isinstance(arguments, str):
             arguments = json.loads(arguments.strip() or "{}")
-        # Half of a surrogate pair is valid JSON, and can't be stored.
-        found = json.loads(json.dumps(arguments or {}, ensure_ascii=False).encode(errors="replace"))
+        found = json.loads(well_formed(json.dumps(arguments or {}, ensure_ascii=False)))
     except (ValueError, RecursionError):
         found = None
     if not isinstance(found, dict):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from lorestone.tree.metadata import without_prefix
-from lorestone.tree.plan import Branch, Leaf, capitalised, listed
+from lorestone.tree.plan import Branch, Leaf, capitalised
 from lorestone.tree.sight import NAMELESS
 from lorestone.tree.topics import Topics
 
@@ -81,7 +81,7 @@ def _label(branch: Branch, leaves: Sequence[Leaf], best: Sequence[str], around: 
             words[title] = leaf.id
     while len(words) > 2 and len(", ".join(words)) > _LABEL_LENGTH:
         words.popitem()
-    branch.label = (listed(list(words)) if around.topics.english else ", ".join(words)) or NAMELESS
+    branch.label = (_joined(list(words)) if around.topics.english else ", ".join(words)) or NAMELESS
     branch.label_sources = list(dict.fromkeys(words.values()))
     return list(best[: len(words)])
 
@@ -92,7 +92,7 @@ def _summarise(branch: Branch, leaves: Sequence[Leaf], best: Sequence[str], with
     titles = "; ".join(shown) + ("; and others." if len(leaves) > _TITLES else ".")
     said = f"{branch.label} {titles}".casefold()
     mentions = [topic for topic in best if topics.spelling(topic).casefold() not in said][:_MENTIONS]
-    about = f" Mentions {listed([topics.spelling(topic) for topic in mentions])}." if mentions else ""
+    about = f" Mentions {_joined([topics.spelling(topic) for topic in mentions])}." if mentions else ""
     branch.summary = titles + about
     sources = [*shown.values(), *(_source(topic, leaves, topics) for topic in mentions)]
     branch.summary_sources = list(dict.fromkeys(sources))
@@ -155,3 +155,7 @@ def _short(leaf: Leaf, around: _Context, length: int) -> str:
 def _unlike(label: str, taken: set[str]) -> str:
     numbered = (f"{label} {number}" for number in range(2, len(taken) + 3))
     return next(each for each in chain([label], numbered) if each not in taken)
+
+
+def _joined(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))

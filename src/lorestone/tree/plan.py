@@ -1,6 +1,6 @@
 """What builders take and give."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from lorestone.index.pieces import digest
@@ -94,14 +94,5 @@ def fingerprint(leaves: Iterable[Leaf]) -> str:
     return f"{sum(int(leaf.digest, 16) for leaf in leaves if leaf.quotable) % 2**48:x}"
 
 
-def counted(count: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
-    return f"{count} {noun if count == 1 else plural}"
-
-
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))

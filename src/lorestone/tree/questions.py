@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.resources import files
 from typing import Any
 
+from lorestone.llm import prompts
 from lorestone.llm.answers import Roster, read_json
 from lorestone.model.connection import Prompt
 from lorestone.model.settings.tree import TreeSettings
@@ -131,7 +131,5 @@ def _line(leaf: Leaf, settings: TreeSettings) -> str:
 
 
 def _prompt(name: str, question: str, reference: str = "", override: str = "") -> Prompt:
-    text = files("lorestone.tree").joinpath("prompts", f"{name}.txt").read_text("utf-8")
-    guidance, _, form = text.partition("\n---\n")
-    instructions = f"{override.strip() or guidance}\n\n{form.strip()}"
-    return Prompt(instructions=instructions, reference=reference, question=question)
+    told = prompts.instructions(f"tree_{name}", override, {})
+    return Prompt(instructions=told, reference=reference, question=question)

@@ -8,6 +8,7 @@ import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
 from lorestone.model.errors import InvalidError
+from lorestone.model.text import counted
 
 if TYPE_CHECKING:
     from lorestone.evaluation.replay import ChatReport
@@ -133,7 +134,7 @@ def _print_reports(reports: "Sequence[SetReport | ChatReport]") -> None:
             say(f"{report.name}: {report.cases} of {report.turns} replies named an entry\n")
             shown += tables.chat_tables(report)
         else:
-            say(f"{report.name}: {report.cases} {'case' if report.cases == 1 else 'cases'}\n")
+            say(f"{report.name}: {counted(report.cases, 'case')}\n")
         for rows in shown:
             print_table(rows)
             say()

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
+from lorestone.model.text import counted
 
 _BY_SUFFIX = {".csv": "csv", ".png": "card", ".zip": "obsidian", ".sh": "dynamodb"}
 _FORMATS = (
@@ -41,8 +42,6 @@ def export(
     if as_json:
         print_json(report)
         return
-    say(
-        f"Wrote {report.entries} {'entry' if report.entries == 1 else 'entries'} to {report.file} ({format})."
-    )
+    say(f"Wrote {counted(report.entries, 'entry')} to {report.file} ({format}).")
     for warning in report.warnings:
         warn(warning)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
+from lorestone.model.text import counted
 
 if TYPE_CHECKING:
     from lorestone.model.results import Recall
@@ -95,11 +96,7 @@ def _print_result(result: "Recall", *, explain: bool) -> None:
 
     print_hits(result.hits)
     count = len(result.hits)
-    say(
-        f"{count} {'entry' if count == 1 else 'entries'}, {result.tokens} tokens"
-        if count
-        else "No lore fits this scene."
-    )
+    say(f"{counted(count, 'entry')}, {result.tokens} tokens" if count else "No lore fits this scene.")
     if not explain:
         return
     if left_out := [verdict for verdict in result.trace.verdicts.values() if not verdict.chosen]:

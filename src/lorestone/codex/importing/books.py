@@ -16,11 +16,11 @@ from lorestone.model.book import Book, CampaignRecord
 from lorestone.model.errors import NotFoundError
 from lorestone.model.progress import Progress
 from lorestone.model.reports import ImportReport
+from lorestone.model.text import listed
 from lorestone.model.view import View, check_writable
 from lorestone.store import books, entries, revisions, vaults
 
 _BATCH = 1000
-_NAMED = 5
 
 
 def import_book(
@@ -160,8 +160,3 @@ def _note_source(
         books.save_top(connection, book.id, incoming.top)
     if noted != book.source:
         books.save(connection, book.model_copy(update={"source": noted}))
-
-
-def listed(labels: Sequence[str]) -> str:
-    more = f" and {len(labels) - _NAMED} more" if len(labels) > _NAMED else ""
-    return ", ".join(labels[:_NAMED]) + more

@@ -7,10 +7,11 @@ from lorestone.codex.trees.journal import Edit
 from lorestone.model.book import Node, TreeReport
 from lorestone.model.entry import Entry
 from lorestone.model.errors import InvalidError
+from lorestone.model.text import counted
 from lorestone.store.tables import new_id
 from lorestone.store.trees import UNASSIGNED, Filing
 from lorestone.tree import remaking
-from lorestone.tree.plan import counted, fingerprint
+from lorestone.tree.plan import fingerprint
 from lorestone.tree.shape import Shape
 
 _DEEPEST = 32

@@ -7,11 +7,12 @@ from lorestone.codex.trees import journal, reading
 from lorestone.codex.trees.journal import Edit
 from lorestone.model.book import Maker, Node, TreeReport
 from lorestone.model.errors import InvalidError
+from lorestone.model.text import counted
 from lorestone.store import nodes
 from lorestone.store.tables import new_id
 from lorestone.store.trees import UNASSIGNED, Filing
 from lorestone.tree import meaning, metadata, naming
-from lorestone.tree.plan import Branch, Leaf, category_size, counted
+from lorestone.tree.plan import Branch, Leaf, category_size
 from lorestone.tree.remaking import covering, summarised
 
 # A category of the author's is divided by meaning once it is this many times the usual size.

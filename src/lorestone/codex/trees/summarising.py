@@ -10,10 +10,11 @@ from lorestone.codex.trees.consulting import Consultation
 from lorestone.model.book import TreeReport
 from lorestone.model.errors import ConflictError, InvalidError, UnavailableError
 from lorestone.model.markup import split_decorators
+from lorestone.model.text import counted
 from lorestone.model.view import View, check_open_to_models
 from lorestone.store import entries
 from lorestone.tree import naming, questions, remaking
-from lorestone.tree.plan import counted, leaf_of
+from lorestone.tree.plan import leaf_of
 
 _OPENING = re.compile(r".{20,240}(?:[.!?](?=\s|$)|[。！？])|.{1,240}$|.{1,240}(?=\s)|.{1,240}")
 

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from lorestone.authoring.passes import Pass
-from lorestone.doctor.definition import Fault, check, listed
+from lorestone.doctor.definition import Fault, check
 from lorestone.doctor.patient import Patient
 from lorestone.model.conventions import is_standing
 from lorestone.model.errors import ForbiddenError, InvalidError, NotFoundError
+from lorestone.model.text import listed
 from lorestone.model.view import View
 from lorestone.store import books, repairs
 

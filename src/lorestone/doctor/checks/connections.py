@@ -6,10 +6,11 @@ from typing import get_args
 
 from lorestone.codex import asking, connecting
 from lorestone.doctor.checks.settings import stored
-from lorestone.doctor.definition import Fault, check, listed
+from lorestone.doctor.definition import Fault, check
 from lorestone.doctor.patient import Patient
 from lorestone.model.connection import Connection, ConnectionTest, Feature
 from lorestone.model.errors import NotFoundError, UnavailableError
+from lorestone.model.text import listed
 from lorestone.store import repairs
 
 _NAMING = {f"{group}.connection" for group in ("models", *get_args(Feature))}

@@ -4,9 +4,10 @@ import os
 import shlex
 from collections.abc import Iterator
 
-from lorestone.doctor.definition import Fault, Rework, check, listed
+from lorestone.doctor.definition import Fault, Rework, check
 from lorestone.doctor.patient import Patient
 from lorestone.model.errors import StorageError
+from lorestone.model.text import listed
 from lorestone.store import checkups, keyfile, repairs
 
 _RESTORE = "Keep a copy of the file, then run `lorestone backup FILE --restore` with your latest backup."

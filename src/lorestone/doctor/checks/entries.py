@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
-from lorestone.doctor.definition import Fault, check, listed
+from lorestone.doctor.definition import Fault, check
 from lorestone.doctor.patient import Patient
 from lorestone.model.conventions import is_recap, is_standing, is_tracker
 from lorestone.model.entry import Entry
+from lorestone.model.text import listed
 from lorestone.model.tokens import estimate_tokens
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lorestone.authoring.names import is_everyday
-from lorestone.doctor.definition import Fault, check, listed
+from lorestone.doctor.definition import Fault, check
 from lorestone.doctor.patient import Patient
 from lorestone.index.js_regex import JsRegex, SlowRegexError, parse_regex
 from lorestone.index.keys import is_plain
@@ -16,6 +16,7 @@ from lorestone.model.change import Change
 from lorestone.model.conventions import is_recap, is_standing
 from lorestone.model.entry import Entry
 from lorestone.model.markup import split_decorators
+from lorestone.model.text import listed
 
 _MEANT_AS_REGEX = re.compile(r"/.+/[a-z]{0,6}", re.DOTALL)
 _PROSE = "the ferry slid over the black water and no one on the bank said a word " * 20

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from lorestone.codex import catalogue
-from lorestone.doctor.definition import Fault, check, listed
+from lorestone.doctor.definition import Fault, check
 from lorestone.doctor.patient import Patient
 from lorestone.formats.obsidian.inline import link_targets
 from lorestone.inbox import queue
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry, fields_of
+from lorestone.model.text import listed
 from lorestone.store import revisions
 
 _RULES = ("rules.requires", "rules.excludes", "rules.cascade", "revealed_by")

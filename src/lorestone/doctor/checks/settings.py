@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lorestone.doctor.definition import Fault, check, listed
+from lorestone.doctor.definition import Fault, check
 from lorestone.doctor.patient import Patient
 from lorestone.model.errors import InvalidError
 from lorestone.model.settings import Settings, definitions
+from lorestone.model.text import listed
 from lorestone.store import repairs, settings, traces
 from lorestone.tools.registry import TOOLS
 

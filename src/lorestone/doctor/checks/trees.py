@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from lorestone.codex.trees import building, reading, summarising
-from lorestone.doctor.definition import Fault, Rework, check, listed
+from lorestone.doctor.definition import Fault, Rework, check
 from lorestone.doctor.patient import Patient
 from lorestone.model.book import Book, Node
+from lorestone.model.text import listed
 from lorestone.store import nodes, repairs, trees
 
 # A smaller book is read at a glance.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lorestone.formats.decoding import decode_text
 from lorestone.formats.obsidian.conventions import DEFINITIONS
+from lorestone.model.text import well_formed
 
 # What Windows refuses, and what Obsidian can't link to.
 _REFUSED = re.compile(r'[<>:"/\\|?*#^\[\]]')
@@ -33,7 +34,7 @@ def list_folder(root: Path) -> tuple[dict[str, str], dict[str, str]]:
             with os.scandir(root / folder) as found:
                 for each in found:
                     path = folder + each.name
-                    if each.name.startswith(".") or path.encode(errors="replace").decode() != path:
+                    if each.name.startswith(".") or well_formed(path) != path:
                         continue
                     if each.is_dir(follow_symlinks=False):
                         waiting.append(path + "/")
