@@ -26,6 +26,7 @@ from lorestone.codex.runtime import Runtime
 from lorestone.formats import manuscript
 from lorestone.formats.source import Source
 from lorestone.model.authoring import WorkReport
+from lorestone.model.book import pick_book
 from lorestone.model.connection import Feature
 from lorestone.model.entry import Entry
 from lorestone.model.errors import NotFoundError
@@ -116,7 +117,7 @@ def start(runtime: Runtime, kind: str, payload: Payload) -> Job:
     if payload.get("entry"):
         _chosen(work, payload)
     elif payload.get("book"):
-        editing.pick_book(work.books(), payload["book"])
+        pick_book(work.books(), payload["book"])
     register(runtime)
     return runtime.jobs.submit(kind, payload)
 

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from lorestone.authoring.counsel import Counsel
-from lorestone.codex import editing
 from lorestone.codex.runtime import Runtime
 from lorestone.inbox import queue
 from lorestone.model.authoring import Finding, WorkReport
-from lorestone.model.book import Book
+from lorestone.model.book import Book, pick_book
 from lorestone.model.connection import Feature
 from lorestone.model.entry import Entry
 from lorestone.model.inbox import Proposal
@@ -47,7 +46,7 @@ class Pass:
             return books.of_campaign(connection, self.view.campaign_id)
 
     def entries(self, book: str | None = None) -> list[Entry]:
-        book_id = editing.pick_book(self.books(), book).id if book else None
+        book_id = pick_book(self.books(), book).id if book else None
         with self.runtime.database.read() as connection:
             return [
                 each for each in entries.visible(connection, self.view) if book_id in (None, each.book_id)
@@ -67,7 +66,7 @@ class Pass:
             for book in attached
             if self.is_vault(book) and book.enabled and book.permission == "read-write"
         ]
-        book = editing.pick_book(attached, named or (followed[0] if followed and prefer_vault else own))
+        book = pick_book(attached, named or (followed[0] if followed and prefer_vault else own))
         check_writable(book)
         return book
 

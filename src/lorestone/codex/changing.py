@@ -1,13 +1,15 @@
-"""Making planned changes: all of them in one transaction, or none."""
+"""Writing entries, and what must follow a write. Several changes are made together or not at all."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
-from lorestone.codex import editing, embedding, vaults
+from lorestone.codex import embedding, vaults
 from lorestone.codex.runtime import Runtime
 from lorestone.codex.trees import upkeep
+from lorestone.model.book import pick_book
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry, Lore, flatten, nest
 from lorestone.model.errors import InvalidError, describe_invalid
@@ -27,9 +29,9 @@ def apply(runtime: Runtime, view: View, changes: Sequence[Change], origin: Origi
 def write(connection: Connection, view: View, changes: Sequence[Change], origin: Origin) -> list[Entry]:
     """For a caller with more to do in the same transaction. It calls `follow_up` once that has ended."""
     return [
-        _revise(connection, view, change.entry_id, change, origin)
+        revise(connection, view, change.entry_id, change.fields, origin, change.version)
         if change.entry_id
-        else _add(connection, view, change, origin)
+        else add(connection, view, change.book_id, change.fields, origin)
         for change in changes
     ]
 
@@ -45,21 +47,29 @@ def follow_up(
             vaults.pass_on(runtime, entry)
 
 
-def _add(connection: Connection, view: View, change: Change, origin: Origin) -> Entry:
+def add(
+    connection: Connection, view: View, book: str | None, fields: Mapping[str, Any], origin: Origin
+) -> Entry:
     try:
-        lore = Lore.model_validate(nest(flatten(change.fields)))
+        lore = Lore.model_validate(nest(flatten(fields)))
     except ValidationError as error:
-        title = change.fields.get("title")
-        raise InvalidError(f"{title} can't be recorded. {describe_invalid(error)}.") from None
+        raise InvalidError(f"{fields.get('title')} can't be recorded. {describe_invalid(error)}.") from None
     if not (lore.title.strip() or lore.content.strip()):
         raise InvalidError("An entry needs a title or some content.")
     own = next(each.own_book_id for each in campaigns.every(connection) if each.id == view.campaign_id)
-    book = editing.pick_book(books.of_campaign(connection, view.campaign_id), change.book_id or own)
-    check_writable(book)
-    return entries.add(connection, book.id, [lore], origin)[0]
+    target = pick_book(books.of_campaign(connection, view.campaign_id), book or own)
+    check_writable(target)
+    return entries.add(connection, target.id, [lore], origin)[0]
 
 
-def _revise(connection: Connection, view: View, entry_id: str, change: Change, origin: Origin) -> Entry:
+def revise(
+    connection: Connection,
+    view: View,
+    entry_id: str,
+    fields: Mapping[str, Any],
+    origin: Origin,
+    version: int | None = None,
+) -> Entry:
     entry = entries.get(connection, view, entry_id)
     check_writable(books.get(connection, entry.book_id))
-    return entries.revise(connection, entry, change.fields, origin, version=change.version)
+    return entries.revise(connection, entry, fields, origin, version=version)

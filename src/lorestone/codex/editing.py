@@ -1,21 +1,20 @@
-"""A person's changes to single entries."""
+"""One entry as a person names it and edits it. `changing` makes the writes."""
 
 import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from pydantic import ValidationError
 from sqlalchemy import Connection
 
-from lorestone.codex import embedding
+from lorestone.codex import changing
 from lorestone.codex.runtime import Runtime
-from lorestone.codex.trees import upkeep
-from lorestone.model.book import Book, CampaignRecord
-from lorestone.model.entry import Entry, Lore, Revision, filed_in
-from lorestone.model.errors import InvalidError, NotFoundError, describe_invalid
-from lorestone.model.view import View, check_writable
-from lorestone.store import books, entries, nodes, revisions, trees
+from lorestone.model.book import Book
+from lorestone.model.change import Change
+from lorestone.model.entry import Entry, Revision, filed_in
+from lorestone.model.errors import InvalidError, NotFoundError
+from lorestone.model.view import View
+from lorestone.store import entries, nodes, revisions, trees, vaults
 from lorestone.store.entries import Origin
 from lorestone.store.trees import UNASSIGNED, Filing
 
@@ -52,35 +51,11 @@ def find(runtime: Runtime, view: View, id_or_title: str, *, book: Book | None = 
     return found[0]
 
 
-def pick_book(among: Sequence[Book], id_or_name: str) -> Book:
-    found = [book for book in among if book.id == id_or_name] or [
-        book for book in among if book.name.casefold() == id_or_name.casefold()
-    ]
-    if len(found) > 1:
-        ids = ", ".join(book.id for book in found)
-        raise InvalidError(f"{len(found)} books are named {id_or_name}. Name one by its id: {ids}.")
-    if not found:
-        names = ", ".join(book.name for book in among) or "none"
-        raise NotFoundError(f"There is no book named {id_or_name} here. There are: {names}.")
-    return found[0]
-
-
-def record(
-    runtime: Runtime, campaign: CampaignRecord, fields: Mapping[str, Any], book: str | None = None
-) -> Entry:
-    try:
-        lore = Lore.model_validate(fields)
-    except ValidationError as error:
-        raise InvalidError(f"{fields.get('title')} can't be recorded. {describe_invalid(error)}.") from None
-    if not (lore.title.strip() or lore.content.strip()):
-        raise InvalidError("An entry needs a title or some content.")
+def record(runtime: Runtime, view: View, fields: Mapping[str, Any], book: str | None = None) -> Entry:
     with runtime.database.write() as connection:
-        target = pick_book(books.of_campaign(connection, campaign.id), book or campaign.own_book_id)
-        check_writable(target)
-        _check_node(connection, target.id, lore.node_id)
-        entry = entries.add(connection, target.id, [lore], Origin())[0]
-    embedding.keep_up(runtime, campaign.id, [entry])
-    upkeep.after_record(runtime, campaign.id, entry)
+        entry = changing.add(connection, view, book, fields, Origin())
+        _check_node(connection, entry.book_id, entry.node_id)
+    entry = _followed_up(runtime, view, Change(), entry)
     with runtime.database.read() as connection:
         return filed_in(entry, trees.filing(connection, entry.id).node_id)
 
@@ -88,35 +63,35 @@ def record(
 def revise(
     runtime: Runtime, view: View, entry_id: str, fields: Mapping[str, Any], version: int | None
 ) -> Entry:
+    """A new `node_id` files the entry, which is no revision."""
+    written = {name: value for name, value in fields.items() if name != "node_id"}
     with runtime.database.write() as connection:
-        entry = entries.get(connection, view, entry_id)
-        check_writable(books.get(connection, entry.book_id))
-        written = {name: value for name, value in fields.items() if name != "node_id"}
-        entry = entries.revise(connection, entry, written, Origin(), version=version)
+        entry = changing.revise(connection, view, entry_id, written, Origin(), version)
         if (node_id := fields.get("node_id", entry.node_id)) != entry.node_id:
             _check_node(connection, entry.book_id, node_id)
             trees.file(connection, {entry.id: Filing(node_id or UNASSIGNED, pinned=True)})
             entry = filed_in(entry, node_id or UNASSIGNED)
-    embedding.keep_up(runtime, view.campaign_id, [entry])
-    upkeep.after_revision(runtime, view.campaign_id, entry)
-    return entry
+    return _followed_up(runtime, view, Change(entry_id=entry.id), entry)
 
 
 def restore(runtime: Runtime, view: View, entry_id: str, to_version: int | None = None) -> Entry:
+    note = "restored" if to_version is None else f"restored version {to_version}"
     with runtime.database.write() as connection:
         entry = entries.get(connection, view, entry_id)
-        check_writable(books.get(connection, entry.book_id))
         fields = {} if to_version is None else entries.state_at(connection, entry, to_version)
-        note = "restored" if to_version is None else f"restored version {to_version}"
-        entry = entries.revise(connection, entry, fields | {"deleted": False}, Origin(note=note))
-    embedding.keep_up(runtime, view.campaign_id, [entry])
-    upkeep.after_revision(runtime, view.campaign_id, entry)
-    return entry
+        entry = changing.revise(connection, view, entry_id, fields | {"deleted": False}, Origin(note=note))
+    return _followed_up(runtime, view, Change(entry_id=entry.id), entry)
 
 
 def history(runtime: Runtime, view: View, entry_id: str) -> list[Revision]:
     with runtime.database.read() as connection:
         return revisions.history(connection, entries.get(connection, view, entry_id).id)
+
+
+def _followed_up(runtime: Runtime, view: View, change: Change, entry: Entry) -> Entry:
+    changing.follow_up(runtime, view, [change], [entry], Origin())
+    # Writing its note may have revised it.
+    return find(runtime, view, entry.id) if entry.book_id in runtime.cached("vaults", vaults.every) else entry
 
 
 def _check_node(connection: Connection, book_id: str, node_id: str | None) -> None:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from lorestone.codex import packing
-from lorestone.codex.editing import pick_book
 from lorestone.codex.importing import baseline
 from lorestone.codex.runtime import Runtime
 from lorestone.codex.trees import carrying
@@ -17,7 +16,7 @@ from lorestone.formats.document import Bundle, Written
 from lorestone.formats.obsidian.conventions import Conventions
 from lorestone.formats.registry import WRITERS
 from lorestone.formats.source import Source
-from lorestone.model.book import CampaignRecord
+from lorestone.model.book import CampaignRecord, pick_book
 from lorestone.model.entry import filed_in
 from lorestone.model.errors import FormatError, InvalidError, StorageError
 from lorestone.model.reports import ExportReport

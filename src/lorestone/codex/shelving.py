@@ -8,9 +8,8 @@ from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from lorestone.codex import embedding
-from lorestone.codex.editing import pick_book
 from lorestone.codex.runtime import Runtime
-from lorestone.model.book import Book, CampaignRecord
+from lorestone.model.book import Book, CampaignRecord, pick_book
 from lorestone.model.errors import InvalidError, describe_invalid
 from lorestone.model.view import is_read
 from lorestone.store import books, campaigns

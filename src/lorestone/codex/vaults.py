@@ -8,11 +8,10 @@ from pathlib import PurePath
 from typing import get_args
 
 from lorestone.codex import embedding
-from lorestone.codex.editing import pick_book
 from lorestone.codex.runtime import Runtime, checked_name
 from lorestone.codex.trees import background
 from lorestone.formats.obsidian.conventions import Conventions
-from lorestone.model.book import Book, Permission
+from lorestone.model.book import Book, Permission, pick_book
 from lorestone.model.entry import Entry
 from lorestone.model.errors import InvalidError, LorestoneError, NotFoundError
 from lorestone.model.progress import Progress, no_progress

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from lorestone.model.errors import LorestoneError, UnavailableError
-from lorestone.model.job import Job
+from lorestone.model.job import OPEN_STATES, Job
 from lorestone.model.progress import Progress, no_progress
 from lorestone.store import jobs
 from lorestone.store.database import Database
@@ -17,7 +17,6 @@ from lorestone.store.tables import new_id
 # A handler must be safe to run again from the start. It is stopped inside a call of its `Progress`.
 Handler = Callable[[dict[str, Any], Progress], dict[str, Any] | None]
 
-_OPEN = ("queued", "running")
 _WATCH_SECONDS = 0.1
 
 _log = logging.getLogger(__name__)
@@ -98,7 +97,7 @@ class JobRunner:
     def finish(self, job: Job, progress: Progress = no_progress) -> Job:
         """Wait for a job, or run it here if no runner has it. Raises its failure. Ctrl-C cancels it."""
         try:
-            while (job := self.get(job.id)).state in _OPEN:
+            while (job := self.get(job.id)).state in OPEN_STATES:
                 if not self.running and self._claim(job):
                     self._run(job, progress)
                     continue

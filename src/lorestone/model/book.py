@@ -1,10 +1,12 @@
 """Books, the nodes of their trees, and the campaigns that they serve."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import Field
 
 from lorestone.model.entry import Frozen
+from lorestone.model.errors import InvalidError, NotFoundError
 
 Permission = Literal["read-write", "read-only", "write-only"]
 BuildMethod = Literal["metadata", "meaning", "model"]
@@ -91,3 +93,16 @@ class CampaignRecord(Frozen):
     # Where new memories go.
     own_book_id: str
     sample: bool = False
+
+
+def pick_book(among: Sequence[Book], id_or_name: str) -> Book:
+    found = [book for book in among if book.id == id_or_name] or [
+        book for book in among if book.name.casefold() == id_or_name.casefold()
+    ]
+    if len(found) > 1:
+        ids = ", ".join(book.id for book in found)
+        raise InvalidError(f"{len(found)} books are named {id_or_name}. Name one by its id: {ids}.")
+    if not found:
+        names = ", ".join(book.name for book in among) or "none"
+        raise NotFoundError(f"There is no book named {id_or_name} here. There are: {names}.")
+    return found[0]

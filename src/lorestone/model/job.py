@@ -5,6 +5,7 @@ from typing import Any, Literal
 from lorestone.model.entry import Frozen
 
 JobState = Literal["queued", "running", "done", "failed", "cancelled"]
+OPEN_STATES: tuple[JobState, ...] = ("queued", "running")
 
 
 class Job(Frozen):

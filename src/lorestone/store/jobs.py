@@ -6,11 +6,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, or_, select, update
 
 from lorestone.model.errors import NotFoundError
-from lorestone.model.job import Job
+from lorestone.model.job import OPEN_STATES, Job
 from lorestone.store.tables import jobs, new_id, now
 
 _KEPT = 100
-_OPEN = ("queued", "running")
 
 
 def submit(connection: Connection, kind: str, payload: dict[str, Any]) -> Job:
@@ -19,7 +18,7 @@ def submit(connection: Connection, kind: str, payload: dict[str, Any]) -> Job:
         if row.payload == payload:
             return _job(row)
     newest = select(jobs.c.id).order_by(jobs.c.created_at.desc()).limit(_KEPT)
-    connection.execute(delete(jobs).where(jobs.c.state.not_in(_OPEN), jobs.c.id.not_in(newest)))
+    connection.execute(delete(jobs).where(jobs.c.state.not_in(OPEN_STATES), jobs.c.id.not_in(newest)))
     job = Job(id=new_id(), kind=kind, payload=payload)
     connection.execute(insert(jobs).values(**job.model_dump(), lease_until=0, created_at=now()))
     return job
@@ -61,7 +60,7 @@ def release(connection: Connection, job: Job, runner: str) -> None:
 
 def cancel(connection: Connection, job_id: str) -> Job:
     connection.execute(
-        update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(_OPEN)).values(state="cancelled")
+        update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(OPEN_STATES)).values(state="cancelled")
     )
     return get(connection, job_id)
 

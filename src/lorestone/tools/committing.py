@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from lorestone.codex import changing, editing
+from lorestone.codex import changing
 from lorestone.inbox import queue
-from lorestone.model.book import Book
+from lorestone.model.book import Book, pick_book
 from lorestone.model.change import Change
 from lorestone.model.errors import NotFoundError
 from lorestone.model.inbox import Proposal
@@ -37,9 +37,7 @@ def book_for(desk: Desk, name: str = "") -> Book:
     own = next((each.own_book_id for each in desk.runtime.campaigns() if each.id == campaign_id), None)
     if own is None:
         raise NotFoundError("The campaign has been deleted.")
-    book = editing.pick_book(
-        [each for each in attached if each.enabled or each.id == own], name.strip() or own
-    )
+    book = pick_book([each for each in attached if each.enabled or each.id == own], name.strip() or own)
     check_writable(book)
     return book
 

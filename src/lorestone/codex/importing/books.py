@@ -5,14 +5,13 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from lorestone.codex.editing import pick_book
 from lorestone.codex.importing import baseline
 from lorestone.codex.importing.entries import EntryImport
 from lorestone.codex.importing.pairing import Candidate, Known, Pairing, pair
 from lorestone.formats import obsidian
 from lorestone.formats.document import FileBook
 from lorestone.formats.source import Source
-from lorestone.model.book import Book, CampaignRecord
+from lorestone.model.book import Book, CampaignRecord, pick_book
 from lorestone.model.errors import NotFoundError
 from lorestone.model.progress import Progress
 from lorestone.model.reports import ImportReport

@@ -6,9 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from lorestone.codex.editing import pick_book
 from lorestone.formats.outline import Mention, Outline
-from lorestone.model.book import Book
+from lorestone.model.book import Book, pick_book
 from lorestone.model.entry import Entry
 from lorestone.model.errors import NotFoundError
 from lorestone.model.reports import ImportReport, Skipped

@@ -16,7 +16,7 @@ from lorestone.codex.trees import (
     summarising,
     upkeep,
 )
-from lorestone.model.book import Book, BuildMethod, CampaignRecord, Outline, TreeReport
+from lorestone.model.book import Book, BuildMethod, CampaignRecord, Outline, TreeReport, pick_book
 from lorestone.model.connection import Prompt
 from lorestone.model.entry import Entry
 from lorestone.model.errors import InvalidError
@@ -176,9 +176,7 @@ def trees_of(runtime: Runtime, campaign: CampaignRecord, book: str | None) -> li
     with runtime.database.read() as connection:
         attached = books.of_campaign(connection, campaign.id)
         filled = [each for each in attached if trees.size(connection, each.id)]
-    chosen = (
-        filled if filled and book is None else [editing.pick_book(attached, book or campaign.own_book_id)]
-    )
+    chosen = filled if filled and book is None else [pick_book(attached, book or campaign.own_book_id)]
     return [Tree(runtime, campaign.id, each) for each in chosen]
 
 
