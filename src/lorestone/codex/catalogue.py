@@ -76,6 +76,19 @@ def provisional(runtime: Runtime, campaign_id: str) -> set[str]:
     return {entry_id for entry_id, versions in shown.items() if versions != told.get(entry_id)}
 
 
+def browsed(
+    runtime: Runtime, campaign_id: str, some: Iterable[Entry], query: str, order: Order, trace: Trace
+) -> list[Found]:
+    """In that order; or with a query, those that answer it, best first."""
+    if not query.strip():
+        return ordered(some, order)
+    some = list(some)
+    # Search doesn't look in the bin.
+    if all(entry.deleted for entry in some):
+        return ordered(named(some, query), "book")
+    return _searched(runtime, campaign_id, some, query, trace)
+
+
 def ordered(some: Iterable[Entry], order: Order) -> list[Found]:
     return [Found(entry) for entry in sorted(some, key=_ORDERS[order])]
 
@@ -93,7 +106,7 @@ def named(among: Iterable[Entry], typed: str) -> list[Entry]:
     return sorted(found, key=lambda entry: (not entry.label.casefold().startswith(whole), len(entry.label)))
 
 
-def searched(
+def _searched(
     runtime: Runtime, campaign_id: str, among: Sequence[Entry], query: str, trace: Trace
 ) -> list[Found]:
     """What search finds among these, and what it can't: disabled entries, and titles still being typed."""

@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from lorestone.codex import chats, recalling
+from lorestone.codex import catalogue, chats, recalling, vaults
 from lorestone.codex.runtime import Runtime
 from lorestone.model.chat import TraceRecord, Turn
+from lorestone.model.entry import Frozen
 from lorestone.model.errors import InvalidError
 from lorestone.model.markup import Speakers
 from lorestone.model.results import Recall
 from lorestone.model.scene import Scene, speakers_of
-from lorestone.model.trace import Trace
+from lorestone.model.trace import ToolUse, Trace, Verdict
 from lorestone.model.view import View
 from lorestone.store import activity, traces
 from lorestone.store import chats as stored_chats
@@ -34,6 +35,19 @@ class Account:
     # Titles by id, against the chat's request before. None for its first.
     came: dict[str, str] | None
     went: dict[str, str] | None
+
+
+class LoreUsed(Frozen):
+    """A trace without what was left out, which may be secret."""
+
+    id: str
+    created_at: datetime
+    generation: str
+    entries: list[Verdict]
+    # By entry id, for those that are notes of a vault.
+    note_links: dict[str, str]
+    tools: list[ToolUse]
+    warnings: list[str]
 
 
 def accounts(runtime: Runtime, campaign_id: str, *, chat_id: str | None = None, limit: int) -> list[Account]:
@@ -66,7 +80,27 @@ def accounts(runtime: Runtime, campaign_id: str, *, chat_id: str | None = None, 
     return found
 
 
-def scene_of(runtime: Runtime, record: TraceRecord) -> tuple[Scene, str]:
+def lore_used(runtime: Runtime, record: TraceRecord) -> LoreUsed:
+    trace = record.trace
+    chosen = {entry_id: each for entry_id, each in trace.verdicts.items() if each.chosen}
+    return LoreUsed(
+        **record.model_dump(include={"id", "created_at", "generation"}),
+        entries=list(chosen.values()),
+        note_links=vaults.note_links(runtime, catalogue.among(runtime, record.campaign_id, chosen)),
+        tools=trace.tools,
+        warnings=trace.warnings,
+    )
+
+
+def replay(
+    runtime: Runtime, campaign_id: str, trace_id: str, sides: Sequence[Mapping[str, Any]]
+) -> list[Recall]:
+    """`compare`, on the scene of a past request."""
+    scene, turn_id = _scene_of(runtime, chats.trace(runtime, campaign_id, trace_id))
+    return compare(runtime, campaign_id, scene, sides, turn_id)
+
+
+def _scene_of(runtime: Runtime, record: TraceRecord) -> tuple[Scene, str]:
     """The story up to a past reply, and its last turn."""
     turns = chats.tree(runtime, record.campaign_id, record.chat_id).turns if record.chat_id else []
     by_id = {turn.id: turn for turn in turns}

@@ -1,9 +1,5 @@
 """What the pages' scripts ask for beyond REST. These routes are no part of the API, and may change."""
 
-import asyncio
-import time
-from collections.abc import AsyncIterator
-from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
@@ -12,23 +8,20 @@ from pydantic import Field
 
 from lorestone.codex import (
     catalogue,
-    chats,
     layers,
     linking,
     looking_back,
-    pulse,
     questions,
     scenes,
     shelving,
 )
 from lorestone.codex.catalogue import Found, Narrowing, Order
 from lorestone.model.entry import Frozen, Lore
-from lorestone.model.errors import StorageError
 from lorestone.model.trace import Trace
 from lorestone.server import differences, streams
 from lorestone.server.api.recall import Recalled
 from lorestone.server.cards import Card, Press
-from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
+from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
 
 router = APIRouter(prefix="/app")
 
@@ -58,26 +51,9 @@ class Trial(Frozen):
 
 
 @router.get("/live")
-async def live(request: Request, runtime: TheRuntime) -> StreamingResponse:
+async def live(request: Request, runtime: TheRuntime, grant: TheGrant) -> StreamingResponse:
     """One stream for the whole codex, so that a browser's tabs can share it."""
-
-    async def events() -> AsyncIterator[str]:
-        last, due = None, 0.0
-        yield "retry: 1000\n\n"
-        with streams.controller_events(runtime) as waiting:
-            while not streams.is_stopping(request):
-                with suppress(StorageError):
-                    now = await asyncio.to_thread(pulse.take, runtime)
-                    # Jobs are the whole codex's.
-                    now = now.model_copy(update={"jobs": []}) if request.state.grant.campaigns else now
-                    if now != last or time.monotonic() >= due:
-                        last, due = now, time.monotonic() + streams.QUIET_SECONDS
-                        yield f"event: pulse\ndata: {now.model_dump_json()}\n\n"
-                event = await streams.next_within_a_tick(waiting)
-                if event and request.state.grant.covers(event.campaign_id):
-                    yield f"event: controller\ndata: {event.model_dump_json()}\n\n"
-
-    return streams.event_stream(events())
+    return streams.event_stream(streams.live(request, runtime, grant))
 
 
 @router.get("/entry-schema")
@@ -107,13 +83,8 @@ def cards(
     limit: Annotated[int, Query(ge=0, le=1000)] = 36,
 ) -> Shelf:
     press, trace = Press(runtime, record), Trace(mode="auto")
-    among = list(filter(narrowing.admits, catalogue.binned(runtime, record.id) if deleted else press.entries))
-    if not query.strip():
-        found = catalogue.ordered(among, order)
-    elif deleted:
-        found = catalogue.ordered(catalogue.named(among, query), "book")
-    else:
-        found = catalogue.searched(runtime, record.id, among, query, trace)
+    among = catalogue.binned(runtime, record.id) if deleted else press.entries
+    found = catalogue.browsed(runtime, record.id, filter(narrowing.admits, among), query, order, trace)
     return Shelf(
         cards=press.cards(found[offset : offset + limit]),
         matching=len(found),
@@ -166,10 +137,11 @@ def feed(
 
 @router.post("/c/{campaign}/playground")
 def playground(runtime: TheRuntime, record: TheRecord, trial: Trial) -> list[Recalled]:
-    scene, turn_id = scenes.read_scene(trial.messages, character=trial.character), None
     if trial.trace_id:
-        scene, turn_id = looking_back.scene_of(runtime, chats.trace(runtime, record.id, trial.trace_id))
-    results = looking_back.compare(runtime, record.id, scene, trial.sides, turn_id)
+        results = looking_back.replay(runtime, record.id, trial.trace_id, trial.sides)
+    else:
+        scene = scenes.read_scene(trial.messages, character=trial.character)
+        results = looking_back.compare(runtime, record.id, scene, trial.sides)
     return [Recalled.model_validate(result, from_attributes=True) for result in results]
 
 

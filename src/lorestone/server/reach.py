@@ -38,6 +38,13 @@ def campaign_for(runtime: Runtime, grant: Grant, name: str | None) -> CampaignRe
     raise ForbiddenError(f"This token is for: {', '.join(each.name for each in own) or 'no campaign'}.")
 
 
+def campaign_asked(runtime: Runtime, grant: Grant, name: str, character: str) -> CampaignRecord:
+    """With no name, the character's if the token reaches it, else the token's first."""
+    if not name and grant.covers((own := runtime.campaign_of(character)).id):
+        return own
+    return campaign_for(runtime, grant, name or None)
+
+
 def check_settings(grant: Grant, keys: Iterable[str]) -> None:
     for key in keys if grant.campaigns else ():
         if definition(key).codex_only:

@@ -1,6 +1,7 @@
 """What the server's event streams share."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -8,9 +9,11 @@ from typing import Any
 from fastapi import Request
 from fastapi.responses import StreamingResponse
 
-from lorestone.codex import feed
+from lorestone.codex import feed, pulse
 from lorestone.codex.feed import LiveEvent
 from lorestone.codex.runtime import Runtime
+from lorestone.model.access import Grant
+from lorestone.model.errors import StorageError
 
 STREAM: dict[str, Any] = {
     "response_class": StreamingResponse,
@@ -46,6 +49,24 @@ async def next_within_a_tick(waiting: asyncio.Queue[LiveEvent]) -> LiveEvent | N
 def is_stopping(request: Request) -> bool:
     server = getattr(request.app.state, "server", None)
     return server is not None and server.should_exit
+
+
+async def live(request: Request, runtime: Runtime, grant: Grant) -> AsyncIterator[str]:
+    """The codex's pulse whenever it changes, and the controller's events, as far as the token reaches."""
+    last, due = None, 0.0
+    yield "retry: 1000\n\n"
+    with controller_events(runtime) as waiting:
+        while not is_stopping(request):
+            with suppress(StorageError):
+                now = await asyncio.to_thread(pulse.take, runtime)
+                # Jobs are the whole codex's.
+                now = now.model_copy(update={"jobs": []}) if grant.campaigns else now
+                if now != last or time.monotonic() >= due:
+                    last, due = now, time.monotonic() + QUIET_SECONDS
+                    yield f"event: pulse\ndata: {now.model_dump_json()}\n\n"
+            event = await next_within_a_tick(waiting)
+            if event and grant.covers(event.campaign_id):
+                yield f"event: controller\ndata: {event.model_dump_json()}\n\n"
 
 
 def event_stream(events: AsyncIterator[str]) -> StreamingResponse:
