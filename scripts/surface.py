@@ -19,6 +19,17 @@ from lorestone.server.guard import Access
 from lorestone.tools.registry import TOOLS
 
 LIST = Path(__file__).parents[1] / "tests" / "surface.txt"
+# Members of public types that are there for Lorestone's own packages. docs/library.md names them.
+INTERNAL = (
+    "Book.source",
+    "Grant.covers",
+    "Job.payload",
+    "Recall.timers",
+    "Trace.accept",
+    "Trace.reject",
+    "Trace.timing",
+    "Trace.warn",
+)
 
 
 def _callable(name, function):
@@ -65,7 +76,8 @@ def surface():
     tools = (f"tool {tool.name}({name})" for tool in TOOLS for name in tool.parameters["properties"])
     settings = (f"setting {key}" for key in definitions())
     commands = _commands(typer.main.get_command(build_app()), "lorestone")
-    return {*_python(), *commands, *settings, *tools, *_routes()}
+    python = (line for line in _python() if line.split()[1].partition("(")[0] not in INTERNAL)
+    return {*python, *commands, *settings, *tools, *_routes()}
 
 
 if __name__ == "__main__":

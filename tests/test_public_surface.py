@@ -1,4 +1,6 @@
+import inspect
 import runpy
+import typing
 
 import lorestone
 from tests.support.shared import PROJECT
@@ -7,6 +9,28 @@ from tests.support.story import chat
 
 def test_every_public_name_can_be_had():
     assert [getattr(lorestone, name).__name__ for name in lorestone.__all__] == lorestone.__all__
+
+
+def test_every_type_that_a_public_name_takes_or_gives_is_public():
+    public = {name: getattr(lorestone, name) for name in lorestone.__all__}
+    members = [
+        getattr(member, "fget", member)
+        for thing in public.values()
+        for name, member in vars(thing).items()
+        if name[0] != "_" and (inspect.isfunction(member) or isinstance(member, property))
+    ]
+    hints = [
+        hint
+        for each in (*public.values(), *members)
+        for hint in typing.get_type_hints(each, None, public).values()
+    ]
+    for hint in hints:
+        hints.extend(typing.get_args(hint))
+    ours = {
+        each.__name__ for each in hints if inspect.isclass(each) and each.__module__.startswith("lorestone")
+    }
+    # `Recall.timers` is private.
+    assert ours - public.keys() == {"Timers"}
 
 
 def test_nothing_public_is_gone_and_nothing_new_is_unlisted():

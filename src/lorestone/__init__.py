@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from lorestone.memory.story import Arc, Timeline
     from lorestone.memory.trackers import TrackerStep
     from lorestone.model.access import Grant
-    from lorestone.model.authoring import Conversation, Finding, Remark, WorkReport
+    from lorestone.model.authoring import Cited, Conversation, Finding, Remark, WorkReport
     from lorestone.model.book import Book, Outline, OutlineEntry, OutlineNode, TreeReport
     from lorestone.model.change import Change
     from lorestone.model.connection import Connection, ConnectionTest, Prompt, Usage
@@ -36,11 +36,11 @@ if TYPE_CHECKING:
     )
     from lorestone.model.inbox import Diff, InboxItem, InboxReport, Quote
     from lorestone.model.job import Job
-    from lorestone.model.reports import ExportReport, ImportReport
+    from lorestone.model.reports import ExportReport, ImportConflict, ImportReport, Skipped
     from lorestone.model.results import Block, Hit, Recall
     from lorestone.model.trace import Event, ToolUse, Trace, Verdict, Written
     from lorestone.model.vault import NoteConflict, SyncReport, VaultStatus
-    from lorestone.tools.registry import ToolOffer
+    from lorestone.tools.registry import ToolHints, ToolOffer
 
 __all__ = [
     "Arc",
@@ -52,6 +52,7 @@ __all__ = [
     "Change",
     "ChatState",
     "Checkup",
+    "Cited",
     "Codex",
     "ConflictError",
     "Connection",
@@ -66,6 +67,7 @@ __all__ = [
     "FormatError",
     "Grant",
     "Hit",
+    "ImportConflict",
     "ImportReport",
     "Inbox",
     "InboxItem",
@@ -89,10 +91,12 @@ __all__ = [
     "Remark",
     "Revision",
     "Rules",
+    "Skipped",
     "StorageError",
     "Symptom",
     "SyncReport",
     "Timeline",
+    "ToolHints",
     "ToolOffer",
     "ToolUse",
     "Trace",
@@ -131,6 +135,7 @@ _HOMES = (
     "model.doctor",
     "model.authoring",
     "memory.story",
+    "tools.registry",
     "facade.memory",
     "facade.authoring",
     "facade.librarian",

@@ -41,7 +41,7 @@ def test_a_job_shows_progress_holds_up_no_reply_and_can_be_cancelled(campaign, m
     assert server.post(f"/api/jobs/{job['id']}/cancel").json()["state"] == "cancelled"
     slow.set()
     assert len(server.get(f"{BASE}/scribe/recaps").json()) == 1
-    again = finished(server, server.post(f"{BASE}/scribe", json={"chat": job["payload"]["chat"]}).json())
+    again = finished(server, server.post(f"{BASE}/scribe", json={"chat_id": job["payload"]["chat"]}).json())
     assert (again["result"]["done"], len(model.asked)) == ("Wrote 3 recaps.", 4)
 
 

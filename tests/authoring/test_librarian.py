@@ -70,7 +70,7 @@ def test_a_gap_becomes_an_entry_by_way_of_a_draft_on_its_own_connection(codex, c
     campaign.configure({"librarian.connection": "clever"})
     chat = Played(campaign, "Who owns the pans?")
     queue.note_gap(chat.runtime, chat.view, "salt guild", "Who owns the pans?")
-    talk = campaign.librarian.begin(item=campaign.inbox.items()[0].id)
+    talk = campaign.librarian.begin(item_id=campaign.inbox.items()[0].id)
     talk = ask(calls("write_draft", **GUILD), talk=talk)
     assert ({each.dialect for each in model.asked}, talk.draft.fields) == ({dialect}, GUILD)
     assert "Who owns the pans?" in model.asked[0].system

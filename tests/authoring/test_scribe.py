@@ -112,7 +112,7 @@ def test_a_swipe_takes_back_the_recap_that_told_of_it(campaign):
 
 def test_each_chat_has_its_own_history(campaign):
     for chat in [Played(campaign, *days(start, start + 2)) for start in (0, 10)]:
-        campaign.authoring.scribe(chat=chat.id)
+        campaign.authoring.scribe(chat_id=chat.id)
     assert [each.content for each in campaign.authoring.recaps(chat.id)] == [" ".join(days(10, 12))]
 
 

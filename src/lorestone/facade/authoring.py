@@ -14,7 +14,7 @@ class Authoring:
     """Get it from `Campaign.authoring`. All but recaps goes to the inbox.
 
     Each piece of work is a job. With `wait=False` it is left for a server, and the report has its id.
-    A `chat` is named by its id, and is the latest if left out.
+    With no `chat_id`, the chat is the latest.
     """
 
     def __init__(self, runtime: Runtime, campaign_id: str) -> None:
@@ -22,26 +22,31 @@ class Authoring:
         self._campaign_id = campaign_id
 
     def scribe(
-        self, focus: str = "", *, chat: str | None = None, wait: bool = True, progress: Progress = no_progress
+        self,
+        focus: str = "",
+        *,
+        chat_id: str | None = None,
+        wait: bool = True,
+        progress: Progress = no_progress,
     ) -> WorkReport:
         """Recap all of a chat that has no recap yet; with a focus, its latest messages in any case."""
-        return self._run("scribe", self._chat(chat) | {"focus": focus.strip()}, wait, progress)
+        return self._run("scribe", self._chat(chat_id) | {"focus": focus.strip()}, wait, progress)
 
-    def recaps(self, chat: str | None = None) -> list[Entry]:
+    def recaps(self, chat_id: str | None = None) -> list[Entry]:
         """Of one chat, or with none of all, in the story's order."""
-        chat_id = reading.view_of(self._runtime, self._campaign_id, chat).chat_id if chat else None
-        return recaps.history(self._runtime, self._campaign_id, chat_id)
+        found = reading.view_of(self._runtime, self._campaign_id, chat_id).chat_id if chat_id else None
+        return recaps.history(self._runtime, self._campaign_id, found)
 
-    def story_so_far(self, chat: str | None = None) -> str:
+    def story_so_far(self, chat_id: str | None = None) -> str:
         """What the writer is told of a chat's past, within `scribe.budget`."""
-        view = reading.view_of(self._runtime, self._campaign_id, chat)
+        view = reading.view_of(self._runtime, self._campaign_id, chat_id)
         return recaps.story_so_far(self._runtime, view, self._runtime.settings(self._campaign_id))
 
     def suggest(
-        self, *, chat: str | None = None, wait: bool = True, progress: Progress = no_progress
+        self, *, chat_id: str | None = None, wait: bool = True, progress: Progress = no_progress
     ) -> WorkReport:
         """Propose entries for what the latest messages have and the lore lacks."""
-        return self._run("suggestions", self._chat(chat), wait, progress)
+        return self._run("suggestions", self._chat(chat_id), wait, progress)
 
     def ingest(
         self, path: str | os.PathLike[str], *, wait: bool = True, progress: Progress = no_progress
@@ -84,8 +89,8 @@ class Authoring:
         """Quote the passages of a chapter or a chat log that contradict the lore."""
         return self._run("check", self._file(path), wait, progress)
 
-    def _chat(self, chat: str | None) -> jobs.Payload:
-        return jobs.about_chat(reading.view_of(self._runtime, self._campaign_id, chat))
+    def _chat(self, chat_id: str | None) -> jobs.Payload:
+        return jobs.about_chat(reading.view_of(self._runtime, self._campaign_id, chat_id))
 
     def _file(self, path: str | os.PathLike[str]) -> jobs.Payload:
         return jobs.about_file(self._runtime, self._campaign_id, Source.open(path))

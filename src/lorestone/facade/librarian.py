@@ -16,10 +16,12 @@ class Librarian:
         self._campaign_id = campaign_id
 
     def begin(
-        self, *, item: str | None = None, entry: str | None = None, chat: str | None = None
+        self, *, item_id: str | None = None, entry: str | None = None, chat_id: str | None = None
     ) -> Conversation:
         """A new conversation: about an inbox item, an entry, or nothing yet."""
-        return librarian.begin(self._runtime, self._campaign_id, item_id=item, entry=entry, chat_id=chat)
+        return librarian.begin(
+            self._runtime, self._campaign_id, item_id=item_id, entry=entry, chat_id=chat_id
+        )
 
     def conversations(self) -> list[Conversation]:
         """The latest first."""

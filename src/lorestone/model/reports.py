@@ -12,7 +12,7 @@ class Skipped:
 
 
 @dataclass(frozen=True, slots=True)
-class Conflict:
+class ImportConflict:
     """An entry changed both here and in its file. Ours stays live; the file's is `version` of its history."""
 
     entry_id: str
@@ -37,7 +37,7 @@ class ImportReport:
     # Gone from the file, and so put in the bin.
     removed: int = 0
     skipped: list[Skipped] = field(default_factory=list)
-    conflicts: list[Conflict] = field(default_factory=list)
+    conflicts: list[ImportConflict] = field(default_factory=list)
     # A card's character, now bound to the campaign.
     character: str | None = None
     # A chat log's messages.

@@ -39,7 +39,9 @@ def scribe(
     from lorestone.cli.output import print_json, say
 
     if not (history or story):
-        _run(codex, campaign, as_json, lambda on, bar: on.scribe(focus, chat=chat, wait=wait, progress=bar))
+        _run(
+            codex, campaign, as_json, lambda on, bar: on.scribe(focus, chat_id=chat, wait=wait, progress=bar)
+        )
         return
     with lorestone.open(codex) as opened:
         authoring = opened.campaign(campaign).authoring
@@ -65,7 +67,7 @@ def suggest(
     as_json: JsonOption = False,
 ) -> None:
     """Propose entries for what a chat's latest messages have and the lore lacks."""
-    _run(codex, campaign, as_json, lambda on, bar: on.suggest(chat=chat, wait=wait, progress=bar))
+    _run(codex, campaign, as_json, lambda on, bar: on.suggest(chat_id=chat, wait=wait, progress=bar))
 
 
 def ingest(

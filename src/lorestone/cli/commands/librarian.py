@@ -42,7 +42,7 @@ def ask(
     if conversation and (item or entry or chat):
         raise InvalidError("--item, --entry and --chat start a conversation. Leave them out with --in.")
     with _librarian(codex, campaign) as librarian:
-        talk_id = conversation or librarian.begin(item=item, entry=entry, chat=chat).id
+        talk_id = conversation or librarian.begin(item_id=item, entry=entry, chat_id=chat).id
         try:
             talk = librarian.say(talk_id, message)
         except LorestoneError:

@@ -20,7 +20,7 @@ from lorestone.model.book import Book, CampaignRecord
 from lorestone.model.entry import Entry, fields_of
 from lorestone.model.errors import ConflictError, InvalidError, UnavailableError
 from lorestone.model.portable import PortableBook, PortableCampaign, PortableEntry, travels
-from lorestone.model.reports import Conflict, ImportReport
+from lorestone.model.reports import ImportConflict, ImportReport
 from lorestone.model.settings import Settings
 from lorestone.model.view import View, check_writable
 from lorestone.store import books, campaigns, entries, nodes, settings, tables, transplants, vectors
@@ -184,7 +184,9 @@ class _Merger:
             Origin(note=f"kept over {self.report.file}"),
         )
         if outcome.clashing:
-            self.report.conflicts.append(Conflict(kept.id, kept.label, [*outcome.clashing], filed.version))
+            self.report.conflicts.append(
+                ImportConflict(kept.id, kept.label, [*outcome.clashing], filed.version)
+            )
             self.report.warnings.append(
                 f"{kept.label} was changed both here and in the file ({', '.join(outcome.clashing)}). "
                 f"Yours stays. `lorestone restore {kept.id} --version {filed.version}` takes the file's."

@@ -13,7 +13,7 @@ from lorestone.formats.dialect import Dialect
 from lorestone.formats.document import Folder, Item
 from lorestone.model.entry import Entry, Lore, fields_of, nest
 from lorestone.model.errors import NotFoundError
-from lorestone.model.reports import Conflict, ImportReport, Skipped
+from lorestone.model.reports import ImportConflict, ImportReport, Skipped
 from lorestone.model.view import check_writable
 from lorestone.store import books, entries, nodes
 from lorestone.store.entries import Origin
@@ -140,7 +140,7 @@ class EntryImport:
         filed = self._revise(entry, outcome.taken | outcome.clashing)
         kept = entries.revise(self.connection, filed, ours, Origin(note=f"kept over {self.report.file}"))
         names = [name.rpartition(".")[2].replace("node_id", "folder") for name in ours]
-        self.report.conflicts.append(Conflict(kept.id, kept.label, names, filed.version))
+        self.report.conflicts.append(ImportConflict(kept.id, kept.label, names, filed.version))
         argument = self._argument(kept)
         self.report.warnings.append(
             f"{kept.label} was changed both here and in the file ({', '.join(names)}). Yours stays. "

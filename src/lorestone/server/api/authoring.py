@@ -22,7 +22,7 @@ FileName = Annotated[str, Query(min_length=1, max_length=255, description="The f
 
 
 class OfChat(Frozen):
-    chat: str | None = Field(None, description="A chat's id. Default: the latest.")
+    chat_id: str | None = Field(None, description="Default: the latest chat.")
 
 
 class RecapOrder(OfChat):
@@ -68,20 +68,20 @@ class PanelChat(Frozen):
 def write_recap(runtime: TheRuntime, record: TheRecord, order: RecapOrder | None = None) -> Job:
     """Recap all of a chat that has no recap yet; with a focus, its latest messages in any case."""
     order = order or RecapOrder()
-    about = jobs.about_chat(reading.view_of(runtime, record.id, order.chat))
+    about = jobs.about_chat(reading.view_of(runtime, record.id, order.chat_id))
     return jobs.start(runtime, "scribe", about | {"focus": order.focus.strip()})
 
 
 @router.get("/scribe/recaps")
-def list_recaps(campaign: TheCampaign, chat: str | None = None) -> list[Entry]:
+def list_recaps(campaign: TheCampaign, chat_id: str | None = None) -> list[Entry]:
     """Of one chat, or of all, in the story's order."""
-    return campaign.authoring.recaps(chat)
+    return campaign.authoring.recaps(chat_id)
 
 
 @router.get("/scribe/story")
-def get_story_so_far(campaign: TheCampaign, chat: str | None = None) -> StorySoFar:
+def get_story_so_far(campaign: TheCampaign, chat_id: str | None = None) -> StorySoFar:
     """What the writer is told of a chat's past. Default: the latest chat."""
-    return StorySoFar(text=campaign.authoring.story_so_far(chat))
+    return StorySoFar(text=campaign.authoring.story_so_far(chat_id))
 
 
 @router.post("/scribe/chat")
@@ -96,7 +96,7 @@ def chat_with_scribe(runtime: TheRuntime, record: TheRecord, chat: PanelChat) ->
 @router.post("/suggestions", status_code=202)
 def suggest_entries(runtime: TheRuntime, record: TheRecord, order: OfChat | None = None) -> Job:
     """Propose entries for what the latest messages have and the lore lacks. It needs no model."""
-    view = reading.view_of(runtime, record.id, order.chat if order else None)
+    view = reading.view_of(runtime, record.id, order.chat_id if order else None)
     return jobs.start(runtime, "suggestions", jobs.about_chat(view))
 
 

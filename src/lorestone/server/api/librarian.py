@@ -14,9 +14,11 @@ router = APIRouter(prefix="/campaigns/{campaign}/librarian", tags=["librarian"])
 
 
 class NewConversation(Frozen):
-    item: str | None = Field(None, description="The id of the inbox item that it is about.")
+    item_id: str | None = Field(None, description="The inbox item that it is about.")
     entry: str | None = Field(None, description="An entry to revise, by title or id.")
-    chat: str | None = Field(None, description="The chat that it reads. Default: the item's, or the latest.")
+    chat_id: str | None = Field(
+        None, description="The chat that it reads. Default: the item's, or the latest."
+    )
 
 
 class Saying(Frozen):

@@ -157,7 +157,7 @@ function drawItem(item, changes) {
         ),
     button("Edit", edit),
     button("Take it to the librarian", async () =>
-      go(addressOf("librarian", { talk: (await post(`${REST}/librarian`, { item: item.id })).id })),
+      go(addressOf("librarian", { talk: (await post(`${REST}/librarian`, { item_id: item.id })).id })),
     ),
     button(
       "Reject",

@@ -94,7 +94,7 @@ export async function askForPass(place) {
     "Start",
     ({ pass, chat, book, entry, file, model }) => {
       const route = `${REST}/${pass}`;
-      if (PASSES[pass].takes === "chat") return post(route, { chat });
+      if (PASSES[pass].takes === "chat") return post(route, { chat_id: chat });
       if (PASSES[pass].takes === "book")
         return post(route, {
           book: book || null,

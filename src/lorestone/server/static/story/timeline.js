@@ -18,7 +18,7 @@ export async function timeline(page, chat) {
       "It may be empty. The scribe's model recaps what has no recap yet.",
     );
     const job = await ask("Write a recap", focus, "Write", (values) =>
-      post(`${REST}/scribe`, { chat: chat.id, ...values }),
+      post(`${REST}/scribe`, { chat_id: chat.id, ...values }),
     );
     if (job) await reportOn(job, progress);
   };
@@ -27,7 +27,7 @@ export async function timeline(page, chat) {
   const load = async () => {
     const [story, told] = await Promise.all([
       get(`${REST}/story`),
-      chat ? get(`${REST}/scribe/story`, { chat: chat.id }) : { text: "" },
+      chat ? get(`${REST}/scribe/story`, { chat_id: chat.id }) : { text: "" },
     ]);
     const shown = story.recaps.filter(
       (/** @type {any} */ entry) => !entry.recap?.chat_id || entry.recap.chat_id === chat?.id,
