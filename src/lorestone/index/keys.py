@@ -8,6 +8,7 @@ from lorestone.index.phrases import PhraseFinder
 from lorestone.index.spelling import Spelling
 from lorestone.model.entry import Entry
 from lorestone.model.markup import has_macro
+from lorestone.model.settings.recall import KeywordSettings
 
 
 @dataclass(slots=True)
@@ -24,26 +25,28 @@ class KeyIndex:
         self.spelling = spelling
         # Entries with a key that has to be tried by itself: a regex, or one with a macro in it.
         self.irregular: set[int] = set()
+        # Entries whose own rules may let a key match within a word.
+        self._loose: set[int] = set()
         self._finder = PhraseFinder()
         self._owners: dict[str, list[int]] = {}
         self._held: dict[int, tuple[list[str], list[str]]] = {}
 
     def update(self, changed: Mapping[int, Entry | None]) -> None:
         for slot, entry in changed.items():
-            primary, secondary = self._held.pop(slot, ([], []))
-            self._finder.remove(primary + secondary)
-            for key in primary:
-                self._owners[key].remove(slot)
-            self.irregular.discard(slot)
-            if entry is None or not (entry.keys or entry.aliases):
+            if slot in self._held:
+                self._forget(slot)
+            if entry is None or not (keys := entry.keys + entry.aliases):
                 continue
-            keys = entry.keys + entry.aliases
-            primary, secondary = self._held[slot] = self._plain(keys), self._plain(entry.rules.secondary_keys)
+            primary = self._plain(keys)
+            secondary = self._plain(entry.rules.secondary_keys) if entry.rules.secondary_keys else []
+            self._held[slot] = primary, secondary
             self._finder.add(primary + secondary)
             for key in primary:
                 self._owners.setdefault(key, []).append(slot)
             if len(primary) < len(keys) and not all(map(is_plain, filter(None, keys))):
                 self.irregular.add(slot)
+            if entry.rules.whole_words is False or entry.rules.case_sensitive:
+                self._loose.add(slot)
 
     def read(self, text: str) -> Reading:
         reading, folded = Reading(text), self.spelling.folded(text)
@@ -61,8 +64,23 @@ class KeyIndex:
             for slot in self._owners.get(key, ())
         }
 
+    def possible(self, reading: Reading, settings: KeywordSettings) -> set[int]:
+        """Every entry whose keys might pass in the text. The rest needn't be tried."""
+        if settings.case_sensitive or not settings.whole_words:
+            return self.owners(reading) | self.irregular
+        within = self.owners(reading) & self._loose if self._loose else ()
+        return self.owners(reading, alone=True).union(within, self.irregular)
+
+    def _forget(self, slot: int) -> None:
+        primary, secondary = self._held.pop(slot)
+        self._finder.remove(primary + secondary)
+        for key in primary:
+            self._owners[key].remove(slot)
+        self.irregular.discard(slot)
+        self._loose.discard(slot)
+
     def _plain(self, keys: Iterable[str]) -> list[str]:
-        folded = (self.spelling.folded(key.strip()) for key in keys if is_plain(key))
+        folded = map(self.spelling.folded, map(str.strip, filter(is_plain, keys)))
         return list(dict.fromkeys(filter(None, folded)))
 
 

@@ -96,7 +96,7 @@ class Mentions:
                     found[slot] = Mention(form, name, sureness)
         texts = [context.keys.read(text)]
         by_key: dict[str, list[int]] = {}
-        for slot in context.keys.owners(texts[0]) | context.keys.irregular:
+        for slot in context.keys.possible(texts[0], context.settings.keywords):
             if key := self._matcher.first_key(context.index[slot], texts):
                 by_key.setdefault(key, []).append(slot)
         for key, slots in by_key.items():

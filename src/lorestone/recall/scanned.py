@@ -32,20 +32,23 @@ class ScannedText:
 
     def possible(self, depth: int) -> set[int]:
         """Every entry whose keys might pass. The rest needn't be tried."""
-        keys, index = self._context.keys, self._context.index
+        index = self._context.index
         deepest = max([depth, *(index[slot].rules.scan_depth or 0 for slot in self._context.traits.own_scan)])
-        slots = keys.owners(self._chat_to(deepest)) | keys.irregular | self._in_buffer
+        slots = self._possible_in(self._chat_to(deepest)) | self._in_buffer
         if self._context.traits.own_scan:
-            slots = slots.union(*(keys.owners(self._card_text(name)) for name in self._context.scene.card))
+            slots = slots.union(*map(self._possible_in, map(self._card_text, self._context.scene.card)))
         return slots
 
     def add_to_buffer(self, contents: Iterable[str]) -> None:
         if text := "\n".join(contents):
             piece = self._context.keys.read(f"\n{_MARK}{text}")
-            self._in_buffer |= self._context.keys.owners(piece)
+            self._in_buffer |= self._possible_in(piece)
             self.buffer.text += piece.text
             for total, counts in ((self.buffer.anywhere, piece.anywhere), (self.buffer.alone, piece.alone)):
                 total.update({key: total.get(key, 0) + count for key, count in counts.items()})
+
+    def _possible_in(self, text: Reading) -> set[int]:
+        return self._context.keys.possible(text, self._context.settings.keywords)
 
     def _chat_to(self, depth: int) -> Reading:
         messages = self._context.scene.messages

@@ -19,6 +19,7 @@ from lorestone.store.drafts import replacing_file
 BUSY_SECONDS = 30
 # The counter leaps to the next multiple of this for a change that it can't describe.
 _ERA = 2**32
+COUNTER = "SELECT value FROM counter"
 
 as_json = partial(json.dumps, ensure_ascii=False)
 
@@ -72,7 +73,7 @@ class Database(ABC):
             failures = self._engine.dialect.loaded_dbapi.Error, SQLAlchemyError
             with suppress(*failures), closing(self._engine.raw_connection()) as raw:
                 cursor = raw.cursor()
-                cursor.execute("SELECT value FROM counter")
+                cursor.execute(COUNTER)
                 return int(cursor.fetchall()[0][0])
         with self._connect() as connection:
             return last_change(connection)

@@ -1,6 +1,7 @@
 """A codex in one file."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from lorestone.model.errors import StorageError
-from lorestone.store.database import BUSY_SECONDS, Database, as_json
+from lorestone.store.database import BUSY_SECONDS, COUNTER, Database, as_json
 
 # By the start of SQLite's name for the error.
 _CURES = {
@@ -33,10 +34,27 @@ class SqliteDatabase(Database):
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StorageError(f"The folder for {path} can't be made: {error.strerror}.") from None
+        self._watcher: sqlite3.Connection | None = None
+        self._watching = threading.Lock()
         super().__init__(_engine_for(path), "BEGIN", "BEGIN IMMEDIATE")
         # A backup has no write-ahead log until it is opened, and one that is read-only does without.
         with suppress(StorageError), self._connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+    def close(self) -> None:
+        super().close()
+        with self._watching:
+            if self._watcher:
+                self._watcher.close()
+
+    def last_change(self) -> int:
+        # Taking a connection from the pool costs more than the question. This one never waits for a lock.
+        with self._watching, suppress(sqlite3.Error):
+            if self._watcher is None and not self._closed:
+                self._watcher = sqlite3.connect(self.location, timeout=0, check_same_thread=False)
+            if self._watcher:
+                return int(self._watcher.execute(COUNTER).fetchall()[0][0])
+        return super().last_change()
 
     def copy_to(self, target: Path) -> None:
         with self._connect() as connection:
