@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from lorestone.codex.head_start import keep_lexicon
 from lorestone.codex.runtime import Runtime
 from lorestone.index.embedders import Embedder, load_embedder
 from lorestone.index.embedders.shelf import Shelf
@@ -53,7 +54,21 @@ def make_vectors(runtime: Runtime, campaign_id: str, progress: Progress = no_pro
     """Returns when the campaign's entries can be recalled by meaning, with any warnings."""
     with runtime.database.read() as connection:
         every = entries.visible(connection, View(campaign_id))
-    return embed_entries(runtime, every, progress)
+    warnings = embed_entries(runtime, every, progress)
+    keep_lexicon(runtime, campaign_id, len(every))
+    return warnings
+
+
+def make_ready(runtime: Runtime, campaign_id: str, progress: Progress) -> None:
+    """`make_vectors` for a command that goes on to recall, and meets any fault there."""
+    with suppress(UnavailableError):
+        model = _load_beside_the_index(runtime, campaign_id, progress)
+        with runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index:
+            lacking, size = bool(model and _stored_vectors(index, model).missing), len(index)
+        if lacking:
+            make_vectors(runtime, campaign_id, progress)
+        else:
+            keep_lexicon(runtime, campaign_id, size)
 
 
 def embed_entries(runtime: Runtime, some: Sequence[Entry], progress: Progress = no_progress) -> list[str]:
@@ -110,7 +125,7 @@ def start_background(runtime: Runtime) -> None:
 
     def run(payload: dict[str, Any], progress: Progress) -> None:
         if payload["campaign"] == runtime.campaign().id:
-            warm_index(runtime, payload["campaign"])
+            _warm_index(runtime, payload["campaign"])
         if failure := fetch_model(runtime, progress):
             raise UnavailableError(failure)
         for warning in make_vectors(runtime, payload["campaign"], progress):
@@ -135,9 +150,7 @@ def ready_embedder(runtime: Runtime, campaign_id: str, texts: Sequence[str], tra
         if runtime.jobs.running:
             model = _load_aside(settings, _PATIENCE_SECONDS)
         elif (model := _EMBEDDERS.loaded(settings)) is None:
-            # Both take a moment, and the model leaves the interpreter free.
-            threading.Thread(target=warm_index, args=(runtime, campaign_id), daemon=True).start()
-            model = embedder(settings)
+            model = _load_beside_the_index(runtime, campaign_id)
     except UnavailableError as error:
         trace.warn(_going_on_by_words(error))
         return None
@@ -153,13 +166,23 @@ def ready_embedder(runtime: Runtime, campaign_id: str, texts: Sequence[str], tra
     return model
 
 
-def warm_index(runtime: Runtime, campaign_id: str) -> None:
+def _load_beside_the_index(
+    runtime: Runtime, campaign_id: str, progress: Progress = no_progress
+) -> Embedder | None:
+    """Both take a moment, and the model leaves the interpreter free."""
+    threading.Thread(target=_warm_index, args=(runtime, campaign_id), daemon=True).start()
+    return embedder(runtime.settings().embedder, progress)
+
+
+def _warm_index(runtime: Runtime, campaign_id: str) -> None:
     """Build what a campaign's first recall would otherwise wait for. That recall meets any fault itself."""
     with (
         suppress(LorestoneError),
         runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index,
     ):
         Context(index, Scene([]), runtime.settings(campaign_id), Trace(mode="auto")).build_parts()
+        if model := _EMBEDDERS.loaded(runtime.settings().embedder):
+            _stored_vectors(index, model)
 
 
 def give_up(runtime: Runtime, error: UnavailableError, trace: Trace) -> None:
@@ -175,10 +198,7 @@ def ready_meaning(runtime: Runtime, index: Index, model: Embedder | None, trace:
 
 def _ready_vectors(runtime: Runtime, index: Index, model: Embedder, trace: Trace) -> VectorIndex:
     """The index's vectors. Any made here stay in memory: recall stores nothing."""
-    key = VectorIndex, model.name
-    index.drop_parts(VectorIndex, but=key)
-    held = index.part(key, lambda: VectorIndex(model.name))
-    held.load_stored(index.database, index.change)
+    held = _stored_vectors(index, model)
     # An endpoint is given minutes for a batch of entries, which no reply should wait for.
     if (
         runtime.jobs.running
@@ -190,6 +210,14 @@ def _ready_vectors(runtime: Runtime, index: Index, model: Embedder, trace: Trace
     elif held.missing:
         names = list(held.missing)
         held.fill(zip(names, model.entries([index[held.missing[name][0]] for name in names]), strict=True))
+    return held
+
+
+def _stored_vectors(index: Index, model: Embedder) -> VectorIndex:
+    key = VectorIndex, model.name
+    index.drop_parts(VectorIndex, but=key)
+    held = index.part(key, lambda: VectorIndex(model.name))
+    held.load_stored(index.database, index.change)
     return held
 
 

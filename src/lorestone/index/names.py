@@ -1,17 +1,19 @@
 """The looser ways that people name an entry: its title, an inflection, one part of a name, a misspelling."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from lorestone.index.analyser import Analyser
 from lorestone.index.arrays import Scores, grown
 from lorestone.index.keys import is_plain
+from lorestone.index.packing import Packed, pack_texts, unpack_texts
 from lorestone.index.phrases import PhraseFinder
 from lorestone.index.pieces import is_date_or_number
 from lorestone.index.spelling import fold
@@ -43,10 +45,14 @@ class _Name(NamedTuple):
     is_title: bool
 
 
-@dataclass(frozen=True, slots=True)
-class _Held:
-    stems: list[str]
+class _Names(NamedTuple):
+    """One entry's."""
+
+    # By its stems: each name, and whether it is the title.
+    forms: dict[str, tuple[str, bool]]
     parts: list[str]
+    # The length in words, and the terms, of the shortest.
+    shortest: list[tuple[int, list[int]]]
 
 
 class NameIndex:
@@ -57,7 +63,7 @@ class NameIndex:
         self._by_stems: dict[str, list[_Name]] = {}
         self._by_part: dict[str, list[int]] = {}
         self._parts_by_initial: dict[str, set[str]] = {}
-        self._held: dict[int, _Held] = {}
+        self._named: dict[int, Entry] = {}
         self._name_terms = np.zeros((0, _FAME_NAMES, _FAME_TERMS), np.int32)
         self._shares: Scores = np.zeros((0, _FAME_NAMES), np.float32)
         # Whether it can be named in one word, as what people often speak of can.
@@ -65,21 +71,54 @@ class NameIndex:
         self._fame: Scores | None = None
 
     def update(self, changed: Mapping[int, Entry | None]) -> None:
-        self._name_terms = grown(self._name_terms, max(changed) + 1)
-        self._shares = grown(self._shares, max(changed) + 1)
-        self.short = grown(self.short, max(changed) + 1)
+        self._make_room(max(changed, default=0) + 1)
         self._fame = None
-        for slot in changed.keys() & self._held.keys():
+        for slot in changed.keys() & self._named.keys():
             self._forget(slot)
-        learnt = {
-            slot: names for slot, entry in changed.items() if entry and (names := self._learn(slot, entry))
-        }
+        shortest = {}
+        for slot, entry in changed.items():
+            if entry and (names := self._read(entry)).forms:
+                self._named[slot], shortest[slot] = entry, names.shortest
+                forms = [(form, _Name(slot, *name)) for form, name in names.forms.items()]
+                self._file(forms, [(part, slot) for part in names.parts])
         self._shares[list(changed)] = self.short[list(changed)] = 0
-        if learnt:
-            lengths = np.array([[length for length, _ in names] for names in learnt.values()])
-            self.short[list(learnt)] = lengths[:, 0] == 1
-            self._shares[list(learnt)] = np.where(lengths == 1, 1, _TOGETHER)
-            self._name_terms[list(learnt)] = [[terms for _, terms in names] for names in learnt.values()]
+        if shortest:
+            lengths = np.array([[length for length, _ in names] for names in shortest.values()])
+            self.short[list(shortest)] = lengths[:, 0] == 1
+            self._shares[list(shortest)] = np.where(lengths == 1, 1, _TOGETHER)
+            self._name_terms[list(shortest)] = [[terms for _, terms in names] for names in shortest.values()]
+
+    def packed(self, numbers: NDArray[np.integer]) -> Packed:
+        """`numbers` gives each term the one that it is packed under."""
+        names = [name for each in self._by_stems.values() for name in each]
+        return {
+            "forms": pack_texts([form for form, each in self._by_stems.items() for _ in each]),
+            "names": pack_texts([name.text for name in names]),
+            "name_slots": np.array([name.slot for name in names], np.int32),
+            "titles": np.array([name.is_title for name in names], np.bool_),
+            "parts": pack_texts([part for part, slots in self._by_part.items() for _ in slots]),
+            "part_slots": np.array([slot for slots in self._by_part.values() for slot in slots], np.int32),
+            "name_terms": numbers[self._name_terms].astype(np.int32) if names else self._name_terms,
+            "shares": self._shares,
+            "short": self.short,
+        }
+
+    def restore(self, packed: Packed, moved: NDArray[np.int32], entries: Mapping[int, Entry]) -> None:
+        """`moved` gives each packed slot's present one, or -1."""
+        self._make_room(max(entries, default=0) + 1)
+        kept = np.flatnonzero(moved >= 0)
+        for array, name in (
+            (self._name_terms, "name_terms"),
+            (self._shares, "shares"),
+            (self.short, "short"),
+        ):
+            array[moved[kept]] = packed[name][kept]
+        slots, part_slots = moved[packed["name_slots"]], moved[packed["part_slots"]]
+        self._named = {slot: entries[slot] for slot in slots[slots >= 0].tolist()}
+        names = map(_Name, slots.tolist(), unpack_texts(packed["names"]), packed["titles"].tolist())
+        forms = zip(unpack_texts(packed["forms"]), names, strict=True)
+        parts = zip(unpack_texts(packed["parts"]), part_slots.tolist(), strict=True)
+        self._file(compress(forms, (slots >= 0).tolist()), compress(parts, (part_slots >= 0).tolist()))
 
     def find(self, text: str) -> Iterator[Naming]:
         words = self._analyser.words(text)
@@ -108,7 +147,7 @@ class NameIndex:
         """About how many other entries mention each one."""
         if self._fame is None or len(self._fame) != size:
             self._fame = np.zeros(size, np.float32)
-            if self._held:
+            if self._named:
                 holders = self._words.holders(self._name_terms[:size].transpose(2, 1, 0).copy())
                 self._fame[:] = (np.maximum(holders.min(0) - 1, 0) * self._shares[:size].T).max(0)
         return self._fame
@@ -135,14 +174,13 @@ class NameIndex:
     def _spelling(self, name: str) -> list[str]:
         return [word for word, _ in self._analyser.words(name)]
 
-    def _learn(self, slot: int, entry: Entry) -> list[tuple[int, list[int]]]:
-        """Gives the length in words, and the terms, of its shortest names."""
+    def _read(self, entry: Entry) -> _Names:
         names = {key.strip(): False for key in (*entry.keys, *entry.aliases) if is_plain(key)}
         title = entry.title.strip()
         if title and len(title.split()) <= _LONGEST_TITLE and not is_date_or_number(title):
             names.setdefault(title, True)
-        held, loose = _Held([], []), []
-        terms: list[tuple[int, list[int]]] = []
+        forms: dict[str, tuple[str, bool]] = {}
+        loose, terms = [], []
         for text, is_title in names.items():
             own = self._analyser.terms(text)
             # Symbols or a set case make a key exact: `#oath` is not "oath".
@@ -150,32 +188,38 @@ class NameIndex:
                 continue
             loose.append(text)
             stems = _spaced([stem for _, stem in self._analyser.words(text)])
-            if stems not in held.stems:
+            if stems not in forms:
                 terms.append((len(text.split()), (own * _FAME_TERMS)[:_FAME_TERMS]))
             # A stemmer may take a name's own last letters for an ending: паром gives пар, but парома паром.
             for form in (stems,) if text.isascii() else (stems, _spaced(self._spelling(text))):
-                if form not in held.stems:
-                    held.stems.append(form)
-                    self._by_stems.setdefault(form, []).append(_Name(slot, text, is_title))
-        if terms:
-            held.parts.extend(dict.fromkeys(self.proper_words(" ".join(loose))))
-            self._held[slot] = held
-            self._finder.add(held.stems)
-            for part in held.parts:
-                self._by_part.setdefault(part, []).append(slot)
-                self._parts_by_initial.setdefault(part[0], set()).add(part)
-        return (sorted(terms) * _FAME_NAMES)[:_FAME_NAMES]
+                forms.setdefault(form, (text, is_title))
+        parts = list(dict.fromkeys(self.proper_words(" ".join(loose))))
+        return _Names(forms, parts, (sorted(terms) * _FAME_NAMES)[:_FAME_NAMES])
+
+    def _file(self, forms: Iterable[tuple[str, _Name]], parts: Iterable[tuple[str, int]]) -> None:
+        phrases = []
+        for form, name in forms:
+            self._by_stems.setdefault(form, []).append(name)
+            phrases.append(form)
+        self._finder.add(phrases)
+        for part, slot in parts:
+            self._by_part.setdefault(part, []).append(slot)
+            self._parts_by_initial.setdefault(part[0], set()).add(part)
 
     def _forget(self, slot: int) -> None:
-        held = self._held.pop(slot)
-        self._finder.remove(held.stems)
-        for stems in held.stems:
-            self._by_stems[stems] = [name for name in self._by_stems[stems] if name.slot != slot]
-        for part in held.parts:
+        forms, parts, _ = self._read(self._named.pop(slot))
+        self._finder.remove(forms)
+        for form in forms:
+            self._by_stems[form] = [name for name in self._by_stems[form] if name.slot != slot]
+        for part in parts:
             self._by_part[part].remove(slot)
             if not self._by_part[part]:
                 del self._by_part[part]
                 self._parts_by_initial[part[0]].discard(part)
+
+    def _make_room(self, size: int) -> None:
+        self._name_terms, self._shares = grown(self._name_terms, size), grown(self._shares, size)
+        self.short = grown(self.short, size)
 
 
 def _spaced(words: list[str]) -> str:

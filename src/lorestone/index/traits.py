@@ -8,6 +8,16 @@ from lorestone.model.entry import NO_RULES, Entry
 from lorestone.model.markup import has_macro, split_decorators
 
 _TAG = re.compile(r"<.+>|\[.+\]|\{.+\}")
+_BRACKET = re.compile(r"[<\[{]")
+# Rules that give an entry no trait, whatever their values.
+_IDLE_RULES = {
+    "priority",
+    "selective",
+    "exclude_recursion",
+    "prevent_recursion",
+    "whole_words",
+    "case_sensitive",
+}
 
 
 def why_a_switch(entry: Entry) -> str | None:
@@ -29,6 +39,15 @@ def why_a_switch(entry: Entry) -> str | None:
         "a decorator": split_decorators(entry.content)[0],
     }
     return next((sign for sign, present in signs.items() if present), None)
+
+
+def _is_ordinary(entry: Entry) -> bool:
+    """A quick look, which spares most of a large book the tests for each trait."""
+    return (
+        (entry.rules is NO_RULES or entry.rules.model_fields_set <= _IDLE_RULES)
+        and not (entry.tracked or entry.revealed_by or entry.content.startswith("@@"))
+        and not _BRACKET.search("".join((entry.title, *entry.keys)))
+    )
 
 
 class Traits:
@@ -57,9 +76,10 @@ class Traits:
         self._titles: dict[int, str] = {}
 
     def update(self, changed: Mapping[int, Entry | None]) -> None:
+        unusual = {slot: entry for slot, entry in changed.items() if entry and not _is_ordinary(entry)}
         for members, test in self._tests:
             members.difference_update(changed)
-            members.update(slot for slot, entry in changed.items() if entry and test(entry))
+            members.update(slot for slot, entry in unusual.items() if test(entry))
         for slot, entry in changed.items():
             if slot in self._titles:
                 self._by_title[self._titles.pop(slot)].remove(slot)

@@ -62,7 +62,8 @@ class VectorIndex:
             wanted = digest(entry) if entry else None
             if wanted == self._digests.get(slot):
                 continue
-            self._forget(slot)
+            if slot in self._digests:
+                self._forget(slot)
             if wanted:
                 self._digests[slot] = wanted
                 self.missing.setdefault(wanted, []).append(slot)
@@ -143,7 +144,7 @@ class VectorIndex:
         return [*rows, *range(first, self._used)]
 
     def _forget(self, slot: int) -> None:
-        name = self._digests.pop(slot, "")
+        name = self._digests.pop(slot)
         if slot in self.missing.get(name, ()):
             self.missing[name].remove(slot)
             if not self.missing[name]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lorestone.index.analyser import Analyser
 from lorestone.index.arrays import SMALL_BOOK, Mask, Scores, grown
+from lorestone.index.packing import Packed
 from lorestone.model.entry import Entry
 
 _SATURATION = 1.2
@@ -55,6 +56,24 @@ class WordIndex:
         self._outdated = list({*self._outdated, *changed})
         if merging:
             self._merge()
+
+    def packed(self) -> Packed:
+        if self._outdated:
+            self._merge()
+        holders = self.holders(np.arange(len(self._analyser.vocabulary)))
+        return {"holders": holders, "slots": self._slots, "counts": self._counts, "lengths": self._lengths}
+
+    def restore(
+        self, packed: Packed, moved: NDArray[np.int32], entries: Mapping[int, Entry], unread: Collection[int]
+    ) -> None:
+        """`moved` gives each packed slot's present one, or -1. The `unread` entries are not in the pack."""
+        self._entries = dict(entries)
+        self._lengths = grown(self._lengths, max(entries, default=0) + 1)
+        self._lengths[moved[moved >= 0]] = packed["lengths"][: len(moved)][moved >= 0]
+        self._starts = np.concatenate([[0], np.cumsum(packed["holders"])])
+        self._slots, self._counts = moved[packed["slots"]], packed["counts"]
+        self._outdated = list(unread)
+        self._merge()
 
     def holders(self, terms: NDArray[np.integer]) -> NDArray[np.int32]:
         """How many entries have each term."""
@@ -111,7 +130,7 @@ class WordIndex:
             self._waiting.setdefault(term, {})[slot] = gain
 
     def _merge(self) -> None:
-        current = ~np.isin(self._slots, self._outdated)
+        current = ~np.isin(self._slots, [-1, *self._outdated])
         old_terms = np.arange(len(self._starts) - 1, dtype=np.int32).repeat(np.diff(self._starts))
         parts = [(old_terms[current], self._slots[current], self._counts[current])]
         remaining = iter(sorted(self._outdated))

@@ -207,6 +207,18 @@ vectors = Table(
     Column("changed", BigInteger, nullable=False, index=True),
 )
 
+# Only a head start for the index: whatever it lacks or has wrong is read from the entries.
+lexicons = Table(
+    "lexicons",
+    metadata,
+    _owned_by("campaign_id", "campaigns.id", primary_key=True),
+    Column("maker", Text, nullable=False),
+    # How many entries it has, and the counter when it was made.
+    Column("entries", Integer, nullable=False),
+    Column("changed", BigInteger, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
 jobs = Table(
     "jobs",
     metadata,

@@ -33,7 +33,7 @@ def search(
     with closing(Runtime(codex)) as runtime, output.progress_bars() as progress:
         record = runtime.campaign(campaign)
         settings = runtime.settings(record.id).overlaid({} if rerank is None else {"search.rerank": rerank})
-        embedding.make_vectors(runtime, record.id, progress)
+        embedding.make_ready(runtime, record.id, progress)
         hits = searching.search(
             runtime, View(record.id), text, settings, limit=limit, trace=trace, progress=progress
         )
