@@ -4,6 +4,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from lorestone.formats import limits
 from lorestone.formats.source import Source
@@ -19,6 +20,7 @@ _DAMAGE = (
     OverflowError,
     LookupError,
 )
+_NAMED_IN_UTF8 = 0x800
 
 
 class DamagedError(Exception):
@@ -28,27 +30,53 @@ class DamagedError(Exception):
 def archived_names(source: Source) -> list[str]:
     try:
         with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-            return archive.namelist()
+            return list(map(_name_of, archive.infolist()))
     except _DAMAGE:
         return []
+
+
+def misspelt_names(source: Source) -> list[str]:
+    """Those that Windows wrote in its own code page, which an archive doesn't name."""
+    with suppress(*_DAMAGE), zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+        return [_name_of(each) for each in archive.infolist() if _spelt(each) is None]
+    return []
 
 
 def unpacked(source: Source, wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
     """In the order of their names."""
     try:
         with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-            members = [each for each in archive.infolist() if wanted(each.filename)]
+            members = [each for each in archive.infolist() if wanted(_name_of(each))]
             limits.check_count(source.name, len(members))
             limits.check_size(source.name, sum(each.file_size for each in members), unpacked=True)
-            for member in sorted(members, key=lambda each: each.filename):
+            for member in sorted(members, key=_name_of):
                 # Only these two are unpacked within a bound.
                 if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                     raise DamagedError
                 with archive.open(member) as file:
-                    yield member.filename, file.read(member.file_size)
+                    yield _name_of(member), file.read(member.file_size)
     except _DAMAGE:
         raise DamagedError from None
 
 
 def unpacked_one(source: Source, name: str) -> bytes:
     return dict(unpacked(source, name.__eq__)).get(name, b"")
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """PowerShell parts folders with backslashes, and `tar` starts each name with `./`."""
+    parts = (_spelt(member) or member.filename).replace("\\", "/").split("/")
+    return "/".join([part for part in parts[:-1] if part not in ("", ".")] + parts[-1:])
+
+
+def _spelt(member: zipfile.ZipInfo) -> str | None:
+    if member.flag_bits & _NAMED_IN_UTF8:
+        return member.filename
+    # macOS writes UTF-8 without saying so, and Python then reads it as code page 437.
+    try:
+        return member.filename.encode("cp437").decode()
+    except UnicodeEncodeError:
+        # Python has found its spelling in an extra field.
+        return member.filename
+    except UnicodeDecodeError:
+        return None

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from lorestone.formats import limits, outgoing
-from lorestone.formats.archives import DamagedError, archived_names, unpacked
+from lorestone.formats.archives import DamagedError, archived_names, misspelt_names, unpacked
 from lorestone.formats.dialect import Dialect
 from lorestone.formats.document import Bundle, Document, FileBook, Item
 from lorestone.formats.obsidian import files, writing
@@ -23,6 +23,7 @@ from lorestone.model.entry import Entry, Lore
 from lorestone.model.errors import FormatError
 from lorestone.model.reports import Skipped
 from lorestone.model.settings.books import VaultSettings
+from lorestone.model.text import listed
 
 # It spells nothing itself: an entry keeps its whole note, to be written back with the least change.
 DIALECT = Dialect("obsidian", [])
@@ -133,7 +134,7 @@ def _losses(bundle: Bundle) -> list[str]:
 
 
 def _texts(source: Source, book: FileBook) -> Iterator[tuple[str, str]]:
-    for path, data in _in_folder(source, book) if source.is_folder else _in_zip(source):
+    for path, data in _in_folder(source, book) if source.is_folder else _in_zip(source, book):
         try:
             yield path, files.note_text(data)
         except ValueError as error:
@@ -155,9 +156,14 @@ def _in_folder(source: Source, book: FileBook) -> Iterator[tuple[str, bytes]]:
     ]
 
 
-def _in_zip(source: Source) -> Iterator[tuple[str, bytes]]:
+def _in_zip(source: Source, book: FileBook) -> Iterator[tuple[str, bytes]]:
+    if doubtful := list(filter(files.is_read, misspelt_names(source))):
+        book.warnings.append(
+            f"it doesn't say how its names are encoded, so these may be misspelt: {listed(doubtful)}. "
+            "If they are, unpack it and import the folder."
+        )
     try:
-        yield from ((name.lstrip("/"), data) for name, data in unpacked(source, files.is_read))
+        yield from unpacked(source, files.is_read)
     except DamagedError:
         raise FormatError(
             f"{source.name} is a damaged or encrypted ZIP. Unpack it, and name the folder."

@@ -23,10 +23,11 @@ export function treeWork(bookId, progress) {
   const undo = async () => tell((await post(`${route}/undo`)).done);
   /** @param {any} report */
   const told = async (report) => {
-    report.warnings.forEach(warn);
     const job = report.job_id && (await seeThrough(report.job_id, progress));
+    const { done, warnings } = job?.result ?? report;
+    warnings.forEach(warn);
     if (job?.state === "cancelled") tell("Stopped. Asked again, it goes on from where it was.");
-    else tell(job ? "The model has finished." : report.done, { label: "Undo", work: undo });
+    else tell(done, { label: "Undo", work: undo });
     return report;
   };
   /** @param {string} label @param {string} path @param {unknown} body */
