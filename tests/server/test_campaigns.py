@@ -1,3 +1,5 @@
+import pytest
+
 import lorestone
 
 API = "/api/campaigns"
@@ -56,3 +58,14 @@ def test_an_upload_that_is_no_codex_replaces_nothing(server, campaign):
         refused = server.put("/api/backup", content=content)
         assert (refused.status_code, refused.json()["error"]["message"][:10]) == (400, "The upload")
     assert server.get(f"{API}/ashvale/entries").json()["total"] == 1
+
+
+def test_a_campaign_that_was_deleted_meanwhile_says_so(server, campaign):
+    server.delete("/api/campaigns/ashvale")
+    writes = [
+        lambda: campaign.record("Old Marrow", "Keeps the ferry."),
+        lambda: campaign.memory.add_tracker("Purse", [{"name": "crowns"}]),
+    ]
+    for write in writes:
+        with pytest.raises(lorestone.NotFoundError, match="The campaign has been deleted"):
+            write()

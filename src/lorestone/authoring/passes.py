@@ -7,7 +7,7 @@ from lorestone.authoring.counsel import Counsel
 from lorestone.codex.runtime import Runtime
 from lorestone.inbox import queue
 from lorestone.model.authoring import Finding, WorkReport
-from lorestone.model.book import Book, pick_book
+from lorestone.model.book import Book, own_book_of, pick_book
 from lorestone.model.connection import Feature
 from lorestone.model.entry import Entry
 from lorestone.model.inbox import Proposal
@@ -60,7 +60,7 @@ class Pass:
     def target(self, named: str, *, prefer_vault: bool = False) -> Book:
         """The book for new entries. Raises if it is missing or read-only."""
         attached = self.books()
-        own = next(each.own_book_id for each in self.runtime.campaigns() if each.id == self.view.campaign_id)
+        own = own_book_of(self.runtime.campaigns(), self.view.campaign_id)
         followed = [
             book.id
             for book in attached

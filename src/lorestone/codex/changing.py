@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from lorestone.codex import embedding, vaults
 from lorestone.codex.runtime import Runtime
 from lorestone.codex.trees import upkeep
-from lorestone.model.book import pick_book
+from lorestone.model.book import own_book_of, pick_book
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry, Lore, flatten, nest
 from lorestone.model.errors import InvalidError, describe_invalid
@@ -56,7 +56,7 @@ def add(
         raise InvalidError(f"{fields.get('title')} can't be recorded. {describe_invalid(error)}.") from None
     if not (lore.title.strip() or lore.content.strip()):
         raise InvalidError("An entry needs a title or some content.")
-    own = next(each.own_book_id for each in campaigns.every(connection) if each.id == view.campaign_id)
+    own = own_book_of(campaigns.every(connection), view.campaign_id)
     target = pick_book(books.of_campaign(connection, view.campaign_id), book or own)
     check_writable(target)
     return entries.add(connection, target.id, [lore], origin)[0]

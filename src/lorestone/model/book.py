@@ -106,3 +106,11 @@ def pick_book(among: Sequence[Book], id_or_name: str) -> Book:
         names = ", ".join(book.name for book in among) or "none"
         raise NotFoundError(f"There is no book named {id_or_name} here. There are: {names}.")
     return found[0]
+
+
+def own_book_of(among: Sequence[CampaignRecord], campaign_id: str) -> str:
+    """Its id."""
+    for campaign in among:
+        if campaign.id == campaign_id:
+            return campaign.own_book_id
+    raise NotFoundError("The campaign has been deleted.")

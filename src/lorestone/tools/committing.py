@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from lorestone.codex import changing
 from lorestone.inbox import queue
-from lorestone.model.book import Book, pick_book
+from lorestone.model.book import Book, own_book_of, pick_book
 from lorestone.model.change import Change
-from lorestone.model.errors import NotFoundError
 from lorestone.model.inbox import Proposal
 from lorestone.model.settings.memory import Write
 from lorestone.model.trace import Written
@@ -34,9 +33,7 @@ def book_for(desk: Desk, name: str = "") -> Book:
     """By name or id. With none, the campaign's own."""
     campaign_id = desk.view.campaign_id
     attached = desk.runtime.books(campaign_id)
-    own = next((each.own_book_id for each in desk.runtime.campaigns() if each.id == campaign_id), None)
-    if own is None:
-        raise NotFoundError("The campaign has been deleted.")
+    own = own_book_of(desk.runtime.campaigns(), campaign_id)
     book = pick_book([each for each in attached if each.enabled or each.id == own], name.strip() or own)
     check_writable(book)
     return book

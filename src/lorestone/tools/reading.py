@@ -1,11 +1,11 @@
 """The tools that look things up."""
 
-import re
 from typing import Annotated
 
 from pydantic import Field
 
 from lorestone.codex import searching
+from lorestone.formats.obsidian.inline import link_targets
 from lorestone.inbox import queue
 from lorestone.model.entry import Entry
 from lorestone.model.errors import ForbiddenError, InvalidError
@@ -19,7 +19,6 @@ _FLOOR = 0.02
 # By meaning something is always nearest. A best hit under this is no answer, and its query is a gap.
 _ANSWER = 0.1
 _MOST_QUERIES, _MOST_LINKED, _PAGE = 20, 6, 40
-_WIKILINK = re.compile(r"\[\[([^\]|#]+)")
 
 
 @tool(read_only=True)
@@ -117,6 +116,6 @@ def _linked(entries: list[Entry], every: list[Entry]) -> list[Entry]:
     titles = {
         title.strip().casefold()
         for entry in entries
-        for title in (*entry.links, *_WIKILINK.findall(entry.content))
+        for title in (*entry.links, *link_targets(entry.content))
     }
     return [entry for entry in every if entry.title.casefold() in titles][:_MOST_LINKED] if titles else []
