@@ -136,3 +136,10 @@ def test_rest_edits_and_undoes(server, campaign, tree):
     for _ in range(9):
         call("POST", "/undo")
     assert call("GET", "") == before
+
+
+def test_undoing_an_edit_that_changed_nothing_takes_back_no_earlier_one(tree):
+    tree.create("Ships")
+    done = tree.flag("Ships", constant=True).done
+    assert (done, tree.undo().done) == ("Changed 0 entries under Ships.", f"Undone: {done}")
+    assert tree.undo().done == "Undone: Created Ships."

@@ -75,9 +75,8 @@ class Edit:
             self.revised.append(after)
 
     def finish(self, done: str, node_id: str | None = None, warnings: Iterable[str] = ()) -> TreeReport:
-        """Make it the edit that `undo` takes back."""
-        if any(self._before.values()):
-            trees.push_edit(self.connection, self.book.id, self._before | {"done": done})
+        """Make it the edit that `undo` takes back, even an empty one: else an earlier one would go."""
+        trees.push_edit(self.connection, self.book.id, self._before | {"done": done})
         return TreeReport(done=done, node_id=node_id, warnings=list(warnings))
 
     def _note(self, node_ids: Iterable[str]) -> None:
