@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from lorestone.model.errors import InvalidError
+
 
 def agrees(question: str) -> bool:
     """The answer is read from standard input. With none to be had, it is no."""
@@ -12,3 +14,11 @@ def agrees(question: str) -> bool:
     except typer.Abort:
         print(file=sys.stderr)
         return False
+
+
+def read_key() -> str:
+    """Never an argument, which would stay in the shell's history."""
+    key = (typer.prompt("Key", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()).strip()
+    if not (key and key.isascii() and key.isprintable()):
+        raise InvalidError("A key is one line of plain ASCII, and none was given. Nothing was saved.")
+    return str(key)

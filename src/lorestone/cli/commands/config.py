@@ -1,7 +1,6 @@
 """`lorestone config` and `lorestone key`."""
 
 import json
-import sys
 from typing import Annotated, Any
 
 import typer
@@ -74,8 +73,8 @@ def key(
     forget: Annotated[bool, typer.Option("--forget", help="Remove it.")] = False,
 ) -> None:
     """Put a key in the private file, from a prompt or standard input. With no name, list the names."""
+    from lorestone.cli.asking import read_key
     from lorestone.cli.output import say
-    from lorestone.model.errors import InvalidError
     from lorestone.store import keyfile
 
     if name is None:
@@ -84,11 +83,7 @@ def key(
         keyfile.set_key(name, None)
         say(f"The key {name} is forgotten.")
     else:
-        # Never an argument, which would stay in the shell's history.
-        secret = (typer.prompt("Key", hide_input=True) if sys.stdin.isatty() else sys.stdin.read()).strip()
-        if not (secret and secret.isascii() and secret.isprintable()):
-            raise InvalidError("A key is one line of plain ASCII. Nothing was saved.")
-        keyfile.set_key(name, secret)
+        keyfile.set_key(name, read_key())
         say(f"The key {name} is saved in {keyfile.key_path()}.")
 
 

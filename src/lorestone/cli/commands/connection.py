@@ -1,6 +1,5 @@
 """`lorestone connection`."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -35,10 +34,11 @@ def add(
 ) -> None:
     """Add a connection. The first is every feature's default."""
     import lorestone
+    from lorestone.cli.asking import read_key
     from lorestone.cli.output import print_json, say
 
     with lorestone.open(codex) as opened:
-        key = _read_key() if ask_key else None
+        key = read_key() if ask_key else None
         added = opened.connect(name, provider=provider, url=url, model=model, key=key, borrow=borrow)
     if as_json:
         print_json(added)
@@ -118,13 +118,3 @@ def usage(
         heading = ["feature", *(name.replace("_", " ") for name, _ in used["controller"])]
         rows = ([feature, *(f"{count:,}" for _, count in counts)] for feature, counts in used.items())
         print_table([heading, *rows])
-
-
-def _read_key() -> str:
-    """Never an argument, which would stay in the shell's history."""
-    from lorestone.model.errors import InvalidError
-
-    key = typer.prompt("Key", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()
-    if not key.strip():
-        raise InvalidError("No key was given. Leave out --ask-key for a server that needs none.")
-    return str(key)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
+from lorestone.model.text import counted
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -111,7 +112,7 @@ def _print(report: "ImportReport") -> None:
     if report.character:
         parts.append(f"the character {report.character}")
     if report.messages:
-        parts.append(f"a chat of {report.messages} message{'s' * (report.messages > 1)}")
+        parts.append(f"a chat of {counted(report.messages, 'message')}")
     ending = " Dry run: nothing was changed." if report.dry_run else ""
     say(f"{report.file} ({report.format}) → {report.campaign}: {'; '.join(parts) or '0 added'}.{ending}")
     for warning in report.warnings[:_WARNINGS_SHOWN]:
