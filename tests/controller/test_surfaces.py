@@ -116,7 +116,7 @@ def test_events_stream_while_the_model_is_still_thinking(connected, server, mode
 def test_half_an_emoji_is_no_obstacle(connected, server):
     content = json.dumps({"messages": [{"role": "user", "content": "Marrow \ud83d"}]})
     sent = {"content": content, "headers": {"Content-Type": "application/json"}}
-    assert "- User: Marrow ?" in server.post(f"{API}/controller/preview", **sent).json()["question"]
+    assert "- User: Marrow \ufffd" in server.post(f"{API}/controller/preview", **sent).json()["question"]
     assert MIRE in server.post(f"{API}/recall", **sent).json()["text"]
 
 
