@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import lorestone
+from tests.tree.harbour import layout
 
 LIFE = (
     "Marrow keeps the ferry. He lost an eye at the siege of Vesk. He owes the toll-master forty crowns. " * 2
@@ -70,6 +71,28 @@ def test_browsing_goes_step_by_step_or_by_outline(use):
     assert "Ferrymen" in use("browse_lore", outline=True).result
     assert "forty crowns" in use("browse_lore", category="ferrymen").result
     assert "At the top are:" in use("browse_lore", category="Ships").result
+
+
+@pytest.mark.parametrize("maker", ["person", "model"])
+@pytest.mark.parametrize("category", ["People/River/Ferrymen/Old", "river/Ferrymen/Old"])
+def test_a_new_category_goes_under_as_much_of_its_path_as_is_there(use, campaign, maker, category):
+    tree = campaign.tree()
+    if maker == "person":
+        tree.create("People")
+        tree.create("River", parent="People")
+    else:
+        use("reorganize_lore", entries=["The ferry"], category="People/River")
+    use("reorganize_lore", entries=["Old Marrow"], category=category)
+    assert layout(tree)["People/River/Ferrymen/Old"] == {"Old Marrow"}
+    assert [node.label for node in tree.outline().nodes] == ["People"]
+
+
+def test_an_entry_answers_to_its_title_without_the_prefix_if_no_other_does(use, campaign):
+    for title in ("NPC: Tib", "[Place] Vesk", "Battle: Vesk", "Song: The ferry"):
+        campaign.record(title, "Known to all.")
+    assert use("forget_lore", entry="tib").result == "Forgot NPC: Tib."
+    assert use("forget_lore", entry="The ferry").result == "Forgot The ferry."
+    assert "2 entries answer to Vesk" in use("forget_lore", entry="Vesk").result
 
 
 def test_a_record_is_filed_and_a_near_duplicate_is_saved_with_a_warning(use, campaign):

@@ -1,10 +1,13 @@
 """Where in a book's tree a model's entry goes."""
 
+from sqlalchemy import Connection
+
 from lorestone.codex.runtime import Runtime
 from lorestone.model.book import Book, Node
 from lorestone.model.errors import InvalidError
 from lorestone.model.view import check_writable
 from lorestone.store import nodes
+from lorestone.store.tables import new_id
 
 _DEEPEST, _LONGEST_LABEL = 6, 80
 
@@ -19,7 +22,7 @@ def node_for(runtime: Runtime, book: Book, category: str) -> str:
     check_writable(book)
     with runtime.database.write() as connection:
         tree = nodes.of_book(connection, book.id)
-        found = _at(tree, path) or nodes.ensure_paths(connection, book.id, [path])[path]
+        found = _at(tree, path) or _made(connection, book, tree, path)
         if found.retired:
             nodes.save(connection, found.model_copy(update={"retired": False}))
         return found.id
@@ -31,6 +34,22 @@ def default_node(runtime: Runtime, book: Book, kind: str) -> str | None:
         built = any(not node.folder for node in nodes.of_book(connection, book.id))
     label = " ".join(kind.replace("/", " ").split()).strip(". ")[:_LONGEST_LABEL].capitalize()
     return None if built else node_for(runtime, book, label or "Memories")
+
+
+def _made(connection: Connection, book: Book, tree: list[Node], path: tuple[str, ...]) -> Node:
+    """The rest of the path, under as much of it as is there."""
+    depth = next((depth for depth in range(len(path) - 1, 0, -1) if _at(tree, path[:depth])), 0)
+    above = _at(tree, path[:depth]) if depth else None
+    if above is None or above.folder:
+        folder = (*(above.folder if above else ()), *path[depth:])
+        return nodes.ensure_paths(connection, book.id, [folder])[folder]
+    # A node that was built stands for no folder, so nor does one under it.
+    for label in path[depth:]:
+        above = Node(
+            id=new_id(), book_id=book.id, parent_id=above.id, label=label, position=len(tree), made_by="model"
+        )
+        nodes.add(connection, [above])
+    return above
 
 
 def _at(tree: list[Node], path: tuple[str, ...]) -> Node | None:

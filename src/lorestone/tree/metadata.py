@@ -107,10 +107,12 @@ def _prefixes(leaf: Leaf) -> Sequence[str]:
     return [found[1] or found[2]] if found and not is_date_or_number(found[0]) else []
 
 
-def without_prefix(title: str, labels: Collection[str]) -> str:
-    """Under `NPC`, `NPC: Marrow` is only `Marrow`."""
+def without_prefix(title: str, labels: Collection[str] | None = None) -> str:
+    """Under `NPC`, `NPC: Marrow` is only `Marrow`. With no labels, any prefix goes."""
     found = _PREFIX.match(title)
-    return title[found.end() - 1 :] if found and (found[1] or found[2]).casefold() in labels else title
+    if found and (labels is None or (found[1] or found[2]).casefold() in labels):
+        return title[found.end() - 1 :]
+    return title
 
 
 def _tags(leaf: Leaf) -> Sequence[str]:
