@@ -111,10 +111,22 @@ def test_suggestions_are_due_every_ten_messages(campaign):
 
 def test_an_accepted_entry_goes_to_the_chosen_folder_of_a_vault(campaign, tmp_path):
     campaign.add_vault(root := put(tmp_path / "Harbour", {"Tide.md": TIDE}), writable=True)
-    campaign.configure({"suggestions.book": "Harbour", "suggestions.folder": "../New"})
+    campaign.configure({"suggestions.folder": "../New"})
     Played(campaign, *STORY)
     campaign.inbox.accept(campaign.authoring.suggest().findings[1].item_id)
     assert "it rains on Gull Quay" in (root / "New" / "Gull Quay.md").read_text()
+
+
+@pytest.mark.parametrize(("book", "notes"), [("", ["Gull.md"]), ("ashvale memories", [])])
+def test_the_librarians_entry_goes_to_a_writable_vault_unless_a_book_is_named(
+    campaign, tmp_path, book, notes
+):
+    campaign.add_vault(root := put(tmp_path / "Harbour", {"Tide.md": TIDE}), writable=True)
+    campaign.configure({"suggestions.book": book})
+    talk = campaign.librarian.begin()
+    campaign.librarian.edit(talk.id, title="Gull", content="Steals chips.")
+    campaign.librarian.save(talk.id)
+    assert [each.name for each in root.glob("G*.md")] == notes
 
 
 def drafting(asked):

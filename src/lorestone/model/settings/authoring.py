@@ -48,7 +48,7 @@ class SuggestionSettings(FeatureSettings):
     similarity: float = Field(0.85, gt=0, le=1)
     """A draft this near in meaning to an entry is taken to be that entry, and is left out."""
     book: str = ""
-    """Where accepted entries go. Empty is the campaign's own book."""
+    """Where accepted entries go. Empty is the campaign's first writable vault, else its own book."""
     folder: str = ""
     """Their folder, if that book is a vault."""
 
