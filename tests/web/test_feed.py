@@ -79,6 +79,9 @@ def test_a_controller_is_watched_while_it_chooses(visitor, codex, campaign, mode
         may_answer.set()
         said.result()
     expect(latest(tab).locator("header .badge")).to_have_text(["two-stage", "controller, 1 call"])
+    latest(tab).get_by_text("Events").click()
+    press(tab, "Manifest 1")
+    expect(latest(tab).locator(".thread > li .badge")).to_have_text(["manifest"])
     expect(tab.get_by_text("Choosing lore")).to_be_hidden()
 
 

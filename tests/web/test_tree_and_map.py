@@ -3,6 +3,7 @@ import threading
 
 from playwright.sync_api import expect
 
+from tests.tree.harbour import walk
 from tests.web.visitor import dialog, expect_notice, press, serious_findings
 
 
@@ -21,11 +22,18 @@ def test_an_entry_is_dragged_to_unassigned_and_the_move_is_undone(visitor, campa
     row(tab, "Things").locator(".twist").click()
     row(tab, "Twice pie").drag_to(row(tab, "Unassigned"))
     expect(row(tab, "Unassigned").locator("small")).to_have_text("1")
+    categories = len(list(walk(campaign.tree("Harkwell").outline().nodes)))
+    expect(tab.get_by_label("Chosen")).to_contain_text(f"44 entries · {categories} categories · 1 unassigned")
     assert held(campaign, "Unassigned") == ["Twice pie"]
     press(tab.locator("#notices"), "Undo")
     expect(row(tab, "Unassigned").locator("small")).to_have_text("0")
     row(tab, "Things").drag_to(row(tab, "Places"))
     expect(row(tab, "Places").locator("small")).to_have_text("16")
+    press(tab, "Expand all")
+    expect(tab.locator(".line[data-type=entry]")).to_have_count(44)
+    press(tab, "Collapse all")
+    expect(tab.locator(".line[data-type=entry]")).to_have_count(0)
+    expect(row(tab, "Places")).to_be_visible()
 
 
 def test_the_keyboard_walks_the_tree_moves_an_entry_and_edits_it(visitor, campaign):

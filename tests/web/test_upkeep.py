@@ -13,7 +13,7 @@ from tests.support.server import serving
 from tests.web.visitor import Visitor, card, choose_file, dialog, expect_notice, press, serious_findings
 
 
-def test_a_book_is_edited_switched_off_detached_and_attached(visitor, campaign):
+def test_a_book_is_edited_switched_off_detached_and_attached(visitor, codex, campaign):
     tab = visitor.open("books")
     press(card(tab, "Harkwell"), "Edit")
     dialog(tab).get_by_label("Name").fill("The town")
@@ -31,6 +31,14 @@ def test_a_book_is_edited_switched_off_detached_and_attached(visitor, campaign):
         "read-only",
         False,
     )
+    press(town, "Attach to all")
+    expect(town).to_contain_text("every campaign")
+    later = codex.campaign("later", create=True)
+    assert len(later.entries()) == 44
+    press(town, "Detach from all")
+    press(dialog(tab), "Detach")
+    expect(town).not_to_contain_text("every campaign")
+    assert (later.entries(), campaign.entries()) == ([], [])
 
 
 def test_a_vault_is_followed_synced_and_let_go(visitor, campaign, tmp_path):
@@ -48,6 +56,12 @@ def test_a_vault_is_followed_synced_and_let_go(visitor, campaign, tmp_path):
     press(vault, "Test")
     expect_notice(tab, "Harbour answers, with 2 notes.")
     assert serious_findings(tab, "vault") == []
+    moved = folder.rename(tmp_path / "Moved")
+    press(vault, "Reconnect")
+    dialog(tab).get_by_label("Folder or address").fill(str(moved))
+    press(dialog(tab), "Reconnect")
+    expect(vault.locator(".light.on")).to_have_text(str(moved))
+    expect(vault.get_by_role("link", name="2 entries")).to_be_visible()
     press(vault, "Stop following")
     press(dialog(tab), "Stop following")
     expect(vault.locator(".vault")).to_have_count(0)
@@ -101,6 +115,9 @@ def test_a_connection_is_added_tested_counted_and_removed(visitor, codex, campai
     campaign.recall([{"role": "user", "content": "The gorge."}], mode="two-stage")
     tab.reload()
     expect(tab.locator("tbody td")).to_have_text(["Controller", "1", "0", "0", "100", "0", "10"])
+    press(tab, "Reset the counts")
+    press(dialog(tab), "Reset")
+    expect(tab.get_by_text("No model has been asked yet.")).to_be_visible()
     press(tab, "Remove")
     press(dialog(tab), "Remove")
     expect(tab.get_by_text("No connection yet")).to_be_visible()

@@ -99,8 +99,11 @@ def sync(vault: _Some = None, codex: CodexOption = None, as_json: JsonOption = F
 def test(vault: _Some = None, codex: CodexOption = None) -> None:
     """Check that vaults can be reached."""
     from lorestone.cli.output import say
+    from lorestone.model.text import counted
 
-    _with_each(vault, codex, lambda each: say(f"{each.name} can be reached, and has {each.test()} notes."))
+    _with_each(
+        vault, codex, lambda each: say(f"{each.name} can be reached, and has {counted(each.test(), 'note')}.")
+    )
 
 
 def conflicts(vault: _Some = None, codex: CodexOption = None, as_json: JsonOption = False) -> None:

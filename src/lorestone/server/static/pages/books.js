@@ -5,7 +5,7 @@ import { fill, fillKeyed, h } from "../core/dom.js";
 import { addressOf, APP, campaign, REST } from "../core/start.js";
 import { entries, hueOf } from "../core/words.js";
 import { badge, button, field, fileButton, input, select, textarea, toggle } from "../parts/controls.js";
-import { ask } from "../parts/dialogs.js";
+import { ask, confirmed } from "../parts/dialogs.js";
 import { importFiles } from "../parts/importing.js";
 import { addVault, vaultPart } from "../parts/vaults.js";
 
@@ -73,6 +73,12 @@ function drawBook(book) {
       "Save",
       (values) => patch(route, values),
     );
+  const detachFromAll = async () =>
+    (await confirmed(
+      `Detach ${book.name} from every campaign?`,
+      "Also from those that had it before it was attached to all. It stays in the codex.",
+      "Detach",
+    )) && remove(`${route}/campaigns`);
   const elsewhere = book.campaigns.filter((/** @type {string} */ name) => name !== campaign.name);
   return h(
     "article.panel.book",
@@ -107,7 +113,7 @@ function drawBook(book) {
           : button("Attach", () => put(here), { class: "primary" })),
       !own &&
         (book.everywhere
-          ? button("Detach from all", () => remove(`${route}/campaigns`))
+          ? button("Detach from all", detachFromAll)
           : button("Attach to all", () => put(`${route}/campaigns`))),
     ),
   );

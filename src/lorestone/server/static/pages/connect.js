@@ -21,6 +21,7 @@ import {
 import { MODES, needsModel } from "../parts/modes.js";
 import { presets } from "../parts/presets.js";
 import { tell, warn } from "../shell/notices.js";
+import { hasAgent } from "../shell/webmcp.js";
 
 const BASE = `${location.origin}${start.prefix}/c/${encodeURIComponent(campaign.name)}`;
 const ADDRESS = `${BASE}/v1`;
@@ -62,6 +63,12 @@ const CLIENTS = {
   "An MCP agent": () => [
     h("p", "Add a server of the kind streamable HTTP. It needs no provider here."),
     copyable(`${BASE}/mcp`, "the address"),
+    hasAgent
+      ? h("p", "This browser has WebMCP, so its own agent is offered the same tools while a page of Lorestone is open.")
+      : [
+          h("p", "An agent in the browser needs only WebMCP, which this browser lacks. Start Chrome with this flag."),
+          copyable("--enable-features=WebMCP", "the flag"),
+        ],
   ],
 };
 

@@ -5,7 +5,7 @@ import { fill, fillKeyed, h } from "../core/dom.js";
 import { on } from "../core/live.js";
 import { go } from "../core/router.js";
 import { addressOf, APP, campaign, REST } from "../core/start.js";
-import { count, duration, figure, shortened } from "../core/words.js";
+import { count, duration, figure, shortened, spoken } from "../core/words.js";
 import { badge, button, chips, empty, folded, linkButton, select, when } from "../parts/controls.js";
 import { entryPicker } from "../parts/entry-picker.js";
 import { promptOf, rawOf } from "../parts/exchange.js";
@@ -177,17 +177,25 @@ function threadOf(trace) {
     ],
   ];
   const present = kinds.filter(([, lines]) => lines.length);
+  /** @type {typeof kinds} */
+  const steps = [...Map.groupBy(trace.events, (/** @type {any} */ event) => event.kind)].map(([kind, events]) => [
+    spoken(kind),
+    events.map(eventLines),
+  ]);
+  const offered = [...present, ...steps];
   const thread = h("ol.thread");
   const show = (/** @type {string} */ only) =>
     fill(
       thread,
-      present.filter(([kind]) => !only || kind === only).map(([, lines]) => lines.map((line) => h("li", line))),
+      (only ? offered.filter(([kind]) => kind === only) : present).map(([, lines]) =>
+        lines.map((line) => h("li", line)),
+      ),
     );
   show("");
   return [
     chips(
       "Kind of event",
-      [["", "All"], ...present.map(([kind, lines]) => [kind, `${kind} ${lines.length}`])],
+      [["", "All"], ...offered.map(([kind, lines]) => [kind, `${kind} ${lines.length}`])],
       "",
       show,
     ),

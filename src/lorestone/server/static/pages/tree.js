@@ -4,7 +4,7 @@ import { get } from "../core/api.js";
 import { fill, fillKeyed, h, release } from "../core/dom.js";
 import { go, mayDiscard } from "../core/router.js";
 import { addressOf, APP, REST } from "../core/start.js";
-import { entries } from "../core/words.js";
+import { count, entries, figure } from "../core/words.js";
 import {
   attempt,
   badge,
@@ -89,6 +89,11 @@ export default async function tree(page) {
           oninput: (/** @type {any} */ event) => view.filter(event.target.value),
         }),
         view.element,
+        h(
+          "div.row.tight",
+          button("Expand all", () => view.foldAll(true), { class: "small" }),
+          button("Collapse all", () => view.foldAll(false), { class: "small" }),
+        ),
         work && h("small", "Drag a row onto a category, or press ", h("kbd", "m"), " on it."),
       ),
       h("section.panel", { "aria-label": "Chosen" }, crumbs, title, body),
@@ -130,6 +135,7 @@ export default async function tree(page) {
     const looks = {
       id: row.id,
       size: row.size,
+      census: row.type === "book" && census(row),
       label: row.label,
       summary: row.node?.summary,
       stale: row.node?.stale,
@@ -143,6 +149,18 @@ export default async function tree(page) {
     );
   });
 }
+
+/** @param {Row} row @returns {number} */
+const categoriesUnder = (row) =>
+  row.children.reduce((sum, child) => sum + (child.type === "node" ? 1 + categoriesUnder(child) : 0), 0);
+
+/** @param {Row} book Its last child is Unassigned. */
+const census = (book) =>
+  [
+    entries(book.size ?? 0),
+    count(categoriesUnder(book), "category", "categories"),
+    `${figure(book.children.at(-1)?.size ?? 0)} unassigned`,
+  ].join(" · ");
 
 /** @param {Row} row @param {any} book @param {Work} [work] */
 function overview(row, book, work) {
@@ -159,11 +177,8 @@ function overview(row, book, work) {
       : "It has no categories yet. Build them, or make your own.";
   return [
     book.description && h("p.prose", { dir: "auto" }, book.description),
-    h(
-      "p.muted",
-      `${entries(row.size ?? 0)}. `,
-      work ? advice : "The book is read-only, so you can browse it but not change it.",
-    ),
+    h("p", census(row)),
+    h("p.muted", work ? advice : "The book is read-only, so you can browse it but not change it."),
     work &&
       h(
         "div.row",

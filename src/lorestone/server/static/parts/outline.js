@@ -165,6 +165,15 @@ export function outlineView({ choose, move, askWhere }) {
       Object.assign(state, { root: path[0], chosen });
       draw();
     },
+    /** @param {boolean} opened The book's own row stays open. */
+    foldAll(opened) {
+      /** @param {Row} row */
+      const openUnder = (row) => row.children.length > 0 && (open.add(row.id), row.children.forEach(openUnder));
+      open.clear();
+      open.add("book");
+      if (opened && state.root) openUnder(state.root);
+      draw();
+    },
     /** @param {string} text */
     filter(text) {
       state.filter = text.trim().toLowerCase();
