@@ -2,22 +2,25 @@
 
 /**
  * @import { InterceptorContextDTO as Context, LlmMessageDTO as Message } from "lumiverse-spindle-types"
- * @typedef {typeof DEFAULTS} Settings
+ * @typedef {typeof DEFAULTS & {campaigns: Record<string, string>}} Settings Its `campaigns` are by character's id.
+ * @typedef {{userId: string, characterId: string | null}} Company
+ * @typedef {{type: string, characterId: string | null, settings?: object, campaign?: string, bookId?: string}} Order
  * @typedef {{position: string, text: string, depth: number, role: Message["role"]}} Block
  * @typedef {{id: string, answer: string, blocks: Block[], rewrites: Record<number, string>}} Briefed
  */
 
-const DEFAULTS = { enabled: true, address: "http://127.0.0.1:7373", token: "", campaign: "", silenceBooks: false };
+const DEFAULTS = { enabled: true, address: "http://127.0.0.1:7373", token: "", silenceBooks: false };
 const SETTINGS = "settings.json";
 const NOTE_DEPTH = 4;
+const PAGE = 100;
 
-/** @type {Map<string, {id: string, userId: string}>} By chat: the reply that is being written, and whose it is. */
+/** @type {Map<string, Company & {id: string}>} By chat: the reply that is being written, and whose it is. */
 const underWay = new Map();
 /** @type {Set<string | undefined>} The users whose last call failed, and who have been told. */
 const cutOff = new Set();
 
 spindle.registerInterceptor(async (messages, context) => {
-  const { userId, chatId } = context;
+  const { userId, chatId, characterId } = context;
   const settings = await settingsOf(userId);
   if (!settings.enabled) return messages;
   const story = messages.filter((message) => message.__isChatHistory && message.role !== "system");
@@ -33,7 +36,7 @@ spindle.registerInterceptor(async (messages, context) => {
     return messages;
   }
   if (briefed.answer) spindle.toast.info(briefed.answer.replace(/^\[Lorestone] /, ""), { duration: 12000, userId });
-  if (briefed.id && makesATurn(context)) underWay.set(chatId, { id: briefed.id, userId });
+  if (briefed.id && makesATurn(context)) underWay.set(chatId, { id: briefed.id, userId, characterId });
   return withLore(messages, story, briefed);
 }, 100);
 
@@ -46,10 +49,43 @@ spindle.on("GENERATION_ENDED", finish);
 spindle.on("GENERATION_STOPPED", finish);
 
 spindle.onFrontendMessage(async (payload, userId) => {
-  const { type, settings } = /** @type {{type: string, settings?: Settings}} */ (payload);
-  if (type === "save") await spindle.userStorage.setJson(SETTINGS, settings, { userId });
-  await tellFrontend(userId);
+  const { type, characterId, settings, campaign = "", bookId = "" } = /** @type {Order} */ (payload);
+  const company = { userId, characterId };
+  if (type === "save") await spindle.userStorage.setJson(SETTINGS, { ...(await settingsOf(userId)), ...settings }, { userId });
+  if (type === "choose") await chooseCampaign(company, campaign);
+  await tellFrontend(company, type === "send" ? await sendBook(company, bookId).catch(reason) : "");
 });
+
+/** @param {Company} company @param {string} name Empty leaves the choice to the server. */
+async function chooseCampaign({ userId, characterId }, name) {
+  const settings = await settingsOf(userId);
+  const campaigns = { ...settings.campaigns, [characterId ?? ""]: name };
+  await spindle.userStorage.setJson(SETTINGS, { ...settings, campaigns }, { userId });
+}
+
+/** Into the character's campaign, which is made if none was chosen. @param {Company} company @param {string} bookId */
+async function sendBook(company, bookId) {
+  const { userId } = company;
+  const [settings, book] = await Promise.all([settingsOf(userId), spindle.world_books.get(bookId, userId)]);
+  if (!book) throw new Error("Lumiverse no longer has that book.");
+  const campaign = campaignOf(company, settings) || ((await nameOf(company)) || book.name).replaceAll("/", " ");
+  const entries = await everyPage((offset) => spindle.world_books.entries.list(bookId, { limit: PAGE, offset, userId }));
+  const file = { type: "lumiverse_world_book", name: book.name, description: book.description, entries };
+  const report = await ask(settings, "POST", `/books?${new URLSearchParams({ campaign, book: book.name })}`, file);
+  await chooseCampaign(company, campaign);
+  return [`${book.name}: ${report.added} added, ${report.updated} updated.`, ...report.warnings].join(" ");
+}
+
+/** @template Item @param {(offset: number) => Promise<{data: Item[], total: number}>} list */
+async function everyPage(list) {
+  /** @type {Item[]} */
+  const items = [];
+  while (true) {
+    const { data, total } = await list(items.length);
+    items.push(...data);
+    if (!data.length || items.length >= total) return items;
+  }
+}
 
 /** @param {{chatId: string, content?: string, generationType?: string}} ending */
 async function finish({ chatId, content, generationType }) {
@@ -59,15 +95,21 @@ async function finish({ chatId, content, generationType }) {
   const settings = await settingsOf(turn.userId);
   // If this is lost, the next turn shows the server the reply.
   await ask(settings, "PUT", `/turns/${turn.id}/reply`, { text: content ?? "" }).catch((error) => spindle.log.warn(reason(error)));
-  await tellFrontend(turn.userId);
+  await tellFrontend(turn);
 }
 
-/** @param {string} userId */
-async function tellFrontend(userId) {
-  const state = { settings: await settingsOf(userId), campaigns: [], turns: [], problem: "" };
+/** @param {Company} company @param {string} [sent] What became of a book. */
+async function tellFrontend(company, sent = "") {
+  const { userId } = company;
+  const [settings, character] = await Promise.all([settingsOf(userId), nameOf(company)]);
+  const campaign = campaignOf(company, settings);
+  // Without the permission there are no books to send, and the rest works.
+  const shelf = await everyPage((offset) => spindle.world_books.list({ limit: PAGE, offset, userId })).catch(() => []);
+  const books = shelf.map(({ id, name }) => ({ id, name }));
+  const state = { settings, character, campaign, books, sent, campaigns: [], turns: [], problem: "" };
   try {
-    state.campaigns = (await ask(state.settings, "GET", "/status")).campaigns;
-    state.turns = await ask(state.settings, "GET", `/turns?campaign=${encodeURIComponent(state.settings.campaign)}`);
+    state.campaigns = (await ask(settings, "GET", "/status")).campaigns;
+    state.turns = await ask(settings, "GET", `/turns?${new URLSearchParams({ campaign, character })}`);
   } catch (error) {
     state.problem = reason(error);
   }
@@ -76,12 +118,11 @@ async function tellFrontend(userId) {
 
 /** @param {Message[]} messages @param {Message[]} story @param {Context} context @param {Settings} settings */
 async function asking(messages, story, context, settings) {
-  const card = context.characterId ? await spindle.characters.get(context.characterId, context.userId).catch(() => null) : null;
   return {
-    campaign: settings.campaign,
+    campaign: campaignOf(context, settings),
     chat: context.chatId,
     type: context.isDryRun ? "quiet" : context.generationType,
-    character: card?.name ?? "",
+    character: await nameOf(context),
     index: story.at(-1)?.sourceIndexInChat ?? null,
     messages: story.map((message) => ({ role: message.role, content: textOf(message), name: message.name ?? "" })),
     prompt: messages.filter((message) => !story.includes(message)).map(textOf).join("\n"),
@@ -147,7 +188,18 @@ function reason(error) {
 
 /** @param {string | undefined} userId @returns {Promise<Settings>} */
 async function settingsOf(userId) {
-  return { ...DEFAULTS, ...(await spindle.userStorage.getJson(SETTINGS, { fallback: {}, userId })) };
+  return { ...DEFAULTS, campaigns: {}, ...(await spindle.userStorage.getJson(SETTINGS, { fallback: {}, userId })) };
+}
+
+/** @param {Company} company @param {Settings} settings */
+function campaignOf({ characterId }, { campaigns }) {
+  return campaigns[characterId ?? ""] ?? "";
+}
+
+/** @param {Company} company */
+async function nameOf({ userId, characterId }) {
+  const card = characterId ? await spindle.characters.get(characterId, userId).catch(() => null) : null;
+  return card?.name ?? "";
 }
 
 /** @param {{generationType?: string, isDryRun?: boolean}} generation */

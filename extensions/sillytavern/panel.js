@@ -4,7 +4,7 @@ import { sendBooks } from "./books.js";
 import { addNamedPrompts } from "./injection.js";
 import { ask } from "./server.js";
 import { campaign, change, chooseCampaign, settings, tavern } from "./settings.js";
-import { fillFeed, make } from "./showing.js";
+import { fillFeed, make, markReplies } from "./showing.js";
 
 const REFRESH_MS = 3000;
 const part = (name) => document.getElementById(`lorestone-${name}`);
@@ -20,6 +20,7 @@ export async function addPanel() {
       const value = control[property];
       if (!Number.isNaN(value)) change({ [control.name]: value.trim?.() ?? value });
       if (value === "manager") addNamedPrompts();
+      markReplies();
       refresh();
     });
   }
@@ -40,6 +41,8 @@ async function refresh() {
       part("campaign").replaceChildren(make("option", { value: "" }, `Automatic (${status.campaign})`), ...names);
       part("campaign").value = campaign();
     }
+    const home = `${settings().address.replace(/\/+$/, "")}/c/${encodeURIComponent(campaign() || status.campaign)}`;
+    for (const link of part("links").children) Object.assign(link, { href: `${home}/${link.dataset.page}`, target: "_blank" });
     await fillFeed(part("feed"));
   } catch (error) {
     part("status").textContent = error.message;

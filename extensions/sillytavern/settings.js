@@ -11,6 +11,8 @@ const DEFAULTS = {
   depth: 1,
   role: "system",
   scannable: false,
+  gems: true,
+  warnings: true,
 };
 
 export const tavern = () => SillyTavern.getContext();

@@ -1,7 +1,9 @@
 /** What a reply was given and what it did: the button on each reply, and the feed. */
 
 import { ask } from "./server.js";
-import { campaign, tavern } from "./settings.js";
+import { campaign, settings, tavern } from "./settings.js";
+
+let standing = new Set();
 
 /** Text is only ever added as text. */
 export function make(tag, properties, ...children) {
@@ -16,12 +18,23 @@ export function markReplies() {
   for (const row of document.querySelectorAll("#chat .mes")) {
     row.querySelector(".lorestone-used")?.remove();
     const noted = chat[row.getAttribute("mesid")]?.extra?.lorestone;
-    if (!noted) continue;
+    if (!noted || !settings().gems) continue;
     const className = "mes_button lorestone-used fa-solid fa-gem interactable";
     row.querySelector(".mes_buttons").prepend(
       make("div", { className, title: "Lore used", role: "button", tabIndex: 0, onclick: () => showUsed(row) }),
     );
   }
+}
+
+/** Each warning is shown once in a run of replies that have it, whatever its numbers. */
+export async function showWarnings({ id, campaign }) {
+  if (!settings().warnings) return;
+  const { warnings } = await ask("GET", `/turns/${id}`, { query: { campaign } });
+  const gist = (warning) => warning.replace(/\d+/g, "");
+  for (const warning of warnings) {
+    if (!standing.has(gist(warning))) toastr.warning(warning, "Lorestone", { escapeHtml: true });
+  }
+  standing = new Set(warnings.map(gist));
 }
 
 async function showUsed(row) {

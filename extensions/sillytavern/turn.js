@@ -4,6 +4,7 @@ import { takeOver } from "./books.js";
 import { inject } from "./injection.js";
 import { ask } from "./server.js";
 import { campaign, settings, tavern } from "./settings.js";
+import { showWarnings } from "./showing.js";
 
 const TYPES = ["swipe", "regenerate", "continue", "impersonate", "quiet"];
 
@@ -47,6 +48,7 @@ export async function onReply(number, type) {
     if (notes) notes.extra = { ...notes.extra, lorestone: id && { id, reply, campaign, earlier } };
   }
   await tell(isBlank(message.mes) ? "" : message.mes);
+  if (id) showWarnings({ id, campaign }).catch(console.warn);
 }
 
 async function brief(chat, story, context, type) {

@@ -15,6 +15,9 @@ from tests.support.sillytavern import browser_page
 HOST = """async ({ backend, frontend, address }) => {
     const host = (window.host = { toasts: [], on: {}, stored: { address }, down: false });
     const toast = (text, options) => host.toasts.push({ text, to: options?.userId });
+    const marsh = { id: "m", name: "The marsh", description: "" };
+    const eels = [0, 1, 2].map((n) => ({ uid: `u${n}`, key: [`eel${n}`], content: `Bites ${n}.` }));
+    const paged = (all) => async ({ offset }) => ({ data: all.slice(offset, offset + 2), total: all.length });
     window.spindle = {
         registerInterceptor: (handler) => (host.intercept = handler),
         registerWorldInfoInterceptor: (handler) => (host.worldInfo = handler),
@@ -23,7 +26,12 @@ HOST = """async ({ backend, frontend, address }) => {
         sendToFrontend: (payload) => host.toFrontend(payload),
         cors: (url, options) => (host.down ? Promise.reject(new Error("refused")) : relay(url, options)),
         userStorage: { getJson: async () => host.stored, setJson: async (_, value) => (host.stored = value) },
-        characters: { get: async () => ({ name: "Odile" }) },
+        characters: { get: async (id) => ({ name: { odile: "Odile", tib: "Tib" }[id] }) },
+        world_books: {
+            list: paged([marsh]),
+            get: async () => marsh,
+            entries: { list: (_id, options) => paged(eels)(options) },
+        },
         toast: { info: toast, warning: toast },
         log: { warn: toast },
     };
@@ -32,6 +40,7 @@ HOST = """async ({ backend, frontend, address }) => {
     (await load(frontend)).setup({
         dom: { addStyle: (css) => (document.head.innerHTML = `<style>${css}</style>`) },
         ui: { registerDrawerTab: () => ({ root: document.body, onActivate: () => () => {} }) },
+        getActiveChat: () => ({ chatId: "one", characterId: "tib" }),
         sendToBackend: (payload) => host.toBackend(payload, "user"),
         onBackendMessage: (handler) => (host.toFrontend = handler),
     });
@@ -60,7 +69,7 @@ def page(cli, server, campaign, tmp_path):
         yield opened
 
 
-def generate(page, *texts, reply="Rain."):
+def generate(page, *texts, reply="Rain.", character="odile"):
     story = [
         {
             "role": ("user", "assistant")[n % 2],
@@ -70,7 +79,7 @@ def generate(page, *texts, reply="Rain."):
         }
         for n, text in enumerate(texts)
     ]
-    context = {"userId": "user", "chatId": "one", "generationType": "normal", "characterId": "odile"}
+    context = {"userId": "user", "chatId": "one", "generationType": "normal", "characterId": character}
     return page.evaluate(
         """async ([messages, context, content]) => {
             const result = await host.intercept(messages, context);
@@ -81,7 +90,7 @@ def generate(page, *texts, reply="Rain."):
     )
 
 
-def test_a_reply_gets_its_lore_and_the_drawer_shows_it(page, server):
+def test_a_reply_gets_its_lore_and_the_drawer_shows_it_and_sends_a_book(page, server):
     result = generate(page, "We wait.", "Rain.", "!pin The law\nWe hail Marrow.", reply="He comes.")
     assert [each["content"] for each in result["messages"]] == [
         "Narrate.",
@@ -103,6 +112,12 @@ def test_a_reply_gets_its_lore_and_the_drawer_shows_it(page, server):
                                 { userId: "user", chatId: "two", generationType: "normal" })"""
     )
     assert len(cut_short["breakdown"]) == 2
+
+    page.get_by_role("button", name="Send it").click()
+    expect(page.get_by_text("The marsh: 3 added, 0 updated.")).to_be_visible()
+    expect(page.get_by_label("Campaign for Tib")).to_have_value("Tib")
+    for character, gets_it in (("tib", True), ("odile", False)):
+        assert ("Bites 2." in str(generate(page, "An eel2!", character=character))) == gets_it
 
 
 def test_with_the_server_down_the_chat_goes_on_with_its_own_books_and_says_so_once(page):

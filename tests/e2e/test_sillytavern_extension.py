@@ -94,6 +94,11 @@ def test_lore_goes_in_once_and_each_reply_shows_what_it_used(client, table):
     expect(client.page.locator("#lorestone-feed li").first).to_contain_text("Old Marrow", timeout=30_000)
     client.page.locator("#lorestone-feed").scroll_into_view_if_needed()
     photograph(client, "panel")
+    notebooks = client.page.locator("#lorestone-links").get_by_text("notebooks").get_attribute("href")
+    assert notebooks == f"{table.server.base_url}/c/Odile/story?view=notebooks"
+    client.page.uncheck("#lorestone [name=gems]")
+    expect(client.page.locator(".lorestone-used")).to_have_count(0)
+    client.page.check("#lorestone [name=gems]")
     client.page.click("#extensions-settings-button .drawer-toggle")
 
 
@@ -149,6 +154,8 @@ def test_commands_work_and_never_reach_the_writer(client, table):
     assert FERRY in table.provider.last.text and "!remember" not in table.provider.last.text
     client.send("What does Ren fear? Eels?")
     assert "<Ren fears eels>" in table.provider.last.text
+    client.send("!forget Nobody\nWe row on.")
+    expect(client.page.locator("#toast-container")).to_contain_text("!forget Nobody was not carried out.")
 
 
 def test_with_the_server_down_the_chat_goes_on_with_its_own_book_and_says_so_once(client, table):
