@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.speed import world
-from lorestone.codex import embedding, importing
+from lorestone.codex import embedding, head_start, importing
 from lorestone.codex.runtime import Runtime
 from lorestone.formats.source import Source
 from lorestone.index import pieces
@@ -42,8 +42,9 @@ class Codices:
             self._folder.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self._folder) as folder:
                 _build(size, Path(folder), lender).replace(path)
-        # One from an older release is migrated here, and not in a timed copy.
-        Runtime(path).close()
+        # One from an older release is brought up to date here, and not in a timed copy.
+        with closing(Runtime(path)) as runtime:
+            head_start.keep_lexicon(runtime, runtime.campaign().id, size)
         return path
 
 

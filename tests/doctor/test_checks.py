@@ -7,7 +7,6 @@ import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +20,7 @@ from lorestone.codex import changing
 from lorestone.doctor.checks import CHECKS
 from lorestone.inbox import queue
 from lorestone.model.inbox import Proposal
+from lorestone.model.once import cached_property
 from lorestone.store import keyfile, vectors
 from lorestone.tools.desk import Desk
 from tests.support.models import Says

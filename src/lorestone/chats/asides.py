@@ -60,19 +60,25 @@ def words_of(message: Message, prefix: str) -> str:
     return "\n".join(line for line in message.content.split("\n") if line.rstrip() not in cut).strip()
 
 
-def without_commands(messages: Iterable[Message], prefix: str) -> list[Message]:
-    kept = []
-    for message in messages:
-        if (words := words_of(message, prefix)) is message.content:
-            kept.append(message)
-        elif words:
-            kept.append(message._replace(content=words))
+def without_commands(messages: Sequence[Message], prefix: str) -> list[Message]:
+    kept = list(messages)
+    for number, words in reversed(_shortened(messages, prefix).items()):
+        kept[number : number + 1] = [messages[number]._replace(content=words)] if words else []
     return kept
+
+
+def _shortened(messages: Sequence[Message], prefix: str) -> dict[int, str]:
+    return {
+        number: words_of(each, prefix)
+        for number, each in enumerate(messages)
+        # The first look spares most of a long history the second.
+        if (prefix if each.role == "user" else ANSWER[0]) in each.content and lines_to_cut(each, prefix)
+    }
 
 
 def rewrites(messages: Sequence[Message], prefix: str) -> dict[int, str]:
     """By number, the new text of each message that has such lines. A reply must still follow something."""
-    texts = {n: words_of(each, prefix) for n, each in enumerate(messages) if lines_to_cut(each, prefix)}
+    texts = _shortened(messages, prefix)
     unanswered = (
         n for n, text in texts.items() if not text and messages[n].role == "user" and texts.get(n + 1) != ""
     )

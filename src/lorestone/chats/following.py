@@ -105,12 +105,11 @@ def _before(match: Match) -> Turn | None:
 def _unmerged(trees: Sequence[Tree], messages: Sequence[Message]) -> list[Message]:
     parts: list[Message] = []
     for message in messages:
-        for tree in trees:
-            if tree.knows(message.content):
-                parts.append(message)
-                break
-        else:
+        may_be_two = message.role == "assistant" and "\n" in message.content
+        if may_be_two and not any(tree.knows(message.content) for tree in trees):
             parts += unmerge(trees, message)
+        else:
+            parts.append(message)
     return parts
 
 

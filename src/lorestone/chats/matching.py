@@ -132,9 +132,11 @@ def _alike(turn: Turn, message: Message) -> float:
 
 
 def _align_back(match: Match, messages: Sequence[Message], number: int, turn: Turn) -> None:
-    while number > 0 and (parent := match.tree.parent(turn)):
+    by_id = match.tree.turns
+    while number > 0 and (parent := by_id.get(turn.parent_id or "")):
         number, turn = number - 1, parent
-        if turn.content == messages[number].content and turn.role == messages[number].role:
+        role, content, _ = messages[number]
+        if turn.content == content and turn.role == role:
             match.pairs[number] = turn
             match.evidence += _weight(turn)
             continue

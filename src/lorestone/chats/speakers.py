@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from lorestone.chats.pieces import Piece
 from lorestone.chats.scaffolding import MAIN_PROMPT, NEXT_SPEAKER
 from lorestone.model.chat import Hints
+from lorestone.model.once import cached_property
 
 _LABEL = re.compile(r"([^\W\d_][\w .'’&-]{0,39}): ")
 _SHORTEST_OPENING = 16

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Callable
-from functools import cached_property
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
@@ -11,6 +10,7 @@ from lorestone.codex.runtime import Runtime
 from lorestone.model.book import Book, CampaignRecord
 from lorestone.model.connection import ConnectionTest
 from lorestone.model.entry import Entry
+from lorestone.model.once import cached_property
 from lorestone.model.settings import Settings
 from lorestone.model.view import View, is_read
 from lorestone.store import books, entries

@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from json import JSONDecodeError
 from pathlib import Path, PurePath
 from typing import Any, Self
@@ -11,6 +10,7 @@ from typing import Any, Self
 from lorestone.formats import limits
 from lorestone.formats.decoding import decode_text, parse_json
 from lorestone.model.errors import FormatError, NotFoundError
+from lorestone.model.once import cached_property
 from lorestone.model.text import well_formed
 
 # Prose may open with a bracket too: `[Setting: a port]`, `{{char}} is`.

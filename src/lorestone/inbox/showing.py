@@ -4,7 +4,6 @@ import difflib
 import json
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any, get_args
 
 from sqlalchemy import Connection
@@ -13,6 +12,7 @@ from lorestone.inbox.likeness import name_key
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry, Lore, fields_of, flatten
 from lorestone.model.inbox import Diff, InboxItem, Proposal, Urgency
+from lorestone.model.once import cached_property
 from lorestone.model.view import View
 from lorestone.store import entries, revisions
 from lorestone.store.inbox import Filed

@@ -16,6 +16,8 @@ _ASCII_WORDS = re.compile("()([a-z0-9]+)")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
 _HAN = re.compile("[\u3400-\u9fff]")
 
+_MOST_CHUNKS = 50_000
+
 _Item = TypeVar("_Item")
 
 
@@ -27,7 +29,7 @@ class _ByChunk(dict[str, tuple[_Item, ...]]):
 
     def __missing__(self, chunk: str) -> tuple[_Item, ...]:
         items = tuple(self._work_out(chunk))
-        if len(self) > 300_000:
+        if len(self) > _MOST_CHUNKS:
             self.clear()
         if len(chunk) <= 32:
             self[chunk] = items

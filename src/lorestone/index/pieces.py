@@ -4,9 +4,9 @@ import hashlib
 import math
 import re
 
-from lorestone.index.spelling import well_formed
 from lorestone.model.entry import Entry
 from lorestone.model.markup import split_decorators
+from lorestone.model.text import well_formed
 
 _SENTENCE = re.compile(r".+?(?:[.!?…][\"'”’*)]*\s+|[。！？\n]\s*|$)", re.DOTALL)
 _DATE_OR_NUMBER = re.compile(r"\b\d\d?\b.*\b\d{4}\b|\b\d{4}[-/.]\d|^[\W\d]+$")

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from lorestone.model.text import well_formed
+
 # Scripts that put no space between words, and Korean, which glues particles to them.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 # Russian's й is a letter of its own, not an accented и.
 _ACCENTS = re.compile("(?<![иИ])\u0306|[\u0300-\u0305\u0307-\u036f]")
-_SURROGATES = re.compile("[\ud800-\udfff]")
 _APOSTROPHES = re.compile("[‘’ʼ]")
 _ASCII_WORD = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 
@@ -24,11 +25,6 @@ class Spelling:
     folded: Callable[[str], str]
     # Whether the key at this offset of the text is a word of its own.
     stands_alone: Callable[[str, str, int], bool]
-
-
-def well_formed(text: str) -> str:
-    """JSON can carry half an emoji, which no native library accepts."""
-    return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
 
 
 def unaccented(text: str) -> str:

@@ -107,6 +107,11 @@ class VectorIndex:
             del self._known[next(iter(self._known))]
         return Nearness(known.by_slot[:size], known.on_topic)
 
+    def let_go(self, texts: Iterable[str]) -> None:
+        """Of messages that their chat has left behind."""
+        for text in texts:
+            self._known.pop(text, None)
+
     def openings(self, slots: Sequence[int]) -> Scores:
         """The vector of each entry's first piece, or zeros."""
         rows = np.array([self._rows.get(slot, [-1])[0] for slot in slots], np.intp)

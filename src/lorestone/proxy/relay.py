@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,6 +23,7 @@ from lorestone.proxy.replies import ReplyReader, decoded, is_too_long
 from lorestone.proxy.tool_loop import Experience, ToolLoop
 from lorestone.proxy.upstream import Headers, Upstream, host_of, returned_headers, secrets_of, unreachable
 from lorestone.proxy.wire import Tap, Wire
+from lorestone.proxy.workers import Workers
 from lorestone.recall.controller.decision import PLANS
 from lorestone.turns.exchange import Setup, survived
 from lorestone.turns.exchanges import Turns
@@ -51,15 +51,14 @@ class Relay:
         self._experience = Experience()
         self._runtime = runtime
         self._upstream = Upstream()
-        # Many, since one may spend seconds waiting for a controller. They start only as they are needed.
-        self._workers = ThreadPoolExecutor(64, thread_name_prefix="lorestone-lore")
+        self._workers = Workers()
         # The settings last read for each address, to relay by when the codex can't be read.
         names = [None, *(each.name.casefold() for each in runtime.campaigns())]
         self._last_read = {(name, ""): route(runtime, name, Hints())[1] for name in names}
 
     async def close(self) -> None:
         await self._upstream.close()
-        self._workers.shutdown(wait=False, cancel_futures=True)
+        self._workers.close()
         await asyncio.to_thread(self.turns.close)
 
     @asynccontextmanager
@@ -144,7 +143,8 @@ class Relay:
         loop = asyncio.get_running_loop()
         started = loop.time()
         with survived(warnings, "The request went on without lore"):
-            working = loop.run_in_executor(self._workers, work)
+            asks_a_server = briefing.settings.recall.mode in PLANS or bool(briefing.settings.embedder.url)
+            working = asyncio.create_task(self._workers.run(work, waits=asks_a_server))
             try:
                 # The work starts by reading the settings, which may give it longer than those last read.
                 while (left := started + _patience(briefing.settings) - loop.time()) > 0:

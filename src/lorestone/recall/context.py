@@ -3,7 +3,6 @@
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from lorestone.index.embedders import Embedder
@@ -15,6 +14,7 @@ from lorestone.index.traits import Traits
 from lorestone.index.vectors import VectorIndex
 from lorestone.model.entry import Entry
 from lorestone.model.markup import Speakers
+from lorestone.model.once import cached_property
 from lorestone.model.scene import Scene, Timers
 from lorestone.model.settings import Settings
 from lorestone.model.trace import Trace

@@ -4,8 +4,8 @@ import numpy as np
 
 from lorestone.index.arrays import best_first
 from lorestone.index.embedders.network import Network
-from lorestone.index.spelling import well_formed
 from lorestone.model.results import Hit
+from lorestone.model.text import well_formed
 from lorestone.recall.context import Context
 from lorestone.recall.fusion import chances_meant
 from lorestone.recall.reasons import reasons_for

@@ -9,13 +9,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from lorestone.index.arrays import Mask, Scores, Slots, best_first
 from lorestone.index.vectors import Nearness
+from lorestone.model.once import cached_property
 from lorestone.model.scene import Message
 from lorestone.recall.context import Context
 from lorestone.recall.mentions import Mentioned, Mentions
@@ -143,6 +144,8 @@ class Signals:
         if self.context.meaning is None:
             return []
         embedder, vectors = self.context.meaning
+        # Not the next few, since a swipe or a deletion brings them back.
+        vectors.let_go(map(_as_spoken, self.texts[_ECHOING + 4 : _ECHOING + 8]))
         return [vectors.nearness(text, embedder.message, self.size) for text in self.spoken]
 
     @cached_property

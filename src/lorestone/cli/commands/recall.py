@@ -62,7 +62,7 @@ def recall(
         record = runtime.campaign(campaign)
         if (mode or runtime.settings(record.id).recall.mode) != "keywords":
             with output.progress_bars() as progress:
-                embedding.make_vectors(runtime, record.id, progress)
+                embedding.make_ready(runtime, record.id, progress)
         if preview:
             asked = recalling.preview(runtime, record.id, scene, mode=mode, limit=limit)
             output.print_json(asked) if as_json else output.say(asked.text)

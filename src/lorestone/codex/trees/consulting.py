@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from hashlib import sha256
 
 from lorestone.codex import asking
 from lorestone.codex.runtime import Runtime
 from lorestone.model.connection import Prompt
 from lorestone.model.errors import StorageError
+from lorestone.model.once import cached_property
 from lorestone.model.progress import Progress
 from lorestone.model.settings.tree import TreeSettings
 from lorestone.store import trees

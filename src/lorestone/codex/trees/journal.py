@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Connection
@@ -13,6 +12,7 @@ from lorestone.codex.trees.reading import check_changeable, shape_of
 from lorestone.model.book import Node, TreeReport
 from lorestone.model.entry import Author, Entry, fields_of
 from lorestone.model.errors import NotFoundError
+from lorestone.model.once import cached_property
 from lorestone.model.view import View
 from lorestone.store import books, entries, nodes, trees
 from lorestone.store.entries import Origin

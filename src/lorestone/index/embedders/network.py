@@ -2,7 +2,9 @@
 
 import json
 import os
+import threading
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from lorestone.model.progress import Progress
 _MOST_TOKENS = 256
 # A model this small gains nothing from more.
 _MOST_THREADS = 4
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 Inputs = dict[str, NDArray[np.int64]]
 
@@ -25,6 +28,8 @@ class Network:
     def __init__(self, model: str, progress: Progress) -> None:
         from tokenizers import Tokenizer, Truncation
 
+        # More runs at once than the cores can serve end no sooner, and the memory of each is never returned.
+        self._lanes = cycle([threading.Lock() for _ in range(max(_CORES // _MOST_THREADS, 1))])
         self.folder, self.weights = model_files(model, progress)
         try:
             tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
@@ -61,7 +66,8 @@ class Network:
         ids, types, mask = np.zeros((3, len(texts), max(lengths)), np.int64)
         for row, (encoding, length) in enumerate(zip(encodings, lengths, strict=True)):
             ids[row, :length], types[row, :length], mask[row, :length] = encoding.ids, encoding.type_ids, 1
-        outputs = self._forward({"input_ids": ids, "token_type_ids": types, "attention_mask": mask})
+        with next(self._lanes):
+            outputs = self._forward({"input_ids": ids, "token_type_ids": types, "attention_mask": mask})
         return [
             each[:length] if each.ndim > 1 else each for each, length in zip(outputs, lengths, strict=True)
         ]
@@ -73,8 +79,9 @@ def _onnx(weights: Path) -> Callable[[Inputs], list[Scores]]:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    options.intra_op_num_threads = min(os.cpu_count() or 1, _MOST_THREADS)
-    # Threads that spin after the model has answered would take the cores from the rest of recall.
+    options.intra_op_num_threads = min(_CORES, _MOST_THREADS)
+    # Threads that spin for work take the cores from the rest of recall, and from a writer on this machine.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "30")
     options.add_session_config_entry("session.force_spinning_stop", "1")
     session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
     wanted = [each.name for each in session.get_inputs()]

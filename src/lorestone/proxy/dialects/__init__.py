@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from lorestone.chats.pieces import Piece, Spot
 from lorestone.model.connection import Provider
+from lorestone.model.text import well_formed
 from lorestone.proxy.weaving import Body as Body
 from lorestone.proxy.weaving import Result, Weave
 from lorestone.tools.definition import Tool
@@ -66,7 +67,7 @@ def content_pieces(
     """Both dialects write content as a string, or as blocks of which some are text."""
     if isinstance(content, str):
         if content or role != "assistant":
-            yield Piece(Spot(number), role, storable(content), name)
+            yield Piece(Spot(number), role, well_formed(content), name)
         return
     blocks = (
         [block if isinstance(block, dict) else {} for block in content] if isinstance(content, list) else []
@@ -75,17 +76,10 @@ def content_pieces(
     for place, block in enumerate(blocks):
         if block.get("type") == "text" and isinstance(block.get("text"), str):
             silent = False
-            yield Piece(Spot(number, place), role, storable(block["text"]), name)
+            yield Piece(Spot(number, place), role, well_formed(block["text"]), name)
         elif block.get("type") in ("tool_use", "tool_result"):
             silent = False
             yield Piece(Spot(number, place), "tool", "")
     if silent and blocks and role == "user":
         # A picture with no words is still the user's message.
         yield Piece(Spot(number), role, "", name)
-
-
-def storable(text: str) -> str:
-    """JavaScript cuts strings in the middle of an emoji, and half of one can't be written as UTF-8."""
-    if text.isascii():
-        return text
-    return text.encode(errors="replace").decode()

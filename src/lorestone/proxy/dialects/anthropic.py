@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from lorestone.chats.pieces import SYSTEM_FIELD, Piece
-from lorestone.proxy.dialects import Body, Dialect, Event, content_pieces, storable
+from lorestone.model.text import well_formed
+from lorestone.proxy.dialects import Body, Dialect, Event, content_pieces
 from lorestone.proxy.dialects.anthropic_tools import TOOLS
 
 
@@ -17,7 +18,7 @@ def _pieces(body: Body) -> Iterator[Piece]:
 def _read_event(event: Body) -> Event:
     part = event.get("delta") or event.get("content_block") or {}
     text = part.get("text") if part.get("type") in ("text", "text_delta") else ""
-    return Event(storable(text or ""), ends=event.get("type") == "message_stop")
+    return Event(well_formed(text or ""), ends=event.get("type") == "message_stop")
 
 
 def _read_answer(answer: Body) -> Event:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from lorestone.chats.pieces import Piece, Spot
-from lorestone.proxy.dialects import Body, Dialect, Event, content_pieces, storable
+from lorestone.model.text import well_formed
+from lorestone.proxy.dialects import Body, Dialect, Event, content_pieces
 from lorestone.proxy.dialects.openai_tools import TOOLS
 
 _ROLES: dict[str, Literal["system", "user", "assistant"]] = {
@@ -21,9 +22,9 @@ def _pieces(body: Body) -> Iterator[Piece]:
         content = message.get("content")
         if role and content and not name and isinstance(content, str):
             # Nearly all of a long history.
-            yield Piece(Spot(number), role, storable(content))
+            yield Piece(Spot(number), role, well_formed(content))
         elif role:
-            yield from content_pieces(number, role, content, storable(str(name)) if name else "")
+            yield from content_pieces(number, role, content, well_formed(str(name)) if name else "")
         if role is None or message.get("tool_calls"):
             yield Piece(Spot(number, 1 << 30), "tool", "")
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, get_args
 
 from lorestone.llm import prompts
 from lorestone.llm.answers import Roster, read_json
 from lorestone.model.connection import Prompt
 from lorestone.model.errors import UnavailableError
+from lorestone.model.once import cached_property
 from lorestone.model.settings.controller import Confidence, ControllerSettings
 from lorestone.model.tokens import estimate_tokens
 from lorestone.model.trace import EventKind
