@@ -111,7 +111,10 @@ class Context:
         return scene_state(self.settings.scene, worlds)
 
     def build_parts(self) -> None:
-        _ = self.traits, self.keys, self.exact or self.lexicon
+        # An automaton is built when it is first asked.
+        _ = self.traits, self.keys.read(""), self.index.usable()
+        if not self.exact:
+            list(self.lexicon.names.find(""))
 
     def titled(self, title: str) -> list[int]:
         """The entries of that title that this view may use."""

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -181,7 +182,7 @@ def settled(connection: Connection, book_ids: Collection[str], *, since: int = 0
     # One condition or the other, so that the database takes the index that narrows it most.
     query = query.where(entries.c.changed > since) if since else query.where(entries.c.book_id.in_(book_ids))
     rows = connection.execute(query.order_by(*([] if since else _IN_ORDER)))
-    for position, book_id, dumped, filed in rows:
+    for position, book_id, dumped, filed in chain.from_iterable(rows.partitions(_ROWS_AT_ONCE)):
         if book_id in book_ids:
             yield Stored(position, filed_in(Entry.model_validate_json(dumped), filed))
 
@@ -236,6 +237,7 @@ def note_imported(connection: Connection, imported: Mapping[str, Any]) -> None:
         connection.execute(statement, [{"entry": key, "known": value} for key, value in imported.items()])
 
 
+_ROWS_AT_ONCE = 1000
 _IN_ORDER = (entries.c.book_id, entries.c.position)
 
 
