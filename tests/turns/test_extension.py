@@ -41,3 +41,29 @@ def test_the_off_switch_holds_and_an_unknown_reply_is_named(server, campaign):
     campaign.configure({"proxy.enabled": False})
     assert server.post(TURNS, json={"messages": scene("Hm.")}).json()["blocks"] == []
     assert "no longer under way" in server.put(f"{TURNS}/gone/reply", json={"text": "Hm."}).text
+
+
+def test_a_mandatory_call_is_asked_for_once_and_only_of_a_writer_that_can_call(server, campaign):
+    campaign.configure({"tools.enabled": True, "tools.mandatory": True})
+
+    def asked(**given):
+        turn = server.post(TURNS, json={"chat": "one", "messages": scene("Hm.")} | given).json()
+        return ["call at least one lore tool" in block["text"] for block in turn["blocks"]]
+
+    assert [asked(tools=True), asked(tools=True, tool_round=True), asked(tools=False)] == [[True], [], []]
+
+
+def test_lore_over_a_fifth_of_the_clients_context_earns_a_warning(server, campaign):
+    campaign.record("The law", "No magic. " * 100, rules={"constant": True})
+    for context, warned in ((8000, False), (1000, True)):
+        turn = server.post(TURNS, json={"chat": "one", "messages": scene("Hm."), "context": context}).json()
+        server.put(f"{TURNS}/{turn['id']}/reply", json={"text": "Bees."})
+        assert ("over a fifth of a context" in server.get(TURNS).text) == warned
+
+
+def test_an_order_that_fails_as_typed_is_left_to_a_writer_that_has_tools(server, campaign):
+    asking = {"chat": "one", "messages": scene("!forget that thing about the ferry")}
+    turn = server.post(TURNS, json=asking | {"tools": True}).json()
+    assert "forget_lore: that thing about the ferry" in turn["blocks"][-1]["text"]
+    assert "forget_lore" in [tool["name"] for tool in turn["tools"]]
+    assert server.post(TURNS, json=asking | {"chat": "two"}).json()["blocks"] == []

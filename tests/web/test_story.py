@@ -17,9 +17,15 @@ def test_the_timeline_has_recaps_in_order_with_their_arc_and_the_scribe_adds_one
         ["A wet arrival", "A guide is found", "The price of a whistle"]
     )
     expect(tab.get_by_role("link", name="The way down")).to_contain_text("3 entries")
+    campaign.configure({"scribe.enabled": True})
+    expect(tab.get_by_text("no recap yet")).to_have_text(
+        "6 messages have no recap yet. The scribe writes one for every 20."
+    )
+    assert serious_findings(tab, "next-recap") == []
     press(tab, "Write a recap")
     press(dialog(tab), "Write")
     expect(tab.locator(".timeline h2").last).to_contain_text("Felt boots")
+    expect(tab.get_by_text("no recap yet")).to_contain_text("0 messages")
 
 
 def test_a_tracker_is_designed_changed_and_plotted(visitor, codex, campaign, model):

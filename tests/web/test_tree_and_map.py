@@ -24,6 +24,8 @@ def test_an_entry_is_dragged_to_unassigned_and_the_move_is_undone(visitor, campa
     expect(row(tab, "Unassigned").locator("small")).to_have_text("1")
     categories = len(list(walk(campaign.tree("Harkwell").outline().nodes)))
     expect(tab.get_by_label("Chosen")).to_contain_text(f"44 entries · {categories} categories · 1 unassigned")
+    expect(tab.get_by_label("Chosen")).to_contain_text("unassigned · made by its file")
+    assert serious_findings(tab, "tree-census") == []
     assert held(campaign, "Unassigned") == ["Twice pie"]
     press(tab.locator("#notices"), "Undo")
     expect(row(tab, "Unassigned").locator("small")).to_have_text("0")

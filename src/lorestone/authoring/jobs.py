@@ -111,7 +111,7 @@ def start(runtime: Runtime, kind: str, payload: Payload) -> Job:
         for feature in _KINDS[kind].features:
             work.counsel(feature)
             if feature in ("scribe", "suggestions"):
-                work.target(getattr(work.settings, feature).book, prefer_vault=feature == "scribe")
+                work.target(getattr(work.settings, feature).book)
     if payload.get("model"):
         work.counsel("keys")
     if payload.get("entry"):

@@ -123,7 +123,7 @@ def save(runtime: Runtime, campaign_id: str, talk_id: str, book: str | None = No
         title = draft.fields.get("title", "")
         if title and any(name_key(each.title) == name_key(title) for each in work.entries()):
             raise ConflictError(f"There is an entry titled {title} already. Revise it, or retitle the draft.")
-        target = work.target(book or draft.book_id or settings.book, prefer_vault=True)
+        target = work.target(book or draft.book_id or settings.book)
         draft = draft.model_copy(update={"book_id": target.id})
     # A merger also puts the other entry in the bin.
     rest = item.changes[1:] if item and item.changes and item.changes[0].entry_id == draft.entry_id else []

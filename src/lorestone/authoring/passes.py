@@ -57,8 +57,11 @@ class Pass:
         closed = {book.id for book in self.books() if book.permission == "read-only"}
         return [entry for entry in some if not (entry.locked or entry.book_id in closed)]
 
-    def target(self, named: str, *, prefer_vault: bool = False) -> Book:
-        """The book for new entries. Raises if it is missing or read-only."""
+    def target(self, named: str) -> Book:
+        """The book for new entries: by default a writable vault, else the campaign's own.
+
+        Raises if it is missing or read-only.
+        """
         attached = self.books()
         own = own_book_of(self.runtime.campaigns(), self.view.campaign_id)
         followed = [
@@ -66,7 +69,7 @@ class Pass:
             for book in attached
             if self.is_vault(book) and book.enabled and book.permission == "read-write"
         ]
-        book = pick_book(attached, named or (followed[0] if followed and prefer_vault else own))
+        book = pick_book(attached, named or (followed[0] if followed else own))
         check_writable(book)
         return book
 

@@ -46,7 +46,7 @@ def untold(runtime: Runtime, view: View, path: Sequence[Line]) -> list[Line]:
 def recap_chat(work: Pass, focus: str = "") -> None:
     """All that has no recap yet. With a focus, the latest messages whether or not they have one."""
     settings, path = work.settings.scribe, reading.path_of(work.runtime, work.view)
-    work.target(settings.book, prefer_vault=True)
+    work.target(settings.book)
     lines = untold(work.runtime, work.view, path)
     if work.unasked and len(lines) < settings.every:
         return
@@ -99,7 +99,7 @@ def read_told(answer: dict[str, Any], source: str) -> Told | None:
 
 def new_recap(work: Pass, told: Told, mark: dict[str, Any], **fields: Any) -> Change:
     settings = work.settings.scribe
-    book = work.target(settings.book, prefer_vault=True)
+    book = work.target(settings.book)
     # A folder of notes is read in the order of their names.
     title = f"{date.today()} {told.title}" if work.is_vault(book) else told.title
     recap = mark | {"characters": told.characters, "significance": told.significance}
@@ -141,7 +141,7 @@ def save(work: Pass, changes: Sequence[Change], turn_id: str | None, passage: st
 
 def _owner(work: Pass, turn_id: str | None) -> str | None:
     """A vault gets nothing of the newest reply's, and someone who asks for a recap wants its note now."""
-    book = work.target(work.settings.scribe.book, prefer_vault=True)
+    book = work.target(work.settings.scribe.book)
     if work.unasked or turn_id != work.view.turn_id or not work.is_vault(book):
         return turn_id
     with work.runtime.database.read() as connection:

@@ -29,7 +29,7 @@ class Suggester:
     def __init__(self, work: Pass, lines: Sequence[Line], origin: str = "") -> None:
         self._work = work
         self._origin = origin
-        self._book = work.target(work.settings.suggestions.book, prefer_vault=True)
+        self._book = work.target(work.settings.suggestions.book)
         # Hidden entries count, and the model is told of none. So do those in the bin, which were turned down.
         self._owner = View(work.view.campaign_id)
         with work.runtime.database.read() as connection:

@@ -58,6 +58,8 @@ class OutlineNode(Frozen):
     id: str
     label: str
     summary: str
+    # `auto` is the tree that a book gets at import.
+    made_by: Maker
     # Its entries have changed since its summary was written.
     stale: bool
     # How many entries are in it and under it.

@@ -20,12 +20,11 @@ from lorestone.proxy.dialects import Body, Dialect
 from lorestone.proxy.placement import place_lore
 from lorestone.proxy.stripping import strip_commands
 from lorestone.turns.calls import Calls
-from lorestone.turns.exchange import Exchange, Setup, setup_of, survived
+from lorestone.turns.exchange import FAIR_SHARE, Exchange, Setup, setup_of, survived
 from lorestone.turns.exchanges import Turns
 
 # What a chat template spends on each message, about.
 _TOKENS_A_MESSAGE = 4
-_FAIR_SHARE = 1 / 5
 _NO_LORE = "The request went on without lore"
 
 
@@ -106,11 +105,7 @@ def brief(
             )
         add_lore(turns, dialect, briefing, max(context - taken, 0) if context else None)
         window = context or _window_shown(body, pieces, exchange, briefing.lore_tokens)
-        if window and briefing.lore_tokens > window * _FAIR_SHARE:
-            exchange.warnings.append(
-                f"Lore takes {briefing.lore_tokens} tokens, over a fifth of a context of about {window}. "
-                "Lower recall.budget to leave more for the story."
-            )
+        exchange.mind_the_share(briefing.lore_tokens, window)
 
 
 def add_lore(turns: Turns, dialect: Dialect, briefing: Briefing, ceiling: int | None) -> Briefing:
@@ -141,7 +136,7 @@ def _placed(dialect: Dialect, body: Body, exchange: Exchange, blocks: Sequence[B
 def _window_shown(body: Body, pieces: Sequence[Piece], exchange: Exchange, lore_tokens: int) -> int:
     """A client that cuts its history has filled its window. 0 if it hasn't, or lore is plainly small."""
     least = sum([len(piece.text) for piece in pieces]) * FEWEST_A_CHARACTER
-    return _tokens_taken(body, pieces) if exchange.place.before and lore_tokens > least * _FAIR_SHARE else 0
+    return _tokens_taken(body, pieces) if exchange.place.before and lore_tokens > least * FAIR_SHARE else 0
 
 
 def _tokens_taken(body: Body, pieces: Sequence[Piece]) -> int:

@@ -16,6 +16,7 @@ from lorestone.recall.revealing import reveal
 
 Stage = Callable[[list[Candidate], Context], list[Candidate]]
 
+SENT_BY_CLIENT = "the client has already put it in the prompt"
 _MOST_REPLAYED = 50
 
 
@@ -47,7 +48,7 @@ def run(context: Context, controller: Stage | None = None) -> Recall:
     for each in chosen:
         each.reasons += each.explain() if each.explain else []
         if each.sent_by_client:
-            trace.reject(each.entry, "the client has already put it in the prompt", each.relevance)
+            trace.reject(each.entry, SENT_BY_CLIENT, each.relevance)
         else:
             trace.accept(each.entry, each.reasons, each.relevance, each.tokens)
     slots = {each.slot for each in chosen}

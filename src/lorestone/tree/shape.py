@@ -79,6 +79,7 @@ class Shape:
             id=node.id,
             label=node.label,
             summary=node.summary,
+            made_by=node.made_by,
             stale=self.is_stale(node),
             size=len(self.under(node)),
             entries=self._titles(node.id),

@@ -108,14 +108,14 @@ class Calls:
         return use
 
     def settle_orders(self, *, writer_may: bool = False) -> None:
-        """Carry out what the writer hasn't. What takes a model is left to it, or to the keeper."""
+        """Carry out what the writer hasn't. What takes a model, or fails without, is left to one."""
         exchange = self._exchange
         for order in list(exchange.orders):
             if (arguments := _plain_arguments(order)) is None:
                 with survived(exchange.warnings, f"The writer didn't carry out {order.line}"):
                     if not (writer_may or asking.every(self._desk.runtime)):
                         raise UnavailableError("Use a model that calls tools, or connect one for the keeper.")
-            elif (use := self.call(ORDERS[order.name], arguments)).failed:
+            elif (use := self.call(ORDERS[order.name], arguments)).failed and not writer_may:
                 exchange.orders.remove(order)
                 exchange.warnings.append(f"{order.line} was not carried out. {use.result}")
 

@@ -27,6 +27,9 @@ from lorestone.recall.controller.decision import Decision
 from lorestone.store import campaigns
 from lorestone.store.tables import new_id
 
+# Of a model's context, for lore.
+FAIR_SHARE = 1 / 5
+
 _log = logging.getLogger(__name__)
 
 
@@ -61,6 +64,14 @@ class Exchange:
     def asked(self) -> Turn | None:
         """The user's latest turn."""
         return next((turn for turn in self.path if turn.role == "user"), None)
+
+    def mind_the_share(self, lore_tokens: int, context: int) -> None:
+        """A context of 0 is one that isn't known."""
+        if context and lore_tokens > context * FAIR_SHARE:
+            self.warnings.append(
+                f"Lore takes {lore_tokens} tokens, over a fifth of a context of about {context}. "
+                "Lower recall.budget to leave more for the story."
+            )
 
 
 class Setup(NamedTuple):

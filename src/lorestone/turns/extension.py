@@ -30,6 +30,7 @@ from lorestone.turns.exchanges import Turns
 _MOST_OPEN = 256
 # Of a client's context, about this much is left for the chat.
 _SHARE_OF_THE_CHAT = 0.6
+_CALL_A_TOOL = "[Outside the story: call at least one lore tool before you write, and don't mention it.]"
 
 
 class Said(Frozen):
@@ -88,11 +89,14 @@ class ExtensionTurns:
         _mark_the_window(exchange, asking.context)
         with survived(exchange.warnings, "The reply got no lore"):
             exchange.recall = self._turns.recall(exchange)
+            exchange.mind_the_share(exchange.recall.tokens, asking.context)
         calls = Calls(runtime, exchange)
         # The client can't force a call, so what needs no model is done at once.
         calls.settle_orders(writer_may=asking.tools)
         has_tools = asking.tools and Calls.wanted(exchange)
-        orders = [Block("last_user", calls.instruction)] if has_tools and calls.instruction else []
+        must_call = exchange.settings.tools.mandatory and calls.tools and not asking.tool_round
+        instruction = calls.instruction or (_CALL_A_TOOL if must_call else "")
+        orders = [Block("last_user", instruction)] if has_tools and instruction else []
         self._keep(exchange, calls)
         commands = setup.settings.commands
         return briefed.model_copy(

@@ -107,6 +107,7 @@ def _lines(outline: "Outline", titles: bool) -> Iterator[str]:
                 id="",
                 label="Unassigned",
                 summary="",
+                made_by="auto",
                 stale=False,
                 size=len(loose),
                 entries=loose,

@@ -73,7 +73,7 @@ def nowhere_to_write(patient: Patient) -> Iterator[Fault]:
     for feature, book in targets.items():
         try:
             if book or getattr(own, feature).enabled:
-                work.target(book, prefer_vault=feature == "scribe")
+                work.target(patient.own_book_id if feature in ("keeper", "tools") else book)
         except (NotFoundError, InvalidError, ForbiddenError) as error:
             if book:
                 cure = f"Name another, or run {patient.command('config', f'{feature}.book', '')}."

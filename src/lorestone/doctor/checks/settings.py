@@ -8,6 +8,7 @@ from lorestone.doctor.patient import Patient
 from lorestone.model.errors import InvalidError
 from lorestone.model.settings import Settings, definitions
 from lorestone.model.text import listed
+from lorestone.recall.pipeline import SENT_BY_CLIENT
 from lorestone.store import repairs, settings, traces
 from lorestone.tools.registry import TOOLS
 
@@ -18,7 +19,6 @@ _NEEDS = {
     "keeper.enabled": "proxy.enabled",
 }
 _LATEST_TRACES = 5
-_SENT_BY_CLIENT = "the client has already put it in the prompt"
 
 
 def stored(patient: Patient) -> Iterator[tuple[str, str, str, Any]]:
@@ -93,7 +93,7 @@ def lore_sent_by_client(patient: Patient) -> Iterator[Fault]:
         verdict.title: None
         for record in patient.read(traces.recent, patient.id, limit=_LATEST_TRACES)
         for verdict in record.trace.verdicts.values()
-        if _SENT_BY_CLIENT in verdict.reasons
+        if SENT_BY_CLIENT in verdict.reasons
     }
     if twice:
         yield Fault(

@@ -5,6 +5,7 @@ import { startRouter } from "./core/router.js";
 import { acceptDrops } from "./shell/dropping.js";
 import { drawRail } from "./shell/rail.js";
 import { listenForShortcuts } from "./shell/shortcuts.js";
+import { tellOfVaults } from "./shell/vault-news.js";
 import { offerTools } from "./shell/webmcp.js";
 
 drawRail();
@@ -13,3 +14,4 @@ startLive();
 acceptDrops();
 listenForShortcuts();
 offerTools();
+tellOfVaults();

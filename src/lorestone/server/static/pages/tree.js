@@ -25,6 +25,15 @@ import { treeWork } from "../parts/tree-work.js";
 /** @typedef {import("../parts/outline.js").Row} Row */
 /** @typedef {ReturnType<typeof treeWork>} Work */
 
+/** @type {Record<string, string>} */
+const MADE = {
+  file: "by its file",
+  auto: "at import",
+  metadata: "from metadata",
+  meaning: "from meaning",
+  model: "by a model",
+  person: "by hand",
+};
 const FLAGS = [
   ["enabled", "Enable all", "Disable all"],
   ["constant", "Make all constant", "Make none constant"],
@@ -150,17 +159,21 @@ export default async function tree(page) {
   });
 }
 
-/** @param {Row} row @returns {number} */
+/** @param {Row} row @returns {Row[]} */
 const categoriesUnder = (row) =>
-  row.children.reduce((sum, child) => sum + (child.type === "node" ? 1 + categoriesUnder(child) : 0), 0);
+  row.children.flatMap((child) => (child.type === "node" ? [child, ...categoriesUnder(child)] : []));
 
 /** @param {Row} book Its last child is Unassigned. */
-const census = (book) =>
-  [
+function census(book) {
+  const categories = categoriesUnder(book);
+  const makers = new Set(categories.map((row) => MADE[row.node.made_by]));
+  return [
     entries(book.size ?? 0),
-    count(categoriesUnder(book), "category", "categories"),
+    count(categories.length, "category", "categories"),
     `${figure(book.children.at(-1)?.size ?? 0)} unassigned`,
+    ...(makers.size ? [`made ${[...makers].join(" and ")}`] : []),
   ].join(" · ");
+}
 
 /** @param {Row} row @param {any} book @param {Work} [work] */
 function overview(row, book, work) {

@@ -11,7 +11,14 @@ const CARRIED = "lorestone.notice";
 export function tell(text, offer) {
   // An earlier Undo would take back this change, and not its own.
   find("#notices .passing")?.remove();
-  const notice = post(text, "passing", offer);
+  fadeLater(post(text, "passing", offer));
+}
+
+/** For what the user didn't do here. It leaves an Undo standing. @param {string} text */
+export const mention = (text) => fadeLater(post(text, ""));
+
+/** @param {Element} notice */
+function fadeLater(notice) {
   const fade = () => (notice.matches(":hover, :focus-within") ? setTimeout(fade, SHOWN_FOR) : notice.remove());
   setTimeout(fade, SHOWN_FOR);
 }

@@ -3,7 +3,7 @@
 import { get, post } from "../core/api.js";
 import { fill, h, prose } from "../core/dom.js";
 import { addressOf, APP, REST } from "../core/start.js";
-import { entries, hueOf } from "../core/words.js";
+import { count, entries, hueOf } from "../core/words.js";
 import { badge, button, empty, entryLink, field, input, panel, when } from "../parts/controls.js";
 import { ask } from "../parts/dialogs.js";
 import { reportOn } from "../parts/passes.js";
@@ -25,9 +25,11 @@ export async function timeline(page, chat) {
   const writing = () => chat && button("Write a recap", write, { icon: "scribe" });
   page.add(progress, h("div.beside", recaps, side));
   const load = async () => {
-    const [story, told] = await Promise.all([
+    const [story, told, settings, chats] = await Promise.all([
       get(`${REST}/story`),
       chat ? get(`${REST}/scribe/story`, { chat_id: chat.id }) : { text: "" },
+      get(`${REST}/settings`),
+      get(`${REST}/chats`),
     ]);
     const shown = story.recaps.filter(
       (/** @type {any} */ entry) => !entry.recap?.chat_id || entry.recap.chat_id === chat?.id,
@@ -36,10 +38,12 @@ export async function timeline(page, chat) {
       arcs: story.arcs,
       shown,
       soFar: told.text,
+      due: settings["scribe.enabled"] && untold(chats.find((/** @type {any} */ each) => each.id === chat?.id), shown),
+      every: settings["scribe.every"],
       html: await post(`${APP}/markdown`, { texts: shown.map((/** @type {any} */ entry) => entry.content) }),
     };
   };
-  await page.watch(load, ({ arcs, shown, soFar, html }) => {
+  await page.watch(load, ({ arcs, shown, soFar, due, every, html }) => {
     fill(
       recaps,
       shown.length
@@ -59,6 +63,7 @@ export async function timeline(page, chat) {
     );
     fill(
       side,
+      due && panel("The next recap", h("p", `${due} no recap yet. The scribe writes one for every ${every}.`)),
       panel(
         "Arcs",
         arcs.length
@@ -82,6 +87,12 @@ export async function timeline(page, chat) {
         panel("The story so far", h("small", "As the writer is told it."), h("p.prose.text", { dir: "auto" }, soFar)),
     );
   });
+}
+
+/** @param {any} chat @param {any[]} recaps */
+function untold(chat, recaps) {
+  const told = recaps.filter(({ recap }) => recap?.chat_id).map(({ recap }) => (recap.last ?? -1) + 1);
+  return chat && count(Math.max(chat.length - Math.max(0, ...told), 0), "message has", "messages have");
 }
 
 /** @param {any} entry @param {string} html */
