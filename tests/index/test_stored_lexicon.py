@@ -156,3 +156,20 @@ def test_a_change_in_how_words_or_names_come_out_raises_the_makers_number(codex,
         "1",
         "3addbe87",
     )
+
+
+@pytest.mark.parametrize("deleted", [40, 50])
+def test_it_serves_an_index_whose_last_entries_went_before_it_was_loaded(codex, campaign, caplog, deleted):
+    entries = furnish(campaign, 50)
+    store(campaign)
+    with lorestone.open(codex.location) as again:
+        same = again.campaign("ashvale")
+        same.recall(chat("k7"), mode="keywords")
+        for entry in entries[-deleted:]:
+            same.delete(entry.id)
+        left = [entries[7].id] if deleted < 50 else []
+        assert [hit.entry.id for hit in same.recall(chat("word7")).hits] == left
+        added = [same.record(f"Mill {each}", f"Grain{each} is ground.") for each in range(5)]
+        store(same)
+    assert list(reopened(codex, [chat("grain3")])[0]) == [added[3].id]
+    assert "damaged" not in caplog.text

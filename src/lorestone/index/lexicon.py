@@ -88,8 +88,8 @@ class Lexicon:
         return True
 
     def _unpack(self, packed: Packed) -> None:
-        present = {slot: entry for slot, entry in enumerate(self._index.entries) if entry}
-        slots = {_fingerprint(entry): slot for slot, entry in present.items()}
+        present = self._index.entries
+        slots = {_fingerprint(entry): slot for slot, entry in enumerate(present) if entry}
         # For each stored slot, the one that its entry has now, or -1.
         moved = np.array([slots.pop(each, -1) for each in packed["fingerprints"].tolist()], np.int32)
         unread = set(slots.values())

@@ -1,7 +1,7 @@
 """The looser ways that people name an entry: its title, an inflection, one part of a name, a misspelling."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Literal, NamedTuple
 
@@ -103,9 +103,9 @@ class NameIndex:
             "short": self.short,
         }
 
-    def restore(self, packed: Packed, moved: NDArray[np.int32], entries: Mapping[int, Entry]) -> None:
+    def restore(self, packed: Packed, moved: NDArray[np.int32], entries: Sequence[Entry | None]) -> None:
         """`moved` gives each packed slot's present one, or -1."""
-        self._make_room(max(entries, default=0) + 1)
+        self._make_room(len(entries))
         kept = np.flatnonzero(moved >= 0)
         for array, name in (
             (self._name_terms, "name_terms"),
@@ -114,7 +114,7 @@ class NameIndex:
         ):
             array[moved[kept]] = packed[name][kept]
         slots, part_slots = moved[packed["name_slots"]], moved[packed["part_slots"]]
-        self._named = {slot: entries[slot] for slot in slots[slots >= 0].tolist()}
+        self._named = {slot: entry for slot in slots[slots >= 0].tolist() if (entry := entries[slot])}
         names = map(_Name, slots.tolist(), unpack_texts(packed["names"]), packed["titles"].tolist())
         forms = zip(unpack_texts(packed["forms"]), names, strict=True)
         parts = zip(unpack_texts(packed["parts"]), part_slots.tolist(), strict=True)

@@ -1,7 +1,7 @@
 """BM25 over the entries' words. A changed entry waits beside the matrix, so a change rebuilds nothing."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -64,11 +64,15 @@ class WordIndex:
         return {"holders": holders, "slots": self._slots, "counts": self._counts, "lengths": self._lengths}
 
     def restore(
-        self, packed: Packed, moved: NDArray[np.int32], entries: Mapping[int, Entry], unread: Collection[int]
+        self,
+        packed: Packed,
+        moved: NDArray[np.int32],
+        entries: Sequence[Entry | None],
+        unread: Collection[int],
     ) -> None:
         """`moved` gives each packed slot's present one, or -1. The `unread` entries are not in the pack."""
-        self._entries = dict(entries)
-        self._lengths = grown(self._lengths, max(entries, default=0) + 1)
+        self._entries = {slot: entry for slot, entry in enumerate(entries) if entry}
+        self._lengths = grown(self._lengths, len(entries))
         self._lengths[moved[moved >= 0]] = packed["lengths"][: len(moved)][moved >= 0]
         self._starts = np.concatenate([[0], np.cumsum(packed["holders"])])
         self._slots, self._counts = moved[packed["slots"]], packed["counts"]
