@@ -19,6 +19,7 @@ from lorestone.formats.source import Source
 from lorestone.model.book import CampaignRecord, pick_book
 from lorestone.model.entry import filed_in
 from lorestone.model.errors import FormatError, InvalidError, StorageError
+from lorestone.model.paths import as_path
 from lorestone.model.reports import ExportReport
 from lorestone.model.view import View
 from lorestone.store import books, entries, nodes, vaults
@@ -39,7 +40,7 @@ def export_file(
 
     The format `card` writes them into the PNG card at `card`, or else into the one at `path`.
     """
-    target = Path(path).expanduser()
+    target = as_path(path)
     if runtime.database.is_at(target):
         raise InvalidError(f"{target} is the codex itself. Export to another file.")
     if format in FORMATS and format != "card" and (card or target.suffix.lower() == ".png"):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lorestone.model.errors import InvalidError, StorageError
+from lorestone.model.paths import as_path
 
 _PACKAGE = Path(__file__).parents[1]
 # Where each kind of folder that a user may name keeps its extensions, by something that only it holds.
@@ -18,7 +19,7 @@ _SILLYTAVERN = {
 
 def into_sillytavern(path: Path) -> Path:
     """Its own folder installs for all its users, its data folder for the default one, a user's for that."""
-    path = path.expanduser()
+    path = as_path(path)
     for sign, place in _SILLYTAVERN.items():
         if (path / sign).is_file():
             return _copy("sillytavern", "manifest.json", path / place / "lorestone")
@@ -26,7 +27,7 @@ def into_sillytavern(path: Path) -> Path:
 
 
 def for_lumiverse(path: Path) -> Path:
-    return _copy("lumiverse", "spindle.json", path.expanduser())
+    return _copy("lumiverse", "spindle.json", as_path(path))
 
 
 def _copy(client: str, manifest: str, target: Path) -> Path:

@@ -11,6 +11,7 @@ from lorestone.formats import limits
 from lorestone.formats.decoding import decode_text, parse_json
 from lorestone.model.errors import FormatError, NotFoundError
 from lorestone.model.once import cached_property
+from lorestone.model.paths import as_path
 from lorestone.model.text import well_formed
 
 # Prose may open with a bracket too: `[Setting: a port]`, `{{char}} is`.
@@ -36,7 +37,7 @@ class Source:
     def open(cls, location: str | os.PathLike[str]) -> Self:
         if _ADDRESS.match(os.fspath(location)):
             raise NotFoundError("Lorestone reads files, not addresses. Download the file, and give its path.")
-        path = Path(location).expanduser()
+        path = as_path(location)
         try:
             if path.is_dir():
                 return cls(_printable(path.resolve().name), b"", str(path.resolve()), is_folder=True)

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from lorestone.model.errors import InvalidError
+from lorestone.model.paths import as_path
 from lorestone.store.database import Database
 from lorestone.store.keyfile import data_folder
 from lorestone.store.sqlite import SqliteDatabase
@@ -26,7 +27,7 @@ def is_url(location: Location) -> bool:
 def as_file(location: Location) -> Path:
     if is_url(location):
         raise InvalidError("That takes a file's path, not a URL. `lorestone copy` moves a codex to a server.")
-    return Path(location).expanduser()
+    return as_path(location)
 
 
 def shown(location: Location) -> str:

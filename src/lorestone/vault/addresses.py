@@ -4,6 +4,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from lorestone.model.errors import InvalidError
+from lorestone.model.paths import as_path
 from lorestone.model.settings.proxy import is_web_address, may_hold_a_key
 from lorestone.store.keyfile import get_key
 from lorestone.store.vaults import VaultRecord
@@ -22,7 +23,7 @@ def checked_location(location: str) -> str:
             "That is no folder and no address: it is empty or unprintable. Name the vault's folder."
         )
     if not is_remote(location):
-        return str(Path(location).expanduser().resolve())
+        return str(as_path(location).resolve())
     if not is_web_address(location) or may_hold_a_key(location):
         raise InvalidError(
             "A vault's address looks like https://127.0.0.1:27124. Give its key apart, as --key."

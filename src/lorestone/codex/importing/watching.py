@@ -3,12 +3,12 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from lorestone.codex.importing import import_files
 from lorestone.codex.runtime import Runtime
 from lorestone.formats.obsidian.files import list_folder
 from lorestone.model.errors import LorestoneError, StorageError
+from lorestone.model.paths import as_path
 from lorestone.model.reports import ImportReport
 
 _POLL_SECONDS = 0.4
@@ -53,9 +53,9 @@ def watch(
 
 def _state(path: str | os.PathLike[str]) -> _State:
     try:
-        if Path(path).expanduser().is_dir():
-            return list_folder(Path(path).expanduser())[0]
-        status = Path(path).expanduser().stat()
+        if as_path(path).is_dir():
+            return list_folder(as_path(path))[0]
+        status = as_path(path).stat()
     except (OSError, ValueError):
         return None
     return status.st_mtime_ns, status.st_size, status.st_ino

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lorestone.model.errors import UnavailableError
+from lorestone.model.paths import as_path
 from lorestone.model.progress import Progress
 
 # In order of preference. Quantised weights are a quarter of the size, and twice as quick.
@@ -22,7 +23,7 @@ _BESIDE = ("config.json", "1_Pooling/config.json", "tokenizer.json")
 
 def model_files(model: str, progress: Progress) -> tuple[Path, Path]:
     """The model's folder and its weights. The hub is asked only when they aren't on this machine."""
-    folder = Path(model).expanduser()
+    folder = as_path(model)
     if folder.is_dir() or folder.is_absolute() or model.startswith("."):
         if weights := _weights_in(folder):
             return folder, weights
