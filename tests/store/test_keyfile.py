@@ -1,4 +1,5 @@
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -25,3 +26,10 @@ def test_a_damaged_file_is_not_overwritten():
     with pytest.raises(lorestone.StorageError, match="Mend it"):
         keyfile.set_key("other", "sk-2")
     assert "sk-1" in keyfile.key_path().read_text()
+
+
+def test_keys_that_are_set_at_once_are_all_kept():
+    names = [f"server-{number:02}" for number in range(16)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(keyfile.set_key, names, names))
+    assert keyfile.key_names() == names

@@ -3,12 +3,13 @@
 import json
 import os
 import re
-import tempfile
 from pathlib import Path
 
 import platformdirs
 
 from lorestone.model.errors import StorageError
+from lorestone.model.paths import as_path
+from lorestone.store.drafts import replacing_file
 
 
 def data_folder() -> Path:
@@ -30,23 +31,22 @@ def key_names() -> list[str]:
 
 def set_key(name: str, key: str | None) -> None:
     """`None` forgets it."""
-    keys = {other: value for other, value in (_load() | {name: key}).items() if value}
+    # Slow to import, and most commands only read.
+    from filelock import FileLock
+
     path = key_path()
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        # A temporary file is private from its first byte, and replacing is all or nothing.
-        with tempfile.NamedTemporaryFile("w", dir=path.parent, encoding="utf-8", delete=False) as file:
-            json.dump(keys, file, indent=2)
-            file.flush()
-            os.fsync(file.fileno())
-        Path(file.name).replace(path)
+        with FileLock(path.with_suffix(".lock")), replacing_file(path) as draft:
+            keys = {other: value for other, value in (_load() | {name: key}).items() if value}
+            draft.write_text(json.dumps(keys, indent=2), encoding="utf-8")
     except OSError as error:
         raise StorageError(f"{path} can't be written: {error.strerror}.") from None
 
 
 def _home() -> Path | None:
     home = os.environ.get("LORESTONE_HOME")
-    return Path(home).expanduser() if home else None
+    return as_path(home) if home else None
 
 
 def _load() -> dict[str, str]:
