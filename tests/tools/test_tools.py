@@ -87,6 +87,17 @@ def test_a_new_category_goes_under_as_much_of_its_path_as_is_there(use, campaign
     assert [node.label for node in tree.outline().nodes] == ["People"]
 
 
+@pytest.mark.parametrize("category", ["People/Ferrymen", "People/Millers"])
+def test_a_category_whose_folders_were_taken_out_of_the_tree_comes_back_whole(use, campaign, category):
+    use("reorganize_lore", entries=["The ferry"], category="People/Ferrymen")
+    tree = campaign.tree()
+    tree.delete("Ferrymen")
+    tree.delete("People")
+    use("reorganize_lore", entries=["Old Marrow"], category=category)
+    assert layout(tree).get(category) == {"Old Marrow"}
+    assert category.partition("/")[2] in use("browse_lore", category="People").result
+
+
 def test_an_entry_answers_to_its_title_without_the_prefix_if_no_other_does(use, campaign):
     for title in ("NPC: Tib", "[Place] Vesk", "Battle: Vesk", "Song: The ferry"):
         campaign.record(title, "Known to all.")

@@ -22,10 +22,7 @@ def node_for(runtime: Runtime, book: Book, category: str) -> str:
     check_writable(book)
     with runtime.database.write() as connection:
         tree = nodes.of_book(connection, book.id)
-        found = _at(tree, path) or _made(connection, book, tree, path)
-        if found.retired:
-            nodes.save(connection, found.model_copy(update={"retired": False}))
-        return found.id
+        return (_at(tree, path) or _made(connection, book, tree, path)).id
 
 
 def default_node(runtime: Runtime, book: Book, kind: str) -> str | None:
@@ -38,18 +35,25 @@ def default_node(runtime: Runtime, book: Book, kind: str) -> str | None:
 
 def _made(connection: Connection, book: Book, tree: list[Node], path: tuple[str, ...]) -> Node:
     """The rest of the path, under as much of it as is there."""
-    depth = next((depth for depth in range(len(path) - 1, 0, -1) if _at(tree, path[:depth])), 0)
-    above = _at(tree, path[:depth]) if depth else None
-    if above is None or above.folder:
-        folder = (*(above.folder if above else ()), *path[depth:])
-        return nodes.ensure_paths(connection, book.id, [folder])[folder]
-    # A node that was built stands for no folder, so nor does one under it.
-    for label in path[depth:]:
-        above = Node(
-            id=new_id(), book_id=book.id, parent_id=above.id, label=label, position=len(tree), made_by="model"
+    start = path[:-1]
+    above = (_at(tree, start) or _made(connection, book, tree, start)) if start else None
+    if above and not above.folder:
+        # A node that was built stands for no folder, so nor does one under it.
+        made = Node(
+            id=new_id(),
+            book_id=book.id,
+            parent_id=above.id,
+            label=path[-1],
+            position=len(tree),
+            made_by="model",
         )
-        nodes.add(connection, [above])
-    return above
+        nodes.add(connection, [made])
+        return made
+    folder = (*(above.folder if above else ()), path[-1])
+    made = nodes.ensure_paths(connection, book.id, [folder])[folder]
+    if made.retired:
+        nodes.save(connection, made.model_copy(update={"retired": False, "parent_id": above and above.id}))
+    return made
 
 
 def _at(tree: list[Node], path: tuple[str, ...]) -> Node | None:
