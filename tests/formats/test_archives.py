@@ -44,3 +44,14 @@ def test_names_in_a_code_page_are_read_as_western_with_a_warning():
         "it doesn't say how its names are encoded, so these may be misspelt: Café.md. "
         "If they are, unpack it and import the folder."
     ]
+
+
+@pytest.mark.parametrize(
+    ("top", "gates"), [("", {"level": ["5"]}), ("Vale/", {"level": ["5"]}), (".trash/", {})]
+)
+def test_field_definitions_count_where_the_vaults_own_folder_was_packed(top, gates):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr(f"{top}DeepLore/field-definitions.yaml", "fields:\n  - name: level\n")
+        archive.writestr("Vale/Tide.md", "---\ntags: [lorebook]\nlevel: 5\n---\nIt turns.")
+    book = registry.read(Source("vault.zip", data.getvalue())).book
+    assert [(item.lore.title, item.lore.rules.gates) for item in book.items] == [("Tide", gates)]

@@ -163,8 +163,15 @@ def _in_zip(source: Source, book: FileBook) -> Iterator[tuple[str, bytes]]:
             "If they are, unpack it and import the folder."
         )
     try:
-        yield from unpacked(source, files.is_read)
+        for name, data in unpacked(source, lambda name: files.is_read(_as_read(name))):
+            yield _as_read(name), data
     except DamagedError:
         raise FormatError(
             f"{source.name} is a damaged or encrypted ZIP. Unpack it, and name the folder."
         ) from None
+
+
+def _as_read(name: str) -> str:
+    """Packing the vault's own folder, as file managers do, puts its field definitions one step down."""
+    top, _, rest = name.partition("/")
+    return rest if rest == DEFINITIONS and not top.startswith(".") else name
