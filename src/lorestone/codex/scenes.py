@@ -8,6 +8,7 @@ from lorestone.model.markup import Speakers
 from lorestone.model.scene import Generation, Message, Scene, speakers_of
 
 _SPOKEN = ("user", "assistant")
+_new_tuple = tuple.__new__
 
 
 def read_scene(
@@ -24,11 +25,11 @@ def read_scene(
         )
     told, prompt = [], []
     for number, message in enumerate(messages, 1):
-        if type(message) is dict and message.get("role") in _SPOKEN and type(message.get("content")) is str:
-            said = message["role"], message["content"], message.get("name") or ""
-            if said[1] and type(said[2]) is str:
+        if type(message) is dict:
+            said = role, content, name = message.get("role"), message.get("content"), message.get("name", "")
+            if role in _SPOKEN and type(content) is str and content and type(name) is str:
                 # Nearly all of a long history. A named tuple's own constructor takes twice as long.
-                told.append(tuple.__new__(Message, said))
+                told.append(_new_tuple(Message, said))
                 continue
         if isinstance(message, Message):
             told.append(message)

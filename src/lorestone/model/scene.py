@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, get_args
 
 from pydantic import Field
@@ -69,10 +70,8 @@ class Scene:
 def speakers_of(messages: Sequence[Message], known: Speakers) -> Speakers:
     """Names that aren't known are those on the latest messages."""
 
-    def latest(role: Role) -> str:
-        return next((each.name for each in reversed(messages) if each.role == role and each.name), "")
-
-    return Speakers(known.user or latest("user"), known.character or latest("assistant"))
+    latest = {each.role: each.name for each in filter(attrgetter("name"), messages)}
+    return Speakers(known.user or latest.get("user", ""), known.character or latest.get("assistant", ""))
 
 
 def card_texts(card: Mapping[str, Any]) -> dict[CardText, str]:

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from lorestone.model.conventions import is_standing, is_tracker
-from lorestone.model.tokens import estimate_tokens
 from lorestone.recall.context import Candidate, Context
-from lorestone.recall.placement import plain_content, write_out
+from lorestone.recall.placement import wording_of
 
 # A shorter text could stand in the prompt by chance.
 _SHORTEST_REPEAT = 20
@@ -64,12 +63,11 @@ def fit(candidates: Iterable[Candidate], context: Context) -> list[Candidate]:
 def _price(candidate: Candidate, context: Context) -> None:
     if candidate.text:
         return
-    content = plain_content(candidate.entry, context)
+    content, text, tokens = wording_of(candidate, context)
     spaced = " ".join(content.split()) if context.prompt else ""
     if len(spaced) >= _SHORTEST_REPEAT:
         candidate.sent_by_client = spaced in context.prompt
     elif spaced:
         candidate.sent_by_client = spaced in map(str.strip, context.scene.prompt.splitlines())
-    if content.strip() and not candidate.sent_by_client:
-        candidate.text = write_out(candidate.entry, content, context)
-        candidate.tokens = estimate_tokens(candidate.text + "\n")
+    if not candidate.sent_by_client:
+        candidate.text, candidate.tokens = text, tokens

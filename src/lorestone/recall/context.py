@@ -1,7 +1,7 @@
 """What the stages of one recall share."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,10 +21,36 @@ from lorestone.model.trace import Trace
 from lorestone.model.tracker import WORLD_STATE
 from lorestone.recall.gating import State, scene_state
 
+_WORDINGS_KEPT = 1024
+
 
 class Meaning(NamedTuple):
     embedder: Embedder
     vectors: VectorIndex
+
+
+class Wording(NamedTuple):
+    # With its macros filled in; then in its wrapper, as the writer will read it.
+    content: str
+    text: str
+    tokens: int
+
+
+class _Wordings:
+    """By slot, for one pair of speakers and one template."""
+
+    def __init__(self) -> None:
+        self._terms: object = None
+        self._known: dict[int, Wording] = {}
+
+    def update(self, changed: Mapping[int, Entry | None]) -> None:
+        for slot in changed.keys() & self._known.keys():
+            del self._known[slot]
+
+    def under(self, *terms: object) -> dict[int, Wording]:
+        if terms != self._terms or len(self._known) > _WORDINGS_KEPT:
+            self._terms, self._known = terms, {}
+        return self._known
 
 
 @dataclass(slots=True)
@@ -89,6 +115,10 @@ class Context:
     @cached_property
     def lexicon(self) -> Lexicon:
         return self.index.part(Lexicon, lambda: Lexicon(self.index))
+
+    @cached_property
+    def wordings(self) -> dict[int, Wording]:
+        return self.index.part(_Wordings, _Wordings).under(self.speakers, self.settings.placement.template)
 
     @cached_property
     def characters_own(self) -> set[int]:

@@ -8,8 +8,9 @@ from lorestone.model.conventions import is_tracker
 from lorestone.model.entry import Entry
 from lorestone.model.markup import expand_content, split_decorators
 from lorestone.model.results import Block
+from lorestone.model.tokens import estimate_tokens
 from lorestone.model.tracker import full_text
-from lorestone.recall.context import Candidate, Context
+from lorestone.recall.context import Candidate, Context, Wording
 
 _FIELD = re.compile(r"\{\{(title|content|summary|kind)\}\}")
 _MARKUP = re.compile(r'[<>"\[\]{}\x00-\x1f]')
@@ -27,11 +28,17 @@ _PROMPT_ORDER = (
 )
 
 
-def plain_content(entry: Entry, context: Context) -> str:
-    return expand_content(split_decorators(full_text(entry))[1], context.speakers)
+def wording_of(candidate: Candidate, context: Context) -> Wording:
+    """Kept, since the same entries go in turn after turn."""
+    entry, known = candidate.entry, context.wordings
+    if candidate.slot not in known:
+        content = expand_content(split_decorators(full_text(entry))[1], context.speakers)
+        text = _written_out(entry, content, context) if content.strip() else ""
+        known[candidate.slot] = Wording(content, text, estimate_tokens(text + "\n") if text else 0)
+    return known[candidate.slot]
 
 
-def write_out(entry: Entry, content: str, context: Context) -> str:
+def _written_out(entry: Entry, content: str, context: Context) -> str:
     """The content goes in as written. The title gives way, so that neither can break the wrapper."""
     title = (
         " ".join(_MARKUP.sub(" ", expand_content(entry.label, context.speakers)).split()).strip("/ ")

@@ -13,7 +13,7 @@ from lorestone.recall.context import Candidate, Context
 from lorestone.recall.gating import met_condition
 from lorestone.recall.groups import settle_groups
 from lorestone.recall.matching import Matcher
-from lorestone.recall.placement import plain_content
+from lorestone.recall.placement import wording_of
 from lorestone.recall.scanned import ScannedText
 
 Step = Literal["first", "recursion", "deepening"]
@@ -45,6 +45,13 @@ class Scan:
         self._levels = sorted({context.index[slot].rules.recursion_level for slot in delayed})
         self._open_level = self._levels.pop(0) if self._levels else 0
         self._book_order = {book_id: place for place, book_id in enumerate(context.index.books)}
+        traits, sticky = context.traits, {context.index.slots[entry_id] for entry_id in context.timers.sticky}
+        self._first = sticky | context.pinned
+        # Those that may go in with no key.
+        self._unkeyed = self._first.union(
+            traits.forced, traits.bootstrap, traits.conditional, context.characters_own
+        )
+        self._ranks: dict[int, tuple[float, ...]] = {}
         self._active: list[Candidate] = []
         self._settled: set[int] = set()
         self._closed_groups: dict[str, Entry] = {}
@@ -56,25 +63,21 @@ class Scan:
             candidates = settle_groups(self._candidates(), self._closed_groups, self._score, self._context)
             survivors = [each for each in candidates if self._rolls(each) and self._activate(each)]
             survivors += self._named if steps == 0 else []
-            fresh = [each.entry for each in survivors if not each.entry.rules.prevent_recursion]
+            fresh = [each for each in survivors if not each.entry.rules.prevent_recursion]
             steps += 1
             if steps == self._settings.max_recursion_steps or not self._choose_next_step(bool(fresh)):
                 return sorted(self._active, key=lambda candidate: self._rank(candidate.slot))
-            self._text.add_to_buffer(plain_content(entry, self._context) for entry in fresh)
+            self._text.add_to_buffer([wording_of(each, self._context).content for each in fresh])
 
     def _candidates(self) -> list[Candidate]:
-        context = self._context
-        sticky = {context.index.slots[entry_id] for entry_id in context.timers.sticky}
-        slots = self._text.possible(self._depth) | context.traits.forced | context.traits.bootstrap | sticky
-        slots |= context.characters_own | context.pinned | context.traits.conditional
+        slots = self._text.possible(self._depth) | self._unkeyed
         slots = (slots if self._only is None else slots & self._only) - self._settled
-        first = sticky | context.pinned
         found = filter(None, map(self._candidate, slots))
-        return sorted(found, key=lambda each: (each.slot not in first, *self._rank(each.slot)))
+        return sorted(found, key=lambda each: (each.slot not in self._first, self._rank(each.slot)))
 
     def _candidate(self, slot: int) -> Candidate | None:
         entry, trace = self._context.index[slot], self._context.trace
-        reason, objection = self._reason(entry)
+        reason, objection = self._reason(slot, entry)
         if reason is None:
             return None
         if barrier := why_barred(entry, self._context):
@@ -89,15 +92,16 @@ class Scan:
                 return Candidate(slot, entry, _BY_RECURSION, [reason])
         return Candidate(slot, entry, 1.0, [reason], firm=True)
 
-    def _reason(self, entry: Entry) -> tuple[str | None, str | None]:
+    def _reason(self, slot: int, entry: Entry) -> tuple[str | None, str | None]:
         """What calls for the entry, if anything, and what its own conditions say against that."""
-        decorators = split_decorators(entry.content)[0]
-        if "@@activate" in decorators:
-            return "@@activate", None
-        if "@@dont_activate" in decorators:
-            return "", "it has the decorator @@dont_activate"
-        if reason := self._standing_reason(entry):
-            return reason, None
+        if slot in self._unkeyed:
+            decorators = split_decorators(entry.content)[0]
+            if "@@activate" in decorators:
+                return "@@activate", None
+            if "@@dont_activate" in decorators:
+                return "", "it has the decorator @@dont_activate"
+            if reason := self._standing_reason(entry):
+                return reason, None
         match = self._matcher.match(entry, self._texts(entry))
         return (f"key “{match.key}”", match.objection) if match else (None, None)
 
@@ -181,9 +185,13 @@ class Scan:
 
     def _rank(self, slot: int) -> tuple[float, ...]:
         """By priority, then book, then the file's own numbering."""
+        if slot in self._ranks:
+            return self._ranks[slot]
         entry = self._context.index[slot]
         weighted = self._context.settings.recall.occurrence_weighting and not entry.rules.constant
         occurrences = self._matcher.occurrences(entry, self._texts(entry)) if weighted else 0
         uid = int(entry.source_id) if entry.source_id and entry.source_id.isdecimal() else 1 << 62
         place = self._book_order[entry.book_id], uid, self._context.index.positions[slot]
-        return -entry.rules.priority, -occurrences, *place
+        rank = -entry.rules.priority, -occurrences, *place
+        # Occurrences grow with the scanned text.
+        return rank if weighted else self._ranks.setdefault(slot, rank)

@@ -1,6 +1,6 @@
 """The text that keys are looked for in, laid out as SillyTavern lays it out."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from lorestone.index.keys import Reading
 from lorestone.model.entry import CardText, Entry
@@ -18,7 +18,9 @@ class ScannedText:
         self._card: dict[str, Reading] = {}
         # The content of activated entries.
         self.buffer = Reading("")
+        # The entries that are possible by it, and by the rest, for each depth.
         self._in_buffer: set[int] = set()
+        self._outside_the_buffer: dict[int, set[int]] = {}
 
     def for_entry(self, entry: Entry, depth: int, *, with_buffer: bool) -> list[Reading]:
         depth = depth if entry.rules.scan_depth is None else entry.rules.scan_depth
@@ -32,20 +34,24 @@ class ScannedText:
 
     def possible(self, depth: int) -> set[int]:
         """Every entry whose keys might pass. The rest needn't be tried."""
+        if depth not in self._outside_the_buffer:
+            self._outside_the_buffer[depth] = self._possible_to(depth)
+        return self._outside_the_buffer[depth] | self._in_buffer
+
+    def _possible_to(self, depth: int) -> set[int]:
         index = self._context.index
         deepest = max([depth, *(index[slot].rules.scan_depth or 0 for slot in self._context.traits.own_scan)])
-        slots = self._possible_in(self._chat_to(deepest)) | self._in_buffer
+        slots = self._possible_in(self._chat_to(deepest))
         if self._context.traits.own_scan:
             slots = slots.union(*map(self._possible_in, map(self._card_text, self._context.scene.card)))
         return slots
 
-    def add_to_buffer(self, contents: Iterable[str]) -> None:
-        if text := "\n".join(contents):
-            piece = self._context.keys.read(f"\n{_MARK}{text}")
+    def add_to_buffer(self, contents: Sequence[str]) -> None:
+        if len(contents) > 1 or any(contents):
+            piece = self._context.keys.read_contents(f"\n{_MARK}", contents)
             self._in_buffer |= self._possible_in(piece)
             self.buffer.text += piece.text
-            for total, counts in ((self.buffer.anywhere, piece.anywhere), (self.buffer.alone, piece.alone)):
-                total.update({key: total.get(key, 0) + count for key, count in counts.items()})
+            self.buffer.count_in(piece)
 
     def _possible_in(self, text: Reading) -> set[int]:
         return self._context.keys.possible(text, self._context.settings.keywords)
