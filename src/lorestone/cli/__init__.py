@@ -3,6 +3,8 @@
 Each module of `commands` adds its commands to `app`, and imports the rest of Lorestone only when one runs.
 """
 
+import atexit
+import gc
 import io
 import os
 import pkgutil
@@ -54,6 +56,8 @@ def main() -> None:
     from lorestone.cli.output import warn
     from lorestone.model.errors import LorestoneError
 
+    # The last search for garbage would take a large campaign's command a tenth longer.
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         # Windows pipes default to a code page that can't spell most stories.
         if isinstance(stream, io.TextIOWrapper):

@@ -18,11 +18,12 @@ from lorestone.index.vectors import VectorIndex
 from lorestone.model.entry import Entry
 from lorestone.model.errors import LorestoneError, UnavailableError
 from lorestone.model.progress import Progress, no_progress
-from lorestone.model.scene import Scene
+from lorestone.model.scene import Message, Scene
 from lorestone.model.settings.recall import EmbedderSettings
 from lorestone.model.trace import Trace
 from lorestone.model.view import View
 from lorestone.recall.context import Context, Meaning
+from lorestone.recall.signals import texts_to_embed
 from lorestone.store import entries, vectors
 
 _JOB, _TASK = "vectors", "Embedding entries"
@@ -59,10 +60,14 @@ def make_vectors(runtime: Runtime, campaign_id: str, progress: Progress = no_pro
     return warnings
 
 
-def make_ready(runtime: Runtime, campaign_id: str, progress: Progress) -> None:
+def make_ready(
+    runtime: Runtime, campaign_id: str, progress: Progress, messages: Sequence[Message] = ()
+) -> None:
     """`make_vectors` for a command that goes on to recall, and meets any fault there."""
     with suppress(UnavailableError):
-        model = _load_beside_the_index(runtime, campaign_id, progress)
+        if model := _load_and_warm(runtime, campaign_id, progress):
+            for text in texts_to_embed(messages):
+                model.message(text)
         with runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index:
             lacking, size = bool(model and _stored_vectors(index, model).missing), len(index)
         if lacking:
@@ -150,7 +155,7 @@ def ready_embedder(runtime: Runtime, campaign_id: str, texts: Sequence[str], tra
         if runtime.jobs.running:
             model = _load_aside(settings, _PATIENCE_SECONDS)
         elif (model := _EMBEDDERS.loaded(settings)) is None:
-            model = _load_beside_the_index(runtime, campaign_id)
+            model = _load_and_warm(runtime, campaign_id)
     except UnavailableError as error:
         trace.warn(_going_on_by_words(error))
         return None
@@ -166,12 +171,11 @@ def ready_embedder(runtime: Runtime, campaign_id: str, texts: Sequence[str], tra
     return model
 
 
-def _load_beside_the_index(
-    runtime: Runtime, campaign_id: str, progress: Progress = no_progress
-) -> Embedder | None:
-    """Both take a moment, and the model leaves the interpreter free."""
+def _load_and_warm(runtime: Runtime, campaign_id: str, progress: Progress = no_progress) -> Embedder | None:
+    """The index is then built while the caller embeds its messages, which leaves the interpreter free."""
+    model = embedder(runtime.settings().embedder, progress)
     threading.Thread(target=_warm_index, args=(runtime, campaign_id), daemon=True).start()
-    return embedder(runtime.settings().embedder, progress)
+    return model
 
 
 def _warm_index(runtime: Runtime, campaign_id: str) -> None:

@@ -45,7 +45,7 @@ def recall(
     from contextlib import closing
 
     from lorestone.cli import output
-    from lorestone.codex import embedding, explaining, recalling, scenes
+    from lorestone.codex import embedding, recalling, scenes
     from lorestone.codex.runtime import Runtime
     from lorestone.formats.chatlog import read_messages
     from lorestone.model.errors import InvalidError
@@ -62,14 +62,17 @@ def recall(
         record = runtime.campaign(campaign)
         if (mode or runtime.settings(record.id).recall.mode) != "keywords":
             with output.progress_bars() as progress:
-                embedding.make_ready(runtime, record.id, progress)
+                embedding.make_ready(runtime, record.id, progress, scene.messages)
         if preview:
             asked = recalling.preview(runtime, record.id, scene, mode=mode, limit=limit)
             output.print_json(asked) if as_json else output.say(asked.text)
             return
         result = recalling.recall_for(runtime, record.id, scene, mode=mode, limit=limit, budget=budget)
-        view = View(record.id, character=scene.character)
-        verdict = explaining.why(runtime, view, result.trace, why) if why else None
+        verdict = None
+        if why:
+            from lorestone.codex import explaining
+
+            verdict = explaining.why(runtime, View(record.id, character=scene.character), result.trace, why)
     for warning in result.trace.warnings:
         output.warn(warning)
     if verdict:
