@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from lorestone.model import heap
 from lorestone.store.database import Database
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class Indexes:
         if is_due and (cap := self._cap_bytes()) and self._shed(cap):
             # An index and its parts refer to each other, and old objects are seldom looked at.
             gc.collect()
+            heap.trim()
         return index
 
     def forget(self) -> None:

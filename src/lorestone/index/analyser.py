@@ -16,7 +16,8 @@ _ASCII_WORDS = re.compile("()([a-z0-9]+)")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
 _HAN = re.compile("[\u3400-\u9fff]")
 
-_MOST_CHUNKS = 50_000
+# Terms are worked out for whole books, and words only for names and messages.
+_TERMS_KEPT, _WORDS_KEPT = 50_000, 5000
 
 _Item = TypeVar("_Item")
 
@@ -24,12 +25,13 @@ _Item = TypeVar("_Item")
 class _ByChunk(dict[str, tuple[_Item, ...]]):
     """Most of a book is the same few thousand chunks between spaces, so each is worked out once."""
 
-    def __init__(self, work_out: Callable[[str], Iterator[_Item]]) -> None:
+    def __init__(self, work_out: Callable[[str], Iterator[_Item]], most: int) -> None:
         self._work_out = work_out
+        self._most = most
 
     def __missing__(self, chunk: str) -> tuple[_Item, ...]:
         items = tuple(self._work_out(chunk))
-        if len(self) > _MOST_CHUNKS:
+        if len(self) > self._most:
             self.clear()
         if len(chunk) <= 32:
             self[chunk] = items
@@ -50,8 +52,8 @@ class Analyser:
         for word in EVERYDAY_ENGLISH.split() if language == "english" else ():
             self.vocabulary.setdefault(self.stem(word), len(self.vocabulary))
         self.everyday = len(self.vocabulary)
-        self._terms = _ByChunk(self._number_terms)
-        self._words = _ByChunk(self._split_words)
+        self._terms = _ByChunk(self._number_terms, _TERMS_KEPT)
+        self._words = _ByChunk(self._split_words, _WORDS_KEPT)
 
     def terms(self, text: str) -> list[int]:
         """The numbers of a text's terms, less the commonest words."""

@@ -18,6 +18,7 @@ from lorestone.codex import asking, embedding, recalling
 from lorestone.codex.runtime import Runtime
 from lorestone.llm.endpoint import Endpoint
 from lorestone.memory.past import Past
+from lorestone.model import heap
 from lorestone.model.chat import Hints, TraceRecord, Turn
 from lorestone.model.connection import Usage
 from lorestone.model.results import Recall
@@ -37,6 +38,7 @@ _SAVE_AFTER_SECONDS = 0.1
 _MOST_DECISIONS = 256
 # Longer than a reply takes, so that none is under way in a ledger that is dropped.
 _IDLE_SECONDS = 600
+_TRIM_SECONDS = 10
 
 _log = logging.getLogger(__name__)
 
@@ -53,6 +55,7 @@ class Turns:
         self._embedder = ThreadPoolExecutor(1, thread_name_prefix="lorestone-replies")
         self._past = Past(runtime, self._embedder.submit)
         self._save_is_due = False
+        self._trimmed = time.monotonic()
         self._once_saved: deque[tuple[Exchange, Turn]] = deque()
         # The controller's latest decisions, by the user's turn that each answered.
         self._decisions: OrderedDict[str, Decision] = OrderedDict()
@@ -176,6 +179,9 @@ class Turns:
         for warning in warnings:
             _log.warning("%s", warning)
         self._drop_idle_ledgers()
+        if time.monotonic() - self._trimmed > _TRIM_SECONDS:
+            heap.trim()
+            self._trimmed = time.monotonic()
 
     def _drop_idle_ledgers(self) -> None:
         """They follow their campaigns' indexes out of memory."""
