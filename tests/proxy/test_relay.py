@@ -193,7 +193,7 @@ def test_a_locked_codex_costs_neither_lore_nor_turns(server, provider, codex):
 def test_half_an_emoji_is_relayed_and_the_chat_is_still_saved(server, provider):
     server.post(CHAT, content=json.dumps(asking("Marrow \ud83d")))
     assert provider.last.text.endswith("</Old Marrow>\n\nMarrow \ud83d")
-    assert server.get("/api/campaigns/ashvale/chats").json()[0]["title"] == "Marrow ?"
+    assert server.get("/api/campaigns/ashvale/chats").json()[0]["title"] == "Marrow \ufffd"
 
 
 def test_no_key_is_stored_logged_or_shown(codex, provider, caplog, tmp_path):

@@ -120,7 +120,8 @@ def test_a_read_only_book_is_browse_only(visitor, server):
     for label in ("Things", "Twice pie"):
         row(tab, label).click()
         expect(tab.get_by_role("heading", name=label)).to_be_visible()
-        expect(tab.locator("main button:not(.crumbs *), main [draggable=true], main form")).to_have_count(0)
+        controls = tab.locator("main button:not(.crumbs *), main [draggable=true], main form")
+        expect(controls).to_have_text(["Expand all", "Collapse all"])
     expect(visitor.open().locator(".card button")).to_have_count(0)
 
 
