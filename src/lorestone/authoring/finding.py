@@ -6,7 +6,7 @@ from rapidfuzz.distance import Indel
 
 from lorestone.codex import embedding, searching
 from lorestone.codex.runtime import Runtime
-from lorestone.index.lexicon import Lexicon
+from lorestone.index.lexicon import lexicon_of
 from lorestone.model.entry import Entry
 from lorestone.model.trace import Trace
 from lorestone.model.view import View
@@ -20,7 +20,7 @@ def named_in(runtime: Runtime, view: View, texts: Sequence[str]) -> list[list[En
     # A few at a time, since a reply may be waiting for the index.
     for start in range(0, len(texts), 50):
         with runtime.index(view.campaign_id).showing(view) as index:
-            names = index.part(Lexicon, lambda: Lexicon(index)).names
+            names = lexicon_of(index).names
             for text in texts[start : start + 50]:
                 namings = sorted(
                     names.find(text), key=lambda each: (each.form == "part", each.sharing, each.slot)

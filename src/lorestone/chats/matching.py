@@ -132,8 +132,7 @@ def _alike(turn: Turn, message: Message) -> float:
 
 
 def _align_back(match: Match, messages: Sequence[Message], number: int, turn: Turn) -> None:
-    by_id = match.tree.turns
-    while number > 0 and (parent := by_id.get(turn.parent_id or "")):
+    while number > 0 and (parent := match.tree.parent(turn)):
         number, turn = number - 1, parent
         role, content, _ = messages[number]
         if turn.content == content and turn.role == role:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from lorestone.codex.runtime import Runtime
-from lorestone.index.lexicon import FEWEST_STORED, MAKER, Lexicon
+from lorestone.index.lexicon import FEWEST_STORED, MAKER, lexicon_of
 from lorestone.model.errors import StorageError
 from lorestone.model.view import View
 from lorestone.store import lexicons
@@ -20,7 +20,7 @@ def keep_lexicon(runtime: Runtime, campaign_id: str, size: int) -> None:
         if lexicons.behind_by(connection, campaign_id, MAKER, size) <= size * _MOST_BEHIND:
             return
     with runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index:
-        data, change = index.part(Lexicon, lambda: Lexicon(index)).as_bytes(), index.change
+        data, change = lexicon_of(index).as_bytes(), index.change
     # A codex that can't be written only opens more slowly.
     with suppress(StorageError), runtime.database.write() as connection:
         lexicons.save(connection, campaign_id, MAKER, size, change, data)

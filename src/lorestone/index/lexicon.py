@@ -106,6 +106,10 @@ class Lexicon:
         self.passages = Passages(self.analyser, self._index.positions)
 
 
+def lexicon_of(index: Index) -> Lexicon:
+    return index.part(Lexicon, lambda: Lexicon(index))
+
+
 def _fingerprint(entry: Entry | None) -> int:
     """Of all that its words and names are worked out from."""
     if entry is None:

@@ -1,14 +1,15 @@
 """What the stages of one recall share."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lorestone.index.embedders import Embedder
 from lorestone.index.index import Index
 from lorestone.index.keys import KeyIndex
-from lorestone.index.lexicon import Lexicon
+from lorestone.index.lexicon import Lexicon, lexicon_of
+from lorestone.index.memo import Memo
 from lorestone.index.spelling import NATURAL, SILLYTAVERN
 from lorestone.index.traits import Traits
 from lorestone.index.vectors import VectorIndex
@@ -34,23 +35,6 @@ class Wording(NamedTuple):
     content: str
     text: str
     tokens: int
-
-
-class _Wordings:
-    """By slot, for one pair of speakers and one template."""
-
-    def __init__(self) -> None:
-        self._terms: object = None
-        self._known: dict[int, Wording] = {}
-
-    def update(self, changed: Mapping[int, Entry | None]) -> None:
-        for slot in changed.keys() & self._known.keys():
-            del self._known[slot]
-
-    def under(self, *terms: object) -> dict[int, Wording]:
-        if terms != self._terms or len(self._known) > _WORDINGS_KEPT:
-            self._terms, self._known = terms, {}
-        return self._known
 
 
 @dataclass(slots=True)
@@ -114,11 +98,12 @@ class Context:
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        return self.index.part(Lexicon, lambda: Lexicon(self.index))
+        return lexicon_of(self.index)
 
     @cached_property
     def wordings(self) -> dict[int, Wording]:
-        return self.index.part(_Wordings, _Wordings).under(self.speakers, self.settings.placement.template)
+        memo = self.index.part(Wording, lambda: Memo[int, Wording](_WORDINGS_KEPT))
+        return memo.under(self.speakers, self.settings.placement.template)
 
     @cached_property
     def characters_own(self) -> set[int]:

@@ -12,7 +12,7 @@ from importlib.resources import files
 import numpy as np
 
 from lorestone.index.arrays import Mask, Scores, best_first
-from lorestone.model.entry import Entry
+from lorestone.index.memo import Memo
 from lorestone.recall.signals import Columns, Signals
 
 # By the way to matter, with meaning and by words alone.
@@ -48,7 +48,7 @@ def fuse(signals: Signals) -> Scores:
 
 def _lingering(latest: Scores, signals: Signals) -> Iterator[tuple[int, float]]:
     """What the messages before the latest meant, faded."""
-    likely = signals.context.index.part(_Likely, _Likely).under(signals)
+    likely = _likely_by_text(signals)
     likely[signals.texts[0]] = _likeliest(latest)
     for age, text in enumerate(signals.texts[1 : _LINGERING + 1], 1):
         if text not in likely:
@@ -56,23 +56,12 @@ def _lingering(latest: Scores, signals: Signals) -> Iterator[tuple[int, float]]:
         yield from ((slot, chance * _FADING**age) for slot, chance in likely[text].items())
 
 
-class _Likely:
+def _likely_by_text(signals: Signals) -> dict[str, dict[int, float]]:
     """What messages were found to mean, until anything that went into that changes."""
-
-    def __init__(self) -> None:
-        self._terms: object = None
-        self._by_text: dict[str, dict[int, float]] = {}
-
-    def update(self, changed: Mapping[int, Entry | None]) -> None:
-        self._by_text.clear()
-
-    def under(self, signals: Signals) -> dict[str, dict[int, float]]:
-        context = signals.context
-        vectors = context.meaning and (context.meaning.embedder.name, len(context.meaning.vectors))
-        terms = vectors, context.settings.keywords, signals.usable.tobytes()
-        if terms != self._terms or len(self._by_text) > 4096:
-            self._terms, self._by_text = terms, {}
-        return self._by_text
+    context = signals.context
+    vectors = context.meaning and (context.meaning.embedder.name, len(context.meaning.vectors))
+    memo = context.index.part(_likely_by_text, lambda: Memo[str, dict[int, float]](4096))
+    return memo.under(vectors, context.settings.keywords, signals.usable.tobytes())
 
 
 def _likeliest(chances: Scores) -> dict[int, float]:

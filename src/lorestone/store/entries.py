@@ -3,7 +3,6 @@
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -14,7 +13,7 @@ from lorestone.model.errors import ConflictError, InvalidError, NotFoundError, d
 from lorestone.model.tracker import check_tracker
 from lorestone.model.view import View, check_open_to_models, why_hidden
 from lorestone.store import books, revisions, tables
-from lorestone.store.batches import batches
+from lorestone.store.batches import batches, many_rows
 from lorestone.store.database import count_change
 from lorestone.store.tables import as_datetime, entries, new_id, now
 
@@ -182,7 +181,7 @@ def settled(connection: Connection, book_ids: Collection[str], *, since: int = 0
     # One condition or the other, so that the database takes the index that narrows it most.
     query = query.where(entries.c.changed > since) if since else query.where(entries.c.book_id.in_(book_ids))
     rows = connection.execute(query.order_by(*([] if since else _IN_ORDER)))
-    for position, book_id, dumped, filed in chain.from_iterable(rows.partitions(_ROWS_AT_ONCE)):
+    for position, book_id, dumped, filed in many_rows(rows):
         if book_id in book_ids:
             yield Stored(position, filed_in(Entry.model_validate_json(dumped), filed))
 
@@ -237,7 +236,6 @@ def note_imported(connection: Connection, imported: Mapping[str, Any]) -> None:
         connection.execute(statement, [{"entry": key, "known": value} for key, value in imported.items()])
 
 
-_ROWS_AT_ONCE = 1000
 _IN_ORDER = (entries.c.book_id, entries.c.position)
 
 

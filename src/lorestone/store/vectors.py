@@ -1,19 +1,17 @@
 """Vectors, kept under the name of the model that made them and the digest of their text."""
 
 from collections.abc import Collection, Iterator, Mapping
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, delete, insert, select
 
-from lorestone.store.batches import batches
+from lorestone.store.batches import batches, many_rows
 from lorestone.store.database import count_change
 from lorestone.store.tables import vectors
 
 # One row for each piece of an entry's text. Half precision halves the codex and moves no ranking.
 Pieces = NDArray[np.float16]
-_ROWS = 1000
 
 
 def load(
@@ -28,9 +26,7 @@ def load(
     else:
         queries = [query.where(vectors.c.changed > since)]
     for each in queries:
-        for digest, dimensions, data, made_by in chain.from_iterable(
-            connection.execute(each).partitions(_ROWS)
-        ):
+        for digest, dimensions, data, made_by in many_rows(connection.execute(each)):
             if made_by == model:
                 yield digest, np.frombuffer(data, "<f2").reshape(-1, dimensions)
 
