@@ -19,8 +19,9 @@ export default async function entry(page) {
   const [place, history, blank] = [h("div.panel"), h("ol.thread"), await blankEntry()];
   page.add(h("div.beside", place, panel("History", history)));
   await page.watch(
-    () => Promise.all([cardOf(id), get(`${REST}/entries/${encodeURIComponent(id)}/history`)]),
-    async ([card, revisions]) => {
+    // The history first: of a missing entry it names the id, where the card would speak of a title.
+    async () => [await get(`${REST}/entries/${encodeURIComponent(id)}/history`), await cardOf(id)],
+    async ([revisions, card]) => {
       page.head(card.label, h("a", { href: addressOf("codex") }, "Back to the codex"));
       const consult = async () =>
         go(addressOf("librarian", { talk: (await post(`${REST}/librarian`, { entry: id })).id }));
