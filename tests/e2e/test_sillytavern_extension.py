@@ -51,12 +51,12 @@ def table(tmp_path_factory):
         page.click("#lorestone .inline-drawer-toggle")
         page.fill("#lorestone [name=address]", str(server.base_url))
         page.keyboard.press("Tab")
-        expect(status).to_contain_text("lorestone pair", timeout=30_000)
+        expect(status).to_contain_text("lorestone pair")
         page.fill("#lorestone [name=token]", granting.pair(codex._runtime, page.url))
         page.keyboard.press("Tab")
-        expect(status).to_have_text("Connected.", timeout=30_000)
+        expect(status).to_have_text("Connected.")
         page.click("#lorestone-send")
-        expect(page.locator("#lorestone-sent")).to_have_text("Ashvale: 2 added, 0 updated.", timeout=30_000)
+        expect(page.locator("#lorestone-sent")).to_have_text("Ashvale: 2 added, 0 updated.")
         page.click("#extensions-settings-button .drawer-toggle")
         yield SimpleNamespace(
             client=client, provider=provider, campaign=codex.campaign("Odile"), server=server
@@ -91,7 +91,7 @@ def test_lore_goes_in_once_and_each_reply_shows_what_it_used(client, table):
     photograph(client, "used")
     client.page.click("dialog[open] .popup-button-ok")
     client.page.click("#extensions-settings-button .drawer-toggle")
-    expect(client.page.locator("#lorestone-feed li").first).to_contain_text("Old Marrow", timeout=30_000)
+    expect(client.page.locator("#lorestone-feed li").first).to_contain_text("Old Marrow")
     client.page.locator("#lorestone-feed").scroll_into_view_if_needed()
     photograph(client, "panel")
     notebooks = client.page.locator("#lorestone-links").get_by_text("notebooks").get_attribute("href")
@@ -145,8 +145,7 @@ def test_the_writers_memories_follow_swipes_even_with_the_same_text(client, tabl
 
 def test_commands_work_and_never_reach_the_writer(client, table):
     asked = len(table.provider.received)
-    client.page.fill("#send_textarea", "!pin Old Marrow")
-    client.page.click("#send_but")
+    client.send_for_no_reply("!pin Old Marrow")
     expect(client.page.locator("#toast-container")).to_contain_text("Pinned in this chat: Old Marrow.")
     expect(client.page.locator("#chat .mes")).to_have_count(1)
     assert len(table.provider.received) == asked
@@ -156,6 +155,22 @@ def test_commands_work_and_never_reach_the_writer(client, table):
     assert "<Ren fears eels>" in table.provider.last.text
     client.send("!forget Nobody\nWe row on.")
     expect(client.page.locator("#toast-container")).to_contain_text("!forget Nobody was not carried out.")
+
+
+def test_a_chat_goes_on_when_sillytavern_is_slow_to_save_it(client, table):
+    client.run(
+        """const save = window.usualFetch = window.fetch;
+        window.fetch = async (address, options) => {
+            if (address == '/api/chats/save') await new Promise(done => setTimeout(done, 600));
+            return save(address, options);
+        }"""
+    )
+    table.provider.script.extend(["Who calls?", "He rows.", "He waits."])
+    client.send("We shout.")
+    client.send("We hail Marrow.")
+    client.swipe()
+    client.run("window.fetch = usualFetch")
+    assert client.last_message() == "He waits." and table.provider.last.text.count(FERRY) == 1
 
 
 def test_with_the_server_down_the_chat_goes_on_with_its_own_book_and_says_so_once(client, table):

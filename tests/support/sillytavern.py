@@ -18,7 +18,17 @@ VERSION = "1.19.0"
 _CACHE = PROJECT / ".cache" / "sillytavern"
 _PACKAGE = _CACHE / "node_modules" / "sillytavern"
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-_IDLE = "!document.body.dataset.generating && SillyTavern.getContext().swipe.state() == 'none'"
+_IDLE = "!sending && !document.body.dataset.generating && SillyTavern.getContext().swipe.state() == 'none'"
+# Send looks ready before the chat is saved, and drops a click until then. Only its handlers know when.
+_WATCH_SEND = """
+    window.sending = 0;
+    for (const listener of $._data($('#send_but')[0], 'events').click) {
+        const handle = listener.handler;
+        listener.handler = async function (event) {
+            sending++;
+            try { await handle.call(this, event) } finally { sending-- }
+        };
+    }"""
 
 WIRE = SHARED / "samples" / "sillytavern-wire"
 
@@ -35,8 +45,9 @@ def find_chromium():
 
 @contextmanager
 def browser_page():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=30_000)
     program = find_chromium()
     with (
         sync_playwright() as playwright,
@@ -79,6 +90,7 @@ class SillyTavern:
         welcome.locator(".popup-input").fill(user)
         welcome.locator(".popup-button-ok").click()
         self.run("await new Promise(ready => ctx.eventSource.on(ctx.eventTypes.APP_READY, ready))")
+        self.run(_WATCH_SEND)
         page.locator("#api_button_openai").dispatch_event("click")
         page.wait_for_function("SillyTavern.getContext().onlineStatus == 'Valid'")
 
@@ -108,6 +120,11 @@ class SillyTavern:
     def send(self, text):
         self.page.fill("#send_textarea", text)
         self._generate("#send_but")
+
+    def send_for_no_reply(self, text):
+        self.page.fill("#send_textarea", text)
+        self.page.click("#send_but")
+        self.page.wait_for_function(_IDLE)
 
     def swipe(self):
         self._generate(".last_mes .swipe_right")
