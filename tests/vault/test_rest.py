@@ -44,6 +44,14 @@ def test_a_wrong_key_adds_nothing(codex, campaign, plugin):
     assert (codex.vaults(), keyfile.key_names()) == ([], [])
 
 
+def test_the_command_reads_the_key_from_standard_input(cli, codex, campaign, plugin):
+    assert "--ask-key" in cli("vault", "add", plugin.url).stderr
+    assert cli("vault", "add", plugin.url, "--ask-key", stdin=f"{plugin.key}\n").returncode == 0
+    plugin.key = "a-new-key"
+    assert cli("vault", "reconnect", "--ask-key", stdin="a-new-key\n").returncode == 0
+    assert codex.vault().test() == 3
+
+
 def test_the_key_is_in_no_backup_and_goes_with_the_vault(codex, remote, plugin, tmp_path):
     assert plugin.key.encode() not in codex.backup(tmp_path / "copy.codex").read_bytes()
     assert plugin.key in keyfile.key_path().read_text()

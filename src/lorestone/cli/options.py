@@ -14,3 +14,6 @@ CodexOption = Annotated[
 ]
 CampaignOption = Annotated[str | None, typer.Option("--campaign", help="The campaign. Default: the oldest.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AskKeyOption = Annotated[
+    bool, typer.Option("--ask-key", help="Read its key from a prompt, or from standard input.")
+]

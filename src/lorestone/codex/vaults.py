@@ -223,7 +223,7 @@ def _checked_key(location: str, key: str | None) -> str | None:
     key = (key or "").strip().removeprefix("Bearer ").strip()
     if not (key and key.isascii() and key.isprintable()):
         raise InvalidError(
-            f"{location} needs a key. Copy it from the plugin's settings in Obsidian, and give it as --key."
+            f"{location} needs a key. Copy it from the plugin's settings, and give it with --ask-key."
         )
     return key
 

@@ -26,7 +26,7 @@ def checked_location(location: str) -> str:
         return str(as_path(location).resolve())
     if not is_web_address(location) or may_hold_a_key(location):
         raise InvalidError(
-            "A vault's address looks like https://127.0.0.1:27124. Give its key apart, as --key."
+            "A vault's address looks like https://127.0.0.1:27124. Give its key apart, with --ask-key."
         )
     return location.strip().rstrip("/")
 

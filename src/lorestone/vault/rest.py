@@ -118,7 +118,7 @@ class Plugin:
 
     def _wrong_key(self) -> UnavailableError:
         return UnavailableError(
-            f"{self._address} refused the key. Copy it from the plugin's settings, and give it as --key."
+            f"{self._address} refused the key. Copy it from the plugin's settings, and give it with --ask-key."
         )
 
 

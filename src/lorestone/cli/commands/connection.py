@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lorestone.cli.options import CodexOption, JsonOption
+from lorestone.cli.options import AskKeyOption, CodexOption, JsonOption
 
 
 def register(app: typer.Typer) -> None:
@@ -23,9 +23,7 @@ def add(
     ] = "openai",
     url: Annotated[str, typer.Option(help="The base URL, such as http://127.0.0.1:11434/v1.")] = "",
     model: Annotated[str, typer.Option(help="The model, as its provider names it.")] = "",
-    ask_key: Annotated[
-        bool, typer.Option("--ask-key", help="Read its key from a prompt, or from standard input.")
-    ] = False,
+    ask_key: AskKeyOption = False,
     borrow: Annotated[
         bool, typer.Option("--borrow", help="Use the provider, model and key of the chat at the proxy.")
     ] = False,

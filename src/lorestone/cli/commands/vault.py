@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
-from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
+from lorestone.cli.options import AskKeyOption, CampaignOption, CodexOption, JsonOption
 
 if TYPE_CHECKING:
     from lorestone.codex.vaults import Vault
@@ -16,9 +16,6 @@ _T = TypeVar("_T")
 _Some = Annotated[str | None, typer.Argument(metavar="[VAULT]", help="Its name. Default: all of them.")]
 _One = Annotated[str | None, typer.Argument(metavar="[VAULT]", help="Its name, if there are several.")]
 _Title = Annotated[str, typer.Argument(metavar="TITLE", help="An entry's title or id.")]
-_Key = Annotated[
-    str | None, typer.Option(envvar="LORESTONE_VAULT_KEY", help="The Local REST API plugin's key.")
-]
 
 
 def register(app: typer.Typer) -> None:
@@ -34,7 +31,7 @@ def add(
         str, typer.Argument(help="A folder, or the plugin's address: https://127.0.0.1:27124.")
     ],
     name: Annotated[str | None, typer.Option(help="The book's name. Default: the folder's.")] = None,
-    key: _Key = None,
+    ask_key: AskKeyOption = False,
     writable: Annotated[bool, typer.Option("--writable", help="Write edits back as notes.")] = False,
     whole: Annotated[
         bool | None,
@@ -47,10 +44,12 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Add a vault as a book that follows it. It is read-only unless you say otherwise."""
+    from lorestone.cli.asking import read_key
     from lorestone.cli.output import progress_bars, say
     from lorestone.codex import vaults
     from lorestone.codex.runtime import Runtime
 
+    key = read_key() if ask_key else None
     with closing(Runtime(codex)) as runtime:
         with progress_bars() as progress:
             report = vaults.add(
@@ -158,13 +157,15 @@ def link(title: _Title, campaign: CampaignOption = None, codex: CodexOption = No
 def reconnect(
     vault: _One = None,
     location: Annotated[str | None, typer.Option(help="Its new folder or address.")] = None,
-    key: _Key = None,
+    ask_key: AskKeyOption = False,
     codex: CodexOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Follow a vault that has moved, or take its new key or certificate."""
     import lorestone
+    from lorestone.cli.asking import read_key
 
+    key = read_key() if ask_key else None
     with lorestone.open(codex) as opened:
         _print(opened.vault(vault).reconnect(location, key=key), as_json)
 
