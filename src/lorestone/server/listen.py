@@ -69,8 +69,16 @@ def chat_address(address: str, campaign: str) -> str:
 
 
 def build_server(app: FastAPI) -> uvicorn.Server:
-    # No access log: an address can hold the token, or a provider's key.
-    config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=3)
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        # An address can hold the token, or a provider's key.
+        access_log=False,
+        # Left alone, it takes httptools where that is installed, which reads headers of any length.
+        http="h11",
+        ws="none",
+        timeout_graceful_shutdown=3,
+    )
     # An endless stream watches it, to end when the server is told to stop.
     server = app.state.server = uvicorn.Server(config)
     return server

@@ -10,7 +10,7 @@ from lorestone.model.errors import NotFoundError
 from lorestone.model.scene import Timers
 from lorestone.store import revisions
 from lorestone.store.batches import batches
-from lorestone.store.database import count_change
+from lorestone.store.database import Database, count_change
 from lorestone.store.tables import as_datetime, chats, marks, new_id, now, traces, turns
 
 _TURN_FIELDS = ("id", "parent_id", "position", "role", "content", "name")
@@ -87,10 +87,10 @@ def of_campaign(connection: Connection, campaign_id: str) -> list[Chat]:
     return [_chat(row) for row in connection.execute(query)]
 
 
-def last_updates(connection: Connection, campaign_id: str, limit: int) -> dict[str, float]:
+def last_updates(database: Database, campaign_id: str, limit: int) -> dict[str, float]:
     """When each of the latest chats last changed."""
-    rows = connection.execute(_LAST_UPDATES, {"campaign": campaign_id, "most": limit})
-    return {row.id: row.updated_at for row in rows}
+    query = "SELECT id, updated_at FROM chats WHERE campaign_id = ? ORDER BY updated_at DESC LIMIT ?"
+    return dict(database.glance(query, campaign_id, limit))
 
 
 def missing(connection: Connection, chat_ids: Collection[str]) -> set[str]:
@@ -141,11 +141,3 @@ def _columns(turn: Turn) -> dict[str, Any]:
 def _chat(row: Row[Any]) -> Chat:
     stamps = {"created_at": as_datetime(row.created_at), "updated_at": as_datetime(row.updated_at)}
     return Chat.model_validate({name: getattr(row, name) for name in Chat.model_fields} | stamps)
-
-
-_LAST_UPDATES = (
-    select(chats.c.id, chats.c.updated_at)
-    .where(chats.c.campaign_id == bindparam("campaign"))
-    .order_by(chats.c.updated_at.desc())
-    .limit(bindparam("most"))
-)

@@ -2,10 +2,11 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Connection, Engine, select, update
 from sqlalchemy.exc import DBAPIError, IntegrityError, SQLAlchemyError, StatementError
@@ -19,7 +20,6 @@ from lorestone.store.drafts import replacing_file
 BUSY_SECONDS = 30
 # The counter leaps to the next multiple of this for a change that it can't describe.
 _ERA = 2**32
-COUNTER = "SELECT value FROM counter"
 
 as_json = partial(json.dumps, ensure_ascii=False)
 
@@ -68,15 +68,19 @@ class Database(ABC):
             connection.commit()
 
     def last_change(self) -> int:
-        # Every recall asks several times, and the driver alone answers in a tenth of the time.
+        return int(self.glance("SELECT value FROM counter")[0][0])
+
+    def glance(self, query: str, *values: object) -> Sequence[Any]:
+        """For the small reads of every turn: the driver alone takes a tenth of the time. `?` is a value."""
+        query = query if self._engine.dialect.paramstyle == "qmark" else query.replace("?", "%s")
         if not self._closed:
             failures = self._engine.dialect.loaded_dbapi.Error, SQLAlchemyError
             with suppress(*failures), closing(self._engine.raw_connection()) as raw:
                 cursor = raw.cursor()
-                cursor.execute(COUNTER)
-                return int(cursor.fetchall()[0][0])
+                cursor.execute(query, values)
+                return cursor.fetchall()
         with self._connect() as connection:
-            return last_change(connection)
+            return connection.exec_driver_sql(query, values).all()
 
     def is_at(self, file: Path) -> bool:
         return self.path is not None and file.resolve() == self.path.resolve()

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from lorestone.model.errors import StorageError
-from lorestone.store.database import BUSY_SECONDS, COUNTER, Database, as_json
+from lorestone.store.database import BUSY_SECONDS, Database, as_json
 
 # By the start of SQLite's name for the error.
 _CURES = {
@@ -47,14 +47,14 @@ class SqliteDatabase(Database):
             if self._watcher:
                 self._watcher.close()
 
-    def last_change(self) -> int:
+    def glance(self, query: str, *values: object) -> Sequence[Any]:
         # Taking a connection from the pool costs more than the question. This one never waits for a lock.
         with self._watching, suppress(sqlite3.Error):
             if self._watcher is None and not self._closed:
                 self._watcher = sqlite3.connect(self.location, timeout=0, check_same_thread=False)
             if self._watcher:
-                return int(self._watcher.execute(COUNTER).fetchall()[0][0])
-        return super().last_change()
+                return self._watcher.execute(query, values).fetchall()
+        return super().glance(query, *values)
 
     def copy_to(self, target: Path) -> None:
         with self._connect() as connection:

@@ -110,13 +110,9 @@ class Ledger:
 
     def _refresh(self) -> None:
         saves = self._saves
-        with self._database.read() as connection:
-            stored = chats.last_updates(connection, self._campaign_id, CHATS_FOLLOWED)
-            loaded = [
-                Tree(chats.get(connection, self._campaign_id, chat_id), chats.tree(connection, chat_id))
-                for chat_id, moment in stored.items()
-                if self._is_behind(chat_id, moment)
-            ]
+        stored = chats.last_updates(self._database, self._campaign_id, CHATS_FOLLOWED)
+        behind = {chat_id for chat_id, moment in stored.items() if self._is_behind(chat_id, moment)}
+        loaded = self._load(behind) if behind else []
         with self.lock:
             for tree in loaded:
                 if self._is_behind(tree.chat.id, stored[tree.chat.id]):
@@ -125,6 +121,13 @@ class Ledger:
             for chat_id in self._trees.keys() - stored.keys() if saves == self._saves else ():
                 if not self._trees[chat_id].is_changed:
                     del self._trees[chat_id]
+
+    def _load(self, chat_ids: set[str]) -> list[Tree]:
+        with self._database.read() as connection:
+            return [
+                Tree(chats.get(connection, self._campaign_id, chat_id), chats.tree(connection, chat_id))
+                for chat_id in chat_ids - chats.missing(connection, chat_ids)
+            ]
 
     def _is_behind(self, chat_id: str, moment: float) -> bool:
         tree = self._trees.get(chat_id)

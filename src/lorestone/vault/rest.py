@@ -118,7 +118,7 @@ class Plugin:
 
     def _wrong_key(self) -> UnavailableError:
         return UnavailableError(
-            f"{self._address} refused the key. Copy it from the plugin's settings, and give it with --ask-key."
+            f"{self._address} refused the key. Give the one in the plugin's settings, with --ask-key."
         )
 
 
