@@ -33,6 +33,7 @@ def serve(
     from lorestone.cli.output import say
     from lorestone.codex.runtime import Runtime
     from lorestone.codex.sample import ensure_sample
+    from lorestone.model import heap
     from lorestone.model.errors import InvalidError
     from lorestone.model.settings.proxy import is_web_address
     from lorestone.proxy.upstream import host_of
@@ -42,6 +43,7 @@ def serve(
 
     if upstream and not is_web_address(upstream):
         raise InvalidError("--upstream must be a base URL, such as https://openrouter.ai/api/v1.")
+    heap.share_one()
     with listen.take_port(host, port) as listener, closing(Runtime(codex)) as runtime:
         logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S")
         access = listen.access_for(listener, allow_origin or ())
