@@ -8,6 +8,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def well_formed(text: str) -> str:
     """JavaScript cuts strings in the middle of an emoji, and half of one has no UTF-8."""
+    if text.isascii():
+        return text
     try:
         # Several times quicker than the search.
         text.encode()

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from lorestone.chats.scaffolding import Habits
 from lorestone.chats.tree import Tree
@@ -29,7 +29,8 @@ class Ledger:
         self._database = database
         self._campaign_id = campaign_id
         self._trees: dict[str, Tree] = {}
-        self._timers: dict[str, Timers] = {}
+        # None for a reply that has none: they are stored with it, or never.
+        self._timers: dict[str, Timers | None] = {}
         self._unsaved_timers: dict[str, Timers] = {}
         self._unsaved_traces: list[tuple[TraceRecord, int]] = []
         self._saves = 0
@@ -46,10 +47,12 @@ class Ledger:
         self._trees[tree.chat.id] = tree
 
     def timers_of(self, turn_id: str) -> Timers | None:
-        if (timers := self._timers.get(turn_id)) is not None:
-            return timers
+        with suppress(KeyError):
+            return self._timers[turn_id]
         with self._database.read() as connection:
-            return chats.timers_of(connection, turn_id)
+            stored = chats.timers_of(connection, turn_id)
+        with self.lock:
+            return self._timers.setdefault(turn_id, stored)
 
     def note_timers(self, turn_id: str, timers: Timers) -> None:
         self._timers[turn_id] = self._unsaved_timers[turn_id] = timers
