@@ -6,6 +6,7 @@ import time
 import pytest
 
 from lorestone.codex import embedding
+from lorestone.store import chats
 from tests.support.provider import Raw, openai_chunk, refusal
 from tests.support.server import serving
 from tests.support.shared import needs_shared
@@ -149,6 +150,14 @@ def test_timed_effects_follow_the_path_and_outlive_a_restart(codex, campaign, pr
         # The mention has been edited away, so only the stored timer can bring the entry.
         say(server, [*start, "I take the thing.", *cursed[3:]])
     assert ["THE-CURSE" in each.text for each in provider.received] == [False, True, True, False, True]
+
+
+def test_swipes_in_a_chat_met_midway_ask_once_for_the_timers_that_it_lacks(server, monkeypatch):
+    asked, read = [], chats.timers_of
+    monkeypatch.setattr(chats, "timers_of", lambda *given: asked.append(given) or read(*given))
+    for _ in range(3):
+        say(server, ["We enter.", "A cold room, and something on a plinth.", "I take the idol."])
+    assert len(asked) == 1
 
 
 def test_a_swipe_or_a_background_request_uses_up_no_cooldown(server, provider, campaign):

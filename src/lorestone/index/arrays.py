@@ -11,6 +11,7 @@ Slots = NDArray[np.intp]
 
 # Up to this many entries, statistics of the whole book are worked out again after each change.
 SMALL_BOOK = 500
+_BLOCK = 512
 
 _Number = TypeVar("_Number", bound=np.generic)
 
@@ -31,3 +32,17 @@ def best_first(scores: Scores, count: int) -> Slots:
         positive = scores[slots]
         slots = slots[positive >= np.partition(positive, -count)[-count]]
     return slots[np.argsort(-scores[slots], kind="stable")][: count or None]
+
+
+def best_matches(matrix: Scores, query: Scores) -> Scores:
+    """Each row's best match among the query's pieces.
+
+    A block is read from memory once for all the pieces. It is also too small for BLAS to wake its threads,
+    which would go on spinning and halve the embedder's speed.
+    """
+    cosines = np.empty((len(query), len(matrix)), np.float32)
+    for start in range(0, len(matrix), _BLOCK):
+        block = matrix[start : start + _BLOCK]
+        for piece, row in zip(query, cosines, strict=True):
+            np.dot(block, piece, out=row[start : start + _BLOCK])
+    return np.asarray(cosines.max(0))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lorestone.index.arrays import SMALL_BOOK, Scores, Slots, grown
+from lorestone.index.arrays import SMALL_BOOK, Scores, Slots, best_matches, grown
 from lorestone.index.pieces import digest
 from lorestone.model.bulk import in_bulk
 from lorestone.model.entry import Entry
@@ -16,7 +16,6 @@ from lorestone.store.database import Database
 from lorestone.store.vectors import Pieces
 
 _BATCH = 2000
-_BLOCK = 512
 _MOST_MENDED = 64
 _FEWEST_KEPT, _MOST_KEPT, _KEPT_SCORES = 64, 2048, 8_000_000
 
@@ -126,7 +125,7 @@ class VectorIndex:
         along = pieces @ self._centre
         shared = np.outer(along, self._centre) * (len(self._rows) / (len(self._rows) + 50))
         query = np.asarray(pieces - shared, np.float32)
-        cosines = _product(self._matrix[: self._used], query)
+        cosines = best_matches(self._matrix[: self._used], query)
         np.maximum.at(by_slot, self._owners[: self._used], cosines)
         return _Known(query, by_slot, float(along.max()), len(self._log))
 
@@ -158,17 +157,3 @@ class VectorIndex:
             self._matrix[rows] = 0
             self._free += rows
             self._log.append(slot)
-
-
-def _product(matrix: Scores, query: Scores) -> Scores:
-    """Each row's best match among the query's pieces.
-
-    A block is read from memory once for all the pieces. It is also too small for BLAS to wake its threads,
-    which would go on spinning and halve the embedder's speed.
-    """
-    cosines = np.empty((len(query), len(matrix)), np.float32)
-    for start in range(0, len(matrix), _BLOCK):
-        block = matrix[start : start + _BLOCK]
-        for piece, row in zip(query, cosines, strict=True):
-            np.dot(block, piece, out=row[start : start + _BLOCK])
-    return np.asarray(cosines.max(0))

@@ -9,7 +9,7 @@ from contextlib import suppress
 import numpy as np
 
 from lorestone.codex.runtime import Runtime
-from lorestone.index.arrays import Scores, grown
+from lorestone.index.arrays import Scores, best_matches, grown
 from lorestone.index.embedders import Embedder
 from lorestone.model.errors import LorestoneError
 from lorestone.model.scene import Message
@@ -45,9 +45,7 @@ class _Vectors:
     def nearness(self, query: Scores) -> dict[str, float]:
         with self._lock:
             best = np.zeros(len(self.numbers), np.float32)
-            np.maximum.at(
-                best, self._owners[: self._used], (self._matrix[: self._used] @ query.T).max(axis=1)
-            )
+            np.maximum.at(best, self._owners[: self._used], best_matches(self._matrix[: self._used], query))
             return dict(zip(self.numbers, best.tolist(), strict=True))
 
 
