@@ -46,7 +46,8 @@ class Writer(Provider):
         self.counts["prompts with another campaign's lore"] += any(number != own for _, number in marks)
         self.counts["prompts with no lore"] += ("lore", own) not in marks
         results = results_in(request.body)
-        self.counts["errors"] += any(each.startswith("Error") for each in results)
+        for failure in (each for each in results if each.startswith("Error")):
+            _count_error(self.counts, f"A tool answered: {failure}")
         if not results and self._dice.random() < _WRITING:
             self.counts["memories written"] += 1
             fact = f"{world.prose(self._dice, 30, ['Ren'])} lore-of-{own}"
@@ -59,6 +60,11 @@ class Writer(Provider):
         for chunk in chunks:
             time.sleep(self._pace / 25)
             yield chunk
+
+
+def _count_error(counts, cause):
+    counts["errors"] += 1
+    print(cause, file=sys.stderr)
 
 
 def build(location, embedder):
@@ -92,9 +98,13 @@ async def play(client, number, until, pace, counts, waits):
                     ended |= line == "data: [DONE]"
                     for choice in json.loads(line[5:]).get("choices", ()) if line[:7] == "data: {" else ():
                         text += choice["delta"].get("content") or ""
-        except httpx.HTTPError:
-            ended = False
-        counts["replies" if ended and text else "errors"] += 1
+            outcome = f"status {answer.status_code}, {len(text)} characters, {'an' if ended else 'no'} end"
+        except httpx.HTTPError as error:
+            ended, outcome = False, repr(error)
+        if ended and text:
+            counts["replies"] += 1
+        else:
+            _count_error(counts, f"A reply failed after {time.monotonic() - started:.1f} s: {outcome}")
         history.append({"role": "assistant", "content": text or "…"})
 
 
@@ -122,8 +132,8 @@ def run(location, chats, seconds, *, pace=5.0, embedder=None):
     with Writer(pace) as writer, served(location, writer.url) as server:
         waits, sizes, traces = asyncio.run(drive(server, chats, seconds, pace, counts))
         counts.update(writer.counts)
-        counts["errors"] += server.log().count("Traceback")
-        print(server.log()[-4000:] if counts["errors"] else "", file=sys.stderr, end="")
+        for traceback in re.findall(r"^Traceback.*\n(?: .*\n)*.*", server.log(), re.MULTILINE):
+            _count_error(counts, traceback)
     faults = ("errors", "prompts with another campaign's lore", "prompts with no lore")
     figures = {name: counts[name] for name in ("replies", "memories written", *faults)}
     figures["to the first byte: median, slowest"] = f"{median(waits):.2f} s, {max(waits):.1f} s"

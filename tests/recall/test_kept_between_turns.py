@@ -1,6 +1,26 @@
 """What recall keeps of an entry from one turn to the next never outlasts what it was made from."""
 
+import pytest
+
+from lorestone.recall import mentions
 from tests.support.story import chat
+
+STORY = ["The river is high.", "The spies cross the weir.", "Odlie waits by the door.", "Let Vane speak."]
+
+
+@pytest.fixture
+def read(campaign, monkeypatch):
+    """The messages of the story whose mentions are worked out, after a first recall."""
+    campaign.record("Ferry", "It rows.")
+    campaign.recall(chat(*STORY))
+    texts, work_out = [], mentions.Mentions._read
+
+    def noting(self, text):
+        texts.extend([text] * (text in STORY))
+        return work_out(self, text)
+
+    monkeypatch.setattr(mentions.Mentions, "_read", noting)
+    return texts
 
 
 def titles(campaign, text):
@@ -27,6 +47,24 @@ def test_recursion_finds_a_new_key_in_a_content_that_it_has_read_before(campaign
     assert titles(campaign, "ferry") == ["Ferry"]
     campaign.record("Marrow", "Old.", keys=["Marrow"])
     assert titles(campaign, "ferry") == ["Ferry", "Marrow"]
+
+
+@pytest.mark.parametrize(
+    ("title", "named_in"),
+    [("The Duke's Letter", []), ("The Spy", [1]), ("High Rivers", [0]), ("Odile Vane", [2, 3])],
+)
+def test_a_new_entry_has_only_the_messages_read_again_that_could_name_it(campaign, read, title, named_in):
+    campaign.record(title, "New.")
+    campaign.recall(chat(*STORY))
+    assert sorted(map(STORY.index, read)) == named_in
+
+
+def test_the_mentions_of_a_chat_in_play_outlast_those_of_idle_ones(campaign, read, monkeypatch):
+    monkeypatch.setattr(mentions, "_MOST_KEPT", 8)
+    for number in range(10):
+        campaign.recall(chat(f"Chat {number} starts.", f"Chat {number} ends."))
+        campaign.recall(chat(*STORY))
+    assert read == []
 
 
 def test_a_key_may_run_from_one_content_into_the_next(campaign):

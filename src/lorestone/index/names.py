@@ -140,8 +140,7 @@ class NameIndex:
 
     def proper_words(self, text: str) -> list[str]:
         """The capitalised words of a text, folded, less the commonest words."""
-        capitalised = (fold(word) for word in dict.fromkeys(_CAPITALISED.findall(text)) if word[0].isupper())
-        return [word for word in capitalised if word not in self._analyser.common]
+        return [word for word in capitalised(text) if word not in self._analyser.common]
 
     def fame(self, size: int) -> Scores:
         """About how many other entries mention each one."""
@@ -154,12 +153,12 @@ class NameIndex:
 
     def _by_one_word(self, word: str) -> Iterator[Naming]:
         form: Form = "part"
-        if word not in self._by_part and len(word) >= 5 and not self._in_the_book(word):
+        if word not in self._by_part and _slips_in(word) and not self._in_the_book(word):
             near = process.extract(
                 word,
                 self._parts_by_initial.get(word[0], ()),
                 scorer=OSA.distance,
-                score_cutoff=1 if len(word) < 8 else 2,
+                score_cutoff=_slips_in(word),
                 limit=None,
             )
             if near:
@@ -220,6 +219,19 @@ class NameIndex:
     def _make_room(self, size: int) -> None:
         self._name_terms, self._shares = grown(self._name_terms, size), grown(self._shares, size)
         self.short = grown(self.short, size)
+
+
+def capitalised(text: str) -> list[str]:
+    return [fold(word) for word in dict.fromkeys(_CAPITALISED.findall(text)) if word[0].isupper()]
+
+
+def may_stand_for(word: str, part: str) -> bool:
+    """Whether a word of a text could be taken for this part of a name."""
+    return word[0] == part[0] and OSA.distance(word, part) <= _slips_in(word)
+
+
+def _slips_in(word: str) -> int:
+    return 0 if len(word) < 5 else 1 if len(word) < 8 else 2
 
 
 def _spaced(words: list[str]) -> str:

@@ -1,14 +1,16 @@
 """Which entries a text names, and how surely. Kept by text, since a chat sends its history each turn."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from lorestone.index.arrays import Scores, Slots
 from lorestone.index.keys import is_plain
-from lorestone.index.names import Form
+from lorestone.index.names import Form, capitalised, may_stand_for
 from lorestone.index.spelling import fold
 from lorestone.model.entry import Entry
 from lorestone.recall.context import Context
@@ -17,6 +19,7 @@ from lorestone.recall.matching import Matcher
 _SURENESS: dict[Form, float] = {"key": 1, "title": 1, "inflection": 0.7, "misspelling": 0.6, "part": 0.5}
 _MOST_KEPT = 4096
 _MOST_FOLLOWED = 16
+_WORD = re.compile(r"[^\W_]{2,}")
 
 
 class Mention(NamedTuple):
@@ -31,6 +34,7 @@ class Mentioned:
     slots: Slots
     sureness: Scores
     folded: str
+    proper_words: list[str]
 
 
 class _Kept:
@@ -52,15 +56,22 @@ class _Kept:
         self._entries.update(changed)
 
     def _forget(self, names: list[str]) -> None:
-        # Inflections and most misspellings keep a word's opening.
-        openings = {word[:3] for name in names for word in fold(name).split() if len(word) > 3}
-        openings |= {fold(name).strip()[:3] for name in names}
-        plain = all(map(is_plain, names))
+        if not all(map(is_plain, names)):
+            self.texts.clear()
+        phrases, parts = set(map(_openings, names)), capitalised(" ".join(names))
+        said = {word for found in self.texts.values() for word in found.proper_words}
+        near = {word for word in said for part in parts if may_stand_for(word, part)}
         self.texts = {
             text: found
             for text, found in self.texts.items()
-            if plain and not any(opening in found.folded for opening in openings)
+            if near.isdisjoint(found.proper_words)
+            and not any(all(opening in found.folded for opening in phrase) for phrase in phrases)
         }
+
+
+def _openings(name: str) -> tuple[str, ...]:
+    """What a text that has the whole name must have, however its words are inflected."""
+    return tuple(word[: 3 if len(word) > 3 else 2] for word in _WORD.findall(fold(name)))
 
 
 def _names(entry: Entry) -> list[str]:
@@ -79,12 +90,16 @@ class Mentions:
         keywords = context.settings.keywords
         speakers = context.speakers if context.keys.irregular else None
         terms = context.lexicon.analyser, keywords.case_sensitive, keywords.whole_words, speakers
-        if terms != self._kept.terms or len(self._kept.texts) > _MOST_KEPT:
+        texts = self._kept.texts
+        if terms != self._kept.terms:
             self._kept.terms = terms
-            self._kept.texts.clear()
+            texts.clear()
+        for idlest in list(islice(texts, max(len(texts) - _MOST_KEPT, 0))):
+            del texts[idlest]
 
     def of(self, text: str) -> Mentioned:
-        return self._kept.texts.get(text) or self._kept.texts.setdefault(text, self._read(text))
+        found = self._kept.texts[text] = self._kept.texts.pop(text, None) or self._read(text)
+        return found
 
     def _read(self, text: str) -> Mentioned:
         context = self._context
@@ -102,4 +117,5 @@ class Mentions:
         for key, slots in by_key.items():
             found.update(dict.fromkeys(slots, Mention("key", key.strip(), len(slots) ** -0.5)))
         sureness_of_each = np.array([mention.sureness for mention in found.values()], np.float32)
-        return Mentioned(found, np.fromiter(found, np.intp), sureness_of_each, fold(text))
+        proper_words = context.lexicon.names.proper_words(text)
+        return Mentioned(found, np.fromiter(found, np.intp), sureness_of_each, fold(text), proper_words)
