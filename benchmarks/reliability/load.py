@@ -22,7 +22,7 @@ from benchmarks.markdown import machine, print_header, print_row
 from benchmarks.reliability.places import add_database_option, places
 from benchmarks.reliability.serving import served
 from benchmarks.speed import world
-from tests.support.playing import call, calling, results_in
+from tests.support.playing import call, calling, results_in, tools_in
 from tests.support.provider import Provider, Raw
 
 _CAMPAIGNS, _ENTRIES, _WINDOW, _TRACES = 5, 100, 40, 100
@@ -48,7 +48,7 @@ class Writer(Provider):
         results = results_in(request.body)
         for failure in (each for each in results if each.startswith("Error")):
             _count_error(self.counts, f"A tool answered: {failure}")
-        if not results and self._dice.random() < _WRITING:
+        if tools_in(request.body) and not results and self._dice.random() < _WRITING:
             self.counts["memories written"] += 1
             fact = f"{world.prose(self._dice, 30, ['Ren'])} lore-of-{own}"
             script = calling(call("record_lore", title=fact[:30], content=fact))

@@ -7,7 +7,7 @@ from lorestone.codex import recalling
 from lorestone.model.entry import Lore
 from lorestone.model.scene import Message, Scene
 from lorestone.model.view import View
-from lorestone.store import books, entries, tables
+from lorestone.store import books, entries, revisions, tables
 from lorestone.store.database import count_change
 from lorestone.store.entries import Origin
 
@@ -83,6 +83,21 @@ def test_pages_see_the_newest_reply_at_once_and_other_chats_when_the_story_moves
     assert (campaign.entry("Marrow").content, story.lore("b")) == ("Ashore.", ["Rows."])
     story.say("a3", "a2", "user")
     assert story.lore("b") == ["Ashore."]
+
+
+def test_only_a_chat_that_has_moved_is_walked_again(story, monkeypatch):
+    story.write("a2", content="Ashore.")
+    story.write("b", summary="Wet.")
+    assert story.lore("b") == ["Rows."]
+    walked, walk = [], revisions._latest_paths
+
+    def noting(*given, writing_in=()):
+        walked.extend(writing_in)
+        return walk(*given, writing_in=writing_in)
+
+    monkeypatch.setattr(revisions, "_latest_paths", noting)
+    story.say("a3", "a2", "user")
+    assert (story.lore("b"), walked) == (["Ashore."], ["a"])
 
 
 def test_an_entry_that_a_reply_made_goes_with_the_reply(campaign, story):

@@ -37,7 +37,7 @@ class Index:
         self.slots: dict[str, int] = {}
         self._view = View(campaign_id)
         self._reply_writes: list[revisions.ReplyWrite] = []
-        self._latest: list[revisions.Standing] = []
+        self._latest = revisions.WritingTurns(campaign_id)
         # What the overlay was last worked out for.
         self._paths: object = None
         self._overlay: dict[str, frozenset[int]] = {}
@@ -118,7 +118,7 @@ class Index:
             touched = self._read_settled(connection)
             self._reply_writes = revisions.by_replies(connection, self.campaign_id)
             if self._reply_writes:
-                self._latest = revisions.latest_paths(connection, self.campaign_id, writing=True)
+                self._latest.catch_up(connection)
         overlay = self._overlay_for(revisions.placed(connection, view)) if self._reply_writes else {}
         due = {
             entry_id: overlay.get(entry_id, frozenset())

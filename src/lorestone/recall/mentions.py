@@ -98,7 +98,8 @@ class Mentions:
             del texts[idlest]
 
     def of(self, text: str) -> Mentioned:
-        found = self._kept.texts[text] = self._kept.texts.pop(text, None) or self._read(text)
+        texts = self._kept.texts
+        found = texts[text] = texts.pop(text) if text in texts else self._read(text)
         return found
 
     def _read(self, text: str) -> Mentioned:

@@ -1,6 +1,6 @@
 """An entry's history, and which part of it a view sees."""
 
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -119,7 +119,7 @@ class Standing(NamedTuple):
 
 def visible_turns(connection: Connection, view: View) -> frozenset[str]:
     """The view's own path, and the latest path of every other chat."""
-    return visible_among(latest_paths(connection, view.campaign_id), placed(connection, view))
+    return visible_among(_latest_paths(connection, view.campaign_id), placed(connection, view))
 
 
 def placed(connection: Connection, view: View) -> View:
@@ -134,16 +134,52 @@ def own_path(connection: Connection, view: View) -> frozenset[str]:
     return _paths(connection, [view.turn_id]) if view.path is None else view.path
 
 
-def latest_paths(connection: Connection, campaign_id: str, *, writing: bool = False) -> list[Standing]:
-    """Their turns, or only those during which something was written."""
+class WritingTurns:
+    """The turns of the chats' latest paths during which something was written."""
+
+    def __init__(self, campaign_id: str) -> None:
+        self._campaign_id = campaign_id
+        # By chat: how it stood when it was last walked, and what was found.
+        self._walked: dict[str, tuple[object, list[Standing]]] = {}
+
+    def __iter__(self) -> Iterator[Standing]:
+        return (each for _, found in self._walked.values() for each in found)
+
+    def catch_up(self, connection: Connection) -> None:
+        """A walk reads a whole chat, so only those that have moved or been written in are walked again."""
+        query = (
+            select(chats.c.id, chats.c.head_id, chats.c.updated_at, turns.c.id)
+            .join_from(revisions, turns, turns.c.id == revisions.c.turn_id)
+            .join(chats, chats.c.id == turns.c.chat_id)
+            .where(revisions.c.campaign_id == self._campaign_id)
+        )
+        states: dict[str, set[object]] = {}
+        for chat_id, *state in connection.execute(query):
+            states.setdefault(chat_id, set()).add(tuple(state))
+        walked = {
+            chat_id: known for chat_id, known in self._walked.items() if known[0] == states.get(chat_id)
+        }
+        moved = states.keys() - walked.keys()
+        walked |= {chat_id: (states[chat_id], []) for chat_id in moved}
+        for some in batches(moved):
+            for standing in _latest_paths(connection, self._campaign_id, writing_in=some):
+                walked[standing.chat_id][1].append(standing)
+        self._walked = walked
+
+
+def _latest_paths(
+    connection: Connection, campaign_id: str, *, writing_in: Sequence[str] = ()
+) -> list[Standing]:
+    """Every chat's turns, or of some chats only those during which something was written."""
     own = turns.c.id, turns.c.parent_id, turns.c.chat_id
     heads = select(*own, (turns.c.role == "assistant").label("newest")).join(
         chats, chats.c.head_id == turns.c.id
     )
+    heads = heads.where(chats.c.id.in_(writing_in)) if writing_in else heads
     path = heads.where(chats.c.campaign_id == campaign_id).cte(recursive=True)
     path = path.union(select(*own, false()).join(path, turns.c.id == path.c.parent_id))
     query = select(path.c.id, path.c.chat_id, path.c.newest)
-    if writing:
+    if writing_in:
         query = query.where(
             path.c.id.in_(select(revisions.c.turn_id).where(revisions.c.campaign_id == campaign_id))
         )
