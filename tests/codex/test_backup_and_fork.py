@@ -70,7 +70,7 @@ def test_a_fork_has_its_own_lore_history_tree_and_settings(codex, campaign, tmp_
     tide = edit(fork, "Tide", content="Never.")
 
     assert (contents(campaign)["Tide"], contents(fork)) == ("Late.", {"Tide": "Never.", "Gull": "Loud."})
-    assert [book.name for book in fork.books()] == ["branch memories", "copied (branch)", "live"]
+    assert [book.name for book in fork.books()] == ["branch memories", "copied (branch)", "live (branch)"]
     assert (len(fork.history(tide.id)), fork.settings()["recall.limit"]) == (3, 3)
     with codex._runtime.database.read() as connection:
         assert nodes.paths(nodes.of_book(connection, tide.book_id)) == {tide.node_id: ("Sea",)}
@@ -94,8 +94,32 @@ def test_a_fork_remembers_what_replies_wrote_in_its_own_and_in_shared_books(code
             )
     fork = campaign.fork("branch")
     with codex._runtime.database.write() as connection:
-        chats.remove(connection, chat.id)
+        chats.put_in_bin(connection, chat, keep_writes=False)
     assert (contents(campaign), contents(fork)) == (
         {"Oath": "We swore.", "Tide": "Early."},
         {"Oath": "Told.", "Tide": "Told."},
+    )
+
+
+def test_an_edit_in_a_fork_stays_there_even_in_a_vault_or_a_shared_book(codex, campaign, tmp_path):
+    campaign.import_file(put(tmp_path / "shared", {"Tide.md": "Early."}))
+    codex.campaign("other", create=True).attach("shared")
+    campaign.add_vault(vault := put(tmp_path / "live", {"Marrow.md": "Rows."}), writable=True)
+    fork = campaign.fork("branch")
+    edit(fork, "Marrow", content="Rows. He died.")
+    edit(fork, "Tide", content="Never.")
+    codex.vault().sync()
+    assert contents(fork) == {"Tide": "Never.", "Marrow": "Rows. He died."}
+    assert contents(campaign) == {"Tide": "Early.", "Marrow": "Rows."}
+    assert (vault / "Marrow.md").read_text() == "Rows."
+
+
+def test_a_backup_over_an_earlier_one_keeps_that_one(cli, codex, campaign, tmp_path):
+    campaign.record("Oath", "We swore.")
+    codex.backup(file := tmp_path / "copy.codex")
+    edit(campaign, "Oath", content="We lied.")
+    assert "copy.previous.codex" in cli("backup", file).stdout
+    assert (lore_in(file), lore_in(tmp_path / "copy.previous.codex")) == (
+        {"Oath": "We lied."},
+        {"Oath": "We swore."},
     )

@@ -47,7 +47,7 @@ def test_an_order_forces_its_tool_once_and_outlasts_a_swipe(any_chat, provider, 
 
 
 def test_the_story_beside_a_command_goes_on(chat, provider):
-    assert chat.say("We row.\n!pin Saint Vesk\nIt rains.", "It pours.") == "It pours."
+    assert chat.say("We row.\nIt rains.\n!pin Saint Vesk", "It pours.") == "It pours."
     assert provider.last.text.endswith("We row.\nIt rains.") and "Monks keep bees" in provider.last.text
 
 

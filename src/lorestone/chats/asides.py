@@ -17,12 +17,15 @@ ORDERS = {
     "split": "split_lore",
 }
 ANSWERED = ("scene", "pin", "unpin", "block", "unblock", "why", "undo", "scribe", "newlore", "ingest", "help")
+# Those that may put an entry in the bin.
+DELETING = ("forget", "merge", "undo")
 # How an answer starts, so that it is known again in the history.
 ANSWER = "[Lorestone] "
 GO_ON = "(Go on with the story.)"
 
 # A client may put a name or a set opening ahead of any reply.
 _ANSWER_WITHIN = 120
+_FENCE = re.compile(r"^ {0,3}(`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
 _OUT_OF_CHARACTER = re.compile(
     r"\(+\s*OOC\b[^)]*(?:\)+|\Z)|\[+\s*OOC\b[^\]]*(?:\]+|\Z)|^[ \t]*OOC\s*:.*$|\(\([^()]*\)\)",
     re.IGNORECASE | re.MULTILINE,
@@ -32,32 +35,68 @@ _OUT_OF_CHARACTER = re.compile(
 class Command(NamedTuple):
     name: str
     argument: str
-    # As it was typed.
+    # As it was typed, and the number of its line.
     line: str
+    number: int
 
 
 def commands_in(message: Message, prefix: str) -> list[Command]:
-    """Each is a line of the user's. A word that names no command is story."""
+    """The lines that open or close the user's message. Amid other text, one may have been pasted."""
     if message.role != "user" or not (message.content.startswith(prefix) or f"\n{prefix}" in message.content):
         return []
-    found = _commands(prefix).finditer(message.content)
-    return [Command(each[1].lower(), (each[2] or "").strip(), each[0].rstrip()) for each in found]
+    lines = message.content.split("\n")
+    found = {number: match for number, line in enumerate(lines) if (match := _commands(prefix).match(line))}
+    story = [number for number, line in enumerate(lines) if line.strip() and number not in found]
+    end = story[-1] + 1 if story else 0
+    closing = len(lines) if _is_quoted("\n".join(lines[:end]), "\n".join(lines[end:])) else end
+    return [
+        Command(match[1].lower(), (match[2] or "").strip(), match[0].rstrip(), number)
+        for number, match in found.items()
+        if number >= closing or number < story[0]
+    ]
 
 
-def lines_to_cut(message: Message, prefix: str) -> list[str]:
-    """Its commands, or the line in which Lorestone answered one."""
+def _is_quoted(before: str, text: str) -> bool:
+    """Whether what comes before leaves the text in a code fence, or in a quotation that the text ends."""
+    fence = ""
+    for mark in _FENCE.findall(before):
+        fence = mark if not fence else "" if mark.startswith(fence) else fence
+    straight = before.count('"') % 2 and text.count('"') % 2
+    paired = (before.count(start) > before.count(end) and end in text for start, end in ("“”", "«»", "「」"))
+    return bool(fence or straight) or any(paired)
+
+
+def answer(results: Iterable[str]) -> str:
+    """Lorestone's own words in a chat, on one line."""
+    return ANSWER + " ".join(" ".join(results).split())
+
+
+def lines_to_cut(message: Message, prefix: str) -> list[int]:
+    """The numbers of its commands, or of the line that Lorestone wrote in or after a reply."""
     if message.role == "user":
-        return [command.line for command in commands_in(message, prefix)]
-    if message.content.find(ANSWER, 0, _ANSWER_WITHIN) < 0:
+        return [command.number for command in commands_in(message, prefix)]
+    if ANSWER not in message.content:
         return []
-    return [line.rstrip() for line in message.content.split("\n")[:1] if ANSWER in line]
+    lines = message.content.rstrip().split("\n")
+    first = [0] if lines[0].find(ANSWER, 0, _ANSWER_WITHIN) >= 0 else []
+    return first + [len(lines) - 1] * (len(lines) > 1 and lines[-1].startswith(ANSWER))
 
 
 def words_of(message: Message, prefix: str) -> str:
     """What is left of a message without those lines."""
     if not (cut := lines_to_cut(message, prefix)):
         return message.content
-    return "\n".join(line for line in message.content.split("\n") if line.rstrip() not in cut).strip()
+    return "\n".join(line for n, line in enumerate(message.content.split("\n")) if n not in cut).strip()
+
+
+def as_recalled(messages: Sequence[Message], prefix: str) -> list[Message]:
+    """Without commands, but with what the newest message's orders are about, so that the writer sees it."""
+    told = without_commands(messages, prefix)
+    orders = (each for each in commands_in(messages[-1], prefix) if each.name in ORDERS) if messages else ()
+    if not (about := "\n".join(order.argument for order in orders if order.argument)):
+        return told
+    last = told.pop() if words_of(messages[-1], prefix) else messages[-1]._replace(content="")
+    return [*told, last._replace(content=f"{last.content}\n{about}".strip())]
 
 
 def without_commands(messages: Sequence[Message], prefix: str) -> list[Message]:
@@ -103,6 +142,4 @@ def story_only(messages: Iterable[Message], prefix: str) -> list[Message]:
 @cache
 def _commands(prefix: str) -> re.Pattern[str]:
     names = "|".join((*ORDERS, *ANSWERED))
-    return re.compile(
-        rf"^{re.escape(prefix)}({names})(?:[ \t:]+(.*))?\r?$", re.IGNORECASE | re.MULTILINE | re.ASCII
-    )
+    return re.compile(rf"{re.escape(prefix)}({names})(?:[ \t:]+(.*))?\r?$", re.IGNORECASE | re.ASCII)

@@ -13,7 +13,7 @@ from lorestone.store.tables import as_datetime, new_id, now
 _TITLE_LENGTH = 60
 _SAME_REPLY = 0.9
 # Merged replies are looked for in the latest few chats only.
-_LATEST = 3
+LATEST = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,7 @@ def follow(trees: Sequence[Tree], campaign_id: str, story: Story, hints: Hints) 
     # Of swipes with the same text, matching takes the one that the chat stands at.
     if named and hints.reply in named[0].turns and story.generation not in ("quiet", "impersonate"):
         named[0].set_head(named[0].turns[hints.reply])
-    messages = _unmerged(among[:_LATEST], story.messages)
+    messages = _unmerged(among[:LATEST], story.messages)
     match = find_match(among, messages, index=hints.index, certain=bool(named))
     generation = story.generation
     if story.open_ended and generation != "continue":

@@ -19,7 +19,7 @@ from lorestone.model.scene import Message
 # Anchors: the latest messages that a chat knows, and for each, the latest turns with its text.
 _ANCHOR_MESSAGES = 4
 _ANCHOR_TURNS = 8
-_SEARCHED = 40
+SEARCHED = 40
 # Unrelated prose scores about 0.45.
 _ALIKE = 0.65
 _EXCERPT = 24
@@ -104,7 +104,7 @@ def _alignments(tree: Tree, messages: Sequence[Message], *, recent: bool) -> Ite
 
 
 def _anchors(tree: Tree, messages: Sequence[Message], *, recent: bool) -> Iterator[tuple[int, Turn]]:
-    numbers = range(len(messages) - 1, max(len(messages) - 1 - _SEARCHED, -1), -1)
+    numbers = range(len(messages) - 1, max(len(messages) - 1 - SEARCHED, -1), -1)
     for number in islice((each for each in numbers if tree.knows(messages[each].content)), _ANCHOR_MESSAGES):
         turns = tree.saying(messages[number].content, _ANCHOR_TURNS)
         yield from ((number, turn) for turn in reversed(turns) if turn.role == messages[number].role)
@@ -192,7 +192,7 @@ def _is_convincing(match: Match) -> bool:
     tree, first = match.tree, match.pairs.get(0)
     from_the_root = first is not None and first.parent_id is None
     if not any(turn.role == "user" for turn in match.pairs.values()):
-        before = islice(tree.back_from(match.last), _SEARCHED)
+        before = islice(tree.back_from(match.last), SEARCHED)
         if not any(turn.role == "user" and turn.parent_id for turn in before):
             # A greeting is the same in every chat with its character.
             return from_the_root and all(turn.role != "user" for turn in tree.turns.values())

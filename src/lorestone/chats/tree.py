@@ -1,6 +1,6 @@
 """One chat in memory: its turns, found by parent and by text, and what the codex has yet to be told."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from lorestone.model.chat import Chat, Turn
@@ -9,9 +9,9 @@ from lorestone.store.tables import as_datetime, new_id, now
 
 
 class Tree:
-    def __init__(self, chat: Chat, turns: Iterable[Turn] | None = None) -> None:
-        """With `turns`, a chat from the codex."""
-        self.chat = chat
+    def __init__(self, chat: Chat, turns: Iterable[Turn] | None = None, era: int = 0) -> None:
+        """With `turns`, a chat from the codex, which was then in that `era`."""
+        self.chat, self.era = chat, era
         self.turns: dict[str, Turn] = {}
         # Ids, oldest first.
         self._children: dict[str | None, list[str]] = {}
@@ -69,6 +69,12 @@ class Tree:
                 self._put(replace(each, position=above.position + 1)) for each in self.children(above)
             ]
         return moved
+
+    def graft(self, path: Sequence[Turn]) -> None:
+        """Take those turns that it lacks of a path, which is given from its end."""
+        for turn in reversed(path):
+            if turn.id not in self.turns:
+                self._put(turn)
 
     def set_head(self, turn: Turn) -> None:
         self.chat = self.chat.model_copy(update={"head_id": turn.id, "updated_at": as_datetime(now())})

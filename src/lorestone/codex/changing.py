@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
-from lorestone.codex import embedding, vaults
+from lorestone.codex import embedding, filing, relinking, vaults
 from lorestone.codex.runtime import Runtime
 from lorestone.codex.trees import upkeep
-from lorestone.model.book import own_book_of, pick_book
+from lorestone.model.book import Book, own_book_of, pick_book
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry, Lore, flatten, nest
 from lorestone.model.errors import InvalidError, describe_invalid
@@ -28,12 +28,18 @@ def apply(runtime: Runtime, view: View, changes: Sequence[Change], origin: Origi
 
 def write(connection: Connection, view: View, changes: Sequence[Change], origin: Origin) -> list[Entry]:
     """For a caller with more to do in the same transaction. It calls `follow_up` once that has ended."""
-    return [
-        revise(connection, view, change.entry_id, change.fields, origin, change.version)
-        if change.entry_id
-        else add(connection, view, change.book_id, change.fields, origin)
-        for change in changes
-    ]
+    written: list[Entry] = []
+    renamed: dict[str, str] = {}
+    for change in changes:
+        if change.entry_id is None:
+            written.append(_add(connection, view, change, origin))
+            continue
+        entry = entries.get(connection, view, change.entry_id)
+        written.append(_revise(connection, entry, change, origin))
+        renamed |= {entry.id: entry.title} if entry.title != written[-1].title else {}
+    # Last, since the other changes are based on the versions that this replaces.
+    relinked = relinking.follow(connection, view, renamed, origin) if renamed else {}
+    return [relinked.get(entry.id, entry) for entry in written]
 
 
 def follow_up(
@@ -47,29 +53,26 @@ def follow_up(
             vaults.pass_on(runtime, entry)
 
 
-def add(
-    connection: Connection, view: View, book: str | None, fields: Mapping[str, Any], origin: Origin
-) -> Entry:
+def _add(connection: Connection, view: View, change: Change, origin: Origin) -> Entry:
+    own = own_book_of(campaigns.every(connection), view.campaign_id)
+    book = pick_book(books.of_campaign(connection, view.campaign_id), change.book_id or own)
+    fields = _filed(connection, book, change)
     try:
         lore = Lore.model_validate(nest(flatten(fields)))
     except ValidationError as error:
         raise InvalidError(f"{fields.get('title')} can't be recorded. {describe_invalid(error)}.") from None
     if not (lore.title.strip() or lore.content.strip()):
         raise InvalidError("An entry needs a title or some content.")
-    own = own_book_of(campaigns.every(connection), view.campaign_id)
-    target = pick_book(books.of_campaign(connection, view.campaign_id), book or own)
-    check_writable(target)
-    return entries.add(connection, target.id, [lore], origin)[0]
+    return entries.add(connection, book.id, [lore], origin)[0]
 
 
-def revise(
-    connection: Connection,
-    view: View,
-    entry_id: str,
-    fields: Mapping[str, Any],
-    origin: Origin,
-    version: int | None = None,
-) -> Entry:
-    entry = entries.get(connection, view, entry_id)
-    check_writable(books.get(connection, entry.book_id))
-    return entries.revise(connection, entry, fields, origin, version=version)
+def _revise(connection: Connection, entry: Entry, change: Change, origin: Origin) -> Entry:
+    fields = _filed(connection, books.get(connection, entry.book_id), change)
+    return entries.revise(connection, entry, fields, origin, version=change.version, counted=change.counted)
+
+
+def _filed(connection: Connection, book: Book, change: Change) -> Mapping[str, Any]:
+    check_writable(book)
+    if not change.category:
+        return change.fields
+    return change.fields | {"node_id": filing.node_for(connection, book, change.category)}

@@ -1,11 +1,8 @@
 """Looking back: a campaign's chats, their turns, and why each reply got the lore that it did."""
 
-from lorestone.codex import explaining
 from lorestone.codex.runtime import Runtime
 from lorestone.model.chat import Chat, TraceRecord, Turn
 from lorestone.model.errors import NotFoundError
-from lorestone.model.trace import Verdict
-from lorestone.model.view import View
 from lorestone.store import chats, traces
 
 
@@ -42,11 +39,6 @@ def tree(runtime: Runtime, campaign_id: str, chat_id: str) -> ChatTree:
         return ChatTree(**chat.model_dump(), turns=chats.tree(connection, chat.id))
 
 
-def remove(runtime: Runtime, campaign_id: str, chat_id: str) -> None:
-    with runtime.database.write() as connection:
-        chats.remove(connection, chats.get(connection, campaign_id, chat_id).id)
-
-
 def recent_traces(
     runtime: Runtime, campaign_id: str, *, chat_id: str | None = None, turn_id: str | None = None, limit: int
 ) -> list[TraceRecord]:
@@ -70,13 +62,3 @@ def trace_of(runtime: Runtime, campaign_id: str, chat_id: str | None, turn: str 
         what = "There is no trace yet" if turn is None else f"Turn {turn} has no trace"
         raise NotFoundError(f"{what}. Only the latest replies that came through the proxy have one.")
     return found[0]
-
-
-def why(runtime: Runtime, record: TraceRecord, id_or_title: str) -> Verdict:
-    """Why an entry went in for a past request, or what kept it out."""
-    with runtime.database.read() as connection:
-        turns = chats.tree(connection, record.chat_id) if record.chat_id else []
-    reply = next((turn for turn in turns if turn.id == record.turn_id), None)
-    turn_id, character = (reply.parent_id, reply.name) if reply else (None, "")
-    view = View(record.campaign_id, turn_id, "writer", character)
-    return explaining.why(runtime, view, record.trace, id_or_title)

@@ -53,7 +53,7 @@ def find(runtime: Runtime, view: View, id_or_title: str, *, book: Book | None = 
 
 def record(runtime: Runtime, view: View, fields: Mapping[str, Any], book: str | None = None) -> Entry:
     with runtime.database.write() as connection:
-        entry = changing.add(connection, view, book, fields, Origin())
+        [entry] = changing.write(connection, view, [Change(book_id=book, fields=dict(fields))], Origin())
         _check_node(connection, entry.book_id, entry.node_id)
     entry = _followed_up(runtime, view, Change(), entry)
     with runtime.database.read() as connection:
@@ -66,7 +66,8 @@ def revise(
     """A new `node_id` files the entry, which is no revision."""
     written = {name: value for name, value in fields.items() if name != "node_id"}
     with runtime.database.write() as connection:
-        entry = changing.revise(connection, view, entry_id, written, Origin(), version)
+        change = Change(entry_id=entry_id, version=version, fields=written)
+        [entry] = changing.write(connection, view, [change], Origin())
         if (node_id := fields.get("node_id", entry.node_id)) != entry.node_id:
             _check_node(connection, entry.book_id, node_id)
             trees.file(connection, {entry.id: Filing(node_id or UNASSIGNED, pinned=True)})
@@ -79,7 +80,8 @@ def restore(runtime: Runtime, view: View, entry_id: str, to_version: int | None 
     with runtime.database.write() as connection:
         entry = entries.get(connection, view, entry_id)
         fields = {} if to_version is None else entries.state_at(connection, entry, to_version)
-        entry = changing.revise(connection, view, entry_id, fields | {"deleted": False}, Origin(note=note))
+        change = Change(entry_id=entry.id, fields=fields | {"deleted": False})
+        [entry] = changing.write(connection, view, [change], Origin(note=note))
     return _followed_up(runtime, view, Change(entry_id=entry.id), entry)
 
 

@@ -1,20 +1,14 @@
-"""The feed's account of past requests, and running one again under other settings."""
+"""The feed's account of past requests."""
 
-import random
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
 
-from lorestone.codex import catalogue, chats, recalling, vaults
+from lorestone.codex import catalogue, vaults
 from lorestone.codex.runtime import Runtime
 from lorestone.model.chat import TraceRecord, Turn
 from lorestone.model.entry import Frozen
-from lorestone.model.errors import InvalidError
-from lorestone.model.markup import Speakers
-from lorestone.model.results import Recall
-from lorestone.model.scene import Scene, speakers_of
 from lorestone.model.trace import ToolUse, Trace, Verdict
 from lorestone.model.view import View
 from lorestone.store import activity, traces
@@ -90,43 +84,6 @@ def lore_used(runtime: Runtime, record: TraceRecord) -> LoreUsed:
         tools=trace.tools,
         warnings=trace.warnings,
     )
-
-
-def replay(
-    runtime: Runtime, campaign_id: str, trace_id: str, sides: Sequence[Mapping[str, Any]]
-) -> list[Recall]:
-    """`compare`, on the scene of a past request."""
-    scene, turn_id = _scene_of(runtime, chats.trace(runtime, campaign_id, trace_id))
-    return compare(runtime, campaign_id, scene, sides, turn_id)
-
-
-def _scene_of(runtime: Runtime, record: TraceRecord) -> tuple[Scene, str]:
-    """The story up to a past reply, and its last turn."""
-    turns = chats.tree(runtime, record.campaign_id, record.chat_id).turns if record.chat_id else []
-    by_id = {turn.id: turn for turn in turns}
-    path: list[Turn] = []
-    turn = reply = by_id.get(record.turn_id or "")
-    while turn and (turn := by_id.get(turn.parent_id or "")):
-        path.append(turn)
-    if not (reply and path):
-        raise InvalidError("That request left no turn in a chat, so its scene wasn't kept. Choose another.")
-    messages = [turn.message for turn in reversed(path)]
-    speakers = speakers_of(messages, Speakers("", reply.name))
-    return Scene(messages, speakers.character, speakers.user, cut=path[-1].position), path[0].id
-
-
-def compare(
-    runtime: Runtime,
-    campaign_id: str,
-    scene: Scene,
-    sides: Sequence[Mapping[str, Any]],
-    turn_id: str | None = None,
-) -> list[Recall]:
-    """One recall for each overlay of settings, with the same dice. It stores nothing."""
-    view, scene, settings = recalling.outside_a_chat(runtime, campaign_id, scene)
-    view = replace(view, turn_id=turn_id)
-    scene = replace(scene, seed=random.getrandbits(32))
-    return [recalling.recall(runtime, view, scene, each) for each in [*map(settings.overlaid, sides)]]
 
 
 def _began(record: TraceRecord, born: Mapping[str, datetime]) -> datetime:

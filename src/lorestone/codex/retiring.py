@@ -1,6 +1,9 @@
 """Renaming and deleting a campaign, and replacing a whole codex. What goes is kept in a file."""
 
+import shutil
 from pathlib import Path
+
+from sqlalchemy import Connection
 
 from lorestone.codex import embedding, sample
 from lorestone.codex.runtime import Runtime, checked_name
@@ -10,17 +13,18 @@ from lorestone.store import backups, books, campaigns, replacing, vaults
 
 
 def rename(runtime: Runtime, campaign: CampaignRecord, name: str) -> CampaignRecord:
-    name = checked_name(name)
     with runtime.database.write() as connection:
-        if (other := campaigns.find(connection, name)) and other.id != campaign.id:
-            raise InvalidError(f"There is a campaign named {other.name} already. Choose another name.")
-        campaigns.rename(connection, campaign.id, name)
-        own = books.get(connection, campaign.own_book_id)
-        if own.name == f"{campaign.name} memories":
-            others = [book for book in books.every(connection) if book.id != own.id]
-            books.save(
-                connection, own.model_copy(update={"name": books.free_name(f"{name} memories", others)})
-            )
+        _rename(connection, campaign, name)
+    return runtime.campaign(name)
+
+
+def clear_sample(runtime: Runtime, campaign: CampaignRecord, name: str) -> CampaignRecord:
+    """The sample's entries go. All that the user added or changed stays, in a campaign of this name."""
+    if not campaign.sample:
+        raise InvalidError(f"{campaign.name} is not the sample, so there is nothing to clear.")
+    with runtime.database.write() as connection:
+        _rename(connection, campaign, name)
+        sample.take_out(connection, campaign)
     return runtime.campaign(name)
 
 
@@ -45,15 +49,33 @@ def delete(runtime: Runtime, campaign: CampaignRecord) -> Path | None:
     return kept
 
 
-def restore(runtime: Runtime, backup: Path) -> Path:
+def go_back_to(runtime: Runtime, name: str) -> Path:
+    """`restore`, from one of the copies that are kept. That copy stays."""
+    with backups.scratch_folder(runtime.database) as folder:
+        copy = shutil.copy(backups.kept_file(runtime.database, name), folder)
+        return restore(runtime, Path(copy), name)
+
+
+def restore(runtime: Runtime, backup: Path, called: str = "The upload") -> Path:
     """Replace an open codex with a backup, which is used up. Gives where the replaced one is kept."""
     try:
         backups.check(backup)
     except StorageError as error:
-        raise InvalidError(str(error).replace(str(backup), "The upload")) from None
+        raise InvalidError(str(error).replace(str(backup), called)) from None
     kept = backups.keep_a_copy(runtime.database, "replaced")
     replacing.replace_contents(runtime.database, backup)
     runtime.forget_indexes()
     for campaign in runtime.campaigns():
         embedding.request_vectors(runtime, campaign.id)
     return kept
+
+
+def _rename(connection: Connection, campaign: CampaignRecord, name: str) -> None:
+    name = checked_name(name)
+    if (other := campaigns.find(connection, name)) and other.id != campaign.id:
+        raise InvalidError(f"There is a campaign named {other.name} already. Choose another name.")
+    campaigns.rename(connection, campaign.id, name)
+    own = books.get(connection, campaign.own_book_id)
+    if own.name == f"{campaign.name} memories":
+        others = [book for book in books.every(connection) if book.id != own.id]
+        books.save(connection, own.model_copy(update={"name": books.free_name(f"{name} memories", others)}))

@@ -12,11 +12,12 @@ from lorestone.codex.runtime import Runtime
 from lorestone.model.book import CampaignRecord
 from lorestone.model.entry import Lore
 from lorestone.model.view import View
-from lorestone.store import books, campaigns, chats, entries, nodes, transplants
+from lorestone.store import books, campaigns, chats, entries, nodes, settings, transplants
 from lorestone.store.entries import Origin
 
 # As if a table had been playing it for this long.
 _PLAYED_FOR = timedelta(weeks=5)
+_NOTE = "the sample"
 
 
 def ensure_sample(runtime: Runtime) -> None:
@@ -39,11 +40,36 @@ def bring_back(runtime: Runtime) -> CampaignRecord:
 
 
 def is_untouched(runtime: Runtime, campaign: CampaignRecord) -> bool:
+    """Whether it is the sample, and holds nothing that `bring_back` wouldn't."""
     if not campaign.sample:
         return False
     with runtime.database.read() as connection:
-        versions = [entry.version for entry in entries.visible(connection, View(campaign.id))]
-        return versions == [1] * len(_world()["entry"]) and not chats.of_campaign(connection, campaign.id)
+        theirs = [book.id for book in books.of_campaign(connection, campaign.id) if not book.everywhere]
+        return not (
+            entries.by_note(connection, theirs, _NOTE)[1]
+            or chats.of_campaign(connection, campaign.id)
+            or chats.of_campaign(connection, campaign.id, binned=True)
+            or campaigns.cards(connection, campaign.id)
+            or settings.layer(connection, campaign.id)
+        )
+
+
+def take_out(connection: Connection, campaign: CampaignRecord) -> None:
+    """Its entries as they came, and the book and the categories that this leaves empty."""
+    for book in books.of_campaign(connection, campaign.id):
+        original, others = entries.by_note(connection, [book.id], _NOTE)
+        if not original:
+            continue
+        if books.campaign_ids(connection, book.id) != [campaign.id]:
+            books.detach(connection, campaign.id, book.id)
+        elif not others:
+            books.remove(connection, book.id)
+        else:
+            entries.remove(connection, original)
+            used = {each.node_id for each in entries.visible(connection, View(campaign.id))}
+            tree = nodes.of_book(connection, book.id)
+            used |= {node.parent_id for node in tree}
+            nodes.drop(connection, [node.id for node in tree if node.folder and node.id not in used])
 
 
 def _world() -> dict[str, Any]:
@@ -66,7 +92,7 @@ def _add(connection: Connection) -> CampaignRecord:
     for fields in world["entry"]:
         node_id = made[fields.pop("folder"),].id
         lores.append(Lore(**fields | {"content": " ".join(fields["content"].split()), "node_id": node_id}))
-    added = entries.add(connection, book.id, lores, Origin("import", "the sample"))
+    added = entries.add(connection, book.id, lores, Origin("import", _NOTE))
     # The file goes folder by folder. Striding through it mixes people, places and things in each week.
     ages = [_PLAYED_FOR * ((place * 0.618) % 1) + timedelta(hours=2) for place in range(len(added))]
     moments = [entry.created_at - age for entry, age in zip(added, ages, strict=True)]

@@ -12,7 +12,7 @@ from lorestone.codex.runtime import Runtime
 from lorestone.model.book import Book, CampaignRecord, pick_book
 from lorestone.model.errors import InvalidError, describe_invalid
 from lorestone.model.view import is_read
-from lorestone.store import books, campaigns
+from lorestone.store import books, campaigns, vaults
 
 
 def every(runtime: Runtime) -> list[Book]:
@@ -96,6 +96,29 @@ def detach(runtime: Runtime, id_or_name: str, campaign: CampaignRecord | None) -
         if campaign is None:
             books.save(connection, book := book.model_copy(update={"everywhere": False}))
     return book
+
+
+def delete(runtime: Runtime, id_or_name: str) -> Book:
+    """It goes to the bin, and leaves every campaign."""
+    with runtime.database.write() as connection:
+        book = pick_book(books.every(connection), id_or_name)
+        if book.id in _own_books(connection):
+            raise InvalidError(f"{book.name} is where a campaign keeps its memories. Switch it off instead.")
+        if book.id in vaults.every(connection):
+            raise InvalidError(f"{book.name} follows a vault. Stop following it first.")
+        books.put_in_bin(connection, book.id)
+    return book
+
+
+def binned(runtime: Runtime) -> list[Book]:
+    with runtime.database.read() as connection:
+        return books.every(connection, binned=True)
+
+
+def restore(runtime: Runtime, id_or_name: str) -> Book:
+    """From the bin, to the campaigns that it served."""
+    with runtime.database.write() as connection:
+        return books.take_from_bin(connection, pick_book(books.every(connection, binned=True), id_or_name).id)
 
 
 def _own_books(connection: Connection) -> dict[str, str]:

@@ -73,7 +73,8 @@ class Traits:
             (self.revealable, lambda entry: entry.revealed_by),
         ]
         self._by_title: dict[str, list[int]] = {}
-        self._titles: dict[int, str] = {}
+        self._by_alias: dict[str, list[int]] = {}
+        self._named: dict[int, Entry] = {}
 
     def update(self, changed: Mapping[int, Entry | None]) -> None:
         unusual = {slot: entry for slot, entry in changed.items() if entry and not _is_ordinary(entry)}
@@ -81,12 +82,19 @@ class Traits:
             members.difference_update(changed)
             members.update(slot for slot, entry in unusual.items() if test(entry))
         for slot, entry in changed.items():
-            if slot in self._titles:
-                self._by_title[self._titles.pop(slot)].remove(slot)
+            if old := self._named.pop(slot, None):
+                for slots in self._listing(old):
+                    slots.remove(slot)
             if entry:
-                self._titles[slot] = entry.title.strip().casefold()
-                self._by_title.setdefault(self._titles[slot], []).append(slot)
+                self._named[slot] = entry
+                for slots in self._listing(entry):
+                    slots.append(slot)
 
     def titled(self, title: str) -> list[int]:
-        """The entries with this title, in any case."""
-        return self._by_title.get(title.strip().casefold(), []) if title.strip() else []
+        """The entries with this title, in any case; else with this alias, which a former title may be."""
+        wanted = title.strip().casefold()
+        return (self._by_title.get(wanted) or self._by_alias.get(wanted, [])) if wanted else []
+
+    def _listing(self, entry: Entry) -> list[list[int]]:
+        by_alias = [self._by_alias.setdefault(each.strip().casefold(), []) for each in entry.aliases]
+        return [self._by_title.setdefault(entry.title.strip().casefold(), []), *by_alias]

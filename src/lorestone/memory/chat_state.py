@@ -1,5 +1,6 @@
 """What one chat remembers beside its entries, as one of its paths sees it."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, Literal
@@ -37,10 +38,10 @@ class ChatState(Frozen):
 _NOTHING = ChatState()
 
 
-def read(runtime: Runtime, view: View) -> ChatState:
+def read(runtime: Runtime, view: View, until: float = math.inf) -> ChatState:
     if not _marks(runtime, view):
         return _NOTHING
-    on_path = partial(standing, runtime, view)
+    on_path = partial(standing, runtime, view, until=until)
     return ChatState(
         notebook=on_path("note"),
         authors_notebook=on_path("authors-notebook").get("", {}),
@@ -50,12 +51,12 @@ def read(runtime: Runtime, view: View) -> ChatState:
     )
 
 
-def standing(runtime: Runtime, view: View, kind: marks.Kind) -> dict[str, Any]:
+def standing(runtime: Runtime, view: View, kind: marks.Kind, until: float = math.inf) -> dict[str, Any]:
     path = view.path
     if path is None:
         with runtime.database.read() as connection:
             path = revisions.own_path(connection, view)
-    return marks.standing(_marks(runtime, view), path, kind)
+    return marks.standing([each for each in _marks(runtime, view) if each.created_at <= until], path, kind)
 
 
 def mark(
@@ -90,17 +91,6 @@ def entries_under(runtime: Runtime, view: View, chosen: Mapping[str, str]) -> fr
                 ids |= below
             ids |= {entry.id for entry in index.entries if entry and entry.node_id in ids}
         return frozenset(ids & index.slots.keys())
-
-
-def with_scene(settings: Settings, state: ChatState) -> Settings:
-    if not state.scene:
-        return settings
-    named = {
-        name: values for name, values in state.scene.items() if name in ("era", "place", "type", "present")
-    }
-    own = {name: values for name, values in state.scene.items() if name not in named}
-    layer: dict[str, Any] = {f"scene.{name}": values for name, values in named.items()}
-    return settings.overlaid(layer | {"scene.fields": settings.scene.fields | own})
 
 
 def notebook_text(notes: Mapping[str, str]) -> str:

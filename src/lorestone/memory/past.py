@@ -24,6 +24,11 @@ _MESSAGES_HELD, _CHATS_HELD = 30_000, 200
 NOT_AN_ENTRY = "message "
 
 
+def digest_of(text: str) -> str:
+    """What a message's vectors are stored under."""
+    return NOT_AN_ENTRY + hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
 class _Vectors:
     """One chat's, under one model: a row for each piece of each text."""
 
@@ -100,7 +105,7 @@ class Past:
 
     def _fill(self, texts: list[str], held: _Vectors, model: Embedder) -> None:
         """From the codex where it has them. The rest are made and stored, one batch before other work."""
-        by_digest = {NOT_AN_ENTRY + hashlib.sha256(text.encode()).hexdigest()[:24]: text for text in texts}
+        by_digest = {digest_of(text): text for text in texts}
         rest: list[str] = []
         with suppress(LorestoneError):
             with self._runtime.database.read() as connection:

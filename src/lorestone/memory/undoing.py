@@ -31,7 +31,8 @@ def undo(runtime: Runtime, view: View, written: Sequence[tuple[str, int]]) -> li
                 raise NotFoundError(
                     f"Version {version} of {entry.label} is not part of the story as it now stands."
                 )
-            change = Change(entry_id=entry_id, fields=_before(entry, revision, applied))
+            fields = _before(entry, revision, applied)
+            change = Change(entry_id=entry_id, fields=fields, counted=list(revision.bases or ()))
             # It lives and dies with the reply whose write it takes back.
             reply = View(view.campaign_id, revision.turn_id) if revision.turn_id else None
             origin = Origin("person", f"{_NOTE}{version}", reply)

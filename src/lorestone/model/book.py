@@ -1,6 +1,6 @@
 """Books, the nodes of their trees, and the campaigns that they serve."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from pydantic import Field
@@ -47,6 +47,18 @@ class Node(Frozen):
     # The ids of the entries that each text was made from. `tree.sight` hides it along with any of them.
     label_sources: list[str] = Field(default_factory=list, exclude=True, repr=False)
     summary_sources: list[str] = Field(default_factory=list, exclude=True, repr=False)
+    # A model named it for an entry that it wrote. Its label may tell as much, so it goes when its entries do.
+    on_demand: bool = Field(False, exclude=True, repr=False)
+
+
+def in_demand(tree: Sequence[Node], filed_in: Iterable[str | None]) -> list[Node]:
+    """Without the nodes made on demand under which there is no entry, and no node that stands for itself."""
+    parents, needed = {node.id: node.parent_id for node in tree}, set[str]()
+    for node_id in {*filed_in, *(node.id for node in tree if not node.on_demand)}:
+        while node_id and node_id not in needed:
+            needed.add(node_id)
+            node_id = parents.get(node_id)
+    return [node for node in tree if node.id in needed]
 
 
 class OutlineEntry(Frozen):

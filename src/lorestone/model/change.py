@@ -18,3 +18,7 @@ class Change(Frozen):
     book_id: str | None = None
     # Fields of `Lore`, nested or as `rules.sticky`, and `deleted`.
     fields: dict[str, Any] = Field(default_factory=dict)
+    # Those of the fields that were counted up or down, and not set.
+    counted: list[str] = Field(default_factory=list)
+    # Where a model files it: a path in the book's tree, which is made along with the write if it is missing.
+    category: str = ""

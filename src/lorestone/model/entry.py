@@ -139,6 +139,8 @@ class Lore(Frozen):
     known_to: list[str] = Field(default_factory=list)
     # Titles of entries. A secret is out once the story has named any of them.
     revealed_by: list[str] = Field(default_factory=list)
+    # The game master's notes, as Markdown. Only the owner sees them, whoever sees the entry.
+    gm_notes: str = ""
     # No model may change it.
     locked: bool = False
     # The arc, or thread of the story, that it belongs to.
@@ -197,8 +199,8 @@ class Revision(Frozen):
     created_at: datetime
     note: str
     changes: dict[str, Any]
-    # Where a reply changed the content: what it was.
-    base: str | None = Field(None, exclude=True, repr=False)
+    # What its author saw of each text, list and count that it changed. A reply before it may be out of sight.
+    bases: dict[str, Any] | None = Field(None, exclude=True, repr=False)
 
 
 def label_of(lore: Lore) -> str:

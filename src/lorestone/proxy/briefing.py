@@ -1,8 +1,8 @@
 """Getting a request its lore. This runs on a worker thread, and whatever fails, the request goes on."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from pydantic_core import PydanticSerializationError, to_json
@@ -25,7 +25,7 @@ from lorestone.turns.exchanges import Turns
 
 # What a chat template spends on each message, about.
 _TOKENS_A_MESSAGE = 4
-_NO_LORE = "The request went on without lore"
+NO_LORE = "The request went on without lore"
 
 
 @dataclass(slots=True)
@@ -45,10 +45,11 @@ class Briefing:
     lore_tokens: int = 0
     warnings: list[str] = field(default_factory=list)
 
-    def drop_lore(self) -> None:
-        self.content, self.lore_tokens, self.calls = b"", 0, None
-        if self.exchange:
-            self.exchange.recall = None
+    def without_lore(self) -> "Briefing":
+        """A copy that shares nothing which work on it would change."""
+        exchange = self.exchange and self.exchange.copy()
+        warnings = exchange.warnings if exchange else list(self.warnings)
+        return Briefing(self.settings, self.body, self.campaign_id, exchange=exchange, warnings=warnings)
 
 
 def route(runtime: Runtime, campaign: str | None, hints: Hints) -> tuple[Setup | None, Settings]:
@@ -73,59 +74,53 @@ def encode(body: Body) -> bytes:
 
 
 def brief(
-    turns: Turns,
-    dialect: Dialect,
-    hints: Hints,
-    setup: Setup,
-    briefing: Briefing,
-    lent: Endpoint | None,
-) -> None:
-    """Fill in a briefing that so far holds only its settings and the client's body."""
-    body = briefing.body
-    with survived(briefing.warnings, _NO_LORE):
+    turns: Turns, dialect: Dialect, hints: Hints, setup: Setup, plain: Briefing, lent: Endpoint | None
+) -> Iterator[Briefing]:
+    """Ever better briefings. None is changed once it is given, so a request can go on with any."""
+    body, commands = plain.body, plain.settings.commands
+    pieces = list(dialect.pieces(body))
+    read = partial(turns.read, setup.campaign_id, hints=hints, streamed=bool(body.get("stream")))
+    exchange = turns.begin(setup, read(pieces), hints, lent)
+    exchange.warnings += plain.warnings
+    if commands.enabled and not exchange.answer:
+        body = strip_commands(body, exchange.story, commands.prefix)
+    if body is not plain.body:
         pieces = list(dialect.pieces(body))
-        read = partial(turns.read, setup.campaign_id, hints=hints, streamed=bool(body.get("stream")))
-        exchange = turns.begin(setup, read(pieces), hints, lent)
-        exchange.warnings += briefing.warnings
-        briefing.exchange, briefing.warnings = exchange, exchange.warnings
-        if exchange.answer:
-            return
-        commands = briefing.settings.commands
-        stripped = strip_commands(body, exchange.story, commands.prefix) if commands.enabled else body
-        if stripped is not body:
-            body = briefing.body = stripped
-            pieces = list(dialect.pieces(body))
-            exchange.story = read(pieces, learn=False)
-        context = briefing.settings.proxy.context
-        taken = _tokens_taken(body, pieces) + Calls.tokens(turns.runtime, exchange) if context else 0
-        if context and taken >= context:
-            exchange.warnings.append(
-                f"The prompt and the reply take about {taken} tokens, which leaves none of proxy.context "
-                f"({context}) for lore. Lower the client's context size."
-            )
-        add_lore(turns, dialect, briefing, max(context - taken, 0) if context else None)
-        window = context or _window_shown(body, pieces, exchange, briefing.lore_tokens)
-        exchange.mind_the_share(briefing.lore_tokens, window)
+        exchange.story = read(pieces, learn=False)
+    context = 0 if exchange.answer else plain.settings.proxy.context
+    taken = _tokens_taken(body, pieces) + Calls.tokens(turns.runtime, exchange) if context else 0
+    if context and taken >= context:
+        exchange.warnings.append(
+            f"The prompt and the reply take about {taken} tokens, which leaves none of proxy.context "
+            f"({context}) for lore. Lower the client's context size."
+        )
+    begun = replace(plain, body=body, exchange=exchange, warnings=exchange.warnings)
+    mine = begun.without_lore()
+    yield begun
+    if not exchange.answer:
+        exchange = add_lore(turns, dialect, mine, max(context - taken, 0) if context else None)
+        window = context or _window_shown(body, pieces, exchange, mine.lore_tokens)
+        exchange.mind_the_share(mine.lore_tokens, window)
+        yield mine
 
 
-def add_lore(turns: Turns, dialect: Dialect, briefing: Briefing, ceiling: int | None) -> Briefing:
-    """Recall within a ceiling, in place of any earlier lore."""
+def add_lore(turns: Turns, dialect: Dialect, briefing: Briefing, ceiling: int | None) -> Exchange:
+    """Recall within a ceiling, for a briefing that has no lore and that no one else holds."""
     exchange = briefing.exchange
     assert exchange is not None
-    briefing.drop_lore()
-    with survived(briefing.warnings, _NO_LORE):
+    with survived(briefing.warnings, NO_LORE):
         recall = turns.recall(exchange, ceiling)
         if recall.blocks:
             briefing.content = encode(_placed(dialect, briefing.body, exchange, recall.blocks))
             briefing.lore_tokens = recall.tokens
         exchange.recall = recall
-    if Calls.wanted(exchange):
+    if Calls.wanted(exchange) or exchange.notices:
         with survived(briefing.warnings, "The request went on without tools"):
             calls, lore = Calls(turns.runtime, exchange), exchange.recall.blocks if exchange.recall else []
             blocks = [*lore, *([Block("last_user", calls.instruction)] if calls.instruction else [])]
             briefing.instructed = _placed(dialect, briefing.body, exchange, blocks)
             briefing.calls = calls
-    return briefing
+    return exchange
 
 
 def _placed(dialect: Dialect, body: Body, exchange: Exchange, blocks: Sequence[Block]) -> Body:

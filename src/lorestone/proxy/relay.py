@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Iterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar, cast
+from typing import cast
 
 import httpx
 
@@ -17,7 +17,7 @@ from lorestone.model.chat import Hints, read_hints
 from lorestone.model.errors import InvalidError, NotFoundError, UnavailableError
 from lorestone.model.settings import Settings
 from lorestone.proxy.answers import Answer, checked_body, checked_stream, own_answer
-from lorestone.proxy.briefing import Briefing, add_lore, brief, encode, route
+from lorestone.proxy.briefing import NO_LORE, Briefing, add_lore, brief, encode, route
 from lorestone.proxy.dialects import Body, Dialect
 from lorestone.proxy.replies import ReplyReader, decoded, is_too_long
 from lorestone.proxy.tool_loop import Experience, ToolLoop
@@ -28,7 +28,6 @@ from lorestone.recall.controller.decision import PLANS
 from lorestone.turns.exchange import Setup, survived
 from lorestone.turns.exchanges import Turns
 
-_T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
 
@@ -63,7 +62,7 @@ class Relay:
 
     @asynccontextmanager
     async def models(self, call: Call) -> AsyncIterator[Answer]:
-        briefing = await self._brief(call, {}, Hints(), lambda _setup, _briefing: None)
+        briefing = await self._brief(call, {}, Hints(), lambda _setup, _briefing: ())
         async with AsyncExitStack() as stack:
             yield await self._ask(stack, None, call, briefing, b"")
 
@@ -75,11 +74,10 @@ class Relay:
         call = replace(call, content=untouched, streamed=bool(body.get("stream")))
         hints, ignored = read_hints(body.pop("lorestone", None))
 
-        def with_lore(setup: Setup, plain: Briefing) -> None:
-            plain.warnings += ignored
+        def with_lore(setup: Setup, plain: Briefing) -> Iterator[Briefing]:
             base = self.override or setup.settings.proxy.upstream
             lent = _lent(dialect, base, body, call) if setup.borrows and base else None
-            brief(self.turns, dialect, hints, setup, plain, lent)
+            return brief(self.turns, dialect, hints, setup, replace(plain, warnings=ignored), lent)
 
         briefing = await self._brief(call, body, hints, with_lore)
         if briefing.exchange and (line := briefing.exchange.answer):
@@ -90,8 +88,18 @@ class Relay:
         reader = ReplyReader(dialect)
         async with AsyncExitStack() as stack:
             stack.callback(lambda: self._finish(briefing, reader.text))
+            # The responses of later rounds must outlast the loop that reads them.
+            responses = await stack.enter_async_context(AsyncExitStack())
             try:
-                answer = await self._ask_until_it_fits(stack, dialect, call, briefing)
+                # A prompt that is refused for its length is sent again with half its lore, and then none.
+                for share in (0.5, 0, None):
+                    answer, loop = await self._first_round(responses, dialect, call, briefing)
+                    if share is None or not (
+                        briefing.lore_tokens and is_too_long(answer.status, answer.start)
+                    ):
+                        break
+                    briefing = await self._lightened(dialect, briefing, share)
+                answer = await loop.finish(stack, answer) if loop else answer
             except (InvalidError, UnavailableError) as error:
                 briefing.warnings.append(str(error))
                 raise
@@ -107,88 +115,79 @@ class Relay:
             yield answer
 
     async def _brief(
-        self, call: Call, body: Body, hints: Hints, add: Callable[[Setup, Briefing], None]
+        self, call: Call, body: Body, hints: Hints, add: Callable[[Setup, Briefing], Iterable[Briefing]]
     ) -> Briefing:
         """The one hop to a worker thread."""
         address = (call.campaign.casefold(), "") if call.campaign else (None, hints.character)
-        briefing = Briefing(self._last_read.get(address) or self._likely_settings(), body)
+        unknown: list[NotFoundError] = []
 
-        def work() -> Briefing | NotFoundError:
+        def steps() -> Iterator[Briefing]:
             try:
                 setup, settings = route(self._runtime, call.campaign, hints)
             except NotFoundError as error:
-                return error
-            briefing.settings = self._last_read[address] = settings
-            briefing.campaign_id = setup.campaign_id if setup else ""
+                unknown.append(error)
+                return
+            self._last_read[address] = settings
+            yield (plain := Briefing(settings, body, setup.campaign_id if setup else ""))
             if setup and settings.proxy.enabled and not settings.proxy.paused:
-                add(setup, briefing)
-            return briefing
+                yield from add(setup, plain)
 
-        warnings: list[str] = []
-        done = await self._in_time(work, briefing, warnings)
-        if isinstance(done, NotFoundError):
-            raise done
-        # A worker whose time is up may still be filling in its briefing, so the request takes a copy.
-        exchange = briefing.exchange and replace(briefing.exchange, recall=None, warnings=warnings)
-        return done or Briefing(
-            briefing.settings, briefing.body, briefing.campaign_id, exchange=exchange, warnings=warnings
-        )
+        unread = Briefing(self._last_read.get(address) or self._likely_settings(), body)
+        briefing = await self._in_time(unread, steps())
+        if unknown:
+            raise unknown[0]
+        return briefing
 
     def _likely_settings(self) -> Settings:
         """For an address not met before. A key must never go to another campaign's provider by a guess."""
         upstreams = {settings.proxy.upstream for settings in list(self._last_read.values())}
         return self._last_read[None, ""] if len(upstreams) == 1 else Settings()
 
-    async def _in_time(self, work: Callable[[], _T], briefing: Briefing, warnings: list[str]) -> _T | None:
-        loop = asyncio.get_running_loop()
+    async def _in_time(self, first: Briefing, steps: Iterator[Briefing]) -> Briefing:
+        """The last of the steps that a worker has finished when its time is up."""
+        loop, done, warnings = asyncio.get_running_loop(), [first], list[str]()
         started = loop.time()
-        with survived(warnings, "The request went on without lore"):
-            asks_a_server = briefing.settings.recall.mode in PLANS or bool(briefing.settings.embedder.url)
-            working = asyncio.create_task(self._workers.run(work, waits=asks_a_server))
+        with survived(warnings, NO_LORE):
+            asks_a_server = first.settings.recall.mode in PLANS or bool(first.settings.embedder.url)
+            working = asyncio.create_task(self._workers.run(partial(done.extend, steps), waits=asks_a_server))
             try:
                 # The work starts by reading the settings, which may give it longer than those last read.
-                while (left := started + _patience(briefing.settings) - loop.time()) > 0:
+                while (left := started + _patience(done[-1].settings) - loop.time()) > 0:
                     await asyncio.wait([working], timeout=left)
                     if working.done():
-                        return working.result()
+                        working.result()
+                        return done[-1]
             finally:
                 working.cancel()
-            seconds = briefing.settings.proxy.lore_timeout
+            seconds = done[-1].settings.proxy.lore_timeout
             raise UnavailableError(f"it took longer than proxy.lore_timeout ({seconds:g} s).")
-        return None
+        briefing = done[-1].without_lore()
+        briefing.warnings += warnings
+        return briefing
 
-    async def _ask_until_it_fits(
-        self, stack: AsyncExitStack, dialect: Dialect, call: Call, briefing: Briefing
-    ) -> Answer:
-        """A prompt that is refused for its length is sent again with half its lore, and then with none."""
-        # The responses of later rounds must outlast the loop that reads them.
-        responses = await stack.enter_async_context(AsyncExitStack())
-        ask = partial(self._ask, responses, dialect, call, briefing)
-        base = self.override or briefing.settings.proxy.upstream
-        for share in (0.5, 0, None):
-            briefing.content = briefing.content or call.content or encode(briefing.body)
-            loop = None
-            with survived(briefing.warnings, "The request went on without tools"):
-                if briefing.calls:
-                    loop = ToolLoop(dialect, briefing, briefing.calls, ask, self._experience, base)
-            answer = await (loop.start() if loop else ask(briefing.content))
-            if share is None or not briefing.lore_tokens or not is_too_long(answer.status, answer.start):
-                break
-            assert briefing.exchange is not None
-            briefing.warnings.append(
-                f"With {briefing.lore_tokens} tokens of lore the prompt was too long, so it was sent again "
-                f"with {'less' if share else 'none'}. Set proxy.context to the model's context."
-            )
-            ceiling = int(briefing.lore_tokens * share)
-            # The worker gets a copy, which it may still be filling in after its time is up.
-            lighter = replace(briefing, exchange=replace(briefing.exchange))
-            briefing.drop_lore()
-            work = partial(add_lore, self.turns, dialect, lighter, ceiling)
-            if await self._in_time(work, briefing, briefing.warnings):
-                briefing.exchange = lighter.exchange
-                briefing.content, briefing.lore_tokens = lighter.content, lighter.lore_tokens
-                briefing.instructed, briefing.calls = lighter.instructed, lighter.calls
-        return await loop.finish(stack, answer) if loop else answer
+    async def _first_round(
+        self, responses: AsyncExitStack, dialect: Dialect, call: Call, briefing: Briefing
+    ) -> tuple[Answer, ToolLoop | None]:
+        ask, loop = partial(self._ask, responses, dialect, call, briefing), None
+        briefing.content = briefing.content or call.content or encode(briefing.body)
+        with survived(briefing.warnings, "The request went on without tools"):
+            if briefing.calls:
+                base = self.override or briefing.settings.proxy.upstream
+                loop = ToolLoop(dialect, briefing, briefing.calls, ask, self._experience, base)
+        return await (loop.start() if loop else ask(briefing.content)), loop
+
+    async def _lightened(self, dialect: Dialect, briefing: Briefing, share: float) -> Briefing:
+        briefing.warnings.append(
+            f"With {briefing.lore_tokens} tokens of lore the prompt was too long, so it was sent again "
+            f"with {'less' if share else 'none'}. Set proxy.context to the model's context."
+        )
+        lighter = briefing.without_lore()
+
+        def steps() -> Iterator[Briefing]:
+            add_lore(self.turns, dialect, lighter, int(briefing.lore_tokens * share))
+            yield lighter
+
+        return await self._in_time(briefing.without_lore(), steps())
 
     async def _ask(
         self, stack: AsyncExitStack, dialect: Dialect | None, call: Call, briefing: Briefing, content: bytes

@@ -38,16 +38,21 @@ def _cuts(story: Story, prefix: str) -> Iterator[_Cut]:
             yield _Cut(first.spot, len(first.text), text)
             yield from (_Cut(piece.spot, len(piece.text)) for piece in others)
         else:
-            unwanted = lines_to_cut(story.messages[number], prefix)
-            yield from (cut for piece in pieces for cut in _lines(piece, unwanted))
+            message = story.messages[number]
+            lines, unwanted = message.content.split("\n"), lines_to_cut(message, prefix)
+            for text in {lines[each].strip() for each in unwanted}:
+                # The same words may stand in the story too, where they stay.
+                numbers = (each for each, line in enumerate(lines) if line.strip() == text)
+                places = (cut for piece in pieces for cut in _lines(piece, text))
+                yield from (cut for each, cut in zip(numbers, places, strict=False) if each in unwanted)
 
 
-def _lines(piece: Piece, unwanted: list[str]) -> Iterator[_Cut]:
+def _lines(piece: Piece, text: str) -> Iterator[_Cut]:
     offset = 0
     for line in piece.text.split("\n"):
-        if line.strip() in unwanted:
+        if line.strip() == text:
             yield _Cut(piece.spot_at(offset), min(len(line) + 1, len(piece.text) - offset))
-        elif not offset and (typed := line.partition(": ")[2]).strip() in unwanted:
+        elif not offset and (typed := line.partition(": ")[2]).strip() == text:
             # The speaker's name stays, ahead of what follows.
             yield _Cut(piece.spot_at(len(line) - len(typed)), min(len(typed) + 1, len(piece.text)))
         offset += len(line) + 1

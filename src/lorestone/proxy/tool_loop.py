@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import AsyncExitStack, aclosing, suppress
 from dataclasses import dataclass, field, replace
 
+from lorestone.chats import asides
 from lorestone.model.errors import UnavailableError
 from lorestone.proxy.answers import Answer, kept_alive
 from lorestone.proxy.briefing import Briefing, encode
@@ -79,7 +80,8 @@ class ToolLoop:
             return answer
         if self._plain:
             await self._settle_orders()
-            return answer
+            if not self._exchange.notices:
+                return answer
         if answer.rest is not None:
             woven = kept_alive(self._stream(answer), self._settings.keep_alive)
             return replace(answer, start=b"", rest=await stack.enter_async_context(aclosing(woven)))
@@ -91,6 +93,7 @@ class ToolLoop:
                 # An error, or something stranger, goes to the client as it came.
                 return following
             following = await self._next_round()
+        self._add_notices()
         return replace(answer, start=encode(self._weave.answer(self._theirs)))
 
     async def _stream(self, first: Answer) -> AsyncGenerator[bytes]:
@@ -114,7 +117,11 @@ class ToolLoop:
             if not heard:
                 raise UnavailableError("The provider was asked for a stream, and sent no event.")
             answer = await self._next_round()
-        yield frame(self._weave.last_events(self._theirs), True)
+        yield frame([*self._add_notices(), *self._weave.last_events(self._theirs)], True)
+
+    def _add_notices(self) -> list[Body]:
+        notices = self._exchange.notices
+        return self._weave.add_words(asides.answer(notices)) if notices else []
 
     async def _next_round(self) -> Answer | None:
         """Run the calls of the round that has ended. `None` ends the reply."""

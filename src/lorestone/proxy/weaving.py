@@ -71,6 +71,9 @@ class Weave(Protocol):
 
     def end_round(self) -> Round: ...
 
+    def add_words(self, text: str) -> list[Body]:
+        """A paragraph of Lorestone's own after the last round. Gives its events."""
+
     def last_events(self, theirs: Sequence[ToolCall]) -> list[Body]:
         """The end of the stream, with the last round's calls of the client's own tools."""
 

@@ -22,6 +22,7 @@ from lorestone.server import differences, streams
 from lorestone.server.api.recall import Recalled
 from lorestone.server.cards import Card, Press
 from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
+from lorestone.turns import replay
 
 router = APIRouter(prefix="/app")
 
@@ -138,10 +139,10 @@ def feed(
 @router.post("/c/{campaign}/playground")
 def playground(runtime: TheRuntime, record: TheRecord, trial: Trial) -> list[Recalled]:
     if trial.trace_id:
-        results = looking_back.replay(runtime, record.id, trial.trace_id, trial.sides)
+        results = replay.replay(runtime, record.id, trial.trace_id, trial.sides)
     else:
         scene = scenes.read_scene(trial.messages, character=trial.character)
-        results = looking_back.compare(runtime, record.id, scene, trial.sides)
+        results = replay.compare(runtime, record.id, scene, trial.sides)
     return [Recalled.model_validate(result, from_attributes=True) for result in results]
 
 

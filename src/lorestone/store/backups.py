@@ -1,31 +1,74 @@
 """A whole codex as one file, and back."""
 
+import re
 import sqlite3
 import tempfile
 from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
+from lorestone.model.entry import Frozen
 from lorestone.model.errors import InvalidError, NotFoundError, StorageError
 from lorestone.store import locations, migrations, replacing
 from lorestone.store.database import Database
 from lorestone.store.drafts import SIDE_FILES, replacing_file
 from lorestone.store.locations import Location
+from lorestone.store.tables import as_datetime
 
 
-def back_up(database: Database, target: Path) -> None:
-    """A file that is there is replaced whole, or not at all."""
+class KeptCopy(Frozen):
+    """The whole codex as it was before something was deleted, replaced or upgraded."""
+
+    name: str
+    # Such as `before-deleting` or `replaced`.
+    why: str
+    made_at: datetime
+    size: int
+
+
+def back_up(database: Database, target: Path) -> Path | None:
+    """A file that is there is replaced whole, or not at all. Gives where that one is kept."""
     if database.is_at(target):
         raise InvalidError(f"{target} is the codex itself. Back it up to another file.")
     if Path(f"{target}-wal").exists():
         raise InvalidError(f"{target} is a codex that is in use. Back up to another file.")
     with replacing_file(target) as draft:
         database.copy_to(draft)
+        # Someone who forgets `--restore` must not lose the backup that they came for.
+        return target.replace(previous(target)) if target.is_file() and target.stat().st_size else None
+
+
+def previous(backup: Path) -> Path:
+    return backup.with_name(f"{backup.stem}.previous{backup.suffix}")
 
 
 def keep_a_copy(database: Database, why: str) -> Path:
     back_up(database, kept := _dated(database.namesake, why))
     return kept
+
+
+def kept_copies(database: Database) -> list[KeptCopy]:
+    """The latest first."""
+    codex = database.namesake
+    dated = rf"{re.escape(codex.stem)}\.([a-z-]+)-\d{{8}}-\d{{6}}-\d{{6}}{re.escape(codex.suffix)}"
+    pattern = re.compile(rf"{dated}|{re.escape(codex.name)}\.format-\d+\.bak")
+    files = {file: file.stat() for file in codex.parent.glob("*") if pattern.fullmatch(file.name)}
+    copies = (
+        KeptCopy(
+            name=file.name,
+            why=pattern.sub(r"\1", file.name) or "before-upgrading",
+            made_at=as_datetime(stat.st_mtime),
+            size=stat.st_size,
+        )
+        for file, stat in files.items()
+    )
+    return sorted(copies, key=lambda each: each.made_at, reverse=True)
+
+
+def kept_file(database: Database, name: str) -> Path:
+    if all(each.name != name for each in kept_copies(database)):
+        raise NotFoundError(f"No copy named {name} is kept of this codex.")
+    return database.namesake.with_name(name)
 
 
 def check(backup: Path) -> None:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, delete, func, insert, select, update
 from lorestone.model.book import Book, Permission
 from lorestone.model.errors import NotFoundError
 from lorestone.store.database import count_change
-from lorestone.store.tables import attachments, book_tops, books, new_id, now
+from lorestone.store.tables import attachments, book_tops, books, campaigns, new_id, now
 
 
 def create(
@@ -41,8 +41,35 @@ def get(connection: Connection, book_id: str) -> Book:
     return _book(row)
 
 
-def every(connection: Connection) -> list[Book]:
-    return [_book(row) for row in connection.execute(select(books).order_by(books.c.created_at))]
+def every(connection: Connection, *, binned: bool = False) -> list[Book]:
+    query = select(books).where(books.c.binned.is_not(None) if binned else books.c.binned.is_(None))
+    return [_book(row) for row in connection.execute(query.order_by(books.c.created_at))]
+
+
+def remove(connection: Connection, book_id: str) -> None:
+    """For good, with all that it holds."""
+    connection.execute(delete(books).where(books.c.id == book_id))
+    count_change(connection)
+
+
+def put_in_bin(connection: Connection, book_id: str) -> None:
+    """It leaves every campaign, and keeps all that it holds."""
+    served = {"campaigns": campaign_ids(connection, book_id)}
+    connection.execute(update(books).where(books.c.id == book_id).values(binned=served))
+    connection.execute(delete(attachments).where(attachments.c.book_id == book_id))
+    count_change(connection)
+
+
+def take_from_bin(connection: Connection, book_id: str) -> Book:
+    """Back to the campaigns that it served, and numbered if its name has been taken."""
+    row = connection.execute(select(books).where(books.c.id == book_id)).one()
+    name = free_name(row.name, every(connection))
+    connection.execute(update(books).where(books.c.id == book_id).values(name=name, binned=None))
+    for campaign_id in connection.scalars(select(campaigns.c.id)).all():
+        if row.everywhere or campaign_id in row.binned["campaigns"]:
+            attach(connection, campaign_id, book_id)
+    count_change(connection)
+    return get(connection, book_id)
 
 
 def of_campaign(connection: Connection, campaign_id: str) -> list[Book]:

@@ -1,9 +1,10 @@
 """Chats, and their trees of turns."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, null, select, update
 
 from lorestone.model.chat import Chat, Turn
 from lorestone.model.errors import NotFoundError
@@ -14,6 +15,7 @@ from lorestone.store.database import Database, count_change
 from lorestone.store.tables import as_datetime, chats, marks, new_id, now, traces, turns
 
 _TURN_FIELDS = ("id", "parent_id", "position", "role", "content", "name")
+_STANDING = chats.c.binned.is_(None)
 
 
 def add(
@@ -73,33 +75,80 @@ def save(
         count_change(connection)
 
 
-def remove(connection: Connection, chat_id: str) -> None:
-    """With its turns, marks and traces. What its replies wrote stays in the codex, hidden."""
-    connection.execute(delete(traces).where(traces.c.chat_id == chat_id))
+def put_in_bin(connection: Connection, chat: Chat, *, keep_writes: bool) -> str:
+    """Gives the id of the wordless turn that now ends it.
+
+    That turn follows the old head, so that the path's writes stay in sight, or else begins a path of its own.
+    """
+    parent_id = chat.head_id if keep_writes else None
+    position = connection.scalar(select(turns.c.position + 1).where(turns.c.id == parent_id))
+    last = Turn(new_id(), parent_id, position or 0, "system", "")
+    connection.execute(insert(turns).values(chat_id=chat.id, created_at=now(), **_columns(last)))
+    connection.execute(delete(traces).where(traces.c.chat_id == chat.id))
+    _set(connection, chat.id, head_id=last.id, binned={"head_id": chat.head_id})
+    return last.id
+
+
+def take_from_bin(connection: Connection, chat: Chat) -> None:
+    binned = connection.execute(select(chats.c.binned).where(chats.c.id == chat.id)).scalar_one()
+    connection.execute(delete(turns).where(turns.c.id == chat.head_id))
+    _set(connection, chat.id, head_id=binned["head_id"], binned=None)
+
+
+def erase(connection: Connection, chat_id: str) -> None:
+    """Every word of a binned chat. Its bare turns stay, since what its replies wrote hangs on them."""
+    blank = {"content": "", "name": "", "digest": digest(""), "timers": null()}
+    connection.execute(update(turns).where(turns.c.chat_id == chat_id).values(blank))
     connection.execute(delete(marks).where(marks.c.chat_id == chat_id))
-    connection.execute(delete(chats).where(chats.c.id == chat_id))
-    count_change(connection)
+    _set(connection, chat_id, title="", hint=None, binned={})
 
 
-def of_campaign(connection: Connection, campaign_id: str) -> list[Chat]:
+def of_campaign(connection: Connection, campaign_id: str, *, binned: bool = False) -> list[Chat]:
     """The latest first."""
     query = select(chats).where(chats.c.campaign_id == campaign_id).order_by(chats.c.updated_at.desc())
-    return [_chat(row) for row in connection.execute(query)]
+    rows = connection.execute(query.where(chats.c.binned.is_not(None) if binned else _STANDING))
+    return [_chat(row) for row in rows if row.binned != {}]
 
 
-def last_updates(database: Database, campaign_id: str, limit: int) -> dict[str, float]:
-    """When each of the latest chats last changed."""
-    query = "SELECT id, updated_at FROM chats WHERE campaign_id = ? ORDER BY updated_at DESC LIMIT ?"
-    return dict(database.glance(query, campaign_id, limit))
+def named(database: Database, campaign_id: str, hint: str) -> dict[str, float]:
+    """The chats that a client calls so, and when each last changed."""
+    query = "SELECT id, updated_at FROM chats WHERE campaign_id = ? AND hint = ? AND binned IS NULL"
+    return dict(database.glance(query, campaign_id, hint))
+
+
+def latest(database: Database, campaign_id: str, most: int) -> dict[str, float]:
+    """As `named`, of the latest few."""
+    query = "SELECT id, updated_at FROM chats WHERE campaign_id = ? AND binned IS NULL"
+    return dict(database.glance(f"{query} ORDER BY updated_at DESC LIMIT ?", campaign_id, most))
+
+
+def saying(
+    database: Database, campaign_id: str, texts: Collection[str], most: int, *, unnamed: bool
+) -> dict[str, float]:
+    """As `named`, of the few that hold the most of these texts."""
+    # SQLite takes a cross join in the order given: the few turns first, and not every chat's.
+    query = f"""
+        SELECT chats.id, chats.updated_at FROM turns CROSS JOIN chats
+        WHERE turns.digest IN ({", ".join("?" * len(texts))}) AND chats.id = turns.chat_id
+            AND campaign_id = ? AND binned IS NULL {"AND hint IS NULL" * unnamed}
+        GROUP BY chats.id ORDER BY COUNT(DISTINCT turns.digest) DESC, chats.updated_at DESC LIMIT ?"""
+    return dict(database.glance(query, *map(digest, texts), campaign_id, most)) if texts else {}
+
+
+def digest(content: str) -> int:
+    """It is stored, so it must never change."""
+    return int.from_bytes(blake2b(content.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
 def missing(connection: Connection, chat_ids: Collection[str]) -> set[str]:
-    found = (connection.scalars(select(chats.c.id).where(chats.c.id.in_(some))) for some in batches(chat_ids))
+    """Those in the bin too."""
+    query = select(chats.c.id).where(_STANDING)
+    found = (connection.scalars(query.where(chats.c.id.in_(some))) for some in batches(chat_ids))
     return set(chat_ids).difference(*found)
 
 
 def get(connection: Connection, campaign_id: str, chat_id: str) -> Chat:
-    query = select(chats).where(chats.c.id == chat_id, chats.c.campaign_id == campaign_id)
+    query = select(chats).where(chats.c.id == chat_id, chats.c.campaign_id == campaign_id, _STANDING)
     row = connection.execute(query).first()
     if row is None:
         raise NotFoundError(f"This campaign has no chat with the id {chat_id}. `lorestone chats` lists them.")
@@ -110,6 +159,15 @@ def tree(connection: Connection, chat_id: str) -> list[Turn]:
     """Every turn, on whatever path, oldest first."""
     query = select(*(turns.c[name] for name in _TURN_FIELDS)).where(turns.c.chat_id == chat_id)
     return [Turn(*row) for row in connection.execute(query.order_by(turns.c.created_at))]
+
+
+def texts(connection: Connection, chat_id: str) -> set[str]:
+    """What a chat says, and no other that is out of the bin."""
+    others = turns.alias()
+    elsewhere = select(others).join(chats, chats.c.id == others.c.chat_id).where(_STANDING)
+    elsewhere = elsewhere.where(others.c.digest == turns.c.digest, others.c.chat_id != chat_id)
+    query = select(turns.c.content).where(turns.c.chat_id == chat_id, ~elsewhere.exists())
+    return set(connection.scalars(query))
 
 
 def lengths(connection: Connection, campaign_id: str) -> dict[str, int]:
@@ -135,7 +193,12 @@ def timers_of(connection: Connection, turn_id: str) -> Timers | None:
 
 
 def _columns(turn: Turn) -> dict[str, Any]:
-    return {name: getattr(turn, name) for name in _TURN_FIELDS}
+    return {name: getattr(turn, name) for name in _TURN_FIELDS} | {"digest": digest(turn.content)}
+
+
+def _set(connection: Connection, chat_id: str, **values: object) -> None:
+    connection.execute(update(chats).where(chats.c.id == chat_id).values(updated_at=now(), **values))
+    count_change(connection)
 
 
 def _chat(row: Row[Any]) -> Chat:

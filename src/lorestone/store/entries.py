@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from lorestone.model.entry import Author, Entry, Lore, Revision, fields_of, filed_in, flatten, nest
 from lorestone.model.errors import ConflictError, InvalidError, NotFoundError, describe_invalid
@@ -14,7 +14,7 @@ from lorestone.model.tracker import check_tracker
 from lorestone.model.view import View, check_open_to_models, why_hidden
 from lorestone.store import books, revisions, tables
 from lorestone.store.batches import batches, many_rows
-from lorestone.store.database import count_change
+from lorestone.store.database import begin_era, count_change
 from lorestone.store.tables import as_datetime, entries, new_id, now
 
 
@@ -77,10 +77,12 @@ def revise(
     origin: Origin,
     *,
     version: int | None = None,
+    counted: Collection[str] = (),
 ) -> Entry:
     """Append a revision to an entry that was read in this transaction.
 
-    `changes` holds fields of `Lore`, nested or as `rules.sticky`, and `deleted`.
+    `changes` holds fields of `Lore`, nested or as `rules.sticky`, and `deleted`. Those that are `counted`
+    are numbers that went up or down, and do so from wherever another path has them.
     """
     if origin.author == "model":
         check_open_to_models(seen)
@@ -96,12 +98,15 @@ def revise(
     if any(name == "fields" or name.startswith("values.") for name in differences):
         check_tracker(Lore.model_validate(nest({name: after[name] for name in after if name != "deleted"})))
     row = connection.execute(select(entries).where(entries.c.id == seen.id)).one()
-    if origin.reply is None:
-        # A person's word stands on every path, even where it repeats what a reply had written.
-        named = {name: after[name] for name in flatten(changes)}
-        differences = (
-            after if row.settled is None else named if _has_replies(connection, seen) else differences
-        )
+    history = revisions.history(connection, seen.id)
+    # An entry that only replies have written is a person's from their first edit on, whatever is swiped.
+    differences = after if origin.reply is None and row.settled is None else differences
+    bases = {
+        name: before.get(name)
+        for name, value in differences.items()
+        if name in counted or value == before.get(name) or revisions.merges(name, before.get(name), value)
+    }
+    may_differ = origin.reply or any(each.turn_id for each in history)
     newest, moment = row.newest_version + 1, now()
     connection.execute(
         insert(tables.revisions).values(
@@ -110,7 +115,7 @@ def revise(
             parent=seen.version,
             created_at=moment,
             changes=differences,
-            base=seen.content if origin.reply and "content" in differences else None,
+            bases=bases if may_differ else None,
             **origin.columns(),
         )
     )
@@ -134,6 +139,22 @@ def revise(
     return filed_in(Entry.model_validate(nest(after) | stamps), shown)
 
 
+def copy_to_bin(connection: Connection, entry: Entry, origin: Origin) -> None:
+    """A revision that is the whole entry, deleted, and so needs none of those before it to be in sight."""
+    newest = connection.execute(select(entries.c.newest_version).where(entries.c.id == entry.id)).scalar_one()
+    connection.execute(
+        insert(tables.revisions).values(
+            entry_id=entry.id,
+            version=newest + 1,
+            created_at=now(),
+            changes=_state(entry, {"deleted": True}),
+            **origin.columns(),
+        )
+    )
+    counts = {"newest_version": newest + 1, "changed": count_change(connection)}
+    connection.execute(update(entries).where(entries.c.id == entry.id).values(counts))
+
+
 def state_at(connection: Connection, entry: Entry, version: int) -> dict[str, Any]:
     """Every field as it stood at one version, to give to `revise`."""
     by_version = {revision.version: revision for revision in revisions.history(connection, entry.id)}
@@ -141,7 +162,10 @@ def state_at(connection: Connection, entry: Entry, version: int) -> dict[str, An
         raise NotFoundError(f"{entry.label} has no version {version}. Its newest is {max(by_version)}.")
     line: list[Revision] = [by_version[version]]
     while (parent := line[-1].parent) is not None:
-        line.append(by_version[parent])
+        # A fork leaves behind what other campaigns' replies wrote.
+        if not (earlier := [each for each in by_version if each <= parent]):
+            break
+        line.append(by_version[max(earlier)])
     later_values = {f"values.{name}": None for name in entry.values}
     return later_values | _state(revisions.fold(entry.book_id, line[::-1]))
 
@@ -214,6 +238,22 @@ def _moved_by_reply(connection: Connection, applied: Sequence[Revision]) -> bool
     return connection.scalar(standing) is not None
 
 
+def by_note(connection: Connection, book_ids: Collection[str], note: str) -> tuple[list[str], list[str]]:
+    """The ids of the entries that are as an import with this note made them, and of all the others."""
+    first = tables.revisions.c
+    is_as_made = (entries.c.newest_version == 1) & (first.author == "import") & (first.note == note)
+    query = select(entries.c.id, is_as_made).join(tables.revisions).where(first.version == 1)
+    rows = connection.execute(query.where(entries.c.book_id.in_(book_ids))).all()
+    return [key for key, as_made in rows if as_made], [key for key, as_made in rows if not as_made]
+
+
+def remove(connection: Connection, entry_ids: Collection[str]) -> None:
+    """For good, history and all."""
+    for some in batches(entry_ids):
+        connection.execute(delete(entries).where(entries.c.id.in_(some)))
+    begin_era(connection)
+
+
 def changed_since(connection: Connection, change: int) -> list[str]:
     return list(connection.scalars(select(entries.c.id).where(entries.c.changed > change)))
 
@@ -237,10 +277,6 @@ def note_imported(connection: Connection, imported: Mapping[str, Any]) -> None:
 
 
 _IN_ORDER = (entries.c.book_id, entries.c.position)
-
-
-def _has_replies(connection: Connection, entry: Entry) -> bool:
-    return any(revision.turn_id for revision in revisions.history(connection, entry.id))
 
 
 def _state(entry: Entry, changes: Mapping[str, Any] | None = None) -> dict[str, Any]:

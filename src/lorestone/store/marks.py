@@ -20,6 +20,7 @@ class Mark(NamedTuple):
     kind: Kind
     key: str
     value: Any
+    created_at: float
 
 
 def add(
@@ -52,7 +53,7 @@ def standing(every: list[Mark], path: Container[str], kind: Kind) -> dict[str, A
 
 
 _OF_CHAT = (
-    select(marks.c.turn_id, marks.c.kind, marks.c.key, marks.c.value)
+    select(marks.c.turn_id, marks.c.kind, marks.c.key, marks.c.value, marks.c.created_at)
     .where(marks.c.campaign_id == bindparam("campaign"), marks.c.chat_id == bindparam("chat"))
     .order_by(marks.c.created_at)
 )

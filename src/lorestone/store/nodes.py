@@ -14,7 +14,7 @@ from lorestone.store.batches import batches
 from lorestone.store.database import count_change
 from lorestone.store.tables import new_id, nodes
 
-_MADE = ("made_by", "label_sources", "summary_sources", "summary_by", "covers")
+_MADE = ("made_by", "label_sources", "summary_sources", "summary_by", "covers", "on_demand")
 
 
 def of_book(connection: Connection, book_id: str) -> list[Node]:

@@ -3,7 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, select
 
 from lorestone.model.errors import InvalidError, NotFoundError
 from lorestone.store import copying, locations, tables, tokens
@@ -15,17 +15,11 @@ from lorestone.store.sqlite import SqliteDatabase
 
 def replace_contents(database: Database, backup: Path) -> None:
     """All or nothing. A backup of an older format is migrated on the way, so give it a copy."""
-    chats = tables.chats
     with closing(SqliteDatabase(backup)) as source, source.read() as theirs, database.write() as connection:
         grants = tokens.every(connection)
-        moments = connection.execute(select(chats.c.id, chats.c.updated_at)).all()
         _replace(theirs, connection)
         # A restore must neither bring back a revoked token nor shut out the one that asked for it.
         tokens.replace_all(connection, grants)
-        # Chats in memory only look forward, so what goes back has to seem new to them.
-        for chat_id, moment in moments:
-            behind = (chats.c.id == chat_id) & (chats.c.updated_at < moment)
-            connection.execute(update(chats).where(behind).values(updated_at=tables.now()))
 
 
 def copy(source: Location, target: Location) -> dict[str, int]:

@@ -1,13 +1,14 @@
 """An entry's history, and which part of it a view sees."""
 
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, false, select
 
 from lorestone.model.entry import Entry, Revision, nest
-from lorestone.model.rebasing import rebased
+from lorestone.model.rebasing import ancestry_of, rebased, rebased_list
 from lorestone.model.view import View
 from lorestone.store.batches import batches
 from lorestone.store.tables import as_datetime, chats, revisions, turns
@@ -37,20 +38,56 @@ def fold(book_id: str, applied: Sequence[Revision]) -> Entry:
     )
 
 
-def seen(everything: Iterable[Revision], versions: Collection[int]) -> list[Revision]:
+def seen(everything: Sequence[Revision], versions: Collection[int]) -> list[Revision]:
     """Those with no turn, and those of a reply whose version is listed, each as an edit of the last."""
     applied: list[Revision] = []
-    content = ""
+    state: dict[str, Any] = {}
+    edits = (
+        (each.bases["content"], each.changes["content"])
+        for each in everything
+        if each.bases and "content" in each.bases
+    )
+    ancestry = cache(partial(ancestry_of, edits))
     for revision in everything:
         # What a reply did to an entry is out of sight while the reply that made the entry is.
         exists = applied or revision.parent is None
         if revision.turn_id is None or (exists and revision.version in versions):
-            if revision.base is not None and revision.base != content:
-                text = rebased(revision.base, revision.changes["content"], content)
-                revision = revision.model_copy(update={"changes": revision.changes | {"content": text}})
-            content = revision.changes.get("content", content)
+            if applied and revision.bases:
+                revision = revision.model_copy(update={"changes": _carried_over(revision, state, ancestry)})
+            state |= revision.changes
             applied.append(revision)
     return applied
+
+
+def merges(name: str, before: object, after: object) -> bool:
+    """Whether two changes to this field can both hold."""
+    return name == "content" or (isinstance(before, list | None) and isinstance(after, list))
+
+
+def _carried_over(
+    revision: Revision, state: Mapping[str, Any], ancestry: Callable[[], Mapping[str, str]]
+) -> dict[str, Any]:
+    """Its changes, as an edit of a state that its author may not have seen."""
+    changes = dict(revision.changes)
+    for name, base in (revision.bases or {}).items():
+        edited, current = changes.get(name), state.get(name)
+        if current == base:
+            continue
+        if edited == base:
+            changes.pop(name, None)
+        elif name == "content":
+            changes[name] = rebased(base, changes[name], current or "", ancestry())
+        elif isinstance(edited, list) and isinstance(current, list | None):
+            changes[name] = rebased_list(base or [], edited, current or [])
+        elif isinstance(edited, int | float) and isinstance(current, int | float | None):
+            changes[name] = _in_range((current or 0) + edited - (base or 0), name, state)
+    return changes
+
+
+def _in_range(number: float, name: str, state: Mapping[str, Any]) -> float:
+    field: Mapping[str, Any] = next((f for f in state.get("fields", ()) if f"values.{f['name']}" == name), {})
+    number = number if field.get("minimum") is None else max(number, field["minimum"])
+    return number if field.get("maximum") is None else min(number, field["maximum"])
 
 
 def histories(connection: Connection, entry_ids: Collection[str]) -> dict[str, list[Revision]]:

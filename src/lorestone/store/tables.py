@@ -54,6 +54,8 @@ books = Table(
     Column("source", JSON, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("everywhere", Boolean, nullable=False, server_default=false()),
+    # While it is in the bin: the campaigns that it served.
+    Column("binned", JSON(none_as_null=True)),
 )
 
 # What a book's file held beside its entries. It can be as large as the book, and only exports read it.
@@ -192,8 +194,18 @@ revisions = Table(
     Column("created_at", Double, nullable=False),
     Column("note", Text, nullable=False),
     Column("changes", JSON, nullable=False),
-    # The content that a reply changed, so that its edit can be told from those of the replies before it.
-    Column("base", Text),
+    # What the fields that merge were before, so that its edit can be told from the replies' before it.
+    Column("bases", JSON(none_as_null=True)),
+)
+
+# `store.vaults` says what these are.
+note_texts = Table(
+    "note_texts",
+    metadata,
+    _owned_by("entry_id", "entries.id", primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("ours", Boolean, nullable=False),
 )
 
 # Found by the digest of an entry's text, so an edit can't leave a stale one.
@@ -248,6 +260,9 @@ chats = Table(
     Column("head_id", Text),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
+    # While it is in the bin: the head that it had.
+    Column("binned", JSON(none_as_null=True)),
+    Index("ix_chats_hint", "campaign_id", "hint"),
 )
 
 turns = Table(
@@ -264,6 +279,8 @@ turns = Table(
     # On a reply: what its recall hands on to the next.
     Column("timers", JSON),
     Column("created_at", Double, nullable=False),
+    # Of its content, to find the chat that a request continues.
+    Column("digest", BigInteger, nullable=False, server_default="0", index=True),
 )
 
 tokens = Table(

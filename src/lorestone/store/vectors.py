@@ -38,6 +38,13 @@ def missing(connection: Connection, model: str, digests: Collection[str]) -> set
     )
 
 
+def remove(connection: Connection, digests: Collection[str]) -> None:
+    """Under every model."""
+    models = connection.scalars(select(vectors.c.model).distinct()).all()
+    for some in batches(digests):
+        connection.execute(delete(vectors).where(vectors.c.model.in_(models), vectors.c.digest.in_(some)))
+
+
 def save(connection: Connection, model: str, made: Mapping[str, Pieces], *, of_entries: bool = True) -> None:
     """Only those of entries count as a change, which empties every process's caches."""
     if not made:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lorestone.codex import changing
+from lorestone.codex import changing, filing
 from lorestone.inbox import queue
 from lorestone.model.book import Book, own_book_of, pick_book
 from lorestone.model.change import Change
@@ -40,6 +40,8 @@ def book_for(desk: Desk, name: str = "") -> Book:
 
 
 def _hold(desk: Desk, kind: Write, subject: str, changes: Sequence[Change]) -> str:
+    for category in filter(None, (each.category for each in changes)):
+        filing.labels_of(category)
     with desk.runtime.database.read() as connection:
         for entry in [entries.get(connection, desk.view, each.entry_id) for each in changes if each.entry_id]:
             check_writable(books.get(connection, entry.book_id))

@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from lorestone.codex import filing
 from lorestone.inbox import queue
-from lorestone.memory import chat_state, filing, story, trackers
+from lorestone.memory import chat_state, story, trackers
 from lorestone.model.change import Change
 from lorestone.model.entry import Recap
 from lorestone.model.errors import ForbiddenError, InvalidError, NotFoundError
@@ -55,15 +56,15 @@ def track_lore(
             trackers.designed(tracker.strip(), "", [each.model_dump() for each in design]),
             book_for(desk),
         )
-        made = Change(
-            book_id=book.id, fields=fields | {"node_id": filing.default_node(desk.runtime, book, "trackers")}
-        )
+        category = filing.default_category(desk.runtime.nodes(book.id), "trackers")
+        made = Change(book_id=book.id, fields=fields, category=category)
         return commit(desk, "track", tracker, [made], f"Made the tracker {tracker}.")
     found = changeable(desk, tracker)
     if value is None:
         raise InvalidError("Give the `field` and its `value`.")
     change = trackers.field_change(found, field, value, action)
     [now] = change.fields.values()
+    change = change if action == "set" else change.model_copy(update={"counted": list(change.fields)})
     return commit(
         desk, "track", found.label, [change], f"{found.label}: {field} is now {shown(now) or 'empty'}."
     )
@@ -87,9 +88,11 @@ def summarize_scene(
     chat_id = desk.view.chat_id if desk.turn_id else None
     recap = Recap(chat_id=chat_id or "", characters=participants or [], significance=significance)
     fields = {"title": title, "content": summary, "kind": "recap", "recap": recap.model_dump(), "thread": arc}
-    fields |= {"links": participants or [], "node_id": filing.node_for(desk.runtime, book, _SCENES)}
+    fields |= {
+        "links": participants or [],
+    }
     done = f"Saved the scene {title}" + (f", in the arc {arc}." if arc else ".")
-    return commit(desk, "summarize", title, [Change(book_id=book.id, fields=fields)], done)
+    return commit(desk, "summarize", title, [Change(book_id=book.id, fields=fields, category=_SCENES)], done)
 
 
 @tool()

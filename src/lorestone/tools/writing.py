@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from lorestone.memory import duplicates, edits, filing, story
+from lorestone.codex import filing
+from lorestone.memory import duplicates, edits, story
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry
 from lorestone.model.errors import ConflictError, ForbiddenError, InvalidError
@@ -59,13 +60,13 @@ def record_lore(
     }
     fields |= {"tags": tags or [], "thread": story.arc_named(desk.runtime, desk.view, arc)}
     fields |= {"visibility": "secret", "known_to": known_to} if known_to else {}
-    fields["node_id"] = (
-        filing.node_for(desk.runtime, target, category)
-        if category.strip()
-        else filing.default_node(desk.runtime, target, kind)
-    )
+    category = category.strip() or filing.default_category(desk.runtime.nodes(target.id), kind)
     said = commit(
-        desk, "record", title, [Change(book_id=target.id, fields=fields)], f"Recorded (id {{id}}): {title}."
+        desk,
+        "record",
+        title,
+        [Change(book_id=target.id, fields=fields, category=category)],
+        f"Recorded (id {{id}}): {title}.",
     )
     if twin:
         said += (
@@ -171,7 +172,11 @@ def reorganize_lore(
         raise InvalidError("Say where they go: give a `category`, an `arc`, or both.")
     found = list({each.id: each for each in (changeable(desk, name) for name in entries)}.values())
     threaded = {} if arc is None else {"thread": story.arc_named(desk.runtime, desk.view, arc)}
-    changes = [edits.revision(each, threaded | _moved(desk, each, category)) for each in found]
+    for each in found if category.strip() else ():
+        _check_movable(desk, each)
+    changes = [
+        edits.revision(each, threaded).model_copy(update={"category": category.strip()}) for each in found
+    ]
     subject, places = ", ".join(each.label for each in found), filter(None, (category.strip(), arc))
     return commit(
         desk, "reorganize", subject, changes, f"Moved {subject} to {' and '.join(places) or 'no arc'}."
@@ -196,10 +201,7 @@ def check_read(desk: Desk, entry: Entry, version: int | None) -> None:
         )
 
 
-def _moved(desk: Desk, entry: Entry, category: str) -> dict[str, Any]:
-    if not category.strip():
-        return {}
+def _check_movable(desk: Desk, entry: Entry) -> None:
     with desk.runtime.database.read() as connection:
         if trees.filing(connection, entry.id).pinned:
             raise ForbiddenError(f"The user has filed {entry.label} by hand. Leave it where it is.")
-    return {"node_id": filing.node_for(desk.runtime, book_for(desk, entry.book_id), category)}

@@ -1,9 +1,10 @@
 """From a request to its exchange: which chat it continues, and the scene as that path has it."""
 
-import random
-from collections.abc import Sequence
+import math
+import zlib
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from lorestone.authoring import recaps
 from lorestone.chats import asides
@@ -12,6 +13,7 @@ from lorestone.chats.speakers import whose_card
 from lorestone.chats.story import Story
 from lorestone.codex.runtime import Runtime
 from lorestone.memory import chat_state
+from lorestone.memory.scene import with_scene
 from lorestone.model.chat import Hints, Turn
 from lorestone.model.scene import Message, Scene, Timers
 from lorestone.model.view import View
@@ -24,26 +26,37 @@ _SCENE_LENGTH = 200
 
 
 def locate(ledger: Ledger, setup: Setup, story: Story, hints: Hints) -> Exchange:
-    campaign_id, settings, cards, _ = setup
     warnings: list[str] = []
     place = Place(story.messages, story.generation, length=len(story.messages))
     path: list[Turn] = []
-    earlier: list[Turn] = []
-    known, timers = None, None
+    known, timers, under_way = None, None, None
     with survived(warnings, "The chat could not be followed, so timed effects are guessed"):
-        with ledger.trees() as trees:
-            place = follow(trees, campaign_id, story, hints)
+        with ledger.candidates(hints.chat, story.messages) as trees:
+            place = follow(trees, setup.campaign_id, story, hints)
             if tree := place.tree:
                 ledger.keep(tree)
                 path = list(tree.back_from(place.last))
-                room = max(_SCENE_LENGTH - len(place.messages), 0)
-                earlier = list(islice(tree.back_from(place.before), room))
                 stored = (turn.id for turn in tree.back_from(place.last_known) if turn.id not in tree.unsaved)
                 known = next(stored, None)
-        timers = _timers_before(ledger, path, place, story)
+                under_way = ledger.unfinished.get(path[0].id) if path and story.tool_round else None
+        timers = timers_before(ledger.timers_of, path, place, story)
+    # One reply may take several requests.
+    goes_on = path and place.generation == "continue" and path[0].role == "assistant"
+    reply_id = path[0].id if goes_on else under_way or new_id()
+    exchange = exchange_at(setup, story, place, path, reply_id, timers)
+    return replace(exchange, view=replace(exchange.view, turn_id=known), warnings=warnings)
+
+
+def exchange_at(
+    setup: Setup, story: Story, place: Place, path: list[Turn], reply_id: str, timers: Timers | None
+) -> Exchange:
+    """The view and the scene at the end of a path, whose latest turn comes first."""
+    campaign_id, settings, cards, _ = setup
+    cut_off = (turn for turn in path if turn.position <= place.before.position) if place.before else ()
+    earlier = list(islice(cut_off, max(_SCENE_LENGTH - len(place.messages), 0)))
     messages = [*(turn.message for turn in reversed(earlier)), *place.messages]
     if settings.commands.enabled:
-        messages = asides.without_commands(messages, settings.commands.prefix)
+        messages = asides.as_recalled(messages, settings.commands.prefix)
     descriptions = {name: card.get("description", "") for name, card in cards.items()}
     character = story.cast.character or whose_card(story.head, descriptions)
     scene = Scene(
@@ -55,12 +68,11 @@ def locate(ledger: Ledger, setup: Setup, story: Story, hints: Hints) -> Exchange
         card=cards.get(character, {}),
         prompt=story.prompt,
         timers=timers,
-        seed=_seed(ledger, path, place, story),
+        seed=_seed(path if story.tool_round else [], reply_id, character),
     )
-    reply_id = _reply_id(ledger, path, place, story)
     view = View(
         campaign_id,
-        known,
+        path[0].id if path else None,
         "writer",
         character,
         chat_id=place.tree.chat.id if place.tree else None,
@@ -68,15 +80,15 @@ def locate(ledger: Ledger, setup: Setup, story: Story, hints: Hints) -> Exchange
         alone=settings.memory.scope == "chat",
         revealed=frozenset(timers.revealed if timers else ()),
     )
-    return Exchange(story, place, view, scene, settings, path, reply_id, warnings=warnings)
+    return Exchange(story, place, view, scene, settings, path, reply_id)
 
 
-def apply_memory(runtime: Runtime, exchange: Exchange) -> None:
-    """The chat's pins, blocks and scene, and its latest recap."""
+def apply_memory(runtime: Runtime, exchange: Exchange, *, until: float = math.inf) -> None:
+    """The chat's pins, blocks and scene as they stood at a moment, and its latest recap."""
     if exchange.view.chat_id is None:
         return
-    state = exchange.state = chat_state.read(runtime, exchange.view)
-    exchange.settings = settings = chat_state.with_scene(exchange.settings, state)
+    state = exchange.state = chat_state.read(runtime, exchange.view, until)
+    exchange.settings = settings = with_scene(exchange.settings, state.scene)
     if state.blocks or state.pins:
         blocked = chat_state.entries_under(runtime, exchange.view, state.blocks)
         pinned = chat_state.entries_under(runtime, exchange.view, state.pins)
@@ -92,15 +104,9 @@ def apply_memory(runtime: Runtime, exchange: Exchange) -> None:
             exchange.scene = replace(exchange.scene, messages=told)
 
 
-def _reply_id(ledger: Ledger, path: Sequence[Turn], place: Place, story: Story) -> str:
-    """One reply may take several requests."""
-    if path and place.generation == "continue" and path[0].role == "assistant":
-        return path[0].id
-    under_way = ledger.unfinished.get(path[0].id) if path and story.tool_round else None
-    return under_way or new_id()
-
-
-def _timers_before(ledger: Ledger, path: Sequence[Turn], place: Place, story: Story) -> Timers | None:
+def timers_before(
+    timers_of: Callable[[str], Timers | None], path: Sequence[Turn], place: Place, story: Story
+) -> Timers | None:
     """Those of the last finished reply. One that is being carried on starts from where it first did."""
     turns = path[:16]
     if story.tool_round:
@@ -108,15 +114,10 @@ def _timers_before(ledger: Ledger, path: Sequence[Turn], place: Place, story: St
     elif place.generation == "continue":
         turns = turns[1:]
     replies = islice((turn for turn in turns if turn.role == "assistant"), 3)
-    return next((timers for turn in replies if (timers := ledger.timers_of(turn.id)) is not None), None)
+    return next((timers for turn in replies if (timers := timers_of(turn.id)) is not None), None)
 
 
-def _seed(ledger: Ledger, path: Sequence[Turn], place: Place, story: Story) -> int:
-    """New dice for a new reply, and the same while one reply takes several requests."""
-    asked = next((turn.id for turn in path if turn.role == "user"), "")
-    if (story.tool_round or place.generation == "continue") and ledger.dice[0] == asked:
-        return ledger.dice[1]
-    seed = random.getrandbits(32)
-    if place.makes_a_turn:
-        ledger.dice = (asked, seed)
-    return seed
+def _seed(under_way: Sequence[Turn], reply_id: str, character: str) -> int:
+    """A reply's dice follow from its id, so they fall the same in each of its requests, and in a replay."""
+    rounds = takewhile(lambda turn: turn.role == "assistant" and turn.name in ("", character), under_way)
+    return zlib.crc32([reply_id, *(turn.id for turn in rounds)][-1].encode())

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from lorestone.chats.asides import ORDERS, Command, is_out_of_character
+from lorestone.chats.asides import DELETING, ORDERS, Command, is_out_of_character
 from lorestone.codex import asking
 from lorestone.codex.runtime import Runtime
 from lorestone.memory import chat_state
@@ -55,9 +55,8 @@ class Calls:
         )
         ordered = {"recall_lore", *(name for order in exchange.orders for name in _tools_for(order))}
         every = exchange.settings.tools.enabled
-        self.tools: list[Tool] = [
-            each for each in registry.offered(self._desk) if every or each.name in ordered
-        ]
+        offered = registry.offered(self._desk) if Calls.wanted(exchange) else []
+        self.tools: list[Tool] = [each for each in offered if every or each.name in ordered]
 
     @staticmethod
     def wanted(exchange: Exchange) -> bool:
@@ -68,7 +67,7 @@ class Calls:
     @staticmethod
     def tokens(runtime: Runtime, exchange: Exchange) -> int:
         """What the tools' definitions will take of the model's context."""
-        tools = Calls(runtime, exchange).tools if Calls.wanted(exchange) else []
+        tools = Calls(runtime, exchange).tools
         return sum(estimate_tokens(f"{each.name} {each.description} {each.parameters}") for each in tools)
 
     @property
@@ -104,6 +103,7 @@ class Calls:
             use = tool.call(desk, arguments)
             if order and not use.failed:
                 exchange.orders.remove(order)
+                exchange.notices += _binned(order, use)
                 chat_state.mark(desk.runtime, desk.view, "done", {order.line: True}, desk.turn_id)
         return use
 
@@ -118,6 +118,15 @@ class Calls:
             elif (use := self.call(ORDERS[order.name], arguments)).failed and not writer_may:
                 exchange.orders.remove(order)
                 exchange.warnings.append(f"{order.line} was not carried out. {use.result}")
+                exchange.notices += exchange.warnings[-1:] * (order.name in DELETING)
+
+
+def _binned(order: Command, use: ToolUse) -> list[str]:
+    """A merge keeps its first entry."""
+    gone = {"forget": use.written, "merge": use.written[1:]}.get(order.name, [])
+    if not gone:
+        return []
+    return [f"Put in the bin, from which you can restore it: {', '.join(each.title for each in gone)}."]
 
 
 def _tools_for(order: Command) -> tuple[str, ...]:

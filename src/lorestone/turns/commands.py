@@ -8,20 +8,16 @@ from functools import partial
 
 from lorestone.authoring import triggers
 from lorestone.chats import asides
-from lorestone.chats.asides import ANSWER, ORDERS, Command
-from lorestone.codex import changing, chats, editing
+from lorestone.chats.asides import DELETING, ORDERS, Command
+from lorestone.codex import chats, editing
 from lorestone.codex.runtime import Runtime
-from lorestone.memory import chat_state, trackers, undoing
-from lorestone.model.change import Change
+from lorestone.memory import chat_state, scene, undoing
 from lorestone.model.errors import InvalidError, LorestoneError, NotFoundError
-from lorestone.model.scene import Message
 from lorestone.model.trace import ToolUse
-from lorestone.model.tracker import checked, shown
-from lorestone.model.view import View
 from lorestone.store import books, marks, nodes
-from lorestone.store.entries import Origin
 from lorestone.tools.desk import Desk
 from lorestone.tools.showing import named
+from lorestone.turns import replay
 from lorestone.turns.exchange import Exchange
 
 _USAGE = {
@@ -65,14 +61,14 @@ def run(runtime: Runtime, exchange: Exchange, commands: Sequence[Command]) -> No
     done = chat_state.standing(runtime, exchange.view, "done")
     has_story = told is exchange.path[0]
     again = exchange.place.generation != "normal" or has_story
-    subjects = []
+    needs_the_writer = has_story
     for command in commands:
         use = ToolUse(tool=prefix + command.name, caller="user", arguments={"text": command.argument})
         once = f"{exchange.path[0].parent_id} {command.line}"
         try:
             if command.name in ORDERS:
                 _check_order(desk, command)
-                subjects.append(command.argument)
+                needs_the_writer = True
                 exchange.orders += [] if command.line in done else [command]
                 continue
             use.result = (again and done.get(once)) or _ANSWERS[command.name](desk, command.argument)
@@ -81,19 +77,10 @@ def run(runtime: Runtime, exchange: Exchange, commands: Sequence[Command]) -> No
         except LorestoneError as error:
             use.result, use.failed = str(error), True
         exchange.uses.append(use)
-    if not (has_story or subjects):
-        exchange.answer = ANSWER + " ".join(" ".join(use.result for use in exchange.uses).split())
-    elif about := "\n".join(filter(None, subjects)):
-        _add_to_scene(exchange, about, has_story=has_story)
-
-
-def _add_to_scene(exchange: Exchange, words: str, *, has_story: bool) -> None:
-    """So that the writer is shown the entries that an order is about, on a swipe too."""
-    scene = exchange.scene
-    messages = list(scene.messages)
-    last = messages.pop() if has_story and messages else Message("user", "", scene.user)
-    messages.append(last._replace(content=f"{last.content}\n{words}".strip()))
-    exchange.scene = replace(scene, messages=messages, cut=max(scene.length - len(messages), 0))
+        if command.name in DELETING and not (again and once in done):
+            exchange.notices.append(use.result)
+    if not needs_the_writer:
+        exchange.answer = asides.answer(use.result for use in exchange.uses)
 
 
 def _check_order(desk: Desk, order: Command) -> None:
@@ -113,30 +100,15 @@ def _help(desk: Desk, _argument: str) -> str:
 
 
 def _scene(desk: Desk, argument: str) -> str:
-    runtime, view = desk.runtime, desk.view
     before, *parts = _SCENE_FIELD.split(argument)
-    world = trackers.world_state(runtime, view)
-    kept = {field.name.casefold(): field for field in world.fields} if world else {}
-    given = {name.casefold(): text.strip(" ;,") for name, text in zip(parts[::2], parts[1::2], strict=True)}
+    given = {name: text.strip(" ;,") for name, text in zip(parts[::2], parts[1::2], strict=True)}
     if argument.casefold() == "clear":
-        given = dict.fromkeys(chat_state.standing(runtime, view, "scene"), "")
+        given = dict.fromkeys(scene.set_by_hand(desk.runtime, desk.view), "")
     elif before.strip():
         raise _misused(desk, "scene")
-    # Gating takes the world state's word over any other, so that is where its fields are set.
-    tracked = {
-        f"values.{kept[name].name}": checked(kept[name], given.pop(name)) for name in kept.keys() & given
-    }
-    if world and tracked:
-        origin = Origin("person", "scene", View(view.campaign_id, desk.turn_id) if desk.turn_id else None)
-        [world] = changing.apply(runtime, view, [Change(entry_id=world.id, fields=tracked)], origin)
-    listed = {
-        name: [each.strip() for each in text.split(",") if each.strip()] for name, text in given.items()
-    }
-    chat_state.mark(
-        runtime, view, "scene", {name: each or None for name, each in listed.items()}, desk.turn_id
-    )
-    now = chat_state.standing(runtime, view, "scene") | (world.values if world else {})
-    said = "; ".join(f"{name}: {shown(value)}" for name, value in now.items() if shown(value))
+    scene.change(desk.runtime, desk.view, given, desk.turn_id)
+    now = scene.current(desk.runtime, desk.view)
+    said = "; ".join(f"{name}: {', '.join(values)}" for name, values in now.items())
     return f"The scene. {said}." if said else "Nothing is set for the scene."
 
 
@@ -179,7 +151,7 @@ def _why(desk: Desk, argument: str) -> str:
     if record is None:
         return "No reply of this chat has had lore yet."
     if argument:
-        return f"{chats.why(desk.runtime, record, _entry_or_branch(desk, argument)[0])}."
+        return f"{replay.why(desk.runtime, record, _entry_or_branch(desk, argument)[0])}."
     chosen = [f"{each.title} ({each.reasons[0]})" for each in record.trace.verdicts.values() if each.chosen]
     return f"The last reply had: {'; '.join(chosen)}." if chosen else "The last reply had no lore."
 

@@ -3,8 +3,8 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, cast
 
 from sqlalchemy import Connection
 
@@ -59,11 +59,18 @@ class Exchange:
     # Lorestone's own reply, to commands that need no model.
     answer: str = ""
     uses: list[ToolUse] = field(default_factory=list)
+    # What the user must be told beside the story: a command never deletes in silence.
+    notices: list[str] = field(default_factory=list)
 
     @property
     def asked(self) -> Turn | None:
         """The user's latest turn."""
         return next((turn for turn in self.path if turn.role == "user"), None)
+
+    def copy(self) -> "Exchange":
+        """As it was before its recall, with lists of its own."""
+        lists = {name: list(getattr(self, name)) for name in ("warnings", "orders", "uses", "notices")}
+        return replace(self, recall=None, **cast(dict[str, Any], lists))
 
     def mind_the_share(self, lore_tokens: int, context: int) -> None:
         """A context of 0 is one that isn't known."""

@@ -56,6 +56,8 @@ class Turns:
         self._past = Past(runtime, self._embedder.submit)
         self._save_is_due = False
         self._trimmed = time.monotonic()
+        self._finished: deque[tuple[Exchange, str, TraceRecord]] = deque()
+        self._taking = threading.Lock()
         self._once_saved: deque[tuple[Exchange, Turn]] = deque()
         # The controller's latest decisions, by the user's turn that each answered.
         self._decisions: OrderedDict[str, Decision] = OrderedDict()
@@ -83,6 +85,7 @@ class Turns:
         """Its commands are run too. With an `answer`, it needs no writer."""
         if lent:
             asking.lend(self.runtime, setup.campaign_id, lent)
+        self._take_finished()
         exchange = beginning.locate(self._ledger(setup.campaign_id), setup, story, hints)
         exchange.lent = lent
         if typed := commands.typed(exchange):
@@ -107,27 +110,45 @@ class Turns:
         return replace(lore, blocks=[*beside, *lore.blocks], tokens=lore.tokens + tokens)
 
     def finish(self, exchange: Exchange, reply: str) -> None:
-        """Keep the reply, whole or cut short, and the trace. The next request finds them, however soon."""
-        ledger, place, recall = self._ledger(exchange.view.campaign_id), exchange.place, exchange.recall
-        with ledger.lock:
-            turn = add_reply(place, Message("assistant", reply, exchange.scene.character), exchange.reply_id)
-            if turn and place.tree:
-                ledger.keep(place.tree)
-            if place.last and place.makes_a_turn:
-                ledger.note_unfinished(place.last.id, None if turn else exchange.reply_id)
-            timers = recall.timers if recall else exchange.scene.timers if exchange.answer else None
-            if turn and timers is not None and place.generation != "continue":
-                ledger.note_timers(turn.id, timers)
-            if not exchange.answer:
-                ledger.note_trace(_record(exchange, turn), keep=exchange.settings.proxy.traces)
-        if turn and not exchange.answer:
-            self._once_saved.append((exchange, turn))
-            if exchange.settings.recall.mode != "keywords":
-                self._embedder.submit(self._embed, exchange.view.campaign_id, turn.message)
+        """Keep the reply, whole or cut short, and the trace. The next request finds them, however soon.
+
+        It takes no lock, so an event loop may call it.
+        """
+        self._finished.append((exchange, reply, _record(exchange)))
+        if (
+            exchange.settings.recall.mode != "keywords"
+            and exchange.place.makes_a_turn
+            and not exchange.answer
+        ):
+            self._embedder.submit(self._embed, exchange, reply)
         self._past.catch_up(exchange.view.chat_id or "")
         if not self._save_is_due:
             self._save_is_due = True
             self._writer.submit(self._save, _SAVE_AFTER_SECONDS)
+
+    def _take_finished(self) -> None:
+        with self._taking:
+            while self._finished:
+                with survived([], "A reply was not recorded"):
+                    self._add_reply(*self._finished.popleft())
+
+    def _add_reply(self, exchange: Exchange, reply: str, record: TraceRecord) -> None:
+        ledger, place, recall = self._ledger(exchange.view.campaign_id), exchange.place, exchange.recall
+        with ledger.lock:
+            if place.tree and place.makes_a_turn:
+                place = replace(place, tree=ledger.keep(place.tree, exchange.path))
+            turn = add_reply(place, Message("assistant", reply, exchange.scene.character), exchange.reply_id)
+            if place.last and place.makes_a_turn:
+                ledger.unfinished.pop(place.last.id, None)
+                ledger.unfinished.update({} if turn else {place.last.id: exchange.reply_id})
+            timers = recall.timers if recall else exchange.scene.timers if exchange.answer else None
+            if turn and timers is not None and place.generation != "continue":
+                ledger.note_timers(turn.id, timers)
+            if not exchange.answer:
+                record = record.model_copy(update={"turn_id": turn and turn.id})
+                ledger.note_trace(record, keep=exchange.settings.proxy.traces)
+        if turn and not exchange.answer:
+            self._once_saved.append((exchange, turn))
 
     def _lore(self, exchange: Exchange, scene: Scene, ceiling: int | None) -> Recall:
         given = self.runtime, exchange.view, scene, exchange.settings
@@ -154,14 +175,19 @@ class Turns:
             keeper.request(self.runtime, view, order)
         triggers.after_reply(self.runtime, view)
 
-    def _embed(self, campaign_id: str, reply: Message) -> None:
+    def _embed(self, exchange: Exchange, reply: str) -> None:
         """While the user reads the reply, so that the next request has only their own words to embed."""
+        so_far = (
+            exchange.path[0].content if exchange.path and exchange.path[0].id == exchange.reply_id else ""
+        )
+        texts = texts_to_embed([Message("assistant", f"{so_far} {reply.strip()}".strip())])
         with survived([], "The reply is not embedded yet"):
-            embedding.ready_embedder(self.runtime, campaign_id, texts_to_embed([reply]), Trace(mode="auto"))
+            embedding.ready_embedder(self.runtime, exchange.view.campaign_id, texts, Trace(mode="auto"))
 
     def _save(self, delay: float = 0) -> None:
         time.sleep(delay)
         self._save_is_due = False
+        self._take_finished()
         due = len(self._once_saved)
         warnings: list[str] = []
         unsaved = set(ledgers := dict(self._ledgers))
@@ -199,7 +225,7 @@ class Turns:
             return self._ledgers[campaign_id]
 
 
-def _record(exchange: Exchange, reply: Turn | None) -> TraceRecord:
+def _record(exchange: Exchange) -> TraceRecord:
     trace = exchange.recall.trace if exchange.recall else Trace(mode=exchange.settings.recall.mode)
     trace.tools = list(exchange.uses)
     for warning in exchange.warnings:
@@ -208,7 +234,6 @@ def _record(exchange: Exchange, reply: Turn | None) -> TraceRecord:
         id=exchange.trace_id,
         campaign_id=exchange.view.campaign_id,
         chat_id=exchange.view.chat_id,
-        turn_id=reply.id if reply else None,
         generation=exchange.place.generation,
         trace=trace,
         created_at=as_datetime(now()),

@@ -67,6 +67,8 @@ class Briefed(Frozen):
     rewrites: dict[int, str] = Field(default_factory=dict)
     # To show the user in place of a reply.
     answer: str = ""
+    # To show the user beside the reply: what a command has deleted.
+    notice: str = ""
 
 
 class ExtensionTurns:
@@ -104,6 +106,7 @@ class ExtensionTurns:
                 "books": shelving.names_read(runtime, campaign_id),
                 "blocks": [*(exchange.recall.blocks if exchange.recall else ()), *orders],
                 "tools": list(map(offer_of, calls.tools)) if has_tools else [],
+                "notice": "" if answer else " ".join(exchange.notices),
                 "rewrites": asides.rewrites(story.messages, commands.prefix) if commands.enabled else {},
             }
         )

@@ -1,20 +1,26 @@
-"""A campaign's latest chats in memory, where a request finds them at once. The codex is told afterwards."""
+"""A campaign's chats in memory, read as requests need them. The codex is told of changes afterwards."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
+from cachetools import LRUCache
+
+from lorestone.chats.following import LATEST
+from lorestone.chats.matching import SEARCHED
 from lorestone.chats.scaffolding import Habits
 from lorestone.chats.tree import Tree
-from lorestone.model.chat import TraceRecord
-from lorestone.model.scene import Timers
+from lorestone.model.chat import TraceRecord, Turn
+from lorestone.model.scene import Message, Timers
 from lorestone.store import campaigns, chats, traces
-from lorestone.store.database import Database
+from lorestone.store.database import Database, era, last_change
 from lorestone.store.tables import as_datetime
 
-# A chat older than these is met again as a new one.
-CHATS_FOLLOWED = 200
-_TIMERS_KEPT = 64
+# Beyond either, the chats that have been idle longest are left to the codex.
+CHATS_HELD, TURNS_HELD = 128, 50_000
+# The chats that share the most messages with a request, among which it finds its own.
+_CANDIDATES = 8
+_TIMERS_HELD = 256
 
 
 class Ledger:
@@ -22,33 +28,57 @@ class Ledger:
         self.habits = Habits()
         # Held for work in memory only, never across a read or a write of the codex.
         self.lock = threading.RLock()
-        # The last seed, and the user's turn that it was for.
-        self.dice: tuple[str, int] = ("", 0)
         # The ids of replies that have no words yet, by the turn that each follows.
-        self.unfinished: dict[str, str] = {}
+        self.unfinished: LRUCache[str, str] = LRUCache(CHATS_HELD)
         self._database = database
         self._campaign_id = campaign_id
+        # The longest idle first.
         self._trees: dict[str, Tree] = {}
         # None for a reply that has none: they are stored with it, or never.
-        self._timers: dict[str, Timers | None] = {}
+        self._timers: LRUCache[str, Timers | None] = LRUCache(_TIMERS_HELD)
         self._unsaved_timers: dict[str, Timers] = {}
         self._unsaved_traces: list[tuple[TraceRecord, int]] = []
-        self._saves = 0
 
     @contextmanager
-    def trees(self) -> Iterator[list[Tree]]:
-        """The chats, the latest first, with what other processes have done to them. Holds the lock."""
-        self._refresh()
+    def candidates(self, hint: str, messages: Sequence[Message]) -> Iterator[list[Tree]]:
+        """The chats that a request may continue, however old, the latest first. Holds the lock."""
         with self.lock:
-            standing = (tree for tree in self._trees.values() if not tree.is_deleted)
+            held = dict(self._trees)
+            # First, since one that is saved while the codex is asked would be in neither.
+            unsaved = {chat_id: tree for chat_id, tree in held.items() if tree.is_changed}
+        stored = self._stored(hint, messages)
+        present_era = era(self._database.last_change())
+        behind = [
+            chat_id
+            for chat_id, moment in stored.items()
+            if chat_id not in held or _is_behind(held[chat_id], moment, present_era)
+        ]
+        loaded = self._load(behind) if behind else {}
+        with self.lock:
+            # Another request may have got to one meanwhile.
+            self._trees |= {
+                chat_id: tree
+                for chat_id, tree in loaded.items()
+                if chat_id not in self._trees
+                or _is_behind(self._trees[chat_id], stored[chat_id], present_era)
+            }
+            wanted = {*stored, *unsaved, *(key for key, tree in self._trees.items() if tree.is_changed)}
+            found = (self._trees.get(chat_id) or held.get(chat_id) for chat_id in wanted)
+            standing = (tree for tree in found if tree and not tree.is_deleted)
             yield sorted(standing, key=lambda tree: tree.chat.updated_at, reverse=True)
+            self._shed()
 
-    def keep(self, tree: Tree) -> None:
-        self._trees[tree.chat.id] = tree
+    def keep(self, tree: Tree, path: Sequence[Turn] = ()) -> Tree:
+        """Gives the chat as it is held now. If it was read afresh since `tree` was, it gains that path."""
+        held = self._trees[tree.chat.id] = self._trees.pop(tree.chat.id, tree)
+        if held is not tree:
+            held.graft(path)
+        return held
 
     def timers_of(self, turn_id: str) -> Timers | None:
-        with suppress(KeyError):
-            return self._timers[turn_id]
+        with self.lock:
+            if turn_id in self._unsaved_timers or turn_id in self._timers:
+                return self._unsaved_timers.get(turn_id) or self._timers[turn_id]
         with self._database.read() as connection:
             stored = chats.timers_of(connection, turn_id)
         with self.lock:
@@ -56,13 +86,6 @@ class Ledger:
 
     def note_timers(self, turn_id: str, timers: Timers) -> None:
         self._timers[turn_id] = self._unsaved_timers[turn_id] = timers
-
-    def note_unfinished(self, after: str, reply_id: str | None) -> None:
-        self.unfinished.pop(after, None)
-        if reply_id:
-            self.unfinished[after] = reply_id
-        if len(self.unfinished) > CHATS_FOLLOWED:
-            del self.unfinished[next(iter(self.unfinished))]
 
     def note_trace(self, record: TraceRecord, *, keep: int) -> None:
         self._unsaved_traces.append((record, keep))
@@ -73,19 +96,20 @@ class Ledger:
 
     def save(self) -> None:
         """Tell the codex all that is new. What fails stays unsaved, for the next time. One thread only."""
-        with self.lock:
-            changed = [
-                (tree, tree.chat, list(tree.unsaved.values()))
-                for tree in self._trees.values()
-                if tree.is_changed
-            ]
-            timers, records = dict(self._unsaved_timers), list(self._unsaved_traces)
-        if not (changed or records):
+        if self.is_saved():
             return
         with self._database.write() as connection:
-            # With the codex in hand, a trace has its one try: a bad one must not block all that follow.
+            present_era = era(last_change(connection))
             with self.lock:
-                del self._unsaved_traces[: len(records)]
+                # A codex that was restored may lack any turn, and a reply is nothing without those before it.
+                changed = [
+                    (tree, tree.chat, [*(tree.unsaved if tree.era == present_era else tree.turns).values()])
+                    for tree in self._trees.values()
+                    if tree.is_changed
+                ]
+                timers = dict(self._unsaved_timers)
+                # A trace has its one try: a bad one must not block all that follow.
+                records, self._unsaved_traces = self._unsaved_traces, []
             # A chat that was deleted while it got a reply must not come back as that reply alone.
             deleted = chats.missing(connection, [chat.id for tree, chat, _ in changed if tree.saved])
             # What a deleted campaign left could never be saved, and would be tried for ever.
@@ -94,46 +118,48 @@ class Ledger:
                     if chat.id not in deleted:
                         own = {turn_id: each for turn_id, each in timers.items() if turn_id in tree.turns}
                         chats.save(connection, chat, turns, own)
+                gone = chats.missing(connection, {record.chat_id for record, _ in records if record.chat_id})
                 for record, keep in records:
-                    if record.chat_id not in deleted:
+                    if record.chat_id not in gone:
                         traces.add(connection, record, keep=keep)
         with self.lock:
-            self._saves += 1
             for tree, chat, turns in changed:
+                tree.era = tree.era if tree.saved else present_era
                 tree.saved, tree.is_deleted = chat, chat.id in deleted
                 for turn in turns:
                     if tree.unsaved.get(turn.id) is turn:
                         del tree.unsaved[turn.id]
             for turn_id in timers:
                 del self._unsaved_timers[turn_id]
-            for turn_id in (
-                self._timers.keys() - list(self._timers)[-_TIMERS_KEPT:] - set(self._unsaved_timers)
-            ):
-                del self._timers[turn_id]
 
-    def _refresh(self) -> None:
-        saves = self._saves
-        stored = chats.last_updates(self._database, self._campaign_id, CHATS_FOLLOWED)
-        behind = {chat_id for chat_id, moment in stored.items() if self._is_behind(chat_id, moment)}
-        loaded = self._load(behind) if behind else []
-        with self.lock:
-            for tree in loaded:
-                if self._is_behind(tree.chat.id, stored[tree.chat.id]):
-                    self._trees[tree.chat.id] = tree
-            # A chat that was saved since the list was read is not gone.
-            for chat_id in self._trees.keys() - stored.keys() if saves == self._saves else ():
-                if not self._trees[chat_id].is_changed:
-                    del self._trees[chat_id]
+    def _stored(self, hint: str, messages: Sequence[Message]) -> Mapping[str, float]:
+        database, campaign_id = self._database, self._campaign_id
+        if hint and (named := chats.named(database, campaign_id, hint)):
+            return named
+        texts = {message.content for message in messages[-SEARCHED:]}
+        saying = chats.saying(database, campaign_id, texts, _CANDIDATES, unnamed=bool(hint))
+        return saying | chats.latest(database, campaign_id, LATEST)
 
-    def _load(self, chat_ids: set[str]) -> list[Tree]:
+    def _load(self, chat_ids: Sequence[str]) -> dict[str, Tree]:
         with self._database.read() as connection:
-            return [
-                Tree(chats.get(connection, self._campaign_id, chat_id), chats.tree(connection, chat_id))
-                for chat_id in chat_ids - chats.missing(connection, chat_ids)
-            ]
+            present_era = era(last_change(connection))
+            return {
+                key: Tree(
+                    chats.get(connection, self._campaign_id, key), chats.tree(connection, key), present_era
+                )
+                for key in set(chat_ids) - chats.missing(connection, chat_ids)
+            }
 
-    def _is_behind(self, chat_id: str, moment: float) -> bool:
-        tree = self._trees.get(chat_id)
-        if tree is None or tree.is_deleted:
-            return True
-        return not tree.is_changed and tree.chat.updated_at < as_datetime(moment)
+    def _shed(self) -> None:
+        turns = sum(len(tree.turns) for tree in self._trees.values())
+        for chat_id, tree in list(self._trees.items())[:-LATEST]:
+            if len(self._trees) <= CHATS_HELD and turns <= TURNS_HELD:
+                break
+            if not tree.is_changed:
+                turns -= len(self._trees.pop(chat_id).turns)
+
+
+def _is_behind(tree: Tree, stored_at: float, present_era: int) -> bool:
+    if tree.is_changed:
+        return False
+    return tree.is_deleted or tree.era != present_era or tree.chat.updated_at < as_datetime(stored_at)

@@ -8,6 +8,7 @@ from lorestone.codex import embedding
 from lorestone.codex.runtime import Runtime
 from lorestone.memory import chat_state
 from lorestone.memory.past import Past
+from lorestone.memory.scene import in_settings
 from lorestone.model.results import Block
 from lorestone.model.tokens import estimate_tokens
 from lorestone.model.trace import Trace
@@ -23,7 +24,7 @@ def for_exchange(runtime: Runtime, past: Past, exchange: Exchange, ceiling: int 
     if exchange.view.chat_id is None:
         return []
     state, settings = exchange.state, exchange.settings
-    scene = "\n".join(f"{name}: {', '.join(values)}" for name, values in state.scene.items())
+    scene = "\n".join(f"{name}: {', '.join(values)}" for name, values in in_settings(settings).items())
     wanted = [
         chat_state.authors_block(state, settings),
         _wrapped("scene", scene),

@@ -26,7 +26,10 @@ def backup(
 
     if not restore:
         with lorestone.open(codex) as opened:
-            say(f"Backed up {opened.location} to {opened.backup(file)}.")
+            replaces = locations.as_file(file).is_file()
+            say(f"Backed up {opened.location} to {(made := opened.backup(file))}.")
+        if replaces and backups.previous(made).exists():
+            say(f"The file that was there is now {backups.previous(made)}.")
         return
     location = codex or locations.default_location()
     target = locations.shown(location)
@@ -51,5 +54,4 @@ def fork(
     with lorestone.open(codex) as opened:
         source = opened.campaign(campaign)
         made = source.fork(name)
-        shared = [book.name for book in made.books() if book in source.books()]
-    say(f"Forked {source.name} as {made.name}." + (f" They share: {', '.join(shared)}." if shared else ""))
+    say(f"Forked {source.name} as {made.name}.")

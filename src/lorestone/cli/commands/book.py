@@ -16,12 +16,14 @@ _All = Annotated[bool, typer.Option("--all", help="Every campaign, those made la
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(
-        help="List books, share them between campaigns, and change them.", no_args_is_help=True
+        help="List books, share them between campaigns, change and delete them.", no_args_is_help=True
     )
     group.command("list")(list_books)
     group.command()(attach)
     group.command()(detach)
     group.command("set")(change)
+    group.command()(delete)
+    group.command()(restore)
     app.add_typer(group, name="book")
 
 
@@ -93,6 +95,41 @@ def change(
     with closing(Runtime(codex)) as runtime:
         changed = shelving.change(runtime, book, fields)
     say(f"{changed.name} is {_state(changed)}.")
+
+
+def delete(
+    book: _Book,
+    yes: Annotated[bool, typer.Option("--yes", help="Delete without asking.")] = False,
+    codex: CodexOption = None,
+) -> None:
+    """Put a book and its entries in the bin. It leaves every campaign."""
+    from contextlib import closing
+
+    from lorestone.cli.asking import agrees
+    from lorestone.cli.output import say
+    from lorestone.codex import shelving
+    from lorestone.codex.runtime import Runtime
+    from lorestone.model.book import pick_book
+
+    with closing(Runtime(codex)) as runtime:
+        chosen = pick_book(shelving.every(runtime), book)
+        served = ", ".join(shelving.served(runtime).get(chosen.id, ["no campaign"]))
+        if not (yes or agrees(f"Put {chosen.name} and its entries in the bin? It serves {served}.")):
+            raise InvalidError("Nothing was deleted. --yes deletes without asking.")
+        shelving.delete(runtime, chosen.id)
+    say(f"{chosen.name} is in the bin. `lorestone book restore {chosen.id}` brings it back.")
+
+
+def restore(book: _Book, codex: CodexOption = None) -> None:
+    """Take a book out of the bin, back to the campaigns that it served."""
+    from contextlib import closing
+
+    from lorestone.cli.output import say
+    from lorestone.codex import shelving
+    from lorestone.codex.runtime import Runtime
+
+    with closing(Runtime(codex)) as runtime:
+        say(f"{shelving.restore(runtime, book).name} is back.")
 
 
 def _move(book: str, campaign: str | None, codex: str | None, *, everywhere: bool, attaching: bool) -> None:

@@ -38,7 +38,9 @@ def chats(
     with closing(Runtime(codex)) as runtime:
         campaign_id = runtime.campaign(campaign).id
         if why:
-            verdict = past.why(runtime, past.trace_of(runtime, campaign_id, chat, turn), why)
+            from lorestone.turns import replay
+
+            verdict = replay.why(runtime, past.trace_of(runtime, campaign_id, chat, turn), why)
             print_json(verdict) if as_json else say(str(verdict))
         elif explain or turn is not None:
             (print_json if as_json else _print_trace)(past.trace_of(runtime, campaign_id, chat, turn))

@@ -69,6 +69,12 @@ class _Weave:
         self.prose.next_round()
         return Round({"role": "assistant", "content": blocks}, calls)
 
+    def add_words(self, text: str) -> list[Body]:
+        delta = {"type": "text_delta", "text": self.prose.add(text)}
+        events = _block_events(len(self._said), {"type": "text", "text": ""}, delta)
+        self._said.append({"type": "text", "text": delta["text"]})
+        return events
+
     def last_events(self, theirs: Sequence[ToolCall]) -> list[Body]:
         events = []
         for place, block in enumerate(self._theirs(theirs), len(self._said)):

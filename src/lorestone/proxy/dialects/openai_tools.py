@@ -63,6 +63,11 @@ class _Weave:
         ]
         return Round(message | ({"tool_calls": list(map(_readable, self._calls))} if calls else {}), calls)
 
+    def add_words(self, text: str) -> list[Body]:
+        delta = {"content": self.prose.add(text)} | ({} if self._said else {"role": "assistant"})
+        _merge(self._said, delta)
+        return [self._head | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}]
+
     def last_events(self, theirs: Sequence[ToolCall]) -> list[Body]:
         calls = [call | {"index": number} for number, call in enumerate(self._theirs(theirs))]
         opening = {} if self._said else {"role": "assistant"}

@@ -12,7 +12,7 @@ from starlette.background import BackgroundTask
 from lorestone.codex import retiring
 from lorestone.server.api.campaigns import Kept
 from lorestone.server.api.files import TAKES_A_FILE
-from lorestone.server.dependencies import TheRuntime
+from lorestone.server.dependencies import OnceSaved, TheRuntime
 from lorestone.store import backups
 
 router = APIRouter(tags=["files"])
@@ -43,3 +43,15 @@ async def restore_backup(request: Request, runtime: TheRuntime) -> Kept:
                 file.write(piece)
         await asyncio.to_thread(request.app.state.relay.turns.wait_until_saved)
         return Kept(backup=str(await asyncio.to_thread(retiring.restore, runtime, upload)))
+
+
+@router.get("/backup/kept")
+def list_kept_copies(runtime: TheRuntime) -> list[backups.KeptCopy]:
+    """The copies that were made before something was deleted, replaced or upgraded. The latest first."""
+    return backups.kept_copies(runtime.database)
+
+
+@router.post("/backup/kept/{name}/restore", dependencies=[OnceSaved])
+def restore_kept_copy(runtime: TheRuntime, name: str) -> Kept:
+    """Replace the whole codex with one of them. The replaced one is kept too."""
+    return Kept(backup=str(retiring.go_back_to(runtime, name)))

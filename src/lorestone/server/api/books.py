@@ -25,9 +25,21 @@ class BookChange(Frozen):
 
 
 @router.get("/books", **_MANY)
-def list_all_books(runtime: TheRuntime) -> list[Book]:
-    """Those that serve no campaign too."""
-    return shelving.every(runtime)
+def list_all_books(runtime: TheRuntime, deleted: bool = False) -> list[Book]:
+    """Those that serve no campaign too; or, with `deleted`, those in the bin."""
+    return shelving.binned(runtime) if deleted else shelving.every(runtime)
+
+
+@router.delete("/books/{book}", **_ONE)
+def delete_book(runtime: TheRuntime, book: str) -> Book:
+    """It goes to the bin with its entries, and leaves every campaign."""
+    return shelving.delete(runtime, book)
+
+
+@router.post("/books/{book}/restore", **_ONE)
+def restore_book(runtime: TheRuntime, book: str) -> Book:
+    """From the bin, to the campaigns that it served."""
+    return shelving.restore(runtime, book)
 
 
 @router.patch("/books/{book}", **_ONE)

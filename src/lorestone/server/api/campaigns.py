@@ -52,5 +52,5 @@ def delete_campaign(runtime: TheRuntime, record: TheRecord) -> Kept:
 
 @router.post("/{campaign}/fork", status_code=201)
 def fork_campaign(runtime: TheRuntime, campaign: TheCampaign, new: NewCampaign) -> CampaignRecord:
-    """A copy with its books, chats and settings. Vaults, and books that other campaigns use, are shared."""
+    """A copy with its books, chats and settings. It shares nothing, and follows no vault."""
     return runtime.campaign(campaign.fork(new.name).name)

@@ -5,9 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from lorestone.codex import chats
-from lorestone.model.chat import TraceRecord
+from lorestone.memory import chat_state, forgetting, scene
+from lorestone.model.chat import Chat, TraceRecord
 from lorestone.model.trace import Verdict
 from lorestone.server.dependencies import OnceSaved, TheRecord, TheRuntime
+from lorestone.turns import replay
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["chats"], dependencies=[OnceSaved])
 
@@ -24,10 +26,47 @@ def get_chat(runtime: TheRuntime, record: TheRecord, chat_id: str) -> chats.Chat
     return chats.tree(runtime, record.id, chat_id)
 
 
+@router.get("/chats/{chat_id}/writes")
+def list_chat_writes(runtime: TheRuntime, record: TheRecord, chat_id: str) -> forgetting.ChatWrites:
+    """What forgetting it can take back."""
+    return forgetting.writes_of(runtime, record.id, chat_id)
+
+
 @router.delete("/chats/{chat_id}", status_code=204)
-def delete_chat(runtime: TheRuntime, record: TheRecord, chat_id: str) -> None:
-    """Forgets Lorestone's copy, with its traces. The chat client keeps its own."""
-    chats.remove(runtime, record.id, chat_id)
+def delete_chat(runtime: TheRuntime, record: TheRecord, chat_id: str, keep_writes: bool = True) -> None:
+    """Puts Lorestone's copy in the bin, and deletes its traces. The chat client keeps its own."""
+    forgetting.forget(runtime, record.id, chat_id, keep_writes=keep_writes)
+
+
+@router.get("/binned-chats")
+def list_binned_chats(runtime: TheRuntime, record: TheRecord) -> list[Chat]:
+    return forgetting.binned(runtime, record.id)
+
+
+@router.post("/binned-chats/{chat_id}/restore", status_code=204)
+def restore_chat(runtime: TheRuntime, record: TheRecord, chat_id: str) -> None:
+    """With all that its replies wrote."""
+    forgetting.restore(runtime, record.id, chat_id)
+
+
+@router.delete("/binned-chats/{chat_id}", status_code=204)
+def erase_chat(runtime: TheRuntime, record: TheRecord, chat_id: str) -> None:
+    """Its messages go for good. The lore stays as it is."""
+    forgetting.erase(runtime, record.id, chat_id)
+
+
+@router.get("/chats/{chat_id}/scene")
+def get_scene(runtime: TheRuntime, record: TheRecord, chat_id: str) -> scene.State:
+    """As the writer is told it: the campaign's, then what the chat has set, then the world state."""
+    return scene.current(runtime, chat_state.latest_view(runtime, record.id, chat_id))
+
+
+@router.patch("/chats/{chat_id}/scene")
+def set_scene(runtime: TheRuntime, record: TheRecord, chat_id: str, fields: scene.State) -> scene.State:
+    """What `!scene` does. Only the fields that are given change."""
+    view = chat_state.latest_view(runtime, record.id, chat_id)
+    scene.change(runtime, view, {name: ", ".join(values) for name, values in fields.items()})
+    return scene.current(runtime, view)
 
 
 @router.get("/traces")
@@ -50,4 +89,4 @@ def get_trace(runtime: TheRuntime, record: TheRecord, trace_id: str) -> TraceRec
 @router.get("/traces/{trace_id}/why")
 def explain_entry(runtime: TheRuntime, record: TheRecord, trace_id: str, entry: str) -> Verdict:
     """Why an entry, named by id or title, went in for that request, or what kept it out."""
-    return chats.why(runtime, chats.trace(runtime, record.id, trace_id), entry)
+    return replay.why(runtime, chats.trace(runtime, record.id, trace_id), entry)

@@ -1,15 +1,33 @@
-"""The sample campaign. It is deleted like any other."""
+"""The sample campaign."""
 
 from fastapi import APIRouter
 
-from lorestone.codex import sample
+from lorestone.codex import retiring, sample
 from lorestone.model.book import CampaignRecord
-from lorestone.server.dependencies import TheRuntime
+from lorestone.model.entry import Frozen
+from lorestone.server.api.campaigns import NewCampaign
+from lorestone.server.dependencies import TheRecord, TheRuntime
 
 router = APIRouter(tags=["campaigns"])
+
+
+class SampleState(Frozen):
+    # It is the sample, and holds nothing of the user's.
+    untouched: bool
 
 
 @router.put("/sample")
 def add_sample(runtime: TheRuntime) -> CampaignRecord:
     """Gives the one that is there, if one is."""
     return sample.bring_back(runtime)
+
+
+@router.get("/campaigns/{campaign}/sample")
+def get_sample_state(runtime: TheRuntime, record: TheRecord) -> SampleState:
+    return SampleState(untouched=sample.is_untouched(runtime, record))
+
+
+@router.post("/campaigns/{campaign}/sample/clear")
+def clear_sample(runtime: TheRuntime, record: TheRecord, new: NewCampaign) -> CampaignRecord:
+    """The sample's entries go. All that the user added or changed stays, in a campaign of the new name."""
+    return retiring.clear_sample(runtime, record, new.name)

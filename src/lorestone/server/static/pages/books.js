@@ -1,13 +1,14 @@
 // The books of this campaign, those that it could use, and the vaults behind them.
 
-import { get, patch, put, remove } from "../core/api.js";
+import { get, patch, post, put, remove } from "../core/api.js";
 import { fill, fillKeyed, h } from "../core/dom.js";
 import { addressOf, APP, campaign, REST } from "../core/start.js";
 import { entries, hueOf } from "../core/words.js";
-import { badge, button, field, fileButton, input, select, textarea, toggle } from "../parts/controls.js";
+import { badge, button, field, fileButton, input, panel, select, textarea, toggle } from "../parts/controls.js";
 import { ask, confirmed } from "../parts/dialogs.js";
 import { importFiles } from "../parts/importing.js";
 import { addVault, vaultPart } from "../parts/vaults.js";
+import { tell } from "../shell/notices.js";
 
 const PERMISSIONS = [
   ["read-write", "Read and write"],
@@ -17,21 +18,27 @@ const PERMISSIONS = [
 
 /** @param {import("../core/router.js").Page} page */
 export default async function books(page) {
-  const [ours, heading, others] = [h("div.shelf"), h("div"), h("div.shelf")];
+  const [ours, heading, others, bin] = [h("div.shelf"), h("div"), h("div.shelf"), h("div")];
   page.head(
     "Books and vaults",
     "A book can serve many campaigns. A vault is a book that follows your Obsidian notes.",
     fileButton("Import a book", importFiles, { multiple: true }),
     button("Follow a vault", addVault, { icon: "add", class: "primary" }),
   );
-  page.add(ours, heading, others);
+  page.add(ours, heading, others, bin);
   const load = () =>
     Promise.all(
-      ["/api/books", "/app/book-campaigns", "/api/vaults", `${REST}/suggested-books`, `${APP}/cards?limit=0`].map(
-        (path) => get(path),
-      ),
+      [
+        "/api/books",
+        "/app/book-campaigns",
+        "/api/vaults",
+        `${REST}/suggested-books`,
+        `${APP}/cards?limit=0`,
+        "/api/books?deleted=true",
+        "/api/campaigns",
+      ].map((path) => get(path)),
     );
-  await page.watch(load, ([every, served, vaults, suggested, shelf]) => {
+  await page.watch(load, ([every, served, vaults, suggested, shelf, binned, campaigns]) => {
     const sizes = new Map(shelf.facets.book);
     /** @type {any[]} */
     const shelved = every.map((/** @type {any} */ book) => ({
@@ -40,6 +47,7 @@ export default async function books(page) {
       attached: (served[book.id] ?? []).includes(campaign.name),
       size: sizes.get(book.id) ?? 0,
       vault: vaults.find((/** @type {any} */ vault) => vault.book_id === book.id),
+      memories: campaigns.some((/** @type {typeof campaign} */ each) => each.own_book_id === book.id),
       suggested: suggested.some((/** @type {any} */ each) => each.id === book.id),
     }));
     const rest = shelved.filter((book) => !book.attached);
@@ -51,7 +59,28 @@ export default async function books(page) {
     );
     fill(heading, rest.length > 0 && h("h2", "Elsewhere in the codex"));
     fillKeyed(others, rest, (book) => book.id, drawBook);
+    fill(bin, binned.length > 0 && panel("Books in the bin", binned.map(drawBinned)));
   });
+}
+
+/** @param {{id: string}} book */
+const restore = (book) => post(`/api/books/${book.id}/restore`);
+
+/** @param {{id: string, name: string}} book */
+const drawBinned = (book) =>
+  h(
+    "div.row.apart",
+    h("span", { dir: "auto" }, book.name),
+    button("Restore", () => restore(book), { "aria-label": `Restore ${book.name}` }),
+  );
+
+/** @param {any} book */
+async function putInBin(book) {
+  const leaves = book.campaigns.length ? `, and leaves ${book.campaigns.join(", ")}` : "";
+  const about = `It goes to the bin with ${book.attached ? entries(book.size) : "its entries"}${leaves}. You can restore it on this page.`;
+  if (!(await confirmed(`Delete ${book.name}?`, about, "Delete"))) return;
+  await remove(`/api/books/${book.id}`);
+  tell(`${book.name} is in the bin.`, { label: "Undo", work: () => restore(book) });
 }
 
 /** @param {any} book */
@@ -115,6 +144,7 @@ function drawBook(book) {
         (book.everywhere
           ? button("Detach from all", detachFromAll)
           : button("Attach to all", () => put(`${route}/campaigns`))),
+      !book.memories && !book.vault && button("Delete", () => putInBin(book), { class: "danger" }),
     ),
   );
 }

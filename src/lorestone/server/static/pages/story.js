@@ -1,13 +1,13 @@
 // Where the story has been and where it stands, in four views.
 
-import { get, remove } from "../core/api.js";
+import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { go } from "../core/router.js";
 import { addressOf, REST } from "../core/start.js";
 import { shortened } from "../core/words.js";
-import { iconButton, select } from "../parts/controls.js";
-import { confirmed } from "../parts/dialogs.js";
+import { button, iconButton, select } from "../parts/controls.js";
 import { branches } from "../story/branches.js";
+import { forget, showForgotten } from "../story/forgetting.js";
 import { notebooks } from "../story/notebooks.js";
 import { timeline } from "../story/timeline.js";
 import { trackers } from "../story/trackers.js";
@@ -22,7 +22,7 @@ const VIEWS = [
 /** @param {import("../core/router.js").Page} page */
 export default async function story(page) {
   const shown = VIEWS.find(({ view }) => view === page.query.get("view")) ?? VIEWS[0];
-  const chats = await get(`${REST}/chats`);
+  const [chats, binned] = await Promise.all([get(`${REST}/chats`), get(`${REST}/binned-chats`)]);
   const chat = chats.find((/** @type {any} */ each) => each.id === page.query.get("chat")) ?? chats[0];
   const picker = select(
     "chat",
@@ -33,21 +33,11 @@ export default async function story(page) {
       onchange: () => go(addressOf("story", { view: shown.view, chat: picker.value })),
     },
   );
-  const forget = async () => {
-    if (
-      !(await confirmed(
-        `Forget ${chat.title}?`,
-        "Lorestone's copy of the chat goes, with its feed. Your chat client keeps its own.",
-        "Forget",
-      ))
-    )
-      return;
-    await page.leave(() => remove(`${REST}/chats/${chat.id}`), addressOf("story", { view: shown.view }));
-  };
   page.head(
     "Story",
     "Where it has been, and where it stands.",
-    chat && shown.view !== "trackers" && [picker, iconButton("bin", "Forget this chat", forget)],
+    binned.length > 0 && button("Forgotten chats", () => showForgotten(page, binned)),
+    chat && shown.view !== "trackers" && [picker, iconButton("bin", "Forget this chat", () => forget(page, chat))],
   );
   page.add(
     h(

@@ -66,7 +66,7 @@ const rename = () =>
 const fork = () =>
   ask(
     "Fork the campaign",
-    nameField(`${campaign.name}-fork`, "A copy with its books, chats and settings, to take the story another way."),
+    nameField(`${campaign.name}-fork`, "A copy with its books, chats and settings. No edit there reaches this campaign, or your vault."),
     "Fork",
     async (values) => open(await post(`${REST}/fork`, values)),
   );
@@ -74,24 +74,27 @@ const fork = () =>
 const destroy = () =>
   ask(
     `Delete ${campaign.name}?`,
-    h("p", "Its chats go with it, and the books that no other campaign uses. A backup of the codex is made first."),
+    h(
+      "p",
+      "Its chats go with it, and the books that no other campaign uses. A copy of the whole codex is kept first, which you can go back to under Import and export.",
+    ),
     "Delete",
     () => removeFor("/"),
     "danger",
   );
 
 export async function clearSample() {
-  const other = (await get("/api/campaigns")).find((/** @type {typeof campaign} */ each) => !each.sample);
+  const [every, { untouched }] = await Promise.all([get("/api/campaigns"), get(`${REST}/sample`)]);
+  const other = untouched && every.find((/** @type {typeof campaign} */ each) => !each.sample);
   const about = h("p", "The sample's entries go. You can bring them back from the campaign picker.");
-  await ask(
-    "Clear the sample",
-    [about, !other && nameField("my-world", "For the empty campaign that takes its place.")],
-    "Clear it",
-    async (values) => {
-      const next = other ?? (await post("/api/campaigns", values));
-      await removeFor(addressOf("codex", {}, next.name));
-    },
-  );
+  const help = untouched
+    ? "For the empty campaign that takes its place."
+    : "What you added or changed here, and your chats, stay in a campaign of this name.";
+  await ask("Clear the sample", [about, !other && nameField("my-world", help)], "Clear it", async (values) => {
+    if (other) return removeFor(addressOf("codex", {}, other.name));
+    const { name } = await lastly(() => post(`${REST}/sample/clear`, values));
+    leaveFor(addressOf("codex", {}, name), "The sample is cleared.");
+  });
 }
 
 /** @param {string} address */
@@ -99,6 +102,6 @@ async function removeFor(address) {
   const { backup } = await lastly(() => remove(REST));
   leaveFor(
     address,
-    backup ? `${campaign.name} is deleted. The codex as it was is kept in ${backup}.` : "The sample is cleared.",
+    backup ? `${campaign.name} is deleted. The codex as it was is kept under Import and export.` : "The sample is cleared.",
   );
 }

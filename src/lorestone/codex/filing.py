@@ -2,35 +2,34 @@
 
 from sqlalchemy import Connection
 
-from lorestone.codex.runtime import Runtime
 from lorestone.model.book import Book, Node
 from lorestone.model.errors import InvalidError
-from lorestone.model.view import check_writable
 from lorestone.store import nodes
 from lorestone.store.tables import new_id
 
 _DEEPEST, _LONGEST_LABEL = 6, 80
 
 
-def node_for(runtime: Runtime, book: Book, category: str) -> str:
-    """The id of the node at a path such as `People/Ferrymen`, or with that label. A missing one is made."""
+def labels_of(category: str) -> tuple[str, ...]:
+    """Of a path such as `People/Ferrymen`."""
     path = tuple(filter(None, (" ".join(label.split()).strip(". ") for label in category.split("/"))))
     if not 0 < len(path) <= _DEEPEST or max(map(len, path)) > _LONGEST_LABEL:
         raise InvalidError(
             f"A category is up to {_DEEPEST} short labels with / between them, such as People/Smugglers."
         )
-    check_writable(book)
-    with runtime.database.write() as connection:
-        tree = nodes.of_book(connection, book.id)
-        return (_at(tree, path) or _made(connection, book, tree, path)).id
+    return path
 
 
-def default_node(runtime: Runtime, book: Book, kind: str) -> str | None:
-    """`None` leaves it to a tree that was built, which files by meaning. Otherwise it goes by its kind."""
-    with runtime.database.read() as connection:
-        built = any(not node.folder for node in nodes.of_book(connection, book.id))
+def node_for(connection: Connection, book: Book, category: str) -> str:
+    """The id of the node at that path, or with that label. A missing one is made."""
+    path, tree = labels_of(category), nodes.of_book(connection, book.id)
+    return (_at(tree, path) or _made(connection, book, tree, path)).id
+
+
+def default_category(tree: list[Node], kind: str) -> str:
+    """Empty leaves it to a tree that was built, which files by meaning. Otherwise it goes by its kind."""
     label = " ".join(kind.replace("/", " ").split()).strip(". ")[:_LONGEST_LABEL].capitalize()
-    return None if built else node_for(runtime, book, label or "Memories")
+    return "" if any(not node.folder for node in tree) else label or "Memories"
 
 
 def _made(connection: Connection, book: Book, tree: list[Node], path: tuple[str, ...]) -> Node:
@@ -46,13 +45,14 @@ def _made(connection: Connection, book: Book, tree: list[Node], path: tuple[str,
             label=path[-1],
             position=len(tree),
             made_by="model",
+            on_demand=True,
         )
         nodes.add(connection, [made])
         return made
     folder = (*(above.folder if above else ()), path[-1])
     made = nodes.ensure_paths(connection, book.id, [folder])[folder]
-    if made.retired:
-        nodes.save(connection, made.model_copy(update={"retired": False, "parent_id": above and above.id}))
+    revived = {"retired": False, "parent_id": above and above.id} if made.retired else {}
+    nodes.save(connection, made.model_copy(update={**revived, "on_demand": True}))
     return made
 
 
