@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, MetaData, Table, delete, insert, select
+from sqlalchemy import JSON, Connection, MetaData, Table, delete, insert, select
 from sqlalchemy.exc import IntegrityError
 
 from lorestone.model.errors import StorageError
@@ -57,6 +57,10 @@ def _tables(connection: Connection) -> dict[str, Table]:
     """In an order that foreign keys allow."""
     found = MetaData()
     found.reflect(connection)
+    for column in (column for table in found.tables.values() for column in table.c if column.nullable):
+        if isinstance(column.type, JSON):
+            # Or an empty column would arrive holding JSON's null, which is something.
+            column.type.none_as_null = True
     return {table.name: table for table in found.sorted_tables if table.name != VERSION_TABLE}
 
 
