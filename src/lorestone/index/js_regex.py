@@ -13,9 +13,10 @@ import regex
 _LITERAL = re.compile(r"/(.+)/([gimsuy]*)", re.DOTALL)
 _QUANTIFIER = re.compile(r"(?:[*+?]|\{(\d+)(?:,\d*)?\})\??")
 _GROUP = re.compile(r"\((?:\?(?::|=|!|<=|<!|<[^\W\d]\w*>))?")
+_NAMED = re.compile(r"\(\?<[^=!]")
 _CODE = re.compile(r"x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})")
 _WIDE_CODE = re.compile(r"u\{([0-9a-fA-F]+)\}|u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})")
-_PROPERTY = re.compile(r"[pP]\{[\w=]+\}")
+_PROPERTY = re.compile(r"[pP]\{(?:(Script|sc|Script_Extensions|scx|General_Category|gc)=)?(\w+)\}")
 _REFERENCE = re.compile(r"k<(\w+)>|([1-9]\d*)")
 _OCTAL = re.compile(r"[0-3][0-7]{0,2}|[4-7][0-7]?")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
@@ -89,6 +90,16 @@ def _as_utf16(text: str) -> str:
     return text if text.isascii() else _ASTRAL.sub(halves, text)
 
 
+def _is_javascripts(prefix: str | None, name: str) -> bool:
+    """The engine also takes a property in any case, and a script by its bare name."""
+    if name[0].islower():
+        return name in ("digit", "punct", "cntrl", "space")
+    try:
+        return bool(prefix) or not regex.compile(rf"\p{{Script={name}}}")
+    except regex.error:
+        return True
+
+
 def _spelt(character: str) -> str:
     return f"\\U{ord(character):08x}"
 
@@ -106,6 +117,8 @@ class _Rewriter:
         pieces: list[str] = []
         # For each open group, how many copies its unrolling needs; and the same for the last atom.
         sizes, last = [0], 0
+        opened: list[str] = []
+        unrepeatable = ("(?<=", "(?<!", *(("(?=", "(?!") if "u" in self._flags else ()))
         while self._at < len(self._source):
             if quantifier := self._take(_QUANTIFIER):
                 if not last:
@@ -113,12 +126,17 @@ class _Rewriter:
                 sizes[-1] += last * int(quantifier[1] or 0)
                 piece, last = quantifier[0], 0
             elif group := self._take(_GROUP):
+                if group[0].endswith(">") and group[0] in opened:
+                    raise ValueError("a group inside one of its name")
                 sizes.append(0)
+                opened.append(group[0])
                 piece, last = group[0], 0
             else:
                 piece, repeatable = self._atom()
                 last = sizes.pop() + 1 if piece == ")" and len(sizes) > 1 else int(repeatable)
                 sizes[-1] += last
+                if piece == ")" and opened and opened.pop() in unrepeatable:
+                    last = 0
             pieces.append(piece)
         if sum(sizes) > _MOST_REPEATS:
             raise ValueError("too many repeats")
@@ -160,11 +178,13 @@ class _Rewriter:
         if self._source[self._at : self._at + 1] in _EDGES:
             return _EDGES[self._next()], False
         reference = _REFERENCE.match(self._source, self._at)
-        if reference and ("(?<" in self._source if reference[1] else int(reference[2]) <= self._groups):
+        if reference and (_NAMED.search(self._source) if reference[1] else int(reference[2]) <= self._groups):
             self._at = reference.end()
             name = reference[1] or reference[2]
             # A group that took no part matches the empty string.
             return f"(?({name})\\g<{name}>)", True
+        if "u" in self._flags and self._source.startswith("-", self._at):
+            raise ValueError("an escaped dash outside a class")
         escaped = self._escape()
         return (_spelt(escaped) if len(escaped) == 1 else escaped), True
 
@@ -174,9 +194,13 @@ class _Rewriter:
         if unicode and (wide := self._take(_WIDE_CODE)):
             return chr(int(wide[1], 16)) if wide[1] else bytes.fromhex(wide[2] + wide[3]).decode("utf-16-be")
         if unicode and (named := self._take(_PROPERTY)):
+            if not _is_javascripts(named[1], named[2]):
+                raise ValueError("an unknown property")
             return "\\" + named[0]
         if code := self._take(_CODE):
             return chr(int(code[1] or code[2], 16))
+        if unicode and re.match(r"0\d|[1-9]", self._source[self._at :]):
+            raise ValueError("an octal escape")
         if octal := self._take(_OCTAL):
             return chr(int(octal[0], 8))
         character = self._next()
@@ -193,18 +217,16 @@ class _Rewriter:
         self._at += negated
         singles, classes = "", []
         while not self._source.startswith("]", self._at):
-            first = self._member()
-            if len(first) > 1:
-                classes.append(first)
-            elif self._source.startswith("-", self._at) and not self._source.startswith("-]", self._at):
-                self._at += 1
-                last = self._member()
-                singles += (
-                    f"{_spelt(first)}-{_spelt(last)}" if len(last) == 1 else _spelt(first) + _spelt("-")
-                )
-                classes += [last] if len(last) > 1 else []
-            else:
-                singles += _spelt(first)
+            members = [self._member()]
+            if self._source.startswith("-", self._at) and not self._source.startswith("-]", self._at):
+                members += [self._next(), self._member()]
+                if all(len(each) == 1 for each in members):
+                    singles += f"{_spelt(members[0])}-{_spelt(members[2])}"
+                    continue
+                if "u" in self._flags:
+                    raise ValueError("a class as the end of a range")
+            singles += "".join(_spelt(each) for each in members if len(each) == 1)
+            classes += [each for each in members if len(each) > 1]
         self._at += 1
         if not classes:
             return f"[{'^' * negated}{singles}]" if singles else _ANYTHING if negated else "(?!)"
