@@ -159,7 +159,7 @@ def test_a_card_that_cannot_be_read_says_why(load, content, said):
 
 
 def test_an_archive_that_unpacks_past_the_limit_is_refused(load, monkeypatch):
-    monkeypatch.setattr("lorestone.formats.limits.MAX_BYTES", 2**20)
+    monkeypatch.setattr("lorestone.formats.limits.MAX_TEXT", 2**20)
     for packed in (charx(**{"card.json": " " * 2**22}), picture(chara=" " * 2**22, compressed=True)):
         with pytest.raises(FormatError, match="unpacks to over 1 MB"):
             load(packed)

@@ -136,3 +136,39 @@ def test_numbers_are_read_as_spreadsheets_show_them(campaign, load, cell, order)
     report = load(f"id;content;order\n1,0;Sharp.;{cell}\nTotal;;9", "a.csv")
     assert [(each.source_id, each.rules.priority) for each in campaign.entries()] == [("1", order)]
     assert report.warnings == ["a.csv: row 3 was skipped: it has no title, keys or content."]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Entry,Triggers,Details\ntitle,keys,content",
+        "Name,,Details\n,Keys,Text",
+        "title,keys,content\n(required),(comma separated),(what the model reads)",
+        "Name,Rules,Description\n,Keywords,",
+        "Details,,Values\ntitle,keys,content",
+    ],
+)
+def test_a_header_of_two_rows_makes_no_entry(campaign, load, header):
+    load(f"{header}\nTide,flood,It comes in.\n", "book.csv")
+    assert [(each.title, each.keys, each.content) for each in campaign.entries()] == [
+        ("Tide", ["flood"], "It comes in.")
+    ]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Date,Description,Amount\n2026-01-02,GROCER 0042,-12.50",
+        "Posting Date;Type;Name;Details;Paid out;Balance\n02/01/2026;DD;Gym;Monthly;30,00;120,00",
+        "Name,Value\nWidth,12.5\nHeight,3",
+    ],
+)
+def test_a_bank_statement_is_not_lore(campaign, load, table):
+    with pytest.raises(FormatError, match=r"statement.csv .*and not lore"):
+        load(table, "statement.csv")
+    assert campaign.entries() == []
+
+
+def test_a_timeline_and_a_price_list_are_lore(load):
+    assert load("Date,Title,Description\n1203,The Flood,The river rose.", "a.csv").added == 1
+    assert load("Name,Description,Amount\nRope,Fifty feet.,2", "b.csv").added == 1

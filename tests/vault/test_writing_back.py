@@ -24,11 +24,25 @@ def test_an_edit_keeps_order_comments_unknown_fields_links_and_hidden_text(vault
 
 
 @pytest.mark.parametrize("stray", ["%%", "```"])
-def test_an_edit_that_would_uncover_a_comment_is_not_written(vault, campaign, folder, stray):
-    text = f"{stray}\n{contents(campaign)['Old Marrow']}"
-    assert edit(campaign, "Old Marrow", content=text).content == text
-    assert "would uncover" in vault.sync().warnings[0]
-    assert (folder / "People/marrow.md").read_text() == MARROW
+def test_an_edit_that_would_uncover_a_comment_is_refused(vault, campaign, folder, stray):
+    before = campaign.entry("Old Marrow")
+    with pytest.raises(lorestone.InvalidError, match=r"People/marrow.md: a stray %%.*Nothing was saved"):
+        edit(campaign, "Old Marrow", content=f"{stray}\n{before.content}")
+    assert (campaign.entry("Old Marrow"), (folder / "People/marrow.md").read_text()) == (before, MARROW)
+
+
+def test_an_edit_whose_stray_comment_would_hide_its_own_text_is_refused(vault, campaign, folder):
+    with pytest.raises(lorestone.InvalidError, match="a stray %%"):
+        edit(campaign, "Tide", content="It is 100%% certain to come in.")
+    assert edit(campaign, "Tide", content="It comes. %%Late.%%").content == "It comes."
+
+
+def test_a_note_that_is_not_utf8_is_not_written_over(vault, campaign, folder):
+    put(folder, {"Tide.md": (saved := (TIDE + "Café.").encode("utf-16"))})
+    vault.sync()
+    edit(campaign, "Tide", content="Ours.")
+    assert "not saved as UTF-8" in vault.sync().warnings[0]
+    assert (folder / "Tide.md").read_bytes() == saved
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -127,6 +141,27 @@ def test_a_note_that_changes_again_is_not_overwritten_by_the_resolution(vault, c
     assert vault.conflicts()[0].note == (folder / "Tide.md").read_text() == TIDE + "Once more."
 
 
+def test_a_choice_between_sides_that_have_changed_since_they_were_shown_is_refused(vault, campaign, folder):
+    put(folder, {"Tide.md": TIDE + "Once."})
+    entry = edit(campaign, "Tide", content="Ours.")
+    [shown] = vault.conflicts()
+    put(folder, {"Tide.md": TIDE + "Once more."})
+    vault.sync()
+    with pytest.raises(lorestone.ConflictError, match="changed again"):
+        vault.resolve(entry.id, keep="entry", version=shown.version)
+    assert (folder / "Tide.md").read_text() == TIDE + "Once more."
+
+
+@pytest.mark.parametrize("more", ["Theirs.", "%%Only a comment.%%"])
+def test_the_note_that_lost_a_conflict_can_be_restored(vault, campaign, folder, more):
+    put(folder, {"Tide.md": TIDE + more})
+    entry = edit(campaign, "Tide", content="Ours.")
+    vault.resolve(entry.id, keep="entry")
+    assert contents(campaign)["Tide"] == "Ours."
+    campaign.restore(entry.id, to_version=entry.version + 1)
+    assert (folder / "Tide.md").read_text() == TIDE + more
+
+
 def test_a_conflict_outlasts_a_rename(vault, campaign, folder):
     put(folder, {"Tide.md": TIDE + "Theirs."})
     edit(campaign, "Tide", summary="Ours.")
@@ -155,8 +190,8 @@ def test_merged_text_is_not_written_into_one_of_its_notes(codex, campaign, tmp_p
     codex.configure({"vaults.conflicts": "merge"})
     for name in ("One", "Two"):
         campaign.add_vault(put(tmp_path / name, {"Gull.md": f"{name}."}), writable=True)
-    edit(campaign, campaign.entries()[0].id, content="One. Two. Three.")
-    assert "merged from several vaults" in codex.vault("One").sync().warnings[0]
+    with pytest.raises(lorestone.InvalidError, match="merged from several vaults"):
+        edit(campaign, campaign.entries()[0].id, content="One. Two. Three.")
     assert (tmp_path / "One/Gull.md").read_text() == "One."
 
 

@@ -68,7 +68,12 @@ def _add(connection: Connection, view: View, change: Change, origin: Origin) -> 
 
 def _revise(connection: Connection, entry: Entry, change: Change, origin: Origin) -> Entry:
     fields = _filed(connection, books.get(connection, entry.book_id), change)
-    return entries.revise(connection, entry, fields, origin, version=change.version, counted=change.counted)
+    revised = entries.revise(
+        connection, entry, fields, origin, version=change.version, counted=change.counted
+    )
+    if origin.reply is None:
+        vaults.check_written(connection, revised)
+    return revised
 
 
 def _filed(connection: Connection, book: Book, change: Change) -> Mapping[str, Any]:

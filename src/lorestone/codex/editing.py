@@ -7,14 +7,14 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from lorestone.codex import changing
+from lorestone.codex import changing, vaults
 from lorestone.codex.runtime import Runtime
 from lorestone.model.book import Book
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry, Revision, filed_in
 from lorestone.model.errors import InvalidError, NotFoundError
 from lorestone.model.view import View
-from lorestone.store import entries, nodes, revisions, trees, vaults
+from lorestone.store import entries, nodes, revisions, trees
 from lorestone.store.entries import Origin
 from lorestone.store.trees import UNASSIGNED, Filing
 
@@ -79,7 +79,7 @@ def restore(runtime: Runtime, view: View, entry_id: str, to_version: int | None 
     note = "restored" if to_version is None else f"restored version {to_version}"
     with runtime.database.write() as connection:
         entry = entries.get(connection, view, entry_id)
-        fields = {} if to_version is None else entries.state_at(connection, entry, to_version)
+        fields = {} if to_version is None else vaults.restoring(connection, entry, to_version)
         change = Change(entry_id=entry.id, fields=fields | {"deleted": False})
         [entry] = changing.write(connection, view, [change], Origin(note=note))
     return _followed_up(runtime, view, Change(entry_id=entry.id), entry)
@@ -93,7 +93,7 @@ def history(runtime: Runtime, view: View, entry_id: str) -> list[Revision]:
 def _followed_up(runtime: Runtime, view: View, change: Change, entry: Entry) -> Entry:
     changing.follow_up(runtime, view, [change], [entry], Origin())
     # Writing its note may have revised it.
-    return find(runtime, view, entry.id) if entry.book_id in runtime.cached("vaults", vaults.every) else entry
+    return find(runtime, view, entry.id) if vaults.has_note(runtime, entry) else entry
 
 
 def _check_node(connection: Connection, book_id: str, node_id: str | None) -> None:

@@ -105,11 +105,18 @@ def render_campaign(runtime: Runtime, campaign: CampaignRecord, book: str | None
 
 
 def _as_notes(runtime: Runtime, bundle: Bundle) -> tuple[dict[str, str], list[str]]:
-    """A live vault's entries are written from their notes, as an imported one's are."""
+    """A vault's entries are written from their notes, as an imported one's are."""
     with runtime.database.read() as connection:
-        texts = {
-            key: note for book in bundle.books for key, note in vaults.texts_of(connection, book.id).items()
+        last = {
+            key: text for book in bundle.books for key, text in vaults.last_texts(connection, book.id).items()
         }
+        texts = {
+            each.id: (each.source_id or f"{each.label}.md", last[each.id])
+            for each in bundle.entries
+            if each.id in last
+        }
+        for book in bundle.books:
+            texts |= vaults.texts_of(connection, book.id)
     with_notes = [
         entry.model_copy(update={"extras": obsidian.keeping(*texts[entry.id])})
         if entry.id in texts

@@ -12,6 +12,7 @@ from lorestone.model.errors import LorestoneError, UnavailableError
 from lorestone.model.vault import SyncReport
 from lorestone.store import books
 from lorestone.store import vaults as stored_vaults
+from lorestone.store.database import era
 from lorestone.store.vaults import VaultRecord
 from lorestone.vault import addresses, syncing
 from lorestone.vault.breaker import Breaker
@@ -61,6 +62,9 @@ class Keeper:
         if vault is None:
             return
         change = self._runtime.database.last_change()
+        if era(change) != era(self._change):
+            # The codex was replaced, and with it all that is known of the notes.
+            self._listing = self._looked = None
         try:
             look = self._is_due(vault, moment)
             if look or change != self._change:

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from lorestone.codex import embedding, sample
 from lorestone.codex.runtime import Runtime, checked_name
+from lorestone.codex.vaults import after_restore
 from lorestone.model.book import CampaignRecord
 from lorestone.model.errors import InvalidError, StorageError
 from lorestone.store import backups, books, campaigns, replacing, vaults
@@ -65,6 +66,7 @@ def restore(runtime: Runtime, backup: Path, called: str = "The upload") -> Path:
     kept = backups.keep_a_copy(runtime.database, "replaced")
     replacing.replace_contents(runtime.database, backup)
     runtime.forget_indexes()
+    after_restore(runtime)
     for campaign in runtime.campaigns():
         embedding.request_vectors(runtime, campaign.id)
     return kept

@@ -10,7 +10,7 @@ from lorestone.jobs.runner import JobRunner
 from lorestone.model.book import Book, CampaignRecord, Node
 from lorestone.model.errors import InvalidError, NotFoundError
 from lorestone.model.settings import Settings, definition, definitions
-from lorestone.store import books, campaigns, nodes, settings
+from lorestone.store import books, campaigns, nodes, settings, vaults
 from lorestone.store.database import era
 from lorestone.store.locations import Location, default_location, open_database
 from lorestone.store.settings import CODEX
@@ -28,6 +28,14 @@ class Runtime:
         self.jobs = JobRunner(self.database)
         self._cache: tuple[int, dict[object, Any]] = (0, {})
         self._indexes = Indexes(self.database, self._index_cap)
+        self.reread()
+
+    def reread(self) -> None:
+        """Finish the upgrade of an older codex. It needs the file formats, which a migration can't reach."""
+        if vaults.is_reread_due(self.database):
+            from lorestone.codex import rereading
+
+            rereading.catch_up(self.database)
 
     def close(self) -> None:
         self.jobs.close()

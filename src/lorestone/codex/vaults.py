@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import PurePath
-from typing import get_args
+from typing import Any, get_args
+
+from sqlalchemy import Connection
 
 from lorestone.codex import embedding
 from lorestone.codex.runtime import Runtime, checked_name
@@ -16,7 +18,7 @@ from lorestone.model.entry import Entry
 from lorestone.model.errors import InvalidError, LorestoneError, NotFoundError
 from lorestone.model.progress import Progress, no_progress
 from lorestone.model.vault import NoteConflict, Side, SyncReport, VaultStatus
-from lorestone.store import books, campaigns, keyfile, vaults
+from lorestone.store import books, campaigns, entries, keyfile, vaults
 from lorestone.store.tables import as_datetime, new_id, now
 from lorestone.store.vaults import VaultRecord
 from lorestone.vault import addresses, scanning, settling, syncing, writeback
@@ -42,6 +44,7 @@ class Vault:
         with self._runtime.database.read() as connection:
             vault, book = vaults.get(connection, self._book.id), books.get(connection, self._book.id)
             notes = [note for note in vaults.notes_of(connection, book.id).values() if not note.gone]
+        edits = self._edits()
         return VaultStatus(
             book.name,
             book.id,
@@ -52,8 +55,9 @@ class Vault:
             error=vault.error,
             notice=vault.notice,
             changed_at=as_datetime(vault.changed_at),
-            problems=[note.problem for note in notes if note.problem],
-            conflicts=[conflict.title for conflict in self.conflicts()],
+            problems=[note.problem for note in notes if note.problem]
+            + [edit.failure(edit.refusal) for edit in edits if edit.refusal],
+            conflicts=[edit.entry.label for edit in edits if edit.clashes],
         )
 
     def test(self) -> int:
@@ -66,17 +70,17 @@ class Vault:
 
     def conflicts(self) -> list[NoteConflict]:
         """The notes that were changed both here and in Obsidian."""
-        tags = self._runtime.settings().vaults
-        with self._runtime.database.read() as connection:
-            edits = writeback.pending(connection, vaults.get(connection, self._book.id), tags)
-            return [edit.as_conflict() for edit in edits if edit.clashes]
+        return [edit.as_conflict() for edit in self._edits() if edit.clashes]
 
-    def resolve(self, entry_id: str, *, keep: Side) -> SyncReport:
-        """End a conflict. `keep` is `entry`, which is then written to the vault, or `note`."""
+    def resolve(self, entry_id: str, *, keep: Side, version: str | None = None) -> SyncReport:
+        """End a conflict by keeping the `entry` or the `note`. The other side stays in the entry's history.
+
+        With the conflict's `version`, it raises `ConflictError` if either side has changed since.
+        """
         if keep not in get_args(Side):
             raise InvalidError(f"A conflict ends by keeping the entry or the note, not {keep}.")
         report = syncing.resolve(
-            self._runtime.database, self._book.id, self._runtime.settings().vaults, entry_id, keep
+            self._runtime.database, self._book.id, self._runtime.settings().vaults, entry_id, keep, version
         )
         return _embedded(self._runtime, self._book.id, report)
 
@@ -108,6 +112,11 @@ class Vault:
                 books.detach(connection, campaign_id, vault.book_id)
             settling.settle(connection, self._runtime.settings().vaults, Reader())
         _keep_key(vault, None)
+
+    def _edits(self) -> list[writeback.Edit]:
+        tags = self._runtime.settings().vaults
+        with self._runtime.database.read() as connection:
+            return list(writeback.pending(connection, vaults.get(connection, self._book.id), tags))
 
     def _record(self) -> VaultRecord:
         with self._runtime.database.read() as connection:
@@ -191,11 +200,59 @@ def sync(runtime: Runtime, book_id: str, *, look: bool = True) -> SyncReport:
 
 def pass_on(runtime: Runtime, entry: Entry) -> bool:
     """Write an edit to its vault now, unless a background does. What fails waits for the next sync."""
-    if runtime.jobs.running or entry.book_id not in runtime.cached("vaults", vaults.every):
+    if runtime.jobs.running or not has_note(runtime, entry):
         return False
     with suppress(LorestoneError):
         sync(runtime, entry.book_id, look=False)
     return True
+
+
+def check_written(connection: Connection, entry: Entry) -> None:
+    """In the transaction of an edit: refuse one that the entry's note can't take."""
+    vault = vaults.every(connection).get(entry.book_id)
+    if vault is None or (note := vaults.note_of(connection, entry.id)) is None or note.problem:
+        return
+    conventions = scanning.conventions_of(connection, vault, scanning.tags_of(connection))
+    edit = writeback.edit_of(connection, vault, conventions, entry, note)
+    if edit and edit.refusal:
+        raise InvalidError(f"{edit.failure(edit.refusal)} Nothing was saved.")
+
+
+def restoring(connection: Connection, entry: Entry, version: int) -> dict[str, Any]:
+    """The fields that bring back a version, and the entry's note with it."""
+    followed = entry.book_id in vaults.every(connection) and version != entry.version
+    return entries.state_at(connection, entry, version) | (
+        settling.restoring(entry, version) if followed else {}
+    )
+
+
+def has_note(runtime: Runtime, entry: Entry) -> bool:
+    return entry.book_id in runtime.cached("vaults", vaults.every)
+
+
+def why_unwritten(runtime: Runtime, entry: Entry) -> str | None:
+    """Write an edit to its vault now. Gives why that could not be done."""
+    if not has_note(runtime, entry):
+        return None
+    try:
+        report = sync(runtime, entry.book_id, look=False)
+    except LorestoneError as error:
+        return f"{error} The edit is written when the vault is back."
+    if entry.label in report.conflicts:
+        return (
+            f"{entry.label} was changed in Obsidian too. Both stay as they are until you settle the conflict."
+        )
+    return next(
+        (each for each in report.warnings if each.startswith(f"{entry.label} can't be written")), None
+    )
+
+
+def after_restore(runtime: Runtime) -> None:
+    """A backup holds the notes as they were then. A vault that is away says so in its status."""
+    runtime.reread()
+    for book in _books(runtime):
+        with suppress(LorestoneError):
+            sync(runtime, book.id)
 
 
 def note_links(runtime: Runtime, some: Sequence[Entry]) -> dict[str, str]:

@@ -164,7 +164,7 @@ class Campaign:
         return exporting.export_file(self._runtime, self._record, path, format=format, book=book, card=card)
 
     def fork(self, name: str) -> "Campaign":
-        """A copy with its books, chats and settings. Vaults and books of other campaigns are shared."""
+        """A copy with its books, chats and settings. It shares nothing, and follows no vault."""
         with self._runtime.database.write() as connection:
             if campaigns.find(connection, name):
                 raise InvalidError(f"There is a campaign named {name} already. Give the fork another name.")

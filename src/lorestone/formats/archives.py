@@ -21,6 +21,7 @@ _DAMAGE = (
     LookupError,
 )
 _NAMED_IN_UTF8 = 0x800
+_LISTED = b"PK\x01\x02"
 
 
 class DamagedError(Exception):
@@ -29,7 +30,7 @@ class DamagedError(Exception):
 
 def archived_names(source: Source) -> list[str]:
     try:
-        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+        with _opened(source) as archive:
             return list(map(_name_of, archive.infolist()))
     except _DAMAGE:
         return []
@@ -37,7 +38,7 @@ def archived_names(source: Source) -> list[str]:
 
 def misspelt_names(source: Source) -> list[str]:
     """Those that Windows wrote in its own code page, which an archive doesn't name."""
-    with suppress(*_DAMAGE), zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+    with suppress(*_DAMAGE), _opened(source) as archive:
         return [_name_of(each) for each in archive.infolist() if _spelt(each) is None]
     return []
 
@@ -45,10 +46,10 @@ def misspelt_names(source: Source) -> list[str]:
 def unpacked(source: Source, wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
     """In the order of their names."""
     try:
-        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+        with _opened(source) as archive:
             members = [each for each in archive.infolist() if wanted(_name_of(each))]
-            limits.check_count(source.name, len(members))
-            limits.check_size(source.name, sum(each.file_size for each in members), unpacked=True)
+            # No more is read of a member than it claims to hold.
+            limits.check_text(source.name, sum(each.file_size for each in members), unpacked=True)
             for member in sorted(members, key=_name_of):
                 # Only these two are unpacked within a bound.
                 if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -61,6 +62,12 @@ def unpacked(source: Source, wanted: Callable[[str], bool]) -> Iterator[tuple[st
 
 def unpacked_one(source: Source, name: str) -> bytes:
     return dict(unpacked(source, name.__eq__)).get(name, b"")
+
+
+def _opened(source: Source) -> zipfile.ZipFile:
+    # Opening reads the whole directory, whatever count the archive claims.
+    limits.check_count(source.name, source.data.count(_LISTED), "files")
+    return zipfile.ZipFile(io.BytesIO(source.data))
 
 
 def _name_of(member: zipfile.ZipInfo) -> str:

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from lorestone.formats import character_book, outgoing, png
+from lorestone.formats import character_book, limits, outgoing, png
 from lorestone.formats.document import Bundle, Character, Document, Written, without
 from lorestone.formats.source import Source, as_object
 from lorestone.formats.values import text_or_blank
@@ -104,8 +104,8 @@ def _embedded(source: Source) -> tuple[dict[str, Any], list[str]]:
     newest, *older = (name for name in _CHUNKS if name in png.keywords(source))
     try:
         return png.embedded_json(source, newest), []
-    except FormatError:
-        if not older:
+    except FormatError as error:
+        if not older or isinstance(error, limits.LimitError):
             raise
     return png.embedded_json(source, older[0]), ["its V3 card is damaged, so its V2 card was read."]
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lorestone.formats import outgoing, worldinfo
+from lorestone.formats import outgoing, risu, worldinfo
 from lorestone.formats.dialect import Dialect, Field
 from lorestone.formats.document import Bundle, Document, FileBook, Written, json_bytes, without
 from lorestone.formats.source import Source, as_object, field_names
@@ -44,6 +44,7 @@ DIALECT = Dialect(
         *worldinfo.shared_fields(_spell),
         Field("rules.probability", "extensions.risu_activationPercent", PERCENT, optional=True),
     ],
+    decorated=True,
 )
 
 
@@ -66,7 +67,8 @@ def read(source: Source) -> Document:
 def read_book(file_name: str, fields: dict[str, Any]) -> FileBook:
     name, description = text_or_blank(fields.get("name")), text_or_blank(fields.get("description"))
     book = FileBook(DIALECT, name, description, top=without(fields, "entries"))
-    book.read_entries(file_name, fields.get("entries"))
+    if folders := risu.read_entries(book, file_name, fields.get("entries")):
+        book.top["entries"] = folders
     return book
 
 
@@ -90,4 +92,4 @@ def as_book(bundle: Bundle, *, v3: bool) -> dict[str, Any]:
     if len(bundle.books) != 1 or bundle.books[0].source.get("dialect") != DIALECT.name:
         description = bundle.books[0].description if len(bundle.books) == 1 else ""
         top = {"extensions": {}} | top | {"name": bundle.name, "description": description}
-    return top | {"entries": written}
+    return top | {"entries": [*top.get("entries", ()), *written]}

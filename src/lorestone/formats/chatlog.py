@@ -1,6 +1,7 @@
 """Chat logs: SillyTavern's JSON lines, and lists of role and content messages."""
 
 import os
+from itertools import islice
 from json import JSONDecodeError
 from typing import Any
 
@@ -62,14 +63,16 @@ def _records(source: Source, most: int | None = None) -> list[tuple[str, Any]]:
     whole = source.fields.get("messages", source.json)
     if whole is not None:
         listed = whole if isinstance(whole, list) else [whole]
-        limits.check_count(source.name, len(listed))
+        limits.check_count(source.name, len(listed), "entries or messages")
         return [(f"message {place}", record) for place, record in enumerate(listed[:most], 1)]
     # Not `splitlines`: JSON leaves U+2028 unescaped in a string.
     lines = source.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    filled = [(place, line) for place, line in enumerate(lines, 1) if _is_filled(line)][:most]
+    every = ((place, line) for place, line in enumerate(lines, 1) if _is_filled(line))
+    filled = list(islice(every, most or limits.MAX_ENTRIES + 1))
     if not filled or not filled[0][1].lstrip().startswith("{"):
         return []
-    limits.check_count(source.name, len(filled))
+    limits.check_count(source.name, len(filled), "messages")
+    limits.check_separators(source.name, source.text, ",[{")
     return [(f"line {place}", _parsed(source.name, line)) for place, line in filled]
 
 

@@ -1,6 +1,7 @@
 """Bytes to text and text to JSON, as editors and spreadsheets really save them."""
 
 import codecs
+import io
 import json
 import math
 import re
@@ -74,11 +75,12 @@ def _code_page(data: bytes) -> str:
 
 def parse_json(name: str, text: str) -> Any:
     """JSON, forgiving trailing commas, comments and line breaks in strings. Raises `JSONDecodeError`."""
+    limits.check_separators(name, text, ",[{")
     try:
         try:
             value = _DECODER.decode(text)
         except json.JSONDecodeError:
-            value = _DECODER.decode(_SLIPS.sub(lambda slip: slip[1] or re.sub(r".", " ", slip[0]), text))
+            value = _DECODER.decode(_without_slips(text))
     except RecursionError:
         raise limits.too_deep(name) from None
     except json.JSONDecodeError:
@@ -91,6 +93,17 @@ def parse_json(name: str, text: str) -> Any:
         if (whole := well_formed(written)) != written:
             return _DECODER.decode(whole)
     return value
+
+
+def _without_slips(text: str) -> str:
+    """Each gives way to spaces, so that an error's place stays true."""
+    mended, at = io.StringIO(), 0
+    for slip in _SLIPS.finditer(text):
+        if not slip[1]:
+            mended.write(text[at : slip.start()] + "\n".join(" " * len(each) for each in slip[0].split("\n")))
+            at = slip.end()
+    mended.write(text[at:])
+    return mended.getvalue()
 
 
 def _check_nesting(name: str, value: Any) -> None:

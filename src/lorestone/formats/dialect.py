@@ -15,7 +15,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from lorestone.formats import vocabulary
+from lorestone.formats import decorators, vocabulary
 from lorestone.formats.values import Codec
 from lorestone.formats.vocabulary import DEFAULTS, Values
 from lorestone.model.entry import Lore
@@ -74,8 +74,10 @@ DIALECTS: "dict[str, Dialect]" = {}
 
 
 class Dialect:
-    def __init__(self, name: str, fields: Iterable[Field]) -> None:
+    def __init__(self, name: str, fields: Iterable[Field], *, decorated: bool = False) -> None:
         self.name = name
+        # The decorators in an entry's text set its rules.
+        self.decorated = decorated
         DIALECTS[name] = self
         fields = list(fields)
         self.holds = frozenset(field.name for field in fields)
@@ -196,6 +198,8 @@ class Dialect:
             except ValueError as error:
                 faults.append(Fault(name, ".".join(path), value, str(error)))
         vocabulary.settle(values)
+        if self.decorated and values.get("content", "").startswith("@@"):
+            values |= decorators.read(values)[0]
         return values, [fault for fault in faults if fault.name not in ranks]
 
     def _written(self, spelling: _Spelling, values: Values) -> Any:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from lorestone.formats import limits
+from lorestone.formats import decorators, limits
 from lorestone.formats.dialect import OWN, Dialect
 from lorestone.formats.outline import Outline
 from lorestone.formats.source import Source, as_object
-from lorestone.formats.vocabulary import Values
+from lorestone.formats.vocabulary import Values, values_of
 from lorestone.model.book import Book
 from lorestone.model.entry import Entry, Lore, label_of
 from lorestone.model.errors import FormatError
@@ -74,6 +74,11 @@ class FileBook:
                 self.skipped.append(Skipped(label_of(lore), f"{problem}. Correct it and import again"))
                 return
             self.warnings.append(f"{label_of(lore)}: {problem}. The default is used until you correct it.")
+        if self.dialect.decorated and lore.content.startswith("@@"):
+            unread = decorators.read(values_of(lore))[1]
+            self.warnings += [
+                f"{label_of(lore)}: its decorator {each[:60]} has no effect here." for each in unread
+            ]
         stamp = as_object(as_object(raw.get(STAMP[0])).get(STAMP[1])).get(STAMP[2])
         self.items.append(Item(lore, folder, stamp if isinstance(stamp, str) else ""))
 

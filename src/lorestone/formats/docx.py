@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from lorestone.formats import limits
 from lorestone.formats.archives import DamagedError, archived_names, unpacked_one
 from lorestone.formats.source import Source
 from lorestone.model.errors import FormatError
@@ -22,9 +23,12 @@ def paragraphs(source: Source) -> list[str]:
         data = unpacked_one(source, _body_of(source) or "")
         if b"<!DOCTYPE" in data.replace(b"\0", b""):
             raise ValueError("Word writes none, and its entities can expand without end")
-        return [text for text in _paragraphs(ElementTree.fromstring(data)) if text.strip("# \t\n")]
+        limits.check_values(source.name, data.count(b"<") + data.count(b"="))
+        found = [text for text in _paragraphs(ElementTree.fromstring(data)) if text.strip("# \t\n")]
     except (DamagedError, ValueError, LookupError, RecursionError, ElementTree.ParseError):
         raise FormatError(f"{source.name} is a damaged Word document. Save it again from Word.") from None
+    limits.check_count(source.name, len(found), "paragraphs")
+    return found
 
 
 def _body_of(source: Source) -> str | None:

@@ -2,7 +2,8 @@
 
 import re
 
-from lorestone.formats import chatlog, docx
+from lorestone.formats import chatlog, docx, limits
+from lorestone.formats.obsidian import secrets
 from lorestone.formats.source import Source
 from lorestone.model.errors import FormatError
 from lorestone.model.scene import Message
@@ -53,12 +54,13 @@ def _read(source: Source) -> tuple[list[Message], list[str]]:
         raise FormatError(
             f"{source.name} is JSON, and not a chat. {_GIVE}; `lorestone import` takes lorebooks."
         )
+    limits.check_lines(source.name, source.text)
     return [Message("system", text) for text in _paragraphs(source.text)], doubts
 
 
 def _paragraphs(text: str) -> list[str]:
     text = _FRONT_MATTER.sub("", "\n".join(map(str.rstrip, _UNSEEN.sub("", text).splitlines())))
-    text, found = text.replace("\xa0", " "), list[str]()
+    text, found = secrets.split(text.replace("\xa0", " ")).text, list[str]()
     for block in re.split(r"\n\s*\n", _WIKILINK.sub(r"\1", _COMMENT.sub("", text))):
         before = ""
         for line in block.split("\n"):

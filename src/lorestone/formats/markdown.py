@@ -1,13 +1,18 @@
 """Markdown and plain text: an entry for each heading, or for each paragraph of text that has none."""
 
 import re
+from collections import deque
 from typing import Any, NamedTuple
 
 from lorestone.formats import limits
 from lorestone.formats.dialect import Dialect, Field
-from lorestone.formats.document import Document, FileBook, Folder
+from lorestone.formats.document import Document, FileBook
+from lorestone.formats.obsidian import secrets
+from lorestone.formats.obsidian.reading import tags_of
 from lorestone.formats.source import Source
 from lorestone.formats.values import TEXT, WORDS, loose_words
+from lorestone.model.entry import Visibility
+from lorestone.model.settings.books import VaultSettings
 
 DIALECT = Dialect(
     "markdown",
@@ -33,6 +38,7 @@ class _Section(NamedTuple):
     level: int
     title: str
     body: str
+    gm_notes: str = ""
 
 
 def detect(source: Source) -> bool:
@@ -41,12 +47,16 @@ def detect(source: Source) -> bool:
     return source.suffix in _MARKDOWN or (source.suffix in ("", ".txt", ".text") and not source.json_error)
 
 
-def read(source: Source) -> Document:
+def read(source: Source, tags: VaultSettings | None = None) -> Document:
     book = FileBook(DIALECT)
-    front, text = _front_matter(source.text.replace("\r\n", "\n").replace("\r", "\n"), book)
-    sections = _sections(text)
+    limits.check_lines(source.name, source.text)
+    limits.check_separators(source.name, source.text, ",<%")
+    front, text = _front_matter(source.name, source.text.replace("\r\n", "\n").replace("\r", "\n"), book)
+    parts = secrets.split(text, comments=source.suffix in _MARKDOWN)
+    sections, visibility = _sections(parts), _visibility(front, parts.text, tags or VaultSettings())
     if len(sections) == 1 and not front and source.suffix not in _MARKDOWN:
-        sections = [_paragraph(each.strip()) for each in re.split(r"\n[ \t]*\n", text) if each.strip()]
+        sections = [_paragraph(each.strip()) for each in re.split(r"\n[ \t]*\n", parts.text) if each.strip()]
+        sections += [_Section(0, "", "", parts.gm_notes)] if parts.hidden else []
     limits.check_count(source.name, len(sections))
     headed = [each for each in sections if each.level]
     # A first heading above all the others names the book. It is no folder.
@@ -57,35 +67,45 @@ def read(source: Source) -> Document:
     above: list[_Section] = []
     for section in sections:
         above = [each for each in above if each.level < section.level]
-        if section.body:
+        if section.body or section.gm_notes:
             untitled = source.stem if section is sections[0] and (headed or len(sections) == 1) else ""
-            _take(
-                book,
-                {"title": section.title or untitled} | front,
-                section.body,
-                tuple(each.title for each in above),
-            )
+            given = {
+                "folder": [each.title for each in above],
+                "gm_notes": section.gm_notes,
+                # A heading over nothing but a secret may be the secret.
+                "visibility": visibility or ("public" if section.body else "secret"),
+            }
+            _take(book, {"title": section.title or untitled} | front, section.body, given)
             front = {}
         if section.level and section.title and section is not crown:
             above.append(section)
     return Document("markdown" if headed or source.suffix in _MARKDOWN else "text", book)
 
 
-def _take(book: FileBook, raw: dict[str, Any], body: str, folder: Folder) -> None:
+def _take(book: FileBook, raw: dict[str, Any], body: str, given: dict[str, Any]) -> None:
     while labelled := _LABELLED_LINE.match(body):
         raw[labelled[1].lower()] = loose_words(labelled[2])
         body = body[labelled.end() :]
     if "keys" not in raw and "keywords" not in raw and raw["title"]:
         raw["keys"] = [raw["title"]]
-    book.read_entry(raw | {"content": body}, {"folder": list(folder)})
+    book.read_entry(raw | {"content": body}, given)
 
 
-def _front_matter(text: str, book: FileBook) -> tuple[dict[str, Any], str]:
+def _visibility(front: dict[str, Any], text: str, tags: VaultSettings) -> Visibility | None:
+    """The tags that hide a vault's note hide it when it comes alone, too."""
+    held = {tag.casefold() for tag in (*tags_of(front), *re.findall(r"(?<!\S)#([\w/-]+)", text))}
+    hiding: dict[str, Visibility] = {tags.never_tag: "draft", tags.guide_tag: "guide"}
+    return next((visibility for tag, visibility in hiding.items() if tag.casefold() in held), None)
+
+
+def _front_matter(name: str, text: str, book: FileBook) -> tuple[dict[str, Any], str]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     if not (found := _FRONT_MATTER.match(text)):
         return {}, text
+    if excess := limits.yaml_excess(found[1]):
+        raise limits.LimitError(f"{name}: its front matter {excess}, the most that can be read. Shorten it.")
     try:
         fields = YAML(typ="base", pure=True).load(found[1])
     except (YAMLError, RecursionError):
@@ -95,21 +115,28 @@ def _front_matter(text: str, book: FileBook) -> tuple[dict[str, Any], str]:
         return {}, text
     # Text and lists of text only: nested aliases could unfold into something enormous.
     flat = {
-        str(name).lower(): value
-        for name, value in fields.items()
+        str(key).lower(): value
+        for key, value in fields.items()
         if isinstance(value, str)
         or (isinstance(value, list) and all(isinstance(each, str) for each in value))
     }
     return flat, text[found.end() :]
 
 
-def _sections(text: str) -> list[_Section]:
+def _sections(parts: secrets.Split) -> list[_Section]:
     """What comes before the first heading, then each heading with its text."""
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark").disable("inline")
-    lines, tokens = text.split("\n"), parser.parse(text)
+    lines, tokens, hidden = parts.lines, parser.parse(parts.text), deque(parts.hidden)
     sections, level, title, start = [], 0, "", 0
+
+    def ending_at(end: int) -> _Section:
+        gm_notes = []
+        while hidden and hidden[0][0] <= end:
+            gm_notes.append(hidden.popleft()[1])
+        return _Section(level, title, _body(lines[start:end]), secrets.joined(*gm_notes))
+
     for place, token in enumerate(tokens):
         if token.type != "heading_open" or token.level or token.map is None:
             continue
@@ -117,9 +144,9 @@ def _sections(text: str) -> list[_Section]:
         # People put a rule right under a paragraph, and don't mean the paragraph as a heading.
         if token.markup == "-" and ("\n" in words or words.endswith((".", "!", "?"))):
             continue
-        sections.append(_Section(level, title, _body(lines[start : token.map[0]])))
+        sections.append(ending_at(token.map[0]))
         level, title, start = int(token.tag[1]), _plain_title(words), token.map[1]
-    return [*sections, _Section(level, title, _body(lines[start:]))]
+    return [*sections, ending_at(len(lines))]
 
 
 def _plain_title(words: str) -> str:

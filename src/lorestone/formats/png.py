@@ -19,14 +19,15 @@ _TEXT_KINDS = (b"tEXt", b"zTXt", b"iTXt")
 
 def keywords(source: Source) -> set[str]:
     """The names of its text chunks, in lower case. A file that is no PNG has none."""
-    return {name for kind, body, _ in _chunks(source.data) if (name := _keyword(kind, body))}
+    return {name for kind, body, _ in _chunks(source) if (name := _keyword(kind, body))}
 
 
 def embedded_json(source: Source, keyword: str) -> dict[str, Any]:
     """The object in the chunk of that name, as base64 or plain."""
-    kind, body, _ = next(chunk for chunk in _chunks(source.data) if _keyword(*chunk[:2]) == keyword)
+    kind, body, _ = next(chunk for chunk in _chunks(source) if _keyword(*chunk[:2]) == keyword)
+    limits.check_text(source.name, len(body))
     try:
-        held = _text(source.name, kind, body.partition(b"\0")[2]).strip()
+        held = _text(source.name, kind, bytes(body).partition(b"\0")[2]).strip()
         if held.startswith(b"rcc||"):
             raise FormatError(f"{source.name} is a card that RisuAI encrypted. Export it without a password.")
         data = held if held.startswith(b"{") else base64.b64decode(held + b"==")
@@ -40,27 +41,29 @@ def embedded_json(source: Source, keyword: str) -> dict[str, Any]:
 
 def with_json(source: Source, embedded: Mapping[str, bytes]) -> bytes:
     """The same picture, with these chunks in place of any of their names."""
-    chunks = [chunk for chunk in _chunks(source.data) if _keyword(*chunk[:2]) not in embedded]
+    chunks = [chunk for chunk in _chunks(source) if _keyword(*chunk[:2]) not in embedded]
     if not chunks or chunks[-1][0] != b"IEND":
         raise FormatError(f"{source.name} is cut short. Download the file again.")
     new = [_chunk(name.encode() + b"\0" + base64.b64encode(data)) for name, data in embedded.items()]
     return b"".join([SIGNATURE, *(whole for _, _, whole in chunks[:-1]), *new, chunks[-1][2]])
 
 
-def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:
-    """Each chunk's kind, its body if that is text, and all of its bytes."""
-    start = len(SIGNATURE) if data.startswith(SIGNATURE) else len(data)
+def _chunks(source: Source) -> Iterator[tuple[bytes, memoryview, memoryview]]:
+    """Each chunk's kind, its body, and all of its bytes."""
+    data, count = memoryview(source.data), 0
+    start = len(SIGNATURE) if source.data.startswith(SIGNATURE) else len(data)
     while start + 8 <= len(data):
+        limits.check_count(source.name, count := count + 1, "chunks")
         length, kind = struct.unpack_from(">I4s", data, start)
         if not kind.isalpha():
             return
         whole = data[start : start + length + 12]
-        yield kind, whole[8 : 8 + length] if kind in _TEXT_KINDS else b"", whole
+        yield kind, whole[8 : 8 + length], whole
         start = len(data) if kind == b"IEND" else start + length + 12
 
 
-def _keyword(kind: bytes, body: bytes) -> str:
-    return body[:80].partition(b"\0")[0].decode("latin-1").lower() if kind in _TEXT_KINDS else ""
+def _keyword(kind: bytes, body: memoryview) -> str:
+    return bytes(body[:80]).partition(b"\0")[0].decode("latin-1").lower() if kind in _TEXT_KINDS else ""
 
 
 def _text(name: str, kind: bytes, rest: bytes) -> bytes:
@@ -72,7 +75,7 @@ def _text(name: str, kind: bytes, rest: bytes) -> bytes:
     inflater = zlib.decompressobj()
     pieces = [inflater.decompress(held, 2**20)]
     while inflater.unconsumed_tail:
-        limits.check_size(name, len(pieces) * 2**20, unpacked=True)
+        limits.check_text(name, len(pieces) * 2**20, unpacked=True)
         pieces.append(inflater.decompress(inflater.unconsumed_tail, 2**20))
     return b"".join(pieces) + inflater.flush()
 

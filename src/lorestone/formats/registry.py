@@ -54,7 +54,6 @@ READERS: tuple[Format, ...] = (
     character_book,
     chatlog,
     table,
-    markdown,
 )
 WRITERS: dict[str, Callable[[Bundle], Written]] = {
     "sillytavern": sillytavern.write,
@@ -67,13 +66,15 @@ WRITERS: dict[str, Callable[[Bundle], Written]] = {
 
 
 def read(source: Source, tags: VaultSettings | None = None) -> Document:
-    """`tags` are those that mark a vault's notes."""
+    """`tags` are those that mark notes."""
     if obsidian.detect(source):
         return obsidian.read(source, tags)
-    for reader in READERS:
-        if reader.detect(source):
-            document = reader.read(source)
-            if source.doubt:
-                document.warnings.append(f"{source.doubt}.")
-            return document
-    raise FormatError(f"{source.name} {strangers.describe(source)}")
+    if reader := next((each for each in READERS if each.detect(source)), None):
+        document = reader.read(source)
+    elif markdown.detect(source):
+        document = markdown.read(source, tags)
+    else:
+        raise FormatError(f"{source.name} {strangers.describe(source)}")
+    if source.doubt:
+        document.warnings.append(f"{source.doubt}.")
+    return document

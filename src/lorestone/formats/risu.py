@@ -6,9 +6,10 @@ from typing import Any
 from lorestone.formats.dialect import Dialect, Field
 from lorestone.formats.document import Document, FileBook
 from lorestone.formats.source import Source, as_object, field_names, members
-from lorestone.formats.values import FLAG, ID, JOINED_WORDS, NUMBER, PERCENT, TEXT, text_or_blank
+from lorestone.formats.values import FLAG, ID, JOINED_WORDS, NUMBER, PERCENT, TEXT, loose_words, text_or_blank
 from lorestone.formats.vocabulary import Values
 
+_FOLDER_KEY = "\uf000folder:"
 DIALECT = Dialect(
     "risu",
     [
@@ -23,6 +24,7 @@ DIALECT = Dialect(
         Field("rules.probability", "activationPercent", PERCENT),
         Field("rules.case_sensitive", "extentions.risu_case_sensitive", FLAG),
     ],
+    decorated=True,
 )
 
 
@@ -31,11 +33,18 @@ def detect(source: Source) -> bool:
 
 
 def read(source: Source) -> Document:
-    listed = _listed(source)
+    book = FileBook(DIALECT)
+    read_entries(book, source.name, _listed(source))
+    return Document("risu", book)
+
+
+def read_entries(book: FileBook, file_name: str, listed: Any) -> list[dict[str, Any]]:
+    """RisuAI lists folders among the entries, in its lorebooks and its cards alike. Gives those items."""
+    items = [item for item in members(listed) if _is_folder(item)]
     folders = {
-        str(item.get("key")): text_or_blank(item.get("comment")) or "Folder"
-        for item in members(listed)
-        if _is_folder(item)
+        key: text_or_blank(item.get("comment") or item.get("name")) or "Folder"
+        for item in items
+        for key in loose_words(item.get("key") or item.get("keys"))
     }
 
     def filed(raw: Mapping[str, Any]) -> Values:
@@ -43,15 +52,15 @@ def read(source: Source) -> Document:
         constant: Values = {"rules.constant": True} if raw.get("mode") == "constant" else {}
         return constant | ({"folder": [label]} if label else {})
 
-    book = FileBook(DIALECT, folders=[(label,) for label in folders.values()])
+    book.folders += [(label,) for label in folders.values()]
     book.read_entries(
-        source.name, [each for each in members(listed) if not _is_folder(each)] if folders else listed, filed
+        file_name, [each for each in members(listed) if not _is_folder(each)] if items else listed, filed
     )
     if scripted := sum("{{#" in item.lore.content for item in book.items):
         book.warnings.append(
             f"{scripted} of its entries use RisuAI's scripting, such as {{{{#if}}}}. It is sent as written."
         )
-    return Document("risu", book)
+    return items
 
 
 def _listed(source: Source) -> Any:
@@ -59,4 +68,6 @@ def _listed(source: Source) -> Any:
 
 
 def _is_folder(item: Any) -> bool:
-    return as_object(item).get("mode") == "folder"
+    fields = as_object(item)
+    keys = [] if fields.get("content") else loose_words(fields.get("key") or fields.get("keys"))
+    return fields.get("mode") == "folder" or any(key.startswith(_FOLDER_KEY) for key in keys)

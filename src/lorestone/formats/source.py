@@ -90,7 +90,10 @@ class Source:
 
     @cached_property
     def _decoded(self) -> tuple[str, str | None]:
+        if len(self.data) > limits.MAX_TEXT and decode_text(self.data[:1024]):
+            limits.check_text(self.name, len(self.data))
         text, doubt = decode_text(self.data) or ("", None)
+        limits.check_separators(self.name, text, "\n" if "\n" in text else "\r")
         fenced = _FENCED.fullmatch(text)
         return (fenced[1] if fenced and "\n```" not in fenced[1] else text), doubt
 

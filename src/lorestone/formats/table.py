@@ -5,6 +5,7 @@ import io
 import json
 import re
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Any
 
 from lorestone.formats import limits, outgoing, vocabulary, worldinfo
@@ -34,6 +35,13 @@ _NUMERIC = ("id", "order", "priority", "group_weight")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_FIGURE = re.compile(r"[\W\d]*\d[\W\d]*")
+_MONEY = re.compile(
+    r"amount|balance|debit|credit|withdrawal|deposit|(?:paid|money) ?(?:in|out)", re.IGNORECASE
+)
+# Under a column's name: how to fill it in.
+_HINT = re.compile(r"\(.*\)|required|optional|string|list|number|boolean|[-=:]+", re.IGNORECASE)
+_NAME_COLUMNS = "Give lore a first row such as: title, keys, content."
 
 # By column as we write it, the other names that people give it. Earlier ones are preferred.
 _SYNONYMS = {
@@ -119,16 +127,13 @@ def detect(source: Source) -> bool:
 
 def read(source: Source) -> Document:
     if (header := _header(source, 2) or _header(source, 1)) is None:
-        raise FormatError(
-            f"{source.name} has no column named content, text or description. "
-            "Give it a first row such as: title, keys, content."
-        )
+        raise FormatError(f"{source.name} has no column named content, text or description. {_NAME_COLUMNS}")
     delimiter, header_at, columns = header
+    _check_is_lore(source, columns)
     book = FileBook(DIALECT)
-    for place, row in enumerate(_rows(source, delimiter)):
-        limits.check_count(source.name, place - header_at)
+    for place, row in _rows(source, delimiter, after=header_at):
         cells = [_cell_text(cell) for cell in row]
-        if place <= header_at or not any(cells) or _columns(cells) == columns:
+        if _columns(cells) == columns:
             continue
         if any(cells[len(columns) :]):
             reason = f"it has more cells than the header. Put quotes around text that holds a {delimiter!r}"
@@ -150,6 +155,8 @@ def read(source: Source) -> Document:
         if stamp := raw.pop(_STAMP_COLUMN, None):
             raw[OWN[0]] = {OWN[1]: {STAMP[2]: stamp}}
         book.read_entry(raw)
+    if book.items and all(_FIGURE.fullmatch(item.lore.content) for item in book.items):
+        raise FormatError(f"{source.name} is a table of numbers, and not lore. {_NAME_COLUMNS}")
     return Document("tsv" if delimiter == "\t" else "csv", book)
 
 
@@ -201,12 +208,43 @@ def _header(source: Source, least: int) -> tuple[str, int, list[str]] | None:
                 io.StringIO(source.text[:65_536], newline=None), delimiter=delimiter, skipinitialspace=True
             )
             for place, row in zip(range(_HEADER_WITHIN), rows, strict=False):
-                columns = _columns(row)
-                known = sum(DIALECT.knows((column,)) for column in columns)
-                if "content" in columns and known >= least:
-                    found.append((known, (delimiter, place, columns)))
+                if "content" in _columns(row) and _known(row) >= least:
+                    if both := _with_second_row(row, next(rows, [])):
+                        found.append((_known(both), (delimiter, place + 1, _columns(both))))
+                    else:
+                        found.append((_known(row), (delimiter, place, _columns(row))))
                     break
     return max(found, key=lambda each: each[0])[1] if found else None
+
+
+def _known(row: list[str]) -> int:
+    return sum(DIALECT.knows((column,)) for column in _columns(row))
+
+
+def _with_second_row(upper: list[str], lower: list[str]) -> list[str] | None:
+    """The header, if the row below is more of it: the names under groups, or hints under names."""
+    cells = [cell.strip() for cell in lower if cell.strip()]
+    if cells and all(map(_HINT.fullmatch, cells)):
+        return upper
+    content = _columns(upper).index("content")
+    text = "".join(lower[content : content + 1]).strip()
+    named = sum(_known([cell]) for cell in cells)
+    if not cells or (text and not _known([text])) or 2 * named < len(cells):
+        return None
+    pairs = zip_longest(upper, lower, fillvalue="")
+    merged = [below if _known([below]) or not above.strip() else above for above, below in pairs]
+    return merged if "content" in _columns(merged) else None
+
+
+def _check_is_lore(source: Source, columns: list[str]) -> None:
+    """A statement has a description too."""
+    others = [column for column in columns if not DIALECT.knows((column,))]
+    dated = any(re.search(r"date|posted", column, re.IGNORECASE) for column in others)
+    if dated and "keys" not in columns and any(map(_MONEY.search, others)):
+        raise FormatError(
+            f"{source.name} seems to be a statement of money ({', '.join(others[:4])}), and not lore. "
+            + _NAME_COLUMNS
+        )
 
 
 def _columns(header: list[str]) -> list[str]:
@@ -234,13 +272,21 @@ _CLAIMS = [
 ]
 
 
-def _rows(source: Source, delimiter: str) -> list[list[str]]:
-    csv.field_size_limit(limits.MAX_BYTES)
+def _rows(source: Source, delimiter: str, *, after: int) -> list[tuple[int, list[str]]]:
+    """Those that aren't blank, each with its place."""
+    limits.check_separators(source.name, source.text, ",;|\t")
+    csv.field_size_limit(limits.MAX_TEXT)
     # An unclosed quote would swallow the rest of the file in silence; this last row shows it.
     lines = io.StringIO(source.text + "\n\0", newline=None)
-    *rows, last = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    if last != ["\0"]:
+    rows: list[tuple[int, list[str]]] = []
+    place, row = 0, [""]
+    for place, row in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True)):
+        if place > after and "".join(row).strip():
+            limits.check_count(source.name, len(rows))
+            rows.append((place, row))
+    if row != ["\0"]:
         raise FormatError(
-            f"{source.name}: a quote in row {len(rows) + 1} is never closed. Close it, or remove it."
+            f"{source.name}: a quote in row {place + 1} is never closed. Close it, or remove it."
         )
+    rows.pop()
     return rows

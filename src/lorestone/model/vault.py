@@ -29,7 +29,7 @@ class VaultStatus:
     # What last changed, and when.
     notice: str
     changed_at: datetime
-    # Notes that can't be read.
+    # Notes that can't be read, and edits that their notes can't take.
     problems: list[str]
     # Titles.
     conflicts: list[str]
@@ -45,6 +45,8 @@ class NoteConflict:
     # The note as it would be written from the entry, and as Obsidian has it.
     entry: str | None
     note: str | None
+    # Stands for both sides. Given to `resolve`, it holds off a choice between sides that have changed since.
+    version: str = ""
 
 
 @dataclass(slots=True)

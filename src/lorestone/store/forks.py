@@ -53,6 +53,7 @@ def _belonging(source: CampaignRecord, book_ids: Sequence[str]) -> list[tuple[Ta
         *((table, table.c.book_id.in_(book_ids)) for table in (tables.book_tops, tables.nodes)),
         (tables.entries, tables.entries.c.id.in_(entries)),
         (tables.revisions, revisions.entry_id.in_(entries) & ours),
+        (tables.note_texts, tables.note_texts.c.entry_id.in_(entries)),
         (tables.campaigns, tables.campaigns.c.id == source.id),
         *(
             (table, table.c.campaign_id == source.id)

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
 from lorestone.model.errors import NotFoundError
-from lorestone.store.database import count_change
-from lorestone.store.tables import entries, notes, now, revisions, vaults
+from lorestone.store.database import Database, count_change
+from lorestone.store.tables import entries, note_texts, notes, now, papers, revisions, vaults
+
+# A migration leaves this paper with each campaign of a codex that version 0.1.0 wrote.
+_REREAD = "reread-notes"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,15 @@ class NoteRecord:
     agreed: str = ""
     # Stands for all that the entry was last made from.
     applied: str = ""
+
+
+class NoteText(NamedTuple):
+    """What an entry's note was at one of the entry's versions."""
+
+    version: int
+    text: str
+    # Lorestone wrote it, from the text before it.
+    ours: bool
 
 
 def add(connection: Connection, vault: VaultRecord) -> None:
@@ -88,6 +100,11 @@ def problems(connection: Connection, book_id: str) -> list[str]:
     return [row.problem for row in sorted(rows, key=lambda row: row.path)]
 
 
+def note_of(connection: Connection, entry_id: str) -> NoteRecord | None:
+    row = connection.execute(select(*_NOTE_COLUMNS).where(notes.c.entry_id == entry_id)).first()
+    return NoteRecord(*row) if row else None
+
+
 def text_of(connection: Connection, note: NoteRecord) -> str:
     return connection.scalar(select(notes.c.text).where(*_is(note))) or ""
 
@@ -98,10 +115,42 @@ def texts_of(connection: Connection, book_id: str) -> dict[str, tuple[str, str]]
     return {entry_id: (path, text) for entry_id, path, text in connection.execute(query) if entry_id}
 
 
+def last_texts(connection: Connection, book_id: str) -> dict[str, str]:
+    """By entry, the last note that it had. These outlast a vault's removal, and go with a fork."""
+    query = select(note_texts.c.entry_id, note_texts.c.text).join(entries).where(entries.c.book_id == book_id)
+    return {row.entry_id: row.text for row in connection.execute(query.order_by(note_texts.c.version))}
+
+
 def save_note(connection: Connection, note: NoteRecord, text: str | None = None) -> None:
     values = asdict(note) | ({} if text is None else {"text": text})
     if not connection.execute(update(notes).where(*_is(note)).values(values)).rowcount:
         connection.execute(insert(notes).values({"text": ""} | values))
+
+
+def remember(connection: Connection, entry_id: str, kept: NoteText) -> None:
+    this = note_texts.c.entry_id == entry_id, note_texts.c.version == kept.version
+    if connection.scalar(select(note_texts.c.text).where(*this)) != kept.text:
+        connection.execute(delete(note_texts).where(*this))
+        connection.execute(insert(note_texts).values(entry_id=entry_id, **kept._asdict()))
+
+
+def remembered(connection: Connection, entry_id: str, up_to: int, most: int) -> list[NoteText]:
+    """The newest first."""
+    query = select(*(note_texts.c[name] for name in NoteText._fields)).where(
+        note_texts.c.entry_id == entry_id, note_texts.c.version <= up_to
+    )
+    rows = connection.execute(query.order_by(note_texts.c.version.desc()).limit(most))
+    return [NoteText(*row) for row in rows]
+
+
+def is_reread_due(database: Database) -> bool:
+    return bool(database.glance("SELECT 1 FROM papers WHERE kind = 'bookmark' AND key = ?", _REREAD))
+
+
+def end_reread(connection: Connection) -> None:
+    """Each note's own bytes are read again at its vault's next sync."""
+    connection.execute(delete(papers).where(papers.c.kind == "bookmark", papers.c.key == _REREAD))
+    connection.execute(update(notes).values(stamp=""))
 
 
 def forget_notes(connection: Connection, forgotten: Iterable[NoteRecord]) -> None:

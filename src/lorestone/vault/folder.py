@@ -6,10 +6,9 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from lorestone.formats import limits
 from lorestone.formats.obsidian import files
 from lorestone.model.errors import UnavailableError
-from lorestone.vault.place import Listing, NoteError
+from lorestone.vault.place import Listing, NoteError, check_utf8
 
 
 class Folder:
@@ -26,9 +25,7 @@ class Folder:
 
     def read(self, path: str) -> str | None:
         try:
-            if (self._root / path).stat().st_size > limits.MAX_BYTES:
-                raise NoteError(f"it is over {limits.MAX_BYTES // 2**20} MB")
-            return files.note_text((self._root / path).read_bytes())
+            return files.note_text(files.note_bytes(self._root / path))
         except FileNotFoundError:
             return None
         except (OSError, ValueError) as error:
@@ -48,6 +45,8 @@ class Folder:
             if self.read(path) != old:
                 return False
             if new is not None:
+                if old is not None:
+                    check_utf8(target.read_bytes())
                 draft.replace(target)
             elif old is not None:
                 target.replace(self._in_trash(target.stem))

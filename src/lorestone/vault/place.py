@@ -14,6 +14,14 @@ class NoteError(Exception):
     """One note can't be read or written. The vault as a whole raises `UnavailableError`."""
 
 
+def check_utf8(note: bytes) -> None:
+    """A note is written as UTF-8, and one that was read as anything else could not be given back."""
+    try:
+        note.decode()
+    except UnicodeDecodeError:
+        raise NoteError("it is not saved as UTF-8. Save it so, and the edit follows") from None
+
+
 class Place(Protocol):
     def listing(self) -> Listing: ...
 

@@ -10,7 +10,7 @@ from lorestone.formats import limits
 from lorestone.formats.obsidian import files
 from lorestone.formats.source import as_object, members
 from lorestone.model.errors import UnavailableError
-from lorestone.vault.place import Listing, NoteError
+from lorestone.vault.place import Listing, NoteError, check_utf8
 
 _TIMEOUT = 10
 _JSON_LOGIC = "application/vnd.olrapi.jsonlogic+json"
@@ -51,6 +51,7 @@ class Plugin:
             raise self._wrong_key()
         stamps, listing, waiting = self._stamps(), Listing({}, {}), [""]
         while waiting:
+            limits.check_count(self._address, len(listing.stamps) + len(waiting), "notes")
             folder = waiting.pop()
             answer = self._call("GET", _route(folder))
             names = as_object(_json(answer)).get("files")
@@ -68,7 +69,7 @@ class Plugin:
         return listing
 
     def read(self, path: str) -> str | None:
-        answer = self._call("GET", _route(path), headers={"Accept": "text/markdown"})
+        answer = self._get(path)
         try:
             return None if answer.status_code == 404 else files.note_text(_succeeded(answer).content)
         except ValueError as error:
@@ -79,6 +80,8 @@ class Plugin:
         if self.read(path) != old:
             return False
         if new is not None:
+            if old is not None:
+                check_utf8(self._get(path).content)
             _succeeded(
                 self._call(
                     "PUT", _route(path), content=new.encode(), headers={"Content-Type": "text/markdown"}
@@ -90,6 +93,9 @@ class Plugin:
 
     def close(self) -> None:
         self._client.close()
+
+    def _get(self, path: str) -> httpx.Response:
+        return self._call("GET", _route(path), headers={"Accept": "text/markdown"})
 
     def _stamps(self) -> dict[str, str]:
         """Every note's time and size, in one call. Without them, each note is read."""

@@ -14,13 +14,13 @@ from lorestone.formats.obsidian.reading import digest, read_note
 from lorestone.model.errors import UnavailableError
 from lorestone.model.settings.books import VaultSettings
 from lorestone.model.view import is_public
-from lorestone.store import vaults
+from lorestone.store import settings, vaults
 from lorestone.store.vaults import NoteRecord, VaultRecord
 from lorestone.vault.place import Listing, NoteError, Place
 from lorestone.vault.reader import Reader
 
 # Count it up when notes come to be read differently, and the stored ones are read again.
-_READER = 1
+_READER = 2
 _ALIKE = 0.7
 _MOST_COMPARISONS = 2500
 
@@ -38,14 +38,15 @@ def scan(place: Place, listing: Listing, location: str, known: Mapping[str, Note
         raise UnavailableError(
             f"{location} lists no notes, and is taken to be offline. Check that it is the vault."
         )
-    limits.check_count(location, len(listing.stamps))
-    found = Scan(listing, failures=dict(listing.failures))
+    limits.check_count(location, len(listing.stamps), "notes")
+    found, size = Scan(listing, failures=dict(listing.failures)), 0
     for path, stamp in sorted(listing.stamps.items()):
         if stamp and path in known and known[path].stamp == stamp:
             continue
         try:
             if (text := place.read(path)) is None:
                 raise NoteError("it went while the vault was being read")
+            limits.check_text(location, size := size + len(text))
             found.texts[path] = text
         except NoteError as error:
             found.failures[path] = str(error)
@@ -101,6 +102,12 @@ def store(
         f"{path or 'The vault'} can't be read: {why}. Until it can, no note is taken as deleted."
         for path, why in found.failures.items()
     ]
+
+
+def tags_of(connection: Connection) -> VaultSettings:
+    stored = settings.layer(connection, settings.CODEX)
+    given = {name: stored[key] for name in VaultSettings.model_fields if (key := f"vaults.{name}") in stored}
+    return VaultSettings.model_validate(given)
 
 
 def conventions_of(connection: Connection, vault: VaultRecord, tags: VaultSettings) -> Conventions:

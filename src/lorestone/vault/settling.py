@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from lorestone.formats.obsidian import DIALECT
 from lorestone.formats.obsidian.conventions import DEFINITIONS, Conventions
 from lorestone.formats.obsidian.reading import digest, resolve_links, titles_by_name
 from lorestone.formats.obsidian.writing import WRITTEN, differences
@@ -16,7 +17,7 @@ from lorestone.model.vault import SyncReport
 from lorestone.model.view import View, is_read
 from lorestone.store import books, campaigns, entries, nodes, revisions, vaults
 from lorestone.store.entries import Origin
-from lorestone.store.vaults import NoteRecord, VaultRecord
+from lorestone.store.vaults import NoteRecord, NoteText, VaultRecord
 from lorestone.vault import rivals, scanning
 from lorestone.vault.reader import Reader
 from lorestone.vault.rivals import Standing
@@ -77,13 +78,24 @@ def settled_entry(connection: Connection, entry_id: str | None) -> Entry | None:
 
 def edits_of(connection: Connection, entry: Entry, note: NoteRecord) -> list[str]:
     """The fields that were edited here since the entry and its note were last in step."""
-    if entry.version == note.version:
+    return edits_since(connection, entry, note.version)
+
+
+def edits_since(connection: Connection, entry: Entry, version: int) -> list[str]:
+    if entry.version == version:
         return []
-    was, now = (
-        entries.state_at(connection, entry, note.version),
-        fields_of(entry) | {"deleted": entry.deleted},
-    )
+    was, now = entries.state_at(connection, entry, version), fields_of(entry) | {"deleted": entry.deleted}
     return [name for name in (*WRITTEN, "deleted") if was[name] != now[name]]
+
+
+def restoring(entry: Entry, version: int) -> dict[str, Any]:
+    """What a restore adds to its revision. The note goes back too, with all that the entry doesn't show."""
+    return {"extras": entry.extras | {DIALECT.name: {"restores": version, "over": entry.version}}}
+
+
+def is_restored(entry: Entry, note: NoteRecord) -> bool:
+    """Whether its note has yet to go back to a version."""
+    return bool(entry.extras.get(DIALECT.name, {}).get("over", -1) >= note.version)
 
 
 def _load(connection: Connection, record: VaultRecord, tags: VaultSettings, reader: Reader) -> _Vault:
@@ -154,8 +166,10 @@ def _apply(
         [entry] = entries.add(connection, note.book_id, [filed], origin)
         vault.report.added.append(entry.label)
     else:
+        if note.agreed == note.digest:
+            _remember(connection, note, entry.id, note.version)
         changes = _changes(entry, wanted)
-        if changes and edits_of(connection, entry, note):
+        if is_restored(entry, note) or (changes and edits_of(connection, entry, note)):
             # Writing back comes first; or, if the note has changed too, a person's choice.
             return
         if changes:
@@ -166,8 +180,15 @@ def _apply(
             changes |= {"source_id": note.path, "node_id": _node(connection, note)}
             vault.report.updated += [entry.label] if len(changes) == 2 else []
         entry = entries.revise(connection, entry, changes, origin)
+    _remember(connection, note, entry.id, entry.version)
     note.entry_id, note.version, note.agreed, note.applied = entry.id, entry.version, note.digest, applied
     vaults.save_note(connection, note)
+
+
+def _remember(connection: Connection, note: NoteRecord, entry_id: str, version: int) -> None:
+    if not note.gone:
+        text = vaults.text_of(connection, note)
+        vaults.remember(connection, entry_id, NoteText(version, text, ours=note.agreed == note.digest))
 
 
 def _changes(entry: Entry, wanted: Lore | None) -> dict[str, Any]:

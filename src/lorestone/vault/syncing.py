@@ -105,7 +105,9 @@ def sync(database: Database, book_id: str, tags: VaultSettings, *, look: bool = 
         return run.finish()
 
 
-def resolve(database: Database, book_id: str, tags: VaultSettings, entry_id: str, keep: Side) -> SyncReport:
+def resolve(
+    database: Database, book_id: str, tags: VaultSettings, entry_id: str, keep: Side, version: str | None
+) -> SyncReport:
     """End a conflict, as it was last shown. If the note has changed again since, it is not overwritten."""
     with _holding(database, book_id, tags) as run:
         edit = next((each for each in run.pending() if each.entry.id == entry_id), None)
@@ -113,14 +115,22 @@ def resolve(database: Database, book_id: str, tags: VaultSettings, entry_id: str
             raise NotFoundError(
                 "That entry is in step with its note. `lorestone vault conflicts` lists the others."
             )
+        again = f"{edit.note.path} has changed again. Look at the conflict once more."
+        if version not in (None, edit.version):
+            raise ConflictError(again)
         if keep == "note":
             with database.write() as connection:
                 writeback.give_way(connection, edit)
         else:
             run.check_writable()
+            with database.write() as connection:
+                if settling.settled_entry(connection, entry_id) != edit.entry:
+                    raise ConflictError(again)
+                edit = writeback.overruling(
+                    connection, edit, scanning.conventions_of(connection, run.vault, tags)
+                )
             if not run.write(edit):
                 run.read()
-                again = f"{edit.note.path} has changed again. Look at the conflict once more."
                 raise ConflictError(next(iter(run.report.warnings), again))
         run.settle()
         return run.finish()

@@ -2,23 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from lorestone.formats.obsidian import files, writing
+from lorestone.formats.obsidian import DIALECT, files, inline, prose, writing
 from lorestone.formats.obsidian.conventions import Conventions
 from lorestone.formats.obsidian.front_matter import BrokenFrontMatterError
-from lorestone.formats.obsidian.reading import read_note
-from lorestone.model.entry import Entry, Lore, nest
+from lorestone.formats.obsidian.reading import digest, read_note
+from lorestone.model.entry import Entry, Lore, fields_of, nest
 from lorestone.model.settings.books import VaultSettings
 from lorestone.model.vault import NoteConflict, SyncReport
 from lorestone.store import entries, nodes, vaults
 from lorestone.store.database import Database
-from lorestone.store.vaults import NoteRecord, VaultRecord
+from lorestone.store.entries import Origin
+from lorestone.store.vaults import NoteRecord, NoteText, VaultRecord
 from lorestone.vault import scanning, settling
 from lorestone.vault.place import NoteError, Place
 from lorestone.vault.reader import Reader
+
+# How far back an edit is looked for that the newest one undoes.
+_LOOKED_BACK = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +39,14 @@ class Edit:
     refusal: str = ""
 
     def as_conflict(self) -> NoteConflict:
-        return NoteConflict(self.entry.id, self.entry.label, self.note.path, self.new, self.old)
+        return NoteConflict(self.entry.id, self.entry.label, self.note.path, self.new, self.old, self.version)
+
+    @property
+    def version(self) -> str:
+        return digest(repr((self.entry.version, self.old)))
+
+    def failure(self, cause: object) -> str:
+        return f"{self.entry.label} can't be written to {self.note.path}: {cause}."
 
 
 def pending(connection: Connection, vault: VaultRecord, tags: VaultSettings) -> Iterator[Edit]:
@@ -47,8 +58,8 @@ def pending(connection: Connection, vault: VaultRecord, tags: VaultSettings) -> 
         if (entry := settling.settled_entry(connection, entry_id)) is None:
             continue
         if note := by_entry.get(entry_id):
-            if edited := settling.edits_of(connection, entry, note):
-                yield _edit(connection, vault, conventions, entry, note, edited)
+            if edit := edit_of(connection, vault, conventions, entry, note):
+                yield edit
         elif not entry.deleted:
             path = files.free_path(folders.get(entry.node_id or "", ()), entry.label, taken)
             taken.add(files.folded(path))
@@ -67,9 +78,7 @@ def write(
         if edit.new != edit.old and not place.replace(note.path, edit.old, edit.new):
             return False
     except NoteError as error:
-        report.warnings.append(
-            f"{edit.entry.label} can't be written to {note.path}: {error}. The edit is kept here."
-        )
+        report.warnings.append(f"{edit.failure(error)} The edit is kept here.")
         return False
     with database.write() as connection:
         if edit.new is None:
@@ -78,6 +87,7 @@ def write(
             scanning.describe(
                 note, edit.new, vault, scanning.conventions_of(connection, vault, tags), Reader()
             )
+            vaults.remember(connection, edit.entry.id, NoteText(edit.entry.version, edit.new, ours=True))
         note.stamp, note.applied = "", "" if note.entry_id else settling.JUST_WRITTEN
         note.entry_id, note.version, note.agreed = edit.entry.id, edit.entry.version, note.digest
         vaults.save_note(connection, note, edit.new)
@@ -91,25 +101,49 @@ def give_way(connection: Connection, edit: Edit) -> None:
     vaults.save_note(connection, edit.note)
 
 
-def _edit(
-    connection: Connection,
-    vault: VaultRecord,
-    conventions: Conventions,
-    entry: Entry,
-    note: NoteRecord,
-    edited: list[str],
-) -> Edit:
+def overruling(connection: Connection, edit: Edit, conventions: Conventions) -> Edit:
+    """Put the note's side in the entry's history, before the entry's side is written over it."""
+    if not edit.clashes or edit.refusal or edit.old is None or edit.new is None:
+        return edit
+    ours, theirs = edit.entry, read_note(edit.note.path, edit.old, conventions).lore
+    taken = {name: fields_of(theirs)[name] for name in writing.differences(ours, theirs)}
+    # Marked as restores, so that each is a version even where only hidden text differs.
+    filed = entries.revise(
+        connection, ours, taken | settling.restoring(ours, ours.version + 1), Origin("import", edit.note.path)
+    )
+    vaults.remember(connection, ours.id, NoteText(filed.version, edit.old, ours=False))
+    back = fields_of(ours) | settling.restoring(filed, filed.version + 1)
+    kept = entries.revise(connection, filed, back, Origin(note=f"kept over {edit.note.path}"))
+    vaults.remember(connection, ours.id, NoteText(kept.version, edit.new, ours=True))
+    return replace(edit, entry=kept)
+
+
+def edit_of(
+    connection: Connection, vault: VaultRecord, conventions: Conventions, entry: Entry, note: NoteRecord
+) -> Edit | None:
+    """`None` if the note has all that the entry has."""
+    edited = settling.edits_of(connection, entry, note)
+    if not (edited or settling.is_restored(entry, note)):
+        return None
     text = vaults.text_of(connection, note)
     old, clashes = None if note.gone else text, note.digest != note.agreed
     if entry.deleted:
         return Edit(entry, note, old, None, clashes)
+    earlier = _returned_to(connection, entry, note, edited)
+    version, text = (earlier.version, earlier.text) if earlier else (note.version, text)
     try:
         base = text if vault.whole else writing.with_tag(note.path, text, conventions)
         said = read_note(note.path, base, conventions).lore
-        if clashes or "deleted" in edited:
+        if earlier:
+            edited = _edits_over(connection, entry, earlier, edited)
+        elif clashes or "deleted" in edited:
             # The entry's side is all of it, but for links, which follow from the text.
             edited = [name for name in writing.differences(said, entry) if name != "links"]
-        elif "content" in edited and _was(connection, entry, note).content != said.content:
+        elif (
+            conventions.tags.conflicts == "merge"
+            and "content" in edited
+            and _at(connection, entry, version).content != said.content
+        ):
             return Edit(
                 entry,
                 note,
@@ -118,20 +152,52 @@ def _edit(
                 refusal="its text is merged from several vaults, so edit it in Obsidian",
             )
         new = writing.edited_note(note.path, base, entry, edited, conventions)
-        if "content" in edited and _reveals(read_note(note.path, new, conventions).lore, entry):
-            return Edit(entry, note, old, old, clashes, "its markup would uncover what the note hides")
+        if "content" in edited and _strays(read_note(note.path, new, conventions).lore, entry):
+            cause = "a stray %% or ``` in its text would change what the note hides. Close it, or take it out"
+            return Edit(entry, note, old, old, clashes, cause)
         return Edit(entry, note, old, new, clashes)
     except BrokenFrontMatterError as error:
         return Edit(entry, note, old, old, refusal=f"its front matter {error}")
 
 
-def _reveals(written: Lore, entry: Entry) -> bool:
-    """A stray `%%` or code fence turns the comments after it into text, and its tags into none."""
+def _returned_to(
+    connection: Connection, entry: Entry, note: NoteRecord, edited: list[str]
+) -> NoteText | None:
+    """The note as it was at the version that was restored, or before the edits that have been undone."""
+    if settling.is_restored(entry, note):
+        version = entry.extras[DIALECT.name]["restores"]
+        return next(iter(vaults.remembered(connection, entry.id, version, 1)), None)
+    if note.digest == note.agreed:
+        for earlier in vaults.remembered(connection, entry.id, note.version, _LOOKED_BACK):
+            if not _edits_over(connection, entry, earlier, edited):
+                return earlier
+            if not earlier.ours:
+                # Any older text lacks what was written in Obsidian.
+                break
+    return None
+
+
+def _edits_over(connection: Connection, entry: Entry, earlier: NoteText, edited: list[str]) -> list[str]:
+    """Links follow from the text, unless they were edited themselves."""
+    since = settling.edits_since(connection, entry, earlier.version)
+    return [name for name in since if name != "deleted" and (name != "links" or name in edited)]
+
+
+def _strays(written: Lore, entry: Entry) -> bool:
+    """A stray `%%` or code fence hides the text after it, or turns comments into text and tags into none."""
     new_words = set(re.findall(r"\w+", written.content)) - set(re.findall(r"\w+", entry.content))
-    return bool(new_words) or (written.visibility == "public" and entry.visibility != "public")
+    unclosed = [
+        any(
+            line.kind == "text" and inline.leaves_open(line.source)
+            for line in prose.source_lines(each.content)
+        )
+        for each in (written, entry)
+    ]
+    uncovered = written.visibility == "public" and entry.visibility != "public"
+    return bool(new_words) or uncovered or unclosed == [False, True]
 
 
-def _was(connection: Connection, entry: Entry, note: NoteRecord) -> Lore:
-    state = entries.state_at(connection, entry, note.version)
+def _at(connection: Connection, entry: Entry, version: int) -> Lore:
+    state = entries.state_at(connection, entry, version)
     del state["deleted"]
     return Lore.model_validate(nest(state))

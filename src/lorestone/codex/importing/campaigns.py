@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
-from lorestone.codex import embedding
+from lorestone.codex import embedding, rereading
 from lorestone.codex.importing import baseline
 from lorestone.codex.importing.merging import merge
 from lorestone.codex.runtime import Runtime
@@ -68,6 +68,7 @@ def import_campaign(
             "lore of its own. To merge them, say so with --merge; or import it into a new campaign."
         )
     taken = [merger.take_book(book) for book in file.books if book.entries or not book.own]
+    rereading.reread(connection, [book.id for book in taken])
     report.book = ", ".join(book.name for book in taken) or None
     bound = campaigns.cards(connection, campaign.id)
     for name in file.characters.keys() - bound.keys():

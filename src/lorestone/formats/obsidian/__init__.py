@@ -1,7 +1,7 @@
 """An Obsidian vault, as a folder or a ZIP of one, read by DeepLore's `conventions`.
 
 `reading` makes an entry of a note, from its `front_matter` and its `prose`, whose `inline` markup a model
-never sees. `writing` goes the other way. `files` says which files are notes.
+never sees, nor its `secrets`. `writing` goes the other way. `files` says which files are notes.
 """
 
 import io
@@ -27,6 +27,8 @@ from lorestone.model.text import listed
 
 # It spells nothing itself: an entry keeps its whole note, to be written back with the least change.
 DIALECT = Dialect("obsidian", [])
+# Beside a kept note: its secret callouts were told from its text.
+KNOWS_SECRETS = "secrets"
 
 
 def detect(source: Source) -> bool:
@@ -73,7 +75,7 @@ def read(source: Source, tags: VaultSettings | None = None) -> Document:
 
 def keeping(path: str, text: str) -> dict[str, Any]:
     """The `extras` of an entry that came from this note."""
-    return {DIALECT.name: {"path": path, "note": text}}
+    return {DIALECT.name: {"path": path, "note": text, KNOWS_SECRETS: True}}
 
 
 def write(bundle: Bundle, conventions: Conventions) -> tuple[dict[str, str], list[str]]:
@@ -144,11 +146,12 @@ def _texts(source: Source, book: FileBook) -> Iterator[tuple[str, str]]:
 def _in_folder(source: Source, book: FileBook) -> Iterator[tuple[str, bytes]]:
     root, size = Path(source.path), 0
     stamps, failures = files.list_folder(root)
-    limits.check_count(source.name, len(stamps))
+    limits.check_count(source.name, len(stamps), "notes")
     for path in stamps:
         try:
-            limits.check_size(source.name, size := size + (root / path).stat().st_size)
-            yield path, (root / path).read_bytes()
+            data = files.note_bytes(root / path)
+            limits.check_text(source.name, size := size + len(data))
+            yield path, data
         except OSError as error:
             failures[path] = str(error.strerror)
     book.skipped += [

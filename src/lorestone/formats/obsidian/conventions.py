@@ -116,7 +116,7 @@ class Conventions:
 
 def read_conventions(tags: VaultSettings, definitions: str = "") -> Conventions:
     """With the text of a vault's field definitions. Raises `BrokenFrontMatterError`."""
-    listed = FrontMatter(text=definitions + "\n").typed("fields")
+    listed = FrontMatter(text=definitions.lstrip("\ufeff") + "\n").typed("fields")
     if definitions.strip() and not isinstance(listed, list):
         raise BrokenFrontMatterError("has no list named fields")
     gates = dict(_GATES)

@@ -1,5 +1,6 @@
 """Which files of a vault are notes, and what a new one may be called."""
 
+import codecs
 import os
 import re
 import unicodedata
@@ -7,6 +8,7 @@ from collections.abc import Container, Iterable
 from itertools import chain, count
 from pathlib import Path
 
+from lorestone.formats import limits
 from lorestone.formats.decoding import decode_text
 from lorestone.formats.obsidian.conventions import DEFINITIONS
 from lorestone.model.text import well_formed
@@ -29,6 +31,7 @@ def list_folder(root: Path) -> tuple[dict[str, str], dict[str, str]]:
     failures: dict[str, str] = {}
     waiting = [""]
     while waiting:
+        limits.check_count(root.name, len(stamps), "notes")
         folder = waiting.pop()
         try:
             with os.scandir(root / folder) as found:
@@ -46,11 +49,21 @@ def list_folder(root: Path) -> tuple[dict[str, str], dict[str, str]]:
     return dict(sorted(stamps.items())), failures
 
 
+def note_bytes(path: Path) -> bytes:
+    """No more than it takes `note_text` to refuse it."""
+    with path.open("rb") as file:
+        return file.read(limits.MAX_NOTE + 1)
+
+
 def note_text(data: bytes) -> str:
-    """Raises `ValueError`."""
+    """With its byte-order mark, so that it can be written back as it was. Raises `ValueError`."""
+    if len(data) > limits.MAX_NOTE:
+        raise ValueError(f"it is over {limits.MAX_NOTE // 2**20} MB")
     if (decoded := decode_text(data)) is None:
         raise ValueError("it is not text")
-    return decoded[0]
+    if max(map(decoded[0].count, "\r\n")) > limits.MAX_LINES:
+        raise ValueError(f"it has over {limits.MAX_LINES:,} lines")
+    return "\ufeff" * data.startswith(codecs.BOM_UTF8) + decoded[0]
 
 
 def free_path(folders: Iterable[str], title: str, taken: Container[str]) -> str:

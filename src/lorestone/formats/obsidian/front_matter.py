@@ -8,6 +8,8 @@ from typing import Any, Self
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from lorestone.formats import limits
+
 _FENCED = re.compile(r"(\s*---[ \t]*\n)((?:.*\n)*?)((?:---|\.\.\.)[ \t]*(?:\n|\Z))")
 _OPENED = re.compile(r"\s*---[ \t]*\n[\w-]+:")
 _FIELD = re.compile(r"""^(?![\s#]|-\s)["']?([^:\n]+?)["']?[ \t]*:(?=\s)""", re.MULTILINE)
@@ -45,6 +47,8 @@ class FrontMatter:
 
     def fields(self) -> dict[str, Any]:
         """By name in lower case. Every value is text, a list or a map: `no` and `007` stay as written."""
+        if excess := limits.yaml_excess(self.text):
+            raise BrokenFrontMatterError(excess)
         try:
             loaded = _load(self.text, "base")
         except BrokenFrontMatterError:
@@ -91,6 +95,8 @@ def _own_length(block: str) -> int:
 
 
 def _load(text: str, kind: str, where: str = "") -> Any:
+    if excess := limits.yaml_excess(text):
+        raise BrokenFrontMatterError(excess)
     yaml = YAML(typ=kind, pure=True)
     yaml.preserve_quotes = True
     yaml.composer.warn_double_anchors = False

@@ -11,6 +11,9 @@ UNSEEN = (
     r"|<%(?:(?!<%).)*?%>|<(?:style|script)\b.*?(?:</(?:style|script)>|\Z))"
 )
 CODE = r"`[^`\n]+`"
+_COMMENT = re.compile(
+    rf"{CODE}|(?P<comment>(?s:%%deeplore-exclude%%.*?%%/deeplore-exclude%%|%%.*?%%|<!--.*?(?:-->|\Z)))"
+)
 _WIKILINK = r"!?\[\[[^\[\]\n]+\]\]"
 _HTML = "div|span|font|center|img|br|mark|u|small|big|audio|video|iframe|details"
 _MARKUP = re.compile(
@@ -68,6 +71,17 @@ def relink(text: str, marks: list[Mark]) -> tuple[str, list[Mark]]:
             rf"{_WIKILINK}|{CODE}|\[[^\[\]\n]+\]\([^()\n]*\)|(?<!\w)(?:{words})(?!\w)", marked, text
         )
     return text, [mark for left in waiting.values() for mark in left]
+
+
+def without_comments(line: str) -> tuple[str, list[str]]:
+    """The line, and the comments that were closed in it."""
+    comments = [found["comment"] for found in _COMMENT.finditer(line) if found["comment"]]
+    return _COMMENT.sub(lambda found: "" if found["comment"] else found[0], line), comments
+
+
+def leaves_open(line: str) -> bool:
+    """Whether a comment starts in it and would run on."""
+    return any(found["unseen"] and found.end() > len(line) for found in _MARKUP.finditer(f"{line}\n"))
 
 
 def link_targets(text: str) -> list[str]:

@@ -19,6 +19,13 @@ _PLUGIN = re.compile(
     re.IGNORECASE,
 )
 _CALLOUT = re.compile(r"[ \t]*\[![^\]]+\][+-]?[ \t]*")
+_GAME_MASTERS = (
+    r"(?i:secrets?|spoilers?|hidden|private|(?:[gd]m|game-?master)s?(?:notes?|only|secrets?|info)?)"
+    r"(?![a-zA-Z])"
+)
+SECRET = re.compile(rf"(?P<outer>(?:[ \t>]|[-*+][ \t]|\d+[.)][ \t])*)>[ \t]*\[![ \t]*{_GAME_MASTERS}")
+_SECRET_ADMONITION = re.compile(f"ad-{_GAME_MASTERS}")
+_BLOCK_START = re.compile(r"[ \t]*(?:\Z|#{1,6}[ \t]|```|~~~|[-*+][ \t]|1[.)][ \t]|\[!|---)")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+")
 _RULE = re.compile(r"[ \t]*([-*_])(?:[ \t]*\1){2,}[ \t]*")
 _TABLE_RULE = re.compile(r"[-:| \t]*")
@@ -38,6 +45,8 @@ class Line:
     # What stands before it in a callout.
     prefix: str = ""
     marks: list[Mark] = field(default_factory=list)
+    # In a callout of the game master's: the place of that callout's first line.
+    secret: int | None = None
 
 
 class _Fence(NamedTuple):
@@ -46,10 +55,25 @@ class _Fence(NamedTuple):
     seen: bool
 
 
+def source_lines(body: str) -> list[Line]:
+    """With their markup still in them. Plugins' blocks and the game master's callouts are unseen."""
+    lines, start = list(_lines(body)), 0
+    while start < len(lines):
+        end = _end_of_secret(lines, start)
+        for line in lines[start:end]:
+            line.secret, line.shown, line.depth = start, None, max(line.depth, lines[start].depth)
+        start = max(end, start + 1)
+    return lines
+
+
 def read_lines(body: str, fields: Mapping[str, Any], unseen_tags: Collection[str]) -> list[Line]:
-    lines = list(_lines(body))
+    lines = source_lines(body)
     in_callout = False
     for line in lines:
+        if line.secret is not None and line.kind == "text":
+            # Its links and tags are secret too, but for the tags that say who may read the note.
+            marks = inline.show(line.source, fields, unseen_tags)[1]
+            line.marks = [mark for mark in marks if mark.kind == "tag" and not mark.shown]
         if line.shown is None:
             continue
         quotes = _quotes(line.source)
@@ -121,7 +145,7 @@ def _left_of(lines: list[Line], place: int) -> list[Line]:
         return [
             Line(line.prefix + _taken(_CALLOUT, line.source, len(line.prefix)).rstrip(), depth=line.depth)
         ]
-    parts_a_quote = line.kind == "blank" and not line.depth and place and lines[place - 1].depth
+    parts_a_quote = line.kind == "blank" and place and lines[place - 1].depth > line.depth
     return [Line(line.source)] if parts_a_quote else []
 
 
@@ -167,6 +191,34 @@ def _lines(body: str) -> Iterator[Line]:
             source = _taken(_LINE, body, at)
             yield Line(source, source, "text", depth)
         at += len(source) + 1
+
+
+def _end_of_secret(lines: list[Line], start: int) -> int:
+    """The place after the game master's callout that opens at `start`; or `start`, if none does."""
+    if _SECRET_ADMONITION.match(_admonition(lines[start]) or ""):
+        unclosed = 0
+        for place in range(start, len(lines)):
+            if (name := _admonition(lines[place])) is not None and not (
+                unclosed := unclosed + (1 if name else -1)
+            ):
+                return place + 1
+        return len(lines)
+    if lines[start].kind != "text" or not (opening := SECRET.match(lines[start].source)):
+        return start
+    lines[start].depth, before = opening[0].count(">"), opening[0]
+    for place in range(start + 1, len(lines)):
+        text = lines[place].source.removeprefix(_quotes(lines[place].source))
+        # A paragraph runs on in a line that lacks its quote marks.
+        if lines[place].depth < lines[start].depth and (not before.strip() or _BLOCK_START.match(text)):
+            return place
+        before = text
+    return len(lines)
+
+
+def _admonition(line: Line) -> str | None:
+    """The name on an admonition's fence. The closing one has an empty name."""
+    edge = line.shown is None and line.kind == "text" and _FENCE.match(line.source, len(_quotes(line.source)))
+    return edge[2] if edge else None
 
 
 def _taken(pattern: re.Pattern[str], text: str, at: int = 0) -> str:
@@ -248,7 +300,7 @@ def _hide_headings_of_queries(lines: list[Line]) -> None:
             if heading and queries:
                 heading.shown = None
             heading, queries = line if line.level == 1 else None, False
-        elif line.kind == "code" and line.shown is None:
+        elif line.kind == "code" and line.shown is None and line.secret is None:
             queries = True
         elif line.shown and line.kind != "callout":
             heading = None

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from lorestone.formats import values
-from lorestone.formats.obsidian import inline, prose
+from lorestone.formats.obsidian import inline, prose, secrets
 from lorestone.formats.obsidian.conventions import OWN, SPELLINGS, Conventions, names
 from lorestone.formats.obsidian.front_matter import BrokenFrontMatterError, FrontMatter
 from lorestone.formats.source import as_object
@@ -57,9 +57,15 @@ def read_note(path: str, text: str, conventions: Conventions) -> Note:
     found, faults = _spelt(fields, conventions, tagged=tagged)
     if not tagged and "keys" not in fields:
         found["keys"] = _distinct([title, *found.get("aliases", ())])
+    if verbatim:
+        parts = secrets.split(body.partition("\n\n")[2].removesuffix("\n"))
+        content, gm_notes = parts.text, [parts.gm_notes]
+    else:
+        content, gm_notes = prose.prune(lines), [each.text for each in secrets.found_in(lines)]
     found |= {
         "title": title,
-        "content": body.partition("\n\n")[2].removesuffix("\n") if verbatim else prose.prune(lines),
+        "content": content,
+        "gm_notes": secrets.joined(*gm_notes, str(own.pop("gm_notes", None) or "")),
         "tags": [tag for tag in tags if tag.casefold() not in conventions.own_tags()],
         "source_id": path,
     }

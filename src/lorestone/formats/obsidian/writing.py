@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from lorestone.formats.obsidian import prose
+from lorestone.formats.obsidian import prose, secrets
 from lorestone.formats.obsidian.conventions import OWN, SPELLINGS, Conventions
 from lorestone.formats.obsidian.front_matter import BrokenFrontMatterError, FrontMatter
 from lorestone.formats.obsidian.reading import (
@@ -53,6 +53,14 @@ def edited_note(path: str, text: str, lore: Lore, changed: Collection[str], conv
     own = {
         name: value for name, value in as_object(front.typed(OWN)).items() if name not in {*changed, VERBATIM}
     }
+    if "gm_notes" in changed or note.verbatim:
+        with_callouts = secrets.rewritten(body, with_line_feeds(lore.gm_notes))
+        # After a block that is never closed, a callout would be none.
+        if note.verbatim or secrets.split(with_callouts).text.split() != secrets.split(body).text.split():
+            own |= {"gm_notes": lore.gm_notes} if lore.gm_notes else {}
+            body = body if note.verbatim else secrets.rewritten(body, "")
+        else:
+            body = with_callouts
     if note.verbatim:
         own[VERBATIM] = digest(body)
     _set_own(front, own)
@@ -68,7 +76,7 @@ def edited_note(path: str, text: str, lore: Lore, changed: Collection[str], conv
     return mark + f"{front}{body}".replace("\n", "\r\n" if "\r\n" in text else "\n")
 
 
-_NOT_OWN = ("content", "links")
+_NOT_OWN = ("content", "links", "gm_notes")
 
 
 def _whole_body(lore: Lore) -> str:

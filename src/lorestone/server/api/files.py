@@ -1,5 +1,6 @@
 """Files in and out. A file travels as the whole body, so `curl --data-binary @FILE` will do."""
 
+import io
 import json
 from dataclasses import replace
 from typing import Annotated, Any
@@ -36,11 +37,12 @@ def _gives(*media_types: str) -> dict[int | str, dict[str, Any]]:
 async def _body(request: Request) -> bytes:
     declared = request.headers.get("content-length", "")
     limits.check_size("The upload", int(declared) if declared.isdecimal() else 0)
-    received = bytearray()
+    # It hands over its bytes without a second copy.
+    received = io.BytesIO()
     async for piece in request.stream():
-        received += piece
-        limits.check_size("The upload", len(received))
-    return bytes(received)
+        received.write(piece)
+        limits.check_size("The upload", received.tell())
+    return received.getvalue()
 
 
 TheFile = Annotated[bytes, Depends(_body)]

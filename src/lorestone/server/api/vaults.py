@@ -36,10 +36,16 @@ class Reconnection(Frozen):
 
 class Resolution(Frozen):
     keep: Side
+    # The conflict's. If either side has changed since, the answer is 409.
+    version: str | None = None
 
 
 class Reached(Frozen):
     notes: int
+
+
+class NoteWritten(Frozen):
+    problem: str | None
 
 
 class NoteLink(Frozen):
@@ -56,6 +62,12 @@ def add_vault(runtime: TheRuntime, campaign: str, new: NewVault) -> SyncReport:
 def get_note_link(campaign: TheCampaign, entry_id: str) -> NoteLink:
     """The obsidian:// link of a vault's entry, and null for any other."""
     return NoteLink(link=campaign.note_link(entry_id))
+
+
+@router.post("/campaigns/{campaign}/entries/{entry_id}/write-note")
+def write_note(runtime: TheRuntime, campaign: TheCampaign, entry_id: str) -> NoteWritten:
+    """Writes an edit to its vault now, as the background soon would, and says why if it can't."""
+    return NoteWritten(problem=vaults.why_unwritten(runtime, campaign.entry(entry_id)))
 
 
 @router.get("/vaults")
@@ -92,4 +104,4 @@ def list_conflicts(vault: TheVault) -> list[NoteConflict]:
 
 @router.post("/vaults/{vault}/conflicts/{entry_id}")
 def resolve_conflict(vault: TheVault, entry_id: str, resolution: Resolution) -> SyncReport:
-    return vault.resolve(entry_id, keep=resolution.keep)
+    return vault.resolve(entry_id, keep=resolution.keep, version=resolution.version)

@@ -8,6 +8,7 @@ import { checkbox, field, fileButton, form, input, panel, select, submit } from 
 import { confirmed } from "../parts/dialogs.js";
 import { icon } from "../parts/icons.js";
 import { importFiles } from "../parts/importing.js";
+import { keptCopies } from "../parts/kept-copies.js";
 import { leaveFor } from "../shell/notices.js";
 
 const FORMATS = [
@@ -25,7 +26,7 @@ const FORMATS = [
 export default async function files(page) {
   const books = await get(`${REST}/books`);
   page.head("Import and export", "Your world is yours to take anywhere.");
-  page.add(h("div.pair", importing(), exporting(books)), backingUp());
+  page.add(h("div.pair", importing(), exporting(books)), backingUp(), await keptCopies());
 }
 
 function importing() {
@@ -101,10 +102,8 @@ function backingUp() {
       ))
     )
       return;
-    leaveFor(
-      "/",
-      `The backup is restored. The codex that it replaced is kept in ${(await lastly(() => put("/api/backup", file))).backup}.`,
-    );
+    await lastly(() => put("/api/backup", file));
+    leaveFor("/", "The backup is restored. The codex that it replaced is kept under Import and export.");
   };
   return panel(
     "Backup",

@@ -27,6 +27,13 @@ function tellSync(report) {
   if (report.warnings.length) warn(report.warnings.join(" "));
 }
 
+/** An edit is only saved for good once its vault, if it has one, has taken it. @param {any} entry */
+export async function tellSaved(entry, saved = "Saved.") {
+  const { problem } = await post(`${REST}/entries/${entry.id}/write-note`);
+  if (problem) warn(`Not in the vault yet. ${problem}`);
+  else tell(saved);
+}
+
 export const addVault = () =>
   ask(
     "Follow a vault",
@@ -106,7 +113,7 @@ async function settle(route) {
         "div.stack.tight",
         verbatim(conflict[keep] ?? "(deleted)", whose),
         button(`Keep ${whose}`, async () => {
-          tellSync(await post(`${route}/conflicts/${conflict.entry_id}`, { keep }));
+          tellSync(await post(`${route}/conflicts/${conflict.entry_id}`, { keep, version: conflict.version }));
           section.remove();
           if (!dialog.querySelector("section")) dialog.close();
         }),
@@ -119,5 +126,9 @@ async function settle(route) {
     );
     return section;
   });
-  const dialog = openDialog("Changed in both places", sections);
+  const dialog = openDialog(
+    "Changed in both places",
+    h("p.muted", "The side that you don't keep stays in the entry's history."),
+    sections,
+  );
 }
