@@ -1,7 +1,14 @@
-"""Any play of replies, swipes, returns and deletions, against a simple model of what should be known."""
+"""Any play with two chats, against a simple model of what each should know. The writer is scripted.
+
+LORESTONE_EXAMPLES sets how many plays are tried.
+"""
 
 import itertools
+import os
 import re
+from contextlib import ExitStack
+from copy import deepcopy
+from dataclasses import dataclass, field
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -14,73 +21,222 @@ from hypothesis.stateful import (
 )
 
 from tests.support.playing import Chat, call, calling
+from tests.support.server import serving
 
-WRITES = st.sets(st.sampled_from(["entry", "count", "note"]))
+WRITES = st.sets(st.sampled_from(["entry", "line", "count", "note"]))
+HINTS = st.sampled_from(["first", "second"])
+PLACES = st.integers(0, 99)
 
 
-def test_the_writer_knows_exactly_what_its_path_and_people_wrote(server, provider, codex):
-    numbers = itertools.count()
+@dataclass
+class StoredChat:
+    # The numbers of the replies on its latest path, and what each reply on any path wrote.
+    path: list = field(default_factory=list)
+    wrote: dict = field(default_factory=dict)
 
-    class Story(RuleBasedStateMachine):
-        def __init__(self):
-            super().__init__()
-            name = f"world-{next(numbers)}"
-            self.campaign = codex.campaign(name, create=True)
-            self.campaign.configure({"tools.enabled": True, "recall.limit": 0, "recall.budget": 0})
-            self.campaign.memory.add_tracker("Tally", [{"name": "count", "type": "number", "value": 0}])
-            self.chat = Chat(server, provider, campaign=name, chat="only")
-            # The model: what each reply wrote, by its text; what people wrote; every path ever taken.
-            self.wrote, self.by_people, self.paths = {}, set(), [list(self.chat.history)]
+    def facts(self, replies):
+        return {fact for number in replies for fact in self.wrote.get(number, ())}
 
-        def reply(self, writes):
-            number = next(numbers)
-            text = f"Reply {number} " + " ".join(f"w{number}x{n}" for n in range(5))
-            calls = {
-                "entry": call(
-                    "record_lore", title=f"E{number}", content=f"entry-{number}", keys=["everything"]
-                ),
-                "count": call("track_lore", tracker="Tally", field="count", value=1, action="add"),
-                "note": call("notebook", title=f"N{number}", content=f"note-{number}"),
-            }
-            self.wrote[text] = {f"{kind}-{number}" for kind in writes}
-            return [*([calling(*(calls[kind] for kind in sorted(writes)))] if writes else []), text]
 
-        @rule(writes=WRITES)
-        def say(self, writes):
-            number = next(numbers)
-            self.chat.say(
-                f"Line {number} " + " ".join(f"u{number}x{n}" for n in range(5)), *self.reply(writes)
-            )
-            self.paths.append(list(self.chat.history))
+@dataclass
+class World:
+    """What Lorestone should hold of one campaign."""
 
-        @precondition(lambda self: len(self.chat.history) > 1)
-        @rule(writes=WRITES)
-        def swipe(self, writes):
-            self.chat.swipe(*self.reply(writes))
-            self.paths.append(list(self.chat.history))
+    chats: dict = field(default_factory=dict)
+    # Each with whether its writes were kept, and its hint.
+    forgotten: list = field(default_factory=list)
+    by_people: set = field(default_factory=lambda: {"draft-0"})
 
-        @precondition(lambda self: len(self.chat.history) > 1)
-        @rule()
-        def delete_the_last_exchange(self):
-            del self.chat.history[-2:]
+    def known_to(self, hint, replies):
+        """Its own path, and the other chats' but for their newest replies. Notes are private."""
+        others = [chat.facts(chat.path[:-1]) for name, chat in self.chats.items() if name != hint]
+        others += [chat.facts(chat.path) for chat, kept, _ in self.forgotten if kept]
+        shared = {fact for facts in others for fact in facts if not fact.startswith("note")}
+        return self.by_people | shared | self.chats.get(hint, StoredChat()).facts(replies)
 
-        @rule(data=st.data())
-        def return_to_an_earlier_path(self, data):
-            self.chat.history = list(data.draw(st.sampled_from(self.paths)))
 
-        @rule()
-        def a_person_writes(self):
-            fact = f"entry-{next(numbers)}"
-            self.campaign.record(fact.upper(), fact, keys=["everything"])
-            self.by_people.add(fact)
+def replies_in(history):
+    """A reply is known by its number, and Lorestone's answer to a command by the reply before."""
+    return [int(found[1]) if (found := re.match(r"Reply (\d+)", text)) else None for text in history[2::2]]
 
-        @invariant()
-        def the_prompt_holds_what_the_model_says(self):
-            prompt = self.chat.next_prompt("Tell me everything.")
-            facts = self.by_people.union(*(self.wrote.get(text, ()) for text in self.chat.history))
-            counted = {fact for fact in facts if fact.startswith("count")}
-            assert set(re.findall(r"(?:entry|note)-\d+", prompt)) == facts - counted
-            assert f"count: {len(counted)}\n" in prompt
 
-    patient = settings(max_examples=20, stateful_step_count=12, suppress_health_check=list(HealthCheck))
-    run_state_machine_as_test(Story, settings=patient)
+def check(prompt, facts):
+    counted = {fact for fact in facts if fact.startswith("count")}
+    assert sorted(re.findall(r"(?:entry|line|note|draft)-\d+", prompt)) == sorted(facts - counted)
+    assert f"count: {len(counted)}\n" in prompt
+
+
+class Play(RuleBasedStateMachine):
+    def __init__(self, table):
+        super().__init__()
+        self.table, self.numbers, self.codex = table, itertools.count(1), table.codex
+        table.server.put("/api/backup", content=table.blank).raise_for_status()
+        self.name, self.worlds, self.backup = "ashvale", {"ashvale": World()}, None
+        # The client's side, which no restore reaches: each chat's messages, and every path that it took.
+        self.histories = {hint: [f"Odile looks up, for the {hint} time."] for hint in ("first", "second")}
+        self.paths = {hint: [list(history)] for hint, history in self.histories.items()}
+
+    @property
+    def world(self):
+        return self.worlds[self.name]
+
+    @property
+    def api(self):
+        return f"/api/campaigns/{self.name}"
+
+    def client(self, hint):
+        chat = Chat(self.table.server, self.table.provider, campaign=self.name, chat=hint)
+        chat.history = self.histories[hint]
+        return chat
+
+    def words(self, kind):
+        number = next(self.numbers)
+        return number, f"{kind} {number} " + " ".join(
+            f"{kind[0]}{number * 7919 % 1009}x{n}" for n in range(5)
+        )
+
+    def answer(self, hint, writes):
+        """The writer replies to the chat as it stands, and is told just what the model says."""
+        (number, text), chat = self.words("Reply"), self.client(hint)
+        calls = {
+            "entry": call("record_lore", title=f"E{number}", content=f"entry-{number}", keys=["everything"]),
+            "line": call("revise_lore", entry="Old Marrow", content=f"line-{number}"),
+            "count": call("track_lore", tracker="Tally", field="count", value=1, action="add"),
+            "note": call("notebook", title=f"N{number}", content=f"note-{number}"),
+        }
+        known, asked = self.world.known_to(hint, replies_in(chat.history)), len(chat.provider.received)
+        chat.history.append(chat.ask(*[calling(*map(calls.get, sorted(writes)))] * bool(writes), text))
+        check(chat.provider.received[asked].text, known)
+        self.stored(hint).wrote[number] = {f"{kind}-{number}" for kind in writes}
+
+    def stored(self, hint):
+        self.table.server.get(f"{self.api}/chats")
+        chat = self.world.chats.setdefault(hint, StoredChat())
+        chat.path = replies_in(self.histories[hint])
+        self.paths[hint].append(list(self.histories[hint]))
+        return chat
+
+    @rule(hint=HINTS, writes=WRITES)
+    def reply(self, hint, writes):
+        self.histories[hint].append(self.words("Line")[1] + " everything")
+        self.answer(hint, writes)
+
+    @rule(hint=HINTS, writes=WRITES)
+    def swipe(self, hint, writes):
+        if self.histories[hint][-1].startswith("Reply"):
+            self.histories[hint].pop()
+            self.answer(hint, writes)
+
+    @rule(hint=HINTS, place=PLACES, cut=st.integers(0, 2), writes=WRITES)
+    def branch(self, hint, place, cut, writes):
+        path = self.paths[hint][place % len(self.paths[hint])]
+        self.histories[hint] = path[: max(len(path) - 2 * cut, 1)]
+        self.reply(hint, writes)
+
+    @rule(hint=HINTS, place=PLACES, writes=WRITES)
+    def edit_a_message(self, hint, place, writes):
+        history = self.histories[hint]
+        if told := [number for number, text in enumerate(history) if text.startswith(("Line", "Reply"))]:
+            history[told[place % len(told)]] += " (edited)"
+        self.reply(hint, writes)
+
+    @rule(hint=HINTS, place=PLACES, writes=WRITES)
+    def delete_an_exchange(self, hint, place, writes):
+        history = self.histories[hint]
+        start = 1 + 2 * (place % max(len(history) // 2, 1))
+        del history[start : start + 2]
+        self.reply(hint, writes)
+
+    @rule(adds=st.booleans())
+    def edit_an_entry_by_hand(self, adds):
+        campaign, number = self.codex.campaign(self.name), next(self.numbers)
+        entry = campaign.entry("Old Marrow")
+        content = re.sub(r"draft-\d+", f"draft-{number}", entry.content) + f"\nline-{number}" * adds
+        campaign.revise(entry.id, version=entry.version, content=content)
+        kept = {fact for fact in self.world.by_people if not fact.startswith("draft")}
+        self.world.by_people = kept | {f"draft-{number}"} | ({f"line-{number}"} if adds else set())
+
+    @rule(hint=HINTS)
+    def undo(self, hint):
+        said = self.client(hint).say("!undo")
+        chat = self.stored(hint)
+        notes = {number: {f"note-{number}"} & chat.facts([number]) for number in chat.path}
+        undoable = [number for number in chat.path if chat.facts([number]) != notes[number]]
+        assert ("Took back" if undoable else "No model has written") in said
+        chat.wrote |= {number: notes[number] for number in undoable[-1:]}
+
+    @rule(hint=HINTS, keep=st.booleans())
+    def forget_a_chat(self, hint, keep):
+        for chat in self.table.server.get(f"{self.api}/chats").json():
+            if chat["hint"] == hint:
+                self.table.server.delete(f"{self.api}/chats/{chat['id']}?keep_writes={keep}")
+                self.world.forgotten.append((self.world.chats.pop(hint), keep, hint))
+
+    @precondition(lambda self: self.world.forgotten and self.world.forgotten[-1][2] not in self.world.chats)
+    @rule()
+    def bring_a_chat_back(self):
+        latest = self.table.server.get(f"{self.api}/binned-chats").json()[0]
+        self.table.server.post(f"{self.api}/binned-chats/{latest['id']}/restore").raise_for_status()
+        self.world.chats[latest["hint"]] = self.world.forgotten.pop()[0]
+
+    @precondition(lambda self: len(self.worlds) < 3)
+    @rule()
+    def fork(self):
+        name = f"fork-{next(self.numbers)}"
+        self.table.server.post(f"{self.api}/fork", json={"name": name}).raise_for_status()
+        self.worlds[name], self.name = deepcopy(self.world), name
+
+    @precondition(lambda self: len(self.worlds) > 1)
+    @rule(place=PLACES)
+    def play_in_another_campaign(self, place):
+        self.name = list(self.worlds)[place % len(self.worlds)]
+
+    @rule()
+    def back_up(self):
+        self.backup = self.table.server.get("/api/backup").content, deepcopy(self.worlds)
+
+    @precondition(lambda self: self.backup)
+    @rule()
+    def restore(self):
+        self.table.server.put("/api/backup", content=self.backup[0]).raise_for_status()
+        self.worlds = deepcopy(self.backup[1])
+        self.name = self.name if self.name in self.worlds else "ashvale"
+
+    @rule()
+    def restart(self):
+        self.table.restart()
+
+    @invariant()
+    def each_chat_knows_what_the_model_says(self):
+        for hint, chat in self.world.chats.items():
+            if replies_in(self.histories[hint]) == chat.path:
+                check(
+                    self.client(hint).next_prompt("Tell me everything."), self.world.known_to(hint, chat.path)
+                )
+
+
+class Table(ExitStack):
+    """The server that all the plays share, and the codex that each starts from."""
+
+    def __init__(self, codex, provider):
+        super().__init__()
+        self.codex, self.provider = codex, provider
+        self.restart()
+        self.blank = self.server.get("/api/backup").content
+
+    def restart(self):
+        self.close()
+        self.server = self.enter_context(serving(self.codex.location, self.provider.url))
+
+
+def test_each_chat_knows_exactly_what_its_story_and_people_wrote(codex, campaign, provider):
+    campaign.configure({"tools.enabled": True, "recall.limit": 0, "recall.budget": 0})
+    campaign.memory.add_tracker("Tally", [{"name": "count", "type": "number", "value": 0}])
+    campaign.record("Old Marrow", "Keeps the ferry, says draft-0.", keys=["everything"])
+    patient = settings(
+        max_examples=int(os.environ.get("LORESTONE_EXAMPLES", 8)),
+        stateful_step_count=20,
+        suppress_health_check=list(HealthCheck),
+    )
+    with Table(codex, provider) as table:
+        run_state_machine_as_test(lambda: Play(table), settings=patient)

@@ -200,3 +200,34 @@ def test_a_message_that_has_left_the_window_is_recalled_by_meaning(chat, campaig
     assert hidden not in chat.next_prompt("The bishop sings a hymn.")
     campaign.configure({"memory.past_budget": 0})
     assert hidden not in chat.next_prompt("Where did I hide that key?")
+
+
+def test_a_category_comes_and_goes_with_the_reply_that_named_it(chat, campaign):
+    def labels():
+        chat.trace()
+        return [node.label for node in campaign.tree().outline().nodes]
+
+    secret = {
+        "title": "The vial",
+        "content": "Hers.",
+        "category": "Odile is the poisoner",
+        "known_to": ["Odile"],
+    }
+    told = chat.say("Who did it?", calling(call("record_lore", **secret)), "She smiles.")
+    assert labels() == ["Odile is the poisoner"]
+    chat.swipe("No one knows.")
+    assert labels() == []
+    chat.history[-1] = told
+    chat.say("We go on.")
+    assert labels() == ["Odile is the poisoner"]
+
+
+def test_a_write_that_is_held_or_refused_makes_no_category(chat, campaign):
+    campaign.configure({"memory.approve": ["record"]})
+    chat.say(
+        "Who?", calling(call("record_lore", title="Vial", content="Hers.", category="Poisoners")), "She."
+    )
+    chat.trace()
+    assert campaign._runtime.nodes(campaign.books()[0].id) == []
+    campaign.inbox.accept(campaign.inbox.items()[0].id)
+    assert [node.label for node in campaign.tree().outline().nodes] == ["Poisoners"]

@@ -69,3 +69,42 @@ def test_a_campaign_that_was_deleted_meanwhile_says_so(server, campaign):
     for write in writes:
         with pytest.raises(lorestone.NotFoundError, match="The campaign has been deleted"):
             write()
+
+
+@pytest.mark.parametrize("name", ["my-world", "Harkwell"])
+def test_clearing_the_sample_leaves_what_the_user_added_or_changed(server, codex, name):
+    server.put("/api/sample")
+    sample = codex.campaign("harkwell")
+    sample.record("Mine", "All mine.")
+    sample.revise(sample.entry("Pim").id, version=1, content="My Pim.")
+    assert server.get(f"{API}/harkwell/sample").json() == {"untouched": False}
+    assert server.post(f"{API}/harkwell/sample/clear", json={"name": name}).json()["name"] == name
+    back = server.put("/api/sample").json()["name"]
+    assert [entry.content for entry in codex.campaign(name).entries()] == ["All mine.", "My Pim."]
+    assert len(codex.campaign(back).entries()) == 44
+
+
+def test_a_deleted_campaign_is_brought_back_from_the_copy_that_was_kept(server, campaign):
+    campaign.record("Gull", "Steals chips.")
+    server.delete(f"{API}/ashvale")
+    [kept] = server.get("/api/backup/kept").json()
+    server.post(f"/api/backup/kept/{kept['name']}/restore").raise_for_status()
+    assert server.get(f"{API}/ashvale/entries").json()["entries"][0]["title"] == "Gull"
+    assert [each["why"] for each in server.get("/api/backup/kept").json()] == ["replaced", "before-deleting"]
+    assert server.post("/api/backup/kept/test.codex/restore").status_code == 404
+
+
+def test_a_deleted_book_waits_in_the_bin_and_returns_to_its_campaigns(server, codex, campaign, cli):
+    server.post(f"{API}/ashvale/import?name=harbour.md&book=harbour", content="# Gull\n\nLoud.")
+    (other := codex.campaign("other", create=True)).attach("harbour")
+    refused = cli("book", "delete", "harbour", stdin="n\n")
+    assert "It serves ashvale, other." in refused.stderr and refused.returncode == 1
+    assert server.delete("/api/books/harbour").status_code == 200
+    assert (campaign.entries(), other.entries(), names(server, "/api/books?deleted=true")) == (
+        [],
+        [],
+        ["harbour"],
+    )
+    assert cli("book", "restore", "harbour").returncode == 0
+    assert [len(each.search("Gull")) for each in (campaign, other)] == [1, 1]
+    assert "keeps its memories" in server.delete("/api/books/ashvale memories").text

@@ -185,3 +185,55 @@ def test_a_request_that_was_valid_is_valid_without_its_commands(exchanges, is_an
         given_text.count("We row."),
         given_text.count("Rain."),
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Look:\n```\n!forget Old Marrow\n```",
+        "Look:\n~~~text\n!forget Old Marrow",
+        "The guide says\n!forget Old Marrow\nand then goes on.",
+        "> !forget Old Marrow",
+        'She wrote: "Type this.\n!forget Old Marrow"',
+        "She wrote: “Type this.\n!forget Old Marrow”",
+    ],
+)
+def test_a_command_in_a_fence_a_quotation_or_pasted_text_is_story(chat, provider, campaign, text):
+    assert chat.say(text, "I see.") == "I see."
+    assert provider.last.text.endswith(text) and "tools" not in provider.last.body
+    assert campaign.entries(deleted=True) == []
+
+
+def test_a_command_after_a_closed_fence_runs_and_its_twin_in_the_fence_stays(chat, provider):
+    chat.say("```\n!pin Saint Vesk\n```\n\n!pin Saint Vesk")
+    assert provider.last.text.endswith("</Saint Vesk>\n\n```\n!pin Saint Vesk\n```")
+
+
+@pytest.mark.parametrize("script", ["called", "ignored", "refused"])
+def test_a_command_that_deletes_says_so_and_the_writer_never_reads_that(any_chat, provider, script):
+    rounds = {"called": [calling(call("forget_lore", entry="Old Marrow"))], "refused": [NO_TOOLS, NO_TOOLS]}
+    reply = any_chat.say("We row.\n!forget Old Marrow", *rounds.get(script, []), "The oars creak.")
+    assert (
+        reply == "The oars creak.\n\n[Lorestone] Put in the bin, from which you can restore it: Old Marrow."
+    )
+    assert any_chat.next_prompt("On.") == "Narrate.\nOdile looks up.\nWe row.\nThe oars creak.\nOn."
+
+
+def test_an_undo_beside_the_story_says_what_it_took_back(chat, campaign):
+    campaign.configure({"tools.enabled": True})
+    chat.say("I swear.", calling(call("record_lore", title="The oath", content="Ren swore.")), "So sworn.")
+    campaign.configure({"tools.enabled": False})
+    assert (
+        chat.say("!undo\nWe row.", "On.") == "On.\n\n[Lorestone] Took back what was last written to The oath."
+    )
+
+
+def test_the_scene_is_one_whether_a_setting_the_page_or_a_command_set_it(chat, server, campaign):
+    campaign.configure({"scene.era": "Third Age", "scene.place": "The Weir"})
+    assert "<scene>\nplace: The Weir\nera: Third Age\n</scene>" in chat.say("We row.") + chat.next_prompt()
+    chat.say("!scene place=Docks")
+    route = f"{API}/chats/{server.get(f'{API}/chats').json()[0]['id']}/scene"
+    assert server.get(route).json() == {"place": ["Docks"], "era": ["Third Age"]}
+    server.patch(route, json={"place": ["The Inn"], "era": [], "weather": ["storm"]}).raise_for_status()
+    assert "<scene>\nplace: The Inn\nweather: storm\n</scene>" in chat.next_prompt()
+    assert chat.say("!scene") == "[Lorestone] The scene. place: The Inn; weather: storm."

@@ -1,7 +1,7 @@
 """What a client puts around the story: known by its wording, or by the way it moves from turn to turn."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from lorestone.chats.pieces import Piece
@@ -55,15 +55,15 @@ class Habits:
     and turn up in a later one. A person's words stay where they were said.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, moving: Iterable[str] = ()) -> None:
         self.marks_the_start = False
-        self.moving: dict[str, None] = {}
+        self.moving = dict.fromkeys(moving)
         # By paragraph: the reply that it followed, and the paragraphs that it stood with.
         self._seen: dict[str, tuple[str, frozenset[str]]] = {}
 
     def copy(self) -> "Habits":
-        other = Habits()
-        other.marks_the_start, other.moving = self.marks_the_start, dict(self.moving)
+        other = Habits(self.moving)
+        other.marks_the_start = self.marks_the_start
         return other
 
     def observe(self, runs: Sequence[tuple[str, Sequence[Piece]]]) -> None:

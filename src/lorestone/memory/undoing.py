@@ -1,4 +1,4 @@
-"""Taking back what models wrote. A field that has been changed again since is a conflict."""
+"""Taking back what models wrote. Later changes stay, and one to the same words is a conflict."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -11,6 +11,7 @@ from lorestone.codex.runtime import Runtime
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry, Revision, fields_of
 from lorestone.model.errors import ConflictError, NotFoundError
+from lorestone.model.rebasing import clash, rebased, rebased_list
 from lorestone.model.view import View
 from lorestone.store import entries, revisions
 from lorestone.store.entries import Origin
@@ -61,8 +62,23 @@ def _before(entry: Entry, revision: Revision, applied: Sequence[Revision]) -> di
         return {"deleted": True}
     previous = revisions.fold(entry.book_id, earlier)
     was, now = (fields_of(each) | {"deleted": each.deleted} for each in (previous, entry))
-    if any(now.get(name) not in (value, was.get(name)) for name, value in revision.changes.items()):
-        raise ConflictError(
-            f"{entry.label} has changed again since. Restore the version you want from its history."
-        )
-    return {name: was.get(name) for name in revision.changes}
+    return {
+        name: _taken_back(entry, name, (was.get(name), value, now.get(name)), name in (revision.bases or ()))
+        for name, value in revision.changes.items()
+    }
+
+
+def _taken_back(entry: Entry, name: str, values: tuple[Any, Any, Any], merges: bool) -> Any:
+    """`values` are the field's before the write, after it, and now."""
+    was, written, now = values
+    if now == written or (now == was and not merges):
+        return was
+    if name == "content" and not clash(written, was, now):
+        return rebased(written, was, now)
+    if merges and isinstance(written, list) and isinstance(now, list):
+        return rebased_list(written, was or [], now)
+    if merges and isinstance(written, int | float) and isinstance(now, int | float):
+        return now - written + (was or 0)
+    raise ConflictError(
+        f"{entry.label} has changed again since. Restore the version you want from its history."
+    )

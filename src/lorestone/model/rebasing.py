@@ -44,6 +44,11 @@ def rebased(base: str, edited: str, current: str, ancestry: Mapping[str, str] | 
     return "\n".join(lines)
 
 
+def clash(base: str, one: str, other: str) -> bool:
+    """Whether two edits of a text changed the same words, so that only one can stand."""
+    return sorted(rebased(base, one, other).split()) != sorted(rebased(base, other, one).split())
+
+
 def ancestry_of(edits: Iterable[tuple[str, str]]) -> dict[str, str]:
     """For each line that these edits of a text reworded, its first wording."""
     first: dict[str, str] = {}

@@ -1,6 +1,7 @@
 """A campaign's working papers: what is kept about its lore and is not lore.
 
 A `conversation` is the librarian's. An `answer` is a model's, kept so that work can go on where it stopped.
+`habits` are what its chat clients glue to messages.
 A `text` is a file that a job reads. A `bookmark` holds the turns up to which a feature has read a chat.
 """
 
@@ -10,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from lorestone.store.tables import now, papers
 
-Kind = Literal["conversation", "answer", "text", "bookmark"]
+Kind = Literal["habits", "conversation", "answer", "text", "bookmark"]
 
 
 def save(connection: Connection, campaign_id: str, kind: Kind, key: str, body: Any) -> None:

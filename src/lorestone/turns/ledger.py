@@ -12,7 +12,7 @@ from lorestone.chats.scaffolding import Habits
 from lorestone.chats.tree import Tree
 from lorestone.model.chat import TraceRecord, Turn
 from lorestone.model.scene import Message, Timers
-from lorestone.store import campaigns, chats, traces
+from lorestone.store import campaigns, chats, papers, traces
 from lorestone.store.database import Database, era, last_change
 from lorestone.store.tables import as_datetime
 
@@ -25,7 +25,9 @@ _TIMERS_HELD = 256
 
 class Ledger:
     def __init__(self, database: Database, campaign_id: str) -> None:
-        self.habits = Habits()
+        with database.read() as connection:
+            self._saved_habits: list[str] = papers.get(connection, campaign_id, "habits", "moving") or []
+        self.habits = Habits(self._saved_habits)
         # Held for work in memory only, never across a read or a write of the codex.
         self.lock = threading.RLock()
         # The ids of replies that have no words yet, by the turn that each follows.
@@ -107,7 +109,7 @@ class Ledger:
                     for tree in self._trees.values()
                     if tree.is_changed
                 ]
-                timers = dict(self._unsaved_timers)
+                timers, habits = dict(self._unsaved_timers), list(self.habits.moving)
                 # A trace has its one try: a bad one must not block all that follow.
                 records, self._unsaved_traces = self._unsaved_traces, []
             # A chat that was deleted while it got a reply must not come back as that reply alone.
@@ -118,11 +120,14 @@ class Ledger:
                     if chat.id not in deleted:
                         own = {turn_id: each for turn_id, each in timers.items() if turn_id in tree.turns}
                         chats.save(connection, chat, turns, own)
+                if habits != self._saved_habits:
+                    papers.save(connection, self._campaign_id, "habits", "moving", habits)
                 gone = chats.missing(connection, {record.chat_id for record, _ in records if record.chat_id})
                 for record, keep in records:
                     if record.chat_id not in gone:
                         traces.add(connection, record, keep=keep)
         with self.lock:
+            self._saved_habits = habits
             for tree, chat, turns in changed:
                 tree.era = tree.era if tree.saved else present_era
                 tree.saved, tree.is_deleted = chat, chat.id in deleted
