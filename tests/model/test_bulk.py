@@ -1,21 +1,18 @@
 import gc
-import sys
-from concurrent.futures import ThreadPoolExecutor
 
 from lorestone.model.bulk import in_bulk
 
 
-def test_the_collector_is_on_again_however_threads_race():
-    def pause(_):
-        for _ in range(2000):
-            with in_bulk(), in_bulk():
-                pass
+def test_the_collector_is_on_again_when_one_pause_ends_just_as_another_begins(monkeypatch):
+    (first := in_bulk()).__enter__()
+    is_enabled = gc.isenabled
 
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(1e-6)
-    try:
-        with ThreadPoolExecutor(4) as threads:
-            list(threads.map(pause, range(8)))
-    finally:
-        sys.setswitchinterval(usual)
-    assert gc.isenabled()
+    def overtaken():
+        answer = is_enabled()
+        first.__exit__(None, None, None)
+        return answer
+
+    monkeypatch.setattr(gc, "isenabled", overtaken)
+    with in_bulk():
+        pass
+    assert is_enabled()
