@@ -25,7 +25,7 @@ def test_a_test_says_whether_it_answers_and_calls_tools(codex, model, dialect):
 def test_a_key_comes_from_the_environment_the_file_or_nowhere(codex, model, monkeypatch):
     codex.connect("my-llm", url=f"{model.url}/chat/completions", model=MODEL)
     codex.test_connection()
-    codex.connect("MY-LLM", url=model.url, model=MODEL, key=f" {KEY}\n")
+    codex.connect("my-llm", url=model.url, model=MODEL, key=f" {KEY}\n")
     codex.test_connection()
     monkeypatch.setenv("LORESTONE_KEY_CONNECTION_MY_LLM", "from-the-environment")
     codex.test_connection()
@@ -68,3 +68,21 @@ def test_a_connection_that_a_setting_names_is_not_removed(codex, campaign, model
     campaign.configure({"scribe.connection": "scripted"})
     with pytest.raises(lorestone.InvalidError, match=r'scribe\.connection --unset --campaign "ashvale"'):
         codex.disconnect("scripted")
+
+
+def test_a_name_that_is_taken_in_another_case_is_refused_and_the_key_stays(codex, model, cli):
+    paid = codex.connect("paid", url=model.url, model=MODEL, key=KEY)
+    refused = cli("connection", "add", "Paid", "--url", "http://127.0.0.1:1/v1", "--model", "other")
+    assert (refused.returncode, codex.connections()) == (1, [paid])
+    assert "The name Paid is taken by the connection paid" in refused.stderr
+    codex.test_connection()
+    assert model.asked[0].key == KEY
+
+
+def test_a_replaced_connection_is_named_and_finds_its_key_again(codex, model, cli):
+    codex.connect("paid", url=model.url, model=MODEL, key=KEY)
+    replaced = cli("connection", "add", "paid", "--url", "http://127.0.0.1:1/v1", "--model", "other")
+    assert f"Replaced paid, which was {MODEL}, openai at {model.url}." in replaced.stdout
+    codex.connect("paid", url=model.url, model=MODEL)
+    codex.test_connection()
+    assert model.asked[0].key == KEY

@@ -79,3 +79,43 @@ def test_a_token_is_made_once_and_only_off_loopback(codex):
     everywhere = access_for(SimpleNamespace(getsockname=lambda: ("0.0.0.0", 7373)))
     assert everywhere.locked and len(first_token(codex._runtime, everywhere)) >= 32
     assert first_token(codex._runtime, everywhere) == ""
+
+
+def test_an_allowed_origin_reaches_the_proxy_and_nothing_else(codex, campaign, provider):
+    site, marrow = {"Origin": "https://client.example"}, campaign.record("Old Marrow", "Keeps the ferry.")
+    closed = [
+        ("GET", "/api/campaigns/ashvale/entries"),
+        ("DELETE", f"/api/campaigns/ashvale/entries/{marrow.id}"),
+        ("PATCH", "/api/settings"),
+        ("GET", "/api/backup"),
+        ("GET", "/api/extension/status"),
+        ("GET", "/app/c/ashvale/cards"),
+        ("GET", "/c/ashvale/codex"),
+        ("GET", "/c/v1/codex"),
+        ("POST", "/c/ashvale/mcp"),
+        ("OPTIONS", "/api/settings"),
+    ]
+    with serving(codex.location, provider.url, Access(True, TOKEN, (site["Origin"],))) as server:
+        for method, path in closed:
+            answer = server.request(method, f"/t/{TOKEN}{path}", headers=site)
+            assert (answer.status_code, "access-control-allow-origin" in answer.headers) == (403, False)
+        asking = server.options(CHAT, headers=site | {"Access-Control-Request-Method": "POST"})
+        answers = [server.post(prefix + CHAT, json=BODY, headers=site) for prefix in (f"/t/{TOKEN}", "")]
+    assert [each.status_code for each in (asking, *answers)] == [200, 200, 401]
+
+
+@pytest.mark.parametrize("address", ["https://x.example/v1?key=sk-mine", "https://me:sk-mine@x.example/v1"])
+def test_an_address_that_holds_a_key_is_never_echoed_with_it(server, campaign, cli, address, caplog):
+    asked = {"messages": [{"role": "user", "content": "Hail."}]}
+    answers = [
+        server.patch("/api/settings", json={"proxy.upstream": address}),
+        server.patch("/api/settings", json={address: 1}),
+        server.patch("/api/campaigns/ashvale/settings", json={"embedder.url": [address]}),
+        server.put("/api/connections/paid", json={"url": address, "model": "m"}),
+        server.put("/api/connections/paid", json={address: 1}),
+        server.post("/api/campaigns/ashvale/scribe/chat", json=asked | {"connection": address}),
+    ]
+    refused = cli("config", f"proxy.upstream={address}")
+    assert all(each.is_client_error for each in answers)
+    assert "x.example" in refused.stderr
+    assert "sk-mine" not in "".join([*(each.text for each in answers), refused.stderr, caplog.text])

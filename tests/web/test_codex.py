@@ -119,6 +119,26 @@ def test_two_tabs_editing_one_entry_meet_the_conflict_view_and_lose_nothing(visi
     assert (gull.content, gull.kind, gull.thread) == ("Steals hats.", "postman", "The post")
 
 
+def test_the_conflict_view_saves_what_is_typed_and_merges_again_at_each_save(visitor, campaign):
+    visitor.expected_statuses = {409}
+    gull = campaign.record(title="Gull", content="Steals chips.", keys=["gull"])
+    tab = editing(visitor, "Gull")
+    tab.get_by_label("Content").fill("Steals hats.")
+    campaign.revise(gull.id, version=1, content="Steals letters.", keys=["gull", "thief"], kind="bird")
+    press(tab, "Save")
+    tab.get_by_label("Theirs").check()
+    tab.get_by_role("textbox", name="Content").fill("Steals hats and letters.")
+    tab.get_by_label("Keys", exact=True).press_sequentially("pest\n")
+    tab.get_by_label("Kind", exact=True).fill("villain")
+    press(tab, "Save")
+    tab.get_by_role("group", name="Kind").get_by_label("Theirs").check()
+    press(tab, "Save")
+    expect_notice(tab, "Saved.")
+    gull = campaign.entry("Gull")
+    assert (gull.content, gull.kind) == ("Steals hats and letters.", "bird")
+    assert gull.keys == ["gull", "pest", "thief"]
+
+
 def test_typing_outlives_a_search_a_deletion_elsewhere_and_a_slip_of_the_mouse(visitor, campaign):
     visitor.expected_statuses = {409}
     gull = campaign.record(title="Gull", content="Steals chips.")

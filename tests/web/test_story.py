@@ -76,3 +76,21 @@ def test_a_chats_other_branch_is_read_and_the_chat_is_forgotten(visitor, campaig
     press(tab, "Forget this chat")
     press(dialog(tab), "Forget")
     expect(tab.get_by_text("No chat yet")).to_be_visible()
+
+
+def test_a_trackers_form_keeps_what_was_added_while_it_was_open(visitor, campaign):
+    visitor.expected_statuses = {409}
+    fields = [{"name": "items", "type": "list", "value": "rope, lamp"}, {"name": "mood", "value": "calm"}]
+    campaign.memory.add_tracker("Pack", fields)
+    tab = visitor.open("story?tab=trackers")
+    pack = card(tab, "Pack")
+    pack.get_by_label("items", exact=True).press_sequentially("knife\n")
+    pack.get_by_label("mood").fill("grim")
+    campaign.memory.track("Pack", "items", "map", "add")
+    campaign.memory.track("Pack", "mood", "merry")
+    press(pack, "Save")
+    expect(dialog(tab)).to_contain_text("is now “merry”")
+    assert serious_findings(tab, "tracker-clash") == []
+    with tab.expect_response(lambda response: response.request.method == "PATCH"):
+        press(dialog(tab), "Save over it")
+    assert campaign.entry("Pack").values == {"items": ["rope", "lamp", "map", "knife"], "mood": "grim"}

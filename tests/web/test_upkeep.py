@@ -111,6 +111,13 @@ def test_a_connection_is_added_tested_counted_and_removed(visitor, codex, campai
         dialog(tab).get_by_label(label, exact=True).fill(value)
     assert serious_findings(tab, "new-connection") == []
     press(dialog(tab), "Save")
+    visitor.expected_statuses = {409}
+    press(tab, "Add a connection")
+    for label, value in {"Name": "Local", "Model": "other", "Address": "http://127.0.0.1:1/v1"}.items():
+        dialog(tab).get_by_label(label, exact=True).fill(value)
+    press(dialog(tab), "Save")
+    expect(dialog(tab).get_by_role("alert")).to_contain_text("The name Local is taken")
+    press(dialog(tab), "Cancel")
     press(tab, "Test")
     expect(card(tab, "local").get_by_role("status")).to_contain_text("calls tools")
     assert (model.asked[0].key, KEY in tab.content()) == (KEY, False)

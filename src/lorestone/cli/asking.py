@@ -16,6 +16,12 @@ def agrees(question: str) -> bool:
         return False
 
 
+def check_with_person(question: str) -> None:
+    """Before something is removed or replaced. A script has no one to ask, and goes ahead."""
+    if sys.stdin.isatty() and not agrees(question):
+        raise InvalidError("Nothing was changed.")
+
+
 def read_key() -> str:
     """Never an argument, which would stay in the shell's history."""
     key = (typer.prompt("Key", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()).strip()

@@ -1,12 +1,15 @@
 """Changing settings, and what must follow from a change."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lorestone.codex import embedding
 from lorestone.codex.runtime import Runtime
 from lorestone.model.errors import InvalidError
+from lorestone.model.merging import merged
 from lorestone.model.progress import Progress, no_progress
+from lorestone.model.settings import definition
+from lorestone.store import settings
 from lorestone.store.settings import CODEX
 
 
@@ -26,3 +29,21 @@ def configure(
             else:
                 warnings += embedding.make_vectors(runtime, campaign.id, progress)
     return list(dict.fromkeys(warnings))
+
+
+def own_values(runtime: Runtime, keys: Iterable[str], campaign_id: str = CODEX) -> dict[str, Any]:
+    """What changing these would replace. `None` where one is inherited."""
+    with runtime.database.read() as connection:
+        layers = {scope: settings.layer(connection, scope) for scope in (CODEX, campaign_id)}
+    return {key: layers[CODEX if definition(key).codex_only else campaign_id].get(key) for key in keys}
+
+
+def with_changes_since(
+    runtime: Runtime, values: Mapping[str, Any], campaign_id: str = CODEX
+) -> dict[str, Any]:
+    """`values` may hold a `base`: some of the settings' own values, as they were read."""
+    wanted = {key: value for key, value in values.items() if key != "base"}
+    if not isinstance(base := values.get("base", {}), Mapping):
+        raise InvalidError('base is a mapping of settings as they were read, such as {"recall.limit": 12}.')
+    now = own_values(runtime, wanted.keys() & base.keys(), campaign_id)
+    return wanted | {key: merged(key, base[key], wanted[key], now[key]) for key in now}

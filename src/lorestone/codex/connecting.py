@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import get_args
 
@@ -9,7 +10,7 @@ from lorestone.codex import asking
 from lorestone.codex.runtime import Runtime
 from lorestone.llm.dialects import Request, Talk, Tool, dialect_of
 from lorestone.model.connection import Connection, ConnectionTest, Feature, Prompt, Provider, Usage
-from lorestone.model.errors import InvalidError, UnavailableError
+from lorestone.model.errors import ConflictError, InvalidError, UnavailableError
 from lorestone.model.settings.proxy import is_web_address, may_hold_a_key
 from lorestone.store import connections, keyfile
 from lorestone.store.settings import CODEX
@@ -34,25 +35,44 @@ def add(
     model: str = "",
     key: str | None = None,
     borrow: bool = False,
+    new: bool = False,
+    base: Connection | None = None,
 ) -> Connection:
-    """It replaces one of the same name, whose key it keeps only if the host is the same."""
+    """It replaces one of exactly that name, unless it is meant to be `new` or that one is no longer `base`.
+
+    A key stays filed under its host, so the old address finds its key again.
+    """
     if not re.fullmatch(r"\w[\w.-]{0,59}", name):
         raise InvalidError(f"{name!r} can't be a connection's name. Use letters, digits, dots and dashes.")
-    before = next((each for each in asking.every(runtime) if each.name.casefold() == name.casefold()), None)
-    name = before.name if before else name
     if not borrow:
         added = with_address(name, provider, url.strip(), model.strip())
     elif url or key:
         raise InvalidError(f"The connection {name} borrows the chat's address and key, so give it neither.")
     else:
         added = Connection(name=name, model=model.strip(), borrow=True)
-    if key is not None and not borrow:
-        keyfile.set_key(asking.key_name(added), asking.checked_key(name, key))
+    key = None if key is None or borrow else asking.checked_key(name, key)
     with runtime.database.write() as connection:
+        before = named(connections.every(connection), name)
+        if before and (new or before.name != name):
+            raise ConflictError(
+                f"The name {name} is taken by the connection {before.name}. Choose another, or edit that one."
+            )
+        if base and before != base:
+            now = f"is now {described(before)}" if before else "has been removed"
+            raise ConflictError(f"The connection {name} has changed since you read it, and {now}.")
         connections.save(connection, added)
-    if before and asking.key_name(before) != asking.key_name(added):
-        _forget_key(before)
+        if key is not None:
+            keyfile.set_key(asking.key_name(added), key)
     return added
+
+
+def named(some: Iterable[Connection], name: str) -> Connection | None:
+    return next((each for each in some if each.name.casefold() == name.casefold()), None)
+
+
+def described(connection: Connection) -> str:
+    where = "borrowed from the chat" if connection.borrow else f"{connection.provider} at {connection.url}"
+    return ", ".join(filter(None, (connection.model, where)))
 
 
 def remove(runtime: Runtime, name: str) -> Connection:

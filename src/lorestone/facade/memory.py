@@ -14,6 +14,7 @@ from lorestone.memory.trackers import Action, TrackerStep
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry, Lore
 from lorestone.model.errors import InvalidError, describe_invalid
+from lorestone.model.merging import merged_fields
 from lorestone.model.trace import ToolUse, Written
 from lorestone.model.view import View
 from lorestone.store.entries import Origin
@@ -57,9 +58,18 @@ class Memory:
         """A draft by the keeper's model. Nothing is saved."""
         return trackers.design(self._runtime, self._view.campaign_id, description)
 
-    def track(self, tracker: str, field: str, value: object, action: Action = "set") -> Entry:
-        """`add` and `remove` count a number up and down, or change a list's items."""
-        change = trackers.field_change(editing.find(self._runtime, self._view, tracker), field, value, action)
+    def track(
+        self, tracker: str, field: str, value: object, action: Action = "set", *, base: object = ...
+    ) -> Entry:
+        """`add` and `remove` count a number up and down, or change a list's items.
+
+        `base` is the value that `set` read. A change since is merged, or raises `ConflictError`.
+        """
+        found = editing.find(self._runtime, self._view, tracker)
+        if action == "set" and base is not ...:
+            change = trackers.form_change(found, field, value, base)
+        else:
+            change = trackers.field_change(found, field, value, action)
         return changing.apply(self._runtime, self._view, [change], Origin())[0]
 
     def tracker_history(self, tracker: str) -> list[TrackerStep]:
@@ -75,10 +85,17 @@ class Memory:
         """Its notebooks, scene, pins and blocks, on its latest path."""
         return chat_state.read(self._runtime, self._chat(chat_id))
 
-    def write_authors_notebook(self, chat_id: str, text: str, **placement: Any) -> ChatState:
-        """`position`, `depth` and `role` follow the settings unless given."""
+    def write_authors_notebook(
+        self, chat_id: str, text: str, *, base: Mapping[str, Any] | None = None, **placement: Any
+    ) -> ChatState:
+        """`position`, `depth` and `role` follow the settings unless given.
+
+        `base` is the notebook as it was read. A change since is merged, or raises `ConflictError`.
+        """
+        now = self.of_chat(chat_id).authors_notebook.model_dump()
+        fields = merged_fields("your notebook", base or {}, {"text": text} | placement, now)
         try:
-            notebook = AuthorsNotebook(text=text, **placement)
+            notebook = AuthorsNotebook(**fields)
         except ValidationError as error:
             raise InvalidError(f"The author's notebook can't be saved. {describe_invalid(error)}.") from None
         chat_state.write_authors_notebook(self._runtime, self._chat(chat_id), notebook)

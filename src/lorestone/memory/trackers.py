@@ -14,6 +14,7 @@ from lorestone.model.change import Change
 from lorestone.model.conventions import is_tracker
 from lorestone.model.entry import Author, Entry, Frozen, Lore, TrackerField
 from lorestone.model.errors import InvalidError, UnavailableError
+from lorestone.model.merging import merged
 from lorestone.model.tracker import WORLD_STATE, Value, check_tracker, checked, field_named, number_of
 from lorestone.model.view import View
 from lorestone.store import chats, entries, revisions
@@ -79,6 +80,13 @@ def field_change(tracker: Entry, name: str, value: object, action: Action = "set
     return Change(
         entry_id=tracker.id, version=tracker.version, fields={f"values.{field.name}": checked(field, value)}
     )
+
+
+def form_change(tracker: Entry, name: str, value: object, base: object) -> Change:
+    """Set a field that was `base` when it was read, keeping what has been done to it since."""
+    field = field_named(tracker, name)
+    both = merged(field.name, base, checked(field, value), tracker.values.get(field.name))
+    return field_change(tracker, name, both)
 
 
 def designed(title: str, content: str, fields: Sequence[dict[str, Any]]) -> dict[str, Any]:

@@ -10,11 +10,20 @@ LorestoneError
 └── UnavailableError  a model or a service that can't be reached
 """
 
+import re
+
 from pydantic import ValidationError
+
+# An address's user and password, and its query.
+_KEYED = re.compile(r"(?:(?<=http://)|(?<=https://))[^\s/]+(?=@)|(?<=\S\?)[\w.%-]+=[^\s'\"”]*", re.IGNORECASE)
 
 
 class LorestoneError(Exception):
     """Any expected failure."""
+
+    def __init__(self, message: str = "") -> None:
+        # A message may quote what was typed, and an address gets pasted into any field.
+        super().__init__(without_keys(message))
 
 
 class NotFoundError(LorestoneError):
@@ -43,6 +52,11 @@ class StorageError(LorestoneError):
 
 class UnavailableError(LorestoneError):
     """A model or a service that can't be reached."""
+
+
+def without_keys(text: str) -> str:
+    """Without those parts of its addresses that may be keys."""
+    return _KEYED.sub("…", text)
 
 
 def describe_invalid(error: ValidationError) -> str:

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
-from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
 from lorestone.authoring import triggers
@@ -63,14 +62,6 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
     app.add_middleware(
         Guard, runtime=runtime, access=access, players=BodyLimit(players.create_app(runtime, agents))
     )
-    if access.origins:
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=access.origins,
-            allow_methods=["*"],
-            allow_headers=["*"],
-            expose_headers=["*"],
-        )
     return app
 
 

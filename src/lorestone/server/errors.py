@@ -31,7 +31,7 @@ def status_of(error: errors.LorestoneError) -> int:
 
 
 def error_response(status: int, message: str) -> JSONResponse:
-    return JSONResponse({"error": {"message": well_formed(message)}}, status)
+    return JSONResponse({"error": {"message": errors.without_keys(well_formed(message))}}, status)
 
 
 def handle_errors(app: FastAPI) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import ipaddress
+import re
 import secrets
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
@@ -24,6 +25,7 @@ _HEADERS = (b"x-lorestone-token", b"authorization", b"x-api-key")
 _COOKIE = "lorestone_token"
 # No site can point these at us. Docker Desktop brings the second to the host's loopback.
 _LOCAL_NAMES = ("localhost", "host.docker.internal")
+_PROXY = re.compile(r"(?:/t/[^/]+)?(?:/c/[^/]+)?/v1/.*")
 _OWNER = Grant(name="owner", role="owner", created_at=as_datetime(0))
 
 
@@ -33,7 +35,7 @@ class Access:
     locked: bool = False
     # An owner's token from the environment, beside those of the codex.
     token: str = ""
-    # Other sites whose pages may call, such as a chat client that runs in the browser.
+    # Other sites whose pages may call the proxy, such as a chat client that runs in the browser.
     origins: tuple[str, ...] = ()
 
 
@@ -77,20 +79,26 @@ class Guard:
                 403,
                 f"Lorestone answers to localhost, not {name}. Start it with --host to serve other machines.",
             )
-        if origin is None or origin in (f"http://{host}", f"https://{host}", *self._access.origins):
+        if origin is None or origin in (f"http://{host}", f"https://{host}"):
             return await self._by_token(scope, headers, "")
-        paired = scope["path"].startswith(EXTENSION) and any(
-            each.origin == origin for each in await asyncio.to_thread(granting.grants, self._runtime)
-        )
-        if not (paired and origin):
+        if origin in self._access.origins and _PROXY.fullmatch(scope["path"]):
+            answer = await self._by_token(scope, headers, "")
+        elif scope["path"].startswith(EXTENSION) and await self._is_paired(origin):
+            answer = await self._by_token(scope, headers, origin)
+        else:
             return error_response(
                 403,
-                f"Pages of {origin} may not call Lorestone. `lorestone pair` lets its extension in, and "
-                "`serve --allow-origin` all of it.",
+                f"Pages of {origin} may not call this. `lorestone pair` lets a site's extension in, and "
+                "`serve --allow-origin` lets a site use the proxy.",
             )
         # A browser's question ahead of a call carries no token, and is answered before it reaches this.
-        answer = await self._by_token(scope, headers, origin)
-        return CORSMiddleware(answer, [origin], ["*"], ["*"], allow_private_network=True)
+        return CORSMiddleware(
+            answer, [origin], ["*"], ["*"], allow_private_network=True, expose_headers=["*"]
+        )
+
+    async def _is_paired(self, origin: str) -> bool:
+        grants = await asyncio.to_thread(granting.grants, self._runtime)
+        return bool(origin) and any(each.origin == origin for each in grants)
 
     async def _by_token(self, scope: Scope, headers: Headers, paired_origin: str) -> ASGIApp:
         if scope["path"] == "/healthz":

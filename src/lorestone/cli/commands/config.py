@@ -39,14 +39,17 @@ def config(
     with closing(Runtime(codex)) as runtime:
         scope = runtime.campaign(campaign).id if campaign else ""
         if key and (unset or value is not None):
-            from lorestone.codex.configuring import configure
+            from lorestone.codex.configuring import configure, own_values
 
+            before = own_values(runtime, [key], scope)[key]
             with output.progress_bars() as progress:
                 warnings = configure(
                     runtime, {key: None if value is None else read_value(key, value)}, scope, progress
                 )
             for warning in warnings:
                 output.warn(warning)
+            if before not in (None, own_values(runtime, [key], scope)[key]):
+                output.warn(f"It was {_spelt(before)}.")
         values = runtime.settings(scope).flat()
         own = [
             (each.name, runtime.settings(each.id).flat().get(key or ""))
@@ -73,16 +76,19 @@ def key(
     forget: Annotated[bool, typer.Option("--forget", help="Remove it.")] = False,
 ) -> None:
     """Put a key in the private file, from a prompt or standard input. With no name, list the names."""
-    from lorestone.cli.asking import read_key
+    from lorestone.cli.asking import check_with_person, read_key
     from lorestone.cli.output import say
     from lorestone.store import keyfile
 
     if name is None:
         say("\n".join(keyfile.key_names()) or f"There are no keys in {keyfile.key_path()}.")
     elif forget:
+        check_with_person(f"Forget the key {name}? No backup holds a key.")
         keyfile.set_key(name, None)
         say(f"The key {name} is forgotten.")
     else:
+        if name in keyfile.key_names():
+            check_with_person(f"Replace the key {name}? No backup holds a key.")
         keyfile.set_key(name, read_key())
         say(f"The key {name} is saved in {keyfile.key_path()}.")
 

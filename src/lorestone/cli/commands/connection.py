@@ -17,7 +17,9 @@ def register(app: typer.Typer) -> None:
 
 
 def add(
-    name: Annotated[str, typer.Argument(help="A name of your choosing. One that exists is replaced.")],
+    name: Annotated[
+        str, typer.Argument(help="A name of your choosing. One of exactly that name is replaced.")
+    ],
     provider: Annotated[
         str, typer.Option(help="openai (and every server that speaks its API), anthropic, gemini or cohere.")
     ] = "openai",
@@ -32,18 +34,23 @@ def add(
 ) -> None:
     """Add a connection. The first is every feature's default."""
     import lorestone
-    from lorestone.cli.asking import read_key
+    from lorestone.cli.asking import check_with_person, read_key
     from lorestone.cli.output import print_json, say
+    from lorestone.codex.connecting import described
 
     with lorestone.open(codex) as opened:
+        before = next((each for each in opened.connections() if each.name == name), None)
+        if before:
+            check_with_person(f"The name {name} is taken: {described(before)}. Replace that connection?")
         key = read_key() if ask_key else None
         added = opened.connect(name, provider=provider, url=url, model=model, key=key, borrow=borrow)
+    done = f"Replaced {name}, which was {described(before)}." if before else f"Added {name}."
     if as_json:
         print_json(added)
     elif borrow:
-        say(f"Added {added.name}. It borrows from each chat that comes through `lorestone serve`.")
+        say(f"{done} It borrows from each chat that comes through `lorestone serve`.")
     else:
-        say(f"Added {added.name}. `lorestone connection test {added.name}` tries it.")
+        say(f"{done} `lorestone connection test {name}` tries it.")
 
 
 def list_connections(codex: CodexOption = None, as_json: JsonOption = False) -> None:
@@ -93,10 +100,15 @@ def test(
 def remove(name: str, codex: CodexOption = None) -> None:
     """Remove a connection, and forget its key."""
     import lorestone
+    from lorestone.cli.asking import check_with_person
     from lorestone.cli.output import say
+    from lorestone.codex.connecting import described, named
 
     with lorestone.open(codex) as opened:
-        say(f"Removed {opened.disconnect(name).name}.")
+        if found := named(opened.connections(), name):
+            check_with_person(f"Remove {found.name}, and forget its key? No backup holds a key.")
+        removed = opened.disconnect(name)
+    say(f"Removed {removed.name}, which was {described(removed)}.")
 
 
 def usage(

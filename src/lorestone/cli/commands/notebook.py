@@ -23,7 +23,7 @@ def notebook(
 ) -> None:
     """Show a chat's notebooks, or write the author's, which goes before the writer on each turn."""
     import lorestone
-    from lorestone.cli.output import print_json, say
+    from lorestone.cli.output import print_json, say, warn
     from lorestone.memory.chat_state import notebook_text
 
     given = {"text": text, "position": position, "depth": depth, "role": role}
@@ -32,7 +32,10 @@ def notebook(
         memory = opened.campaign(campaign).memory
         state = memory.of_chat(chat)
         if changes:
-            state = memory.write_authors_notebook(chat, **state.authors_notebook.model_dump() | changes)
+            before = state.authors_notebook.model_dump()
+            state = memory.write_authors_notebook(chat, base=before, **before | changes)
+            if before["text"] not in state.authors_notebook.text:
+                warn(f"It was: {before['text']}")
     if as_json:
         print_json(state)
     else:

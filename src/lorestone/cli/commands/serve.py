@@ -21,7 +21,7 @@ def serve(
         typer.Option(envvar="LORESTONE_UPSTREAM", help="The provider's base URL. Overrides proxy.upstream."),
     ] = None,
     allow_origin: Annotated[
-        list[str] | None, typer.Option(help="A site whose pages may call Lorestone. May be repeated.")
+        list[str] | None, typer.Option(help="A site whose pages may use the proxy. May be repeated.")
     ] = None,
     codex: CodexOption = None,
 ) -> None:

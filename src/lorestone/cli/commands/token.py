@@ -64,8 +64,10 @@ def list_(codex: CodexOption = None, as_json: JsonOption = False) -> None:
 def revoke(name: str, codex: CodexOption = None) -> None:
     """End a token. Running servers refuse it from their next request on."""
     import lorestone
+    from lorestone.cli.asking import check_with_person
     from lorestone.cli.output import say
 
+    check_with_person(f"Revoke {name}? Its holder will need a new token.")
     with lorestone.open(codex) as opened:
         opened.revoke_token(name)
     say(f"Revoked {name}.")

@@ -1,6 +1,7 @@
 """Connections to models. A key goes in, and never comes out."""
 
 from fastapi import APIRouter
+from pydantic import Field
 
 from lorestone.codex import asking, connecting
 from lorestone.model.connection import Connection, ConnectionTest, Provider, Usage
@@ -17,6 +18,8 @@ class NewConnection(Frozen):
     # Left out, it keeps the key that it has for the same host. Empty, it forgets it.
     key: str | None = None
     borrow: bool = False
+    new: bool = Field(False, description="Answer 409 if the name is taken.")
+    base: Connection | None = Field(None, description="As it was read. Answers 409 if it has changed.")
 
 
 @router.get("/connections")
@@ -27,7 +30,7 @@ def list_connections(runtime: TheRuntime) -> list[Connection]:
 
 @router.put("/connections/{name}")
 def put_connection(runtime: TheRuntime, name: str, connection: NewConnection) -> Connection:
-    return connecting.add(runtime, name, **connection.model_dump())
+    return connecting.add(runtime, name, **dict(connection))
 
 
 @router.delete("/connections/{name}", status_code=204)

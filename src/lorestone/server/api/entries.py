@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Query
 
 from lorestone.codex.catalogue import Narrowing
 from lorestone.model.entry import Entry, Frozen, Lore, Revision
+from lorestone.model.errors import ConflictError
 from lorestone.server.dependencies import TheCampaign
 
 router = APIRouter(prefix="/campaigns/{campaign}/entries", tags=["entries"])
@@ -29,6 +30,8 @@ class Edit(Lore):
 
 class Restoration(Frozen):
     to_version: int | None = None
+    # The version that was read. Answers 409 if the entry is no longer at it.
+    version: int | None = None
 
 
 @router.get("")
@@ -69,7 +72,12 @@ def delete_entry(campaign: TheCampaign, entry_id: str, version: int | None = Non
 @router.post("/{entry_id}/restore")
 def restore_entry(campaign: TheCampaign, entry_id: str, restoration: Restoration | None = None) -> Entry:
     """Takes it out of the bin, or brings back one of its versions as a new revision."""
-    return campaign.restore(entry_id, to_version=restoration.to_version if restoration else None)
+    asked, entry = restoration or Restoration(), campaign.entry(entry_id)
+    if asked.version not in (None, entry.version):
+        raise ConflictError(
+            f"{entry.label} has changed since you read it. Look at it, then restore it again."
+        )
+    return campaign.restore(entry_id, to_version=asked.to_version)
 
 
 @router.get("/{entry_id}/history")

@@ -25,6 +25,13 @@ class FieldChange(Frozen):
     field: str
     value: Value
     action: Action = "set"
+    base: Value = Field(None, description="The value that was read. A change since is merged, or is a 409.")
+
+
+class NotebookEdit(AuthorsNotebook):
+    base: AuthorsNotebook | None = Field(
+        None, description="As it was read. A change since is merged, or 409."
+    )
 
 
 class TrackerWish(Frozen):
@@ -55,7 +62,7 @@ def design_tracker(campaign: TheCampaign, wish: TrackerWish) -> Lore:
 
 @router.patch("/trackers/{entry_id}")
 def change_tracker(campaign: TheCampaign, entry_id: str, change: FieldChange) -> Entry:
-    return campaign.memory.track(entry_id, change.field, change.value, change.action)
+    return campaign.memory.track(entry_id, **change.model_dump(exclude_unset=True))
 
 
 @router.get("/trackers/{entry_id}/history")
@@ -76,5 +83,5 @@ def get_chat_memory(campaign: TheCampaign, chat_id: str) -> ChatState:
 
 
 @router.put("/chats/{chat_id}/authors-notebook")
-def write_authors_notebook(campaign: TheCampaign, chat_id: str, notebook: AuthorsNotebook) -> ChatState:
+def write_authors_notebook(campaign: TheCampaign, chat_id: str, notebook: NotebookEdit) -> ChatState:
     return campaign.memory.write_authors_notebook(chat_id, **notebook.model_dump())

@@ -1,11 +1,14 @@
-"""Settings, of the codex and of a campaign. A change is all or nothing; `null` inherits again."""
+"""Settings, of the codex and of a campaign. A change is all or nothing; `null` inherits again.
+
+A change may hold `base`, the own values that it read. One that has changed since is merged, or is a 409.
+"""
 
 from typing import Any
 
 from fastapi import APIRouter
 
 from lorestone.codex import configuring
-from lorestone.server.dependencies import TheCampaign, TheGrant, TheRuntime
+from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
 from lorestone.server.reach import check_settings
 
 router = APIRouter(tags=["settings"])
@@ -18,7 +21,7 @@ def get_settings(runtime: TheRuntime) -> dict[str, Any]:
 
 @router.patch("/settings")
 def change_settings(runtime: TheRuntime, values: dict[str, Any]) -> dict[str, Any]:
-    configuring.configure(runtime, values)
+    configuring.configure(runtime, configuring.with_changes_since(runtime, values))
     return runtime.settings().flat()
 
 
@@ -29,8 +32,9 @@ def get_campaign_settings(campaign: TheCampaign) -> dict[str, Any]:
 
 @router.patch("/campaigns/{campaign}/settings")
 def change_campaign_settings(
-    campaign: TheCampaign, grant: TheGrant, values: dict[str, Any]
+    runtime: TheRuntime, record: TheRecord, campaign: TheCampaign, grant: TheGrant, values: dict[str, Any]
 ) -> dict[str, Any]:
+    values = configuring.with_changes_since(runtime, values, record.id)
     check_settings(grant, values)
     campaign.configure(values)
     return campaign.settings()

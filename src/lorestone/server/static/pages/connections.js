@@ -5,8 +5,9 @@ import { fill, fillKeyed, h } from "../core/dom.js";
 import { addressOf } from "../core/start.js";
 import { duration, figure, spoken } from "../core/words.js";
 import { badge, button, checkbox, empty, field, input, panel, select, table } from "../parts/controls.js";
-import { ask, confirmed } from "../parts/dialogs.js";
+import { ask, confirmed, sendBasedOn } from "../parts/dialogs.js";
 import { presets } from "../parts/presets.js";
+import { tell } from "../shell/notices.js";
 
 const PROVIDERS = [
   ["openai", "OpenAI-compatible"],
@@ -45,7 +46,7 @@ export default async function connections(page) {
         .filter(([, counts]) => counts.calls || counts.cache_hits)
         .map(([feature, counts]) => [spoken(feature), ...COUNTS.map((name) => figure(counts[name]))]);
       const reset = async () =>
-        (await confirmed("Reset the counts?", "They start again from nothing.", "Reset")) && remove("/api/usage");
+        (await confirmed("Reset the counts?", "Every feature's calls and tokens start again from nothing. Only an earlier backup has the old counts.", "Reset")) && remove("/api/usage");
       fill(
         usage,
         rows.length
@@ -75,7 +76,12 @@ function drawConnection(connection) {
       problem && h("p.problem", problem),
     );
   };
-  const drop = async () => (await confirmed(`Remove ${name}?`, "Its key is forgotten too.", "Remove")) && remove(route);
+  const drop = async () => {
+    if (!(await confirmed(`Remove ${name}?`, "Its key is forgotten for good: no backup holds a key.", "Remove"))) return;
+    await remove(route);
+    const undo = () => put(route, { provider, url, model, borrow, new: true });
+    tell(`${name} is removed.`, { label: "Bring it back, without its key", work: undo });
+  };
   return h(
     "article.panel",
     { "aria-label": name },
@@ -107,7 +113,7 @@ function edit(old) {
     field(
       "Key",
       input("key", { type: "password" }),
-      `Kept in a private file, never in the codex.${old ? " Empty keeps the one that it has." : ""}`,
+      `Kept in a private file, never in the codex.${old ? " Empty keeps the one that it has for this host." : ""}`,
     ),
   );
   const borrow = checkbox("borrow", old?.borrow, { onchange: () => (own.hidden = borrow.checked) });
@@ -120,10 +126,10 @@ function edit(old) {
     field("Borrow the chat's own provider and key", borrow),
     own,
   ];
-  return ask(old ? `Edit ${old.name}` : "Add a connection", fields, "Save", ({ name, model, key }) =>
-    put(
-      `/api/connections/${encodeURIComponent(name)}`,
-      borrow.checked ? { model, borrow: true } : { model, provider: provider.value, url: url.value, key: key || null },
-    ),
-  );
+  return ask(old ? `Edit ${old.name}` : "Add a connection", fields, "Save", ({ name, model, key }) => {
+    const wanted = borrow.checked ? { borrow: true } : { provider: provider.value, url: url.value, key: key || null };
+    const send = (/** @type {object} */ more) =>
+      put(`/api/connections/${encodeURIComponent(name)}`, { model, ...wanted, ...more });
+    return old ? sendBasedOn(old, send) : send({ new: true });
+  });
 }

@@ -17,6 +17,7 @@ const UNSHOWN = new Set(["extras", "node_id", "source_id"]);
 export default async function entry(page) {
   const id = page.query.get("id") ?? "-";
   const [place, history, blank] = [h("div.panel"), h("ol.thread"), await blankEntry()];
+  let shown = 0;
   page.add(h("div.beside", place, panel("History", history)));
   await page.watch(
     // The history first: of a missing entry it names the id, where the card would speak of a title.
@@ -30,12 +31,13 @@ export default async function entry(page) {
         card,
         card.writable && !card.entry.deleted && button("Revise with the librarian", consult),
       );
+      shown = card.entry.version;
       const versions = withWhatWasBefore(revisions, blank).map((each) => ({
         ...each,
         current: each.version === card.entry.version,
         writable: card.writable,
       }));
-      fillKeyed(history, versions.reverse(), (each) => String(each.version), drawVersion);
+      fillKeyed(history, versions.reverse(), (each) => String(each.version), (each) => drawVersion(each, () => shown));
     },
   );
 }
@@ -53,10 +55,10 @@ function withWhatWasBefore(revisions, blank) {
   });
 }
 
-/** @param {any} revision */
-function drawVersion({ entry_id, version, author, note, turn_id, created_at, fields, current, writable }) {
+/** @param {any} revision @param {() => number} shown The version that the page shows. */
+function drawVersion({ entry_id, version, author, note, turn_id, created_at, fields, current, writable }, shown) {
   const bringBack = async () => {
-    await post(`${REST}/entries/${entry_id}/restore`, { to_version: version });
+    await post(`${REST}/entries/${entry_id}/restore`, { to_version: version, version: shown() });
     tell(`Version ${version} is back, as a new version.`);
   };
   return h(

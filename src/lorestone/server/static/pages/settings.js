@@ -6,6 +6,7 @@ import { go } from "../core/router.js";
 import { addressOf, APP, campaign, REST } from "../core/start.js";
 import { shortened, spelt, spoken } from "../core/words.js";
 import { badge, button, checkbox, chips, empty, field, form, guarded, input, submit } from "../parts/controls.js";
+import { sendBasedOn } from "../parts/dialogs.js";
 import { icon } from "../parts/icons.js";
 import { controlFor } from "../parts/schema-controls.js";
 import { tell } from "../shell/notices.js";
@@ -106,9 +107,11 @@ function drawSetting(setting, layer, shown) {
     unset: "unset",
   });
   const write = async (/** @type {unknown} */ value) => {
-    await patch(layer === "codex" ? "/api/settings" : `${REST}/settings`, { [key]: value });
+    const route = layer === "codex" ? "/api/settings" : `${REST}/settings`;
+    const saved = await sendBasedOn({ [key]: setting[layer] }, (based) => patch(route, { [key]: value, ...based }));
     release(row);
-    tell(`${key} is ${value === null ? "inherited again" : "saved"}.`);
+    const undo = () => patch(route, { [key]: setting[layer], base: { [key]: value === null ? null : saved[key] } });
+    tell(`${key} is ${value === null ? "inherited again" : "saved"}.`, { label: "Undo", work: undo });
   };
   const row = guarded(
     form(

@@ -37,7 +37,7 @@ export async function restore({ entry, label }) {
 
 /** @param {Card} card */
 export async function putInBin(card) {
-  await remove(`${REST}/entries/${card.entry.id}`);
+  await remove(`${REST}/entries/${card.entry.id}?version=${card.entry.version}`);
   tell(`${card.label} is in the bin.`, { label: "Undo", work: () => restore(card) });
 }
 

@@ -1,7 +1,8 @@
 // Questions that need an answer before anything else.
 
+import { isConflict, messageOf } from "../core/api.js";
 import { freshId, h } from "../core/dom.js";
-import { button, form, iconButton, submit } from "./controls.js";
+import { button, form, iconButton, Refusal, submit } from "./controls.js";
 
 /** @typedef {import("../core/dom.js").Child} Child */
 
@@ -51,3 +52,18 @@ export function ask(title, fields, verb, work, kind = "primary") {
 /** @param {string} title @param {Child} consequence @param {string} verb */
 export const confirmed = async (title, consequence, verb) =>
   Boolean(await ask(title, h("p", consequence), verb, () => true, "danger"));
+
+/**
+ * Sends a change with what it was based on. If that clashes with a newer one, the person says which stands.
+ * @template T
+ * @param {(based: {base?: any}) => Promise<T>} send @param {unknown} base
+ */
+export async function sendBasedOn(base, send) {
+  try {
+    return await send({ base });
+  } catch (error) {
+    if (!isConflict(error)) throw error;
+    if (await confirmed("Save over the newer one?", messageOf(error), "Save over it")) return send({});
+    throw new Refusal(`Not saved. ${messageOf(error)}`);
+  }
+}

@@ -35,7 +35,7 @@ export async function entryForm(lore, verb, save, done, more) {
   );
   element.toggleAttribute("data-held");
   const holder = h("div.editor", element);
-  return holder;
+  return Object.assign(holder, { changes: fields.changes });
 }
 
 /** @param {any[]} books @param {(entry?: Entry) => void} done @param {Entry} [preset] */
@@ -70,36 +70,79 @@ export async function editor(id, done) {
   const clash = h("div");
   /** @type {Conflict | undefined} */
   let conflict;
-  return entryForm(
+  const holder = await entryForm(
     base,
     "Save",
     async (typed, _values, finish) => {
-      const changes = Object.fromEntries(Object.entries(typed).filter(([name]) => !conflict?.yields(name)));
-      if (!Object.keys(changes).length) return finish();
+      const theirs = conflict?.theirs ?? base;
+      const showConflict = async (/** @type {Entry} */ newest) => {
+        conflict = await conflictView(base, newest, typed);
+        fill(clash, conflict.element);
+        conflict.element.focus();
+      };
+      // A field typed in since the view opened may clash too.
+      if (clashes(base, theirs, typed).some((name) => !conflict?.offers(name))) return showConflict(theirs);
+      const kept = Object.entries(withTheirItems(base, theirs, typed)).filter(([name]) => !conflict?.yields(name));
+      if (!kept.length) return finish();
       try {
-        const theirs = conflict?.theirs ?? base;
-        const entry = await patch(route, { ...nested(changes), version: theirs.version });
+        const entry = await patch(route, { ...nested(Object.fromEntries(kept)), version: theirs.version });
         finish(theirs.deleted ? await post(`${route}/restore`) : entry);
         tell("Saved.");
       } catch (error) {
         if (!isConflict(error)) throw error;
-        conflict = await conflictView(base, await get(route), typed);
-        fill(clash, conflict.element);
-        conflict.element.focus();
+        await showConflict(await get(route));
       }
     },
     done,
     clash,
   );
+  holder.addEventListener("input", () => conflict?.follow(holder.changes()));
+  return holder;
 }
 
-/** @typedef {{element: HTMLElement, theirs: Entry, yields: (name: string) => boolean}} Conflict */
+/** @param {unknown} value @returns {value is string[]} */
+const isWords = (value) => Array.isArray(value) && value.every((each) => typeof each === "string");
+
+/** What was typed, where each list has gained and lost what theirs has. @param {Entry} base @param {Entry} theirs @param {Entry} mine */
+function withTheirItems(base, theirs, mine) {
+  const [before, after] = [flattened(base), flattened(theirs)];
+  const both = (/** @type {string[]} */ old, /** @type {string[]} */ ours, /** @type {string[]} */ now) => [
+    ...ours.filter((item) => now.includes(item) || !old.includes(item)),
+    ...now.filter((item) => !old.includes(item) && !ours.includes(item)),
+  ];
+  return Object.fromEntries(
+    Object.entries(mine).map(([name, value]) => [
+      name,
+      [before[name], value, after[name]].every(isWords) ? both(before[name], value, after[name]) : value,
+    ]),
+  );
+}
+
+/** The fields that both changed, and that can't hold both changes. @param {Entry} base @param {Entry} theirs @param {Entry} mine */
+function clashes(base, theirs, mine) {
+  const [before, after] = [flattened(base), flattened(theirs)];
+  return Object.keys(mine).filter(
+    (name) =>
+      !same(before[name], after[name]) &&
+      !same(mine[name], after[name]) &&
+      ![before[name], mine[name], after[name]].every(isWords),
+  );
+}
+
+/**
+ * @typedef {object} Conflict
+ * @property {HTMLElement} element
+ * @property {Entry} theirs
+ * @property {(name: string) => boolean} offers Whether it has a choice of sides for a field.
+ * @property {(name: string) => boolean} yields Whether theirs is chosen.
+ * @property {(typed: Entry) => void} follow Typing in a field chooses what is typed.
+ */
 
 /** @param {Entry} base @param {Entry} theirs @param {Entry} mine @returns {Promise<Conflict>} */
 async function conflictView(base, theirs, mine) {
   const [before, after] = [flattened(base), flattened(theirs)];
   const changed = Object.keys(await blankEntry()).filter((name) => !same(before[name], after[name]));
-  const clashing = changed.filter((name) => name in mine && !same(mine[name], after[name]));
+  const clashing = clashes(base, theirs, mine);
   const side = (/** @type {string} */ name, /** @type {string} */ value, /** @type {unknown} */ text) =>
     h(
       "label.option",
@@ -116,7 +159,7 @@ async function conflictView(base, theirs, mine) {
       "Nothing that you typed is lost. ",
       clashing.length
         ? "Choose a side, or work their words into yours above, and save again."
-        : "You changed different things, so saving again keeps both.",
+        : "Your changes don't clash, so saving again keeps both.",
       theirs.deleted && " They put it in the bin, and saving takes it out.",
     ),
     clashing.map((name) =>
@@ -131,7 +174,20 @@ async function conflictView(base, theirs, mine) {
       await differences(changed.map((name) => ({ name, before: before[name], after: after[name] }))),
     ],
   );
-  const yields = (/** @type {string} */ name) =>
-    Boolean(element.querySelector(`[name="keep:${name}"][value=Theirs]:checked`));
-  return { element, theirs, yields };
+  const choice = (/** @type {string} */ name, /** @type {string} */ value) =>
+    element.querySelector(`[name="keep:${name}"][value=${value}]`);
+  const follow = (/** @type {Entry} */ typed) => {
+    for (const name of clashing.filter((each) => !same(typed[each], mine[each]))) {
+      choice(name, "Yours").checked = true;
+      fill(choice(name, "Yours").parentElement.querySelector(".text"), spelt(typed[name] ?? before[name]));
+    }
+    mine = typed;
+  };
+  return {
+    element,
+    theirs,
+    follow,
+    offers: (name) => clashing.includes(name),
+    yields: (name) => Boolean(choice(name, "Theirs")?.checked),
+  };
 }

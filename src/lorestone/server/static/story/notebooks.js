@@ -5,6 +5,7 @@ import { fill, fillKeyed, h, release } from "../core/dom.js";
 import { APP, REST } from "../core/start.js";
 import { spelt, spoken } from "../core/words.js";
 import { field, form, guarded, panel, submit, textarea } from "../parts/controls.js";
+import { sendBasedOn } from "../parts/dialogs.js";
 import { same } from "../parts/entry-fields.js";
 import { controlFor } from "../parts/schema-controls.js";
 import { tell } from "../shell/notices.js";
@@ -117,9 +118,13 @@ function authorsForm(notebook, chatId) {
   const element = guarded(
     form(
       async () => {
-        await put(`${REST}/chats/${chatId}/authors-notebook`, { text: text.value, ...placement.read() });
+        const route = `${REST}/chats/${chatId}/authors-notebook`;
+        const saved = await sendBasedOn(notebook, (based) =>
+          put(route, { text: text.value, ...placement.read(), ...based }),
+        );
         release(element);
-        tell("Your notebook is saved.");
+        const undo = () => put(route, { ...notebook, base: saved.authors_notebook });
+        tell("Your notebook is saved.", { label: "Undo", work: undo });
       },
       text,
       h("details", h("summary", "Where it goes"), placement.element),

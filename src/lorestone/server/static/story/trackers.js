@@ -18,7 +18,7 @@ import {
   textarea,
   when,
 } from "../parts/controls.js";
-import { ask } from "../parts/dialogs.js";
+import { ask, sendBasedOn } from "../parts/dialogs.js";
 import { same } from "../parts/entry-fields.js";
 import { controlFor } from "../parts/schema-controls.js";
 
@@ -112,11 +112,14 @@ function drawTracker({ entry, steps }) {
   /** @type {any[]} */
   const controls = entry.fields.map((/** @type {any} */ typed) => {
     const control = controlFor(schemaOf(typed), entry.values[typed.name], { name: typed.name });
-    return { ...control, typed, first: control.read() };
+    return { ...control, typed, first: control.read(), base: entry.values[typed.name] ?? null };
   });
   const save = async () => {
-    for (const { typed, read, first } of controls)
-      if (!same(read(), first)) await patch(`${REST}/trackers/${entry.id}`, { field: typed.name, value: read() });
+    for (const control of controls.filter(({ read, first }) => !same(read(), first))) {
+      const change = { field: control.typed.name, value: control.read() };
+      await sendBasedOn(control.base, (based) => patch(`${REST}/trackers/${entry.id}`, { ...change, ...based }));
+      control.first = control.base = change.value;
+    }
     release(values);
   };
   const values = guarded(
