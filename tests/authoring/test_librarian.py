@@ -176,3 +176,41 @@ def test_the_panel_tells_of_its_writes_when_the_model_then_fails(model, server):
     messages = [{"role": role, "content": content} for role, content in said]
     remark = server.post(PANEL, json={"messages": messages, "connection": "scripted"}).json()
     assert (remark["written"][0]["title"], "answered 500" in remark["problem"]) == ("The Salt Guild", True)
+
+
+@pytest.mark.parametrize("by", ["the model", "the person"])
+def test_a_second_draft_under_another_title_is_another_entry(campaign, ask, by):
+    talk = ask(calls("write_draft", **GUILD))
+    campaign.librarian.save(talk.id)
+    if by == "the model":
+        ask(calls("write_draft", content="It is long."), calls("write_draft", title="The eel"), talk=talk)
+    else:
+        campaign.librarian.edit(talk.id, title="The eel", content="It is long.", keys=[])
+    campaign.librarian.save(talk.id)
+    assert [(each.title, each.content, each.keys) for each in campaign.entries()[2:]] == [
+        tuple(GUILD.values()),
+        ("The eel", "It is long.", []),
+    ]
+
+
+def test_an_entry_that_the_person_chose_is_retitled_and_keeps_what_it_gained_meanwhile(campaign, ask):
+    talk = ask(calls("write_draft", title="Gull Wharf"), talk=campaign.librarian.begin(entry="Gull Quay"))
+    quay = edit(campaign, "Gull Quay", content="It burned.", keys=["quay"])
+    campaign.librarian.edit(talk.id, rebase=True)
+    saved = campaign.librarian.save(talk.id)
+    assert (saved.id, saved.title, saved.content, saved.keys) == (
+        quay.id,
+        "Gull Wharf",
+        "It burned.",
+        ["quay"],
+    )
+
+
+def test_a_deleted_conversation_comes_back_with_its_draft(campaign, ask):
+    talk = ask(calls("write_draft", **GUILD))
+    campaign.librarian.delete(talk.id)
+    assert (campaign.librarian.conversations(), len(campaign.librarian.conversations(deleted=True))) == (
+        [],
+        1,
+    )
+    assert campaign.librarian.restore(talk.id[:8]).draft.fields == GUILD

@@ -4,6 +4,7 @@ import pytest
 
 from lorestone.authoring import pairing
 from tests.support.played import Played
+from tests.support.shared import SHARED, needs_shared
 
 ALIVE, DEAD = "Marrow has kept the ferry for forty years.", "Marrow drowned when he was a boy."
 MARK = "[SECRET — Odile is unaware]"
@@ -31,6 +32,47 @@ def test_with_no_model_copies_and_gaps_are_found_and_a_merger_loses_nothing(camp
     campaign.inbox.accept(report.findings[0].item_id)
     [kept] = campaign.entries()
     assert (kept.keys, kept.aliases, kept.content.endswith("Always.")) == (["Marrow"], ["Old Marrow"], True)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "more"),
+    [
+        ("Armor +1", "Armor +2", ""),
+        ("Armor +1", "Armor -1", ""),
+        ("Energy Longbow", "Energy Shortbow", ""),
+        ("Armor", "Heavy Armor", ""),
+        ("Paper", "Parchment", ""),
+        ("Armor", "Armor", " Costs 20."),
+    ],
+)
+def test_entries_that_differ_in_a_number_or_a_name_are_no_copies(campaign, first, second, more):
+    text = "Magically enhanced armor that makes it a good deal easier for its user to avoid damage."
+    campaign.record(first, text)
+    campaign.record(second, text + more)
+    assert campaign.authoring.review().findings == []
+
+
+def test_a_model_does_not_make_copies_of_two_of_a_series(campaign, judge):
+    for title in ("Armor +1", "Armor +2"):
+        campaign.record(title, ALIVE)
+    same = {"kind": "duplicate", "other": "e1", "entry_quote": ALIVE, "other_quote": ALIVE}
+    judge.script.append({"findings": [same]})
+    assert (campaign.authoring.review().findings, len(judge.asked)) == ([], 1)
+
+
+@needs_shared
+def test_a_real_book_of_gear_has_one_group_of_copies(campaign):
+    campaign.import_file(SHARED / "samples/real/aidungeon-story-cards-dnd.json")
+    campaign.authoring.review()
+    assert [each.bins for each in campaign.inbox.items(kind="merge")] == [["Potion of Healing"] * 3]
+
+
+def test_check_fails_when_an_answer_was_of_no_use(campaign, judge, cli, tmp_path):
+    campaign.record("Old Marrow", ALIVE, keys=["Marrow"])
+    (path := tmp_path / "one.md").write_text(DEAD)
+    invented = {"entry": "e1", "story_quote": "He flew.", "entry_quote": "He has wings."}
+    judge.script += ["I can't help with that.", {"findings": [invented]}, {"findings": []}]
+    assert [cli("check", path).returncode for _ in range(3)] == [1, 1, 0]
 
 
 def test_a_secret_is_not_merged_into_a_public_entry(campaign):

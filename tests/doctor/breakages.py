@@ -126,6 +126,11 @@ def entry_astray(w):
     w.sql("UPDATE entries SET settled = '{\"title\": '")
 
 
+@breaks("The crossing", "missing from its middle", "undoable")
+def broken_chat(w):
+    w.sql("DELETE FROM turns WHERE id = ?", Played(w.campaign, "Hello.", "Well met.", "Row.").turns[1].id)
+
+
 @breaks("The crossing", "last message is missing", "undoable")
 def headless_chat(w):
     w.sql("DELETE FROM turns WHERE id = ?", Played(w.campaign, "Hello.", "Well met.").turns[-1].id)

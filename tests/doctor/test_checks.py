@@ -11,6 +11,7 @@ import lorestone
 from lorestone.cli import build_app
 from lorestone.codex import changing
 from lorestone.doctor.checks import CHECKS
+from lorestone.store import paths
 from lorestone.tools.desk import Desk
 from tests.doctor.breakages import BREAKS, World
 from tests.support.played import Played
@@ -144,3 +145,39 @@ def test_rest_checks_fixes_and_undoes(world, server):
     assert server.post("/api/doctor/undo").json()["undone"] == ["orphan-node: Inns"]
     unknown = server.post("/api/doctor", json={"only": ["orphan-nodes"]})
     assert (unknown.status_code, "Did you mean orphan-node?" in unknown.text) == (400, True)
+
+
+def test_undoing_in_one_campaign_leaves_anothers_fixes(world, server):
+    other = world.codex.campaign("other", create=True)
+    for campaign in (world.campaign, other):
+        campaign.configure({"recall.mode": "keywords"})
+        campaign.record("The bell", "Rings at dusk.")
+
+    def keys():
+        return [campaign.entry("The bell").keys for campaign in (world.campaign, other)]
+
+    world.codex.doctor("ashvale", fix=True)
+    assert not world.codex.doctor("other").undoable
+    assert server.post("/api/doctor/undo?campaign=other").status_code == 404
+    world.codex.doctor("other", fix=True)
+    world.codex.undo_fixes("ashvale")
+    assert keys() == [[], ["The bell"]]
+    world.codex.undo_fixes()
+    world.codex.doctor(fix=True)
+    world.codex.undo_fixes("other")
+    assert keys() == [["The bell"], []]
+
+
+def test_mending_a_chat_that_lost_messages_brings_its_memories_back(world):
+    chat = Played(world.campaign, "We pay.", "Marrow sinks.")
+    desk = Desk(chat.runtime, chat.view, chat.runtime.settings(), "writer", chat.view.turn_id)
+    wake = lorestone.Change(fields={"title": "The wake", "content": "Held at dusk."})
+    changing.apply(chat.runtime, chat.view, [wake], desk.origin("test"))
+    chat.go_on("We weep.", "It rains.", "We leave.", "It clears.")
+    world.sql("DELETE FROM turns WHERE id IN (?, ?)", chat.turns[2].id, chat.turns[3].id)
+    assert [each.title for each in world.campaign.entries()] == ["Old Marrow"]
+    assert [each.check for each in world.codex.doctor("ashvale", fix=True).symptoms] == ["broken-chat"]
+    assert world.campaign.entry("The wake").content == "Held at dusk."
+    with chat.runtime.database.read() as connection:
+        path = [(turn.position, turn.content) for turn in paths.leading_to(connection, chat.turns[-1].id)]
+    assert path == list(enumerate(["We pay.", "Marrow sinks.", "We leave.", "It clears."]))

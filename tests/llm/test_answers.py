@@ -71,3 +71,9 @@ def test_any_text_gives_an_object_a_list_or_nothing(text):
 )
 def test_an_id_may_be_a_number_or_a_title_but_not_invented(reference, found):
     assert Roster({"e12": "Old Marrow", "e3": "7 Bells", "e7": "Ash", "e1": ""}).find(reference) == found
+
+
+@pytest.mark.parametrize("before", ["", "<think>Hm, {</think>", "Hm.</think>", "```json\n"])
+@pytest.mark.parametrize("said", ["She nods. <thought>He lies.</thought>", "<think>Run", "Go.</thought>"])
+def test_a_tag_of_thinking_within_a_string_is_the_storys_own(before, said):
+    assert read_json(f'{before}{{"content": "{said}"}}', ["content"]) == {"content": said}

@@ -143,3 +143,42 @@ def test_undoing_an_edit_that_changed_nothing_takes_back_no_earlier_one(tree):
     done = tree.flag("Ships", constant=True).done
     assert (done, tree.undo().done) == ("Changed 0 entries under Ships.", f"Undone: {done}")
     assert tree.undo().done == "Undone: Created Ships."
+
+
+def test_undo_takes_back_a_binning_before_the_change_that_came_before_it(campaign, tree, server):
+    route, petrel = "/api/campaigns/ashvale/books/harbour/tree", campaign.entry("Petrel")
+    created, before = tree.create("Sea"), layout(tree)
+    server.delete(f"{route}/entries/{petrel.id}")
+    assert (campaign.entry(petrel.id).deleted, tree.last_change()) == (True, "Put Petrel in the bin.")
+    with pytest.raises(lorestone.ConflictError, match="Put Petrel in the bin"):
+        tree.undo(created.done)
+    tree.undo()
+    assert (campaign.entry(petrel.id).deleted, layout(tree)) == (False, before)
+
+
+def test_a_campaign_does_not_undo_anothers_change_to_a_book_that_they_share(codex, tree):
+    (other := codex.campaign("other", create=True)).attach("harbour")
+    tree.create("Sea")
+    with pytest.raises(lorestone.ConflictError, match="another campaign's"):
+        other.tree("harbour").undo()
+    assert tree.undo().done == "Undone: Created Sea."
+
+
+def test_a_nodes_summary_that_has_changed_since_it_was_read_is_merged_or_refused(tree):
+    read = {"label": "Sea", "summary": "Wet. Deep."}
+    tree.create(**read)
+    tree.change("Sea", summary="Salt. Deep.")
+    tree.change("Sea", summary="Wet. Cold.", base=read)
+    with pytest.raises(lorestone.ConflictError, match=r"is now “Salt\. Cold\.”"):
+        tree.change("Sea", summary="Dry. Deep.", base=read)
+
+
+def test_no_model_summarises_a_locked_entry(codex, campaign, tree, model):
+    model.connect(codex)
+    model.respond = lambda _asked: {"summary": "Petrel is a ship."}
+    petrel = campaign.entry("Petrel")
+    locked = campaign.revise(petrel.id, version=petrel.version, locked=True)
+    with pytest.raises(lorestone.LorestoneError, match="is locked"):
+        tree.summarise(entry="Petrel", model=True)
+    campaign.authoring.summarise("Petrel")
+    assert (campaign.entry("Petrel").version, campaign.inbox.items()) == (locked.version, [])

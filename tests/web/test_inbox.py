@@ -84,7 +84,7 @@ def test_the_librarian_drafts_beside_the_chat_and_sees_what_was_typed_there(visi
     assert (postman.content, postman.kind, campaign.inbox.items()) == ("He is early.", "courier", [])
 
 
-def test_a_review_finds_a_duplicate_with_no_model(visitor, campaign):
+def test_a_bulk_accept_waits_for_typing_says_what_it_bins_and_is_undone_as_one(visitor, campaign):
     campaign.record(title="Twice pie", content=campaign.entry("Twice pie").content)
     tab = visitor.open("inbox")
     press(tab, "Look for work")
@@ -92,3 +92,20 @@ def test_a_review_finds_a_duplicate_with_no_model(visitor, campaign):
     press(dialog(tab), "Start")
     expect(tab.locator("main .notice")).to_be_visible()
     expect(tab.locator("article:has(.kind:text('duplicate')) h2")).to_contain_text("Twice pie")
+    before, accept = campaign.entries(), tab.get_by_role("button", name="Accept these")
+    propose(campaign, kind="gap", title="The postman")
+    press(card(tab, "The postman"), "Edit")
+    tab.get_by_label("Content").fill("He is late.")
+    accept.click()
+    expect_notice(tab, "You are editing The postman.")
+    press(tab, "Save the proposal")
+    expect(card(tab, "The postman").locator("ins").last).to_have_text("He is late.")
+    accept.click()
+    expect(dialog(tab)).to_contain_text("Accepting puts 1 entry in the bin: Twice pie.")
+    assert serious_findings(tab, "bulk-accept") == []
+    press(dialog(tab), "Accept")
+    expect_notice(tab, "items accepted.")
+    assert campaign.entry("The postman").content == "He is late."
+    press(tab, "Undo")
+    expect_notice(tab, "Undone.")
+    assert [each.id for each in campaign.entries()] == [each.id for each in before]

@@ -82,7 +82,7 @@ def test_a_trackers_form_keeps_what_was_added_while_it_was_open(visitor, campaig
     visitor.expected_statuses = {409}
     fields = [{"name": "items", "type": "list", "value": "rope, lamp"}, {"name": "mood", "value": "calm"}]
     campaign.memory.add_tracker("Pack", fields)
-    tab = visitor.open("story?tab=trackers")
+    tab = visitor.open("story?view=trackers")
     pack = card(tab, "Pack")
     pack.get_by_label("items", exact=True).press_sequentially("knife\n")
     pack.get_by_label("mood").fill("grim")

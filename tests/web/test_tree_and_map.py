@@ -145,3 +145,15 @@ def test_the_map_draws_links_and_mentions_and_marks_hubs_and_orphans(visitor, co
     tab.get_by_label("Centre on an entry").fill("herm")
     press(tab, "Show")
     expect(tab.locator(".badge", has_text="orphan")).to_be_visible()
+
+
+def test_the_trees_undo_says_what_it_takes_back_and_skips_no_binning(visitor, campaign):
+    pie = campaign.entry("Twice pie")
+    campaign.tree(pie.book_id).create("Sea")
+    tab = visitor.open(f"tree?book={pie.book_id}&at={pie.id}")
+    press(tab, "Put in the bin")
+    expect(tab.get_by_text("Undo takes back: Put Twice pie in the bin.")).to_be_visible()
+    assert serious_findings(tab, "tree-binned") == []
+    press(tab, "Undo the last change")
+    expect(tab.get_by_text("Undo takes back: Created Sea.")).to_be_visible()
+    assert not campaign.entry(pie.id).deleted

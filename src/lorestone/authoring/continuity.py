@@ -1,7 +1,7 @@
 """Where a story and its lore disagree. In a chapter the lore is taken to be right; in play, the story."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from lorestone.authoring import finding, reading
 from lorestone.authoring.counsel import line_in, objects_in, text_in
@@ -102,26 +102,31 @@ def find_outdated(work: Pass, some: Sequence[Entry]) -> None:
             )
 
 
-def _clashes(work: Pass, run: Sequence[Line], some: Sequence[Entry]) -> Iterator[_Clash]:
+def _clashes(work: Pass, run: Sequence[Line], some: Sequence[Entry]) -> list[_Clash]:
     story, tokens = reading.transcript(run), work.settings.review.entry_tokens
     listed = {f"e{at}": each for at, each in enumerate(some, 1)}
     lore = [f"{key}, {each.label}:\n{excerpt(each.content, story, tokens)}" for key, each in listed.items()]
-    answers = work.counsel("review").ask(
-        "review_story",
-        "\n\n".join([*lore, f"The story:\n{story}"]),
-        "findings",
-        lambda answer: objects_in(answer["findings"]),
-    )
     roster = Roster({key: each.label for key, each in listed.items()})
-    for answer in answers or ():
+
+    def read(answer: dict[str, Any]) -> list[_Clash] | None:
+        findings = objects_in(answer["findings"])
+        found = [clash for each in findings or () if (clash := clash_in(each))]
+        if len(found) < len(findings or ()):
+            work.warnings.append(UNQUOTED)
+        # An answer of nothing but invented quotes doesn't say that the text is sound.
+        return found if found or findings == [] else None
+
+    def clash_in(answer: dict[str, Any]) -> _Clash | None:
         entry = listed.get(roster.find(answer.get("entry")) or "")
         written = verbatim(answer.get("entry_quote"), entry.content) if entry else None
         quote = text_in(answer.get("story_quote"))
         places = ((line, verbatim(quote.removeprefix(f"{line.speaker}: "), line.text)) for line in run)
         line, told = next((each for each in places if each[1]), (run[0], None))
         if not (entry and written and told) or written == told:
-            work.warnings.append(UNQUOTED)
-            continue
+            return None
         mended = text_in(answer.get("mended"), 2000)
         mended = mended if mended != written and is_grounded(mended, f"{told} {written}") else ""
-        yield _Clash(entry, line, told, written, mended, line_in(answer.get("reason"), 500))
+        return _Clash(entry, line, told, written, mended, line_in(answer.get("reason"), 500))
+
+    question = "\n\n".join([*lore, f"The story:\n{story}"])
+    return work.counsel("review").ask("review_story", question, "findings", read) or []

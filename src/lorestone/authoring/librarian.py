@@ -14,13 +14,15 @@ from lorestone.codex import asking, changing, editing, folders
 from lorestone.codex.runtime import Runtime
 from lorestone.inbox import deciding, queue
 from lorestone.inbox.likeness import name_key
+from lorestone.inbox.reworking import reworked
+from lorestone.inbox.showing import Sight
 from lorestone.model.authoring import Conversation, Remark
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry
 from lorestone.model.errors import ConflictError, InvalidError, NotFoundError
 from lorestone.model.inbox import InboxItem
 from lorestone.model.view import View, is_secret
-from lorestone.store import chats, entries, papers
+from lorestone.store import chats, papers
 from lorestone.store.entries import Origin
 from lorestone.store.tables import as_datetime, new_id, now
 from lorestone.tools.showing import as_data, seen
@@ -50,6 +52,7 @@ def begin(
         item_id=item.id if item else None,
         chat_id=chat_id or (item.chat_id if item else None),
         draft=draft,
+        revises=draft.entry_id,
         updated_at=as_datetime(now()),
     )
     with runtime.database.write() as connection:
@@ -58,11 +61,11 @@ def begin(
         return _keep(connection, campaign_id, talk)
 
 
-def every(runtime: Runtime, campaign_id: str) -> list[Conversation]:
+def every(runtime: Runtime, campaign_id: str, *, deleted: bool = False) -> list[Conversation]:
     """The latest first."""
     with runtime.database.read() as connection:
         kept = papers.every(connection, campaign_id, "conversation")
-    return [Conversation.model_validate(each) for each in kept.values()]
+    return [talk for talk in map(Conversation.model_validate, kept.values()) if talk.deleted == deleted]
 
 
 def get(runtime: Runtime, campaign_id: str, talk_id: str) -> Conversation:
@@ -71,15 +74,26 @@ def get(runtime: Runtime, campaign_id: str, talk_id: str) -> Conversation:
 
 
 def remove(runtime: Runtime, campaign_id: str, talk_id: str) -> None:
+    """`restore` brings it back, unless there was nothing in it."""
     with runtime.database.write() as connection:
-        papers.remove(connection, campaign_id, "conversation", _find(connection, campaign_id, talk_id).id)
+        talk = _find(connection, campaign_id, talk_id)
+        if talk.messages or talk.draft.fields:
+            _keep(connection, campaign_id, talk, deleted=True)
+        else:
+            papers.remove(connection, campaign_id, "conversation", talk.id)
+
+
+def restore(runtime: Runtime, campaign_id: str, talk_id: str) -> Conversation:
+    with runtime.database.write() as connection:
+        talk = _find(connection, campaign_id, talk_id, deleted=True)
+        return _keep(connection, campaign_id, talk, deleted=False)
 
 
 def say(runtime: Runtime, campaign_id: str, talk_id: str, message: str) -> Conversation:
     talk, asker = get(runtime, campaign_id, talk_id), asking.asker_for(runtime, "librarian", campaign_id)
     view = View(campaign_id, None, "librarian")
     desk = stacks.DraftingDesk(
-        runtime, view, asker.settings, _FEATURE, draft=talk.draft, chat_id=talk.chat_id
+        runtime, view, asker.settings, _FEATURE, draft=talk.draft, revises=talk.revises, chat_id=talk.chat_id
     )
     tools = [each for each in stacks.TOOLS if each is not stacks.read_guides or stacks.guides(desk)]
     prompt = asker.prompt(_FEATURE, message, reference=_briefing(desk, talk))
@@ -100,16 +114,22 @@ def say(runtime: Runtime, campaign_id: str, talk_id: str, message: str) -> Conve
 
 
 def edit(
-    runtime: Runtime, campaign_id: str, talk_id: str, fields: Mapping[str, Any], *, rebase: bool = False
+    runtime: Runtime,
+    campaign_id: str,
+    talk_id: str,
+    fields: Mapping[str, Any],
+    *,
+    rebase: bool = False,
+    base: Mapping[str, Any] | None = None,
 ) -> Conversation:
-    """`rebase` bases the draft on its entry as it now is."""
+    """`rebase` bases the draft on its entry as it now is. `base` holds the fields as they were read."""
     with runtime.database.write() as connection:
-        talk = _find(connection, campaign_id, talk_id)
-        draft = deciding.with_fields(talk.draft, fields, "The draft")
-        if rebase and draft.entry_id:
-            version = entries.get(connection, View(campaign_id), draft.entry_id).version
-            draft = draft.model_copy(update={"version": version})
-        return _keep(connection, campaign_id, talk, draft=draft)
+        talk, sight = _find(connection, campaign_id, talk_id), Sight(connection, campaign_id)
+        draft = deciding.with_fields(talk.draft, fields, "The draft", sight, base)
+        own = sight.entry(draft.entry_id) if draft.entry_id and draft.entry_id != talk.revises else None
+        if own and stacks.is_retitled(own, fields.get("title")):
+            draft = Change(fields=draft.fields)
+        return _keep(connection, campaign_id, talk, draft=reworked([draft], sight)[0] if rebase else draft)
 
 
 def save(runtime: Runtime, campaign_id: str, talk_id: str, book: str | None = None) -> Entry:
@@ -132,7 +152,7 @@ def save(runtime: Runtime, campaign_id: str, talk_id: str, book: str | None = No
             raise ConflictError("The draft has just changed. Look at it, then save it again.")
         changes = [folders.placed(connection, draft, (item and item.folder) or settings.folder), *rest]
         written = changing.write(connection, view, changes, origin)
-        _keep(connection, campaign_id, talk, draft=stacks.draft_of(written[0]))
+        _keep(connection, campaign_id, talk, draft=stacks.draft_of(written[0]), revises=None)
     if item:
         with suppress(ConflictError, NotFoundError):
             deciding.close(runtime, campaign_id, item.id, "accepted")
@@ -163,17 +183,18 @@ def _merged(before: Change, models: Change, persons: Change) -> Change:
     """What the person typed while the model was thinking stands."""
     if persons == before:
         return models
-    if models.entry_id != before.entry_id:
+    if not models.entry_id == persons.entry_id == before.entry_id:
         return persons
     typed = {name: value for name, value in persons.fields.items() if value != before.fields.get(name)}
     return persons.model_copy(update={"fields": models.fields | typed})
 
 
-def _find(connection: Connection, campaign_id: str, talk_id: str) -> Conversation:
+def _find(connection: Connection, campaign_id: str, talk_id: str, *, deleted: bool = False) -> Conversation:
     """By its id, or by a start of it that no other has."""
     whole = papers.get(connection, campaign_id, "conversation", talk_id)
     kept = {talk_id: whole} if whole else papers.every(connection, campaign_id, "conversation")
     found = [body for key, body in kept.items() if talk_id and key.startswith(talk_id)]
+    found = [body for body in found if body.get("deleted", False) == deleted]
     if len(found) != 1:
         raise NotFoundError(
             f"There is no one conversation with the id {talk_id}. `lorestone librarian list` shows them."

@@ -92,4 +92,5 @@ class Pass:
             findings=[*self.proposed.values(), *self.remarks],
             written=self.written,
             warnings=list(dict.fromkeys([*self.warnings, *doubts])),
+            unusable=sum(counsel.unusable for counsel in self._counsels.values()),
         )

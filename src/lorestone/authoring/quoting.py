@@ -7,9 +7,9 @@ from rapidfuzz import fuzz
 
 from lorestone.index.languages import COMMON_WORDS
 from lorestone.index.spelling import NATURAL, UNSPACED, fold
+from lorestone.model.text import SENTENCE, sentences
 from lorestone.model.tokens import estimate_tokens
 
-_SENTENCE = re.compile(r".+?(?:[.!?…][\"'”’*)]*\s+|[。！？\n]\s*|$)", re.DOTALL)
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _COMMON = frozenset[str]().union(*COMMON_WORDS.values())
 # Enough of a word to know it by in any inflection.
@@ -18,11 +18,6 @@ _SHORTEST_QUOTE = 8
 _FAITHFUL = 92
 _GROUNDED = 0.2
 _MOST_TOKENS_A_CHARACTER = 1.7
-
-
-def sentences(text: str) -> list[str]:
-    """Joined, they are the text."""
-    return _SENTENCE.findall(text)
 
 
 def roots(text: str) -> set[str]:
@@ -96,7 +91,7 @@ def verbatim(quote: object, source: str) -> str | None:
     slack = (found.dest_end - found.dest_start) // 10
     touched = (
         each[0]
-        for each in _SENTENCE.finditer(source)
+        for each in SENTENCE.finditer(source)
         if each.end() > found.dest_start + slack and each.start() < found.dest_end - slack
     )
     return "".join(touched).strip()

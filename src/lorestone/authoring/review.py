@@ -4,21 +4,17 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from lorestone.authoring import continuity, finding, names, pairing
+from lorestone.authoring import continuity, names, pairing
+from lorestone.authoring.copies import Copies, is_plain_copy
 from lorestone.authoring.counsel import is_connected, line_in, objects_in
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quoting import excerpt, opening, sentences, verbatim
+from lorestone.authoring.quoting import excerpt, opening, verbatim
 from lorestone.codex import embedding
-from lorestone.inbox.likeness import name_key
 from lorestone.llm.answers import Roster
-from lorestone.model.change import Change
 from lorestone.model.entry import Entry
 from lorestone.model.inbox import Proposal, Quote
-from lorestone.model.view import have_same_readers
-from lorestone.store import books
 
 SOURCE = "review"
-_SAME_WORDING = 0.88
 _QUOTE_TOKENS = 80
 # A name is a gap when this many entries have it.
 _FEWEST_NAMING = 3
@@ -31,42 +27,42 @@ def review(work: Pass, some: Sequence[Entry]) -> None:
     ]
     work.warnings += embedding.embed_entries(work.runtime, some, work.progress)
     work.progress("Pairing entries", 0, 1)
-    neighbours, doubtful = work.settings.review.neighbours, []
-    for first, second in pairing.pairs(work.runtime, some, neighbours):
-        if _is_copy(some[first], some[second]):
-            work.propose(
-                _merger(work, some[first], some[second], "They say the same in nearly the same words.")
-            )
-        else:
-            doubtful.append((first, second))
-    work.propose(*_gaps(work, some))
-    if not is_connected(work.runtime):
+    copies, doubtful = Copies(work), []
+    for first, second in pairing.pairs(work.runtime, some, work.settings.review.neighbours):
+        if is_plain_copy(some[first], some[second]):
+            copies.join(some[first], some[second], "They say the same in nearly the same words.")
+        doubtful.append((first, second))
+    doubtful = [(one, other) for one, other in doubtful if not copies.are_joined(some[one], some[other])]
+    connected = is_connected(work.runtime)
+    try:
+        if connected:
+            _compare_all(work, some, doubtful, copies)
+    finally:
+        # A model may add to a group, and what needs no model is kept if it fails.
+        work.propose(*copies.proposals(), *_gaps(work, some))
+    if connected:
+        continuity.find_outdated(work, some)
+    else:
         work.warnings.append(
             "No model is connected, so only copies and gaps were looked for. "
             "With `lorestone connection add`, contradictions and outdated entries are too."
         )
-        return
+
+
+def _compare_all(work: Pass, some: Sequence[Entry], pairs: Sequence[tuple[int, int]], copies: Copies) -> None:
+    neighbours = work.settings.review.neighbours
     rounds = [
         (some[first], partners[start : start + neighbours])
-        for first, its in groupby(doubtful, key=lambda pair: pair[0])
+        for first, its in groupby(pairs, key=lambda pair: pair[0])
         for partners in [[some[second] for _, second in its]]
         for start in range(0, len(partners), neighbours)
     ]
     for number, (entry, others) in enumerate(rounds):
         work.progress("Comparing entries", number, len(rounds))
-        work.propose(*_compare(work, entry, others))
-    continuity.find_outdated(work, some)
+        work.propose(*_compare(work, entry, others, copies))
 
 
-def _is_copy(first: Entry, second: Entry) -> bool:
-    """Two that differ in a word or a number may contradict each other, and are left to the model."""
-    ours, theirs = (set(name_key(each.content).split()) for each in (first, second))
-    return (ours <= theirs or theirs <= ours) and finding.same_wording(
-        first.content, second.content
-    ) >= _SAME_WORDING
-
-
-def _compare(work: Pass, entry: Entry, others: Sequence[Entry]) -> Iterator[Proposal]:
+def _compare(work: Pass, entry: Entry, others: Sequence[Entry], copies: Copies) -> Iterator[Proposal]:
     tokens, listed = work.settings.review.entry_tokens, {f"e{at}": each for at, each in enumerate(others, 1)}
     about = " ".join(f"{each.label} {each.content}" for each in others)
     parts = [f"The entry, {entry.label}:\n{excerpt(entry.content, about, tokens)}"]
@@ -80,72 +76,30 @@ def _compare(work: Pass, entry: Entry, others: Sequence[Entry]) -> Iterator[Prop
     roster = Roster({key: each.label for key, each in listed.items()})
     for answer in answers or ():
         other = listed.get(roster.find(answer.get("other")) or "")
-        if proposal := other and _read_finding(work, answer, entry, other):
-            yield proposal
+        quotes = _quotes_in(answer, entry, other) if other else []
+        kind, reason = line_in(answer.get("kind")).lower(), line_in(answer.get("reason"), 500)
+        if other and quotes and kind == "duplicate":
+            copies.join(entry, other, reason, quotes)
+        elif other and quotes and kind == "contradiction" and quotes[0].text != quotes[1].text:
+            yield Proposal(
+                kind="contradiction",
+                title=f"{entry.label} and {other.label}",
+                reason=reason,
+                urgency="high",
+                entry_id=entry.id,
+                quotes=quotes,
+                source=SOURCE,
+            )
         else:
             work.warnings.append(continuity.UNQUOTED)
 
 
-def _read_finding(work: Pass, answer: dict[str, Any], entry: Entry, other: Entry) -> Proposal | None:
+def _quotes_in(answer: dict[str, Any], entry: Entry, other: Entry) -> list[Quote]:
     given = answer.get("entry_quote"), answer.get("other_quote")
     for first, second in (given, given[::-1]):
         if (ours := verbatim(first, entry.content)) and (theirs := verbatim(second, other.content)):
-            break
-    else:
-        return None
-    quotes, reason = [_quote(entry, ours), _quote(other, theirs)], line_in(answer.get("reason"), 500)
-    kind = line_in(answer.get("kind")).lower()
-    if kind == "duplicate":
-        return _merger(work, entry, other, reason).model_copy(update={"quotes": quotes})
-    if kind != "contradiction" or ours == theirs:
-        return None
-    title = f"{entry.label} and {other.label}"
-    return Proposal(
-        kind="contradiction",
-        title=title,
-        reason=reason,
-        urgency="high",
-        entry_id=entry.id,
-        quotes=quotes,
-        source=SOURCE,
-    )
-
-
-def _merger(work: Pass, first: Entry, second: Entry, reason: str) -> Proposal:
-    """The longer one takes all that the other says and is called, and the other goes to the bin."""
-    kept, gone = sorted((first, second), key=lambda each: -len(each.content))
-    said = {name_key(sentence) for sentence in sentences(kept.content)}
-    more = "".join(each for each in sentences(gone.content) if name_key(each) not in said).strip()
-    called = [gone.title] if name_key(gone.title) != name_key(kept.title) else []
-    fields = {
-        "content": "\n\n".join(filter(None, (kept.content, more))),
-        "aliases": list(dict.fromkeys(filter(None, (*kept.aliases, *called, *gone.aliases)))),
-    } | {
-        name: list(dict.fromkeys(getattr(kept, name) + getattr(gone, name)))
-        for name in ("keys", "tags", "links")
-    }
-    changes = [
-        Change(entry_id=kept.id, version=kept.version, fields=fields),
-        Change(entry_id=gone.id, version=gone.version, fields={"deleted": True}),
-    ]
-    # One text for both would show a secret to those who may see only the other, or lose a rule.
-    alike = have_same_readers(kept, gone) and _served(work, kept) <= _served(work, gone)
-    alike = alike and kept.rules.constant >= gone.rules.constant
-    return Proposal(
-        kind="merge",
-        title=f"{kept.label} and {gone.label}",
-        reason=reason,
-        entry_id=kept.id,
-        changes=changes if alike and len(work.changeable([kept, gone])) == 2 else [],
-        quotes=[_quote(each, opening(each.content, _QUOTE_TOKENS)) for each in (kept, gone)],
-        source=SOURCE,
-    )
-
-
-def _served(work: Pass, entry: Entry) -> set[str]:
-    """The campaigns that read its book."""
-    with work.runtime.database.read() as connection:
-        return set(books.campaign_ids(connection, entry.book_id))
+            return [_quote(entry, ours), _quote(other, theirs)]
+    return []
 
 
 def _gaps(work: Pass, some: Sequence[Entry]) -> list[Proposal]:

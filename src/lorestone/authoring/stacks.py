@@ -11,6 +11,7 @@ from lorestone.authoring.names import names_of
 from lorestone.authoring.quoting import excerpt, has_name, opening
 from lorestone.codex import linking
 from lorestone.inbox import queue
+from lorestone.inbox.likeness import name_key, named_apart
 from lorestone.index.spelling import fold
 from lorestone.model.change import Change
 from lorestone.model.entry import Entry
@@ -32,6 +33,8 @@ Names = list[str] | None
 @dataclass(slots=True)
 class DraftingDesk(Desk):
     draft: Change = field(default_factory=Change)
+    # The entry that the person chose to revise.
+    revises: str | None = None
     # The chat that it reads. None is the latest.
     chat_id: str | None = None
 
@@ -39,6 +42,12 @@ class DraftingDesk(Desk):
 def draft_of(entry: Entry) -> Change:
     fields = {name: getattr(entry, name) for name in DRAFTED}
     return Change(entry_id=entry.id, version=entry.version, fields=fields)
+
+
+def is_retitled(entry: Entry, title: str | None) -> bool:
+    return bool(title) and (
+        name_key(title or "") != name_key(entry.title) or named_apart(title or "", entry.title)
+    )
 
 
 @tool(read_only=True)
@@ -150,12 +159,20 @@ def write_draft(
     revises: Annotated[str, Field(description="An existing entry, to start the draft afresh from.")] = "",
     new: Annotated[bool, Field(description="Start the draft afresh, as another entry.")] = False,
 ) -> str:
-    """Set fields of the draft. Those that you leave out stay as they are. The author edits and saves it."""
+    """Set fields of the draft. Those that you leave out stay as they are. The author edits and saves it.
+    Another title makes it another entry."""
     draft = Change() if new else desk.draft
     if revises and (entry := named(desk, revises)).id != draft.entry_id:
         if content is not None and desk.shown.get(entry.id) != entry.version:
             raise InvalidError(f"Read {entry.label} in full first, so that nothing of it is lost.")
         draft = draft_of(entry)
+    if draft.entry_id not in (None, desk.revises):
+        own = next((each for each in seen(desk) if each.id == draft.entry_id), None)
+        if own and is_retitled(own, title):
+            saved = draft_of(own).fields
+            draft = Change(
+                fields={name: value for name, value in draft.fields.items() if value != saved.get(name)}
+            )
     given: list[Any] = [title, kind, keys, aliases, tags, links, summary, content]
     fields = {name: value for name, value in zip(DRAFTED, given, strict=True) if value is not None}
     desk.draft = draft.model_copy(update={"fields": draft.fields | fields})

@@ -8,7 +8,7 @@ from lorestone.authoring.counsel import is_connected, line_in, names_in, objects
 from lorestone.authoring.passes import Pass
 from lorestone.authoring.quoting import has_name, is_grounded, mentions, opening
 from lorestone.authoring.reading import Line
-from lorestone.inbox.likeness import name_key
+from lorestone.inbox.likeness import name_key, named_apart
 from lorestone.index.keys import is_plain
 from lorestone.index.spelling import fold
 from lorestone.model.change import Change
@@ -90,7 +90,7 @@ class Suggester:
             return
         reason = f"Named{self._origin or ' in the chat'}, and has no entry."
         for entry, likeness in finding.similar(work.runtime, self._owner, title, fields["content"])[:1]:
-            if likeness >= work.settings.suggestions.similarity:
+            if likeness >= work.settings.suggestions.similarity and not named_apart(title, entry.title):
                 work.warnings.append(f"{title} was left out: it says the same as {entry.label}.")
                 return
             if likeness >= _WORTH_SAYING:

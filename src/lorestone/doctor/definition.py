@@ -36,6 +36,8 @@ class Check:
     codex_wide: bool
     # It calls a model, an embedder or a vault.
     online: bool
+    # What it finds is one campaign's alone, though another's may have the same name.
+    of_chats: bool
 
     @property
     def name(self) -> str:
@@ -46,5 +48,7 @@ class Check:
         return self.look.__doc__ or ""
 
 
-def check(severity: Severity, *, codex_wide: bool = False, online: bool = False) -> Callable[[Look], Check]:
-    return lambda look: Check(look, severity, codex_wide, online)
+def check(
+    severity: Severity, *, codex_wide: bool = False, online: bool = False, of_chats: bool = False
+) -> Callable[[Look], Check]:
+    return lambda look: Check(look, severity, codex_wide, online, of_chats)

@@ -9,11 +9,10 @@ from lorestone.codex.runtime import Runtime
 from lorestone.doctor.checks import CHECKS
 from lorestone.doctor.definition import Check, Fault
 from lorestone.doctor.patient import Patient
-from lorestone.doctor.remedies import Treatment
+from lorestone.doctor.remedies import Treatment, can_undo
 from lorestone.model.connection import ConnectionTest
 from lorestone.model.doctor import Checkup, Severity, Symptom
 from lorestone.model.errors import InvalidError, LorestoneError, StorageError
-from lorestone.store import repairs
 
 
 def examine(
@@ -27,7 +26,8 @@ def examine(
     records = [runtime.campaign(campaign)] if campaign else runtime.campaigns()
     tried: dict[str, ConnectionTest] = {}
     patients = [Patient(runtime, each, tried) for each in (None, *records)]
-    treatment = Treatment(runtime) if fix else None
+    scope = records[0].id if campaign else None
+    treatment = Treatment(runtime, scope) if fix else None
     checkup = Checkup()
     for check in _chosen(only):
         if check.online and offline:
@@ -51,7 +51,7 @@ def examine(
     checkup.symptoms.sort(key=lambda each: get_args(Severity).index(each.severity))
     # A damaged codex must still get its report.
     with suppress(StorageError):
-        checkup = checkup.model_copy(update={"undoable": patients[0].read(repairs.any_kept)})
+        checkup = checkup.model_copy(update={"undoable": can_undo(runtime, scope)})
     return checkup
 
 
@@ -68,7 +68,7 @@ def _symptoms(
     check: Check, patient: Patient, treatment: Treatment | None, known: list[Symptom]
 ) -> list[Symptom]:
     # A book that campaigns share is reported once.
-    told = {(each.subject, each.cause, each.entry_id) for each in known}
+    told = {(each.subject, each.cause, each.entry_id) for each in known if not check.of_chats}
     faults = [each for each in check.look(patient) if (each.subject, each.cause, each.entry_id) not in told]
     mendable = [each for each in faults if each.fix]
     failure = ""

@@ -1,6 +1,7 @@
 """Making fixes, and taking them back."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from pydantic import Field
@@ -23,7 +24,9 @@ class _Record(Frozen):
     """What one fix did."""
 
     what: str
+    # Empty for a fix of the whole codex, which belongs to the campaign whose checkup made it, if any.
     campaign_id: str
+    asked_in: str | None = None
     rows: list[Mended] = Field(default_factory=list)
     # Each as its entry's id, and its fields before and after.
     revisions: list[tuple[str, dict[str, Any], dict[str, Any]]] = Field(default_factory=list)
@@ -32,8 +35,9 @@ class _Record(Frozen):
 class Treatment:
     """One run of fixes, which one `undo` takes back."""
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, asked_in: str | None) -> None:
         self._runtime = runtime
+        self._asked_in = asked_in
         self._number: int | None = None
 
     def give(self, check: str, campaign_id: str, faults: Sequence[Fault]) -> None:
@@ -70,16 +74,27 @@ class Treatment:
 
     def _keep(self, connection: Connection, records: Sequence[_Record]) -> None:
         if records:
-            steps = [each.model_dump(mode="json") for each in records]
+            steps = [each.model_dump(mode="json") | {"asked_in": self._asked_in} for each in records]
             self._number = repairs.keep(connection, self._number, steps)
 
 
-def undo(runtime: Runtime) -> Undone:
-    """The latest run. A fix whose subject has been changed again since stays."""
+def can_undo(runtime: Runtime, scope: str | None) -> bool:
+    with runtime.database.read() as connection:
+        return repairs.any_kept(connection, partial(_belongs_to, scope))
+
+
+def _belongs_to(scope: str | None, step: dict[str, Any]) -> bool:
+    return scope in (None, step["campaign_id"] or step.get("asked_in"))
+
+
+def undo(runtime: Runtime, scope: str | None) -> Undone:
+    """The latest run, or a campaign's part of its latest. A fix whose subject has changed since stays."""
     report, origin = Undone(), Origin("person", "doctor: undone")
     revised: dict[str, list[Entry]] = {}
     with runtime.database.write() as connection:
-        records = [_Record.model_validate(each) for each in repairs.pop(connection)]
+        records = [
+            _Record.model_validate(each) for each in repairs.pop(connection, partial(_belongs_to, scope))
+        ]
         if not records:
             raise NotFoundError("The doctor has no fix left to undo.")
         for record in reversed(records):

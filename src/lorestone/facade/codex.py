@@ -161,11 +161,11 @@ class Codex:
 
         return examining.examine(self._runtime, campaign, fix=fix, offline=offline, only=only)
 
-    def undo_fixes(self) -> Undone:
-        """Take back the doctor's latest run of fixes."""
+    def undo_fixes(self, campaign: str | None = None) -> Undone:
+        """Take back the doctor's latest run of fixes: of all, or of those in one campaign."""
         from lorestone.doctor import remedies
 
-        return remedies.undo(self._runtime)
+        return remedies.undo(self._runtime, self._runtime.campaign(campaign).id if campaign else None)
 
     def backup(self, path: str | os.PathLike[str]) -> Path:
         """Copy the whole codex to one file, whoever is writing. `lorestone.restore` puts it back."""

@@ -1,6 +1,6 @@
 """The facade of a campaign's inbox."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lorestone.codex.runtime import Runtime
@@ -22,24 +22,31 @@ class Inbox:
     def item(self, item_id: str) -> InboxItem:
         return queue.item(self._runtime, self._campaign_id, item_id)
 
-    def accept(self, item_id: str) -> InboxItem:
-        """Make its changes. Raises `ConflictError` if one of its entries has changed since."""
-        return deciding.accept(self._runtime, self._campaign_id, item_id)
+    def accept(self, item_id: str, *, version: str | None = None) -> InboxItem:
+        """Make its changes. Raises `ConflictError` if an entry has changed, or the item since `version`."""
+        return deciding.accept(self._runtime, self._campaign_id, item_id, version)
 
     def reject(self, item_id: str) -> InboxItem:
         """The same idea doesn't come back."""
         return deciding.reject(self._runtime, self._campaign_id, item_id)
 
     def reopen(self, item_id: str) -> InboxItem:
-        """Take back a rejection."""
-        return deciding.reopen(self._runtime, self._campaign_id, item_id)
+        """Take back a rejection, or an acceptance with what it wrote."""
+        return self.reopen_all([item_id])[0]
 
     def edit(self, item_id: str, *, change: int = 0, rebase: bool = False, **fields: Any) -> InboxItem:
-        """Set fields of the entry that it would write. `rebase` ends a conflict in the item's favour."""
+        """Set fields of the entry that it would write. `rebase` works it out again, to end a conflict."""
         return deciding.edit(self._runtime, self._campaign_id, item_id, fields, change=change, rebase=rebase)
 
-    def accept_all(self, item_ids: Iterable[str]) -> InboxReport:
-        return deciding.each_of(self.accept, item_ids)
+    def accept_all(
+        self, item_ids: Iterable[str], *, versions: Mapping[str, str] | None = None
+    ) -> InboxReport:
+        """`versions` are by id. `reopen_all` undoes it."""
+        return deciding.each_of(lambda each: self.accept(each, version=(versions or {}).get(each)), item_ids)
+
+    def reopen_all(self, item_ids: Iterable[str]) -> list[InboxItem]:
+        """All of them or none. Raises `ConflictError` if what one wrote has been changed since."""
+        return deciding.reopen(self._runtime, self._campaign_id, item_ids)
 
     def reject_all(self, item_ids: Iterable[str]) -> InboxReport:
         return deciding.each_of(self.reject, item_ids)

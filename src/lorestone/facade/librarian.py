@@ -23,9 +23,9 @@ class Librarian:
             self._runtime, self._campaign_id, item_id=item_id, entry=entry, chat_id=chat_id
         )
 
-    def conversations(self) -> list[Conversation]:
+    def conversations(self, *, deleted: bool = False) -> list[Conversation]:
         """The latest first."""
-        return librarian.every(self._runtime, self._campaign_id)
+        return librarian.every(self._runtime, self._campaign_id, deleted=deleted)
 
     def conversation(self, conversation_id: str) -> Conversation:
         return librarian.get(self._runtime, self._campaign_id, conversation_id)
@@ -43,5 +43,8 @@ class Librarian:
         return librarian.save(self._runtime, self._campaign_id, conversation_id, book)
 
     def delete(self, conversation_id: str) -> None:
-        """With its draft. What was saved stays."""
+        """With its draft. What was saved stays. `restore` undoes it."""
         librarian.remove(self._runtime, self._campaign_id, conversation_id)
+
+    def restore(self, conversation_id: str) -> Conversation:
+        return librarian.restore(self._runtime, self._campaign_id, conversation_id)

@@ -1,6 +1,7 @@
 """Accepting, editing and rejecting items."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -9,22 +10,24 @@ from sqlalchemy import Connection
 from lorestone.codex import changing, folders
 from lorestone.codex.runtime import Runtime
 from lorestone.inbox.queue import based_on
+from lorestone.inbox.reworking import reworked
 from lorestone.inbox.showing import Sight
 from lorestone.model.change import Change
-from lorestone.model.entry import Entry, Lore, flatten, nest
+from lorestone.model.entry import Entry, Lore, fields_of, flatten, nest
 from lorestone.model.errors import ConflictError, InvalidError, LorestoneError, describe_invalid
 from lorestone.model.inbox import InboxItem, InboxReport, ItemState, Proposal
+from lorestone.model.merging import merged_fields
 from lorestone.model.view import View
 from lorestone.store import inbox
 from lorestone.store.entries import Origin
-from lorestone.store.inbox import Filed
+from lorestone.store.inbox import Filed, Made
 from lorestone.store.tables import now
 
 # Neither says anything of the world, so accepting one leaves the other as good as it was.
 _SIBLINGS = {"keys": "summary", "summary": "keys"}
 
 
-def accept(runtime: Runtime, campaign_id: str, item_id: str) -> InboxItem:
+def accept(runtime: Runtime, campaign_id: str, item_id: str, version: str | None = None) -> InboxItem:
     """Makes its changes and closes it, both or neither. A flag with no changes is closed as dealt with."""
     view = View(campaign_id)
     with runtime.database.write() as connection:
@@ -32,16 +35,20 @@ def accept(runtime: Runtime, campaign_id: str, item_id: str) -> InboxItem:
         item = sight.item(filed)
         if not sight.raised(filed):
             raise ConflictError(f"{item.title} belongs to a reply that was swiped away. Go back to it first.")
+        if version not in (None, item.version):
+            raise ConflictError(f"{item.title} has changed since you read it. Look at it, then accept it.")
         if item.conflict:
             raise ConflictError(
                 f"{item.title} can't be accepted. {item.conflict} Look at its diff, then edit or reject it."
             )
         changes = [folders.placed(connection, each, item.folder) for each in item.changes]
         origin = _origin(campaign_id, item, sight.raised(filed))
+        before = [sight.entry(each.entry_id) if each.entry_id else None for each in changes]
         written = changing.write(connection, view, changes, origin)
+        made = [_made(*each) for each in zip(before, written, strict=True)]
         _carry_siblings(connection, campaign_id, item, written)
         shown = _proposal(item).model_copy(update={"entry_id": written[0].id if written else item.entry_id})
-        closed = _save(connection, campaign_id, filed, state="accepted", edited=shown)
+        closed = _save(connection, campaign_id, filed, state="accepted", edited=shown, made=made)
     changing.follow_up(runtime, view, changes, written, origin)
     return closed
 
@@ -57,13 +64,24 @@ def close(runtime: Runtime, campaign_id: str, item_id: str, state: ItemState) ->
         return _save(connection, campaign_id, _open(connection, campaign_id, item_id), state=state)
 
 
-def reopen(runtime: Runtime, campaign_id: str, item_id: str) -> InboxItem:
-    """Take back a rejection."""
+def reopen(runtime: Runtime, campaign_id: str, item_ids: Iterable[str]) -> list[InboxItem]:
+    """Take back rejections, and acceptances with all that they wrote: all of them or none."""
+    view, undone = View(campaign_id), list[tuple[list[Change], list[Entry], Origin]]()
     with runtime.database.write() as connection:
-        filed = inbox.get(connection, campaign_id, item_id)
-        if filed.state == "accepted":
-            raise InvalidError(f"{filed.raised[0].title} was accepted. To undo that, restore its entry.")
-        return _save(connection, campaign_id, filed, state="open")
+        every = {filed.id: filed for filed in (inbox.get(connection, campaign_id, each) for each in item_ids)}
+        accepted = [filed for filed in every.values() if filed.state == "accepted"]
+        for filed in sorted(accepted, key=lambda each: -each.updated_at):
+            sight = Sight(connection, campaign_id)
+            changes, item = _taking_back(filed, sight), sight.item(filed)
+            reply = _origin(campaign_id, item, sight.raised(filed) or filed.raised).reply
+            origin = Origin("person", "undone in the inbox", reply)
+            undone.append((changes, changing.write(connection, view, changes, origin), origin))
+        sight = Sight(connection, campaign_id)
+        every |= {filed.id: _as_before(filed, sight) for filed in accepted}
+        reopened = [_save(connection, campaign_id, filed, state="open") for filed in every.values()]
+    for changes, written, origin in undone:
+        changing.follow_up(runtime, view, changes, written, origin)
+    return reopened
 
 
 def edit(
@@ -74,8 +92,12 @@ def edit(
     *,
     change: int = 0,
     rebase: bool = False,
+    base: Mapping[str, Any] | None = None,
 ) -> InboxItem:
-    """Set fields of one of its changes; a flag gets its first. `rebase` takes the entries as they now are."""
+    """Set fields of one of its changes; a flag gets its first. `rebase` takes the entries as they now are.
+
+    `base` holds those fields as they were read. What has changed since is merged, or is a conflict.
+    """
     with runtime.database.write() as connection:
         filed, sight = _open(connection, campaign_id, item_id), Sight(connection, campaign_id)
         item = sight.item(filed)
@@ -85,8 +107,9 @@ def edit(
             changes = changes or [first]
             if not 0 <= change < len(changes):
                 raise InvalidError(f"{item.title} has {len(changes)} changes, numbered from 0.")
-            changes[change] = with_fields(changes[change], fields, item.title)
-        based = [based_on(each, sight, afresh=rebase) for each in changes]
+            changes[change] = with_fields(changes[change], fields, item.title, sight, base)
+        based = [based_on(each, sight) for each in changes]
+        based = reworked(based, sight) if rebase else based
         title = item.title if item.entry_id or change else str(fields.get("title") or item.title)
         edited = _proposal(item).model_copy(update={"changes": based, "title": title})
         return _save(connection, campaign_id, filed, edited=edited)
@@ -128,8 +151,49 @@ def _origin(campaign_id: str, item: InboxItem, raised: Sequence[Proposal]) -> Or
     return Origin("model", note, View(campaign_id, turn_id) if turn_id else None)
 
 
-def with_fields(change: Change, fields: Mapping[str, Any], title: str) -> Change:
-    merged = flatten(change.fields) | flatten(fields)
+def _made(before: Entry | None, after: Entry) -> Made:
+    if before is None:
+        return Made(entry_id=after.id, before={"deleted": True}, after={"deleted": False})
+    old, new = _state(before), _state(after)
+    changed = [name for name in new if new[name] != old.get(name)]
+    return Made(
+        entry_id=after.id,
+        before={name: old.get(name) for name in changed},
+        after={name: new[name] for name in changed},
+    )
+
+
+def _state(entry: Entry) -> dict[str, Any]:
+    return fields_of(entry) | {"deleted": entry.deleted}
+
+
+def _taking_back(filed: Filed, sight: Sight) -> list[Change]:
+    """What has been written since stays, and is a conflict where it is in the way."""
+    if filed.made is None:
+        raise InvalidError(f"{filed.raised[0].title} was accepted. To undo that, restore its entry.")
+    return [
+        Change(entry_id=entry.id, fields=merged_fields(entry.label, made.after, made.before, _state(entry)))
+        for made in filed.made
+        if (entry := sight.entry(made.entry_id))
+    ]
+
+
+def _as_before(filed: Filed, sight: Sight) -> Filed:
+    """An item whose acceptance has been undone, fit to be accepted again."""
+    proposal = filed.edited or filed.raised[-1]
+    if proposal.changes and proposal.changes[0].entry_id is None:
+        proposal = proposal.model_copy(update={"entry_id": filed.raised[-1].entry_id})
+    with suppress(ConflictError):
+        proposal = proposal.model_copy(update={"changes": reworked(proposal.changes, sight)})
+    return filed.model_copy(update={"edited": proposal, "made": None})
+
+
+def with_fields(
+    change: Change, fields: Mapping[str, Any], title: str, sight: Sight, base: Mapping[str, Any] | None
+) -> Change:
+    entry = sight.entry(change.entry_id) if change.entry_id else None
+    shown = fields_of(entry or Lore()) | flatten(change.fields)
+    merged = flatten(change.fields) | merged_fields(title, flatten(base or {}), flatten(fields), shown)
     try:
         Lore.model_validate(nest({name: value for name, value in merged.items() if name != "deleted"}))
     except ValidationError as error:
@@ -150,5 +214,5 @@ def _carry_siblings(
         if [(each.version, *each.fields) for each in sibling.changes] == [
             (item.changes[0].version, sibling.kind)
         ]:
-            based = [based_on(sibling.changes[0], sight, afresh=True)]
+            based = reworked(sibling.changes, sight)
             _save(connection, campaign_id, filed, edited=sibling.model_copy(update={"changes": based}))

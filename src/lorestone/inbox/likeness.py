@@ -1,4 +1,4 @@
-"""Whether two proposals are one idea."""
+"""Whether two proposals are one idea, and whether two names are of two things."""
 
 import re
 from functools import lru_cache
@@ -13,11 +13,22 @@ from lorestone.model.inbox import Proposal
 _SHARED_WORDS = 0.6
 _SHARED_LETTERS = 0.9
 _ARTICLE = re.compile(r"^(?:the|an?) ")
+_NUMBER = re.compile(r"(?<!\w)[-−]\d+|\d+|\+")
 
 
 def name_key(name: str) -> str:
     """A name without its case, accents, marks and article."""
     return _ARTICLE.sub("", " ".join(re.findall(r"\w+", fold(name)))) or name.strip()
+
+
+def numbers_in(text: str) -> set[str]:
+    return set(_NUMBER.findall(text))
+
+
+def named_apart(first: str, second: str) -> bool:
+    """As two of a series are: Armor +1 and Armor +2, or Energy Longbow and Energy Shortbow."""
+    ours, theirs = _stems(first), _stems(second)
+    return numbers_in(first) != numbers_in(second) or bool(ours & theirs and ours - theirs and theirs - ours)
 
 
 def subject_of(proposal: Proposal) -> str:

@@ -84,7 +84,9 @@ def items(
     with runtime.database.read() as connection:
         sight = Sight(connection, campaign_id)
         every = inbox.find(connection, campaign_id, state=state, kind=kind)
-        found = [sight.item(filed) for filed in every if state != "open" or sight.raised(filed)]
+        if state == "open":
+            every = [filed for filed in every if sight.raised(filed) and not sight.is_withdrawn(filed)]
+        found = [sight.item(filed) for filed in every]
     if state == "open":
         found.sort(key=lambda each: (-URGENCIES.index(each.urgency), -each.count))
     return found
@@ -102,9 +104,9 @@ def decided(runtime: Runtime, campaign_id: str, kind: ItemKind, state: ItemState
     return [proposal for filed in every for proposal in filed.raised]
 
 
-def based_on(change: Change, sight: Sight, *, afresh: bool = False) -> Change:
+def based_on(change: Change, sight: Sight) -> Change:
     """With the version that it revises, so that a later edit of the entry is a conflict."""
-    entry = sight.entry(change.entry_id) if change.entry_id and (afresh or change.version is None) else None
+    entry = sight.entry(change.entry_id) if change.entry_id and change.version is None else None
     return change.model_copy(update={"version": entry.version}) if entry else change
 
 

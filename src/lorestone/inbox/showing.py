@@ -1,6 +1,7 @@
 """A stored item as a person sees it: on the story's latest paths, against the entries as they stand."""
 
 import difflib
+import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from sqlalchemy import Connection
 
 from lorestone.inbox.likeness import name_key
 from lorestone.model.change import Change
-from lorestone.model.entry import Entry, Lore, fields_of, flatten
+from lorestone.model.entry import Entry, Lore, fields_of, flatten, nest
 from lorestone.model.inbox import Diff, InboxItem, Proposal, Urgency
 from lorestone.model.once import cached_property
 from lorestone.model.view import View
@@ -35,6 +36,20 @@ class Sight:
         stored = entries.folded(self._connection, entry_id, self._overlay.get(entry_id, ()))
         return stored.entry if stored else None
 
+    def as_it_was(self, entry: Entry, version: int | None) -> Lore:
+        if version in (None, entry.version):
+            return entry
+        fields = entries.state_at(self._connection, entry, version or 0)
+        return Lore.model_validate(nest({name: fields[name] for name in fields if name != "deleted"}))
+
+    def is_withdrawn(self, filed: Filed) -> bool:
+        """For as long as its entry is binned or locked, or has no copy left. What a person edited stays."""
+        drafted = [each for each in self.raised(filed) if each.changes]
+        if filed.edited or not drafted:
+            return False
+        first, *rest = map(self._is_closed, drafted[-1].changes)
+        return first or (drafted[-1].kind == "merge" and bool(rest) and all(rest))
+
     def raised(self, filed: Filed) -> list[Proposal]:
         """Those of its proposals that no swipe has taken back."""
         return [each for each in filed.raised if each.turn_id is None or each.turn_id in self._turns]
@@ -46,6 +61,8 @@ class Sight:
         steps = max(URGENCIES.index(each.urgency) for each in raised)
         steps += sum(len(raised) >= times for times in _INSISTENCE)
         pending = shown.changes if filed.state == "open" else []
+        binned = [each.entry_id for each in shown.changes if each.entry_id and each.fields.get("deleted")]
+        planned = json.dumps([each.model_dump(mode="json") for each in shown.changes], sort_keys=True)
         return InboxItem.model_validate(
             dict(shown)
             | {
@@ -57,8 +74,16 @@ class Sight:
                 "updated_at": as_datetime(filed.updated_at),
                 "diffs": [diff for change in pending for diff in self._diffs(change)],
                 "conflict": next(filter(None, (self._conflict(shown, each) for each in pending)), ""),
+                "bins": [entry.label for entry in map(self.entry, binned) if entry],
+                "version": hashlib.blake2b(planned.encode(), digest_size=8).hexdigest(),
             }
         )
+
+    def _is_closed(self, change: Change) -> bool:
+        if change.entry_id is None:
+            return False
+        entry = self.entry(change.entry_id)
+        return entry is None or (entry.version != change.version and (entry.deleted or entry.locked))
 
     def _conflict(self, proposal: Proposal, change: Change) -> str:
         if change.entry_id is None:

@@ -8,8 +8,8 @@ from typing import Any
 from lorestone.model.text import well_formed
 
 _THOUGHT = "think|thinking|thought|reasoning"
-# Some chat templates open the block themselves, so only its end is in the answer.
-_THINKING = re.compile(rf"\A.*</(?:{_THOUGHT})>|<(?:{_THOUGHT})>.*", re.DOTALL | re.IGNORECASE)
+_TAG = re.compile(rf"<(/?)(?:{_THOUGHT})>", re.IGNORECASE)
+_LEADING_THOUGHT = re.compile(rf"\A\s*<({_THOUGHT})>.*?</\1>", re.DOTALL | re.IGNORECASE)
 _OPENING = re.compile(r"[\[{]")
 _FILLER = re.compile(r"(?:[\s,]|//[^\n]*)*")
 _STRING = re.compile(r""""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'""", re.DOTALL)
@@ -22,7 +22,15 @@ _CUT: Any = object()
 
 
 def without_thinking(text: str) -> str:
-    return _THINKING.sub("", text).strip()
+    """A tag within a JSON string is the story's own."""
+    text = _LEADING_THOUGHT.sub("", text)
+    tags = list(_TAG.finditer(text))
+    quoted = [span for parser, _ in _values(text[:_LONGEST]) for span in parser.tagged] if tags else []
+    tags = [tag for tag in tags if not any(start < tag.start() < end for start, end in quoted)]
+    # Some chat templates open the block themselves, so only its end is in the answer.
+    start = max((tag.end() for tag in tags if tag[1]), default=0)
+    end = min((tag.start() for tag in tags if tag.start() >= start), default=len(text))
+    return text[start:end].strip()
 
 
 def read_json(text: str, keys: Collection[str] = ()) -> dict[str, Any] | list[Any] | None:
@@ -34,7 +42,7 @@ def read_json(text: str, keys: Collection[str] = ()) -> dict[str, Any] | list[An
     asked_for = [value for _, value in found if isinstance(value, dict) and not value.keys().isdisjoint(keys)]
     if asked_for:
         return asked_for[-1]
-    return max(reversed(found), key=lambda each: each[0])[1] if found else None
+    return max(reversed(found), key=lambda each: each[0].position - each[0].start)[1] if found else None
 
 
 class Roster:
@@ -73,8 +81,8 @@ def _plain(text: str) -> str:
     return " ".join(text.casefold().split()).strip("#[]()*`'\". ")
 
 
-def _values(text: str) -> Iterator[tuple[int, dict[str, Any] | list[Any]]]:
-    """Each outermost object or list, after its length."""
+def _values(text: str) -> Iterator[tuple["_Parser", dict[str, Any] | list[Any]]]:
+    """Each outermost object or list, after the parser that read it."""
     position = 0
     while opening := _OPENING.search(text, position):
         parser = _Parser(text, opening.start())
@@ -84,7 +92,7 @@ def _values(text: str) -> Iterator[tuple[int, dict[str, Any] | list[Any]]]:
             position = opening.end()
             continue
         if value is not _CUT:
-            yield parser.position - opening.start(), value
+            yield parser, value
         position = parser.position
 
 
@@ -93,7 +101,9 @@ class _Parser:
 
     def __init__(self, text: str, position: int) -> None:
         self._text = text
-        self.position = position
+        self.start = self.position = position
+        # Where its strings that hold a tag of thinking lie.
+        self.tagged: list[tuple[int, int]] = []
 
     def value(self, depth: int) -> Any:
         """`_CUT` where the text ends before anything of it is whole."""
@@ -125,6 +135,8 @@ class _Parser:
     def _scalar(self) -> Any:
         if quoted := _STRING.match(self._text, self.position):
             self.position = quoted.end()
+            if _TAG.search(quoted[0]):
+                self.tagged.append(quoted.span())
             return _unescaped(quoted[1] if quoted[1] is not None else quoted[2])
         word = _WORD.match(self._text, self.position)
         if not word and self._peek() not in ("'", '"'):

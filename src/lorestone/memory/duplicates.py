@@ -7,6 +7,7 @@ import numpy as np
 
 from lorestone.codex import embedding, searching
 from lorestone.codex.runtime import Runtime
+from lorestone.inbox.likeness import named_apart
 from lorestone.index.spelling import fold
 from lorestone.model.entry import Entry
 from lorestone.model.errors import UnavailableError
@@ -30,6 +31,7 @@ def find(runtime: Runtime, view: View, settings: Settings, title: str, content: 
     near = [
         hit.entry for hit in searching.search(runtime, view, f"{title}. {content}", plain, limit=_COMPARED)
     ]
+    near = [entry for entry in near if not named_apart(title, entry.title)]
     for entry in near:
         share = max(
             trigram_share(content, entry.content),

@@ -32,6 +32,8 @@ class WorkReport(Frozen):
     # The titles of the recaps that it wrote.
     written: list[str] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)
+    # How many of the model's answers were of no use, so that their part of the work is not done.
+    unusable: int = 0
 
 
 class Cited(Frozen):
@@ -63,8 +65,11 @@ class Conversation(Frozen):
     item_id: str | None = None
     messages: list[Remark] = Field(default_factory=list)
     draft: Change = Field(default_factory=Change)
+    # The entry that the person chose to revise, until it is saved. Only that one can be retitled.
+    revises: str | None = None
     # The chat that the librarian reads. None is the latest.
     chat_id: str | None = None
     # The secret entries that the librarian has read, by title. Its draft may repeat them.
     secrets_read: list[str] = Field(default_factory=list)
+    deleted: bool = False
     updated_at: datetime

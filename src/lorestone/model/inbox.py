@@ -71,6 +71,10 @@ class InboxItem(Proposal):
     diffs: list[Diff] = Field(default_factory=list)
     # Why it can't be accepted as it is.
     conflict: str = ""
+    # The titles of the entries that accepting it puts, or has put, in the bin.
+    bins: list[str] = Field(default_factory=list)
+    # Another whenever its changes are others.
+    version: str = ""
 
 
 class InboxReport(Frozen):

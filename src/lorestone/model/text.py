@@ -5,6 +5,13 @@ from collections.abc import Iterable
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
+SENTENCE = re.compile(r".+?(?:[.!?…][\"'”’*)]*\s+|[。！？\n]\s*|$)", re.DOTALL)
+
+
+def sentences(text: str) -> list[str]:
+    """Joined, they are the text."""
+    return SENTENCE.findall(text)
+
 
 def well_formed(text: str) -> str:
     """JavaScript cuts strings in the middle of an emoji, and half of one has no UTF-8."""

@@ -1,18 +1,18 @@
 """Whether the tables agree with themselves and with each other."""
 
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
-from sqlalchemy import Connection, delete, exists, func, inspect, select, update
+from sqlalchemy import Connection, Row, delete, exists, func, inspect, select, update
 
 from lorestone.model.entry import Entry
 from lorestone.store import revisions, tables
 from lorestone.store.batches import batches
 from lorestone.store.database import count_change, last_change
 from lorestone.store.entries import dump
-from lorestone.store.repairs import Mend
+from lorestone.store.repairs import Mend, place_turn
 
 
 class Astray(NamedTuple):
@@ -85,13 +85,40 @@ def catch_counter_up(connection: Connection) -> None:
     connection.execute(update(counter).values(value=counter.c.value + counter_lag(connection) + 1))
 
 
-def headless_chats(connection: Connection) -> Iterator[tuple[str, str, str | None]]:
+def headless_chats(connection: Connection, campaign_id: str) -> Iterator[tuple[str, str, str | None]]:
     """The id and title of each chat whose last turn is missing, and its newest turn."""
     chats, turns = tables.chats, tables.turns
     lost = select(chats).where(chats.c.head_id.is_not(None), ~exists().where(turns.c.id == chats.c.head_id))
-    for chat in connection.execute(lost).all():
+    for chat in connection.execute(lost.where(chats.c.campaign_id == campaign_id)).all():
         newest = select(turns.c.id).where(turns.c.chat_id == chat.id).order_by(turns.c.created_at.desc())
         yield chat.id, chat.title, connection.scalar(newest.limit(1))
+
+
+def broken_chats(connection: Connection, campaign_id: str) -> Iterator[tuple[str, list[Mend]]]:
+    """The title of each chat that has a turn whose parent is missing, and what joins its parts again."""
+    chats, turns, parents = tables.chats, tables.turns, tables.turns.alias()
+    orphans = select(turns.c.chat_id).where(
+        turns.c.parent_id.is_not(None), ~exists().where(parents.c.id == turns.c.parent_id)
+    )
+    broken = select(chats).where(chats.c.campaign_id == campaign_id, chats.c.id.in_(orphans))
+    for chat in connection.execute(broken).all():
+        query = select(turns.c.id, turns.c.parent_id, turns.c.position).where(turns.c.chat_id == chat.id)
+        yield chat.title, _rejoined(connection.execute(query.order_by(turns.c.created_at)).all())
+
+
+def _rejoined(turns: Sequence[Row[Any]]) -> list[Mend]:
+    """Each orphan follows the newest turn that came before it in the story, and the rest close the gap."""
+    known, mends = {turn.id for turn in turns}, []
+    positions: dict[str | None, int] = {None: -1}
+    for turn in sorted(turns, key=lambda each: each.position):
+        parent_id = turn.parent_id
+        if parent_id and parent_id not in known:
+            earlier = [each.id for each in turns[: turns.index(turn)] if each.position < turn.position]
+            parent_id = earlier[-1] if earlier else None
+        position = positions[turn.id] = positions.get(parent_id, turn.position - 1) + 1
+        if (parent_id, position) != (turn.parent_id, turn.position):
+            mends.append(place_turn(turn.id, parent_id, position))
+    return mends
 
 
 def damaged_vectors(connection: Connection) -> list[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """The inbox's items. Each keeps every time that it was raised, so that a swipe takes back only its own."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, delete, insert, select
@@ -9,6 +10,14 @@ from lorestone.model.entry import Frozen
 from lorestone.model.errors import NotFoundError
 from lorestone.model.inbox import ItemState, Proposal
 from lorestone.store.tables import inbox, new_id, now
+
+
+class Made(Frozen):
+    """What accepting an item did to the fields of one entry."""
+
+    entry_id: str
+    before: dict[str, Any]
+    after: dict[str, Any]
 
 
 class Filed(Frozen):
@@ -20,6 +29,8 @@ class Filed(Frozen):
     raised: list[Proposal]
     # A person's version, which stands over all that was raised.
     edited: Proposal | None = None
+    # Once it is accepted. `None` where nothing is known of what that did.
+    made: list[Made] | None = None
     created_at: float = Field(default_factory=now)
     updated_at: float = Field(default_factory=now)
 

@@ -1,7 +1,7 @@
 """Mending single rows, each with what undoes it."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, update
@@ -45,6 +45,10 @@ def unfile(entry_id: str) -> Mend:
 
 def move_head(chat_id: str, turn_id: str | None) -> Mend:
     return Mend(tables.chats.name, {"id": chat_id}, {"head_id": turn_id})
+
+
+def place_turn(turn_id: str, parent_id: str | None, position: int) -> Mend:
+    return Mend(tables.turns.name, {"id": turn_id}, {"parent_id": parent_id, "position": position})
 
 
 def attach_first(campaign_id: str, book_id: str) -> Mend:
@@ -102,18 +106,20 @@ def keep(connection: Connection, number: int | None, steps: Sequence[Any]) -> in
     return number
 
 
-def any_kept(connection: Connection) -> bool:
-    return connection.scalar(select(tables.repairs.c.number).limit(1)) is not None
+def any_kept(connection: Connection, wanted: Callable[[Any], bool]) -> bool:
+    return any(wanted(step) for steps in connection.scalars(select(tables.repairs.c.steps)) for step in steps)
 
 
-def pop(connection: Connection) -> list[Any]:
-    """The latest run's steps, which are then forgotten."""
+def pop(connection: Connection, wanted: Callable[[Any], bool]) -> list[Any]:
+    """The wanted steps of the latest run that has any, which are then forgotten."""
     runs = tables.repairs
-    row = connection.execute(select(runs).order_by(runs.c.number.desc()).limit(1)).first()
-    if row is None:
-        return []
-    connection.execute(delete(runs).where(runs.c.number == row.number))
-    return list(row.steps)
+    for row in connection.execute(select(runs).order_by(runs.c.number.desc())).all():
+        if taken := list(filter(wanted, row.steps)):
+            connection.execute(delete(runs).where(runs.c.number == row.number))
+            if left := [step for step in row.steps if not wanted(step)]:
+                connection.execute(insert(runs).values(number=row.number, steps=left))
+            return taken
+    return []
 
 
 def _is(table: Table, key: Mapping[str, Any]) -> list[ColumnElement[bool]]:
@@ -135,3 +141,8 @@ def _write(connection: Connection, name: str, key: Values, old: Values | None, n
     else:
         stamp = {"changed": change} if table is tables.entries else {}
         connection.execute(update(table).where(*_is(table, key)).values(new | stamp))
+    if table in (tables.chats, tables.turns):
+        # A running server reads a chat again when this moves.
+        chat_id = select(table.c.chat_id if table is tables.turns else table.c.id).where(*_is(table, key))
+        chat = tables.chats.c.id == connection.scalar(chat_id)
+        connection.execute(update(tables.chats).where(chat).values(updated_at=tables.now()))

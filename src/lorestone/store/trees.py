@@ -60,11 +60,15 @@ def push_edit(connection: Connection, book_id: str, edit: dict[str, Any]) -> Non
     connection.execute(delete(tree_edits).where(tree_edits.c.book_id == book_id, old))
 
 
-def pop_edit(connection: Connection, book_id: str) -> dict[str, Any] | None:
-    last = (tree_edits.c.book_id == book_id, tree_edits.c.number == next(_edits(connection, book_id), 0))
-    edit: dict[str, Any] | None = connection.scalar(select(tree_edits.c.edit).where(*last))
-    connection.execute(delete(tree_edits).where(*last))
+def last_edit(connection: Connection, book_id: str) -> dict[str, Any] | None:
+    query = select(tree_edits.c.edit).where(tree_edits.c.book_id == book_id)
+    edit: dict[str, Any] | None = connection.scalar(query.order_by(tree_edits.c.number.desc()).limit(1))
     return edit
+
+
+def drop_last_edit(connection: Connection, book_id: str) -> None:
+    last = tree_edits.c.number == next(_edits(connection, book_id), 0)
+    connection.execute(delete(tree_edits).where(tree_edits.c.book_id == book_id, last))
 
 
 def answer(connection: Connection, book_id: str, question: str) -> str | None:

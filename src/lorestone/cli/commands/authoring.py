@@ -134,8 +134,9 @@ def check(
     codex: CodexOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Quote the passages of a chapter or a chat log that contradict the lore."""
-    _run(codex, campaign, as_json, lambda on, bar: on.check(file, wait=wait, progress=bar))
+    """Quote the passages of a chapter or a chat log that contradict the lore. Exits with 1 if unfinished."""
+    if _run(codex, campaign, as_json, lambda on, bar: on.check(file, wait=wait, progress=bar)).unusable:
+        raise typer.Exit(1)
 
 
 def _run(
@@ -145,7 +146,7 @@ def _run(
     work: Callable[["Authoring", "Progress"], "WorkReport"],
     *,
     create: bool = False,
-) -> None:
+) -> "WorkReport":
     import lorestone
     from lorestone.cli.items import print_report
     from lorestone.cli.output import print_json, progress_bars
@@ -153,3 +154,6 @@ def _run(
     with lorestone.open(codex) as opened, progress_bars() as progress:
         report = work(opened.campaign(campaign, create=create).authoring, progress)
     (print_json if as_json else print_report)(report)
+    if report.unusable and not (report.findings or report.written):
+        raise typer.Exit(1)
+    return report

@@ -40,7 +40,7 @@ def doctor(
         return
     with lorestone.open(codex) as opened:
         if undo:
-            (print_json if as_json else _print_undone)(opened.undo_fixes())
+            (print_json if as_json else _print_undone)(opened.undo_fixes(campaign))
             return
         checkup = opened.doctor(campaign, fix=fix, offline=offline, only=only or ())
         several = len(opened.campaigns()) > 1

@@ -35,7 +35,7 @@ def inbox(
     ] = None,
     change: Annotated[int, typer.Option(help="With edit: which of several changes, from 0.")] = 0,
     rebase: Annotated[
-        bool, typer.Option("--rebase", help="With edit: end a conflict in the item's favour.")
+        bool, typer.Option("--rebase", help="With edit: work it out again, to end a conflict.")
     ] = False,
     campaign: CampaignOption = None,
     codex: CodexOption = None,
@@ -56,12 +56,15 @@ def inbox(
         edits = read_fields(fields or [])
         decide = {
             Action.show: box.item,
-            Action.accept: box.accept,
             Action.reject: box.reject,
-            Action.reopen: box.reopen,
             Action.edit: lambda item_id: box.edit(item_id, change=change, rebase=rebase, **edits),
         }
-        report = deciding.each_of(decide[action], chosen)
+        if action is Action.accept:
+            report = box.accept_all(chosen, versions=_agreed_to(box, chosen))
+        elif action is Action.reopen:
+            report = lorestone.InboxReport(done=box.reopen_all(chosen))
+        else:
+            report = deciding.each_of(decide[action], chosen)
     print_json(report) if as_json else _print_report(report, action)
     if report.problems:
         raise typer.Exit(1)
@@ -75,6 +78,16 @@ def _chosen(box: "Inbox", ids: list[str], every: bool, kind: str | None, state: 
     return ids or [item.id for item in box.items(state=state, kind=kind)]
 
 
+def _agreed_to(box: "Inbox", ids: list[str]) -> dict[str, str]:
+    """The items' versions, once the person knows what accepting them would put in the bin."""
+    from lorestone.cli.asking import check_with_person
+
+    read = {each: item for item in box.items() for each in ids if item.id.startswith(each)}
+    if binned := [title for item in read.values() for title in item.bins]:
+        check_with_person(f"That puts these in the bin: {', '.join(binned)}. Go on?")
+    return {each: item.version for each, item in read.items()}
+
+
 def _print_list(items: "list[InboxItem]") -> None:
     from lorestone.cli.items import print_items
     from lorestone.cli.output import say
@@ -83,7 +96,7 @@ def _print_list(items: "list[InboxItem]") -> None:
 
 
 def _print_report(report: "InboxReport", action: Action) -> None:
-    from lorestone.cli.items import print_item
+    from lorestone.cli.items import SHORT_ID, print_item
     from lorestone.cli.output import say, warn
 
     for item in report.done:
@@ -91,5 +104,8 @@ def _print_report(report: "InboxReport", action: Action) -> None:
             print_item(item)
         else:
             say(f"{action.title()}ed: {item.title}")
+    if action is Action.accept and (binned := [title for item in report.done for title in item.bins]):
+        ids = " ".join(item.id[:SHORT_ID] for item in report.done)
+        say(f"In the bin: {', '.join(binned)}. `lorestone inbox reopen {ids}` undoes it all.")
     for problem in report.problems.values():
         warn(problem)

@@ -19,7 +19,7 @@ IdArgument = Annotated[
 def register(app: typer.Typer) -> None:
     group = typer.Typer(help="Write entries with a model that can look things up.", no_args_is_help=True)
     group.command("list")(list_)
-    for command in (ask, show, edit, save, delete):
+    for command in (ask, show, edit, save, delete, restore):
         group.command()(command)
     app.add_typer(group, name="librarian")
 
@@ -52,13 +52,18 @@ def ask(
     _print(talk, as_json, latest=1)
 
 
-def list_(campaign: CampaignOption = None, codex: CodexOption = None, as_json: JsonOption = False) -> None:
+def list_(
+    deleted: Annotated[bool, typer.Option("--deleted", help="Those that were deleted.")] = False,
+    campaign: CampaignOption = None,
+    codex: CodexOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """List the conversations."""
     from lorestone.cli.items import SHORT_ID
     from lorestone.cli.output import print_json, print_table, say
 
     with _librarian(codex, campaign) as librarian:
-        every = librarian.conversations()
+        every = librarian.conversations(deleted=deleted)
     if as_json:
         print_json(every)
     elif every:
@@ -113,12 +118,20 @@ def save(
 
 
 def delete(conversation: IdArgument, campaign: CampaignOption = None, codex: CodexOption = None) -> None:
-    """Forget a conversation and its draft."""
+    """Delete a conversation and its draft. `restore` undoes it."""
     from lorestone.cli.output import say
 
     with _librarian(codex, campaign) as librarian:
         librarian.delete(conversation)
-    say("Deleted.")
+    say(f"Deleted. `lorestone librarian restore {conversation}` brings it back.")
+
+
+def restore(conversation: IdArgument, campaign: CampaignOption = None, codex: CodexOption = None) -> None:
+    """Bring back a conversation that was deleted."""
+    from lorestone.cli.output import say
+
+    with _librarian(codex, campaign) as librarian:
+        say(f"{librarian.restore(conversation).title or 'The conversation'} is back.")
 
 
 @contextmanager

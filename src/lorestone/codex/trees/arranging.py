@@ -7,6 +7,7 @@ from lorestone.codex.trees.journal import Edit
 from lorestone.model.book import Node, TreeReport
 from lorestone.model.entry import Entry
 from lorestone.model.errors import InvalidError
+from lorestone.model.merging import merged_fields
 from lorestone.model.text import counted
 from lorestone.store.tables import new_id
 from lorestone.store.trees import UNASSIGNED, Filing
@@ -35,10 +36,14 @@ def create(edit: Edit, label: str, parent: str | None, summary: str) -> TreeRepo
     return edit.finish(f"Created {node.label}.", node.id)
 
 
-def change(edit: Edit, name: str, label: str | None, summary: str | None) -> TreeReport:
+def change(
+    edit: Edit, name: str, label: str | None, summary: str | None, base: Mapping[str, Any]
+) -> TreeReport:
     """A person's words have no sources: they are shown whatever is hidden."""
     shape = edit.shape
     node = before = shape.find(name)
+    wanted = merged_fields(node.label, base, _given({"label": label, "summary": summary}), dict(node))
+    label, summary = wanted.get("label"), wanted.get("summary")
     if label is not None and (label := _checked_label(label)) != node.label:
         node = node.model_copy(update={"label": label, "label_sources": [], "made_by": "person"})
         _check_place(shape, node)
@@ -106,6 +111,11 @@ def describe(edit: Edit, entry_id: str, fields: Mapping[str, Any]) -> TreeReport
         raise InvalidError(f"Nothing was given for {entry.label}. Give a summary, aliases or tags.")
     edit.revise(entry, _given(fields))
     return edit.finish(f"Changed {entry.label}.")
+
+
+def binned(edit: Edit, entry: Entry) -> TreeReport:
+    edit.note_binning(entry)
+    return edit.finish(f"Put {entry.label} in the bin.")
 
 
 def _given(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The facade of a book's tree."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, get_args
 
 from lorestone.codex import editing, vaults
@@ -19,7 +19,7 @@ from lorestone.codex.trees import (
 from lorestone.model.book import Book, BuildMethod, CampaignRecord, Outline, TreeReport, pick_book
 from lorestone.model.connection import Prompt
 from lorestone.model.entry import Entry
-from lorestone.model.errors import InvalidError
+from lorestone.model.errors import ConflictError, InvalidError, NotFoundError
 from lorestone.model.progress import Progress, no_progress
 from lorestone.model.view import View
 from lorestone.store import books, trees
@@ -96,10 +96,17 @@ class Tree:
         with self._editing() as edit:
             return arranging.create(edit, label, parent, summary)
 
-    def change(self, node: str, *, label: str | None = None, summary: str | None = None) -> TreeReport:
-        """Rename a node, or write its summary."""
+    def change(
+        self,
+        node: str,
+        *,
+        label: str | None = None,
+        summary: str | None = None,
+        base: Mapping[str, Any] | None = None,
+    ) -> TreeReport:
+        """Rename a node, or write its summary. `base` holds the two as they were read, to merge against."""
         with self._editing() as edit:
-            return arranging.change(edit, node, label, summary)
+            return arranging.change(edit, node, label, summary, base or {})
 
     def move(self, node: str, parent: str | None, *, position: int | None = None) -> TreeReport:
         """Under another node, or with `None` to the top. `position` counts from 0; the default is last."""
@@ -143,10 +150,16 @@ class Tree:
         with self._editing() as edit:
             return arranging.describe(edit, entry_id, {"summary": summary, "aliases": aliases, "tags": tags})
 
-    def undo(self) -> TreeReport:
-        """Take back the latest build or edit that is not undone yet."""
+    def last_change(self) -> str:
+        """What `undo` would take back, in words. Empty if there is nothing that this campaign can undo."""
+        with self._runtime.database.read() as connection, suppress(NotFoundError, ConflictError):
+            return str(journal.last_change(connection, self._campaign_id, self._book.id)["done"])
+        return ""
+
+    def undo(self, expected: str | None = None) -> TreeReport:
+        """Take back the latest build or edit. Raises `ConflictError` if that is not the `expected` one."""
         with self._editing() as edit:
-            report = journal.undo(edit)
+            report = journal.undo(edit, expected)
         upkeep.refile(self._runtime, self._campaign_id, self._book.id)
         return report
 

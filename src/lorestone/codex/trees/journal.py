@@ -11,7 +11,7 @@ from lorestone.codex.runtime import Runtime
 from lorestone.codex.trees.reading import check_changeable, shape_of
 from lorestone.model.book import Node, TreeReport
 from lorestone.model.entry import Author, Entry, fields_of
-from lorestone.model.errors import NotFoundError
+from lorestone.model.errors import ConflictError, NotFoundError
 from lorestone.model.once import cached_property
 from lorestone.model.view import View
 from lorestone.store import books, entries, nodes, trees
@@ -27,6 +27,7 @@ class Edit:
         self.connection = connection
         self.book = books.get(connection, book_id)
         self.revised: list[Entry] = []
+        self.campaign_id = campaign_id
         self._view = View(campaign_id)
         self._nodes = {node.id: node for node in nodes.with_retired(connection, book_id)}
         self._filings = trees.filings(connection, book_id)
@@ -70,13 +71,16 @@ class Edit:
     def revise(self, entry: Entry, fields: Mapping[str, Any], author: Author = "person") -> None:
         after = entries.revise(self.connection, entry, fields, Origin(author, "in the tree"))
         if after is not entry:
-            old, new = fields_of(entry), fields_of(after)
+            old, new = _state(entry), _state(after)
             self._before["fields"][entry.id] = {name: (old[name], new[name]) for name in fields}
             self.revised.append(after)
 
+    def note_binning(self, entry: Entry) -> None:
+        self._before["fields"][entry.id] = {"deleted": (False, True)}
+
     def finish(self, done: str, node_id: str | None = None, warnings: Iterable[str] = ()) -> TreeReport:
         """Make it the edit that `undo` takes back, even an empty one: else an earlier one would go."""
-        trees.push_edit(self.connection, self.book.id, self._before | {"done": done})
+        trees.push_edit(self.connection, self.book.id, self._before | {"done": done, "by": self.campaign_id})
         return TreeReport(done=done, node_id=node_id, warnings=list(warnings))
 
     def _note(self, node_ids: Iterable[str]) -> None:
@@ -94,20 +98,36 @@ def editing(runtime: Runtime, campaign_id: str, book_id: str) -> Iterator[Edit]:
         embedding.keep_up(runtime, campaign_id, edit.revised)
 
 
-def undo(edit: Edit) -> TreeReport:
-    """A field that has been changed again since is left as it is."""
-    last = trees.pop_edit(edit.connection, edit.book.id)
+def last_change(connection: Connection, campaign_id: str, book_id: str) -> dict[str, Any]:
+    """What `undo` would take back. In a book that campaigns share, each undoes only its own."""
+    last, name = trees.last_edit(connection, book_id), books.get(connection, book_id).name
     if last is None:
-        raise NotFoundError(f"The tree of {edit.book.name} has no edit left to undo.")
+        raise NotFoundError(f"The tree of {name} has no edit left to undo.")
+    others = set(books.campaign_ids(connection, book_id)) - {campaign_id}
+    if last.get("by") in others:
+        raise ConflictError(f"The last change to the tree of {name} was another campaign's. Undo it there.")
+    return last
+
+
+def undo(edit: Edit, expected: str | None = None) -> TreeReport:
+    """A field that has been changed again since is left as it is."""
+    last = last_change(edit.connection, edit.campaign_id, edit.book.id)
+    if expected not in (None, last["done"]):
+        raise ConflictError(f"Nothing was undone, since the last change is now another: {last['done']}")
+    trees.drop_last_edit(edit.connection, edit.book.id)
     nodes.drop(edit.connection, last["nodes"])
     nodes.add(edit.connection, [nodes.from_row(row) for row in last["nodes"].values() if row])
     edit.file({key: Filing(*place) for key, place in last["filings"].items()})
     warnings = []
     for entry_id, changes in last["fields"].items():
         entry = edit.entry(entry_id)
-        now = fields_of(entry)
+        now = _state(entry)
         untouched = {name: old for name, (old, new) in changes.items() if now[name] == new}
         edit.revise(entry, untouched)
         if len(untouched) < len(changes):
             warnings.append(f"{entry.label} has been edited since, and keeps that edit.")
     return TreeReport(done=f"Undone: {last['done']}", warnings=warnings)
+
+
+def _state(entry: Entry) -> dict[str, Any]:
+    return fields_of(entry) | {"deleted": entry.deleted}

@@ -66,10 +66,19 @@ def entry_astray(patient: Patient) -> Iterator[Fault]:
             yield Fault(title, "Its revisions are missing or can't be read.", _RESTORE, (), entry_id)
 
 
-@check("error", codex_wide=True)
+@check("error", of_chats=True)
+def broken_chat(patient: Patient) -> Iterator[Fault]:
+    """A message of a chat follows one that is gone."""
+    for title, mends in patient.read(lambda connection: list(checkups.broken_chats(connection, patient.id))):
+        cause = "Messages are missing from its middle, so what its earlier replies wrote is hidden."
+        yield Fault(title, cause, "The fix joins the later messages to the earlier ones.", mends)
+
+
+@check("error", of_chats=True)
 def headless_chat(patient: Patient) -> Iterator[Fault]:
     """A chat ends at a message that is gone."""
-    for chat_id, title, newest in patient.read(lambda connection: list(checkups.headless_chats(connection))):
+    found = patient.read(lambda connection: list(checkups.headless_chats(connection, patient.id)))
+    for chat_id, title, newest in found:
         cause = "Its last message is missing, so what its replies wrote is hidden."
         cure = "The fix ends it at its newest message."
         yield Fault(title, cause, cure, [repairs.move_head(chat_id, newest)])

@@ -72,7 +72,7 @@ def missing_tree(patient: Patient) -> Iterator[Fault]:
             if book.permission == "read-only":
                 yield Fault(book.name, cause, f"Make it read-write for a moment. {cure}")
             else:
-                yield Fault(book.name, cause, cure, Rework(build, book.id))
+                yield Fault(book.name, cause, "The fix builds one from meaning.", Rework(build, book.id))
 
 
 @check("advice")
@@ -94,6 +94,8 @@ def stale_summary(patient: Patient) -> Iterator[Fault]:
                 yield Fault(
                     book.name,
                     f"Entries have changed under the summary of {listed(node.label for node in some)}.",
-                    f"Run {patient.command('tree', 'summarise', '--stale', *flags, '--book', book.name)}.",
+                    f"Run {patient.command('tree', 'summarise', '--stale', *flags, '--book', book.name)}."
+                    if flags
+                    else "The fix writes those summaries again. No person, file or model wrote them.",
                     () if flags else Rework(again, book.id),
                 )

@@ -25,6 +25,6 @@ def run_doctor(runtime: TheRuntime, order: CheckupOrder | None = None) -> Checku
 
 
 @router.post("/undo")
-def undo_fixes(runtime: TheRuntime) -> Undone:
-    """Takes back the latest run of fixes."""
-    return Codex(runtime).undo_fixes()
+def undo_fixes(runtime: TheRuntime, campaign: str | None = None) -> Undone:
+    """Takes back the latest run of fixes: of all, or of those in one campaign."""
+    return Codex(runtime).undo_fixes(campaign)

@@ -22,10 +22,15 @@ class ItemEdit(Frozen):
     fields: dict[str, Any] = Field(default_factory=dict, description="Of the entry that it would write.")
     change: int = Field(0, description="Which of its changes, where it has several.")
     rebase: bool = Field(False, description="End a conflict: base it on the entries as they now are.")
+    base: dict[str, Any] | None = Field(None, description="Those fields as they were read, to merge against.")
 
 
 class ItemIds(Frozen):
     ids: list[str]
+
+
+class ItemsRead(ItemIds):
+    versions: dict[str, str] = Field(default_factory=dict, description="By id. One that has changed fails.")
 
 
 @router.get("")
@@ -42,14 +47,20 @@ def list_inbox(
 
 
 @router.post("/accept")
-def accept_items(campaign: TheCampaign, chosen: ItemIds) -> InboxReport:
+def accept_items(campaign: TheCampaign, chosen: ItemsRead) -> InboxReport:
     """One that fails stays open, and holds up no other."""
-    return campaign.inbox.accept_all(chosen.ids)
+    return campaign.inbox.accept_all(chosen.ids, versions=chosen.versions)
 
 
 @router.post("/reject")
 def reject_items(campaign: TheCampaign, chosen: ItemIds) -> InboxReport:
     return campaign.inbox.reject_all(chosen.ids)
+
+
+@router.post("/reopen")
+def reopen_items(campaign: TheCampaign, chosen: ItemIds) -> list[InboxItem]:
+    """Takes back rejections, and acceptances with what they wrote: all of them or none."""
+    return campaign.inbox.reopen_all(chosen.ids)
 
 
 @router.get("/{item_id}")
@@ -60,13 +71,13 @@ def get_item(campaign: TheCampaign, item_id: str) -> InboxItem:
 @router.patch("/{item_id}")
 def edit_item(runtime: TheRuntime, record: TheRecord, item_id: str, edit: ItemEdit) -> InboxItem:
     """Changes what accepting it would write. A flag gets its first change this way."""
-    return deciding.edit(runtime, record.id, item_id, edit.fields, change=edit.change, rebase=edit.rebase)
+    return deciding.edit(runtime, record.id, item_id, **dict(edit))
 
 
 @router.post("/{item_id}/accept")
-def accept_item(campaign: TheCampaign, item_id: str) -> InboxItem:
-    """Answers 409 if one of its entries has changed since."""
-    return campaign.inbox.accept(item_id)
+def accept_item(campaign: TheCampaign, item_id: str, version: str | None = None) -> InboxItem:
+    """Answers 409 if one of its entries has changed, or the item since `version`."""
+    return campaign.inbox.accept(item_id, version=version)
 
 
 @router.post("/{item_id}/reject")
@@ -77,5 +88,5 @@ def reject_item(campaign: TheCampaign, item_id: str) -> InboxItem:
 
 @router.post("/{item_id}/reopen")
 def reopen_item(campaign: TheCampaign, item_id: str) -> InboxItem:
-    """Takes back a rejection."""
+    """Takes back a rejection, or an acceptance with what it wrote."""
     return campaign.inbox.reopen(item_id)

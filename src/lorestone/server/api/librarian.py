@@ -28,12 +28,13 @@ class Saying(Frozen):
 class DraftEdit(Frozen):
     fields: dict[str, Any] = Field(default_factory=dict, description="Of the entry that it would write.")
     rebase: bool = Field(False, description="End a conflict: base it on its entry as it now is.")
+    base: dict[str, Any] | None = Field(None, description="Those fields as they were read, to merge against.")
 
 
 @router.get("")
-def list_conversations(campaign: TheCampaign) -> list[Conversation]:
+def list_conversations(campaign: TheCampaign, deleted: bool = False) -> list[Conversation]:
     """The latest first."""
-    return campaign.librarian.conversations()
+    return campaign.librarian.conversations(deleted=deleted)
 
 
 @router.post("", status_code=201)
@@ -52,6 +53,12 @@ def delete_conversation(campaign: TheCampaign, conversation_id: str) -> None:
     campaign.librarian.delete(conversation_id)
 
 
+@router.post("/{conversation_id}/restore")
+def restore_conversation(campaign: TheCampaign, conversation_id: str) -> Conversation:
+    """Brings back one that was deleted."""
+    return campaign.librarian.restore(conversation_id)
+
+
 @router.post("/{conversation_id}/messages")
 def ask_librarian(campaign: TheCampaign, conversation_id: str, saying: Saying) -> Conversation:
     """Answers when the librarian has. Its answer is the last of `messages`."""
@@ -60,7 +67,7 @@ def ask_librarian(campaign: TheCampaign, conversation_id: str, saying: Saying) -
 
 @router.patch("/{conversation_id}/draft")
 def edit_draft(runtime: TheRuntime, record: TheRecord, conversation_id: str, edit: DraftEdit) -> Conversation:
-    return librarian.edit(runtime, record.id, conversation_id, edit.fields, rebase=edit.rebase)
+    return librarian.edit(runtime, record.id, conversation_id, **dict(edit))
 
 
 @router.post("/{conversation_id}/save")

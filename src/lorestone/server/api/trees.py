@@ -7,12 +7,12 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, FastAPI
 from pydantic import Field
 
-from lorestone.codex.trees import background
+from lorestone.codex.trees import arranging, background, journal
 from lorestone.codex.trees.facade import Tree
 from lorestone.model.book import BuildMethod, Outline, TreeReport
 from lorestone.model.connection import Prompt
 from lorestone.model.entry import Frozen
-from lorestone.server.dependencies import TheCampaign
+from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
 
 
 @asynccontextmanager
@@ -53,6 +53,7 @@ class NodeChange(Frozen):
 
     label: str | None = None
     summary: str | None = None
+    base: dict[str, str] | None = Field(None, description="The two as they were read, to merge against.")
 
 
 class NodeMove(Frozen):
@@ -104,9 +105,16 @@ def summarise_tree(tree: TheTree, summaries: Summaries) -> TreeReport:
     return tree.summarise(**summaries.model_dump(), wait=False)
 
 
+@router.get("/undo")
+def get_last_tree_edit(tree: TheTree) -> str:
+    """What an undo would take back. Empty if nothing."""
+    return tree.last_change()
+
+
 @router.post("/undo")
-def undo_tree_edit(tree: TheTree) -> TreeReport:
-    return tree.undo()
+def undo_tree_edit(tree: TheTree, expected: str | None = None) -> TreeReport:
+    """Answers 409 if the last change is not the one whose `done` is `expected`."""
+    return tree.undo(expected)
 
 
 @router.post("/nodes", status_code=201)
@@ -144,3 +152,13 @@ def file_entries(tree: TheTree, move: EntryMove) -> TreeReport:
 def describe_entry(tree: TheTree, entry: str, description: EntryDescription) -> TreeReport:
     """As an edit of the tree, which `undo` takes back."""
     return tree.describe(entry, **description.model_dump())
+
+
+@router.delete("/entries/{entry_id}", dependencies=[Depends(_tree)])
+def bin_entry(
+    runtime: TheRuntime, record: TheRecord, campaign: TheCampaign, entry_id: str, version: int | None = None
+) -> TreeReport:
+    """Puts it in the bin, as an edit of its book's tree, which `undo` takes back."""
+    entry = campaign.delete(entry_id, version=version)
+    with journal.editing(runtime, record.id, entry.book_id) as edit:
+        return arranging.binned(edit, entry)

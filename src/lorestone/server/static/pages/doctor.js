@@ -2,7 +2,7 @@
 
 import { post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { campaign } from "../core/start.js";
+import { campaign, withQuery } from "../core/start.js";
 import { count, spoken } from "../core/words.js";
 import { attempt, badge, button, empty, entryLink, folded, withCode } from "../parts/controls.js";
 import { tell, warn } from "../shell/notices.js";
@@ -23,9 +23,9 @@ export default async function doctor(page) {
     await check();
   };
   const undo = async () => {
-    const { undone, kept } = await post("/api/doctor/undo");
+    const { undone, kept } = await post(withQuery("/api/doctor/undo", { campaign: campaign.name }));
     tell(`${count(undone.length, "fix", "fixes")} undone.`);
-    if (kept.length) warn(kept.join(" "));
+    if (kept.length) warn(`Changed again since, and left as they are: ${kept.join("; ")}.`);
     await check();
   };
   const again = button("Check again", () => ((offline = true), check()), { class: "primary" });

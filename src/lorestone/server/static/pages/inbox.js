@@ -4,9 +4,9 @@ import { get, patch, post } from "../core/api.js";
 import { fill, fillKeyed, h } from "../core/dom.js";
 import { go } from "../core/router.js";
 import { addressOf, REST } from "../core/start.js";
-import { count } from "../core/words.js";
-import { badge, button, chips, empty, entryLink, kindMark, linkButton, select, when } from "../parts/controls.js";
-import { confirmed } from "../parts/dialogs.js";
+import { count, entries } from "../core/words.js";
+import { badge, button, chips, empty, entryLink, kindMark, linkButton, Refusal, select, when } from "../parts/controls.js";
+import { confirmed, sendBasedOn } from "../parts/dialogs.js";
 import { differences } from "../parts/difference.js";
 import { entryForm } from "../parts/editor.js";
 import { flattened } from "../parts/entry-fields.js";
@@ -80,7 +80,7 @@ export default async function inbox(page) {
         state === "open" &&
           items.length > 1 &&
           ["Accept", "Reject"].map((verb) =>
-            button(`${verb} these ${items.length}`, () => decideAll(verb, items), { class: "small" }),
+            button(`${verb} these ${items.length}`, () => decideAll(verb, items, list), { class: "small" }),
           ),
       );
       fill(
@@ -101,22 +101,41 @@ export default async function inbox(page) {
   );
 }
 
-/** @param {string} verb @param {any[]} items */
-async function decideAll(verb, items) {
-  if (!(await confirmed(`${verb} ${count(items.length, "item")}?`, "Those that are on this page.", verb))) return;
-  const { done, problems } = await post(`${REST}/inbox/${verb.toLowerCase()}`, { ids: items.map((item) => item.id) });
-  tell(`${count(done.length, "item")} ${verb.toLowerCase()}ed.`);
+/** Offers to take a decision back. @param {string} done @param {any[]} items */
+function tellDecided(done, items) {
+  const ids = items.map((item) => item.id);
+  tell(done, { label: "Undo", work: async () => (await post(`${REST}/inbox/reopen`, { ids }), tell("Undone.")) });
+}
+
+/** @param {any[]} items */
+function binning(items) {
+  const titles = items.flatMap((item) => item.bins);
+  return titles.length > 0 && `Accepting puts ${entries(titles.length)} in the bin: ${titles.join(", ")}.`;
+}
+
+/** @param {string} verb @param {any[]} items @param {Element} list */
+async function decideAll(verb, items, list) {
+  const typing = list.querySelector("[data-unsaved]")?.closest("article");
+  if (typing) throw new Refusal(`You are editing ${typing.ariaLabel}. Save the proposal or cancel first.`);
+  const accepting = verb === "Accept";
+  const told = ["Those that are on this page.", accepting && binning(items), "You can undo it."];
+  if (!(await confirmed(`${verb} ${count(items.length, "item")}?`, told.filter(Boolean).join(" "), verb))) return;
+  const versions = Object.fromEntries(items.map((item) => [item.id, item.version]));
+  const ids = Object.keys(versions);
+  const { done, problems } = await post(`${REST}/inbox/${verb.toLowerCase()}`, accepting ? { ids, versions } : { ids });
+  if (done.length) tellDecided(`${count(done.length, "item")} ${verb.toLowerCase()}ed.`, done);
   if (Object.keys(problems).length) warn(Object.values(problems).join(" "));
 }
 
 /** What accepting would do, entry by entry. @param {any} item */
 function changesOf(item) {
-  const byEntry = [...Map.groupBy(item.diffs, (/** @type {any} */ diff) => diff.title)];
+  const revising = item.diffs.filter((/** @type {any} */ diff) => !(diff.field === "deleted" && diff.after));
+  const byEntry = [...Map.groupBy(revising, (/** @type {any} */ diff) => diff.entry_id ?? diff.title).values()];
   return Promise.all(
-    byEntry.map(async ([title, diffs]) =>
+    byEntry.map(async (diffs) =>
       h(
         "div.proposed",
-        byEntry.length > 1 && h("h3", title),
+        item.changes.length > 1 && h("h3", diffs[0].title),
         await differences(
           diffs
             .filter((each) => each.field !== "node_id")
@@ -136,15 +155,15 @@ function drawItem(item, changes) {
     const [change] = item.changes;
     const entryId = change ? change.entry_id : item.entry_id;
     const base = entryId ? flattened(await get(`${REST}/entries/${entryId}`)) : { title: item.title };
-    fill(
-      body,
-      await entryForm(
-        { ...base, ...flattened(change?.fields ?? {}) },
-        "Save the proposal",
-        async (fields, _values, finish) => finish(await patch(route, { fields })),
-        show,
-      ),
+    /** @type {any} */
+    const editing = await entryForm(
+      { ...base, ...flattened(change?.fields ?? {}) },
+      "Save the proposal",
+      async (fields, _values, finish) =>
+        finish(await sendBasedOn(editing.base, (based) => patch(route, { fields, ...based }))),
+      show,
     );
+    fill(body, editing);
     body.querySelector("[name=content]").focus();
   };
   const deciding = () => [
@@ -152,7 +171,7 @@ function drawItem(item, changes) {
       ? button("Base it on the entry as it is now", () => patch(route, { rebase: true }), { class: "primary" })
       : button(
           item.changes.length ? "Accept" : "Dealt with",
-          async () => (await post(`${route}/accept`), tell(`Accepted: ${item.title}`)),
+          async () => tellDecided(`Accepted: ${item.title}`, [await post(`${route}/accept?version=${item.version}`)]),
           { icon: "check", class: "primary" },
         ),
     button("Edit", edit),
@@ -161,7 +180,7 @@ function drawItem(item, changes) {
     ),
     button(
       "Reject",
-      async () => (await post(`${route}/reject`), tell(`Rejected: ${item.title}`, { label: "Undo", work: reopen })),
+      async () => tellDecided(`Rejected: ${item.title}`, [await post(`${route}/reject`)]),
       { class: "quiet" },
     ),
   ];
@@ -169,8 +188,9 @@ function drawItem(item, changes) {
     fill(
       body,
       changes,
+      item.state === "open" && item.bins.length > 0 && h("p", binning([item])),
       item.conflict && h("p.notice.warn", item.conflict),
-      h("div.row", item.state === "open" ? deciding() : item.state === "rejected" && button("Reopen", reopen)),
+      h("div.row", item.state === "open" ? deciding() : button(item.state === "rejected" ? "Reopen" : "Undo and reopen", reopen)),
     );
   show();
   return h(

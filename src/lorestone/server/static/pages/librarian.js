@@ -5,14 +5,17 @@ import { fill, fillKeyed, h, release } from "../core/dom.js";
 import { go } from "../core/router.js";
 import { addressOf, REST } from "../core/start.js";
 import { shortened } from "../core/words.js";
-import { button, entryLink, form, guarded, iconButton, panel, select, submit } from "../parts/controls.js";
-import { confirmed } from "../parts/dialogs.js";
+import { attempt, button, entryLink, form, guarded, iconButton, panel, select, submit } from "../parts/controls.js";
+import { confirmed, sendBasedOn } from "../parts/dialogs.js";
 import { entryFields } from "../parts/entry-fields.js";
 import { talkView } from "../parts/talk.js";
 import { tell } from "../shell/notices.js";
 
 const ROUTE = `${REST}/librarian`;
 const BLANK = { messages: [], secrets_read: [], draft: { entry_id: null, fields: {} } };
+
+/** @param {string} id */
+const bringBack = async (id) => go(addressOf("librarian", { talk: (await post(`${ROUTE}/${id}/restore`)).id }));
 
 /** @param {import("../core/router.js").Page} page */
 export default async function librarian(page) {
@@ -39,8 +42,10 @@ export default async function librarian(page) {
     },
   );
   const forget = async () => {
-    if (!(await confirmed("Delete this conversation?", "An entry that was saved from it stays.", "Delete"))) return;
-    await page.leave(() => remove(`${ROUTE}/${id}`), addressOf("librarian"));
+    if (!(await confirmed("Delete this conversation?", "Its draft goes with it. An entry that was saved from it stays. You can undo it.", "Delete"))) return;
+    const gone = id;
+    await page.leave(() => remove(`${ROUTE}/${gone}`), addressOf("librarian"));
+    tell("The conversation is deleted.", { label: "Undo", work: () => bringBack(gone) });
   };
   page.head("The librarian", h("a", { href: addressOf("inbox") }, "Back to the inbox"), picker);
   page.add(
@@ -48,21 +53,24 @@ export default async function librarian(page) {
   );
 
   const reload = await page.watch(
-    () => Promise.all([get(ROUTE), id]),
-    async ([every, shown]) => {
+    () => Promise.all([get(ROUTE), id, get(ROUTE, { deleted: true })]),
+    async ([every, shown, deleted]) => {
       const current = every.find((/** @type {any} */ each) => each.id === shown) ?? BLANK;
       if (current === BLANK && shown === id) id = "";
       const options = [
         ["", "A new conversation"],
         ...every.map((/** @type {any} */ each) => [each.id, shortened(each.title || "Untitled", 40)]),
+        ...deleted.map((/** @type {any} */ each) => [each.id, `Bring back: ${shortened(each.title || "Untitled", 28)}`]),
       ];
+      const open = (/** @type {string} */ chosen) =>
+        deleted.some((/** @type {any} */ each) => each.id === chosen) ? bringBack(chosen) : go(addressOf("librarian", { talk: chosen }));
       fill(
         picker,
-        every.length > 0 &&
+        options.length > 1 &&
           select("talk", options, {
             value: id,
             "aria-label": "Conversation",
-            onchange: (/** @type {any} */ event) => go(addressOf("librarian", { talk: event.target.value })),
+            onchange: (/** @type {any} */ event) => attempt(picker, () => open(event.target.value)),
           }),
         id && iconButton("bin", "Delete this conversation", forget),
       );
@@ -74,10 +82,10 @@ export default async function librarian(page) {
             `The librarian has read secrets, which the draft may repeat: ${current.secrets_read.join(", ")}.`,
           ),
       );
-      const made = await draftForm(current.draft, route);
+      const made = await draftForm(current, route);
       fillKeyed(
         draft,
-        [current.draft],
+        [[current.draft, current.revises]],
         () => "draft",
         () => ((keepTyping = made.keepTyping), h("div", made.element)),
       );
@@ -86,12 +94,15 @@ export default async function librarian(page) {
   );
 }
 
-/** @param {any} draft @param {() => Promise<string>} route */
-async function draftForm(draft, route) {
+/** @param {any} conversation @param {() => Promise<string>} route */
+async function draftForm({ draft, revises, item_id }, route) {
   const base = draft.entry_id && (await get(`${REST}/entries/${draft.entry_id}`));
+  const item = item_id && (await get(`${REST}/inbox/${item_id}`).catch(() => null));
+  const bins = item?.state === "open" && item.changes[0]?.entry_id === draft.entry_id ? item.bins : [];
   const fields = await entryFields({ ...base, ...draft.fields });
   const keepTyping = async () => {
-    if (element.hasAttribute("data-unsaved")) await patch(`${await route()}/draft`, { fields: fields.changes() });
+    if (element.hasAttribute("data-unsaved"))
+      await sendBasedOn(fields.base, async (based) => patch(`${await route()}/draft`, { fields: fields.changes(), ...based }));
     release(element);
   };
   const save = async () => {
@@ -104,7 +115,7 @@ async function draftForm(draft, route) {
       if (
         !(await confirmed(
           "Save over the newer version?",
-          `${messageOf(error)} That version stays in its history.`,
+          `${messageOf(error)} Saving keeps what was changed there, except where the draft changes the same. That version stays in its history.`,
           "Save over it",
         ))
       )
@@ -116,7 +127,8 @@ async function draftForm(draft, route) {
   const element = guarded(
     form(
       save,
-      base && h("p.muted", "It revises ", entryLink(base.id, base.title), "."),
+      base && h("p.muted", "It revises ", entryLink(base.id, base.title), revises === base.id ? "." : ". Under another title it is a new entry."),
+      bins.length > 0 && h("p", `Saving also puts these in the bin: ${bins.join(", ")}.`),
       fields.element,
       h(
         "div.row",

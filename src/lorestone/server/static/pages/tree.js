@@ -56,6 +56,7 @@ export default async function tree(page) {
   /** @type {Map<string, Row>} */
   let rows = new Map();
   let outlines = 0;
+  const undoable = h("small", { dir: "auto" });
   let reload = async () => {};
 
   const choose = async (/** @type {Row} */ row) => {
@@ -104,6 +105,7 @@ export default async function tree(page) {
           button("Collapse all", () => view.foldAll(false), { class: "small" }),
         ),
         work && h("small", "Drag a row onto a category, or press ", h("kbd", "m"), " on it."),
+        undoable,
       ),
       h("section.panel", { "aria-label": "Chosen" }, crumbs, title, body),
     ),
@@ -115,8 +117,9 @@ export default async function tree(page) {
   };
   // A large outline is slow to load, so choosing a row doesn't load it again.
   await page.watch(
-    () => get(`${REST}/books/${book.id}/tree`),
-    (outline) => {
+    () => Promise.all([get(`${REST}/books/${book.id}/tree`), work?.lastChange()]),
+    ([outline, last]) => {
+      fill(undoable, last && `Undo takes back: ${last}`);
       rows = rowsOf(outline);
       outlines += 1;
       return reload();
@@ -140,7 +143,7 @@ export default async function tree(page) {
           button("Summarise again", () => work.summarise(current())),
         ],
         linkButton("History", addressOf("entry", { id })),
-      ]);
+      ], work?.bin);
     const looks = {
       id: row.id,
       size: row.size,
@@ -205,10 +208,13 @@ function overview(row, book, work) {
 function nodePane(row, rows, work) {
   const { label, summary, stale, size } = row().node;
   if (!work) return [h("p.prose", { dir: "auto" }, summary), h("p.muted", entries(size))];
+  // Read back, since a box respells line ends.
+  const read = /** @type {Record<string, string>} */ ({ label, summary: summary.replaceAll("\r\n", "\n") });
   const save = async (/** @type {Record<string, string>} */ values) => {
     await work.change(
       row(),
-      Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== row().node[name])),
+      Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== read[name])),
+      { label, summary },
     );
     release(fields);
   };

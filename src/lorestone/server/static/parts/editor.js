@@ -35,7 +35,7 @@ export async function entryForm(lore, verb, save, done, more) {
   );
   element.toggleAttribute("data-held");
   const holder = h("div.editor", element);
-  return Object.assign(holder, { changes: fields.changes });
+  return Object.assign(holder, { changes: fields.changes, base: fields.base });
 }
 
 /** @param {any[]} books @param {(entry?: Entry) => void} done @param {Entry} [preset] */

@@ -132,7 +132,7 @@ export async function blankEntry() {
   return flattened(described?.blank);
 }
 
-/** @param {Record<string, any>} lore @returns {Promise<{element: HTMLElement, changes: () => Record<string, any>}>} */
+/** @param {Record<string, any>} lore @returns {Promise<{element: HTMLElement, changes: () => Record<string, any>, base: Record<string, any>}>} */
 export async function entryFields(lore) {
   const values = { ...(await blankEntry()), ...flattened(lore) };
   const { properties, $defs: definitions } = described?.schema;
@@ -168,5 +168,5 @@ export async function entryFields(lore) {
     Object.fromEntries(
       [...controls].filter(([, { read, first }]) => !same(read(), first)).map(([name, { read }]) => [name, read()]),
     );
-  return { element, changes };
+  return { element, changes, base: values };
 }

@@ -28,8 +28,8 @@ const TOLD_ELSEWHERE = new Set([
 /** @param {string} id @returns {Promise<import("./card.js").Card>} */
 export const cardOf = (id) => get(`${APP}/cards/${encodeURIComponent(id)}`);
 
-/** @param {Element} place @param {import("./card.js").Card} card @param {import("../core/dom.js").Child} [more] Further actions. */
-export async function showEntry(place, card, more) {
+/** @param {Element} place @param {import("./card.js").Card} card @param {import("../core/dom.js").Child} [more] Further actions. @param {(card: import("./card.js").Card) => unknown} [bin] */
+export async function showEntry(place, card, more, bin = putInBin) {
   const blank = await blankEntry();
   fillKeyed(
     place,
@@ -83,7 +83,7 @@ export async function showEntry(place, card, more) {
                 ? button("Restore", () => restore(card), { icon: "undo", class: "primary" })
                 : [
                     button("Edit", edit, { icon: "edit", class: "primary" }),
-                    button("Put in the bin", () => putInBin(card), { icon: "bin" }),
+                    button("Put in the bin", () => bin(card), { icon: "bin" }),
                   ]),
             !entry.deleted && linkButton("On the map", addressOf("map", { entry: entry.id })),
             card.note_link && linkButton("Open in Obsidian", card.note_link),

@@ -6,7 +6,7 @@ import { REST, withQuery } from "../core/start.js";
 import { seeThrough } from "../shell/jobs.js";
 import { tell, warn } from "../shell/notices.js";
 import { checkbox, field, folded, input, select, verbatim } from "./controls.js";
-import { ask } from "./dialogs.js";
+import { ask, sendBasedOn } from "./dialogs.js";
 import { canMove, pathTo } from "./outline.js";
 
 /** @typedef {import("./outline.js").Row} Row */
@@ -20,14 +20,20 @@ const BUILDS = [
 /** @param {string} bookId @param {Element} progress Where long work shows how far it is. */
 export function treeWork(bookId, progress) {
   const route = `${REST}/books/${bookId}/tree`;
-  const undo = async () => tell((await post(`${route}/undo`)).done);
+  /** @param {string} expected What the person takes the last change to be. */
+  const undo = async (expected) => {
+    const { done, warnings } = await post(withQuery(`${route}/undo`, { expected }));
+    warnings.forEach(warn);
+    tell(done);
+  };
+  let last = "";
   /** @param {any} report */
   const told = async (report) => {
     const job = report.job_id && (await seeThrough(report.job_id, progress));
     const { done, warnings } = job?.result ?? report;
     warnings.forEach(warn);
     if (job?.state === "cancelled") tell("Stopped. Asked again, it goes on from where it was.");
-    else tell(done, { label: "Undo", work: undo });
+    else tell((last = done), { label: "Undo", work: () => undo(done) });
     return report;
   };
   /** @param {string} label @param {string} path @param {unknown} body */
@@ -52,7 +58,10 @@ export function treeWork(bookId, progress) {
     field("Have a model write it", checkbox("model"), "Otherwise it is made here, from the entries' own words.");
 
   return {
-    undo,
+    undo: () => undo(last),
+    lastChange: async () => (last = await get(`${route}/undo`)),
+    /** @param {import("./card.js").Card} card */
+    bin: async ({ entry }) => told(await remove(withQuery(`${route}/entries/${entry.id}`, { version: entry.version }))),
     move,
     /** @param {Row} row @param {Map<string, Row>} rows */
     askWhere(row, rows) {
@@ -79,8 +88,8 @@ export function treeWork(bookId, progress) {
         "Create",
         async ({ label }) => told(await post(`${route}/nodes`, { label, parent: nodeId(parent) })),
       ),
-    /** @param {Row} row @param {Record<string, string>} fields */
-    change: async (row, fields) => told(await patch(`${route}/nodes/${row.id}`, fields)),
+    /** @param {Row} row @param {Record<string, string>} fields @param {Record<string, string>} base */
+    change: async (row, fields, base) => told(await sendBasedOn(base, (based) => patch(`${route}/nodes/${row.id}`, { ...fields, ...based }))),
     /** @param {Row} row @param {Map<string, Row>} rows */
     delete(row, rows) {
       const others = [...rows.values()].filter((each) => each.type === "node" && canMove(row, each));
@@ -120,7 +129,7 @@ export function treeWork(bookId, progress) {
       const stale = row.type === "book" && field("Only those that are out of date", checkbox("stale", true));
       const order = await ask(
         row.type === "book" ? "Write the summaries again" : `Summarise ${row.label} again`,
-        [stale, byModel()],
+        [h("p", "The new words replace those that are there, your own too. You can undo it."), stale, byModel()],
         "Write",
         (values) => values,
       );
