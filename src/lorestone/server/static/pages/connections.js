@@ -46,7 +46,11 @@ export default async function connections(page) {
         .filter(([, counts]) => counts.calls || counts.cache_hits)
         .map(([feature, counts]) => [spoken(feature), ...COUNTS.map((name) => figure(counts[name]))]);
       const reset = async () =>
-        (await confirmed("Reset the counts?", "Every feature's calls and tokens start again from nothing. Only an earlier backup has the old counts.", "Reset")) && remove("/api/usage");
+        (await confirmed(
+          "Reset the counts?",
+          "Every feature's calls and tokens start again from nothing. Only an earlier backup has the old counts.",
+          "Reset",
+        )) && remove("/api/usage");
       fill(
         usage,
         rows.length
@@ -77,7 +81,8 @@ function drawConnection(connection) {
     );
   };
   const drop = async () => {
-    if (!(await confirmed(`Remove ${name}?`, "Its key is forgotten for good: no backup holds a key.", "Remove"))) return;
+    if (!(await confirmed(`Remove ${name}?`, "Its key is forgotten for good: no backup holds a key.", "Remove")))
+      return;
     await remove(route);
     const undo = () => put(route, { provider, url, model, borrow, new: true });
     tell(`${name} is removed.`, { label: "Bring it back, without its key", work: undo });

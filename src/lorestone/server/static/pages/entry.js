@@ -37,7 +37,12 @@ export default async function entry(page) {
         current: each.version === card.entry.version,
         writable: card.writable,
       }));
-      fillKeyed(history, versions.reverse(), (each) => String(each.version), (each) => drawVersion(each, () => shown));
+      fillKeyed(
+        history,
+        versions.reverse(),
+        (each) => String(each.version),
+        (each) => drawVersion(each, () => shown),
+      );
     },
   );
 }

@@ -5,7 +5,18 @@ import { fill, fillKeyed, h } from "../core/dom.js";
 import { go } from "../core/router.js";
 import { addressOf, REST } from "../core/start.js";
 import { count, entries } from "../core/words.js";
-import { badge, button, chips, empty, entryLink, kindMark, linkButton, Refusal, select, when } from "../parts/controls.js";
+import {
+  badge,
+  button,
+  chips,
+  empty,
+  entryLink,
+  kindMark,
+  linkButton,
+  Refusal,
+  select,
+  when,
+} from "../parts/controls.js";
 import { confirmed, sendBasedOn } from "../parts/dialogs.js";
 import { differences } from "../parts/difference.js";
 import { entryForm } from "../parts/editor.js";
@@ -178,11 +189,9 @@ function drawItem(item, changes) {
     button("Take it to the librarian", async () =>
       go(addressOf("librarian", { talk: (await post(`${REST}/librarian`, { item_id: item.id })).id })),
     ),
-    button(
-      "Reject",
-      async () => tellDecided(`Rejected: ${item.title}`, [await post(`${route}/reject`)]),
-      { class: "quiet" },
-    ),
+    button("Reject", async () => tellDecided(`Rejected: ${item.title}`, [await post(`${route}/reject`)]), {
+      class: "quiet",
+    }),
   ];
   const show = () =>
     fill(
@@ -190,7 +199,10 @@ function drawItem(item, changes) {
       changes,
       item.state === "open" && item.bins.length > 0 && h("p", binning([item])),
       item.conflict && h("p.notice.warn", item.conflict),
-      h("div.row", item.state === "open" ? deciding() : button(item.state === "rejected" ? "Reopen" : "Undo and reopen", reopen)),
+      h(
+        "div.row",
+        item.state === "open" ? deciding() : button(item.state === "rejected" ? "Reopen" : "Undo and reopen", reopen),
+      ),
     );
   show();
   return h(

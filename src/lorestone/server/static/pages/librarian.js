@@ -42,7 +42,14 @@ export default async function librarian(page) {
     },
   );
   const forget = async () => {
-    if (!(await confirmed("Delete this conversation?", "Its draft goes with it. An entry that was saved from it stays. You can undo it.", "Delete"))) return;
+    if (
+      !(await confirmed(
+        "Delete this conversation?",
+        "Its draft goes with it. An entry that was saved from it stays. You can undo it.",
+        "Delete",
+      ))
+    )
+      return;
     const gone = id;
     await page.leave(() => remove(`${ROUTE}/${gone}`), addressOf("librarian"));
     tell("The conversation is deleted.", { label: "Undo", work: () => bringBack(gone) });
@@ -60,10 +67,15 @@ export default async function librarian(page) {
       const options = [
         ["", "A new conversation"],
         ...every.map((/** @type {any} */ each) => [each.id, shortened(each.title || "Untitled", 40)]),
-        ...deleted.map((/** @type {any} */ each) => [each.id, `Bring back: ${shortened(each.title || "Untitled", 28)}`]),
+        ...deleted.map((/** @type {any} */ each) => [
+          each.id,
+          `Bring back: ${shortened(each.title || "Untitled", 28)}`,
+        ]),
       ];
       const open = (/** @type {string} */ chosen) =>
-        deleted.some((/** @type {any} */ each) => each.id === chosen) ? bringBack(chosen) : go(addressOf("librarian", { talk: chosen }));
+        deleted.some((/** @type {any} */ each) => each.id === chosen)
+          ? bringBack(chosen)
+          : go(addressOf("librarian", { talk: chosen }));
       fill(
         picker,
         options.length > 1 &&
@@ -102,7 +114,9 @@ async function draftForm({ draft, revises, item_id }, route) {
   const fields = await entryFields({ ...base, ...draft.fields });
   const keepTyping = async () => {
     if (element.hasAttribute("data-unsaved"))
-      await sendBasedOn(fields.base, async (based) => patch(`${await route()}/draft`, { fields: fields.changes(), ...based }));
+      await sendBasedOn(fields.base, async (based) =>
+        patch(`${await route()}/draft`, { fields: fields.changes(), ...based }),
+      );
     release(element);
   };
   const save = async () => {
@@ -127,7 +141,13 @@ async function draftForm({ draft, revises, item_id }, route) {
   const element = guarded(
     form(
       save,
-      base && h("p.muted", "It revises ", entryLink(base.id, base.title), revises === base.id ? "." : ". Under another title it is a new entry."),
+      base &&
+        h(
+          "p.muted",
+          "It revises ",
+          entryLink(base.id, base.title),
+          revises === base.id ? "." : ". Under another title it is a new entry.",
+        ),
       bins.length > 0 && h("p", `Saving also puts these in the bin: ${bins.join(", ")}.`),
       fields.element,
       h(

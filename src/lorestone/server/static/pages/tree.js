@@ -137,13 +137,18 @@ export default async function tree(page) {
     );
     fill(title, row.label);
     if (card && row.id === id)
-      return showEntry(body, card, [
-        work && [
-          button("Move", () => work.askWhere(current(), rows)),
-          button("Summarise again", () => work.summarise(current())),
+      return showEntry(
+        body,
+        card,
+        [
+          work && [
+            button("Move", () => work.askWhere(current(), rows)),
+            button("Summarise again", () => work.summarise(current())),
+          ],
+          linkButton("History", addressOf("entry", { id })),
         ],
-        linkButton("History", addressOf("entry", { id })),
-      ], work?.bin);
+        work?.bin,
+      );
     const looks = {
       id: row.id,
       size: row.size,

@@ -89,7 +89,8 @@ export function treeWork(bookId, progress) {
         async ({ label }) => told(await post(`${route}/nodes`, { label, parent: nodeId(parent) })),
       ),
     /** @param {Row} row @param {Record<string, string>} fields @param {Record<string, string>} base */
-    change: async (row, fields, base) => told(await sendBasedOn(base, (based) => patch(`${route}/nodes/${row.id}`, { ...fields, ...based }))),
+    change: async (row, fields, base) =>
+      told(await sendBasedOn(base, (based) => patch(`${route}/nodes/${row.id}`, { ...fields, ...based }))),
     /** @param {Row} row @param {Map<string, Row>} rows */
     delete(row, rows) {
       const others = [...rows.values()].filter((each) => each.type === "node" && canMove(row, each));
