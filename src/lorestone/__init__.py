@@ -36,7 +36,14 @@ if TYPE_CHECKING:
     )
     from lorestone.model.inbox import Diff, InboxItem, InboxReport, Quote
     from lorestone.model.job import Job
-    from lorestone.model.reports import ExportReport, ImportConflict, ImportReport, Skipped
+    from lorestone.model.reports import (
+        ExportReport,
+        ImportConflict,
+        ImportReport,
+        PastImport,
+        Skipped,
+        UndoReport,
+    )
     from lorestone.model.results import Block, Hit, Recall
     from lorestone.model.trace import Event, ToolUse, Trace, Verdict, Written
     from lorestone.model.vault import NoteConflict, SyncReport, VaultStatus
@@ -83,6 +90,7 @@ __all__ = [
     "Outline",
     "OutlineEntry",
     "OutlineNode",
+    "PastImport",
     "Placement",
     "Prompt",
     "Quote",
@@ -105,6 +113,7 @@ __all__ = [
     "Tree",
     "TreeReport",
     "UnavailableError",
+    "UndoReport",
     "Undone",
     "Usage",
     "Vault",

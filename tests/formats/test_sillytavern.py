@@ -166,7 +166,7 @@ def test_what_the_format_lacks_is_told_and_comes_back(codex, campaign, tmp_path)
     fields = {"summary": "A vow.", "visibility": "secret", "rules": {"gates": {"era": ["Thaw"]}, "warmup": 2}}
     oath = campaign.record("Oath", "We swore.", **fields)
     hidden, lacking = campaign.export_file(tmp_path / "out.json").warnings
-    assert "will show the writer Oath" in hidden
+    assert "are disabled in it (Oath" in hidden
     assert "no field for summary (Oath), warmup (Oath), gates (Oath)" in lacking
     other = codex.campaign("other", create=True)
     other.import_file(tmp_path / "out.json")

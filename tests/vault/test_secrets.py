@@ -1,4 +1,5 @@
 import gzip
+import re
 import shutil
 from pathlib import Path
 
@@ -94,6 +95,22 @@ def test_a_note_that_comes_alone_hides_what_it_would_in_its_vault(campaign, tmp_
         ("Plan", "Kill them all.", "draft", ""),
         ("The heir is Tam", "", "secret", "> [!gm] Truly."),
     ]
+
+
+@pytest.mark.parametrize("format", ["sillytavern", "character-book-v3", "obsidian"])
+def test_a_secret_is_exported_disabled_for_other_programs_and_comes_back_as_it_was(
+    codex, campaign, tmp_path, format
+):
+    campaign.record("Oath", "She lied.", visibility="secret")
+    campaign.export_file(out := tmp_path / "out", format)
+    written = (out / "Oath.md" if out.is_dir() else out).read_text()
+    assert re.search(r'^enabled: false|"disable": true|"enabled": false', written, re.MULTILINE)
+    (other := codex.campaign("other", create=True)).import_file(out)
+    assert [(each.enabled, each.visibility) for each in other.entries()] == [(True, "secret")]
+    edit(other, "Oath", visibility="public")
+    other.export_file(again := tmp_path / "again", format)
+    written = (again / "Oath.md" if again.is_dir() else again).read_text()
+    assert not re.search(r'enabled"?: false|"disable": true|shielded', written)
 
 
 def test_a_manuscripts_secret_callouts_are_not_its_story():

@@ -60,7 +60,7 @@ def test_a_lorebook_dropped_on_the_sample_gets_a_campaign_of_its_own(visitor, co
     assert len(codex.campaign("harkwell").entries()) == 44
 
 
-def test_a_dropped_card_joins_the_open_campaign_and_a_bad_file_is_named(visitor, codex):
+def test_a_dropped_file_asks_for_its_campaign_and_a_bad_one_is_named(visitor, codex):
     visitor.expected_statuses = {400}
     codex.campaign("ashvale", create=True)
     tab = visitor.open(campaign="ashvale")
@@ -69,11 +69,37 @@ def test_a_dropped_card_joins_the_open_campaign_and_a_bad_file_is_named(visitor,
         "nessa.png",
         picture(chara=character_card({"entries": [{"name": "Tide", "content": "Twice a day."}]})),
     )
+    expect(dialog(tab).get_by_label("Campaign", exact=True)).to_have_value("ashvale")
+    assert serious_findings(tab, "which-campaign") == []
+    press(dialog(tab), "Import")
     expect(dialog(tab)).to_contain_text("the character Nessa")
     press(dialog(tab), "Done")
     expect(titles(tab)).to_have_text(["Tide"])
     drop(tab, "holiday.png", picture())
+    press(dialog(tab), "Import")
     expect(dialog(tab).locator(".problem")).to_contain_text("holiday.png has no character card")
+
+
+def test_an_import_is_undone_from_its_report_or_later_from_the_files_page(visitor, campaign):
+    tab = visitor.open("files", campaign="ashvale")
+    for name in ("Quay", "Mill"):
+        drop(tab, f"{name}.json", json.dumps(lorebook(entry(1, name, f"The {name}."))).encode())
+        press(dialog(tab), "Import")
+        expect(dialog(tab)).to_contain_text("1 added")
+        if name == "Mill":
+            press(dialog(tab), "Undo")
+            press(tab, "Undo the import")
+            expect(dialog(tab)).to_contain_text("Undone. To the bin: 1 entry (the book Mill).")
+        press(dialog(tab), "Done")
+    assert [each.title for each in campaign.entries()] == ["Quay"]
+    expect(tab.get_by_role("row", name="Quay.json")).to_be_visible()
+    assert serious_findings(tab, "imports") == []
+    press(tab, "Undo")
+    expect(dialog(tab)).to_contain_text("To the bin: 1 entry (the book Quay).")
+    assert serious_findings(tab, "undo-import") == []
+    press(dialog(tab), "Undo the import")
+    expect_notice(tab, "Undone.")
+    assert campaign.entries() == []
 
 
 def test_connect_takes_the_choices_and_lights_up_at_the_first_request(visitor, codex, campaign, provider):

@@ -1,5 +1,6 @@
 """A campaign's books out to a file."""
 
+import filecmp
 import os
 import shutil
 import uuid
@@ -7,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from lorestone.codex import packing
+from lorestone.codex import packing, replaced
 from lorestone.codex.importing import baseline
 from lorestone.codex.runtime import Runtime
 from lorestone.codex.trees import carrying
@@ -36,7 +37,7 @@ def export_file(
     book: str | None = None,
     card: str | os.PathLike[str] | None = None,
 ) -> ExportReport:
-    """Write all the campaign's books, or one. A file that is there is replaced whole, or not at all.
+    """Write all the campaign's books, or one. A file that is there is replaced whole, and a copy kept.
 
     The format `card` writes them into the PNG card at `card`, or else into the one at `path`.
     """
@@ -47,9 +48,10 @@ def export_file(
         raise InvalidError(
             f"The format {format} is no picture. To write into a PNG card, use the format card."
         )
+    kept = None
     if format == "campaign":
         count, (data, warnings) = render_campaign(runtime, campaign, book)
-        _save(target, data)
+        kept = _save(target, data)
     else:
         into = Source.open(card or target) if format == "card" and (card or target.exists()) else None
         bundle = replace(gather(runtime, campaign, book), into=into)
@@ -59,10 +61,10 @@ def export_file(
             _save_folder(target, notes)
         else:
             data, warnings = render(runtime, bundle, format)
-            _save(target, data)
+            kept = _save(target, data)
         if format != "dynamodb":
             _note_edits(runtime, bundle, target)
-    return ExportReport(str(target), format, count, [f"{target.name}: {each}" for each in warnings])
+    return ExportReport(str(target), format, count, [f"{target.name}: {each}" for each in warnings], kept)
 
 
 def gather(runtime: Runtime, campaign: CampaignRecord, book: str | None = None) -> Bundle:
@@ -151,13 +153,15 @@ def _note_edits(runtime: Runtime, bundle: Bundle, target: Path) -> None:
         entries.note_imported(connection, noted)
 
 
-def _save(target: Path, data: bytes) -> None:
+def _save(target: Path, data: bytes) -> str | None:
+    """Gives where the file that was there is kept, if it was another."""
+    kept = None
     draft = target.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         if target.exists() and not target.is_file():
             # A pipe, or standard output.
             target.write_bytes(data)
-            return
+            return None
         draft.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as file:
             file.write(data)
@@ -165,11 +169,14 @@ def _save(target: Path, data: bytes) -> None:
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
+            kept = None if filecmp.cmp(target, draft, shallow=False) else str(replaced.keep(target))
         draft.replace(target.resolve())
     except OSError as error:
+        raise FormatError(f"{target} can't be written: {error.strerror}. Choose another place.") from None
+    finally:
         with suppress(OSError):
             draft.unlink()
-        raise FormatError(f"{target} can't be written: {error.strerror}. Choose another place.") from None
+    return kept
 
 
 def _save_folder(target: Path, notes: dict[str, str]) -> None:

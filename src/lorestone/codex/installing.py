@@ -1,10 +1,13 @@
 """Putting the extensions where their chat clients look for them."""
 
+import filecmp
 import json
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from lorestone.codex import replaced
 from lorestone.model.errors import InvalidError, StorageError
 from lorestone.model.paths import as_path
 
@@ -17,7 +20,13 @@ _SILLYTAVERN = {
 }
 
 
-def into_sillytavern(path: Path) -> Path:
+class Installed(NamedTuple):
+    folder: Path
+    # Where the extension that was there is kept, if it differed.
+    replaced: Path | None
+
+
+def into_sillytavern(path: Path) -> Installed:
     """Its own folder installs for all its users, its data folder for the default one, a user's for that."""
     path = as_path(path)
     for sign, place in _SILLYTAVERN.items():
@@ -26,11 +35,11 @@ def into_sillytavern(path: Path) -> Path:
     raise InvalidError(f"{path} is not SillyTavern's folder. Name the one that holds its server.js.")
 
 
-def for_lumiverse(path: Path) -> Path:
+def for_lumiverse(path: Path) -> Installed:
     return _copy("lumiverse", "spindle.json", as_path(path))
 
 
-def _copy(client: str, manifest: str, target: Path) -> Path:
+def _copy(client: str, manifest: str, target: Path) -> Installed:
     # A wheel has them inside the package, and a checkout beside its source.
     home = next(
         each for each in (_PACKAGE / "extensions", _PACKAGE.parents[1] / "extensions") if each.is_dir()
@@ -38,10 +47,13 @@ def _copy(client: str, manifest: str, target: Path) -> Path:
     try:
         if target.exists() and any(target.iterdir()) and not _is_ours(target / manifest):
             raise InvalidError(f"{target} holds something else. Name an empty folder, or move that away.")
+        ours = [each.relative_to(home / client) for each in (home / client).rglob("*") if each.is_file()]
+        differing = filecmp.cmpfiles(home / client, target, ours, shallow=False)[1]
+        kept = replaced.keep(target) if differing else None
         shutil.copytree(home / client, target, dirs_exist_ok=True)
     except OSError as error:
         raise StorageError(f"{target} can't be written: {error.strerror or error}.") from None
-    return target
+    return Installed(target, kept)
 
 
 def _is_ours(manifest: Path) -> bool:

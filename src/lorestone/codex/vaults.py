@@ -85,16 +85,26 @@ class Vault:
         return _embedded(self._runtime, self._book.id, report)
 
     def reconnect(
-        self, location: str | os.PathLike[str] | None = None, *, key: str | None = None
+        self, location: str | os.PathLike[str] | None = None, *, key: str | None = None, dry_run: bool = False
     ) -> SyncReport:
-        """Follow it to a new folder or address, or take its new key or certificate."""
+        """Follow it to a new folder or address, or take its new key or certificate.
+
+        A dry run only lists, as `removed`, the entries whose notes aren't at their paths there.
+        """
         vault = self._record()
         moved = addresses.checked_location(os.fspath(location)) if location else vault.location
         # A key is only ever sent to the address that it was given for.
         known = keyfile.get_key(addresses.key_name(vault.book_id)) if moved == vault.location else None
         key = _checked_key(moved, key or known)
         vault = replace(vault, location=moved, certificate=addresses.certificate_of(moved))
-        syncing.look_at(vault, key)
+        there = syncing.look_at(vault, key).stamps
+        if dry_run:
+            with self._runtime.database.read() as connection:
+                notes = vaults.notes_of(connection, vault.book_id).values()
+            titles = [
+                note.card["title"] for note in notes if note.card and not (note.gone or note.path in there)
+            ]
+            return SyncReport(self.name, removed=titles)
         _keep_key(vault, key)
         with self._runtime.database.write() as connection:
             vaults.change(connection, vault.book_id, location=moved, certificate=vault.certificate)

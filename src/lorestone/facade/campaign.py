@@ -13,7 +13,7 @@ from lorestone.model.connection import Prompt
 from lorestone.model.entry import Entry, Revision
 from lorestone.model.errors import InvalidError, LorestoneError
 from lorestone.model.progress import Progress, no_progress
-from lorestone.model.reports import ExportReport, ImportReport
+from lorestone.model.reports import ExportReport, ImportReport, PastImport, UndoReport
 from lorestone.model.results import Hit, Recall
 from lorestone.model.trace import Verdict
 from lorestone.model.vault import SyncReport
@@ -22,7 +22,7 @@ from lorestone.store import books, campaigns, entries, forks
 
 if TYPE_CHECKING:
     from lorestone.codex import editing, explaining, exporting, importing, shelving, vaults
-    from lorestone.codex.importing import watching
+    from lorestone.codex.importing import undoing, watching
     from lorestone.codex.trees import facade as trees
     from lorestone.facade import authoring, inbox, librarian, memory
     from lorestone.facade.authoring import Authoring
@@ -36,6 +36,7 @@ else:
         Later("codex.vaults"),
         Later("codex.importing.watching"),
     )
+    undoing = Later("codex.importing.undoing")
     trees, explaining = Later("codex.trees.facade"), Later("codex.explaining")
     authoring, inbox = Later("facade.authoring"), Later("facade.inbox")
     librarian, memory = Later("facade.librarian"), Later("facade.memory")
@@ -141,6 +142,14 @@ class Campaign:
             merge=merge,
             progress=progress,
         )
+
+    def imports(self) -> list[PastImport]:
+        """Those that can be undone, the latest first."""
+        return undoing.past(self._runtime, self._record)
+
+    def undo_import(self, import_id: str | None = None, *, dry_run: bool = False) -> UndoReport:
+        """Take back an import by its report's `id`, or the latest. What has been edited since stays."""
+        return undoing.undo(self._runtime, self._record, import_id, dry_run=dry_run)
 
     def watch_files(
         self,

@@ -20,6 +20,8 @@ from lorestone.model.scene import Message
 Folder = tuple[str, ...]
 # An exported entry that its id alone would not lead back to says which it was: `<id>@<version>`.
 STAMP = (*OWN, "entry")
+# A secret, guide or draft is exported as disabled, since other programs would send it. This says so.
+SHIELDED = (*OWN, "shielded")
 
 
 class Item(NamedTuple):
@@ -65,6 +67,10 @@ class FileBook:
     def read_entry(
         self, raw: Mapping[str, Any], given: Values | None = None, slot: str | None = None
     ) -> None:
+        own = as_object(as_object(raw.get(OWN[0])).get(OWN[1]))
+        if own.get(SHIELDED[2]) is True:
+            given = (given or {}) | {"enabled": True}
+            raw = {**raw, OWN[0]: raw[OWN[0]] | {OWN[1]: without(own, SHIELDED[2])}}
         lore, folder, faults = self.dialect.read(raw, given)
         if slot is not None and slot != lore.source_id:
             lore.extras[self.dialect.name]["slot"] = slot
@@ -79,7 +85,7 @@ class FileBook:
             self.warnings += [
                 f"{label_of(lore)}: its decorator {each[:60]} has no effect here." for each in unread
             ]
-        stamp = as_object(as_object(raw.get(STAMP[0])).get(STAMP[1])).get(STAMP[2])
+        stamp = own.get(STAMP[2])
         self.items.append(Item(lore, folder, stamp if isinstance(stamp, str) else ""))
 
 

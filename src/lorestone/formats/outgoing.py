@@ -6,7 +6,7 @@ from typing import Any
 
 from lorestone.formats import vocabulary
 from lorestone.formats.dialect import DIALECTS, OWN, Dialect, FieldPath, put
-from lorestone.formats.document import STAMP, Bundle
+from lorestone.formats.document import SHIELDED, STAMP, Bundle
 from lorestone.formats.source import as_object
 from lorestone.formats.values import as_uid
 from lorestone.model.entry import Entry
@@ -28,6 +28,8 @@ def numbered(
     for entry in bundle.entries:
         native = dialect.name in entry.extras
         slot = slots.get(entry.id)
+        if shielded := entry.enabled and entry.visibility != "public":
+            entry = entry.model_copy(update={"enabled": False})
         raw = _spelt(entry, bundle, dialect, unknown_in)
         if slot is None:
             slot = next(free)
@@ -37,6 +39,8 @@ def numbered(
                 native = False
         if not native:
             put(raw, STAMP, f"{entry.id}@{entry.version}")
+        if shielded:
+            put(raw, SHIELDED, True)
         yield slot, raw
 
 
@@ -96,8 +100,8 @@ def losses(bundle: Bundle, dialect: Dialect) -> list[str]:
     users = lacking(bundle, dialect.holds)
     if hidden := users.pop("visibility", None):
         warnings.append(
-            f"This format can't hide an entry: other programs will show the writer {some(hidden)}. "
-            "Disable secrets, guides and drafts there."
+            "This format can't hide an entry, so secrets, guides and drafts are disabled in it "
+            f"({some(hidden)}). Lorestone reads them back as they were."
         )
     if users:
         warnings.append(

@@ -3,6 +3,7 @@
 A `conversation` is the librarian's. An `answer` is a model's, kept so that work can go on where it stopped.
 `habits` are what its chat clients glue to messages.
 A `text` is a file that a job reads. A `bookmark` holds the turns up to which a feature has read a chat.
+An `import` tells of one that can be undone, and `imported` holds what that takes.
 """
 
 from typing import Any, Literal
@@ -11,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from lorestone.store.tables import now, papers
 
-Kind = Literal["habits", "conversation", "answer", "text", "bookmark"]
+Kind = Literal["habits", "conversation", "answer", "text", "bookmark", "import", "imported"]
 
 
 def save(connection: Connection, campaign_id: str, kind: Kind, key: str, body: Any) -> None:

@@ -1,5 +1,7 @@
 """`lorestone export`."""
 
+import os
+import sys
 from contextlib import closing
 from pathlib import PurePath
 from typing import Annotated
@@ -32,16 +34,26 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write a campaign's entries to a file."""
+    from lorestone.cli.asking import agrees
     from lorestone.cli.output import print_json, say, warn
     from lorestone.codex.exporting import export_file
     from lorestone.codex.runtime import Runtime
+    from lorestone.model.paths import as_path
 
     format = format or _BY_SUFFIX.get(PurePath(file).suffix.lower(), "sillytavern")
+    if sys.stdin.isatty() and os.path.isfile(as_path(file)):
+        what = "The lorebook in it" if format == "card" and not card else "It"
+        if not agrees(
+            f"{file} is there already. {what} will be replaced, and a copy of the file kept. Go on?"
+        ):
+            raise typer.Exit(1)
     with closing(Runtime(codex)) as runtime:
         report = export_file(runtime, runtime.campaign(campaign), file, format=format, book=book, card=card)
     if as_json:
         print_json(report)
         return
     say(f"Wrote {counted(report.entries, 'entry')} to {report.file} ({format}).")
+    if report.replaced:
+        say(f"The file that was there is kept as {report.replaced}.")
     for warning in report.warnings:
         warn(warning)

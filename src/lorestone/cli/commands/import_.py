@@ -12,6 +12,7 @@ from lorestone.model.text import counted
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from lorestone.codex.runtime import Runtime
     from lorestone.model.errors import LorestoneError
     from lorestone.model.reports import ImportReport
 
@@ -24,11 +25,11 @@ def register(app: typer.Typer) -> None:
 
 def import_files(
     paths: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
             metavar="PATH...", help="Lorebooks, cards, notes, vaults, tables, chats or campaigns."
         ),
-    ],
+    ] = None,
     book: Annotated[str | None, typer.Option(help="Merge into this book, or make one of this name.")] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Report what would change, and change nothing.")
@@ -39,44 +40,94 @@ def import_files(
     merge: Annotated[
         bool, typer.Option("--merge", help="Merge another campaign's file without asking.")
     ] = False,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Take back the latest import. What you edited since stays.")
+    ] = False,
     campaign: CampaignOption = None,
     codex: CodexOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Import files, all or none. A file imported before is merged with your edits."""
-    from lorestone.cli.asking import agrees
-    from lorestone.cli.output import print_json, progress_bars
-    from lorestone.codex import importing
+    from lorestone.cli.output import print_json
     from lorestone.codex.importing import watching
-    from lorestone.codex.importing.campaigns import AnotherCampaignError
     from lorestone.codex.runtime import Runtime
     from lorestone.model.errors import InvalidError
 
     if watch and dry_run:
         raise InvalidError("--watch imports for real. Leave out --dry-run, or --watch.")
+    if undo == bool(paths):
+        raise InvalidError("Name the files to import; or, with --undo, none.")
     with closing(Runtime(codex)) as runtime:
+        if not paths:
+            _undo(runtime, campaign, dry_run=dry_run, as_json=as_json)
+            return
         if watch:
             with suppress(KeyboardInterrupt):
                 _follow(watching.watch(runtime, campaign, paths, book=book), len(paths), as_json)
             return
 
-        def run(merge: bool) -> "list[ImportReport]":
-            with progress_bars() as progress:
-                return importing.import_files(
-                    runtime, campaign, paths, book=book, dry_run=dry_run, merge=merge, progress=progress
-                )
-
-        try:
-            reports = run(merge)
-        except AnotherCampaignError as error:
-            if not (sys.stdin.isatty() and agrees(f"{error}\nMerge them now?")):
-                raise
-            reports = run(True)
+        reports = _asking(runtime, campaign, paths, book=book, dry_run=dry_run, merge=merge)
     if as_json:
         print_json(reports)
     else:
         for report in reports:
             _print(report)
+
+
+def _asking(
+    runtime: "Runtime",
+    campaign: str | None,
+    paths: list[str],
+    *,
+    book: str | None,
+    dry_run: bool,
+    merge: bool,
+) -> "list[ImportReport]":
+    """An import that has a question changes nothing, and is made again with the answer."""
+    from lorestone.cli.asking import agrees
+    from lorestone.cli.output import progress_bars
+    from lorestone.codex import importing
+    from lorestone.codex.importing.books import RemovalError
+    from lorestone.codex.importing.campaigns import AnotherCampaignError
+    from lorestone.codex.importing.destination import WhichCampaignError
+
+    asks = sys.stdin.isatty()
+    agreed = {"merge": merge, "guess": not asks, "remove": dry_run or not asks}
+    while True:
+        try:
+            with progress_bars() as progress:
+                return importing.import_files(
+                    runtime, campaign, paths, book=book, dry_run=dry_run, progress=progress, **agreed
+                )
+        except WhichCampaignError as error:
+            campaign = typer.prompt(f"{error}\nCampaign", default=error.suggested, err=True)
+        except AnotherCampaignError as error:
+            if not (asks and agrees(f"{error}\nMerge them now?")):
+                raise
+            agreed["merge"] = True
+        except RemovalError as error:
+            if not agrees(f"{error}\nImport it?"):
+                raise typer.Exit(1) from None
+            agreed["remove"] = True
+
+
+def _undo(runtime: "Runtime", campaign: str | None, *, dry_run: bool, as_json: bool) -> None:
+    from lorestone.cli.asking import agrees
+    from lorestone.cli.output import print_json, say
+    from lorestone.codex.importing import undoing
+
+    record, latest = undoing.latest(runtime, campaign)
+    if sys.stdin.isatty() and not dry_run:
+        plan = undoing.undo(runtime, record, latest, dry_run=True)
+        if not agrees(f"{plan.summary}\nUndo the import of {plan.file} into {plan.campaign}?"):
+            raise typer.Exit(1)
+    report = undoing.undo(runtime, record, latest, dry_run=dry_run)
+    if as_json:
+        print_json(report)
+    else:
+        say(
+            f"{'Would undo' if dry_run else 'Undid'} the import of {report.file} into {report.campaign}. {report.summary}"
+        )
 
 
 def _follow(outcomes: "Iterable[ImportReport | LorestoneError]", files: int, as_json: bool) -> None:

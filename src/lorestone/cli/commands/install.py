@@ -23,14 +23,19 @@ def install(
         typer.Argument(help="SillyTavern's folder or its data folder. For Lumiverse, a folder to write."),
     ],
 ) -> None:
-    """Put Lorestone's extension into a chat client. Run it again after an upgrade."""
+    """Put Lorestone's extension into a chat client. Run it again after an upgrade.
+
+    It replaces the extension that is there, and keeps a copy of that.
+    """
     from lorestone.cli.output import say
     from lorestone.codex import installing
 
+    done = (installing.for_lumiverse if client is Client.lumiverse else installing.into_sillytavern)(path)
+    say(f"Wrote the extension to {done.folder}.")
+    if done.replaced:
+        say(f"The one that was there is kept in {done.replaced}.")
     if client is Client.lumiverse:
-        say(f"Wrote the extension to {installing.for_lumiverse(path)}.")
         say("Add that folder in Lumiverse's Extensions, and grant its permissions.")
     else:
-        say(f"Wrote the extension to {installing.into_sillytavern(path)}.")
         say("Reload SillyTavern. Then run `lorestone pair ADDRESS` with its address, such as")
         say("http://127.0.0.1:8000, and paste the token under Extensions, Lorestone.")

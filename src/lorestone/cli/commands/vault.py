@@ -1,5 +1,6 @@
 """`lorestone vault`."""
 
+import sys
 from collections.abc import Callable
 from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
@@ -131,7 +132,7 @@ def resolve(
     codex: CodexOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """End a conflict by keeping one side."""
+    """End a conflict by keeping one side. The other stays in the entry's history."""
     import lorestone
 
     with lorestone.open(codex) as opened:
@@ -164,10 +165,14 @@ def reconnect(
     """Follow a vault that has moved, or take its new key or certificate."""
     import lorestone
     from lorestone.cli.asking import read_key
+    from lorestone.model.text import listed
 
     key = read_key() if ask_key else None
     with lorestone.open(codex) as opened:
-        _print(opened.vault(vault).reconnect(location, key=key), as_json)
+        found = opened.vault(vault)
+        if location and (missing := found.reconnect(location, key=key, dry_run=True).removed):
+            _confirm(f"These have no note there, and go to the bin until they have: {listed(missing)}.")
+        _print(found.reconnect(location, key=key), as_json)
 
 
 def remove(vault: Annotated[str, typer.Argument(help="Its name.")], codex: CodexOption = None) -> None:
@@ -176,8 +181,18 @@ def remove(vault: Annotated[str, typer.Argument(help="Its name.")], codex: Codex
     from lorestone.cli.output import say
 
     with lorestone.open(codex) as opened:
-        (found := opened.vault(vault)).remove()
+        found = opened.vault(vault)
+        _confirm(f"The book {found.name} will leave every campaign. It is kept, and the notes are untouched.")
+        found.remove()
     say(f"{found.name} is no longer followed. `lorestone book attach` brings back its last state.")
+
+
+def _confirm(consequence: str) -> None:
+    """A script isn't asked."""
+    from lorestone.cli.asking import agrees
+
+    if sys.stdin.isatty() and not agrees(f"{consequence} Go on?"):
+        raise typer.Exit(1)
 
 
 def _with_each(name: str | None, codex: str | None, act: "Callable[[Vault], _T]") -> list[_T]:

@@ -3,7 +3,7 @@
 `books` finds the book that a file belongs to, by `pairing` its entries with those stored. `entries` writes
 each one, after `merging` it against the `baseline` that the last import left. `outlines` and `chats` take
 the files that hold no entries, `campaigns` takes a portable campaign, and `watching` imports a file each
-time that it changes.
+time that it changes. `destination` finds the campaign when none is named, and `undoing` takes an import back.
 """
 
 import os
@@ -11,24 +11,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqlalchemy import Connection
-
 from lorestone.codex import embedding
+from lorestone.codex.importing import destination, undoing
 from lorestone.codex.importing.books import import_book
 from lorestone.codex.importing.campaigns import import_campaign, take_vectors
 from lorestone.codex.importing.chats import import_chat
 from lorestone.codex.importing.outlines import join_outlines
-from lorestone.codex.runtime import Runtime, checked_name
+from lorestone.codex.runtime import Runtime
 from lorestone.codex.trees import background, upkeep
 from lorestone.formats import registry
 from lorestone.formats.document import Document
 from lorestone.formats.source import Source
-from lorestone.model.book import CampaignRecord
 from lorestone.model.progress import Progress, no_progress
 from lorestone.model.reports import ImportReport
-from lorestone.store import campaigns
-
-_NAME_LENGTH = 80
+from lorestone.store import campaigns, imports
 
 
 class Imported(NamedTuple):
@@ -45,12 +41,16 @@ def import_files(
     book: str | None = None,
     dry_run: bool = False,
     merge: bool = False,
+    guess: bool = True,
+    remove: bool = True,
     progress: Progress = no_progress,
 ) -> list[ImportReport]:
     """All of these files or none. Returns when their entries can be recalled by meaning.
 
     `book` names the book to merge into, or a new one, in place of the one that a file's entries match.
     `merge` lets another campaign's portable file into one that has lore of its own.
+    For a caller that can ask: without `guess` it raises `WhichCampaignError` for a file that could belong to
+    any, and without `remove` it raises `RemovalError` for one that has lost entries.
     """
     stored = store(
         runtime,
@@ -59,6 +59,8 @@ def import_files(
         book=book,
         dry_run=dry_run,
         merge=merge,
+        guess=guess,
+        remove=remove,
         progress=progress,
     )
     reports = [each.report for each in stored]
@@ -106,6 +108,8 @@ def store(
     dry_run: bool = False,
     merge: bool = False,
     claim: bool = True,
+    guess: bool = True,
+    remove: bool = True,
     progress: Progress = no_progress,
 ) -> list[Imported]:
     """One transaction, which makes the campaign too if it is missing. One for each source, in order."""
@@ -114,9 +118,21 @@ def store(
     read = [(replace(source, data=b""), registry.read(source, tags)) for source in sources]
     imported: dict[int, Imported] = {}
     with runtime.database.write() as connection:
-        # Cards first, since they may make the default campaign; outlines last, since they need their books.
+        there = [each.name for each in campaigns.every(connection) if not each.sample]
+        carded: str | None = None
+        # Cards first, since the other files go with them; outlines last, since they need their books.
         for place, (source, document) in sorted(enumerate(read), key=lambda each: _turn(each[1][1])):
-            campaign = _campaign(connection, campaign_name, document)
+            name = (
+                destination.of_its_own(connection, source, document) or carded
+                if campaign_name is None
+                else campaign_name
+            )
+            if name is None and there and not guess:
+                suggested = destination.as_name(source.stem) if document.book else there[0]
+                raise destination.WhichCampaignError(source, there, suggested)
+            campaign = destination.made(connection, name)
+            carded = carded or (campaign.name if document.character else None)
+            before = imports.standing(connection, campaign.id, noted=True)
             report = ImportReport(source.name, document.format, campaign.name, dry_run)
             report.warnings += document.warnings
             if document.character:
@@ -130,12 +146,26 @@ def store(
                 )
             elif document.book:
                 book_ids = import_book(
-                    connection, campaign, source, document.book, report, book_name=book, progress=progress
+                    connection,
+                    campaign,
+                    source,
+                    document.book,
+                    report,
+                    book_name=book,
+                    remove=remove,
+                    progress=progress,
                 )
             elif document.chat:
                 import_chat(connection, campaign.id, document.chat, report)
             elif not document.character:
                 book_ids = join_outlines(connection, campaign.id, document.outlines, report, book_name=book)
+            if not dry_run:
+                undoing.record(connection, campaign.id, before, report)
+            if name is None and there and report.id:
+                report.warnings.append(
+                    f"no campaign was named, so it went to {campaign.name}. To move it, run "
+                    "`lorestone import --undo`, and import it again with --campaign NAME."
+                )
             skips = [f"{each.title} was skipped: {each.reason}." for each in report.skipped]
             report.warnings = [f"{source.name}: {warning}" for warning in (*skips, *report.warnings)]
             imported[place] = Imported(report, book_ids)
@@ -149,20 +179,3 @@ def store(
 
 def _turn(document: Document) -> tuple[bool, bool]:
     return document.character is None, bool(document.outlines)
-
-
-def _campaign(connection: Connection, name: str | None, document: Document) -> CampaignRecord:
-    every = campaigns.every(connection)
-    if name is None and document.campaign:
-        name = _as_name(document.campaign.manifest.campaign)
-    if name is None and document.character:
-        bound = campaigns.answering_for(connection).get(document.character.name.casefold())
-        name = next((each.name for each in every if each.id == bound), None) or _as_name(
-            document.character.name
-        )
-    return campaigns.named_or_default(connection, None if name is None else checked_name(name))
-
-
-def _as_name(character: str) -> str:
-    name = "".join(letter for letter in character.replace("/", "-") if letter.isprintable())[:_NAME_LENGTH]
-    return name if name.strip(". ") else "character"

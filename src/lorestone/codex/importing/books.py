@@ -12,7 +12,7 @@ from lorestone.formats import obsidian
 from lorestone.formats.document import FileBook
 from lorestone.formats.source import Source
 from lorestone.model.book import Book, CampaignRecord, pick_book
-from lorestone.model.errors import NotFoundError
+from lorestone.model.errors import ConflictError, NotFoundError
 from lorestone.model.progress import Progress
 from lorestone.model.reports import ImportReport
 from lorestone.model.text import listed
@@ -20,6 +20,10 @@ from lorestone.model.view import View, check_writable
 from lorestone.store import books, entries, revisions, vaults
 
 _BATCH = 1000
+
+
+class RemovalError(ConflictError):
+    """The file has lost entries, and no one has agreed that they go."""
 
 
 def import_book(
@@ -30,6 +34,7 @@ def import_book(
     report: ImportReport,
     *,
     book_name: str | None,
+    remove: bool,
     progress: Progress,
 ) -> list[str]:
     """Gives the id of the book that it went into, if any."""
@@ -67,9 +72,13 @@ def import_book(
             writer.add(home.id, new)
     if pairing.home:
         # An entry that couldn't be read is not gone, and another file may be only a part of the book.
-        _drop_the_gone(
+        removed = _drop_the_gone(
             writer, pairing.home, pairing, may_remove=pairing.home.same_path and not incoming.skipped
         )
+        if removed and not remove:
+            raise RemovalError(
+                f"{source.name} no longer has these, which would go to the bin: {listed(removed)}."
+            )
     writer.finish()
     if home.id != campaign.own_book_id:
         _note_source(connection, home, source, incoming, file, whole=_is_one_book(pairing, home))
@@ -124,7 +133,7 @@ def _new_book(
     return book
 
 
-def _drop_the_gone(writer: EntryImport, home: Candidate, pairing: Pairing, *, may_remove: bool) -> None:
+def _drop_the_gone(writer: EntryImport, home: Candidate, pairing: Pairing, *, may_remove: bool) -> list[str]:
     paired = {known.entry.id for known in pairing.pairs.values()}
     removed: list[str] = []
     kept: list[str] = []
@@ -144,6 +153,7 @@ def _drop_the_gone(writer: EntryImport, home: Candidate, pairing: Pairing, *, ma
         )
     if kept:
         writer.report.warnings.append(f"no longer in the file, but kept here: {listed(kept)}.")
+    return removed
 
 
 def _is_one_book(pairing: Pairing, home: Book) -> bool:

@@ -128,7 +128,7 @@ def _losses(bundle: Bundle) -> list[str]:
     warnings = []
     if secrets := [entry for entry in bundle.entries if entry.visibility == "secret"]:
         warnings.append(
-            f"Only Lorestone knows secrets: DeepLore will show the writer {outgoing.some(secrets)}."
+            f"Only Lorestone knows secrets, so for DeepLore they are disabled ({outgoing.some(secrets)})."
         )
     if foreign := [entry for entry in bundle.entries if entry.extras.keys() - {DIALECT.name}]:
         warnings.append(f"Notes don't hold the ids and fields of other programs ({outgoing.some(foreign)}).")

@@ -65,10 +65,18 @@ def edited_note(path: str, text: str, lore: Lore, changed: Collection[str], conv
         own[VERBATIM] = digest(body)
     _set_own(front, own)
     _set_tags(note, wanted, changed, conventions)
-    _set_fields(note, wanted, changed, conventions)
+    if note.tagged and "visibility" in changed and "secret" in (lore.visibility, note.lore.visibility):
+        changed = {*changed, "enabled"}
+        own.pop("enabled", None)
+        _set_own(front, own)
+    # DeepLore knows no secrets, so for it they are disabled.
+    shielded = {"enabled": False} if note.tagged and lore.visibility == "secret" else {}
+    _set_fields(note, wanted | shielded, changed, conventions)
     # What DeepLore's names can't say goes under our own.
     found = fields_of(read_note(path, f"{front}{body}", conventions).lore)
-    own |= {name: wanted[name] for name in changed if found[name] != wanted[name] and name not in _NOT_OWN}
+    own |= {
+        name: wanted[name] for name in sorted(changed) if found[name] != wanted[name] and name not in _NOT_OWN
+    }
     if "links" in changed and (more := [name for name in lore.links if name not in found["links"]]):
         own["links"] = more
     _set_own(front, own)

@@ -11,8 +11,8 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from lorestone.codex import exporting, importing
 from lorestone.formats import limits
 from lorestone.formats.source import Source
-from lorestone.model.reports import ImportReport
-from lorestone.server.dependencies import TheGrant, TheRecord, TheRuntime
+from lorestone.model.reports import ImportReport, PastImport, UndoReport
+from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["files"])
 
@@ -64,6 +64,18 @@ def import_file(
     return importing.import_upload(
         runtime, campaign, name, data, book=book, dry_run=dry_run, merge=merge, claim=not grant.campaigns
     )
+
+
+@router.get("/imports")
+def list_imports(campaign: TheCampaign) -> list[PastImport]:
+    """Those that can be undone, the latest first."""
+    return campaign.imports()
+
+
+@router.post("/imports/{import_id}/undo")
+def undo_import(campaign: TheCampaign, import_id: str, dry_run: bool = False) -> UndoReport:
+    """What it added goes to the bin, and what it changed goes back. What has been edited since stays."""
+    return campaign.undo_import(import_id, dry_run=dry_run)
 
 
 @router.get(

@@ -92,9 +92,9 @@ def test_vault(vault: TheVault) -> Reached:
 
 
 @router.post("/vaults/{vault}/reconnect")
-def reconnect_vault(vault: TheVault, new: Reconnection) -> SyncReport:
-    """Follows it to a new place, or takes its new key or certificate."""
-    return vault.reconnect(new.location, key=new.key)
+def reconnect_vault(vault: TheVault, new: Reconnection, dry_run: bool = False) -> SyncReport:
+    """Follows it to a new place, or takes its new key or certificate. A dry run lists the notes not there."""
+    return vault.reconnect(new.location, key=new.key, dry_run=dry_run)
 
 
 @router.get("/vaults/{vault}/conflicts")

@@ -2,14 +2,26 @@
 
 import { get, put, request } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { lastly } from "../core/live.js";
+import { lastly, on } from "../core/live.js";
 import { campaign, REST, withQuery } from "../core/start.js";
-import { checkbox, field, fileButton, form, input, panel, select, submit } from "../parts/controls.js";
+import {
+  button,
+  checkbox,
+  field,
+  fileButton,
+  form,
+  input,
+  panel,
+  select,
+  submit,
+  table,
+  when,
+} from "../parts/controls.js";
 import { confirmed } from "../parts/dialogs.js";
 import { icon } from "../parts/icons.js";
-import { importFiles } from "../parts/importing.js";
+import { importFiles, undoImport } from "../parts/importing.js";
 import { keptCopies } from "../parts/kept-copies.js";
-import { leaveFor } from "../shell/notices.js";
+import { leaveFor, tell } from "../shell/notices.js";
 
 const FORMATS = [
   ["sillytavern", "SillyTavern World Info"],
@@ -26,7 +38,7 @@ const FORMATS = [
 export default async function files(page) {
   const books = await get(`${REST}/books`);
   page.head("Import and export", "Your world is yours to take anywhere.");
-  page.add(h("div.pair", importing(), exporting(books)), backingUp(), await keptCopies());
+  page.add(h("div.pair", importing(), exporting(books)), await pastImports(page.signal), backingUp(), await keptCopies());
 }
 
 function importing() {
@@ -55,6 +67,26 @@ function importing() {
     ),
     field("Only show what would change", dry, "These three apply to files that you choose."),
   );
+}
+
+/** @param {AbortSignal} signal */
+async function pastImports(signal) {
+  const list = h("div");
+  const show = async () => {
+    const rows = (await get(`${REST}/imports`)).map((/** @type {any} */ past) => {
+      const undo = async () => {
+        const done = await undoImport(campaign.name, past.id);
+        if (done) tell(done);
+        await show();
+      };
+      return [past.file, past.book ?? "", when(past.made_at), button("Undo", undo, { class: "small" })];
+    });
+    list.hidden = !rows.length;
+    fill(list, rows.length > 0 && panel("Latest imports", table("Latest imports", ["File", "Book", "When", "Undo"], rows)));
+  };
+  on("imported", show, signal);
+  await show();
+  return list;
 }
 
 /** @param {any[]} books */

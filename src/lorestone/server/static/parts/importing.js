@@ -1,17 +1,18 @@
 // Importing files, and saying what came of each.
 
-import { isConflict, messageOf, post } from "../core/api.js";
+import { get, isConflict, messageOf, post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
+import { announce } from "../core/live.js";
 import { addressOf, campaign, withQuery } from "../core/start.js";
 import { count } from "../core/words.js";
-import { button, field, input, linkButton } from "./controls.js";
+import { button, field, input, linkButton, select } from "./controls.js";
 import { ask, confirmed, openDialog } from "./dialogs.js";
 
 /** @typedef {{into?: string, book?: string, dry_run?: boolean}} Options */
 
 /** @param {File[]} files @param {Options} [options] */
 export async function importFiles(files, options = {}) {
-  const into = options.into || (campaign.sample ? await chooseCampaign(files[0]) : campaign.name);
+  const into = options.into || (await chooseCampaign(files[0]));
   if (!into) return;
   const places = files.map((file) =>
     h("section.stack.tight", h("h3", file.name), h("progress", { "aria-label": `Importing ${file.name}` })),
@@ -30,6 +31,7 @@ export async function importFiles(files, options = {}) {
     );
     fill(places[place], h("h3", file.name), told);
   }
+  announce("imported");
   const elsewhere = landed && landed !== campaign.name && !options.dry_run;
   fill(
     actions,
@@ -38,20 +40,34 @@ export async function importFiles(files, options = {}) {
   );
 }
 
-/** Someone's own lore seldom belongs in the sample. @param {File} file */
-function chooseCampaign(file) {
+/** A file may have nothing to do with the campaign that is open. @param {File} file */
+async function chooseCampaign(file) {
   const value = file.name
     .replace(/\.[^.]*$/, "")
     .replace(/[^\p{L}\p{N}]+/gu, "-")
     .replace(/^-|-$/g, "")
     .toLowerCase();
-  const help = `A new name makes a new campaign. Type ${campaign.name} to add it to the sample.`;
-  return ask(
-    "Import into which campaign?",
-    field("Campaign", input("name", { value, required: true }), help),
-    "Import",
-    ({ name }) => name.trim(),
-  );
+  const there = (await get("/api/campaigns")).map((/** @type {any} */ each) => [each.name, each.name]);
+  const name = input("name", { value });
+  const nameField = field("Its name", name);
+  const into = select("into", [["", "A new campaign"], ...there], { onchange: () => showName() });
+  const showName = () => (name.required = !(nameField.hidden = Boolean(into.value)));
+  // Someone's own lore seldom belongs in the sample.
+  into.value = campaign.sample ? "" : campaign.name;
+  showName();
+  const chosen = () => into.value || name.value.trim();
+  return ask("Import into which campaign?", [field("Campaign", into), nameField], "Import", chosen);
+}
+
+/**
+ * Says what it would take, and asks.
+ * @param {string} into @param {string} id @returns {Promise<string | undefined>} What was done, if anything.
+ */
+export async function undoImport(into, id) {
+  const route = `/api/campaigns/${encodeURIComponent(into)}/imports/${id}/undo`;
+  const plan = await post(withQuery(route, { dry_run: true }));
+  if (await confirmed(`Undo the import of ${plan.file}?`, plan.summary, "Undo the import"))
+    return `Undone. ${(await post(route)).summary}`;
 }
 
 /** @param {File} file @param {string} into @param {Options} options */
@@ -81,6 +97,12 @@ function reportOf(report) {
     .map((name) => `${report[name]} ${name}`);
   if (report.messages) tallies.push(count(report.messages, "message"));
   if (report.character) tallies.push(`the character ${report.character}`);
+  const undo = async () => {
+    const done = await undoImport(report.campaign, report.id);
+    if (done) fill(undoing, h("p", done));
+    announce("imported");
+  };
+  const undoing = h("div", report.id && button("Undo", undo, { class: "small" }));
   return [
     h(
       "p",
@@ -93,5 +115,6 @@ function reportOf(report) {
         "ul.warnings",
         report.warnings.map((/** @type {string} */ warning) => h("li", warning)),
       ),
+    undoing,
   ];
 }

@@ -70,13 +70,17 @@ export const addVault = () =>
 export function vaultPart(vault) {
   const route = `/api/vaults/${vault.book_id}`;
   const reconnect = () =>
-    ask(`Reconnect ${vault.name}`, whereFields(vault.location), "Reconnect", async ({ location, key }) =>
-      tellSync(await post(`${route}/reconnect`, { location, key: key || null })),
-    );
+    ask(`Reconnect ${vault.name}`, whereFields(vault.location), "Reconnect", async ({ location, key }) => {
+      const place = { location, key: key || null };
+      const { removed } = await post(`${route}/reconnect?dry_run=true`, place);
+      const consequence = `These go to the bin until their notes are back: ${removed.slice(0, 10).join(", ")}${removed.length > 10 ? ", …" : "."}`;
+      if (!removed.length || (await confirmed(`${count(removed.length, "note")} not found there`, consequence, "Go on")))
+        tellSync(await post(`${route}/reconnect`, place));
+    });
   const stop = async () =>
     (await confirmed(
       `Stop following ${vault.name}?`,
-      "Its book is detached. The notes are untouched.",
+      "Its book leaves every campaign, and can be attached again as it is now. The notes are untouched.",
       "Stop following",
     )) && remove(route);
   const small = { class: "small" };
