@@ -6,7 +6,7 @@
  * @typedef {{userId: string, characterId: string | null}} Company
  * @typedef {{type: string, characterId: string | null, settings?: object, campaign?: string, bookId?: string}} Order
  * @typedef {{position: string, text: string, depth: number, role: Message["role"]}} Block
- * @typedef {{id: string, answer: string, blocks: Block[], rewrites: Record<number, string>}} Briefed
+ * @typedef {{id: string, answer: string, notice: string, blocks: Block[], rewrites: Record<number, string>}} Briefed
  */
 
 const DEFAULTS = { enabled: true, address: "http://127.0.0.1:7373", token: "", silenceBooks: false };
@@ -35,7 +35,8 @@ spindle.registerInterceptor(async (messages, context) => {
     cutOff.add(userId);
     return messages;
   }
-  if (briefed.answer) spindle.toast.info(briefed.answer.replace(/^\[Lorestone] /, ""), { duration: 12000, userId });
+  const said = briefed.answer || briefed.notice;
+  if (said) spindle.toast.info(said.replace(/^\[Lorestone] /, ""), { duration: 12000, userId });
   if (briefed.id && makesATurn(context)) underWay.set(chatId, { id: briefed.id, userId, characterId });
   return withLore(messages, story, briefed);
 }, 100);

@@ -25,9 +25,10 @@ export async function intercept(chat, context, abort, type) {
   takeOver(briefed?.books ?? []);
   if (makesATurn) offerTools(briefed);
   if (!briefed?.id) return;
+  const said = briefed.answer || briefed.notice;
+  if (said) toastr.info(said.replace(/^\[Lorestone] /, ""), "Lorestone", { timeOut: 12_000, escapeHtml: true });
   if (briefed.answer) {
     abort(true);
-    toastr.info(briefed.answer.replace(/^\[Lorestone] /, ""), "Lorestone", { timeOut: 12_000, escapeHtml: true });
     if (tavern().chat.at(-1).is_user) await tavern().deleteMessage(tavern().chat.length - 1);
     return;
   }

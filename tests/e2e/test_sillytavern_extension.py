@@ -155,6 +155,8 @@ def test_commands_work_and_never_reach_the_writer(client, table):
     assert "<Ren fears eels>" in table.provider.last.text
     client.send("!forget Nobody\nWe row on.")
     expect(client.page.locator("#toast-container")).to_contain_text("!forget Nobody was not carried out.")
+    client.send("!forget Ren fears eels\nWe land.")
+    expect(client.page.locator("#toast-container")).to_contain_text("Ren fears eels")
 
 
 def test_a_chat_goes_on_when_sillytavern_is_slow_to_save_it(client, table):

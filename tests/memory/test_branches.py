@@ -222,6 +222,27 @@ def test_a_category_comes_and_goes_with_the_reply_that_named_it(chat, campaign):
     assert labels() == ["Odile is the poisoner"]
 
 
+def test_a_swiped_category_draws_in_no_other_entry_and_is_not_exported(chat, campaign, tmp_path):
+    vial = {"title": "The vial", "content": "Odile's vial of poison.", "category": "Odile is the poisoner"}
+    chat.say("Who did it?", calling(call("record_lore", **vial)), "She smiles.")
+    chat.trace()
+    campaign.record("The flask", "Odile's flask, like her vial of poison.")
+    chat.swipe("No one knows.")
+    chat.trace()
+    assert campaign.tree().outline().nodes == []
+    campaign.export_file(tmp_path / "out.json", "campaign")
+    assert "poisoner" not in (tmp_path / "out.json").read_text()
+
+
+def test_a_category_that_a_person_has_renamed_outlasts_its_reply(chat, campaign):
+    chat.say("Who?", calling(call("record_lore", title="Vial", content="Hers.", category="Poisons")), "She.")
+    chat.trace()
+    campaign.tree().change("Poisons", label="Clues")
+    chat.swipe("No one knows.")
+    chat.trace()
+    assert [node.label for node in campaign.tree().outline().nodes] == ["Clues"]
+
+
 def test_a_write_that_is_held_or_refused_makes_no_category(chat, campaign):
     campaign.configure({"memory.approve": ["record"]})
     chat.say(

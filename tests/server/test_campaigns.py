@@ -108,3 +108,7 @@ def test_a_deleted_book_waits_in_the_bin_and_returns_to_its_campaigns(server, co
     assert cli("book", "restore", "harbour").returncode == 0
     assert [len(each.search("Gull")) for each in (campaign, other)] == [1, 1]
     assert "keeps its memories" in server.delete("/api/books/ashvale memories").text
+    codex.delete_book("harbour")
+    assert ([book.name for book in codex.books(deleted=True)], other.entries()) == (["harbour"], [])
+    codex.restore_book("harbour")
+    assert [entry.title for entry in other.entries()] == ["Gull"]

@@ -49,18 +49,18 @@ def test_a_tracker_is_designed_changed_and_plotted(visitor, codex, campaign, mod
     expect(card(tab, "World state")).to_be_visible()
 
 
-def test_the_scene_is_set_and_the_authors_notebook_reaches_the_writer(visitor, campaign, provider):
+def test_the_scene_and_the_authors_notebook_reach_the_writer(visitor, campaign, provider):
     evening.play(visitor, campaign, provider)
     tab = visitor.open("story?view=notebooks")
     expect(tab.get_by_text("She means to keep the whistle either way.")).to_be_visible()
-    tab.get_by_label("Place", exact=True).fill("the gorge")
+    tab.get_by_label("Place", exact=True).fill("the Ninth Stair")
     tab.get_by_label("Your notebook").fill("The mayor is lying.")
     press(tab, "Set the scene")
     expect_notice(tab, "The scene is set.")
     press(tab, "Save the notebook")
     expect_notice(tab, "Your notebook is saved.")
     visitor.say(*evening.LINES)
-    assert campaign.settings()["scene.place"] == ["the gorge"]
+    assert "the Ninth Stair" in provider.last.text
     assert "The mayor is lying." in provider.last.text
 
 

@@ -61,9 +61,17 @@ class Codex:
         """Oldest first."""
         return [Campaign(self._runtime, record) for record in self._runtime.campaigns()]
 
-    def books(self) -> list[Book]:
-        """Every book, those that serve no campaign too."""
-        return shelving.every(self._runtime)
+    def books(self, *, deleted: bool = False) -> list[Book]:
+        """Every book, those that serve no campaign too; or those in the bin."""
+        return (shelving.binned if deleted else shelving.every)(self._runtime)
+
+    def delete_book(self, book: str) -> Book:
+        """Put a book in the bin. It leaves every campaign."""
+        return shelving.delete(self._runtime, book)
+
+    def restore_book(self, book: str) -> Book:
+        """Take a book out of the bin, back to the campaigns that it served."""
+        return shelving.restore(self._runtime, book)
 
     def change_book(
         self,

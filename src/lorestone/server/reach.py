@@ -20,7 +20,9 @@ _FOR_ALL = re.compile(
     r"GET /(?:static/.*|openapi\.json|api/campaigns|app/(?:live|entry-schema))|POST /app/differences"
 )
 # These start from a campaign, and reach other campaigns' books or the server's disk.
-_OUTWARD = re.compile(r"(?:PATCH|DELETE) /?|\w+ /(?:fork|vaults|suggested-books)/?|PUT /books/[^/]*/?")
+_OUTWARD = re.compile(
+    r"(?:PATCH|DELETE) /?|\w+ /(?:fork|vaults|suggested-books|sample/clear)/?|PUT /books/[^/]*/?"
+)
 
 
 def campaigns_of(runtime: Runtime, grant: Grant) -> list[CampaignRecord]:

@@ -1,7 +1,7 @@
 """Whether the tables agree with themselves and with each other."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
@@ -106,7 +106,7 @@ def broken_chats(connection: Connection, campaign_id: str) -> Iterator[tuple[str
         yield chat.title, _rejoined(connection.execute(query.order_by(turns.c.created_at)).all())
 
 
-def _rejoined(turns: Sequence[Row[Any]]) -> list[Mend]:
+def _rejoined(turns: Sequence[Row[str, str | None, int]]) -> list[Mend]:
     """Each orphan follows the newest turn that came before it in the story, and the rest close the gap."""
     known, mends = {turn.id for turn in turns}, []
     positions: dict[str | None, int] = {None: -1}

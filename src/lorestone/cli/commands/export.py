@@ -1,6 +1,5 @@
 """`lorestone export`."""
 
-import os
 import sys
 from contextlib import closing
 from pathlib import PurePath
@@ -41,7 +40,7 @@ def export(
     from lorestone.model.paths import as_path
 
     format = format or _BY_SUFFIX.get(PurePath(file).suffix.lower(), "sillytavern")
-    if sys.stdin.isatty() and os.path.isfile(as_path(file)):
+    if sys.stdin.isatty() and as_path(file).is_file():
         what = "The lorebook in it" if format == "card" and not card else "It"
         if not agrees(
             f"{file} is there already. {what} will be replaced, and a copy of the file kept. Go on?"

@@ -125,9 +125,8 @@ def _undo(runtime: "Runtime", campaign: str | None, *, dry_run: bool, as_json: b
     if as_json:
         print_json(report)
     else:
-        say(
-            f"{'Would undo' if dry_run else 'Undid'} the import of {report.file} into {report.campaign}. {report.summary}"
-        )
+        done = "Would undo" if dry_run else "Undid"
+        say(f"{done} the import of {report.file} into {report.campaign}. {report.summary}")
 
 
 def _follow(outcomes: "Iterable[ImportReport | LorestoneError]", files: int, as_json: bool) -> None:

@@ -127,7 +127,8 @@ def store(
                 if campaign_name is None
                 else campaign_name
             )
-            if name is None and there and not guess:
+            guessed = name is None and bool(there)
+            if guessed and not guess:
                 suggested = destination.as_name(source.stem) if document.book else there[0]
                 raise destination.WhichCampaignError(source, there, suggested)
             campaign = destination.made(connection, name)
@@ -161,13 +162,7 @@ def store(
                 book_ids = join_outlines(connection, campaign.id, document.outlines, report, book_name=book)
             if not dry_run:
                 undoing.record(connection, campaign.id, before, report)
-            if name is None and there and report.id:
-                report.warnings.append(
-                    f"no campaign was named, so it went to {campaign.name}. To move it, run "
-                    "`lorestone import --undo`, and import it again with --campaign NAME."
-                )
-            skips = [f"{each.title} was skipped: {each.reason}." for each in report.skipped]
-            report.warnings = [f"{source.name}: {warning}" for warning in (*skips, *report.warnings)]
+            report.warnings = _warnings(source, report, guessed=guessed)
             imported[place] = Imported(report, book_ids)
         if dry_run:
             connection.rollback()
@@ -179,3 +174,13 @@ def store(
 
 def _turn(document: Document) -> tuple[bool, bool]:
     return document.character is None, bool(document.outlines)
+
+
+def _warnings(source: Source, report: ImportReport, *, guessed: bool) -> list[str]:
+    said = [*(f"{each.title} was skipped: {each.reason}." for each in report.skipped), *report.warnings]
+    if guessed and report.id:
+        said.append(
+            f"no campaign was named, so it went to {report.campaign}. To move it, run "
+            "`lorestone import --undo`, and import it again with --campaign NAME."
+        )
+    return [f"{source.name}: {warning}" for warning in said]

@@ -17,6 +17,8 @@ from lorestone.tree.shape import Shape
 
 _DEEPEST = 32
 _LONGEST_LABEL = 200
+# A node that a person has named or placed stays, with or without entries.
+_ADOPTED = {"made_by": "person", "on_demand": False}
 
 
 def create(edit: Edit, label: str, parent: str | None, summary: str) -> TreeReport:
@@ -45,7 +47,7 @@ def change(
     wanted = merged_fields(node.label, base, _given({"label": label, "summary": summary}), dict(node))
     label, summary = wanted.get("label"), wanted.get("summary")
     if label is not None and (label := _checked_label(label)) != node.label:
-        node = node.model_copy(update={"label": label, "label_sources": [], "made_by": "person"})
+        node = node.model_copy(update={"label": label, "label_sources": [], **_ADOPTED})
         _check_place(shape, node)
     if summary is not None:
         node = node.model_copy(update={"covers": fingerprint(shape.under(node))})
@@ -63,7 +65,7 @@ def move(edit: Edit, name: str, parent: str | None, position: int | None) -> Tre
     shape = edit.shape
     node, above = shape.find(name), _node(edit, parent)
     _check_outside(shape, node, above)
-    moved = node.model_copy(update={"parent_id": above.id if above else None, "made_by": "person"})
+    moved = node.model_copy(update={"parent_id": above.id if above else None, **_ADOPTED})
     _check_place(shape, moved)
     row = [each for each in shape.children[moved.parent_id] if each.id != node.id]
     row.insert(len(row) if position is None else max(position, 0), moved)

@@ -75,6 +75,7 @@ def replace(edit: Edit, root: Branch, maker: Maker) -> None:
             folder=folder.folder if folder else (),
             made_by="file" if folder else maker,
             label_sources=branch.label_sources,
+            on_demand=bool(folder and folder.on_demand),
         )
         if folder and folder.summary and folder.summary_by == "file":
             made.append(covering(node.model_copy(update={"summary": folder.summary}), branch.all_leaves()))

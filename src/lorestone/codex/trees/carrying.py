@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import Field, ValidationError
 from sqlalchemy import Connection
 
-from lorestone.model.book import Maker, Node
+from lorestone.model.book import Maker, Node, in_demand
 from lorestone.model.entry import Frozen, filed_in
 from lorestone.model.errors import FormatError, describe_invalid
 from lorestone.model.portable import PortableBook, PortableCampaign, PortableNode
@@ -42,7 +42,8 @@ def with_trees(connection: Connection, document: PortableCampaign) -> PortableCa
     written = {entry.id: filed_in(entry, None).node_id for entry in every}
     books = []
     for book in document.books:
-        tree = _parents_first(nodes.with_retired(connection, book.id))
+        filed = (place for each in book.entries for place in (each.node_id, written.get(each.id)))
+        tree = _parents_first(in_demand(nodes.with_retired(connection, book.id), filed))
         filings = trees.filings(connection, book.id)
         carried = _Carried(
             nodes=[

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from lorestone.codex import embedding
 from lorestone.codex.runtime import Runtime
-from lorestone.model.book import Book
+from lorestone.model.book import Book, in_demand
 from lorestone.model.errors import ForbiddenError, InvalidError, UnavailableError
 from lorestone.model.view import View
 from lorestone.store import books, entries, nodes, revisions, trees, vectors
@@ -32,7 +32,8 @@ def shape_of(connection: Connection, campaign_id: str, book_id: str, *, characte
             leaves[entry_id] = leaf_of(stored.entry.model_copy(update={"enabled": False}), characters)
             if stored.entry.deleted:
                 del leaves[entry_id]
-    return Shape(books.get(connection, book_id), nodes.of_book(connection, book_id), leaves.values())
+    tree = in_demand(nodes.of_book(connection, book_id), (leaf.node_id for leaf in leaves.values()))
+    return Shape(books.get(connection, book_id), tree, leaves.values())
 
 
 def check_changeable(book: Book) -> None:

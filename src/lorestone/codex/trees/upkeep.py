@@ -148,7 +148,13 @@ def _give_way(runtime: Runtime, campaign_id: str, book_id: str) -> None:
 
 
 def _file(runtime: Runtime, shape: Shape, loose: Sequence[Leaf]) -> None:
-    examples = [leaf for key in shape.nodes for leaf in shape.held[key][:_EXAMPLES]]
+    # A category that a secret or a reply named would outlast it, with another entry in it.
+    lasting = (
+        key
+        for key, node in shape.nodes.items()
+        if not node.on_demand or any(leaf.quotable for leaf in shape.held[key])
+    )
+    examples = [leaf for key in lasting for leaf in shape.held[key][:_EXAMPLES]]
     if not (loose and examples):
         return
     model, every = reading.embedder_name(runtime), [*examples, *loose]

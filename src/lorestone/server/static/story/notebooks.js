@@ -1,14 +1,14 @@
 // The scene's state, and what one chat remembers beside its entries.
 
-import { get, patch, put } from "../core/api.js";
+import { get, put } from "../core/api.js";
 import { fill, fillKeyed, h, release } from "../core/dom.js";
-import { APP, REST } from "../core/start.js";
+import { REST } from "../core/start.js";
 import { spelt, spoken } from "../core/words.js";
-import { field, form, guarded, panel, submit, textarea } from "../parts/controls.js";
+import { form, guarded, panel, submit, textarea } from "../parts/controls.js";
 import { sendBasedOn } from "../parts/dialogs.js";
-import { same } from "../parts/entry-fields.js";
 import { controlFor } from "../parts/schema-controls.js";
 import { tell } from "../shell/notices.js";
+import { sceneForm, sceneOf } from "./scene.js";
 
 const orNull = (/** @type {object} */ schema) => ({ anyOf: [schema, { type: "null" }] });
 const PLACEMENT = {
@@ -25,7 +25,7 @@ export async function notebooks(page, chat) {
   page.add(
     h(
       "div.pair.desk",
-      panel("The scene", h("p.muted", "Entries with a gate go in only when this fits them."), scene, inChat),
+      panel("The scene", h("p.muted", "The writer reads it before every reply, and entries with a gate go in only when it fits them."), scene, inChat),
       h(
         "div.stack",
         panel(
@@ -41,17 +41,16 @@ export async function notebooks(page, chat) {
     ),
   );
   await page.watch(
-    () => Promise.all([get(`${APP}/settings`), chat && get(`${REST}/chats/${chat.id}/memory`)]),
-    ([settings, state]) => {
+    () => Promise.all([sceneOf(chat?.id), chat && get(`${REST}/chats/${chat.id}/memory`)]),
+    ([now, state]) => {
       fillKeyed(
         scene,
-        [settings.filter((/** @type {any} */ each) => each.key.startsWith("scene."))],
+        [now],
         () => "scene",
-        sceneForm,
+        (each) => sceneForm(each, chat?.id),
       );
       if (!state) return;
       const facts = [
-        ...Object.entries(state.scene),
         ["Pinned", Object.values(state.pins)],
         ["Blocked", Object.values(state.blocks)],
       ].filter(([, values]) => values.length);
@@ -79,33 +78,6 @@ const listed = (pairs) =>
     "dl.facts",
     pairs.map(([name, value]) => h("div", h("dt", spoken(name)), h("dd.text", { dir: "auto" }, spelt(value)))),
   );
-
-/** @param {any[]} settings */
-function sceneForm(settings) {
-  const controls = settings.map((setting) => {
-    const control = controlFor(setting.schema, setting.campaign ?? setting.codex ?? setting.default, {
-      name: setting.key,
-    });
-    return { ...setting, ...control, first: control.read() };
-  });
-  const element = guarded(
-    form(
-      async () => {
-        await patch(
-          `${REST}/settings`,
-          Object.fromEntries(
-            controls.filter(({ read, first }) => !same(read(), first)).map(({ key, read }) => [key, read()]),
-          ),
-        );
-        release(element);
-        tell("The scene is set.");
-      },
-      controls.map((each) => field(spoken(each.key.split(".")[1]), each.element, each.help)),
-      h("div", submit("Set the scene")),
-    ),
-  );
-  return h("div", element);
-}
 
 /** @param {any} notebook @param {string} chatId */
 function authorsForm(notebook, chatId) {
