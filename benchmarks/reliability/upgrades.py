@@ -17,7 +17,7 @@ from benchmarks.reliability.places import add_database_option, places, unsound
 from lorestone.store import migrations
 from lorestone.store.locations import open_database
 
-EARLIER = [f"{number:04}" for number in range(1, int(migrations.NEWEST))]
+EARLIER = [f"{number:04}" for number in range(8, int(migrations.NEWEST))]
 
 _A_BOOK = text(
     "INSERT INTO books (id, name, description, enabled, permission, source, created_at) "

@@ -1,13 +1,10 @@
 import json
-import sqlite3
 import threading
 from contextlib import closing
 
 import pytest
-from sqlalchemy import create_engine, text
 
 import lorestone
-from lorestone.store import migrations
 from tests.formats.files import harbour, save
 from tests.support.server import serving
 
@@ -91,22 +88,3 @@ def test_files_are_imported_together_and_watched(campaign, tmp_path):
         assert next(reports).unchanged == 1
         paths[1].write_text("Louder.")
         assert next(reports).updated == 1
-
-
-def test_a_codex_of_the_first_format_keeps_its_files_top_level_off_the_book(tmp_path):
-    engine = create_engine(f"sqlite:///{tmp_path / 'old.codex'}")
-    with engine.begin() as connection:
-        migrations.upgrade(connection, "0001")
-        source = json.dumps({"name": "old.json", "top": {"originalData": {"a": 1}}})
-        connection.execute(
-            text("INSERT INTO books VALUES ('b', 'old', '', 1, 'read-write', :s, 0)"), {"s": source}
-        )
-    engine.dispose()
-    with lorestone.open(tmp_path / "old.codex") as opened:
-        opened.configure({"embedder.model": "none"})
-        campaign = opened.campaign("new", create=True)
-        assert campaign.attach("old").source == {"name": "old.json"}
-        campaign.export_file(tmp_path / "out.json", book="old")
-    assert json.loads((tmp_path / "out.json").read_text())["originalData"] == {"a": 1}
-    with closing(sqlite3.connect(tmp_path / "old.codex.format-0001.bak")) as before:
-        assert before.execute("SELECT source FROM books").fetchall() == [(source,)]

@@ -36,6 +36,6 @@ def test_a_mishap_is_named_and_does_no_harm(location, database, name, monkeypatc
 
 
 @pytest.mark.both_databases
-@pytest.mark.parametrize("version", [upgrades.EARLIER[0], upgrades.EARLIER[-1]])
+@pytest.mark.parametrize("version", upgrades.EARLIER)
 def test_a_backup_is_taken_before_a_migration(new_location, version):
     assert [name for name, held in upgrades.run(new_location, version).items() if not held] == []

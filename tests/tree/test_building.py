@@ -1,16 +1,12 @@
 import json
-import sqlite3
-from contextlib import closing
 
 import numpy as np
 import pytest
-from sqlalchemy import create_engine
 
 import lorestone
 from lorestone.codex.importing import import_upload, store
 from lorestone.formats.source import Source
 from lorestone.model.book import Node
-from lorestone.store import migrations
 from lorestone.store.nodes import of_book
 from lorestone.tree.clusters import split
 from lorestone.tree.sight import safe_label, safe_summary
@@ -244,24 +240,3 @@ def test_a_branch_that_is_switched_off_and_on_keeps_its_words(tree):
     tree.flag(before.id, enabled=False)
     tree.flag(before.id, enabled=True)
     assert node_of(tree, "Petrel") == before
-
-
-@pytest.mark.database("sqlite")
-def test_an_older_codex_keeps_its_folders(codex, campaign, notes, tmp_path):
-    campaign.import_file(notes)
-    codex.close()
-    engine = create_engine(f"sqlite:///{tmp_path / 'old.codex'}")
-    with engine.begin() as old:
-        migrations.upgrade(old, "0003")
-    engine.dispose()
-    with closing(sqlite3.connect(tmp_path / "old.codex")) as old:
-        old.execute("ATTACH ? AS new", [str(codex.path)])
-        tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'lorestone_format'"
-        for [table] in old.execute(tables).fetchall():
-            columns = ", ".join(f'"{row[1]}"' for row in old.execute(f"PRAGMA main.table_info({table})"))
-            old.execute(f"DELETE FROM main.{table}")
-            old.execute(f"INSERT INTO main.{table} SELECT {columns} FROM new.{table}")
-        old.commit()
-    with lorestone.open(tmp_path / "old.codex") as upgraded:
-        assert upgraded.campaign().import_file(notes).unchanged == 3
-        assert layout(upgraded.campaign().tree()) == {"Folk": {"Marrow", "Ysolde"}, "Places": {"Ferry"}}

@@ -29,6 +29,8 @@ def checked_version(connection: Connection, location: str) -> str | None:
 
 
 def check_known(version: str, location: str) -> None:
+    if version < _VERSIONS[0]:
+        raise StorageError(f"{location} has format {version}, of no release. Open it once with 0.1.0 first.")
     if version not in _VERSIONS:
         raise StorageError(
             f"{location} was written by a newer Lorestone (format {version}; this one knows {NEWEST}). "
