@@ -19,17 +19,18 @@ from statistics import fmean
 from benchmarks.markdown import print_header, print_row
 from benchmarks.speed import world
 from benchmarks.speed.codices import Codices
-from lorestone.codex import recalling, scenes
-from lorestone.codex.runtime import Runtime
-from lorestone.codex.trees import building
+from lorestone.chats import scenes
+from lorestone.core.tokens import estimate_tokens
+from lorestone.core.trace import Trace
+from lorestone.core.view import View
 from lorestone.evaluation.cases import Case, read_lines
 from lorestone.evaluation.sets import load_cases
 from lorestone.evaluation.trial import scratch_codex
-from lorestone.model.tokens import estimate_tokens
-from lorestone.model.trace import Trace
-from lorestone.model.view import View
+from lorestone.recall import engine
 from lorestone.recall.controller.decision import PLANS
+from lorestone.runtime import Runtime
 from lorestone.store import books, entries
+from lorestone.tree import builders
 
 _MOST_TOKENS = 6000
 _HISTORY = 20
@@ -55,8 +56,8 @@ def oracle(prompt, sitting, gold, opened):
 def play(runtime, case, mode):
     """The size of each prompt of one turn, and the share of the gold that was listed."""
     scene = scenes.read_scene(case.messages)
-    view, scene, settings = recalling.outside_a_chat(runtime, runtime.campaign(case.campaign).id, scene, mode)
-    sitting = recalling.sitting_for(runtime, view, scene, settings, Trace(mode=mode), lambda *_event: None)
+    view, scene, settings = engine.outside_a_chat(runtime, runtime.campaign(case.campaign).id, scene, mode)
+    sitting = engine.controller_run(runtime, view, scene, settings, Trace(mode=mode), lambda *_event: None)
     gold = {short for short, entry in sitting.survey.entries.items() if entry.id in case.gold}
     plan, sizes, opened, answer = PLANS[mode](sitting), [], set(), None
     try:
@@ -91,7 +92,7 @@ def build_trees(runtime):
                 each for each in books.of_campaign(connection, campaign.id) if each.id != campaign.own_book_id
             ]
         for book in imported:
-            building.build(runtime, campaign.id, book.id, "meaning")
+            builders.build(runtime, campaign.id, book.id, "meaning")
 
 
 def print_rows(name, runtime, cases, unhinted):

@@ -20,10 +20,11 @@ import numpy as np
 from scipy.optimize import minimize
 
 import lorestone
-from lorestone.codex import embedding, scenes
-from lorestone.codex.sample import ensure_sample
-from lorestone.model.trace import Trace
-from lorestone.model.view import View
+from lorestone.chats import scenes
+from lorestone.core.trace import Trace
+from lorestone.core.view import View
+from lorestone.index import embedding
+from lorestone.lore.sample import ensure_sample
 from lorestone.recall import fusion
 from lorestone.recall.context import Context
 from lorestone.recall.signals import Signals

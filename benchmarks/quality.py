@@ -16,6 +16,7 @@ from statistics import fmean
 from pydantic_core import to_jsonable_python
 
 from benchmarks.markdown import machine, print_header, print_row
+from lorestone.core.job import no_progress
 from lorestone.evaluation.cases import Case, read_lines
 from lorestone.evaluation.contenders import CUTOFFS, Contender, by_recall, contender
 from lorestone.evaluation.replay import steadiness
@@ -24,7 +25,6 @@ from lorestone.evaluation.sets import SetReport, load_cases
 from lorestone.evaluation.tables import percent, recall_chart, with_interval
 from lorestone.evaluation.trial import attempts_of, scratch_codex
 from lorestone.facade.campaign import Campaign
-from lorestone.model.progress import no_progress
 
 _OFF_TOPIC = Path(__file__).with_name("off_topic.txt")
 _TARGETS = {

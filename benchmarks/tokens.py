@@ -13,9 +13,9 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 from benchmarks.markdown import print_header, print_row
+from lorestone.core.tokens import estimate_tokens
 from lorestone.formats import registry
 from lorestone.formats.source import Source
-from lorestone.model.tokens import estimate_tokens
 
 # Two made for English alone, and one made for a hundred languages.
 _TOKENIZERS = ("HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2", "FacebookAI/xlm-roberta-base")

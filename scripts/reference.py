@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import get_args
 
-from lorestone.model.settings import Settings, definitions
+from lorestone.core.settings import Settings, definitions
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 OPENING = """\

@@ -12,8 +12,8 @@ from starlette.routing import Route
 
 import lorestone
 from lorestone.cli import build_app
-from lorestone.codex.runtime import Runtime
-from lorestone.model.settings import definitions
+from lorestone.core.settings import definitions
+from lorestone.runtime import Runtime
 from lorestone.server.app import create_app
 from lorestone.server.guard import Access
 from lorestone.tools.registry import TOOLS

@@ -85,8 +85,8 @@ def campaign(codex):
 
 @pytest.fixture(scope="session")
 def real_model():
+    from lorestone.core.settings import Settings
     from lorestone.index.embedders import load_embedder
-    from lorestone.model.settings import Settings
 
     try:
         return load_embedder(Settings().embedder)

@@ -12,21 +12,19 @@ from pathlib import Path
 
 import lorestone
 from lorestone.chats import asides
-from lorestone.chats.following import follow
-from lorestone.chats.scaffolding import Habits
-from lorestone.chats.story import read_story
+from lorestone.chats.paths import follow
+from lorestone.chats.story import Habits, read_story
+from lorestone.core import entry
+from lorestone.core import text as core_text
+from lorestone.core.chat import Hints, Message
+from lorestone.core.results import Block
 from lorestone.formats import manuscript, registry
 from lorestone.formats.source import Source
 from lorestone.index.js_regex import SlowRegexError, parse_regex
 from lorestone.llm.answers import read_json
-from lorestone.model import conventions, markup
-from lorestone.model.chat import Hints
-from lorestone.model.results import Block
-from lorestone.model.scene import Message
 from lorestone.proxy.dialects import anthropic, openai
-from lorestone.proxy.placement import place_lore
+from lorestone.proxy.placement import place_lore, strip_commands
 from lorestone.proxy.replies import ReplyReader, StreamCheck
-from lorestone.proxy.stripping import strip_commands
 from lorestone.server import markdown
 
 _DIALECTS = openai.DIALECT, anthropic.DIALECT
@@ -95,8 +93,8 @@ def _regex(data):
 
 def _entry_text(data):
     lore = lorestone.Lore(title=(text := _text(data)), content=text, keys=[text])
-    markup.expand_content(markup.split_decorators(text)[1], markup.Speakers("Ren", "Odile"))
-    conventions.unaware(lore), conventions.conditions(lore)
+    core_text.expand_content(core_text.split_decorators(text)[1], core_text.Speakers("Ren", "Odile"))
+    entry.unaware(lore), entry.conditions(lore)
     assert "<script" not in markdown.render(text, lambda title: "/entry")
     asides.story_of(Message("user", text), "!")
 

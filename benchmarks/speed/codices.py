@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.speed import world
-from lorestone.codex import embedding, head_start, importing
-from lorestone.codex.runtime import Runtime
+from lorestone import importer
+from lorestone.core.entry import Lore
+from lorestone.core.settings import Settings
+from lorestone.core.view import View
 from lorestone.formats.source import Source
-from lorestone.index import pieces
-from lorestone.model.entry import Lore
-from lorestone.model.settings import Settings
-from lorestone.model.view import View
+from lorestone.index import embedding, passages
+from lorestone.runtime import Runtime
 from lorestone.store import entries, vectors
 
 # The entries of a larger book borrow the vectors of these, perturbed.
@@ -44,7 +44,7 @@ class Codices:
                 _build(size, Path(folder), lender).replace(path)
         # One from an older release is brought up to date here, and not in a timed copy.
         with closing(Runtime(path)) as runtime:
-            head_start.keep_lexicon(runtime, runtime.campaign().id, size)
+            embedding.keep_lexicon(runtime, runtime.campaign().id, size)
         return path
 
 
@@ -57,7 +57,7 @@ def _fingerprint():
     parts = [
         *(path.read_text("utf-8") for path in world.SOURCES),
         default_embedder().name,
-        pieces.digest(Lore(title="Probe", content="Probe")),
+        passages.digest(Lore(title="Probe", content="Probe")),
     ]
     return hashlib.blake2b("\n".join(parts).encode(), digest_size=4).hexdigest()
 
@@ -65,7 +65,7 @@ def _fingerprint():
 def _build(size, folder, lender):
     world.write_book(size, folder / "world.json")
     with closing(Runtime(folder / "world.codex")) as runtime:
-        importing.store(runtime, "world", [Source.open(folder / "world.json")])
+        importer.store(runtime, "world", [Source.open(folder / "world.json")])
         if lender:
             _borrow_vectors(runtime, lender)
         if warnings := embedding.make_vectors(runtime, runtime.campaign().id):
@@ -81,8 +81,8 @@ def _borrow_vectors(runtime, lender):
     rows = cycle(np.concatenate([made[digest] for digest in sorted(made)]))
     with runtime.database.write() as connection:
         for entry in entries.visible(connection, View(runtime.campaign().id)):
-            if (digest := pieces.digest(entry)) not in made:
-                near = np.array([next(rows) for _ in pieces.entry_pieces(entry)], np.float32)
+            if (digest := passages.digest(entry)) not in made:
+                near = np.array([next(rows) for _ in passages.entry_pieces(entry)], np.float32)
                 near += dice.normal(0, _NOISE, near.shape)
                 made[digest] = (near / np.linalg.norm(near, axis=1, keepdims=True)).astype(np.float16)
         vectors.save(connection, model, made)

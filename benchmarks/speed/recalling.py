@@ -8,9 +8,9 @@ import lorestone
 from benchmarks.speed import world
 from benchmarks.speed.codices import default_embedder
 from benchmarks.speed.figure import Figure, checked, milliseconds
+from lorestone.core.job import no_progress
+from lorestone.core.settings import Settings
 from lorestone.index.embedders.network import Network
-from lorestone.model.progress import no_progress
-from lorestone.model.settings import Settings
 
 HISTORY = 200
 _WARM_UP = 6

@@ -3,28 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from lorestone.model.bulk import in_bulk
+from lorestone.core.bulk import in_bulk
 
 if TYPE_CHECKING:
-    from lorestone.codex.trees.facade import Tree
-    from lorestone.codex.vaults import Vault
-    from lorestone.facade.authoring import Authoring
-    from lorestone.facade.campaign import Campaign
-    from lorestone.facade.codex import Codex, copy, open, restore
-    from lorestone.facade.inbox import Inbox
-    from lorestone.facade.librarian import Librarian
-    from lorestone.facade.memory import Memory
-    from lorestone.memory.chat_state import AuthorsNotebook, ChatState
-    from lorestone.memory.story import Arc, Timeline
-    from lorestone.memory.trackers import TrackerStep
-    from lorestone.model.access import Grant
-    from lorestone.model.authoring import Cited, Conversation, Finding, Remark, WorkReport
-    from lorestone.model.book import Book, Outline, OutlineEntry, OutlineNode, TreeReport
-    from lorestone.model.change import Change
-    from lorestone.model.connection import Connection, ConnectionTest, Prompt, Usage
-    from lorestone.model.doctor import Checkup, Symptom, Undone
-    from lorestone.model.entry import Entry, Lore, Placement, Recap, Revision, Rules, TrackerField
-    from lorestone.model.errors import (
+    from lorestone.core.access import Grant
+    from lorestone.core.authoring import Cited, Conversation, Finding, Remark, WorkReport
+    from lorestone.core.book import Book, Outline, OutlineEntry, OutlineNode, TreeReport
+    from lorestone.core.change import Change
+    from lorestone.core.connection import Connection, ConnectionTest, Prompt, Usage
+    from lorestone.core.doctor import Checkup, Symptom, Undone
+    from lorestone.core.entry import Entry, Lore, Placement, Recap, Revision, Rules, TrackerField
+    from lorestone.core.errors import (
         ConflictError,
         ForbiddenError,
         FormatError,
@@ -34,9 +23,9 @@ if TYPE_CHECKING:
         StorageError,
         UnavailableError,
     )
-    from lorestone.model.inbox import Diff, InboxItem, InboxReport, Quote
-    from lorestone.model.job import Job
-    from lorestone.model.reports import (
+    from lorestone.core.inbox import Diff, InboxItem, InboxReport, Quote
+    from lorestone.core.job import Job
+    from lorestone.core.reports import (
         ExportReport,
         ImportConflict,
         ImportReport,
@@ -44,10 +33,21 @@ if TYPE_CHECKING:
         Skipped,
         UndoReport,
     )
-    from lorestone.model.results import Block, Hit, Recall
-    from lorestone.model.trace import Event, ToolUse, Trace, Verdict, Written
-    from lorestone.model.vault import NoteConflict, SyncReport, VaultStatus
+    from lorestone.core.results import Block, Hit, Recall
+    from lorestone.core.trace import Event, ToolUse, Trace, Verdict, Written
+    from lorestone.core.vault import NoteConflict, SyncReport, VaultStatus
+    from lorestone.facade.authoring import Authoring
+    from lorestone.facade.campaign import Campaign
+    from lorestone.facade.codex import Codex, copy, open, restore
+    from lorestone.facade.inbox import Inbox
+    from lorestone.facade.librarian import Librarian
+    from lorestone.facade.memory import Memory
+    from lorestone.facade.trees import Tree
+    from lorestone.memory.chat_state import AuthorsNotebook, ChatState
+    from lorestone.memory.timeline import Arc, Timeline
+    from lorestone.memory.trackers import TrackerStep
     from lorestone.tools.registry import ToolHints, ToolOffer
+    from lorestone.vault.linked import Vault
 
 __all__ = [
     "Arc",
@@ -128,29 +128,29 @@ __all__ = [
 
 # Most used first. Nothing is imported until it is asked for, so that `lorestone --help` stays quick.
 _HOMES = (
-    "model.errors",
-    "model.entry",
+    "core.errors",
+    "core.entry",
     "facade.codex",
     "facade.campaign",
-    "model.book",
-    "model.access",
-    "model.connection",
-    "model.inbox",
-    "model.reports",
-    "model.vault",
-    "model.trace",
-    "model.results",
-    "model.job",
-    "model.doctor",
-    "model.authoring",
-    "memory.story",
+    "core.book",
+    "core.access",
+    "core.connection",
+    "core.inbox",
+    "core.reports",
+    "core.vault",
+    "core.trace",
+    "core.results",
+    "core.job",
+    "core.doctor",
+    "core.authoring",
+    "memory.timeline",
     "tools.registry",
     "facade.memory",
     "facade.authoring",
     "facade.librarian",
     "facade.inbox",
-    "codex.vaults",
-    "codex.trees.facade",
+    "vault.linked",
+    "facade.trees",
 )
 
 if not TYPE_CHECKING:

@@ -4,8 +4,9 @@ from datetime import date
 import pytest
 
 import lorestone
-from lorestone.authoring import recaps, triggers
-from lorestone.model.tokens import estimate_tokens
+from lorestone.authoring import triggers
+from lorestone.core.tokens import estimate_tokens
+from lorestone.memory import recaps
 from tests.authoring.scripted import days, recap
 from tests.support.played import Played
 from tests.support.story import titles

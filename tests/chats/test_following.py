@@ -1,10 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorestone.chats.following import add_reply, follow
+from lorestone.chats.paths import add_reply, follow
 from lorestone.chats.story import Story
-from lorestone.model.chat import Hints
-from lorestone.model.scene import Message
+from lorestone.core.chat import Hints, Message
 
 GREETING = "The ferryman looks up from his rope and asks your business."
 LINES = [

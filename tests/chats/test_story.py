@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorestone.chats.scaffolding import Habits
-from lorestone.chats.story import read_story
-from lorestone.model.chat import Hints, read_hints
+from lorestone.chats.story import Habits, read_story
+from lorestone.core.chat import Hints, read_hints
 from lorestone.proxy.dialects import anthropic, openai
 from tests.support.shared import needs_shared
 from tests.support.sillytavern import recorded

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from lorestone.codex import installing
+from lorestone import installer
 from tests.formats.files import card, contents, harbour, save
 from tests.vault.notes import put
 
@@ -70,12 +70,12 @@ def test_an_export_asks_before_it_replaces_a_file_and_keeps_a_copy(campaign, ter
 
 
 def test_installing_over_an_extension_that_differs_keeps_a_copy(tmp_path):
-    first = installing.for_lumiverse(tmp_path / "lorestone")
+    first = installer.for_lumiverse(tmp_path / "lorestone")
     script = next(first.folder.rglob("*.js"))
     script.write_text("// Mine.")
-    kept = installing.for_lumiverse(first.folder).replaced
+    kept = installer.for_lumiverse(first.folder).replaced
     assert (kept / script.relative_to(first.folder)).read_text() == "// Mine."
-    assert (first.replaced, installing.for_lumiverse(first.folder).replaced) == (None, None)
+    assert (first.replaced, installer.for_lumiverse(first.folder).replaced) == (None, None)
 
 
 def test_reconnecting_to_another_folder_says_which_entries_go_and_is_undone(

@@ -11,9 +11,9 @@ import psycopg
 import pytest
 
 import lorestone
+from lorestone.core.inbox import Proposal
+from lorestone.core.once import cached_property
 from lorestone.inbox import queue
-from lorestone.model.inbox import Proposal
-from lorestone.model.once import cached_property
 from lorestone.store import keyfile, vectors
 from tests.support.models import Says
 from tests.support.played import Played

@@ -9,10 +9,10 @@ import typer
 
 import lorestone
 from lorestone.cli import build_app
-from lorestone.codex import changing
 from lorestone.doctor.checks import CHECKS
-from lorestone.store import paths
-from lorestone.tools.desk import Desk
+from lorestone.lore import writes
+from lorestone.store import chats
+from lorestone.tools.definition import ToolContext
 from tests.doctor.breakages import BREAKS, World
 from tests.support.played import Played
 from tests.vault.notes import edit
@@ -74,13 +74,13 @@ def test_what_is_broken_is_caught_and_a_fix_can_be_undone(world, check):
 @pytest.mark.both_databases
 def test_play_swipes_forks_and_portable_files_leave_nothing_to_find(world, tmp_path):
     chat = Played(world.campaign, "We pay.", "Marrow sinks.")
-    desk = Desk(chat.runtime, chat.view, chat.runtime.settings(), "writer", chat.view.turn_id)
+    context = ToolContext(chat.runtime, chat.view, chat.runtime.settings(), "writer", chat.view.turn_id)
     marrow = world.campaign.entry("Old Marrow")
     changes = [
         lorestone.Change(entry_id=marrow.id, fields={"content": "Drowned."}),
         lorestone.Change(fields={"title": "The wake", "content": "Held at dusk."}),
     ]
-    changing.apply(chat.runtime, chat.view, changes, desk.origin("test"))
+    writes.apply(chat.runtime, chat.view, changes, context.origin("test"))
     edit(world.campaign, "Old Marrow", summary="The ferryman.")
     chat.swipe("Marrow swims.")
     world.campaign.fork("twin").export_file(tmp_path / "twin.json", format="campaign")
@@ -170,14 +170,14 @@ def test_undoing_in_one_campaign_leaves_anothers_fixes(world, server):
 
 def test_mending_a_chat_that_lost_messages_brings_its_memories_back(world):
     chat = Played(world.campaign, "We pay.", "Marrow sinks.")
-    desk = Desk(chat.runtime, chat.view, chat.runtime.settings(), "writer", chat.view.turn_id)
+    context = ToolContext(chat.runtime, chat.view, chat.runtime.settings(), "writer", chat.view.turn_id)
     wake = lorestone.Change(fields={"title": "The wake", "content": "Held at dusk."})
-    changing.apply(chat.runtime, chat.view, [wake], desk.origin("test"))
+    writes.apply(chat.runtime, chat.view, [wake], context.origin("test"))
     chat.go_on("We weep.", "It rains.", "We leave.", "It clears.")
     world.sql("DELETE FROM turns WHERE id IN (?, ?)", chat.turns[2].id, chat.turns[3].id)
     assert [each.title for each in world.campaign.entries()] == ["Old Marrow"]
     assert [each.check for each in world.codex.doctor("ashvale", fix=True).symptoms] == ["broken-chat"]
     assert world.campaign.entry("The wake").content == "Held at dusk."
     with chat.runtime.database.read() as connection:
-        path = [(turn.position, turn.content) for turn in paths.leading_to(connection, chat.turns[-1].id)]
+        path = [(turn.position, turn.content) for turn in chats.leading_to(connection, chat.turns[-1].id)]
     assert path == list(enumerate(["We pay.", "Marrow sinks.", "We leave.", "It clears."]))

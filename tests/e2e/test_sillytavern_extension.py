@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import lorestone
-from lorestone.codex import granting, installing
+from lorestone import access_tokens, installer
 from tests.support import sillytavern
 from tests.support.playing import call, calling, results_in, tools_in
 from tests.support.provider import Provider
@@ -29,7 +29,7 @@ def table(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tavern")
 
     def prepare(data):
-        installing.into_sillytavern(data)
+        installer.into_sillytavern(data)
         (data / "default-user" / "worlds").mkdir()
         for name, entries in (("Ashvale", WORLD), ("Native", NATIVE)):
             usual = {"keysecondary": [], "order": 100, "position": 0, "disable": False}
@@ -52,7 +52,7 @@ def table(tmp_path_factory):
         page.fill("#lorestone [name=address]", str(server.base_url))
         page.keyboard.press("Tab")
         expect(status).to_contain_text("lorestone pair")
-        page.fill("#lorestone [name=token]", granting.pair(codex._runtime, page.url))
+        page.fill("#lorestone [name=token]", access_tokens.pair(codex._runtime, page.url))
         page.keyboard.press("Tab")
         expect(status).to_have_text("Connected.")
         page.click("#lorestone-send")

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from lorestone import FormatError, InvalidError
-from lorestone.codex.exporting import export_file
+from lorestone.exporter import export_file
 from tests.formats.files import card, contents, edit, harbour, picture, save
 
 REEF = {

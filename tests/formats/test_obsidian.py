@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lorestone
+from lorestone.core.entry import Lore, Placement, Rules, fields_of
 from lorestone.formats.obsidian.conventions import Conventions
 from lorestone.formats.obsidian.reading import read_note
 from lorestone.formats.obsidian.writing import differences, edited_note, new_note
-from lorestone.model.entry import Lore, Placement, Rules, fields_of
 from tests.support.shared import SHARED, needs_shared
 from tests.vault.notes import MARROW, TIDE, edit, put
 

@@ -3,8 +3,8 @@
 import pytest
 
 from lorestone import NotFoundError
-from lorestone.codex.exporting import gather
-from lorestone.model.entry import fields_of
+from lorestone.core.entry import fields_of
+from lorestone.exporter import gather
 from tests.formats.files import harbour, picture
 
 NOVELAI = {

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import lorestone
 from lorestone.authoring import triggers
+from lorestone.core.inbox import Proposal
 from lorestone.inbox import queue
 from lorestone.inbox.likeness import same_idea
-from lorestone.model.inbox import Proposal
 from lorestone.tools import registry
 from tests.support.played import Played
 from tests.vault.notes import edit
@@ -144,6 +144,6 @@ def test_a_models_search_that_finds_nothing_becomes_a_gap(campaign, request, mea
         request.getfixturevalue("embedder")
     campaign.record("Old Marrow", "He keeps the ferry, and fears the tide.")
     campaign.record("Gull Quay", "Where the boats tie up.")
-    desk = registry.outside_desk(campaign._runtime, campaign._record.id, "mcp")
-    registry.call(desk, "recall_lore", {"queries": ["who keeps the ferry?", "Zarathel dynasty"]})
+    context = registry.outside_context(campaign._runtime, campaign._record.id, "mcp")
+    registry.call(context, "recall_lore", {"queries": ["who keeps the ferry?", "Zarathel dynasty"]})
     assert [(each.kind, each.title) for each in campaign.inbox.items()] == [("gap", "Zarathel dynasty")]

@@ -3,8 +3,8 @@
 import pytest
 
 import lorestone
+from lorestone.core.inbox import Proposal
 from lorestone.inbox import mergers, queue
-from lorestone.model.inbox import Proposal
 from tests.vault.notes import edit
 
 TEXT = "Heals a minor amount of health."

@@ -7,11 +7,11 @@ import pytest
 from sqlalchemy import delete, select, update
 
 import lorestone
-from lorestone.codex import embedding, head_start, retiring
-from lorestone.index import lexicon
-from lorestone.index.analyser import Analyser
+from lorestone.index import embedding, lexicon
+from lorestone.index.arrays import from_bytes, unpack_texts
 from lorestone.index.names import NameIndex
-from lorestone.index.packing import from_bytes, unpack_texts
+from lorestone.index.words import Analyser
+from lorestone.lore import lifecycle
 from lorestone.store import tables
 from tests.support.story import chat
 
@@ -34,7 +34,7 @@ WORDS = [
 
 @pytest.fixture(autouse=True)
 def small_campaigns_count_as_large(monkeypatch):
-    for module in (lexicon, head_start):
+    for module in (lexicon, embedding):
         monkeypatch.setattr(module, "FEWEST_STORED", 5)
 
 
@@ -142,7 +142,7 @@ def test_a_damaged_one_is_passed_over(codex, campaign, caplog, damage):
 def test_it_goes_with_its_campaign(codex, campaign):
     furnish(campaign)
     store(campaign)
-    retiring.delete(codex._runtime, campaign._record)
+    lifecycle.delete(codex._runtime, campaign._record)
     assert stored(codex) is None
 
 

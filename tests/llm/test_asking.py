@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import lorestone
-from lorestone.codex import asking, connecting
+from lorestone.connections import asking, saved
+from lorestone.core.connection import Prompt, Usage
 from lorestone.llm.breaker import Breaker
-from lorestone.model.connection import Prompt, Usage
 from tests.support.models import DIALECTS, FAILURES, KEY, MODEL, Says
 from tests.support.provider import Raw, as_json
 
@@ -21,7 +21,7 @@ def ask(codex, feature="tree", **options):
 
 def used(codex, feature="tree"):
     asking._session(codex._runtime).counter.submit(int).result()
-    return connecting.usage(codex._runtime)[feature]
+    return saved.usage(codex._runtime)[feature]
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from lorestone.codex import embedding
+from lorestone.index import embedding
 from lorestone.store import chats
 from tests.support.provider import Raw, openai_chunk, refusal
 from tests.support.server import serving

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from lorestone.proxy.dialects.openai import DIALECT
 from lorestone.proxy.replies import StreamCheck
-from lorestone.server import body_limit
+from lorestone.server import guard
 from tests.support.playing import by_official_client, calling
 from tests.support.provider import DROP, HOLD, Raw, as_json
 
@@ -63,6 +63,6 @@ def test_a_body_that_is_declared_too_large_is_refused_before_it_is_sent(server, 
 
 @pytest.mark.parametrize("path", ["/v1/chat/completions", "/api/campaigns/ashvale/entries"])
 def test_a_body_of_no_stated_length_is_refused_at_the_limit(server, monkeypatch, path):
-    monkeypatch.setattr(body_limit, "MOST_OF_JSON", 1 << 20)
+    monkeypatch.setattr(guard, "MOST_OF_JSON", 1 << 20)
     answer = server.post(path, content=iter([b" " * (1 << 20), b"{}"]))
     assert answer.status_code == 413 and "over 1 MB" in answer.text

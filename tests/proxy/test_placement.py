@@ -2,10 +2,9 @@ import copy
 
 import pytest
 
-from lorestone.chats.scaffolding import Habits
-from lorestone.chats.story import read_story
-from lorestone.model.chat import Hints
-from lorestone.model.results import Block
+from lorestone.chats.story import Habits, read_story
+from lorestone.core.chat import Hints
+from lorestone.core.results import Block
 from lorestone.proxy.dialects import anthropic, openai
 from lorestone.proxy.placement import place_lore
 from tests.support.provider import prompt_text, refusal

@@ -10,8 +10,8 @@ import httpx
 import pytest
 
 import lorestone
-from lorestone.codex import recalling
-from lorestone.model.tokens import estimate_tokens
+from lorestone.core.tokens import estimate_tokens
+from lorestone.recall import engine
 from tests.support.provider import DROP, HOLD, MODEL, Raw, as_json, openai_chunk
 from tests.support.server import serving
 
@@ -160,7 +160,7 @@ def test_a_fault_in_lore_never_costs_a_reply(server, provider, monkeypatch, brok
 
 
 def test_a_fault_in_following_the_chat_costs_not_even_the_lore(server, provider, monkeypatch):
-    monkeypatch.setattr("lorestone.turns.beginning.follow", lambda *_: 1 / 0)
+    monkeypatch.setattr("lorestone.turns.turn.follow", lambda *_: 1 / 0)
     server.post(CHAT, json=asking())
     assert LORE in provider.last.text
     assert any("could not be followed" in warning for warning in last_trace(server)["warnings"])
@@ -170,7 +170,7 @@ def test_lore_that_is_stuck_is_left_behind_and_the_trace_says_so(server, provide
     campaign.configure({"proxy.lore_timeout": 0.5})
     server.post(CHAT, json=asking("Hail."))
     freed = threading.Event()
-    monkeypatch.setattr(recalling, "recall", lambda *_, **__: freed.wait() / 0)
+    monkeypatch.setattr(engine, "recall", lambda *_, **__: freed.wait() / 0)
     try:
         assert (server.post(CHAT, json=asking()).status_code, provider.last.body) == (200, asking())
     finally:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from lorestone.codex import recalling, scenes
-from lorestone.model.scene import Timers
+from lorestone.chats import scenes
+from lorestone.core.chat import Timers
+from lorestone.recall import engine
 from tests.support.shared import SHARED, needs_shared
 
 pytestmark = needs_shared
@@ -36,7 +37,7 @@ def test_keywords_mode_activates_what_sillytavern_does(case, campaign, tmp_path)
     # Each case is the client's first scan of its chat, so no sticky spell or cooldown is running.
     scene = replace(scenes.read_scene(case["messages"]), timers=Timers())
     runtime = campaign._runtime
-    result = recalling.recall_for(runtime, runtime.campaign().id, scene, mode="keywords", budget=0)
+    result = engine.recall_for(runtime, runtime.campaign().id, scene, mode="keywords", budget=0)
 
     expected = WITHOUT_THE_BUG[case["id"]] if case["about"].startswith("Quirk") else case["expected"]
     assert sorted(int(hit.entry.source_id) for hit in result.hits) == expected, case["about"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lorestone.recall import mentions
+from lorestone.recall import signals
 from tests.support.story import chat
 
 STORY = ["The river is high.", "The spies cross the weir.", "Odlie waits by the door.", "Let Vane speak."]
@@ -13,13 +13,13 @@ def read(campaign, monkeypatch):
     """The messages of the story whose mentions are worked out, after a first recall."""
     campaign.record("Ferry", "It rows.")
     campaign.recall(chat(*STORY))
-    texts, work_out = [], mentions.Mentions._read
+    texts, work_out = [], signals.Mentions._read
 
     def noting(self, text):
         texts.extend([text] * (text in STORY))
         return work_out(self, text)
 
-    monkeypatch.setattr(mentions.Mentions, "_read", noting)
+    monkeypatch.setattr(signals.Mentions, "_read", noting)
     return texts
 
 
@@ -60,7 +60,7 @@ def test_a_new_entry_has_only_the_messages_read_again_that_could_name_it(campaig
 
 
 def test_the_mentions_of_a_chat_in_play_outlast_those_of_idle_ones(campaign, read, monkeypatch):
-    monkeypatch.setattr(mentions, "_MOST_KEPT", 8)
+    monkeypatch.setattr(signals, "_MOST_KEPT", 8)
     for number in range(10):
         campaign.recall(chat(f"Chat {number} starts.", f"Chat {number} ends."))
         campaign.recall(chat(*STORY))

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from lorestone.codex.runtime import Runtime
+from lorestone.runtime import Runtime
 from lorestone.server.app import create_app
 from lorestone.server.guard import Access
 

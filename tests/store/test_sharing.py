@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import lorestone
-from lorestone.codex import feed, retiring
-from lorestone.model.trace import Event
+from lorestone.core.trace import Event
+from lorestone.lore import lifecycle
+from lorestone.recall.controller import live
 from lorestone.store import entries
 from tests.support.story import recalled
 
@@ -58,7 +59,7 @@ def test_a_restore_by_one_leaves_no_ghost_in_anothers_index(codex, campaign, oth
     backup = codex.backup(tmp_path / "backup.codex")
     campaign.record("Lie", "We lied.", keys=["bell"])
     assert len(recalled(other.campaign(), "The bell.")) == 2
-    retiring.restore(codex._runtime, backup)
+    lifecycle.restore(codex._runtime, backup)
     assert recalled(other.campaign(), "The bell.") == ["Oath"]
 
 
@@ -88,17 +89,17 @@ def test_live_events_reach_every_process_once_whole_and_in_order(codex, other):
         ),
         Event(kind="injected", text="Done.", milliseconds=2),
     ]
-    with feed.listening(codex._runtime, ours.put), feed.listening(other._runtime, theirs.put):
+    with live.listening(codex._runtime, ours.put), live.listening(other._runtime, theirs.put):
         # Listening begins in the background.
         for _ in range(200):
-            feed.publish(codex._runtime, "campaign", "probe", sent[1])
+            live.publish(codex._runtime, "campaign", "probe", sent[1])
             threading.Event().wait(0.05)
             if not theirs.empty():
                 break
         for event in sent:
-            feed.publish(codex._runtime, "campaign", "recall", event)
+            live.publish(codex._runtime, "campaign", "recall", event)
         assert heard(theirs, 2) == sent
-        feed.publish(other._runtime, "campaign", "recall", sent[0])
+        live.publish(other._runtime, "campaign", "recall", sent[0])
         assert heard(ours, 3) == [*sent, sent[0]]
 
 

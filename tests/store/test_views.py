@@ -3,10 +3,10 @@
 import pytest
 from sqlalchemy import insert, update
 
-from lorestone.codex import recalling
-from lorestone.model.entry import Lore
-from lorestone.model.scene import Message, Scene
-from lorestone.model.view import View
+from lorestone.core.chat import Message, Scene
+from lorestone.core.entry import Lore
+from lorestone.core.view import View
+from lorestone.recall import engine
 from lorestone.store import books, entries, revisions, tables
 from lorestone.store.database import count_change
 from lorestone.store.entries import Origin
@@ -58,7 +58,7 @@ class Story:
 
     def lore(self, turn):
         scene = Scene([Message("user", "Marrow")])
-        hits = recalling.recall(self.runtime, self.view(turn), scene, self.runtime.settings()).hits
+        hits = engine.recall(self.runtime, self.view(turn), scene, self.runtime.settings()).hits
         return sorted(hit.entry.content for hit in hits)
 
 

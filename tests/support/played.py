@@ -1,7 +1,7 @@
 """Chats put straight into a codex, for what reads them afterwards."""
 
-from lorestone.model.chat import Turn
-from lorestone.model.view import View
+from lorestone.core.chat import Turn
+from lorestone.core.view import View
 from lorestone.store import chats
 from lorestone.store.tables import new_id
 

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 import httpx
 import pytest
 
-from lorestone.codex.runtime import Runtime
+from lorestone.runtime import Runtime
 from lorestone.server import listen
 from lorestone.server.app import create_app
 from lorestone.server.guard import Access

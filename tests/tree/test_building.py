@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import lorestone
-from lorestone.codex.importing import import_upload, store
+from lorestone.core.book import Node
 from lorestone.formats.source import Source
-from lorestone.model.book import Node
+from lorestone.importer import import_upload, store
 from lorestone.store.nodes import of_book
 from lorestone.tree.clusters import split
-from lorestone.tree.sight import safe_label, safe_summary
+from lorestone.tree.visibility import safe_label, safe_summary
 from tests.tree.harbour import GROUPS, SUBJECTS, groups, layout, node_of, write_book
 
 

@@ -4,11 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorestone.chats.scaffolding import Habits
-from lorestone.chats.story import read_story
-from lorestone.model.chat import Hints
+from lorestone.chats.story import Habits, read_story
+from lorestone.core.chat import Hints
 from lorestone.proxy.dialects import anthropic, openai
-from lorestone.proxy.stripping import strip_commands
+from lorestone.proxy.placement import strip_commands
 from tests.support.playing import API, Chat, call, calling, tools_in
 from tests.support.provider import as_json, prompt_text, refusal
 

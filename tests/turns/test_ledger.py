@@ -5,12 +5,11 @@ import threading
 import pytest
 
 from lorestone.chats.story import Story
-from lorestone.codex import recalling
-from lorestone.model.chat import Hints
-from lorestone.model.scene import Message
+from lorestone.core.chat import Hints, Message
+from lorestone.recall import engine
 from lorestone.turns import ledger
 from lorestone.turns.exchange import setup_of
-from lorestone.turns.exchanges import Turns
+from lorestone.turns.service import Turns
 from tests.support.playing import API, Chat, call, calling
 from tests.support.server import serving
 
@@ -87,7 +86,7 @@ def test_a_worker_whose_time_is_up_changes_nothing_of_its_request(chat, campaign
     campaign.record("Old Marrow", "Keeps the ferry.", keys=["Marrow"])
     chat.say("We row.")
     campaign.configure({"proxy.lore_timeout": 0.5})
-    asked, recalled, recall = threading.Event(), threading.Event(), recalling.recall
+    asked, recalled, recall = threading.Event(), threading.Event(), engine.recall
 
     def late(*given, **more):
         asked.wait(30)
@@ -101,7 +100,7 @@ def test_a_worker_whose_time_is_up_changes_nothing_of_its_request(chat, campaign
         recalled.wait(30)
         return "Who?"
 
-    monkeypatch.setattr(recalling, "recall", late)
+    monkeypatch.setattr(engine, "recall", late)
     chat.say("Marrow!", reply)
     assert "Keeps the ferry." not in chat.provider.last.text
     assert (chat.trace()["verdicts"], len(chat.trace()["warnings"])) == ({}, 1)

@@ -1,8 +1,8 @@
 import pytest
 
 import lorestone
-from lorestone.codex.keeping import Keeper
 from lorestone.store import keyfile
+from lorestone.vault.watcher import VaultWatcher
 from tests.vault.notes import TIDE, contents, put
 
 
@@ -77,7 +77,7 @@ def test_it_is_polled_on_its_interval_and_less_and_less_while_it_is_away(
     codex, campaign, remote, plugin, folder
 ):
     notices, tries = [], []
-    keeper = Keeper(codex._runtime, remote.status().book_id, notices.append)
+    keeper = VaultWatcher(codex._runtime, remote.status().book_id, notices.append)
     keeper.tick(0)
     plugin.closed = True
     for second in range(1, 70):

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 import lorestone
-from lorestone.codex import retiring, vaults
-from lorestone.codex.keeping import Keeper
+from lorestone.lore import lifecycle
 from lorestone.store import replacing
+from lorestone.vault import linked
+from lorestone.vault.watcher import VaultWatcher
 from tests.vault.notes import MARROW, TIDE, contents, edit, put
 
 MAST = """\
@@ -92,12 +93,12 @@ def assert_is_current(campaign):
 
 def test_a_restored_codex_reads_its_vaults_again_at_once(codex, campaign, backup):
     codex.vault().sync()
-    retiring.restore(codex._runtime, backup)
+    lifecycle.restore(codex._runtime, backup)
     assert_is_current(campaign)
 
 
 def test_a_codex_that_another_process_restored_is_read_again_too(codex, campaign, backup):
-    keeper = Keeper(codex._runtime, codex.vault().status().book_id, print)
+    keeper = VaultWatcher(codex._runtime, codex.vault().status().book_id, print)
     keeper.tick(0)
     replacing.replace_contents(codex._runtime.database, backup)
     keeper.tick(1)
@@ -106,12 +107,12 @@ def test_a_codex_that_another_process_restored_is_read_again_too(codex, campaign
 
 def test_an_edit_that_its_vault_has_not_taken_says_why(codex, campaign, folder, tmp_path):
     campaign.add_vault(folder, writable=True)
-    assert vaults.why_unwritten(codex._runtime, edit(campaign, "Tide", content="Ours.")) is None
+    assert linked.why_unwritten(codex._runtime, edit(campaign, "Tide", content="Ours.")) is None
     put(folder, {"People/marrow.md": MARROW + "Theirs."})
     clashing = edit(campaign, "Old Marrow", content="Ours.")
-    assert "changed in Obsidian too" in vaults.why_unwritten(codex._runtime, clashing)
+    assert "changed in Obsidian too" in linked.why_unwritten(codex._runtime, clashing)
     folder.rename(tmp_path / "away")
-    assert "is not there" in vaults.why_unwritten(codex._runtime, edit(campaign, "Tide", content="Again."))
+    assert "is not there" in linked.why_unwritten(codex._runtime, edit(campaign, "Tide", content="Again."))
 
 
 TYPED = [

@@ -10,9 +10,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import lorestone
-from lorestone.codex import embedding
-from lorestone.codex.runtime import Runtime
-from lorestone.codex.sample import ensure_sample
+from lorestone.index import embedding
+from lorestone.lore.sample import ensure_sample
+from lorestone.runtime import Runtime
 from tests.support.models import model  # noqa: F401
 from tests.support.server import provider, serving  # noqa: F401
 from tests.support.sillytavern import find_chromium

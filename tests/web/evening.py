@@ -1,8 +1,8 @@
 """A scripted evening's play in the sample campaign, so that every page has something to show."""
 
+from lorestone.core.change import Change
+from lorestone.core.inbox import Proposal, Quote
 from lorestone.inbox import queue
-from lorestone.model.change import Change
-from lorestone.model.inbox import Proposal, Quote
 from tests.support.playing import call, calling
 
 LINES = [

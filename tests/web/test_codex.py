@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from playwright.sync_api import expect
 
-from lorestone.model.entry import Lore, fields_of
+from lorestone.core.entry import Lore, fields_of
 from lorestone.server.guard import Access
 from tests.support.server import serving
 from tests.web.visitor import Visitor, card, dialog, expect_notice, press, serious_findings, titles

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from lorestone.model.change import Change
+from lorestone.core.change import Change
 from tests.support.models import calls
 from tests.web.evening import propose
 from tests.web.visitor import card, dialog, expect_notice, press, serious_findings

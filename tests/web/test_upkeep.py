@@ -5,7 +5,7 @@ import json
 from playwright.sync_api import expect
 
 import lorestone
-from lorestone.model.settings import definitions
+from lorestone.core.settings import definitions
 from tests.formats.files import card as character_card
 from tests.formats.files import edit, entry, lorebook, picture, save
 from tests.support.models import KEY, MODEL, Says

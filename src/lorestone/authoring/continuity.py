@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from lorestone.authoring import finding, reading
-from lorestone.authoring.counsel import line_in, objects_in, text_in
+from lorestone.authoring import related, story_lines
+from lorestone.authoring.pass_model import line_in, objects_in, text_in
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quoting import excerpt, is_grounded, verbatim
-from lorestone.authoring.reading import Line
+from lorestone.authoring.quotes import excerpt, is_grounded, verbatim
+from lorestone.authoring.story_lines import StoryLine
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry
+from lorestone.core.inbox import Proposal, Quote
 from lorestone.llm.answers import Roster
 from lorestone.memory.edits import keeping_its_secret
-from lorestone.model.change import Change
-from lorestone.model.entry import Entry
-from lorestone.model.inbox import Proposal, Quote
 
 UNQUOTED = "Some of the model's findings were left out, since their quotes are not in the texts."
 _ENTRIES_A_CALL, _MOST_NAMED, _NEAREST = 8, 22, 2
@@ -21,7 +21,7 @@ _MOST_MESSAGES, _LATEST_MENTIONS = 5000, 6
 
 class _Clash(NamedTuple):
     entry: Entry
-    line: Line
+    line: StoryLine
     # The words of the story and of the entry, and what the entry should say in their place.
     told: str
     written: str
@@ -33,19 +33,19 @@ class _Clash(NamedTuple):
         return [Quote(source=place, text=self.told), lore]
 
 
-def check(work: Pass, lines: Sequence[Line], name: str) -> None:
+def check(work: Pass, lines: Sequence[StoryLine], name: str) -> None:
     """Each part of a text against the entries that it names, and the few that are nearest to it."""
-    runs = list(reading.chunks(lines, work.settings.review.chunk_tokens))
+    runs = list(story_lines.chunks(lines, work.settings.review.chunk_tokens))
     unit = "message" if any(line.speaker for line in lines) else "paragraph"
     for number, run in enumerate(runs):
-        story = reading.transcript(run)
-        named = finding.named_in(work.runtime, work.view, [story])[0]
+        story = story_lines.transcript(run)
+        named = related.named_in(work.runtime, work.view, [story])[0]
         if len(named) > _MOST_NAMED:
             work.warnings.append(
                 f"The part from {unit} {run[0].position + 1} names {len(named)} entries, and was checked "
                 f"against {_MOST_NAMED}. Lower review.chunk_tokens to check them all."
             )
-        near = finding.nearest(work.runtime, work.view, story, _NEAREST + len(named[:_MOST_NAMED]))
+        near = related.nearest(work.runtime, work.view, story, _NEAREST + len(named[:_MOST_NAMED]))
         bearing = named[:_MOST_NAMED] + [each for each in near if each not in named][:_NEAREST]
         bearing = [each for each in bearing if each.visibility != "guide"]
         for start in range(0, len(bearing), _ENTRIES_A_CALL):
@@ -67,10 +67,10 @@ def check(work: Pass, lines: Sequence[Line], name: str) -> None:
 
 def find_outdated(work: Pass, some: Sequence[Entry]) -> None:
     """One call for each entry that the chats name, on the latest messages that do."""
-    lines = reading.played(work.runtime, work.view.campaign_id, _MOST_MESSAGES)
-    mentions: dict[str, list[Line]] = {}
+    lines = story_lines.played(work.runtime, work.view.campaign_id, _MOST_MESSAGES)
+    mentions: dict[str, list[StoryLine]] = {}
     for line, named in zip(
-        lines, finding.named_in(work.runtime, work.view, [each.text for each in lines]), strict=True
+        lines, related.named_in(work.runtime, work.view, [each.text for each in lines]), strict=True
     ):
         for entry in named:
             mentions.setdefault(entry.id, []).append(line)
@@ -81,7 +81,7 @@ def find_outdated(work: Pass, some: Sequence[Entry]) -> None:
         work.progress("Comparing entries with the story", number, len(played))
         about = f"{entry.label} {' '.join(entry.keys)}"
         run = [
-            Line(excerpt(line.text, about, tokens), line.speaker, line.position, line.turn_id)
+            StoryLine(excerpt(line.text, about, tokens), line.speaker, line.position, line.turn_id)
             for line in mentions[entry.id][-_LATEST_MENTIONS:]
         ]
         for clash in _clashes(work, run, [entry]):
@@ -102,8 +102,8 @@ def find_outdated(work: Pass, some: Sequence[Entry]) -> None:
             )
 
 
-def _clashes(work: Pass, run: Sequence[Line], some: Sequence[Entry]) -> list[_Clash]:
-    story, tokens = reading.transcript(run), work.settings.review.entry_tokens
+def _clashes(work: Pass, run: Sequence[StoryLine], some: Sequence[Entry]) -> list[_Clash]:
+    story, tokens = story_lines.transcript(run), work.settings.review.entry_tokens
     listed = {f"e{at}": each for at, each in enumerate(some, 1)}
     lore = [f"{key}, {each.label}:\n{excerpt(each.content, story, tokens)}" for key, each in listed.items()]
     roster = Roster({key: each.label for key, each in listed.items()})
@@ -129,4 +129,4 @@ def _clashes(work: Pass, run: Sequence[Line], some: Sequence[Entry]) -> list[_Cl
         return _Clash(entry, line, told, written, mended, line_in(answer.get("reason"), 500))
 
     question = "\n\n".join([*lore, f"The story:\n{story}"])
-    return work.counsel("review").ask("review_story", question, "findings", read) or []
+    return work.asker("review").ask("review_story", question, "findings", read) or []

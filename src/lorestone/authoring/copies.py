@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from lorestone.authoring import finding
+from lorestone.authoring import related
 from lorestone.authoring.names import is_everyday, names_of
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quoting import has_name, opening
+from lorestone.authoring.quotes import has_name, opening
+from lorestone.core.entry import Entry
+from lorestone.core.inbox import Proposal, Quote
+from lorestone.core.text import listed, sentences
 from lorestone.inbox import mergers
 from lorestone.inbox.likeness import name_key, named_apart, numbers_in
-from lorestone.index.spelling import fold
-from lorestone.model.entry import Entry
-from lorestone.model.inbox import Proposal, Quote
-from lorestone.model.text import listed, sentences
+from lorestone.index.keys import fold
 from lorestone.store import books
 
 _SAME_WORDING = 0.88
@@ -75,7 +75,7 @@ class Copies:
 
 def is_plain_copy(first: Entry, second: Entry) -> bool:
     """Two that differ in a word, a number or a name may be two things, and are left to a model."""
-    if finding.same_wording(first.content, second.content) < _SAME_WORDING:
+    if related.same_wording(first.content, second.content) < _SAME_WORDING:
         return False
     ours, theirs = (set(map(name_key, sentences(each.content))) for each in (first, second))
     return (

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from lorestone.authoring import reading, scribe
-from lorestone.authoring.counsel import is_connected
+from lorestone.authoring import scribe, story_lines
+from lorestone.authoring.pass_model import is_connected
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.reading import Line
+from lorestone.authoring.story_lines import StoryLine
 from lorestone.authoring.suggestions import Suggester
-from lorestone.model.inbox import Proposal
+from lorestone.core.inbox import Proposal
 
 
-def ingest(work: Pass, lines: Sequence[Line], name: str = "") -> None:
+def ingest(work: Pass, lines: Sequence[StoryLine], name: str = "") -> None:
     """`name` is the file's. Run again, it asks the model only what it has not yet answered."""
     suggester = Suggester(work, lines, f" in {name}" if name else "")
     if not is_connected(work.runtime):
@@ -23,7 +23,7 @@ def ingest(work: Pass, lines: Sequence[Line], name: str = "") -> None:
     settings, earlier = work.settings.scribe, ""
     is_chat = any(line.speaker for line in lines)
     unit = "messages" if is_chat or not name else "paragraphs"
-    runs = list(reading.chunks(lines, settings.chunk_tokens, settings.window if is_chat else 0))
+    runs = list(story_lines.chunks(lines, settings.chunk_tokens, settings.window if is_chat else 0))
     for number, run in enumerate(runs):
         work.progress(f"Reading {name or 'the chat'}", number, len(runs))
         suggester.draft(run)

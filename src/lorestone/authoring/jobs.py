@@ -10,30 +10,29 @@ from lorestone.authoring import (
     continuity,
     ingest,
     keys,
-    reading,
     review,
     rollup,
     scribe,
+    story_lines,
     suggestions,
     summaries,
 )
-from lorestone.authoring.counsel import is_connected
+from lorestone.authoring.pass_model import is_connected
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.reading import Line
+from lorestone.authoring.story_lines import StoryLine
 from lorestone.chats.asides import story_of
-from lorestone.codex import editing
-from lorestone.codex.runtime import Runtime
+from lorestone.core.authoring import WorkReport
+from lorestone.core.book import pick_book
+from lorestone.core.connection import Feature
+from lorestone.core.entry import Entry
+from lorestone.core.errors import NotFoundError
+from lorestone.core.job import Job, Progress
+from lorestone.core.text import well_formed
+from lorestone.core.view import View
 from lorestone.formats import manuscript
 from lorestone.formats.source import Source
-from lorestone.model.authoring import WorkReport
-from lorestone.model.book import pick_book
-from lorestone.model.connection import Feature
-from lorestone.model.entry import Entry
-from lorestone.model.errors import NotFoundError
-from lorestone.model.job import Job
-from lorestone.model.progress import Progress
-from lorestone.model.text import well_formed
-from lorestone.model.view import View
+from lorestone.lore import editor
+from lorestone.runtime import Runtime
 from lorestone.store import papers
 
 # `campaign`, and any of `chat`, `turn`, `unasked`, `focus`, `book`, `entry`, `model`, `text` and `name`.
@@ -59,12 +58,12 @@ def _ingest(work: Pass, given: Payload) -> None:
     if "text" in given:
         ingest.ingest(work, _lines(work, given), given["name"])
     else:
-        ingest.ingest(work, reading.path_of(work.runtime, work.view, work.settings.suggestions.window))
+        ingest.ingest(work, story_lines.path_of(work.runtime, work.view, work.settings.suggestions.window))
 
 
 def _chosen(work: Pass, given: Payload) -> list[Entry]:
     if given.get("entry"):
-        return [editing.find(work.runtime, work.view, given["entry"])]
+        return [editor.find(work.runtime, work.view, given["entry"])]
     return work.entries(given.get("book"))
 
 
@@ -109,11 +108,11 @@ def start(runtime: Runtime, kind: str, payload: Payload) -> Job:
     work = _pass(runtime, kind, payload)
     if _KINDS[kind].needs_model or is_connected(runtime):
         for feature in _KINDS[kind].features:
-            work.counsel(feature)
+            work.asker(feature)
             if feature in ("scribe", "suggestions"):
                 work.target(getattr(work.settings, feature).book)
     if payload.get("model"):
-        work.counsel("keys")
+        work.asker("keys")
     if payload.get("entry"):
         _chosen(work, payload)
     elif payload.get("book"):
@@ -147,18 +146,20 @@ def about_file(runtime: Runtime, campaign_id: str, source: Source) -> Payload:
     return {"campaign": campaign_id, "text": digest, "name": source.name}
 
 
-def _lines(work: Pass, given: Payload) -> list[Line]:
+def _lines(work: Pass, given: Payload) -> list[StoryLine]:
     with work.runtime.database.read() as connection:
         kept = papers.get(connection, work.view.campaign_id, "text", given["text"])
     if kept is None:
         raise NotFoundError(f"The text of {given['name']} is no longer kept. Give the file again.")
     work.warnings += kept["warnings"]
-    return [Line(text, speaker, position) for position, (text, speaker) in enumerate(kept["lines"]) if text]
+    return [
+        StoryLine(text, speaker, position) for position, (text, speaker) in enumerate(kept["lines"]) if text
+    ]
 
 
 def _pass(runtime: Runtime, kind: str, given: Payload) -> Pass:
     if "chat" in given:
-        return Pass(runtime, reading.view_of(runtime, given["campaign"], given["chat"], given["turn"]))
+        return Pass(runtime, story_lines.view_of(runtime, given["campaign"], given["chat"], given["turn"]))
     # What ingest drafts is for the writer's eyes, so it reads with them.
     return Pass(runtime, View(given["campaign"], None, "writer" if kind == "ingest" else "librarian"))
 

@@ -5,24 +5,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from lorestone.authoring import reading
-from lorestone.authoring.counsel import names_in
+from lorestone.authoring import story_lines
 from lorestone.authoring.names import is_everyday, names_of
+from lorestone.authoring.pass_model import names_in
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quoting import mentions, opening
+from lorestone.authoring.quotes import mentions, opening
+from lorestone.core.authoring import Finding
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry
+from lorestone.core.inbox import Proposal
+from lorestone.core.text import listed
 from lorestone.inbox import queue
 from lorestone.inbox.likeness import name_key
-from lorestone.index.analyser import Analyser
-from lorestone.index.keys import is_plain
+from lorestone.index.keys import NATURAL, PhraseFinder, fold, is_plain
 from lorestone.index.languages import latin_language
-from lorestone.index.phrases import PhraseFinder
-from lorestone.index.spelling import NATURAL, fold
 from lorestone.index.traits import why_a_switch
-from lorestone.model.authoring import Finding
-from lorestone.model.change import Change
-from lorestone.model.entry import Entry
-from lorestone.model.inbox import Proposal
-from lorestone.model.text import listed
+from lorestone.index.words import Analyser
 
 _MOST_MESSAGES = 5000
 # A form must be in this many messages, and a key may be shared by this many entries.
@@ -73,7 +71,7 @@ class _Usage:
 
 def improve(work: Pass, some: Sequence[Entry], *, model: bool = False) -> None:
     every = [each for each in work.entries() if each.enabled and not each.recap]
-    lines = reading.played(work.runtime, work.view.campaign_id, _MOST_MESSAGES)
+    lines = story_lines.played(work.runtime, work.view.campaign_id, _MOST_MESSAGES)
     usage = _Usage(every, [line.text for line in lines])
     # A constant needs no key, and a switch's keys are its author's machinery.
     some = [
@@ -154,7 +152,7 @@ def _parts(entry: Entry) -> list[str]:
 
 def _synonyms(work: Pass, entry: Entry, usage: _Usage) -> list[str]:
     question = f"Title: {entry.label}\nIts keys: {', '.join(entry.keys)}\n\n{opening(entry.content, 1000)}"
-    offered = work.counsel("keys").ask(
+    offered = work.asker("keys").ask(
         "keys",
         question,
         "keys",

@@ -7,25 +7,26 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from lorestone.authoring import agent, stacks
-from lorestone.authoring.counsel import line_in
+from lorestone.authoring import agent, librarian_tools
+from lorestone.authoring.pass_model import line_in
 from lorestone.authoring.passes import Pass
-from lorestone.codex import asking, changing, editing, folders
-from lorestone.codex.runtime import Runtime
-from lorestone.inbox import deciding, queue
+from lorestone.connections import asking
+from lorestone.core.authoring import Conversation, Remark
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry
+from lorestone.core.errors import ConflictError, InvalidError, NotFoundError
+from lorestone.core.inbox import InboxItem
+from lorestone.core.view import View, is_secret
+from lorestone.inbox import decisions, queue
+from lorestone.inbox.items import ItemView
 from lorestone.inbox.likeness import name_key
-from lorestone.inbox.reworking import reworked
-from lorestone.inbox.showing import Sight
-from lorestone.model.authoring import Conversation, Remark
-from lorestone.model.change import Change
-from lorestone.model.entry import Entry
-from lorestone.model.errors import ConflictError, InvalidError, NotFoundError
-from lorestone.model.inbox import InboxItem
-from lorestone.model.view import View, is_secret
+from lorestone.inbox.stale_items import reworked
+from lorestone.lore import categories, editor, writes
+from lorestone.runtime import Runtime
 from lorestone.store import chats, papers
 from lorestone.store.entries import Origin
 from lorestone.store.tables import as_datetime, new_id, now
-from lorestone.tools.showing import as_data, seen
+from lorestone.tools.entry_text import as_data, seen
 
 _FEATURE = "librarian"
 
@@ -42,7 +43,7 @@ def begin(
     item = queue.item(runtime, campaign_id, item_id) if item_id else None
     proposed = item.changes[0] if item and item.changes else Change()
     about = entry or proposed.entry_id or (item and item.entry_id)
-    draft = stacks.draft_of(editing.find(runtime, View(campaign_id), about)) if about else Change()
+    draft = librarian_tools.draft_of(editor.find(runtime, View(campaign_id), about)) if about else Change()
     if item and not entry:
         fields = (draft.fields or {"title": item.title}) | proposed.fields
         draft = (proposed if item.changes else draft).model_copy(update={"fields": fields})
@@ -92,23 +93,27 @@ def restore(runtime: Runtime, campaign_id: str, talk_id: str) -> Conversation:
 def say(runtime: Runtime, campaign_id: str, talk_id: str, message: str) -> Conversation:
     talk, asker = get(runtime, campaign_id, talk_id), asking.asker_for(runtime, "librarian", campaign_id)
     view = View(campaign_id, None, "librarian")
-    desk = stacks.DraftingDesk(
+    context = librarian_tools.LibrarianContext(
         runtime, view, asker.settings, _FEATURE, draft=talk.draft, revises=talk.revises, chat_id=talk.chat_id
     )
-    tools = [each for each in stacks.TOOLS if each is not stacks.read_guides or stacks.guides(desk)]
-    prompt = asker.prompt(_FEATURE, message, reference=_briefing(desk, talk))
-    reply = agent.answer(asker, prompt, talk.messages, desk, tools)
-    met = " ".join([*desk.shown, *(use.result for use in desk.uses)])
-    secrets = [entry.label for entry in seen(desk) if is_secret(entry) and entry.id in met]
+    tools = [
+        each
+        for each in librarian_tools.TOOLS
+        if each is not librarian_tools.read_guides or librarian_tools.guides(context)
+    ]
+    prompt = asker.prompt(_FEATURE, message, reference=_briefing(context, talk))
+    reply = agent.answer(asker, prompt, talk.messages, context, tools)
+    met = " ".join([*context.shown, *(use.result for use in context.uses)])
+    secrets = [entry.label for entry in seen(context) if is_secret(entry) and entry.id in met]
     with runtime.database.write() as connection:
         latest = _find(connection, campaign_id, talk.id)
         return _keep(
             connection,
             campaign_id,
             latest,
-            title=latest.title or line_in(desk.draft.fields.get("title") or prompt.question, 60),
+            title=latest.title or line_in(context.draft.fields.get("title") or prompt.question, 60),
             messages=[*latest.messages, Remark(role="user", content=prompt.question), reply],
-            draft=_merged(talk.draft, desk.draft, latest.draft),
+            draft=_merged(talk.draft, context.draft, latest.draft),
             secrets_read=list(dict.fromkeys([*latest.secrets_read, *secrets])),
         )
 
@@ -124,10 +129,10 @@ def edit(
 ) -> Conversation:
     """`rebase` bases the draft on its entry as it now is. `base` holds the fields as they were read."""
     with runtime.database.write() as connection:
-        talk, sight = _find(connection, campaign_id, talk_id), Sight(connection, campaign_id)
-        draft = deciding.with_fields(talk.draft, fields, "The draft", sight, base)
+        talk, sight = _find(connection, campaign_id, talk_id), ItemView(connection, campaign_id)
+        draft = decisions.with_fields(talk.draft, fields, "The draft", sight, base)
         own = sight.entry(draft.entry_id) if draft.entry_id and draft.entry_id != talk.revises else None
-        if own and stacks.is_retitled(own, fields.get("title")):
+        if own and librarian_tools.is_retitled(own, fields.get("title")):
             draft = Change(fields=draft.fields)
         return _keep(connection, campaign_id, talk, draft=reworked([draft], sight)[0] if rebase else draft)
 
@@ -150,14 +155,14 @@ def save(runtime: Runtime, campaign_id: str, talk_id: str, book: str | None = No
     with runtime.database.write() as connection:
         if _find(connection, campaign_id, talk.id).draft != talk.draft:
             raise ConflictError("The draft has just changed. Look at it, then save it again.")
-        changes = [folders.placed(connection, draft, (item and item.folder) or settings.folder), *rest]
-        written = changing.write(connection, view, changes, origin)
-        _keep(connection, campaign_id, talk, draft=stacks.draft_of(written[0]), revises=None)
+        changes = [categories.placed(connection, draft, (item and item.folder) or settings.folder), *rest]
+        written = writes.write(connection, view, changes, origin)
+        _keep(connection, campaign_id, talk, draft=librarian_tools.draft_of(written[0]), revises=None)
     if item:
         with suppress(ConflictError, NotFoundError):
-            deciding.close(runtime, campaign_id, item.id, "accepted")
-    changing.follow_up(runtime, view, changes, written, origin)
-    return editing.find(runtime, view, written[0].id)
+            decisions.close(runtime, campaign_id, item.id, "accepted")
+    writes.follow_up(runtime, view, changes, written, origin)
+    return editor.find(runtime, view, written[0].id)
 
 
 def _open_item(runtime: Runtime, campaign_id: str, talk: Conversation) -> InboxItem | None:
@@ -167,13 +172,13 @@ def _open_item(runtime: Runtime, campaign_id: str, talk: Conversation) -> InboxI
     return None
 
 
-def _briefing(desk: stacks.DraftingDesk, talk: Conversation) -> str:
+def _briefing(context: librarian_tools.LibrarianContext, talk: Conversation) -> str:
     parts = []
-    if item := _open_item(desk.runtime, desk.view.campaign_id, talk):
+    if item := _open_item(context.runtime, context.view.campaign_id, talk):
         quotes = [f"{quote.source}: {quote.text}" for quote in item.quotes]
         told = "\n".join(filter(None, (f"{item.kind}: {item.title}", item.reason, item.passage, *quotes)))
         parts.append(f"The author opened this from the inbox:\n{as_data(told)}")
-    if fields := {name: value for name in stacks.DRAFTED if (value := talk.draft.fields.get(name))}:
+    if fields := {name: value for name in librarian_tools.DRAFTED if (value := talk.draft.fields.get(name))}:
         what = f"revises the entry with the id {talk.draft.entry_id}" if talk.draft.entry_id else "is new"
         parts.append(f"The draft, which {what}:\n{as_data(json.dumps(fields, ensure_ascii=False))}")
     return "\n\n".join(parts)

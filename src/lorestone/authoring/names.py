@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import regex
 
+from lorestone.core.entry import Entry
+from lorestone.core.text import sentences
 from lorestone.inbox.likeness import name_key
-from lorestone.index.keys import is_plain
+from lorestone.index.keys import fold, is_plain
 from lorestone.index.languages import COMMON_WORDS, EVERYDAY_ENGLISH, latin_language
-from lorestone.index.spelling import fold
-from lorestone.model.entry import Entry
-from lorestone.model.text import sentences
 
 _CAPITALISED = r"\p{Lu}[\p{Ll}\p{M}]*(?:['’-]?\p{Lu}[\p{Ll}\p{M}]+|['’-]\p{Ll}{3,})*(?![\p{L}\p{N}])"
 _TITLE = r"(?:Mr|Mrs|Ms|Dr|St)\. "

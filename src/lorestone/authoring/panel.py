@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lorestone.authoring import agent
-from lorestone.codex import asking, connecting
-from lorestone.codex.runtime import Runtime
+from lorestone.connections import asking, saved
+from lorestone.core.authoring import Remark
+from lorestone.core.connection import Prompt
+from lorestone.core.errors import InvalidError
 from lorestone.llm import prompts
 from lorestone.llm.dialects import dialect_of
 from lorestone.llm.endpoint import Endpoint
-from lorestone.model.authoring import Remark
-from lorestone.model.connection import Prompt
-from lorestone.model.errors import InvalidError
+from lorestone.runtime import Runtime
 from lorestone.tools import registry
 
 _CALLER = "scribe"
@@ -19,7 +19,7 @@ _CALLER = "scribe"
 
 def endpoint_at(url: str, model: str, key: str) -> Endpoint:
     """An OpenAI-compatible one, for a single request."""
-    checked = connecting.with_address("of the panel", "openai", url.strip(), model.strip())
+    checked = saved.with_address("of the panel", "openai", url.strip(), model.strip())
     headers = dialect_of("openai").headers(asking.checked_key(checked.name, key))
     return Endpoint("openai", checked.url, checked.model, headers)
 
@@ -38,7 +38,7 @@ def answer(
     if connection:
         named = {"librarian.connection": connection, "librarian.model": ""}
         asker = replace(asker, settings=asker.settings.overlaid(named))
-    desk = registry.outside_desk(runtime, campaign_id, _CALLER)
+    context = registry.outside_context(runtime, campaign_id, _CALLER)
     prompt = Prompt(instructions=prompts.instructions("scribe_panel", "", {}), question=messages[-1].content)
-    desk.passage = prompt.question
-    return agent.answer(asker, prompt, messages[:-1], desk, registry.offered(desk))
+    context.passage = prompt.question
+    return agent.answer(asker, prompt, messages[:-1], context, registry.offered(context))

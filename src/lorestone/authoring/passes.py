@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from lorestone.authoring.counsel import Counsel
-from lorestone.codex.runtime import Runtime
+from lorestone.authoring.pass_model import PassModel
+from lorestone.core.authoring import Finding, WorkReport
+from lorestone.core.book import Book, own_book_of, pick_book
+from lorestone.core.connection import Feature
+from lorestone.core.entry import Entry
+from lorestone.core.inbox import Proposal
+from lorestone.core.job import Progress, no_progress
+from lorestone.core.settings import Settings
+from lorestone.core.text import counted
+from lorestone.core.view import View, check_writable
 from lorestone.inbox import queue
-from lorestone.model.authoring import Finding, WorkReport
-from lorestone.model.book import Book, own_book_of, pick_book
-from lorestone.model.connection import Feature
-from lorestone.model.entry import Entry
-from lorestone.model.inbox import Proposal
-from lorestone.model.progress import Progress, no_progress
-from lorestone.model.settings import Settings
-from lorestone.model.text import counted
-from lorestone.model.view import View, check_writable
+from lorestone.runtime import Runtime
 from lorestone.store import books, entries, vaults
 
 
@@ -30,16 +30,16 @@ class Pass:
     remarks: list[Finding] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    _counsels: dict[Feature, Counsel] = field(default_factory=dict)
+    _askers: dict[Feature, PassModel] = field(default_factory=dict)
 
     @property
     def settings(self) -> Settings:
         return self.runtime.settings(self.view.campaign_id)
 
-    def counsel(self, feature: Feature) -> Counsel:
-        if feature not in self._counsels:
-            self._counsels[feature] = Counsel(self.runtime, self.view.campaign_id, feature)
-        return self._counsels[feature]
+    def asker(self, feature: Feature) -> PassModel:
+        if feature not in self._askers:
+            self._askers[feature] = PassModel(self.runtime, self.view.campaign_id, feature)
+        return self._askers[feature]
 
     def books(self) -> list[Book]:
         with self.runtime.database.read() as connection:
@@ -86,11 +86,11 @@ class Pass:
         """`nothing` is what to say if it wrote and proposed nothing."""
         said = [f"Wrote {counted(len(self.written), 'recap')}."] if self.written else []
         said += [f"Put {counted(len(self.proposed), 'item')} in the inbox."] if self.proposed else []
-        doubts = [warning for counsel in self._counsels.values() for warning in counsel.warnings()]
+        doubts = [warning for asker in self._askers.values() for warning in asker.warnings()]
         return WorkReport(
             done=" ".join(said) or ("Nothing came of the model's answers." if doubts else nothing),
             findings=[*self.proposed.values(), *self.remarks],
             written=self.written,
             warnings=list(dict.fromkeys([*self.warnings, *doubts])),
-            unusable=sum(counsel.unusable for counsel in self._counsels.values()),
+            unusable=sum(asker.unusable for asker in self._askers.values()),
         )

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from lorestone.authoring import continuity, names, pairing
+from lorestone.authoring import continuity, names, partners
 from lorestone.authoring.copies import Copies, is_plain_copy
-from lorestone.authoring.counsel import is_connected, line_in, objects_in
+from lorestone.authoring.pass_model import is_connected, line_in, objects_in
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quoting import excerpt, opening, verbatim
-from lorestone.codex import embedding
+from lorestone.authoring.quotes import excerpt, opening, verbatim
+from lorestone.core.entry import Entry
+from lorestone.core.inbox import Proposal, Quote
+from lorestone.index import embedding
 from lorestone.llm.answers import Roster
-from lorestone.model.entry import Entry
-from lorestone.model.inbox import Proposal, Quote
 
 SOURCE = "review"
 _QUOTE_TOKENS = 80
@@ -28,7 +28,7 @@ def review(work: Pass, some: Sequence[Entry]) -> None:
     work.warnings += embedding.embed_entries(work.runtime, some, work.progress)
     work.progress("Pairing entries", 0, 1)
     copies, doubtful = Copies(work), []
-    for first, second in pairing.pairs(work.runtime, some, work.settings.review.neighbours):
+    for first, second in partners.pairs(work.runtime, some, work.settings.review.neighbours):
         if is_plain_copy(some[first], some[second]):
             copies.join(some[first], some[second], "They say the same in nearly the same words.")
         doubtful.append((first, second))
@@ -70,7 +70,7 @@ def _compare(work: Pass, entry: Entry, others: Sequence[Entry], copies: Copies) 
         f"{key}, {each.label}:\n{excerpt(each.content, entry.content, tokens)}"
         for key, each in listed.items()
     ]
-    answers = work.counsel("review").ask(
+    answers = work.asker("review").ask(
         "review_pairs", "\n\n".join(parts), "findings", lambda answer: objects_in(answer["findings"])
     )
     roster = Roster({key: each.label for key, each in listed.items()})

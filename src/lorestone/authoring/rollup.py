@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from lorestone.authoring import reading, recaps, scribe
+from lorestone.authoring import scribe, story_lines
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quoting import opening
-from lorestone.authoring.recaps import SOURCES, mark_of, sources_of
-from lorestone.authoring.scribe import Told
-from lorestone.codex import changing
-from lorestone.codex.runtime import Runtime
-from lorestone.model.change import Change
-from lorestone.model.entry import Entry
-from lorestone.model.errors import ForbiddenError
-from lorestone.model.view import View, is_public
+from lorestone.authoring.quotes import opening
+from lorestone.authoring.scribe import RecapAnswer
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry
+from lorestone.core.errors import ForbiddenError
+from lorestone.core.view import View, is_public
+from lorestone.lore import writes
+from lorestone.memory import recaps
+from lorestone.memory.recaps import SOURCES, mark_of, sources_of
+from lorestone.runtime import Runtime
 from lorestone.store.entries import Origin
 
 # A word is about a token and a half, and the story may take 45% of the budget.
@@ -45,7 +46,7 @@ def withdraw(runtime: Runtime, view: View) -> None:
     origin = Origin("model", "scribe: made from a hidden recap", View(view.campaign_id, view.turn_id))
     for entry in recaps.telling(runtime, view).tainted:
         with suppress(ForbiddenError):
-            changing.apply(runtime, view, [Change(entry_id=entry.id, fields={"deleted": True})], origin)
+            writes.apply(runtime, view, [Change(entry_id=entry.id, fields={"deleted": True})], origin)
 
 
 def after_edit(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
@@ -58,7 +59,7 @@ def after_edit(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
                 made_from.add(each.id)
                 change = Change(entry_id=each.id, fields={"deleted": True})
                 with suppress(ForbiddenError):
-                    changing.apply(
+                    writes.apply(
                         runtime, View(campaign_id), [change], Origin(note=f"made from {entry.label}")
                     )
 
@@ -89,10 +90,10 @@ def _write_story(work: Pass, story: Entry | None, arcs: Sequence[Entry]) -> Entr
     return scribe.save(work, [change], _last_turn(work, parts))
 
 
-def _condense(work: Pass, prompt: str, parts: Sequence[Entry]) -> Told | None:
+def _condense(work: Pass, prompt: str, parts: Sequence[Entry]) -> RecapAnswer | None:
     settings = work.settings.scribe
     text = "\n\n".join(opening(part.content, settings.chunk_tokens // len(parts)) for part in parts)
-    told = work.counsel("scribe").ask(
+    told = work.asker("scribe").ask(
         prompt,
         text,
         "recap",
@@ -114,7 +115,7 @@ def _mark(work: Pass, level: str, parts: Sequence[Entry]) -> dict[str, Any]:
 
 def _last_turn(work: Pass, parts: Sequence[Entry]) -> str | None:
     """The turn after which all these parts are known, so that swiping a later one takes nothing back."""
-    path = reading.path_of(work.runtime, work.view)
+    path = story_lines.path_of(work.runtime, work.view)
     ends = [mark_of(part).last for part in parts]
     end = max(each for each in ends if each is not None) if None not in ends else None
     return next(

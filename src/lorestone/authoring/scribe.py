@@ -4,20 +4,22 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple, get_args
 
-from lorestone.authoring import reading, recaps
-from lorestone.authoring.counsel import line_in, names_in, text_in
+from lorestone.authoring import story_lines
+from lorestone.authoring.pass_model import line_in, names_in, text_in
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quoting import is_grounded, opening, roots
-from lorestone.authoring.reading import Line
-from lorestone.codex import changing, folders, vaults
-from lorestone.codex.runtime import Runtime
-from lorestone.model.change import Change
-from lorestone.model.entry import Entry, Recap
-from lorestone.model.errors import UnavailableError
-from lorestone.model.inbox import Proposal
-from lorestone.model.view import View
-from lorestone.store import paths
+from lorestone.authoring.quotes import is_grounded, opening, roots
+from lorestone.authoring.story_lines import StoryLine
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry, Recap
+from lorestone.core.errors import UnavailableError
+from lorestone.core.inbox import Proposal
+from lorestone.core.view import View
+from lorestone.lore import categories, writes
+from lorestone.memory import recaps
+from lorestone.runtime import Runtime
+from lorestone.store import chats
 from lorestone.store.entries import Origin
+from lorestone.vault import linked
 
 _FEATURE = "scribe"
 _SIGNIFICANCES = get_args(Recap.model_fields["significance"].annotation)
@@ -27,7 +29,7 @@ _PASSAGE_TOKENS = 300
 _MOST_UNASKED = 5
 
 
-class Told(NamedTuple):
+class RecapAnswer(NamedTuple):
     """A model's recap."""
 
     title: str
@@ -36,24 +38,24 @@ class Told(NamedTuple):
     significance: str
 
 
-def untold(runtime: Runtime, view: View, path: Sequence[Line]) -> list[Line]:
+def untold(runtime: Runtime, view: View, path: Sequence[StoryLine]) -> list[StoryLine]:
     """The end of a path that no recap covers. One that is held or deleted still covers its part."""
     scenes = recaps.telling(runtime, view).scenes
     reached = max((last for each in scenes if (last := recaps.mark_of(each).last) is not None), default=-1)
-    return [line for line in reading.unread(runtime, view, _FEATURE, path) if line.position > reached]
+    return [line for line in story_lines.unread(runtime, view, _FEATURE, path) if line.position > reached]
 
 
 def recap_chat(work: Pass, focus: str = "") -> None:
     """All that has no recap yet. With a focus, the latest messages whether or not they have one."""
-    settings, path = work.settings.scribe, reading.path_of(work.runtime, work.view)
+    settings, path = work.settings.scribe, story_lines.path_of(work.runtime, work.view)
     work.target(settings.book)
     lines = untold(work.runtime, work.view, path)
     if work.unasked and len(lines) < settings.every:
         return
     focused = path[-settings.window :] if focus else []
     lines = [line for line in lines if not focused or line.position < focused[0].position]
-    runs = [(run, "") for run in reading.chunks(lines, settings.chunk_tokens, settings.window)]
-    runs += [(run, focus) for run in reading.chunks(focused, settings.chunk_tokens)]
+    runs = [(run, "") for run in story_lines.chunks(lines, settings.chunk_tokens, settings.window)]
+    runs += [(run, focus) for run in story_lines.chunks(focused, settings.chunk_tokens)]
     before = recaps.telling(work.runtime, work.view).scenes[-1:]
     earlier = before[0].content if before else ""
     for number, (run, about) in enumerate(runs):
@@ -67,29 +69,29 @@ def recap_chat(work: Pass, focus: str = "") -> None:
         work.progress("Writing recaps", number + 1, len(runs))
         mark = {"chat_id": work.view.chat_id, "first": run[0].position, "last": run[-1].position}
         save(work, [new_recap(work, told, mark)], run[-1].turn_id, passage_of(run))
-        reading.bookmark(work.runtime, work.view, _FEATURE, run[-1])
+        story_lines.bookmark(work.runtime, work.view, _FEATURE, run[-1])
         earlier = told.text
         mid_message = number + 1 < len(runs) and runs[number + 1][0][0].position == run[-1].position
         if work.unasked and number + 1 >= _MOST_UNASKED and not mid_message:
             break
 
 
-def tell(work: Pass, run: Sequence[Line], earlier: str = "", focus: str = "") -> Told | None:
+def tell(work: Pass, run: Sequence[StoryLine], earlier: str = "", focus: str = "") -> RecapAnswer | None:
     """The model reads the story and the last recap, and no lore, so it has no secret to let out."""
-    story = reading.transcript(run)
+    story = story_lines.transcript(run)
     parts = [f"The recap before this one:\n{opening(earlier, _EARLIER_TOKENS)}"] if earlier else []
     parts += [f"The part to recap:\n{story}", *([f"Give most room to this: {focus}"] if focus else [])]
-    return work.counsel("scribe").ask(
+    return work.asker("scribe").ask(
         "scribe_scene", "\n\n".join(parts), "recap", lambda answer: read_told(answer, story)
     )
 
 
-def read_told(answer: dict[str, Any], source: str) -> Told | None:
+def read_told(answer: dict[str, Any], source: str) -> RecapAnswer | None:
     text, known = text_in(answer["recap"]), roots(source)
     if not is_grounded(text, source):
         return None
     significance = line_in(answer.get("significance")).lower()
-    return Told(
+    return RecapAnswer(
         line_in(answer.get("title"), 80) or line_in(opening(text, 12), 80),
         text,
         [name for name in names_in(answer.get("characters")) if roots(name) & known],
@@ -97,7 +99,7 @@ def read_told(answer: dict[str, Any], source: str) -> Told | None:
     )
 
 
-def new_recap(work: Pass, told: Told, mark: dict[str, Any], **fields: Any) -> Change:
+def new_recap(work: Pass, told: RecapAnswer, mark: dict[str, Any], **fields: Any) -> Change:
     settings = work.settings.scribe
     book = work.target(settings.book)
     # A folder of notes is read in the order of their names.
@@ -107,8 +109,8 @@ def new_recap(work: Pass, told: Told, mark: dict[str, Any], **fields: Any) -> Ch
     return Change(book_id=book.id, fields=own | fields)
 
 
-def passage_of(run: Sequence[Line]) -> str:
-    return opening(reading.transcript(run), _PASSAGE_TOKENS)
+def passage_of(run: Sequence[StoryLine]) -> str:
+    return opening(story_lines.transcript(run), _PASSAGE_TOKENS)
 
 
 def save(work: Pass, changes: Sequence[Change], turn_id: str | None, passage: str = "") -> Entry | None:
@@ -131,10 +133,10 @@ def save(work: Pass, changes: Sequence[Change], turn_id: str | None, passage: st
         return None
     origin = Origin("model", _FEATURE, View(view.campaign_id, _owner(work, turn_id)))
     with work.runtime.database.write() as connection:
-        changes = [folders.placed(connection, each, folder, "Recaps of the story.") for each in changes]
-        written = changing.write(connection, view, changes, origin)
-    changing.follow_up(work.runtime, view, changes, written, origin)
-    vaults.pass_on(work.runtime, written[0])
+        changes = [categories.placed(connection, each, folder, "Recaps of the story.") for each in changes]
+        written = writes.write(connection, view, changes, origin)
+    writes.follow_up(work.runtime, view, changes, written, origin)
+    linked.pass_on(work.runtime, written[0])
     work.written.append(written[0].label)
     return written[0]
 
@@ -145,5 +147,5 @@ def _owner(work: Pass, turn_id: str | None) -> str | None:
     if work.unasked or turn_id != work.view.turn_id or not work.is_vault(book):
         return turn_id
     with work.runtime.database.read() as connection:
-        newest = paths.leading_to(connection, turn_id, 1)
+        newest = chats.leading_to(connection, turn_id, 1)
     return next((each.parent_id for each in newest if each.role == "assistant"), turn_id)

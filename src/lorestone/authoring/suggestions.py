@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from lorestone.authoring import finding, names, reading
-from lorestone.authoring.counsel import is_connected, line_in, names_in, objects_in, text_in
+from lorestone.authoring import names, related, story_lines
+from lorestone.authoring.pass_model import is_connected, line_in, names_in, objects_in, text_in
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quoting import has_name, is_grounded, mentions, opening
-from lorestone.authoring.reading import Line
+from lorestone.authoring.quotes import has_name, is_grounded, mentions, opening
+from lorestone.authoring.story_lines import StoryLine
+from lorestone.core.change import Change
+from lorestone.core.inbox import Proposal
+from lorestone.core.view import View
 from lorestone.inbox.likeness import name_key, named_apart
-from lorestone.index.keys import is_plain
-from lorestone.index.spelling import fold
-from lorestone.model.change import Change
-from lorestone.model.inbox import Proposal
-from lorestone.model.view import View
+from lorestone.index.keys import fold, is_plain
 from lorestone.store import entries
 
 FEATURE = "suggestions"
@@ -26,7 +25,7 @@ _WORTH_SAYING = 0.7
 class Suggester:
     """It remembers its drafts, so that a later chapter adds to one and doesn't replace it."""
 
-    def __init__(self, work: Pass, lines: Sequence[Line], origin: str = "") -> None:
+    def __init__(self, work: Pass, lines: Sequence[StoryLine], origin: str = "") -> None:
         self._work = work
         self._origin = origin
         self._book = work.target(work.settings.suggestions.book)
@@ -42,7 +41,7 @@ class Suggester:
         self._speakers = names.KnownNames((), {line.speaker for line in lines})
         self._drafts: dict[str, dict[str, Any]] = {}
 
-    def list_names(self, lines: Sequence[Line]) -> None:
+    def list_names(self, lines: Sequence[StoryLine]) -> None:
         """With no model: each name, with the first sentences that have it."""
         found = [
             each
@@ -63,17 +62,17 @@ class Suggester:
             proposals.append(self._proposal(fields, reason, said, lines[sentences[-1][0]]))
         self._work.propose(*proposals)
 
-    def draft(self, run: Sequence[Line]) -> None:
-        work, story = self._work, reading.transcript(run)
+    def draft(self, run: Sequence[StoryLine]) -> None:
+        work, story = self._work, story_lines.transcript(run)
         folded = fold(story)
-        there = finding.named_in(work.runtime, work.view, [story])[0][:_MOST_LISTED]
+        there = related.named_in(work.runtime, work.view, [story])[0][:_MOST_LISTED]
         begun = [each for each in self._drafts.values() if any(has_name(folded, key) for key in each["keys"])]
         parts = ["These have entries already:\n" + "\n".join(each.label for each in there)] if there else []
         parts += [
             f"Drafted from an earlier part:\n{each['title']}: {opening(each['content'], 250)}"
             for each in begun[:_MOST_RECALLED_DRAFTS]
         ]
-        answers = work.counsel("suggestions").ask(
+        answers = work.asker("suggestions").ask(
             "suggestions",
             "\n\n".join([*parts, f"The story:\n{story}"]),
             "entries",
@@ -84,12 +83,12 @@ class Suggester:
             if fields := _read_draft(answer, story):
                 self._consider(fields, run)
 
-    def _consider(self, fields: dict[str, Any], run: Sequence[Line]) -> None:
+    def _consider(self, fields: dict[str, Any], run: Sequence[StoryLine]) -> None:
         work, title = self._work, fields["title"]
         if self._known.owner(title):
             return
         reason = f"Named{self._origin or ' in the chat'}, and has no entry."
-        for entry, likeness in finding.similar(work.runtime, self._owner, title, fields["content"])[:1]:
+        for entry, likeness in related.similar(work.runtime, self._owner, title, fields["content"])[:1]:
             if likeness >= work.settings.suggestions.similarity and not named_apart(title, entry.title):
                 work.warnings.append(f"{title} was left out: it says the same as {entry.label}.")
                 return
@@ -101,7 +100,7 @@ class Suggester:
         # The draft may tell of anything in the run, so it goes if any of that is swiped away.
         work.propose(self._proposal(fields, reason, passage, run[-1]))
 
-    def _proposal(self, fields: dict[str, Any], reason: str, passage: str, line: Line) -> Proposal:
+    def _proposal(self, fields: dict[str, Any], reason: str, passage: str, line: StoryLine) -> Proposal:
         return Proposal(
             kind="entry",
             title=fields["title"],
@@ -119,14 +118,14 @@ class Suggester:
 def suggest(work: Pass) -> None:
     """From the latest messages of a chat."""
     settings = work.settings.suggestions
-    lines = reading.path_of(work.runtime, work.view, max(settings.window, 2 * settings.every))
-    new = reading.unread(work.runtime, work.view, FEATURE, lines)
+    lines = story_lines.path_of(work.runtime, work.view, max(settings.window, 2 * settings.every))
+    new = story_lines.unread(work.runtime, work.view, FEATURE, lines)
     if not lines or (work.unasked and len(new) < settings.every):
         return
     suggester = Suggester(work, lines)
     if is_connected(work.runtime):
         runs = list(
-            reading.chunks(
+            story_lines.chunks(
                 new if work.unasked else lines[-settings.window :], work.settings.scribe.chunk_tokens
             )
         )
@@ -135,7 +134,7 @@ def suggest(work: Pass) -> None:
             suggester.draft(run)
     else:
         suggester.list_names(lines)
-    reading.bookmark(work.runtime, work.view, FEATURE, lines[-1])
+    story_lines.bookmark(work.runtime, work.view, FEATURE, lines[-1])
 
 
 def _read_draft(answer: dict[str, Any], story: str) -> dict[str, Any] | None:

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from lorestone.authoring.counsel import line_in
+from lorestone.authoring.pass_model import line_in
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quoting import is_grounded, opening
+from lorestone.authoring.quotes import is_grounded, opening
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry
+from lorestone.core.inbox import Proposal
 from lorestone.inbox import queue
-from lorestone.model.change import Change
-from lorestone.model.entry import Entry
-from lorestone.model.inbox import Proposal
 
 _READ_TOKENS = 3000
 
 
 def summarise(work: Pass, some: Sequence[Entry]) -> None:
     """One call an entry. None for an entry whose summary waits in the inbox, or was turned down."""
-    counsel, words = work.counsel("summaries"), work.settings.summaries.words
+    asker, words = work.asker("summaries"), work.settings.summaries.words
     asked = {
         (change.entry_id, change.version)
         for state in ("open", "rejected")
@@ -36,7 +36,7 @@ def summarise(work: Pass, some: Sequence[Entry]) -> None:
     for number, entry in enumerate(wanting):
         work.progress("Writing summaries", number, len(wanting))
         text = f"{entry.label}\n\n{opening(entry.content, _READ_TOKENS)}"
-        if summary := counsel.ask(
+        if summary := asker.ask(
             "summaries", text, "summary", partial(_read, text, words), fields={"words": words}
         ):
             work.propose(

@@ -3,11 +3,11 @@
 import logging
 from dataclasses import replace
 
-from lorestone.authoring import jobs, reading, rollup, scribe, suggestions
-from lorestone.codex.runtime import Runtime
+from lorestone.authoring import jobs, rollup, scribe, story_lines, suggestions
+from lorestone.core.errors import InvalidError, LorestoneError
+from lorestone.core.view import View
 from lorestone.inbox import queue
-from lorestone.model.errors import InvalidError, LorestoneError
-from lorestone.model.view import View
+from lorestone.runtime import Runtime
 
 _COMMANDS = {
     "scribe": ("scribe", "The scribe is writing a recap."),
@@ -33,11 +33,11 @@ def after_reply(runtime: Runtime, view: View) -> None:
     due = []
     # Twice as many, since commands and asides are not counted.
     if settings.scribe.enabled:
-        path = reading.path_of(runtime, view, 2 * settings.scribe.every)
+        path = story_lines.path_of(runtime, view, 2 * settings.scribe.every)
         due += ["scribe"] * (len(scribe.untold(runtime, view, path)) >= settings.scribe.every)
     if settings.suggestions.enabled:
-        path = reading.path_of(runtime, view, 2 * settings.suggestions.every)
-        new = reading.unread(runtime, view, suggestions.FEATURE, path)
+        path = story_lines.path_of(runtime, view, 2 * settings.suggestions.every)
+        new = story_lines.unread(runtime, view, suggestions.FEATURE, path)
         due += ["suggestions"] * (len(new) >= settings.suggestions.every)
     for kind in due:
         try:
@@ -50,7 +50,7 @@ def on_command(runtime: Runtime, view: View, name: str, argument: str) -> str:
     """Start the command's job, and give the line that answers it."""
     if name not in _COMMANDS:
         raise InvalidError(f"There is no command {name}. These start a job: {', '.join(_COMMANDS)}.")
-    if not reading.path_of(runtime, view):
+    if not story_lines.path_of(runtime, view):
         raise InvalidError("This chat has no story to read yet. Play a few messages first.")
     kind, answer = _COMMANDS[name]
     focus = {"focus": argument.strip()} if name == "scribe" and argument.strip() else {}

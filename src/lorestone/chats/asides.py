@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from lorestone.model.scene import Message
+from lorestone.core.chat import Message
 
 # The commands that have the writer use a tool. The others are answered in a line.
 ORDERS = {

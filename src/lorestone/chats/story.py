@@ -1,20 +1,214 @@
-"""The story in a request: not the system prompt, the card, the examples, the notes or the jailbreak."""
+"""The story in a request, and who speaks in it: not the system prompt, the card, the examples or notes.
 
-from collections.abc import Sequence
+A request comes as `Piece`s, which no dialect owns. What a client puts around the story is known by its
+wording, or by its `Habits`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, islice
 from operator import attrgetter
+from typing import Literal, NamedTuple
 
-from lorestone.chats import scaffolding, speakers
-from lorestone.chats.pieces import BREAK, Piece, Spot
-from lorestone.chats.scaffolding import Habits
-from lorestone.chats.speakers import Cast
-from lorestone.model.chat import Hints
-from lorestone.model.entry import Role
-from lorestone.model.scene import Generation, Message
+from lorestone.core.chat import Generation, Hints, Message
+from lorestone.core.entry import Role
+from lorestone.core.once import cached_property
+
+BREAK = "\n\n"
+# The place of a system prompt that is a field of the request and not a message.
+SYSTEM_FIELD = -1
+
+# SillyTavern's stock wording, which RisuAI and others share in part. Presets reword it, so these are hints.
+START = re.compile(r"\[Start a new (?:[Cc]hat|group chat\. Group members: (?P<members>[^\]\n]*))\]")
+EXAMPLES = "[Example Chat]"
+MAIN_PROMPT = re.compile(
+    r"Write (?P<character>.{1,80}?)'s next reply "
+    r"in a fictional chat between .{1,200} and (?P<user>.{1,80})\.$",
+    re.MULTILINE,
+)
+NEXT_SPEAKER = re.compile(r"\[Write the next reply only as (?P<character>.{1,80})\.\]")
+CONTINUE = re.compile(r"\[Continue (?:your last|the following) message")
+IMPERSONATE = re.compile(r"\[Write your next reply from the point of view of ")
+NOTE = re.compile(r"\[(?:Author|System|Note\b|Summary\b|Instruction)", re.IGNORECASE)
+
+_STOCK = re.compile(r"\[(?:Start a new |Write (?:the|your) next reply|Continue (?:your last|the following) )")
+# Talk of the reply itself, which a story has no reason for.
+_INSTRUCTION = re.compile(
+    r"""
+      \b(?:stay|remain|keep|break|breaking)\ (?:in\ )?character\b
+    | \b(?:your\ next|keep(?:\ your|\ the|\ all)?|limit(?:\ your)?)\ (?:repl(?:y|ies)|responses?)\b
+    | \b(?:write|speak|act|reply|respond)\ (?:only\ )?(?:as|for)\ (?:the\ )?user\b
+    | \b(?:this|the)\ (?:role-?play|fictional\ chat)\b
+    | \b(?:first|second|third)[-\ ]person\b
+    | \A(?:summari[sz]e\b|ignore\ previous\ instructions|pause\ your\ role-?play)
+    | \A<(?:instructions?|rules|guidelines|system|task|format\w*)>
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_REMEMBERED = 2000
+
+_LABEL = re.compile(r"([^\W\d_][\w .'’&-]{0,39}): ")
+_SHORTEST_OPENING = 16
 
 # How many of the latest runs of one role are watched for text that moves.
 _WATCHED = 16
+
+
+class Spot(NamedTuple):
+    """A place in a request. Content that is a plain string counts as block 0."""
+
+    message: int
+    block: int = 0
+    offset: int = 0
+
+
+class Piece(NamedTuple):
+    """A stretch of text. A call of a tool or its result has the role `tool`."""
+
+    spot: Spot
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str
+    name: str = ""
+
+    @property
+    def end(self) -> Spot:
+        message, block, offset = self.spot
+        return Spot(message, block, offset + len(self.text))
+
+    def spot_at(self, offset: int) -> Spot:
+        return Spot(self.spot.message, self.spot.block, self.spot.offset + offset)
+
+    def part(self, start: int, stop: int | None = None) -> "Piece":
+        return Piece(self.spot_at(start), self.role, self.text[start:stop], self.name)
+
+    def paragraphs(self) -> Iterator["Piece"]:
+        if BREAK not in self.text:
+            yield self
+            return
+        offset = 0
+        for text in self.text.split(BREAK):
+            if text.strip():
+                yield Piece(self.spot_at(offset), self.role, text, self.name)
+            offset += len(text) + len(BREAK)
+
+
+def is_stock(text: str) -> bool:
+    return _STOCK.match(text) is not None
+
+
+def is_bracketed(text: str) -> bool:
+    return text.startswith("[") and text.find("]") == len(text.rstrip()) - 1
+
+
+def is_instruction(text: str) -> bool:
+    return _INSTRUCTION.search(text) is not None
+
+
+class Habits:
+    """What a campaign's clients have been seen to do.
+
+    Notes and jailbreaks keep their distance from the end, so they leave the message that they were glued to
+    and turn up in a later one. A person's words stay where they were said.
+    """
+
+    def __init__(self, moving: Iterable[str] = ()) -> None:
+        self.marks_the_start = False
+        self.moving = dict.fromkeys(moving)
+        # By paragraph: the reply that it followed, and the paragraphs that it stood with.
+        self._seen: dict[str, tuple[str, frozenset[str]]] = {}
+
+    def copy(self) -> "Habits":
+        other = Habits(self.moving)
+        other.marks_the_start = self.marks_the_start
+        return other
+
+    def observe(self, runs: Sequence[tuple[str, Sequence[Piece]]]) -> None:
+        """Each run is a reply's text, and the paragraphs in the user's role that follow it."""
+        following: dict[str, set[str]] = {}
+        for reply, paragraphs in runs:
+            following.setdefault(reply, set()).update(paragraph.text for paragraph in paragraphs)
+        for reply, paragraphs in runs:
+            texts = frozenset(paragraph.text for paragraph in paragraphs)
+            for text in texts:
+                earlier_reply, company = self._seen.get(text, ("", frozenset()))
+                still_there = following.get(earlier_reply, set())
+                if text not in still_there and company & still_there:
+                    self.moving[text] = None
+                if len(texts) > 1:
+                    self._seen[text] = (reply, texts)
+        for memory in (self.moving, self._seen):
+            for oldest in list(islice(memory, max(len(memory) - _REMEMBERED, 0))):
+                del memory[oldest]
+
+
+@dataclass(frozen=True)
+class Cast:
+    character: str = ""
+    user: str = ""
+    members: tuple[str, ...] = ()
+
+    def label_of(self, text: str) -> str:
+        """The name that a text starts with, as in `Ren: `."""
+        return text.partition(": ")[0] if text.startswith(self.labels) else ""
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(f"{name}: " for name in (self.character, self.user, *self.members) if ": " not in name)
+
+
+def find_cast(head: Sequence[Piece], body: Sequence[Piece], members: str, hints: Hints) -> Cast:
+    """From the hints, else the stock prompts, else the names on the messages."""
+    main = next(filter(None, (MAIN_PROMPT.match(piece.text) for piece in head)), None)
+    nudge = next(filter(None, (NEXT_SPEAKER.search(piece.text[-4000:]) for piece in body[-4:])), None)
+    named = {piece.role: spoken_name(piece) for piece in body[-8:] if piece.name}
+    speaker = nudge or main
+    return Cast(
+        character=hints.character or (speaker["character"] if speaker else named.get("assistant", "")),
+        user=hints.user or (main["user"] if main else named.get("user", "")),
+        members=tuple(members.split(", ")) if members else (),
+    )
+
+
+def card_opening(name: str, description: str) -> str:
+    """The first words of a card as a client sends them, up to any macro that only the client can expand."""
+    words = description.replace("{{char}}", name).partition("{{")[0].strip().partition("\n")[0].strip()
+    return words[:80] if len(words) >= _SHORTEST_OPENING else ""
+
+
+def whose_card(head: Sequence[Piece], descriptions: Mapping[str, str]) -> str:
+    """The one known character whose card is in the prompt, for presets that name nobody."""
+    openings = {name: card_opening(name, description) for name, description in descriptions.items()}
+    found = [name for name, words in openings.items() if words and any(words in each.text for each in head)]
+    return found[0] if len(found) == 1 else ""
+
+
+def spoken_name(piece: Piece) -> str:
+    # The `name` field takes no spaces.
+    return piece.name.replace("_", " ")
+
+
+def guess_cast(transcript: Piece, cast: Cast) -> Cast:
+    """Where names are missing: the character speaks first, and the user is the other voice."""
+    labels = (_LABEL.match(paragraph.text) for paragraph in transcript.paragraphs())
+    voices = list(dict.fromkeys(label[1] for label in labels if label))
+    character = cast.character or next((voice for voice in voices if voice != cast.user), "")
+    others = (voice for voice in voices if voice != character and voice not in cast.members)
+    return Cast(character, cast.user or next(others, ""), cast.members)
+
+
+def split_by_speaker(piece: Piece, cast: Cast) -> list[Piece]:
+    """The messages that a client has merged into one, each of which starts with its speaker's name."""
+    labelled = [
+        (paragraph.spot.offset - piece.spot.offset, label)
+        for paragraph in piece.paragraphs()
+        if (label := cast.label_of(paragraph.text))
+    ]
+    starts = [start for start, _ in labelled]
+    parts = [piece.part(0, starts[0] if starts else None)]
+    for (start, label), stop in zip(labelled, [*starts[1:], None], strict=False):
+        parts.append(piece.part(start, stop)._replace(role="user" if label == cast.user else "assistant"))
+    return [part._replace(text=part.text.rstrip()) for part in parts if part.text.strip()]
 
 
 @dataclass(slots=True)
@@ -43,12 +237,12 @@ class Story:
 
 def read_story(pieces: Sequence[Piece], hints: Hints, habits: Habits, *, streamed: bool = True) -> Story:
     head, body, members, marked = _split_head(pieces)
-    story = Story(head=head, cast=speakers.find_cast(head, body, members, hints))
+    story = Story(head=head, cast=find_cast(head, body, members, hints))
     story.glued = marked and _is_glued(head, body)
     transcript = len(pieces) == 1 and bool(body) and (marked or bool(hints.character and hints.user))
     if transcript:
-        story.cast = speakers.guess_cast(body[0], story.cast)
-        body = speakers.split_by_speaker(body[0], story.cast)
+        story.cast = guess_cast(body[0], story.cast)
+        body = split_by_speaker(body[0], story.cast)
     elif story.glued and members:
         body = [part for piece in body for part in _split_replies(piece, story.cast)]
 
@@ -91,7 +285,7 @@ def read_story(pieces: Sequence[Piece], hints: Hints, habits: Habits, *, streame
 def _split_head(pieces: Sequence[Piece]) -> tuple[list[Piece], list[Piece], str, bool]:
     """What comes before the story, the rest, a group's members, and whether a marker told them apart."""
     for number, piece in enumerate(pieces):
-        found = scaffolding.START.search(piece.text) if piece.role != "assistant" else None
+        found = START.search(piece.text) if piece.role != "assistant" else None
         if found and piece.text[found.start() - 1 : found.start()] in ("", "\n"):
             after = piece.text[found.end() :]
             rest = [piece.part(len(piece.text) - len(after.lstrip()))] if after.strip() else []
@@ -112,13 +306,13 @@ def _is_glued(head: Sequence[Piece], body: Sequence[Piece]) -> bool:
 
 
 def _split_replies(piece: Piece, cast: Cast) -> list[Piece]:
-    return speakers.split_by_speaker(piece, cast) if piece.role == "assistant" else [piece]
+    return split_by_speaker(piece, cast) if piece.role == "assistant" else [piece]
 
 
 def _closing_run(runs: Sequence[Sequence[Piece]]) -> int:
     """Where the jailbreak is: at the end, but for a prefill, or a reply to carry on and its instruction."""
     number = len(runs) - 1
-    if number > 0 and scaffolding.CONTINUE.match(runs[number][0].text):
+    if number > 0 and CONTINUE.match(runs[number][0].text):
         number -= 1
     return number - 1 if number > 0 and runs[number][0].role == "assistant" else number
 
@@ -150,7 +344,7 @@ def _take(story: Story, run: Sequence[Piece], habits: Habits, *, mixed: bool, la
     if label := story.cast.label_of(text):
         text = text[len(label) + 2 :]
     role: Role = "user" if first.role == "user" else "assistant"
-    story.messages.append(Message(role, text.strip(), label or (first.name and speakers.spoken_name(first))))
+    story.messages.append(Message(role, text.strip(), label or (first.name and spoken_name(first))))
     story.sources.append(kept)
 
 
@@ -160,17 +354,17 @@ def _may_hold_asides(text: str, habits: Habits) -> bool:
 
 
 def _own_words(paragraphs: Sequence[Piece], habits: Habits, *, glued: bool, last: bool) -> list[Piece]:
-    own = [each for each in paragraphs if not (scaffolding.is_stock(each.text) or each.text in habits.moving)]
+    own = [each for each in paragraphs if not (is_stock(each.text) or each.text in habits.moving)]
     if not glued:
         return own
     if last:
         # The jailbreak closes the request. Until it has been seen to move, only its wording gives it away.
         closing = paragraphs[-1].text in habits.moving
-        starts = (each.spot for each in paragraphs if not closing and scaffolding.is_instruction(each.text))
+        starts = (each.spot for each in paragraphs if not closing and is_instruction(each.text))
         if (start := next(starts, None)) is not None:
             own = [each for each in own if each.spot < start]
-    plain = [each for each in own if not scaffolding.is_bracketed(each.text)]
-    return plain or [each for each in own if not scaffolding.NOTE.match(each.text)]
+    plain = [each for each in own if not is_bracketed(each.text)]
+    return plain or [each for each in own if not NOTE.match(each.text)]
 
 
 def _ends_in_reply(story: Story) -> bool:
@@ -179,11 +373,11 @@ def _ends_in_reply(story: Story) -> bool:
 
 def _infer_generation(story: Story, tail: Sequence[Piece], streamed: bool) -> Generation:
     closing = "\n".join(piece.text for piece in tail)
-    if scaffolding.IMPERSONATE.search(closing):
+    if IMPERSONATE.search(closing):
         return "impersonate"
-    if scaffolding.CONTINUE.search(closing):
+    if CONTINUE.search(closing):
         return "continue"
     unprompted = _ends_in_reply(story) and not story.tool_round
-    if unprompted and tail and not streamed and not scaffolding.NEXT_SPEAKER.search(closing):
+    if unprompted and tail and not streamed and not NEXT_SPEAKER.search(closing):
         return "quiet"
     return "normal"

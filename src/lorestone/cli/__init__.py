@@ -54,7 +54,7 @@ def _options(
 
 def main() -> None:
     from lorestone.cli.output import warn
-    from lorestone.model.errors import LorestoneError
+    from lorestone.core.errors import LorestoneError
 
     # The last search for garbage would take a large campaign's command a tenth longer.
     atexit.register(gc.freeze)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lorestone.model.errors import InvalidError
+from lorestone.core.errors import InvalidError
 
 
 def agrees(question: str) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from lorestone.cli.output import print_table
-from lorestone.model.entry import Entry
-from lorestone.model.results import Hit
+from lorestone.core.entry import Entry
+from lorestone.core.results import Hit
 
 
 def entry_json(entry: Entry) -> dict[str, Any]:

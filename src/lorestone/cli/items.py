@@ -6,10 +6,10 @@ from typing import Any
 
 from lorestone.cli.entries import shortened
 from lorestone.cli.output import print_table, say, warn
-from lorestone.model.authoring import WorkReport
-from lorestone.model.entry import Lore, fields_of
-from lorestone.model.errors import InvalidError
-from lorestone.model.inbox import InboxItem, Quote
+from lorestone.core.authoring import WorkReport
+from lorestone.core.entry import Lore, fields_of
+from lorestone.core.errors import InvalidError
+from lorestone.core.inbox import InboxItem, Quote
 
 SHORT_ID = 8
 

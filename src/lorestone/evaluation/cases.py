@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lorestone.codex.scenes import read_scene
+from lorestone.chats.scenes import read_scene
+from lorestone.core.chat import Message
+from lorestone.core.errors import FormatError, InvalidError, NotFoundError
 from lorestone.formats.source import Source
-from lorestone.model.errors import FormatError, InvalidError, NotFoundError
-from lorestone.model.scene import Message
 
 _CASES = "cases.jsonl"
 
@@ -24,7 +24,7 @@ class Case:
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class CaseRow:
     """A case as its file has it. Its gold is the book's own uids."""
 
     where: str
@@ -45,7 +45,7 @@ def find_sets(folder: Path) -> list[Path]:
     raise NotFoundError(f"{folder} holds no set. A set is a folder with {_CASES} and books/WORLD.json.")
 
 
-def read_lines(folder: Path) -> list[Line]:
+def read_lines(folder: Path) -> list[CaseRow]:
     path = folder / _CASES
     books = {book.stem: book for book in folder.glob("books/*.json")}
     lines = []
@@ -62,7 +62,7 @@ def read_lines(folder: Path) -> list[Line]:
     return lines
 
 
-def _line(where: str, text: str, books: Mapping[str, Path]) -> Line:
+def _line(where: str, text: str, books: Mapping[str, Path]) -> CaseRow:
     try:
         fields = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -80,4 +80,4 @@ def _line(where: str, text: str, books: Mapping[str, Path]) -> Line:
         raise InvalidError("The case has no message from the user or the assistant.")
     if not isinstance(gold, list) or not all(type(uid) in (int, str) for uid in gold):
         raise InvalidError("Its gold must be a list of uids, such as [3, 17].")
-    return Line(where, books[world], messages, [str(uid) for uid in gold])
+    return CaseRow(where, books[world], messages, [str(uid) for uid in gold])

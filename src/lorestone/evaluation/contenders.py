@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, get_args
 
-from lorestone.codex import recalling, scenes, searching
-from lorestone.codex.runtime import Runtime
+from lorestone.chats import scenes
+from lorestone.core.connection import Usage
+from lorestone.core.errors import InvalidError
+from lorestone.core.results import Hit, Recall
+from lorestone.core.settings.recall import Mode
+from lorestone.core.tokens import estimate_tokens
+from lorestone.core.trace import Trace
+from lorestone.core.view import View
 from lorestone.evaluation.cases import Case
-from lorestone.model.connection import Usage
-from lorestone.model.errors import InvalidError
-from lorestone.model.results import Hit, Recall
-from lorestone.model.settings.recall import Mode
-from lorestone.model.tokens import estimate_tokens
-from lorestone.model.trace import Trace
-from lorestone.model.view import View
+from lorestone.recall import engine, search
 from lorestone.recall.controller.decision import PLANS
+from lorestone.runtime import Runtime
 
 CUTOFFS = (6, 10, 40)
 DEFAULT_MODES = ("auto", "keywords")
@@ -67,7 +68,7 @@ def by_recall(mode: str, runtime: Runtime, case: Case) -> Attempt:
     def recall(limit: int | None = None, budget: int | None = None) -> Recall:
         scene = scenes.read_scene(case.messages, character=case.character)
         campaign_id = runtime.campaign(case.campaign).id
-        return recalling.recall_for(runtime, campaign_id, scene, mode=mode, limit=limit, budget=budget)
+        return engine.recall_for(runtime, campaign_id, scene, mode=mode, limit=limit, budget=budget)
 
     started = time.perf_counter()
     usual = recall()
@@ -81,14 +82,14 @@ def by_controller(mode: str, runtime: Runtime, case: Case) -> Attempt:
     """It is asked once, under the campaign's limit. Each cutoff is applied to that one decision."""
     scene = scenes.read_scene(case.messages, character=case.character)
     campaign_id = runtime.campaign(case.campaign).id
-    view, scene, settings = recalling.outside_a_chat(runtime, campaign_id, scene, mode)
+    view, scene, settings = engine.outside_a_chat(runtime, campaign_id, scene, mode)
     started = time.perf_counter()
-    usual, decision = recalling.recall_with_controller(runtime, view, scene, settings)
+    usual, decision = engine.recall_with_controller(runtime, view, scene, settings)
     spent = (time.perf_counter() - started) * 1000
     ranked = {}
     for cutoff in CUTOFFS:
         unbounded = settings.overlaid({"recall.limit": cutoff, "recall.budget": 0})
-        again, _ = recalling.recall_with_controller(runtime, view, scene, unbounded, earlier=decision)
+        again, _ = engine.recall_with_controller(runtime, view, scene, unbounded, earlier=decision)
         ranked[cutoff] = _chosen(again.hits)
     seen = (event.entry_ids for event in decision.events if event.kind in ("manifest", "reserved"))
     consulted = Consulted(decision.usage, frozenset().union(*seen), decision.fallback is not None)
@@ -104,7 +105,7 @@ def _by_search(rerank: bool, runtime: Runtime, case: Case) -> Attempt:
     # With room for constants, which are not counted.
     most = limit and 2 * max(*CUTOFFS, limit)
     started = time.perf_counter()
-    found = searching.search(runtime, View(campaign_id), question, settings, limit=most, trace=trace)
+    found = search.search(runtime, View(campaign_id), question, settings, limit=most, trace=trace)
     spent = (time.perf_counter() - started) * 1000
     hits = _chosen(found)
     sent = hits[: limit or None]

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lorestone.index.keys import KeyIndex
-from lorestone.index.pieces import is_date_or_number
-from lorestone.index.spelling import NATURAL, fold
+from lorestone.index.keys import NATURAL, KeyIndex, fold
+from lorestone.index.passages import is_date_or_number
 from lorestone.recall.context import Context
-from lorestone.recall.matching import Matcher
+from lorestone.recall.scan import Matcher
 
 # In fewer messages than this, no key can be told to be everywhere.
 _FEWEST_MESSAGES = 10
@@ -19,7 +18,7 @@ class Key(NamedTuple):
     text: str
 
 
-class Naming:
+class NamedEntries:
     """Of the entries that a topic can call for: not constants, switches, or hidden or empty ones."""
 
     def __init__(self, context: Context) -> None:

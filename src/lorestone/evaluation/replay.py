@@ -8,22 +8,22 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from lorestone.codex import embedding
-from lorestone.codex.runtime import Runtime
+from lorestone.core.book import CampaignRecord
+from lorestone.core.chat import Message, Scene
+from lorestone.core.entry import Entry
+from lorestone.core.errors import InvalidError
+from lorestone.core.job import Progress, no_progress
+from lorestone.core.trace import Trace
+from lorestone.core.view import View
 from lorestone.evaluation.cases import Case
 from lorestone.evaluation.contenders import Attempt, Contender
-from lorestone.evaluation.naming import Key, Naming
+from lorestone.evaluation.naming import Key, NamedEntries
 from lorestone.evaluation.scoring import Score, ids_of, score
 from lorestone.evaluation.trial import attempts_of, scratch_codex
 from lorestone.formats.chatlog import read_messages
-from lorestone.model.book import CampaignRecord
-from lorestone.model.entry import Entry
-from lorestone.model.errors import InvalidError
-from lorestone.model.progress import Progress, no_progress
-from lorestone.model.scene import Message, Scene
-from lorestone.model.trace import Trace
-from lorestone.model.view import View
+from lorestone.index import embedding
 from lorestone.recall.context import Context
+from lorestone.runtime import Runtime
 
 _LISTED = 10
 # An idle key fires on at least this share of the turns, and its entry is then named on at most this share.
@@ -121,7 +121,7 @@ def _read_chat(
     settings = runtime.settings(campaign.id).overlaid({"recall.mode": "auto"})
     texts = [message.content for message in messages]
     with runtime.index(campaign.id).showing(View(campaign.id, None, "writer")) as index:
-        naming = Naming(Context(index, Scene(messages), settings, Trace(mode="auto")))
+        naming = NamedEntries(Context(index, Scene(messages), settings, Trace(mode="auto")))
         keys = [naming.keys_in(text) for text in texts]
         named = naming.named(texts, keys)
         if settings.keywords.include_names:

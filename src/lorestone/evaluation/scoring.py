@@ -8,9 +8,9 @@ from statistics import fmean, median
 
 import numpy as np
 
+from lorestone.core.results import Hit
 from lorestone.evaluation.cases import Case
 from lorestone.evaluation.contenders import CUTOFFS, Attempt
-from lorestone.model.results import Hit
 
 _RESAMPLES = 2000
 _BANDS = (0, 0.01, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 1)

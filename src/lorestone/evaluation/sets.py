@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lorestone.codex import connecting
-from lorestone.codex.runtime import Runtime
-from lorestone.evaluation.cases import Case, Line, find_sets, read_lines
+from lorestone.connections import saved
+from lorestone.core.connection import Connection
+from lorestone.core.entry import Entry
+from lorestone.core.errors import FormatError
+from lorestone.core.job import Progress, no_progress
+from lorestone.evaluation.cases import Case, CaseRow, find_sets, read_lines
 from lorestone.evaluation.contenders import Contender
 from lorestone.evaluation.scoring import Score, score
 from lorestone.evaluation.trial import attempts_of, scratch_codex
 from lorestone.facade.campaign import Campaign
-from lorestone.model.connection import Connection
-from lorestone.model.entry import Entry
-from lorestone.model.errors import FormatError
-from lorestone.model.progress import Progress, no_progress
+from lorestone.runtime import Runtime
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ def evaluate_sets(
         with scratch_codex() as runtime:
             runtime.configure(settings)
             if connection:
-                connecting.add(runtime, **connection.model_dump())
+                saved.add(runtime, **connection.model_dump())
             cases = load_cases(runtime, lines, progress)
             scores = [
                 score(each.name, cases, attempts_of(each, runtime, cases, progress, name))
@@ -50,7 +50,7 @@ def evaluate_sets(
     return reports
 
 
-def load_cases(runtime: Runtime, lines: Sequence[Line], progress: Progress = no_progress) -> list[Case]:
+def load_cases(runtime: Runtime, lines: Sequence[CaseRow], progress: Progress = no_progress) -> list[Case]:
     """Each book becomes a campaign, and gold becomes the ids of its entries."""
     campaigns: dict[Path, str] = {}
     by_uid: dict[Path, dict[str | None, Entry]] = {}

@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from lorestone.codex import embedding
-from lorestone.codex.runtime import Runtime
+from lorestone.core.errors import UnavailableError
+from lorestone.core.job import Progress
 from lorestone.evaluation.cases import Case
 from lorestone.evaluation.contenders import Attempt, Contender, by_recall
-from lorestone.model.errors import UnavailableError
-from lorestone.model.progress import Progress
+from lorestone.index import embedding
 from lorestone.recall.controller.decision import PLANS
+from lorestone.runtime import Runtime
 
 _WARM_UP = [{"role": "user", "content": "Where were we?"}]
 

@@ -2,12 +2,13 @@
 
 import os
 
-from lorestone.authoring import jobs, reading, recaps
-from lorestone.codex.runtime import Runtime
+from lorestone.authoring import jobs, story_lines
+from lorestone.core.authoring import WorkReport
+from lorestone.core.entry import Entry
+from lorestone.core.job import Progress, no_progress
 from lorestone.formats.source import Source
-from lorestone.model.authoring import WorkReport
-from lorestone.model.entry import Entry
-from lorestone.model.progress import Progress, no_progress
+from lorestone.memory import recaps
+from lorestone.runtime import Runtime
 
 
 class Authoring:
@@ -34,12 +35,12 @@ class Authoring:
 
     def recaps(self, chat_id: str | None = None) -> list[Entry]:
         """Of one chat, or with none of all, in the story's order."""
-        found = reading.view_of(self._runtime, self._campaign_id, chat_id).chat_id if chat_id else None
+        found = story_lines.view_of(self._runtime, self._campaign_id, chat_id).chat_id if chat_id else None
         return recaps.history(self._runtime, self._campaign_id, found)
 
     def story_so_far(self, chat_id: str | None = None) -> str:
         """What the writer is told of a chat's past, within `scribe.budget`."""
-        view = reading.view_of(self._runtime, self._campaign_id, chat_id)
+        view = story_lines.view_of(self._runtime, self._campaign_id, chat_id)
         return recaps.story_so_far(self._runtime, view, self._runtime.settings(self._campaign_id))
 
     def suggest(
@@ -90,7 +91,7 @@ class Authoring:
         return self._run("check", self._file(path), wait, progress)
 
     def _chat(self, chat_id: str | None) -> jobs.Payload:
-        return jobs.about_chat(reading.view_of(self._runtime, self._campaign_id, chat_id))
+        return jobs.about_chat(story_lines.view_of(self._runtime, self._campaign_id, chat_id))
 
     def _file(self, path: str | os.PathLike[str]) -> jobs.Payload:
         return jobs.about_file(self._runtime, self._campaign_id, Source.open(path))

@@ -5,39 +5,43 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from lorestone.codex import configuring, recalling, scenes, searching
-from lorestone.codex.runtime import Runtime, checked_name
+from lorestone.chats import scenes
+from lorestone.core.book import Book, CampaignRecord
+from lorestone.core.connection import Prompt
+from lorestone.core.entry import Entry, Revision
+from lorestone.core.errors import InvalidError, LorestoneError
+from lorestone.core.job import Progress, no_progress
+from lorestone.core.reports import ExportReport, ImportReport, PastImport, UndoReport
+from lorestone.core.results import Hit, Recall
+from lorestone.core.trace import Verdict
+from lorestone.core.vault import SyncReport
+from lorestone.core.view import View
 from lorestone.facade.later import Later
-from lorestone.model.book import Book, CampaignRecord
-from lorestone.model.connection import Prompt
-from lorestone.model.entry import Entry, Revision
-from lorestone.model.errors import InvalidError, LorestoneError
-from lorestone.model.progress import Progress, no_progress
-from lorestone.model.reports import ExportReport, ImportReport, PastImport, UndoReport
-from lorestone.model.results import Hit, Recall
-from lorestone.model.trace import Verdict
-from lorestone.model.vault import SyncReport
-from lorestone.model.view import View
+from lorestone.lore import configuration
+from lorestone.recall import engine, search
+from lorestone.runtime import Runtime, checked_name
 from lorestone.store import books, campaigns, entries, forks
 
 if TYPE_CHECKING:
-    from lorestone.codex import editing, explaining, exporting, importing, shelving, vaults
-    from lorestone.codex.importing import undoing, watching
-    from lorestone.codex.trees import facade as trees
-    from lorestone.facade import authoring, inbox, librarian, memory
+    from lorestone import exporter, importer
+    from lorestone.facade import authoring, inbox, librarian, memory, trees
     from lorestone.facade.authoring import Authoring
     from lorestone.facade.inbox import Inbox
     from lorestone.facade.librarian import Librarian
     from lorestone.facade.memory import Memory
+    from lorestone.importer import undo, watcher
+    from lorestone.lore import editor, library
+    from lorestone.recall import explain
+    from lorestone.vault import linked
 else:
-    editing, exporting, importing = Later("codex.editing"), Later("codex.exporting"), Later("codex.importing")
-    shelving, vaults, watching = (
-        Later("codex.shelving"),
-        Later("codex.vaults"),
-        Later("codex.importing.watching"),
+    editor, exporter, importer = Later("lore.editor"), Later("exporter"), Later("importer")
+    library, linked, watcher = (
+        Later("lore.library"),
+        Later("vault.linked"),
+        Later("importer.watcher"),
     )
-    undoing = Later("codex.importing.undoing")
-    trees, explaining = Later("codex.trees.facade"), Later("codex.explaining")
+    undo = Later("importer.undo")
+    trees, explain = Later("facade.trees"), Later("recall.explain")
     authoring, inbox = Later("facade.authoring"), Later("facade.inbox")
     librarian, memory = Later("facade.librarian"), Later("facade.memory")
 
@@ -90,23 +94,21 @@ class Campaign:
     ) -> Recall:
         """The lore for the reply to these messages. It stores nothing. A limit or budget of 0 is none."""
         scene = scenes.read_scene(messages, character=character, user=user, generation=generation)
-        return recalling.recall_for(
-            self._runtime, self._record.id, scene, mode=mode, limit=limit, budget=budget
-        )
+        return engine.recall_for(self._runtime, self._record.id, scene, mode=mode, limit=limit, budget=budget)
 
     def preview(self, messages: Iterable[Mapping[str, Any]], mode: str | None = None) -> Prompt:
         """The first prompt that a controller mode would send for these messages. Nothing is sent."""
-        return recalling.preview(self._runtime, self._record.id, scenes.read_scene(messages), mode=mode)
+        return engine.preview(self._runtime, self._record.id, scenes.read_scene(messages), mode=mode)
 
     def why(self, id_or_title: str, result: Recall) -> Verdict:
         """Why any entry went in or stayed out of a recall."""
-        return explaining.why(self._runtime, self._view, result.trace, id_or_title)
+        return explain.why(self._runtime, self._view, result.trace, id_or_title)
 
     def search(self, query: str, limit: int = 10, *, rerank: bool | None = None) -> list[Hit]:
         """The entries that answer a question, best first. `rerank` overrides the setting `search.rerank`."""
         settings = self._runtime.settings(self._record.id)
         settings = settings if rerank is None else settings.overlaid({"search.rerank": rerank})
-        return searching.search(self._runtime, self._view, query, settings, limit=limit)
+        return search.search(self._runtime, self._view, query, settings, limit=limit)
 
     def import_file(
         self,
@@ -133,7 +135,7 @@ class Campaign:
         progress: Progress = no_progress,
     ) -> list[ImportReport]:
         """All of these files or none. A report for each."""
-        return importing.import_files(
+        return importer.import_files(
             self._runtime,
             self.name,
             _listed(paths),
@@ -145,11 +147,11 @@ class Campaign:
 
     def imports(self) -> list[PastImport]:
         """Those that can be undone, the latest first."""
-        return undoing.past(self._runtime, self._record)
+        return undo.past(self._runtime, self._record)
 
     def undo_import(self, import_id: str | None = None, *, dry_run: bool = False) -> UndoReport:
         """Take back an import by its report's `id`, or the latest. What has been edited since stays."""
-        return undoing.undo(self._runtime, self._record, import_id, dry_run=dry_run)
+        return undo.undo(self._runtime, self._record, import_id, dry_run=dry_run)
 
     def watch_files(
         self,
@@ -159,7 +161,7 @@ class Campaign:
         stop: threading.Event | None = None,
     ) -> Iterator[ImportReport | LorestoneError]:
         """Import files, and each again when it changes, until `stop` is set. A later failure is yielded."""
-        return watching.watch(self._runtime, self.name, _listed(paths), book=book, stop=stop)
+        return watcher.watch(self._runtime, self.name, _listed(paths), book=book, stop=stop)
 
     def export_file(
         self,
@@ -170,7 +172,7 @@ class Campaign:
         card: str | os.PathLike[str] | None = None,
     ) -> ExportReport:
         """All the campaign's books, or one. The format `card` puts them in a copy of the PNG at `card`."""
-        return exporting.export_file(self._runtime, self._record, path, format=format, book=book, card=card)
+        return exporter.export_file(self._runtime, self._record, path, format=format, book=book, card=card)
 
     def fork(self, name: str) -> "Campaign":
         """A copy with its books, chats and settings. It shares nothing, and follows no vault."""
@@ -189,14 +191,14 @@ class Campaign:
         whole: bool | None = None,
     ) -> SyncReport:
         """Follow an Obsidian vault: a folder, or the Local REST API plugin's address with its `key`."""
-        return vaults.add(
+        return linked.add(
             self._runtime, self.name, location, name=name, key=key, writable=writable, whole=whole
         )
 
     def note_link(self, id_or_title: str) -> str | None:
         """The obsidian:// link of a vault's entry."""
         entry = self.entry(id_or_title)
-        return vaults.note_links(self._runtime, [entry]).get(entry.id)
+        return linked.note_links(self._runtime, [entry]).get(entry.id)
 
     def settings(self) -> dict[str, Any]:
         """Every setting, as it applies here."""
@@ -204,7 +206,7 @@ class Campaign:
 
     def configure(self, values: Mapping[str, Any]) -> None:
         """Change all of these settings or none. `None` goes back to the inherited value."""
-        configuring.configure(self._runtime, values, self._record.id)
+        configuration.configure(self._runtime, values, self._record.id)
 
     def books(self) -> list[Book]:
         """Its own book first, then the others in the order that they were attached."""
@@ -217,15 +219,15 @@ class Campaign:
 
     def suggested_books(self) -> list[Book]:
         """The books that it lacks and whose names fit the setting `books.suggest`."""
-        return shelving.suggested(self._runtime, self._record)
+        return library.suggested(self._runtime, self._record)
 
     def attach(self, book: str) -> Book:
         """Let any book of the codex, by name or id, serve this campaign."""
-        return shelving.attach(self._runtime, book, self._record)
+        return library.attach(self._runtime, book, self._record)
 
     def detach(self, book: str) -> Book:
         """The book stays in the codex."""
-        return shelving.detach(self._runtime, book, self._record)
+        return library.detach(self._runtime, book, self._record)
 
     def entries(self, *, deleted: bool = False) -> list[Entry]:
         """Every entry, disabled ones too; or those in the bin."""
@@ -234,31 +236,31 @@ class Campaign:
 
     def entry(self, id_or_title: str) -> Entry:
         """One entry, in the bin or not."""
-        return editing.find(self._runtime, self._view, id_or_title)
+        return editor.find(self._runtime, self._view, id_or_title)
 
     def record(self, title: str, content: str, *, book: str | None = None, **fields: Any) -> Entry:
         """A new entry, in the campaign's own book or a named one. `fields` are those of `Entry`."""
         return self._with_its_recaps(
-            editing.record(self._runtime, self._view, {"title": title, "content": content, **fields}, book)
+            editor.record(self._runtime, self._view, {"title": title, "content": content, **fields}, book)
         )
 
     def revise(self, entry_id: str, *, version: int, **fields: Any) -> Entry:
         """Change some fields, if the entry is still at `version`. `rules={...}` changes those named."""
-        return self._with_its_recaps(editing.revise(self._runtime, self._view, entry_id, fields, version))
+        return self._with_its_recaps(editor.revise(self._runtime, self._view, entry_id, fields, version))
 
     def delete(self, entry_id: str, *, version: int | None = None) -> Entry:
         """Put an entry in the bin. `restore` undoes it."""
         return self._with_its_recaps(
-            editing.revise(self._runtime, self._view, entry_id, {"deleted": True}, version)
+            editor.revise(self._runtime, self._view, entry_id, {"deleted": True}, version)
         )
 
     def restore(self, entry_id: str, *, to_version: int | None = None) -> Entry:
         """Take an entry out of the bin, or bring back one of its versions as a new revision."""
-        return self._with_its_recaps(editing.restore(self._runtime, self._view, entry_id, to_version))
+        return self._with_its_recaps(editor.restore(self._runtime, self._view, entry_id, to_version))
 
     def history(self, entry_id: str) -> list[Revision]:
         """Oldest first."""
-        return editing.history(self._runtime, self._view, entry_id)
+        return editor.history(self._runtime, self._view, entry_id)
 
     def _with_its_recaps(self, entry: Entry) -> Entry:
         if entry.recap:

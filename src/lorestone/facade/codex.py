@@ -6,23 +6,27 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from lorestone.codex import asking, configuring, granting
-from lorestone.codex.runtime import Runtime
+from lorestone import access_tokens
+from lorestone.connections import asking
+from lorestone.core.access import Grant, TokenRole
+from lorestone.core.book import Book, Permission
+from lorestone.core.connection import Connection, ConnectionTest, Usage
+from lorestone.core.doctor import Checkup, Undone
+from lorestone.core.job import Job
 from lorestone.facade.campaign import Campaign
 from lorestone.facade.later import Later
-from lorestone.model.access import Grant, TokenRole
-from lorestone.model.book import Book, Permission
-from lorestone.model.connection import Connection, ConnectionTest, Usage
-from lorestone.model.doctor import Checkup, Undone
-from lorestone.model.job import Job
+from lorestone.lore import configuration
+from lorestone.runtime import Runtime
 from lorestone.store import backups, locations, replacing
 
 if TYPE_CHECKING:
-    from lorestone.codex import connecting, keeping, shelving, vaults
-    from lorestone.codex.vaults import Vault
+    from lorestone.connections import saved
+    from lorestone.lore import library
+    from lorestone.vault import linked, watcher
+    from lorestone.vault.linked import Vault
 else:
-    connecting, keeping = Later("codex.connecting"), Later("codex.keeping")
-    shelving, vaults = Later("codex.shelving"), Later("codex.vaults")
+    saved, watcher = Later("connections.saved"), Later("vault.watcher")
+    library, linked = Later("lore.library"), Later("vault.linked")
 
 
 class Codex:
@@ -63,15 +67,15 @@ class Codex:
 
     def books(self, *, deleted: bool = False) -> list[Book]:
         """Every book, those that serve no campaign too; or those in the bin."""
-        return (shelving.binned if deleted else shelving.every)(self._runtime)
+        return (library.binned if deleted else library.every)(self._runtime)
 
     def delete_book(self, book: str) -> Book:
         """Put a book in the bin. It leaves every campaign."""
-        return shelving.delete(self._runtime, book)
+        return library.delete(self._runtime, book)
 
     def restore_book(self, book: str) -> Book:
         """Take a book out of the bin, back to the campaigns that it served."""
-        return shelving.restore(self._runtime, book)
+        return library.restore(self._runtime, book)
 
     def change_book(
         self,
@@ -84,27 +88,27 @@ class Codex:
     ) -> Book:
         """A book is named by its name or id. Only what is given changes."""
         fields = {"name": name, "description": description, "enabled": enabled, "permission": permission}
-        return shelving.change(self._runtime, book, fields)
+        return library.change(self._runtime, book, fields)
 
     def attach(self, book: str) -> Book:
         """Let a book serve every campaign, those made later too."""
-        return shelving.attach(self._runtime, book, None)
+        return library.attach(self._runtime, book, None)
 
     def detach(self, book: str) -> Book:
         """Take a book from every campaign. It stays in the codex."""
-        return shelving.detach(self._runtime, book, None)
+        return library.detach(self._runtime, book, None)
 
     def vault(self, name: str | None = None) -> "Vault":
         """The vault of that name, or with no name the only one."""
-        return vaults.find(self._runtime, name)
+        return linked.find(self._runtime, name)
 
     def vaults(self) -> "list[Vault]":
         """In the order that they were added."""
-        return vaults.every(self._runtime)
+        return linked.every(self._runtime)
 
     def keeping_vaults(self, notify: Callable[[str], None] | None = None) -> AbstractContextManager[None]:
         """Keep every vault in step until the block ends. Notices go to `notify`, else to the log."""
-        return keeping.keeping_vaults(self._runtime, notify)
+        return watcher.keeping_vaults(self._runtime, notify)
 
     def connections(self) -> list[Connection]:
         """In the order that they were added. The first is every feature's default."""
@@ -121,32 +125,30 @@ class Codex:
         borrow: bool = False,
     ) -> Connection:
         """Add a connection to a model, or replace the one of that name. The key goes to the private file."""
-        return connecting.add(
-            self._runtime, name, provider=provider, url=url, model=model, key=key, borrow=borrow
-        )
+        return saved.add(self._runtime, name, provider=provider, url=url, model=model, key=key, borrow=borrow)
 
     def disconnect(self, name: str) -> Connection:
         """Remove a connection, and forget its key."""
-        return connecting.remove(self._runtime, name)
+        return saved.remove(self._runtime, name)
 
     def test_connection(self, name: str | None = None) -> ConnectionTest:
         """Whether it answers, and whether it calls tools. With no name, the default one."""
-        return connecting.test(self._runtime, name)
+        return saved.test(self._runtime, name)
 
     def usage(self, *, reset: bool = False) -> dict[str, Usage]:
         """Model calls and tokens, by feature. `reset` then starts them again from 0."""
-        return connecting.usage(self._runtime, reset=reset)
+        return saved.usage(self._runtime, reset=reset)
 
     def tokens(self) -> list[Grant]:
         """What each of the server's tokens allows."""
-        return granting.grants(self._runtime)
+        return access_tokens.grants(self._runtime)
 
     def add_token(self, name: str, *, role: TokenRole = "player", campaigns: Sequence[str] = ()) -> str:
         """The token, which is stored hashed and can't be had again. With no campaigns it is for all."""
-        return granting.issue(self._runtime, name, role, campaigns)
+        return access_tokens.issue(self._runtime, name, role, campaigns)
 
     def revoke_token(self, name: str) -> None:
-        granting.revoke(self._runtime, name)
+        access_tokens.revoke(self._runtime, name)
 
     def jobs(self) -> list[Job]:
         """Background work with its progress, the latest first."""
@@ -165,15 +167,15 @@ class Codex:
         only: Iterable[str] = (),
     ) -> Checkup:
         """Check the codex and every campaign, or one. `offline` calls no model, embedder or vault."""
-        from lorestone.doctor import examining
+        from lorestone.doctor import checkup
 
-        return examining.examine(self._runtime, campaign, fix=fix, offline=offline, only=only)
+        return checkup.examine(self._runtime, campaign, fix=fix, offline=offline, only=only)
 
     def undo_fixes(self, campaign: str | None = None) -> Undone:
         """Take back the doctor's latest run of fixes: of all, or of those in one campaign."""
-        from lorestone.doctor import remedies
+        from lorestone.doctor import fixes
 
-        return remedies.undo(self._runtime, self._runtime.campaign(campaign).id if campaign else None)
+        return fixes.undo(self._runtime, self._runtime.campaign(campaign).id if campaign else None)
 
     def backup(self, path: str | os.PathLike[str]) -> Path:
         """Copy the whole codex to one file, whoever is writing. `lorestone.restore` puts it back."""
@@ -186,7 +188,7 @@ class Codex:
 
     def configure(self, values: Mapping[str, Any]) -> None:
         """Change settings for every campaign that doesn't set its own. `None` goes back to the default."""
-        configuring.configure(self._runtime, values)
+        configuration.configure(self._runtime, values)
 
 
 def open(location: str | os.PathLike[str] | None = None) -> Codex:

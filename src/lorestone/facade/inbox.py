@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from lorestone.codex.runtime import Runtime
-from lorestone.inbox import deciding, queue
-from lorestone.model.inbox import InboxItem, InboxReport
+from lorestone.core.inbox import InboxItem, InboxReport
+from lorestone.inbox import decisions, queue
+from lorestone.runtime import Runtime
 
 
 class Inbox:
@@ -24,11 +24,11 @@ class Inbox:
 
     def accept(self, item_id: str, *, version: str | None = None) -> InboxItem:
         """Make its changes. Raises `ConflictError` if an entry has changed, or the item since `version`."""
-        return deciding.accept(self._runtime, self._campaign_id, item_id, version)
+        return decisions.accept(self._runtime, self._campaign_id, item_id, version)
 
     def reject(self, item_id: str) -> InboxItem:
         """The same idea doesn't come back."""
-        return deciding.reject(self._runtime, self._campaign_id, item_id)
+        return decisions.reject(self._runtime, self._campaign_id, item_id)
 
     def reopen(self, item_id: str) -> InboxItem:
         """Take back a rejection, or an acceptance with what it wrote."""
@@ -36,17 +36,17 @@ class Inbox:
 
     def edit(self, item_id: str, *, change: int = 0, rebase: bool = False, **fields: Any) -> InboxItem:
         """Set fields of the entry that it would write. `rebase` works it out again, to end a conflict."""
-        return deciding.edit(self._runtime, self._campaign_id, item_id, fields, change=change, rebase=rebase)
+        return decisions.edit(self._runtime, self._campaign_id, item_id, fields, change=change, rebase=rebase)
 
     def accept_all(
         self, item_ids: Iterable[str], *, versions: Mapping[str, str] | None = None
     ) -> InboxReport:
         """`versions` are by id. `reopen_all` undoes it."""
-        return deciding.each_of(lambda each: self.accept(each, version=(versions or {}).get(each)), item_ids)
+        return decisions.each_of(lambda each: self.accept(each, version=(versions or {}).get(each)), item_ids)
 
     def reopen_all(self, item_ids: Iterable[str]) -> list[InboxItem]:
         """All of them or none. Raises `ConflictError` if what one wrote has been changed since."""
-        return deciding.reopen(self._runtime, self._campaign_id, item_ids)
+        return decisions.reopen(self._runtime, self._campaign_id, item_ids)
 
     def reject_all(self, item_ids: Iterable[str]) -> InboxReport:
-        return deciding.each_of(self.reject, item_ids)
+        return decisions.each_of(self.reject, item_ids)

@@ -3,9 +3,9 @@
 from typing import Any
 
 from lorestone.authoring import librarian
-from lorestone.codex.runtime import Runtime
-from lorestone.model.authoring import Conversation
-from lorestone.model.entry import Entry
+from lorestone.core.authoring import Conversation
+from lorestone.core.entry import Entry
+from lorestone.runtime import Runtime
 
 
 class Librarian:

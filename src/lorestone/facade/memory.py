@@ -5,18 +5,18 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from lorestone.codex import changing, editing
-from lorestone.codex.runtime import Runtime
-from lorestone.memory import chat_state, story, trackers, undoing
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry, Lore
+from lorestone.core.errors import InvalidError, describe_invalid
+from lorestone.core.merging import merged_fields
+from lorestone.core.trace import ToolUse, Written
+from lorestone.core.view import View
+from lorestone.lore import editor, writes
+from lorestone.memory import chat_state, timeline, trackers, undo
 from lorestone.memory.chat_state import AuthorsNotebook, ChatState
-from lorestone.memory.story import Timeline
+from lorestone.memory.timeline import Timeline
 from lorestone.memory.trackers import Action, TrackerStep
-from lorestone.model.change import Change
-from lorestone.model.entry import Entry, Lore
-from lorestone.model.errors import InvalidError, describe_invalid
-from lorestone.model.merging import merged_fields
-from lorestone.model.trace import ToolUse, Written
-from lorestone.model.view import View
+from lorestone.runtime import Runtime
 from lorestone.store.entries import Origin
 from lorestone.tools import registry
 from lorestone.tools.registry import ToolOffer
@@ -31,16 +31,18 @@ class Memory:
 
     def tools(self, *, viewer: str = "owner") -> list[ToolOffer]:
         """For an agent of your own. `viewer` is an audience, or the name of the character that it plays."""
-        return registry.offers(registry.outside_desk(self._runtime, self._view.campaign_id, "agent", viewer))
+        return registry.offers(
+            registry.outside_context(self._runtime, self._view.campaign_id, "agent", viewer)
+        )
 
     def call(self, tool: str, arguments: Mapping[str, Any] | str, *, viewer: str = "owner") -> ToolUse:
         """A model's mistake raises nothing: the result tells it how to mend the call."""
-        desk = registry.outside_desk(self._runtime, self._view.campaign_id, "agent", viewer)
-        return registry.call(desk, tool, arguments)
+        context = registry.outside_context(self._runtime, self._view.campaign_id, "agent", viewer)
+        return registry.call(context, tool, arguments)
 
     def undo(self, written: Iterable[Written]) -> list[Entry]:
         """Take back a call's `written`, all or none. Raises `ConflictError` if a field has changed since."""
-        return undoing.undo(self._runtime, self._view, [(each.entry_id, each.version) for each in written])
+        return undo.undo(self._runtime, self._view, [(each.entry_id, each.version) for each in written])
 
     def trackers(self) -> list[Entry]:
         return trackers.every(self._runtime, self._view)
@@ -48,7 +50,7 @@ class Memory:
     def add_tracker(self, title: str, fields: Sequence[dict[str, Any]] = (), content: str = "") -> Entry:
         """Each field has a `name`, and may have a `type`, `minimum`, `maximum`, `choices` and `value`."""
         made = Change(fields=trackers.designed(title, content, fields))
-        return changing.apply(self._runtime, self._view, [made], Origin())[0]
+        return writes.apply(self._runtime, self._view, [made], Origin())[0]
 
     def add_world_state(self) -> Entry:
         """The ready-made tracker of time, place, who is present and open threads, unless it is there."""
@@ -65,21 +67,19 @@ class Memory:
 
         `base` is the value that `set` read. A change since is merged, or raises `ConflictError`.
         """
-        found = editing.find(self._runtime, self._view, tracker)
+        found = editor.find(self._runtime, self._view, tracker)
         if action == "set" and base is not ...:
             change = trackers.form_change(found, field, value, base)
         else:
             change = trackers.field_change(found, field, value, action)
-        return changing.apply(self._runtime, self._view, [change], Origin())[0]
+        return writes.apply(self._runtime, self._view, [change], Origin())[0]
 
     def tracker_history(self, tracker: str) -> list[TrackerStep]:
         """Oldest first, without what was swiped away."""
-        return trackers.history(
-            self._runtime, self._view, editing.find(self._runtime, self._view, tracker).id
-        )
+        return trackers.history(self._runtime, self._view, editor.find(self._runtime, self._view, tracker).id)
 
     def timeline(self) -> Timeline:
-        return story.timeline(self._runtime, self._view)
+        return timeline.timeline(self._runtime, self._view)
 
     def of_chat(self, chat_id: str) -> ChatState:
         """Its notebooks, scene, pins and blocks, on its latest path."""

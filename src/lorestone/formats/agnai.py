@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from lorestone.formats import worldinfo
-from lorestone.formats.dialect import Dialect, Field
+from lorestone.formats.dialect import Field, FieldMap
 from lorestone.formats.document import Document, FileBook
 from lorestone.formats.source import Source, field_names
 from lorestone.formats.values import (
@@ -37,7 +37,7 @@ def _pattern(key: str) -> str:
     return as_pattern(rf"(?<!\w){escaped}(?!\w)")
 
 
-DIALECT = Dialect(
+DIALECT = FieldMap(
     "agnai",
     [
         Field("source_id", "id", ID),

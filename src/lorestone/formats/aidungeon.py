@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from lorestone.formats.dialect import Dialect, Field
+from lorestone.formats.dialect import Field, FieldMap
 from lorestone.formats.document import Document, FileBook
 from lorestone.formats.source import Source, field_names
 from lorestone.formats.values import ID, TEXT, Codec, as_pattern, words
@@ -18,7 +18,7 @@ def _keys(value: Any) -> list[str]:
     return [as_pattern(key) if _ALTERNATIVES.search(key) else key for key in bare]
 
 
-DIALECT = Dialect(
+DIALECT = FieldMap(
     "aidungeon",
     [
         Field("source_id", "id", ID),

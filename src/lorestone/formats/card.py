@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
+from lorestone.core.errors import FormatError, InvalidError
 from lorestone.formats import character_book, limits, outgoing, png
-from lorestone.formats.document import Bundle, Character, Document, Written, without
+from lorestone.formats.document import Bundle, Character, Document, WrittenFile, without
 from lorestone.formats.source import Source, as_object
 from lorestone.formats.values import text_or_blank
-from lorestone.model.errors import FormatError, InvalidError
 
 # The newer first.
 _CHUNKS = ("ccv3", "chara")
@@ -74,7 +74,7 @@ def read_card(source: Source, card: dict[str, Any]) -> Document:
     return document
 
 
-def write(bundle: Bundle) -> Written:
+def write(bundle: Bundle) -> WrittenFile:
     """The card `bundle.into`, with the bundle in place of its book."""
     if bundle.into is None or png.keywords(bundle.into).isdisjoint(_CHUNKS):
         which = f"{bundle.into.name} is not one" if bundle.into else "none was named"
@@ -95,7 +95,7 @@ def write(bundle: Bundle) -> Written:
     }
     outer = without(card, "character_book")
     chunks = {name: json.dumps(outer | inner, ensure_ascii=False).encode() for name, inner in cards.items()}
-    return Written(
+    return WrittenFile(
         png.with_json(bundle.into, chunks), warnings + outgoing.losses(bundle, character_book.DIALECT)
     )
 

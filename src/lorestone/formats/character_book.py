@@ -3,8 +3,8 @@
 from typing import Any
 
 from lorestone.formats import outgoing, risu, worldinfo
-from lorestone.formats.dialect import Dialect, Field
-from lorestone.formats.document import Bundle, Document, FileBook, Written, json_bytes, without
+from lorestone.formats.dialect import Field, FieldMap
+from lorestone.formats.document import Bundle, Document, FileBook, WrittenFile, json_bytes, without
 from lorestone.formats.source import Source, as_object, field_names
 from lorestone.formats.values import FLAG, ID, NUMBER, OPPOSITE, PERCENT, TEXT, WORDS, choice, text_or_blank
 
@@ -23,7 +23,7 @@ def _spell(name: str) -> str:
 
 
 # `use_regex` is left unread: SillyTavern writes true on every entry, and marks patterns with slashes.
-DIALECT = Dialect(
+DIALECT = FieldMap(
     "character-book",
     [
         Field("source_id", "uid", ID, optional=True),
@@ -72,13 +72,13 @@ def read_book(file_name: str, fields: dict[str, Any]) -> FileBook:
     return book
 
 
-def write_v2(bundle: Bundle) -> Written:
-    return Written(json_bytes(as_book(bundle, v3=False)), outgoing.losses(bundle, DIALECT))
+def write_v2(bundle: Bundle) -> WrittenFile:
+    return WrittenFile(json_bytes(as_book(bundle, v3=False)), outgoing.losses(bundle, DIALECT))
 
 
-def write_v3(bundle: Bundle) -> Written:
+def write_v3(bundle: Bundle) -> WrittenFile:
     wrapped = {"spec": "lorebook_v3", "data": as_book(bundle, v3=True)}
-    return Written(json_bytes(wrapped), outgoing.losses(bundle, DIALECT))
+    return WrittenFile(json_bytes(wrapped), outgoing.losses(bundle, DIALECT))
 
 
 def as_book(bundle: Bundle, *, v3: bool) -> dict[str, Any]:

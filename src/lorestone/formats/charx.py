@@ -1,10 +1,10 @@
 """CHARX: a V3 card and its pictures in a ZIP, which RisuAI may put behind a JPEG."""
 
+from lorestone.core.errors import FormatError
 from lorestone.formats import card
 from lorestone.formats.archives import DamagedError, archived_names, unpacked_one
 from lorestone.formats.document import Document
 from lorestone.formats.source import Source
-from lorestone.model.errors import FormatError
 
 _CARD = "card.json"
 

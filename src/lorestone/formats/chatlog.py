@@ -5,14 +5,14 @@ from itertools import islice
 from json import JSONDecodeError
 from typing import Any
 
+from lorestone.core.chat import Message
+from lorestone.core.entry import Role
+from lorestone.core.errors import FormatError
 from lorestone.formats import limits
 from lorestone.formats.decoding import parse_json
 from lorestone.formats.document import ChatLog, Document, LoggedTurn
 from lorestone.formats.source import Source, as_object
 from lorestone.formats.values import flag, number, text, text_or_blank
-from lorestone.model.entry import Role
-from lorestone.model.errors import FormatError
-from lorestone.model.scene import Message
 
 _ROLES: dict[str, Role] = {
     "user": "user",

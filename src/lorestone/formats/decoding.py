@@ -7,9 +7,9 @@ import math
 import re
 from typing import Any
 
+from lorestone.core.errors import FormatError
+from lorestone.core.text import well_formed
 from lorestone.formats import limits
-from lorestone.model.errors import FormatError
-from lorestone.model.text import well_formed
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

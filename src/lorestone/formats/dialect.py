@@ -15,10 +15,10 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from lorestone.core.entry import Lore
 from lorestone.formats import decorators, vocabulary
 from lorestone.formats.values import Codec
 from lorestone.formats.vocabulary import DEFAULTS, Values
-from lorestone.model.entry import Lore
 
 FieldPath = tuple[str, ...]
 Cells = dict[FieldPath, Any]
@@ -42,7 +42,7 @@ class Field:
     optional: bool = False
 
 
-class Fault(NamedTuple):
+class BadValue(NamedTuple):
     """A value that could not be read."""
 
     name: str
@@ -51,10 +51,10 @@ class Fault(NamedTuple):
     expected: str
 
 
-class Reading(NamedTuple):
+class FieldReader(NamedTuple):
     lore: Lore
     folder: tuple[str, ...]
-    faults: list[Fault]
+    faults: list[BadValue]
 
 
 class _Spelling(NamedTuple):
@@ -70,10 +70,10 @@ class _Spelling(NamedTuple):
 
 
 # Each by its name, which is how an entry's `extras` say what read it.
-DIALECTS: "dict[str, Dialect]" = {}
+DIALECTS: "dict[str, FieldMap]" = {}
 
 
-class Dialect:
+class FieldMap:
     def __init__(self, name: str, fields: Iterable[Field], *, decorated: bool = False) -> None:
         self.name = name
         # The decorators in an entry's text set its rules.
@@ -101,7 +101,7 @@ class Dialect:
         self._usual = {path: ".".join(path) for path, each in self._by_path.items() if each.usual}
         self._parents = {path[:end] for path in self._by_path for end in range(1, len(path))}
 
-    def read(self, raw: Mapping[str, Any], given: Values | None = None) -> Reading:
+    def read(self, raw: Mapping[str, Any], given: Values | None = None) -> FieldReader:
         """`given` overrides what the entry says: a format's own reading of several fields together."""
         cells = dict(self._cells(raw))
         values, faults = self._decode(cells)
@@ -123,7 +123,7 @@ class Dialect:
                 shape.append("+" + ".".join(path))
         remains = {"shape": sys.intern(" ".join(sorted(shape))), "kept": _nested(kept)}
         extras = {self.name: {part: held for part, held in remains.items() if held}}
-        return Reading(vocabulary.lore_of(values, extras), tuple(values.get("folder", ())), faults)
+        return FieldReader(vocabulary.lore_of(values, extras), tuple(values.get("folder", ())), faults)
 
     def write(
         self, lore: Lore, folder: tuple[str, ...] = (), carried: Values | None = None
@@ -179,7 +179,7 @@ class Dialect:
             else:
                 yield path, value
 
-    def _decode(self, cells: Cells) -> tuple[Values, list[Fault]]:
+    def _decode(self, cells: Cells) -> tuple[Values, list[BadValue]]:
         values = dict(self._implied)
         ranks: dict[str, int] = {}
         faults = []
@@ -196,7 +196,7 @@ class Dialect:
                 values[name] = codec.read(value)
                 ranks[name] = rank
             except ValueError as error:
-                faults.append(Fault(name, ".".join(path), value, str(error)))
+                faults.append(BadValue(name, ".".join(path), value, str(error)))
         vocabulary.settle(values)
         if self.decorated and values.get("content", "").startswith("@@"):
             values |= decorators.read(values)[0]

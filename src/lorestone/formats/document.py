@@ -5,17 +5,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from lorestone.core.book import Book
+from lorestone.core.chat import Message
+from lorestone.core.entry import Entry, Lore, label_of
+from lorestone.core.errors import FormatError
+from lorestone.core.portable import PortableCampaign
+from lorestone.core.reports import Skipped
 from lorestone.formats import decorators, limits
-from lorestone.formats.dialect import OWN, Dialect
-from lorestone.formats.outline import Outline
+from lorestone.formats.dialect import OWN, FieldMap
+from lorestone.formats.outline import ImportedTree
 from lorestone.formats.source import Source, as_object
 from lorestone.formats.vocabulary import Values, values_of
-from lorestone.model.book import Book
-from lorestone.model.entry import Entry, Lore, label_of
-from lorestone.model.errors import FormatError
-from lorestone.model.portable import PortableCampaign
-from lorestone.model.reports import Skipped
-from lorestone.model.scene import Message
 
 Folder = tuple[str, ...]
 # An exported entry that its id alone would not lead back to says which it was: `<id>@<version>`.
@@ -36,7 +36,7 @@ class Item(NamedTuple):
 class FileBook:
     """A book as a file has it."""
 
-    dialect: Dialect
+    dialect: FieldMap
     name: str = ""
     description: str = ""
     items: list[Item] = field(default_factory=list)
@@ -114,7 +114,7 @@ class Document:
     book: FileBook | None = None
     character: Character | None = None
     chat: ChatLog | None = None
-    outlines: list[Outline] = field(default_factory=list)
+    outlines: list[ImportedTree] = field(default_factory=list)
     campaign: PortableCampaign | None = None
     # Settings that its entries rely on, each a map to lay over the campaign's own.
     gating: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -141,7 +141,7 @@ class Bundle:
         return self.folders.get(entry.node_id or "", ())
 
 
-class Written(NamedTuple):
+class WrittenFile(NamedTuple):
     data: bytes
     warnings: list[str]
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from lorestone.core.errors import FormatError
 from lorestone.formats import limits
 from lorestone.formats.archives import DamagedError, archived_names, unpacked_one
 from lorestone.formats.source import Source
-from lorestone.model.errors import FormatError
 
 _MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Struck out under tracked changes, settings, a second copy for older programs, and a reading aid.

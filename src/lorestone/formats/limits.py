@@ -5,7 +5,7 @@
 
 import re
 
-from lorestone.model.errors import FormatError
+from lorestone.core.errors import FormatError
 
 # A card may be mostly pictures, which are never unpacked.
 MAX_BYTES = 512 * 2**20

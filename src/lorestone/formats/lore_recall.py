@@ -4,7 +4,7 @@ from typing import Any
 
 from lorestone.formats import limits
 from lorestone.formats.document import Document, Folder
-from lorestone.formats.outline import Mention, Outline
+from lorestone.formats.outline import EntryReference, ImportedTree
 from lorestone.formats.source import Source, as_object
 from lorestone.formats.values import loose_words, text_or_blank
 
@@ -19,7 +19,7 @@ def read(source: Source) -> Document:
     )
     document = Document("lore-recall")
     for book_id in trees | metas:
-        outline = Outline()
+        outline = ImportedTree()
         config, meta = as_object(configs.get(book_id)), as_object(metas.get(book_id))
         outline.describe_book(
             description=config.get("description"),
@@ -36,7 +36,7 @@ def read(source: Source) -> Document:
     return document
 
 
-def _walk(file_name: str, tree: dict[str, Any], outline: Outline) -> dict[str, Folder]:
+def _walk(file_name: str, tree: dict[str, Any], outline: ImportedTree) -> dict[str, Folder]:
     """By entry id, its folder."""
     unvisited = dict(as_object(tree.get("nodes")))
     filed: dict[str, Folder] = {}
@@ -53,8 +53,8 @@ def _walk(file_name: str, tree: dict[str, Any], outline: Outline) -> dict[str, F
     return filed
 
 
-def _mention(entry_id: str, folder: Folder, meta: dict[str, Any]) -> Mention:
-    return Mention(
+def _mention(entry_id: str, folder: Folder, meta: dict[str, Any]) -> EntryReference:
+    return EntryReference(
         entry_id,
         folder,
         title=text_or_blank(meta.get("label")),

@@ -5,12 +5,12 @@ Its manual names no attribute but `vec`, so the others are guesses.
 
 from typing import Any
 
-from lorestone.formats.dialect import Dialect, Field
+from lorestone.formats.dialect import Field, FieldMap
 from lorestone.formats.document import Document, FileBook, without
 from lorestone.formats.source import Source, as_object, members
 from lorestone.formats.values import ID, TEXT, WORDS, number, text_or_blank, tidy_number
 
-DIALECT = Dialect(
+DIALECT = FieldMap(
     "lorekeeper",
     [
         Field("source_id", "id entryId entry_id sk SK", ID),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from lorestone.formats import worldinfo
-from lorestone.formats.dialect import Dialect, Field
+from lorestone.formats.dialect import Field, FieldMap
 from lorestone.formats.document import Document, FileBook
 from lorestone.formats.source import Source
 from lorestone.formats.values import (
@@ -34,7 +34,7 @@ _DIFFERENT: dict[str, dict[str, Any]] = {
     "placement.role": {"codec": choice({role: role for role in ("system", "user", "assistant")})},
 }
 
-DIALECT = Dialect(
+DIALECT = FieldMap(
     "lumiverse",
     [
         Field("source_id", "uid id", ID),

@@ -2,11 +2,11 @@
 
 import re
 
+from lorestone.core.chat import Message
+from lorestone.core.errors import FormatError
 from lorestone.formats import chatlog, docx, limits
 from lorestone.formats.obsidian import secrets
 from lorestone.formats.source import Source
-from lorestone.model.errors import FormatError
-from lorestone.model.scene import Message
 
 _GIVE = "Give a chat log, or a manuscript as Markdown, text or DOCX"
 _FOREIGN = {

@@ -4,17 +4,17 @@ import re
 from collections import deque
 from typing import Any, NamedTuple
 
+from lorestone.core.entry import Visibility
+from lorestone.core.settings.books import VaultSettings
 from lorestone.formats import limits
-from lorestone.formats.dialect import Dialect, Field
+from lorestone.formats.dialect import Field, FieldMap
 from lorestone.formats.document import Document, FileBook
 from lorestone.formats.obsidian import secrets
 from lorestone.formats.obsidian.reading import tags_of
 from lorestone.formats.source import Source
 from lorestone.formats.values import TEXT, WORDS, loose_words
-from lorestone.model.entry import Visibility
-from lorestone.model.settings.books import VaultSettings
 
-DIALECT = Dialect(
+DIALECT = FieldMap(
     "markdown",
     [
         Field("title", "title", TEXT),

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any
 
+from lorestone.core.entry import Entry
+from lorestone.core.text import listed
 from lorestone.formats import vocabulary
-from lorestone.formats.dialect import DIALECTS, OWN, Dialect, FieldPath, put
+from lorestone.formats.dialect import DIALECTS, OWN, FieldMap, FieldPath, put
 from lorestone.formats.document import SHIELDED, STAMP, Bundle
 from lorestone.formats.source import as_object
 from lorestone.formats.values import as_uid
-from lorestone.model.entry import Entry
-from lorestone.model.text import listed
 
 _PLAIN_NAMES = {"rank": "a priority apart from the order", "folder": "folders", "source_id": "ids"}
 
 
 def numbered(
-    bundle: Bundle, dialect: Dialect, id_field: str | None, *, unknown_in: FieldPath = ()
+    bundle: Bundle, dialect: FieldMap, id_field: str | None, *, unknown_in: FieldPath = ()
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each entry as the dialect spells it, with a slot of its own in the file.
 
@@ -44,7 +44,7 @@ def numbered(
         yield slot, raw
 
 
-def _kept_slots(bundle: Bundle, dialect: Dialect) -> dict[str, str]:
+def _kept_slots(bundle: Bundle, dialect: FieldMap) -> dict[str, str]:
     """By entry id, the slots of those that can stay as their files numbered them."""
     slots: dict[str, str] = {}
     used: set[str] = set()
@@ -60,7 +60,7 @@ def _kept_slots(bundle: Bundle, dialect: Dialect) -> dict[str, str]:
     return slots
 
 
-def _spelt(entry: Entry, bundle: Bundle, dialect: Dialect, unknown_in: FieldPath) -> dict[str, Any]:
+def _spelt(entry: Entry, bundle: Bundle, dialect: FieldMap, unknown_in: FieldPath) -> dict[str, Any]:
     origin = next((DIALECTS[name] for name in entry.extras if name in DIALECTS), None)
     if origin is None or dialect.name in entry.extras:
         return dialect.write(entry, bundle.folder_of(entry))
@@ -95,7 +95,7 @@ def some(entries: list[Entry]) -> str:
     return listed((entry.label for entry in entries), 1)
 
 
-def losses(bundle: Bundle, dialect: Dialect) -> list[str]:
+def losses(bundle: Bundle, dialect: FieldMap) -> list[str]:
     warnings = []
     users = lacking(bundle, dialect.holds)
     if hidden := users.pop("visibility", None):

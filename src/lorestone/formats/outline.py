@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from lorestone.core.book import Permission
 from lorestone.formats.values import is_on, text_or_blank
-from lorestone.model.book import Permission
 
 _PERMISSIONS: dict[str, Permission] = {
     "read_write": "read-write",
@@ -13,7 +13,7 @@ _PERMISSIONS: dict[str, Permission] = {
 }
 
 
-class Mention(NamedTuple):
+class EntryReference(NamedTuple):
     """An entry, to be found by its source id or else by its title."""
 
     source_id: str
@@ -25,12 +25,12 @@ class Mention(NamedTuple):
 
 
 @dataclass(slots=True)
-class Outline:
+class ImportedTree:
     # Empty where the file names no books.
     book_name: str = ""
     # Each with its summary.
     folders: dict[tuple[str, ...], str] = field(default_factory=dict)
-    mentions: list[Mention] = field(default_factory=list)
+    mentions: list[EntryReference] = field(default_factory=list)
     # Fields of `Book`.
     book_fields: dict[str, Any] = field(default_factory=dict)
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from json import JSONDecodeError
 from typing import Any
 
+from lorestone.core.errors import FormatError
 from lorestone.formats import limits
 from lorestone.formats.decoding import decode_text, parse_json
 from lorestone.formats.source import Source
-from lorestone.model.errors import FormatError
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _TEXT_KINDS = (b"tEXt", b"zTXt", b"iTXt")

@@ -2,11 +2,11 @@
 
 from pydantic import ValidationError
 
+from lorestone.core.errors import FormatError, describe_invalid
+from lorestone.core.portable import FORMAT, VERSION, PortableCampaign
 from lorestone.formats import limits
 from lorestone.formats.document import Document
 from lorestone.formats.source import Source, as_object, members
-from lorestone.model.errors import FormatError, describe_invalid
-from lorestone.model.portable import FORMAT, VERSION, PortableCampaign
 
 
 def detect(source: Source) -> bool:

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any
 
-from lorestone.formats.document import Bundle, Written
+from lorestone.core.entry import Entry
+from lorestone.core.errors import FormatError
+from lorestone.formats.document import Bundle, WrittenFile
 from lorestone.formats.values import tidy_number
-from lorestone.model.entry import Entry
-from lorestone.model.errors import FormatError
 
 # DynamoDB's limits.
 _BATCH = 25
 _ITEM_BYTES = 400_000
 
 
-def write(bundle: Bundle) -> Written:
+def write(bundle: Bundle) -> WrittenFile:
     """Each entry is one line of JSON in a quoted here-document, so the shell reads none of its text."""
     items = [_item(entry, bundle) for entry in bundle.entries]
     script = files("lorestone.formats").joinpath("promotion.sh").read_text(encoding="utf-8")
-    return Written(
+    return WrittenFile(
         (script + "".join(_batches(items)) + f'echo "Wrote {len(items)} entries to $TABLE."\n').encode(), []
     )
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from lorestone.core.errors import FormatError
+from lorestone.core.settings.books import VaultSettings
 from lorestone.formats import (
     agnai,
     aidungeon,
@@ -25,10 +27,8 @@ from lorestone.formats import (
     table,
     tunnelvision,
 )
-from lorestone.formats.document import Bundle, Document, Written
+from lorestone.formats.document import Bundle, Document, WrittenFile
 from lorestone.formats.source import Source
-from lorestone.model.errors import FormatError
-from lorestone.model.settings.books import VaultSettings
 
 
 class Format(Protocol):
@@ -55,7 +55,7 @@ READERS: tuple[Format, ...] = (
     chatlog,
     table,
 )
-WRITERS: dict[str, Callable[[Bundle], Written]] = {
+WRITERS: dict[str, Callable[[Bundle], WrittenFile]] = {
     "sillytavern": sillytavern.write,
     "character-book-v2": character_book.write_v2,
     "character-book-v3": character_book.write_v3,

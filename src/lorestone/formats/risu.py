@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lorestone.formats.dialect import Dialect, Field
+from lorestone.formats.dialect import Field, FieldMap
 from lorestone.formats.document import Document, FileBook
 from lorestone.formats.source import Source, as_object, field_names, members
 from lorestone.formats.values import FLAG, ID, JOINED_WORDS, NUMBER, PERCENT, TEXT, loose_words, text_or_blank
 from lorestone.formats.vocabulary import Values
 
 _FOLDER_KEY = "\uf000folder:"
-DIALECT = Dialect(
+DIALECT = FieldMap(
     "risu",
     [
         Field("source_id", "id", ID),

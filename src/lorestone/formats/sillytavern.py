@@ -3,8 +3,8 @@
 from typing import Any
 
 from lorestone.formats import outgoing, worldinfo
-from lorestone.formats.dialect import Dialect, Field
-from lorestone.formats.document import Bundle, Document, FileBook, Written, json_bytes, without
+from lorestone.formats.dialect import Field, FieldMap
+from lorestone.formats.document import Bundle, Document, FileBook, WrittenFile, json_bytes, without
 from lorestone.formats.source import Source, field_names, members
 from lorestone.formats.values import (
     ANYTHING,
@@ -18,7 +18,7 @@ from lorestone.formats.values import (
 )
 
 # Where Chub's pairs disagree, SillyTavern has edited the first and left the second stale.
-DIALECT = Dialect(
+DIALECT = FieldMap(
     "sillytavern",
     [
         Field("source_id", "uid id", ID),
@@ -62,7 +62,7 @@ def read(source: Source) -> Document:
     return Document("chub" if "is_creation" in top else "sillytavern", book)
 
 
-def write(bundle: Bundle) -> Written:
+def write(bundle: Bundle) -> WrittenFile:
     entries: dict[str, Any] = {}
     for slot, raw in outgoing.numbered(bundle, DIALECT, "uid"):
         if isinstance(only := raw.get("characterFilter"), dict) and only.get("names"):
@@ -73,4 +73,4 @@ def write(bundle: Bundle) -> Written:
     if len(bundle.books) > 1:
         # The client would put this copy of one book in a card, in place of all that is here.
         top.pop("originalData", None)
-    return Written(json_bytes(top | {"entries": entries}), outgoing.losses(bundle, DIALECT))
+    return WrittenFile(json_bytes(top | {"entries": entries}), outgoing.losses(bundle, DIALECT))

@@ -7,12 +7,11 @@ from json import JSONDecodeError
 from pathlib import Path, PurePath
 from typing import Any, Self
 
+from lorestone.core.errors import FormatError, NotFoundError
+from lorestone.core.once import cached_property
+from lorestone.core.text import as_path, well_formed
 from lorestone.formats import limits
 from lorestone.formats.decoding import decode_text, parse_json
-from lorestone.model.errors import FormatError, NotFoundError
-from lorestone.model.once import cached_property
-from lorestone.model.paths import as_path
-from lorestone.model.text import well_formed
 
 # Prose may open with a bracket too: `[Setting: a port]`, `{{char}} is`.
 # A `Path` makes one slash of its two. It may hold a key, so no error repeats it.

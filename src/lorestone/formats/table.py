@@ -8,9 +8,11 @@ from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
+from lorestone.core.errors import FormatError
+from lorestone.core.reports import Skipped
 from lorestone.formats import limits, outgoing, vocabulary, worldinfo
-from lorestone.formats.dialect import OWN, Dialect, Field
-from lorestone.formats.document import STAMP, Bundle, Document, FileBook, Written
+from lorestone.formats.dialect import OWN, Field, FieldMap
+from lorestone.formats.document import STAMP, Bundle, Document, FileBook, WrittenFile
 from lorestone.formats.source import Source, as_object
 from lorestone.formats.values import (
     COUNT,
@@ -24,8 +26,6 @@ from lorestone.formats.values import (
     text,
     words,
 )
-from lorestone.model.errors import FormatError
-from lorestone.model.reports import Skipped
 
 _DELIMITERS = ",;\t"
 _HEADER_WITHIN = 20
@@ -116,7 +116,7 @@ def _field(name: str, default: Any) -> Field:
 
 
 _FIELDS = [_field(name, default) for name, default in vocabulary.DEFAULTS.items()]
-DIALECT = Dialect("csv", [*_FIELDS, Field("enabled", "disabled", OPPOSITE, optional=True)])
+DIALECT = FieldMap("csv", [*_FIELDS, Field("enabled", "disabled", OPPOSITE, optional=True)])
 
 
 def detect(source: Source) -> bool:
@@ -160,7 +160,7 @@ def read(source: Source) -> Document:
     return Document("tsv" if delimiter == "\t" else "csv", book)
 
 
-def write(bundle: Bundle) -> Written:
+def write(bundle: Bundle) -> WrittenFile:
     rows, foreign = [], []
     for entry in bundle.entries:
         values = vocabulary.values_of(entry, bundle.folder_of(entry))
@@ -186,7 +186,7 @@ def write(bundle: Bundle) -> Written:
         else ""
     )
     # Without the mark, Excel reads UTF-8 as the local code page.
-    return Written(output.getvalue().encode("utf-8-sig"), [lost] if lost else [])
+    return WrittenFile(output.getvalue().encode("utf-8-sig"), [lost] if lost else [])
 
 
 def _guarded(cell: Any) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from lorestone.formats.document import Document, Folder
-from lorestone.formats.outline import Mention, Outline
+from lorestone.formats.outline import EntryReference, ImportedTree
 from lorestone.formats.source import Source, as_object, members
 from lorestone.formats.values import loose_words, text_or_blank
 
@@ -30,11 +30,11 @@ def read(source: Source) -> Document:
     return Document("tunnelvision", outlines=outlines)
 
 
-def _outline(book_name: str, tree: dict[str, Any]) -> Outline:
-    outline = Outline(book_name)
+def _outline(book_name: str, tree: dict[str, Any]) -> ImportedTree:
+    outline = ImportedTree(book_name)
 
     def walk(node: dict[str, Any], folder: Folder) -> None:
-        outline.mentions += [Mention(uid, folder) for uid in loose_words(node.get("entryUids"))]
+        outline.mentions += [EntryReference(uid, folder) for uid in loose_words(node.get("entryUids"))]
         for child in filter(None, map(as_object, members(node.get("children")))):
             walk(child, outline.add_folder(folder, child))
 

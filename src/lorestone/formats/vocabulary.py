@@ -14,8 +14,8 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
+from lorestone.core.entry import CardText, Lore, Placement, Rules, fields_of, nest
 from lorestone.formats.values import FLAG, NUMBER, WORDS, Codec, tidy_number
-from lorestone.model.entry import CardText, Lore, Placement, Rules, fields_of, nest
 
 Values = dict[str, Any]
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 import Stemmer
 from rapidfuzz.distance import Indel
 
+from lorestone.core.inbox import Proposal
+from lorestone.index.keys import fold
 from lorestone.index.languages import COMMON_WORDS
-from lorestone.index.spelling import fold
-from lorestone.model.inbox import Proposal
 
 _SHARED_WORDS = 0.6
 _SHARED_LETTERS = 0.9

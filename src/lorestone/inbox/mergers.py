@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry, Lore
+from lorestone.core.text import sentences
+from lorestone.core.view import have_same_readers
 from lorestone.inbox.likeness import name_key
-from lorestone.model.change import Change
-from lorestone.model.entry import Entry, Lore
-from lorestone.model.text import sentences
-from lorestone.model.view import have_same_readers
 
 _TEXTS = ("content",)
 _LISTS = ("keys", "tags", "links")

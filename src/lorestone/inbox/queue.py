@@ -5,14 +5,14 @@ from typing import get_args
 
 from sqlalchemy import Connection
 
-from lorestone.codex.runtime import Runtime
+from lorestone.core.change import Change
+from lorestone.core.errors import InvalidError
+from lorestone.core.inbox import InboxItem, ItemKind, ItemState, Proposal
+from lorestone.core.text import well_formed
+from lorestone.core.view import View
+from lorestone.inbox.items import URGENCIES, ItemView
 from lorestone.inbox.likeness import same_idea, subject_of
-from lorestone.inbox.showing import URGENCIES, Sight
-from lorestone.model.change import Change
-from lorestone.model.errors import InvalidError
-from lorestone.model.inbox import InboxItem, ItemKind, ItemState, Proposal
-from lorestone.model.text import well_formed
-from lorestone.model.view import View
+from lorestone.runtime import Runtime
 from lorestone.store import inbox
 from lorestone.store.inbox import Filed
 from lorestone.store.tables import now
@@ -31,7 +31,7 @@ def propose_all(runtime: Runtime, campaign_id: str, proposals: Sequence[Proposal
     if not proposals:
         return []
     with runtime.database.write() as connection:
-        sight = Sight(connection, campaign_id)
+        sight = ItemView(connection, campaign_id)
         filed = (_file(connection, campaign_id, _tidied(each, sight)) for each in proposals)
         latest = {each.id: each for each in filed if each}
         # The reply that has just raised it may not be stored yet.
@@ -82,7 +82,7 @@ def items(
         if given is not None and given not in get_args(known):
             raise InvalidError(f"No inbox item has the {what} {given}. Use {', '.join(get_args(known))}.")
     with runtime.database.read() as connection:
-        sight = Sight(connection, campaign_id)
+        sight = ItemView(connection, campaign_id)
         every = inbox.find(connection, campaign_id, state=state, kind=kind)
         if state == "open":
             every = [filed for filed in every if sight.raised(filed) and not sight.is_withdrawn(filed)]
@@ -94,7 +94,7 @@ def items(
 
 def item(runtime: Runtime, campaign_id: str, item_id: str) -> InboxItem:
     with runtime.database.read() as connection:
-        return Sight(connection, campaign_id).item(inbox.get(connection, campaign_id, item_id))
+        return ItemView(connection, campaign_id).item(inbox.get(connection, campaign_id, item_id))
 
 
 def decided(runtime: Runtime, campaign_id: str, kind: ItemKind, state: ItemState) -> list[Proposal]:
@@ -104,13 +104,13 @@ def decided(runtime: Runtime, campaign_id: str, kind: ItemKind, state: ItemState
     return [proposal for filed in every for proposal in filed.raised]
 
 
-def based_on(change: Change, sight: Sight) -> Change:
+def based_on(change: Change, sight: ItemView) -> Change:
     """With the version that it revises, so that a later edit of the entry is a conflict."""
     entry = sight.entry(change.entry_id) if change.entry_id and change.version is None else None
     return change.model_copy(update={"version": entry.version}) if entry else change
 
 
-def _tidied(proposal: Proposal, sight: Sight) -> Proposal:
+def _tidied(proposal: Proposal, sight: ItemView) -> Proposal:
     texts = {name: well_formed(getattr(proposal, name)).strip()[:most] for name, most in _LONGEST.items()}
     texts["title"] = " ".join(texts["title"].split())
     tidy = proposal.model_copy(

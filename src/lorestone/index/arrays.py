@@ -1,6 +1,9 @@
-"""Arrays by slot, which grow as entries come."""
+"""Arrays by slot: growing them, ranking by them, and packing them as bytes that hold no code."""
 
-from typing import TypeVar
+import io
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +17,8 @@ SMALL_BOOK = 500
 _BLOCK = 512
 
 _Number = TypeVar("_Number", bound=np.generic)
+
+Packed = Mapping[str, NDArray[Any]]
 
 
 def grown(array: NDArray[_Number], size: int) -> NDArray[_Number]:
@@ -46,3 +51,22 @@ def best_matches(matrix: Scores, query: Scores) -> Scores:
         for piece, row in zip(query, cosines, strict=True):
             np.dot(block, piece, out=row[start : start + _BLOCK])
     return np.asarray(cosines.max(0))
+
+
+def to_bytes(packed: Packed) -> bytes:
+    np.savez(file := io.BytesIO(), allow_pickle=False, **packed)
+    return file.getvalue()
+
+
+def from_bytes(data: bytes) -> Packed:
+    """Each array has a checksum, so damage raises."""
+    with np.load(io.BytesIO(data), allow_pickle=False) as file:
+        return dict(file)
+
+
+def pack_texts(texts: Sequence[str]) -> NDArray[np.uint8]:
+    return np.frombuffer(json.dumps(texts).encode(), np.uint8)
+
+
+def unpack_texts(array: NDArray[np.uint8]) -> list[str]:
+    return list(json.loads(array.tobytes()))

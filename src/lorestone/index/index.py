@@ -1,29 +1,52 @@
-"""One campaign's entries as one view sees them, kept up to date one entry at a time."""
+"""One campaign's entries as one view sees them, kept up to date one entry at a time.
+
+Keys, words and vectors are its parts, each made when it is first asked for.
+"""
 
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 from sqlalchemy import Connection
 
+from lorestone.core.book import Book
+from lorestone.core.bulk import in_bulk
+from lorestone.core.entry import Entry
+from lorestone.core.view import View, is_secret, why_hidden
 from lorestone.index.arrays import Mask, grown
-from lorestone.model.book import Book
-from lorestone.model.bulk import in_bulk
-from lorestone.model.entry import Entry
-from lorestone.model.view import View, is_secret, why_hidden
 from lorestone.store import books, entries, revisions
 from lorestone.store.database import Database, last_change
 
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 
-class Part(Protocol):
+
+class Memo(Generic[_Key, _Value]):
+    """Forgets everything when an entry changes, when it is asked under other terms, or when it is full."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._terms: object = None
+        self._known: dict[_Key, _Value] = {}
+
+    def update(self, changed: Mapping[int, Entry | None]) -> None:
+        self._known.clear()
+
+    def under(self, *terms: object) -> dict[_Key, _Value]:
+        if terms != self._terms or len(self._known) > self._most:
+            self._terms, self._known = terms, {}
+        return self._known
+
+
+class IndexPart(Protocol):
     def update(self, changed: Mapping[int, Entry | None]) -> None:
         """These slots now hold these entries, or none."""
 
 
-_Part = TypeVar("_Part", bound=Part)
+_Part = TypeVar("_Part", bound=IndexPart)
 
 
 class Index:

@@ -12,15 +12,14 @@ from collections.abc import Mapping
 import numpy as np
 import Stemmer
 
-from lorestone.index.analyser import Analyser
+from lorestone.core.entry import Entry
+from lorestone.index.arrays import Packed, from_bytes, pack_texts, to_bytes, unpack_texts
 from lorestone.index.index import Index
+from lorestone.index.keys import fold
 from lorestone.index.languages import latin_language
 from lorestone.index.names import NameIndex
-from lorestone.index.packing import Packed, from_bytes, pack_texts, to_bytes, unpack_texts
-from lorestone.index.passages import Passages
-from lorestone.index.spelling import fold
-from lorestone.index.words import WordIndex
-from lorestone.model.entry import Entry
+from lorestone.index.series import Series
+from lorestone.index.words import Analyser, WordIndex
 from lorestone.store import lexicons
 
 # Raise the first number when words or names would come out differently. A test notices.
@@ -103,7 +102,7 @@ class Lexicon:
         self.analyser = Analyser(language)
         self.words = WordIndex(self.analyser)
         self.names = NameIndex(self.analyser, self.words)
-        self.passages = Passages(self.analyser, self._index.positions)
+        self.passages = Series(self.analyser, self._index.positions)
 
 
 def lexicon_of(index: Index) -> Lexicon:

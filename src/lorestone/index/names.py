@@ -10,15 +10,11 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from lorestone.index.analyser import Analyser
-from lorestone.index.arrays import Scores, grown
-from lorestone.index.keys import is_plain
-from lorestone.index.packing import Packed, pack_texts, unpack_texts
-from lorestone.index.phrases import PhraseFinder
-from lorestone.index.pieces import is_date_or_number
-from lorestone.index.spelling import fold
-from lorestone.index.words import WordIndex
-from lorestone.model.entry import Entry
+from lorestone.core.entry import Entry
+from lorestone.index.arrays import Packed, Scores, grown, pack_texts, unpack_texts
+from lorestone.index.keys import PhraseFinder, fold, is_plain
+from lorestone.index.passages import is_date_or_number
+from lorestone.index.words import Analyser, WordIndex
 
 Form = Literal["key", "title", "inflection", "part", "misspelling"]
 

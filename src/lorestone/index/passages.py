@@ -1,103 +1,68 @@
-"""Entries that are read in a row: the lines of a diary or a transcript, the parts of one long section.
+"""Long texts are embedded in pieces, since one vector blurs all that a page says."""
 
-A passage has no keys, and follows or precedes another with the same title, or both are titled by dates.
-What answers a question is then often the passage beside the one that matches it.
-"""
-
+import hashlib
 import math
-from collections.abc import Collection, Mapping, Sequence
+import re
 
-import numpy as np
+from lorestone.core.entry import Entry
+from lorestone.core.text import split_decorators, well_formed
 
-from lorestone.index.analyser import Analyser
-from lorestone.index.arrays import Scores, Slots, grown
-from lorestone.index.pieces import is_date_or_number
-from lorestone.model.entry import Entry
-
-_TYPICAL_LENGTH = 200
-_COLUMNS = np.dtype(
-    [("series", np.int64), ("position", np.int64), ("opening", np.intp), ("substance", "f4"), ("asks", "f4")]
-)
+_SENTENCE = re.compile(r".+?(?:[.!?…][\"'”’*)]*\s+|[。！？\n]\s*|$)", re.DOTALL)
+_DATE_OR_NUMBER = re.compile(r"\b\d\d?\b.*\b\d{4}\b|\b\d{4}[-/.]\d|^[\W\d]+$")
+# In bytes of UTF-8, which track a model's tokens across scripts better than characters do.
+_ENTRY_PIECE = 700
+_MOST_ENTRY_PIECES = 16
+_MESSAGE_PIECE = 400
+_MOST_MESSAGE_PIECES = 4
 
 
-class Passages:
-    def __init__(self, analyser: Analyser, positions: Sequence[int]) -> None:
-        self._analyser = analyser
-        self._positions = positions
-        self._series: dict[tuple[str, str | None], int] = {}
-        self._by_slot = np.zeros(0, _COLUMNS)
-        self._dated: dict[int, set[int]] = {}
-        self._dates: dict[int, list[int]] = {}
-        # Every passage in reading order, and the same for the arrays below.
-        self.slots: Slots = np.zeros(0, np.intp)
-        self._rows = self._by_slot
-        self._runs = np.zeros(0, np.intp)
+def digest(entry: Entry) -> str:
+    """Names the text that an entry's vectors are made from. Change the prefix when the cutting changes."""
+    text = "\x00".join(("1", _heading(entry), entry.summary, entry.content))
+    return hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=12).hexdigest()
 
-    def update(self, changed: Mapping[int, Entry | None]) -> None:
-        self._by_slot = grown(self._by_slot, max(changed) + 1)
-        touched = False
-        for slot, entry in changed.items():
-            for term in self._dates.pop(slot, ()):
-                self._dated[term].discard(slot)
-            if entry and not (entry.keys or entry.aliases or entry.rules.constant):
-                self._learn(slot, entry)
-                touched = True
-            elif self._by_slot["series"][slot]:
-                self._by_slot["series"][slot] = 0
-                touched = True
-        if touched:
-            self._line_up()
 
-    @property
-    def substance(self) -> Scores:
-        """Below zero for a short line, which seldom holds a fact."""
-        return np.asarray(self._rows["substance"])
+def entry_pieces(entry: Entry) -> list[str]:
+    heading, body = _heading(entry), split_decorators(entry.content)[1]
+    pieces = [entry.summary] if entry.summary.strip() else []
+    pieces += _cut(body, _ENTRY_PIECE)[:_MOST_ENTRY_PIECES]
+    return [well_formed(f"{heading}: {piece}" if heading else piece) for piece in pieces or [""]]
 
-    @property
-    def asks(self) -> Scores:
-        """Whether it ends in a question."""
-        return np.asarray(self._rows["asks"])
 
-    def opens_with(self, terms: Collection[int]) -> Scores:
-        """Whether its first word, as a rule its speaker or its subject, is one of these."""
-        return np.isin(self._rows["opening"], list(terms)).astype(np.float32)
+def message_pieces(text: str) -> list[str]:
+    """Of a very long message, the opening and the end, where the story now stands."""
+    text = well_formed(text).strip()
+    # The last paragraph of a long message tends to be its point.
+    head, _, last = text.rpartition("\n")
+    parts = [head, last] if len(head) > _MESSAGE_PIECE and len(last) > 30 else [text]
+    pieces = [piece for part in parts for piece in _cut(part, _MESSAGE_PIECE)]
+    return pieces if len(pieces) <= _MOST_MESSAGE_PIECES else [pieces[0], *pieces[1 - _MOST_MESSAGE_PIECES :]]
 
-    def dated(self, terms: Collection[int]) -> Scores:
-        """How many of these terms the date in its title has."""
-        counts = np.zeros(len(self._by_slot), np.float32)
-        for term in terms:
-            counts[list(self._dated.get(term, ()))] += 1
-        return counts[self.slots]
 
-    def shifted(self, scores: Scores, offset: int) -> Scores:
-        """For each passage, the score of the one that many places on in the same run."""
-        result = np.zeros_like(scores)
-        own, other = (
-            (slice(-offset), slice(offset, None)) if offset > 0 else (slice(-offset, None), slice(offset))
-        )
-        result[own] = scores[other] * (self._runs[own] == self._runs[other])
-        return result
+def is_date_or_number(title: str) -> bool:
+    return _DATE_OR_NUMBER.search(title) is not None
 
-    def _learn(self, slot: int, entry: Entry) -> None:
-        dated = is_date_or_number(entry.title)
-        if dated:
-            self._dates[slot] = self._analyser.terms(entry.title)
-            for term in self._dates[slot]:
-                self._dated.setdefault(term, set()).add(slot)
-        self._by_slot[slot] = (
-            self._series.setdefault((entry.book_id, None if dated else entry.title), len(self._series) + 1),
-            self._positions[slot],
-            next(iter(self._analyser.terms(entry.content[:40])), -1),
-            min(math.log((len(entry.content.encode("utf-8", "replace")) + 1) / _TYPICAL_LENGTH), 0.5),
-            entry.content.rstrip().endswith(("?", "？")),
-        )
 
-    def _line_up(self) -> None:
-        slots = np.flatnonzero(self._by_slot["series"])
-        places = self._by_slot["series"][slots] << 32 | self._by_slot["position"][slots]
-        order = np.argsort(places, kind="stable")
-        # A deleted line or two doesn't end a run.
-        runs = np.cumsum(np.diff(places[order], prepend=0) > 3)
-        in_company = np.bincount(runs)[runs] > 1
-        self.slots, self._runs = slots[order][in_company], runs[in_company]
-        self._rows = self._by_slot[self.slots]
+def _heading(entry: Entry) -> str:
+    title = entry.title.strip() or next(iter(entry.keys), "")
+    # A date or a number as a title says nothing of the meaning, and makes its entries look alike.
+    return "" if is_date_or_number(title) else title
+
+
+def _cut(text: str, size: int) -> list[str]:
+    """Pieces of about equal size, cut between sentences."""
+    text = text.strip()
+    total = len(text.encode("utf-8", "replace"))
+    if total <= size:
+        return [text] if text else []
+    length = len(text) / math.ceil(total / size)
+    pieces = [""]
+    for sentence in _SENTENCE.findall(text):
+        if pieces[-1] and len(pieces[-1]) + len(sentence) / 2 > length:
+            pieces.append("")
+        pieces[-1] += sentence
+        while len(pieces[-1]) > 1.5 * length:
+            whole = pieces.pop()
+            at = whole.rfind(" ", int(length / 2), int(length)) + 1 or int(length)
+            pieces += [whole[:at], whole[at:]]
+    return [piece.strip() for piece in pieces if piece.strip()]

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Callable, Mapping
 
-from lorestone.model.conventions import condition_of, conditions, is_standing, is_tracker
-from lorestone.model.entry import NO_RULES, Entry
-from lorestone.model.markup import has_macro, split_decorators
+from lorestone.core.entry import NO_RULES, Entry, condition_of, conditions, is_standing, is_tracker
+from lorestone.core.text import has_macro, split_decorators
 
 _TAG = re.compile(r"<.+>|\[.+\]|\{.+\}")
 _BRACKET = re.compile(r"[<\[{]")

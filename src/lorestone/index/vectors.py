@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lorestone.core.bulk import in_bulk
+from lorestone.core.entry import Entry
 from lorestone.index.arrays import SMALL_BOOK, Scores, Slots, best_matches, grown
-from lorestone.index.pieces import digest
-from lorestone.model.bulk import in_bulk
-from lorestone.model.entry import Entry
+from lorestone.index.passages import digest
 from lorestone.store import vectors
 from lorestone.store.database import Database
 from lorestone.store.vectors import Pieces

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from lorestone.model.errors import LorestoneError, UnavailableError
-from lorestone.model.job import OPEN_STATES, Job
-from lorestone.model.progress import Progress, no_progress
+from lorestone.core.errors import LorestoneError, UnavailableError
+from lorestone.core.job import OPEN_STATES, Job, Progress, no_progress
 from lorestone.store import jobs
 from lorestone.store.database import Database
 from lorestone.store.tables import new_id

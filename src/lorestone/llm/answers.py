@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from lorestone.model.text import well_formed
+from lorestone.core.text import well_formed
 
 _THOUGHT = "think|thinking|thought|reasoning"
 _TAG = re.compile(rf"<(/?)(?:{_THOUGHT})>", re.IGNORECASE)

@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 
 import httpx
 
+from lorestone.core.errors import UnavailableError
+from lorestone.core.text import well_formed
+from lorestone.core.tokens import estimate_tokens
 from lorestone.llm.dialects import Reply, Request, dialect_of
 from lorestone.llm.endpoint import Endpoint
-from lorestone.model.errors import UnavailableError
-from lorestone.model.text import well_formed
-from lorestone.model.tokens import estimate_tokens
 
 _T = TypeVar("_T")
 _RETRIES = 3

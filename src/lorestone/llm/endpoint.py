@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit, urlunsplit
 
-from lorestone.model.connection import Provider
+from lorestone.core.connection import Provider
 
 # The headers in which providers take a key.
 KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")

@@ -5,10 +5,10 @@ import threading
 import time
 from collections import defaultdict
 
+from lorestone.core.errors import UnavailableError
 from lorestone.llm.breaker import FAILURES, Breaker
 from lorestone.llm.dialects import Reply, Request
 from lorestone.llm.endpoint import Endpoint
-from lorestone.model.errors import UnavailableError
 
 
 class NotCalledError(UnavailableError):

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lorestone.codex import embedding, searching
-from lorestone.codex.runtime import Runtime
+from lorestone.core.entry import Entry
+from lorestone.core.errors import UnavailableError
+from lorestone.core.settings import Settings
+from lorestone.core.trace import Trace
+from lorestone.core.view import View
 from lorestone.inbox.likeness import named_apart
-from lorestone.index.spelling import fold
-from lorestone.model.entry import Entry
-from lorestone.model.errors import UnavailableError
-from lorestone.model.settings import Settings
-from lorestone.model.trace import Trace
-from lorestone.model.view import View
+from lorestone.index import embedding
+from lorestone.index.keys import fold
+from lorestone.recall import search
+from lorestone.runtime import Runtime
 
 _COMPARED = 6
 # Of the way from a model's score for unrelated texts to 1.
@@ -28,9 +29,7 @@ class Duplicate(NamedTuple):
 def find(runtime: Runtime, view: View, settings: Settings, title: str, content: str) -> Duplicate | None:
     """Among the entries that the view sees, since the answer names one."""
     plain = settings.overlaid({"search.rerank": False})
-    near = [
-        hit.entry for hit in searching.search(runtime, view, f"{title}. {content}", plain, limit=_COMPARED)
-    ]
+    near = [hit.entry for hit in search.search(runtime, view, f"{title}. {content}", plain, limit=_COMPARED)]
     near = [entry for entry in near if not named_apart(title, entry.title)]
     for entry in near:
         share = max(

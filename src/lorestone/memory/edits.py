@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from lorestone.model.change import Change
-from lorestone.model.conventions import unaware
-from lorestone.model.entry import Entry
-from lorestone.model.errors import InvalidError
-from lorestone.model.view import have_same_readers
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry, unaware
+from lorestone.core.errors import InvalidError
+from lorestone.core.view import have_same_readers
 
 # A text may lose half its length in one rewrite, or this many characters.
 _LEAST_KEPT, _SMALL_LOSS = 0.5, 60
@@ -24,7 +23,7 @@ _INHERITED = {
 }
 
 
-class Part(NamedTuple):
+class TextPart(NamedTuple):
     title: str
     content: str
     keys: list[str]
@@ -95,7 +94,7 @@ def merged(entries: Sequence[Entry], title: str, content: str) -> list[Change]:
     return [revision(first, fields), *(revision(other, {"deleted": True}) for other in others)]
 
 
-def split(entry: Entry, parts: Sequence[Part]) -> list[Change]:
+def split(entry: Entry, parts: Sequence[TextPart]) -> list[Change]:
     """The first part stays in the entry. The others are new, and as hidden as it is."""
     if len(parts) < 2 or not all(part.title.strip() and part.content.strip() for part in parts):
         raise InvalidError("A split needs two or more `parts`, each with a title and a content.")

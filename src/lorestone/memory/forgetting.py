@@ -3,13 +3,12 @@
 from sqlalchemy import Connection
 
 from lorestone.chats.asides import words_of
-from lorestone.codex.runtime import Runtime
+from lorestone.core.chat import Chat, Message
+from lorestone.core.entry import Entry, Frozen
+from lorestone.core.errors import NotFoundError
+from lorestone.core.view import View
 from lorestone.memory.past import digest_of
-from lorestone.model.chat import Chat
-from lorestone.model.entry import Entry, Frozen
-from lorestone.model.errors import NotFoundError
-from lorestone.model.scene import Message
-from lorestone.model.view import View
+from lorestone.runtime import Runtime
 from lorestone.store import books, chats, entries, revisions, vectors
 from lorestone.store.entries import Origin
 

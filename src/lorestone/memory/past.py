@@ -8,12 +8,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from lorestone.codex.runtime import Runtime
+from lorestone.core.chat import Message
+from lorestone.core.errors import LorestoneError
+from lorestone.core.tokens import estimate_tokens
 from lorestone.index.arrays import Scores, best_matches, grown
 from lorestone.index.embedders import Embedder
-from lorestone.model.errors import LorestoneError
-from lorestone.model.scene import Message
-from lorestone.model.tokens import estimate_tokens
+from lorestone.runtime import Runtime
 from lorestone.store import vectors
 
 # Of the way from a model's score for unrelated texts to 1.

@@ -6,17 +6,17 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from lorestone.codex import asking, changing
-from lorestone.codex.runtime import Runtime
+from lorestone.connections import asking
+from lorestone.core.change import Change
+from lorestone.core.entry import Author, Entry, Frozen, Lore, TrackerField, is_tracker
+from lorestone.core.errors import InvalidError, UnavailableError
+from lorestone.core.merging import merged
+from lorestone.core.tracker import WORLD_STATE, Value, check_tracker, checked, field_named, number_of
+from lorestone.core.view import View
 from lorestone.index.traits import Traits
 from lorestone.llm.answers import read_json
-from lorestone.model.change import Change
-from lorestone.model.conventions import is_tracker
-from lorestone.model.entry import Author, Entry, Frozen, Lore, TrackerField
-from lorestone.model.errors import InvalidError, UnavailableError
-from lorestone.model.merging import merged
-from lorestone.model.tracker import WORLD_STATE, Value, check_tracker, checked, field_named, number_of
-from lorestone.model.view import View
+from lorestone.lore import writes
+from lorestone.runtime import Runtime
 from lorestone.store import chats, entries, revisions
 from lorestone.store.entries import Origin
 
@@ -63,7 +63,7 @@ def world_state(runtime: Runtime, view: View) -> Entry | None:
 def add_world_state(runtime: Runtime, view: View) -> Entry:
     """The ready-made tracker, unless the campaign has it."""
     made = Change(fields=_WORLD_STATE.model_dump(exclude_defaults=True))
-    return world_state(runtime, view) or changing.apply(runtime, view, [made], Origin())[0]
+    return world_state(runtime, view) or writes.apply(runtime, view, [made], Origin())[0]
 
 
 def field_change(tracker: Entry, name: str, value: object, action: Action = "set") -> Change:

@@ -1,31 +1,41 @@
 """Getting a request its lore. This runs on a worker thread, and whatever fails, the request goes on."""
 
+import asyncio
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TypeVar
 
 from pydantic_core import PydanticSerializationError, to_json
 from sqlalchemy import Connection
 
-from lorestone.chats.pieces import Piece
-from lorestone.chats.speakers import card_opening
-from lorestone.codex.runtime import Runtime
+from lorestone.chats.story import Piece, card_opening
+from lorestone.core.chat import Hints
+from lorestone.core.results import Block
+from lorestone.core.settings import Settings
+from lorestone.core.tokens import FEWEST_A_CHARACTER, estimate_tokens
 from lorestone.llm.endpoint import Endpoint
-from lorestone.model.chat import Hints
-from lorestone.model.results import Block
-from lorestone.model.settings import Settings
-from lorestone.model.tokens import FEWEST_A_CHARACTER, estimate_tokens
 from lorestone.proxy.dialects import Body, Dialect
-from lorestone.proxy.placement import place_lore
-from lorestone.proxy.stripping import strip_commands
-from lorestone.turns.calls import Calls
+from lorestone.proxy.placement import place_lore, strip_commands
+from lorestone.runtime import Runtime
 from lorestone.turns.exchange import FAIR_SHARE, Exchange, Setup, setup_of, survived
-from lorestone.turns.exchanges import Turns
+from lorestone.turns.service import Turns
+from lorestone.turns.writer_tools import WriterTools
 
 # What a chat template spends on each message, about.
 _TOKENS_A_MESSAGE = 4
 NO_LORE = "The request went on without lore"
+
+_T = TypeVar("_T")
+
+# Threads that compute take turns at random, so among many, one may wait for all the rest several times over.
+_COMPUTING = 3
+# Work that takes longer is waiting for something: an index being built, a lock, a model.
+_WAITING_AFTER_SECONDS = 0.5
+# They start only as they are needed.
+_MOST = 64
 
 
 @dataclass(slots=True)
@@ -40,7 +50,7 @@ class Briefing:
     content: bytes = b""
     # Where the writer has tools: the body with its lore, and with the user's orders.
     instructed: Body = field(default_factory=dict)
-    calls: Calls | None = None
+    calls: WriterTools | None = None
     exchange: Exchange | None = None
     lore_tokens: int = 0
     warnings: list[str] = field(default_factory=list)
@@ -88,7 +98,7 @@ def brief(
         pieces = list(dialect.pieces(body))
         exchange.story = read(pieces, learn=False)
     context = 0 if exchange.answer else plain.settings.proxy.context
-    taken = _tokens_taken(body, pieces) + Calls.tokens(turns.runtime, exchange) if context else 0
+    taken = _tokens_taken(body, pieces) + WriterTools.tokens(turns.runtime, exchange) if context else 0
     if context and taken >= context:
         exchange.warnings.append(
             f"The prompt and the reply take about {taken} tokens, which leaves none of proxy.context "
@@ -114,9 +124,12 @@ def add_lore(turns: Turns, dialect: Dialect, briefing: Briefing, ceiling: int | 
             briefing.content = encode(_placed(dialect, briefing.body, exchange, recall.blocks))
             briefing.lore_tokens = recall.tokens
         exchange.recall = recall
-    if Calls.wanted(exchange) or exchange.notices:
+    if WriterTools.wanted(exchange) or exchange.notices:
         with survived(briefing.warnings, "The request went on without tools"):
-            calls, lore = Calls(turns.runtime, exchange), exchange.recall.blocks if exchange.recall else []
+            calls, lore = (
+                WriterTools(turns.runtime, exchange),
+                exchange.recall.blocks if exchange.recall else [],
+            )
             blocks = [*lore, *([Block("last_user", calls.instruction)] if calls.instruction else [])]
             briefing.instructed = _placed(dialect, briefing.body, exchange, blocks)
             briefing.calls = calls
@@ -140,3 +153,26 @@ def _tokens_taken(body: Body, pieces: Sequence[Piece]) -> int:
     tools = json.dumps(body["tools"]) if body.get("tools") else ""
     prompt = estimate_tokens("".join([*texts, tools])) + _TOKENS_A_MESSAGE * len(body["messages"])
     return prompt + (max(reply, 0) if isinstance(reply, int) else 0)
+
+
+class Workers:
+    def __init__(self) -> None:
+        self._threads = ThreadPoolExecutor(_MOST, thread_name_prefix="lorestone-lore")
+        self._places = asyncio.Semaphore(_COMPUTING)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    async def run(self, work: Callable[[], _T], *, waits: bool) -> _T:
+        """A few at a time, in the order of their coming. Work that `waits` for a server takes no place."""
+        loop = asyncio.get_running_loop()
+        if waits:
+            return await loop.run_in_executor(self._threads, work)
+        async with self._places:
+            working = loop.run_in_executor(self._threads, work)
+            try:
+                await asyncio.wait([working], timeout=_WAITING_AFTER_SECONDS)
+            except asyncio.CancelledError:
+                working.cancel()
+                raise
+        return await working

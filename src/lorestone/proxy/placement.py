@@ -1,19 +1,65 @@
-"""Putting lore into a request, at the nearest place to each position that a proxy can find."""
+"""Editing a request: commands out, lore in at the nearest place to each position, cache marks kept."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from lorestone.chats import scaffolding
-from lorestone.chats.pieces import BREAK, SYSTEM_FIELD, Piece, Spot
-from lorestone.chats.story import Story
-from lorestone.model.entry import Role
-from lorestone.model.results import Block
-from lorestone.proxy.cache_marks import move_marks_ahead
-from lorestone.proxy.dialects import Body, Dialect
+from lorestone.chats import story
+from lorestone.chats.asides import GO_ON, lines_to_cut, rewrites
+from lorestone.chats.story import BREAK, SYSTEM_FIELD, Piece, Spot, Story
+from lorestone.core.entry import Role
+from lorestone.core.results import Block
+from lorestone.proxy.dialects import Body, Dialect, blocks_of
+
+_MARK = "cache_control"
+_UNMARKABLE = ("thinking", "redacted_thinking")
 
 # Where SillyTavern keeps the author's note unless told otherwise.
 _NOTE_DEPTH = 4
 _IN_ORDER = ("system", "before_card", "after_card", "before_examples", "after_examples", "before_note")
+
+
+def move_marks_ahead(body: Body, lore: int) -> None:
+    """Turn the marks from message `lore` on into one just ahead of it, so there are never more than before.
+
+    The body and its list of messages must be the caller's own copies. No message is changed in place.
+    """
+    messages = body["messages"]
+    target = next((number for number in reversed(range(lore)) if _last_markable(messages[number]) >= 0), None)
+    if target is None:
+        return
+    marks = []
+    for number in range(lore, len(messages)):
+        content = messages[number].get("content")
+        if isinstance(content, list) and (found := [block[_MARK] for block in content if _is_marked(block)]):
+            marks += found
+            messages[number] = messages[number] | {"content": [_unmarked(block) for block in content]}
+    # A mark on the request itself stands for one on its last block.
+    if body.get(_MARK):
+        marks.append(body.pop(_MARK))
+    if marks:
+        blocks, place = blocks_of(messages[target]), _last_markable(messages[target])
+        # The first has the longest life, since providers demand that order.
+        blocks[place] = blocks[place] | {_MARK: blocks[place].get(_MARK) or marks[0]}
+        messages[target] = messages[target] | {"content": blocks}
+
+
+def _is_marked(block: object) -> bool:
+    return isinstance(block, dict) and bool(block.get(_MARK))
+
+
+def _unmarked(block: Any) -> Any:
+    return {name: value for name, value in block.items() if name != _MARK} if _is_marked(block) else block
+
+
+def _last_markable(message: Body) -> int:
+    """-1 if there is none. A system message among the story is a note, which will have moved by next turn."""
+    blocks = blocks_of(message) if message.get("role") in ("user", "assistant") else []
+    markable = (
+        place
+        for place, block in enumerate(blocks)
+        if block.get("type") not in _UNMARKABLE and block.get("text") != ""
+    )
+    return max(markable, default=-1)
 
 
 class _Site(NamedTuple):
@@ -57,7 +103,7 @@ class _Finder:
             case "before_card":
                 return self._in_head(self._card) or self._system()
             case "after_card" | "before_examples":
-                return self._in_head(scaffolding.EXAMPLES) or self._end_of_head()
+                return self._in_head(story.EXAMPLES) or self._end_of_head()
             case "after_examples":
                 return self._end_of_head()
             case "before_note" | "after_note":
@@ -72,7 +118,7 @@ class _Finder:
         if self._dialect.system_field and not (head and head[0].spot.message == SYSTEM_FIELD):
             return _Site(Spot(SYSTEM_FIELD), "behind")
         if head and head[0].role != "assistant":
-            return self._in_head(scaffolding.EXAMPLES, "[Start a new ", among=head[:1]) or _Site(
+            return self._in_head(story.EXAMPLES, "[Start a new ", among=head[:1]) or _Site(
                 head[0].end, "behind"
             )
         # Some templates know no system role, so a request that has none is given none.
@@ -93,7 +139,7 @@ class _Finder:
 
     def _by_note(self, ahead: bool) -> _Site:
         for piece in self._story.asides:
-            if scaffolding.NOTE.match(piece.text):
+            if story.NOTE.match(piece.text):
                 return _Site(piece.spot, "ahead") if ahead else _Site(piece.end, "behind")
         return self._at_depth(_NOTE_DEPTH, "system")
 
@@ -150,3 +196,67 @@ def _joined(content: str | list[Any], site: _Site, text: str) -> str | list[Any]
         # Servers that join blocks with nothing between would run the lore into the user's words.
         blocks.insert(place, {"type": "text", "text": text + BREAK})
     return blocks
+
+
+class _Cut(NamedTuple):
+    start: Spot
+    length: int
+    replacement: str = ""
+
+
+def strip_commands(body: Body, story: Story, prefix: str) -> Body:
+    """The body itself if it has none, and otherwise a copy."""
+    cuts = sorted(_cuts(story, prefix), reverse=True)
+    if not cuts:
+        return body
+    messages = list(body["messages"])
+    for cut in cuts:
+        message = messages[cut.start.message]
+        messages[cut.start.message] = message | {"content": _without(message["content"], cut)}
+    for number in sorted({cut.start.message for cut in cuts}, reverse=True):
+        content = messages[number]["content"] = _tidied(messages[number]["content"])
+        if not (content or messages[number].get("tool_calls")):
+            del messages[number]
+    return body | {"messages": messages}
+
+
+def _cuts(story: Story, prefix: str) -> Iterator[_Cut]:
+    for number, text in rewrites(story.messages, prefix).items():
+        first, *others = pieces = story.sources[number]
+        if text in ("", GO_ON):
+            yield _Cut(first.spot, len(first.text), text)
+            yield from (_Cut(piece.spot, len(piece.text)) for piece in others)
+        else:
+            message = story.messages[number]
+            lines, unwanted = message.content.split("\n"), lines_to_cut(message, prefix)
+            for text in {lines[each].strip() for each in unwanted}:
+                # The same words may stand in the story too, where they stay.
+                numbers = (each for each, line in enumerate(lines) if line.strip() == text)
+                places = (cut for piece in pieces for cut in _lines(piece, text))
+                yield from (cut for each, cut in zip(numbers, places, strict=False) if each in unwanted)
+
+
+def _lines(piece: Piece, text: str) -> Iterator[_Cut]:
+    offset = 0
+    for line in piece.text.split("\n"):
+        if line.strip() == text:
+            yield _Cut(piece.spot_at(offset), min(len(line) + 1, len(piece.text) - offset))
+        elif not offset and (typed := line.partition(": ")[2]).strip() == text:
+            # The speaker's name stays, ahead of what follows.
+            yield _Cut(piece.spot_at(len(line) - len(typed)), min(len(typed) + 1, len(piece.text)))
+        offset += len(line) + 1
+
+
+def _without(content: str | list[Any], cut: _Cut) -> str | list[Any]:
+    _, place, offset = cut.start
+    if isinstance(content, str):
+        return content[:offset] + cut.replacement + content[offset + cut.length :]
+    blocks = list(content)
+    blocks[place] = blocks[place] | {"text": _without(blocks[place]["text"], cut)}
+    return blocks
+
+
+def _tidied(content: str | list[Any]) -> str | list[Any]:
+    if isinstance(content, str):
+        return content.strip()
+    return [block for block in content if block.get("type") != "text" or block["text"].strip()]

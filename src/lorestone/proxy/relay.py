@@ -10,29 +10,43 @@ from typing import cast
 
 import httpx
 
-from lorestone.codex.runtime import Runtime
+from lorestone.core.chat import Hints, read_hints
+from lorestone.core.errors import InvalidError, NotFoundError, UnavailableError
+from lorestone.core.settings import Settings
 from lorestone.llm.dialects import dialect_of
 from lorestone.llm.endpoint import KEY_HEADERS, Endpoint
-from lorestone.model.chat import Hints, read_hints
-from lorestone.model.errors import InvalidError, NotFoundError, UnavailableError
-from lorestone.model.settings import Settings
-from lorestone.proxy.answers import Answer, checked_body, checked_stream, own_answer
-from lorestone.proxy.briefing import NO_LORE, Briefing, add_lore, brief, encode, route
+from lorestone.proxy.briefing import NO_LORE, Briefing, Workers, add_lore, brief, encode, route
 from lorestone.proxy.dialects import Body, Dialect
-from lorestone.proxy.replies import ReplyReader, decoded, is_too_long
-from lorestone.proxy.tool_loop import Experience, ToolLoop
-from lorestone.proxy.upstream import Headers, Upstream, host_of, returned_headers, secrets_of, unreachable
-from lorestone.proxy.wire import Tap, Wire
-from lorestone.proxy.workers import Workers
+from lorestone.proxy.replies import (
+    Answer,
+    ReplyReader,
+    checked_body,
+    checked_stream,
+    decoded,
+    is_too_long,
+    own_answer,
+)
+from lorestone.proxy.tool_loop import ToolLoop, ToolSupport
+from lorestone.proxy.upstream import (
+    Headers,
+    Tap,
+    Upstream,
+    Wire,
+    host_of,
+    returned_headers,
+    secrets_of,
+    unreachable,
+)
 from lorestone.recall.controller.decision import PLANS
+from lorestone.runtime import Runtime
 from lorestone.turns.exchange import Setup, survived
-from lorestone.turns.exchanges import Turns
+from lorestone.turns.service import Turns
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ClientRequest:
     """What the client sent. With no campaign, the hints choose one."""
 
     campaign: str | None
@@ -47,7 +61,7 @@ class Relay:
         self.turns = Turns(runtime)
         self.override = upstream
         self.wire = Wire()
-        self._experience = Experience()
+        self._experience = ToolSupport()
         self._runtime = runtime
         self._upstream = Upstream()
         self._workers = Workers()
@@ -61,13 +75,13 @@ class Relay:
         await asyncio.to_thread(self.turns.close)
 
     @asynccontextmanager
-    async def models(self, call: Call) -> AsyncIterator[Answer]:
+    async def models(self, call: ClientRequest) -> AsyncIterator[Answer]:
         briefing = await self._brief(call, {}, Hints(), lambda _setup, _briefing: ())
         async with AsyncExitStack() as stack:
             yield await self._ask(stack, None, call, briefing, b"")
 
     @asynccontextmanager
-    async def chat(self, dialect: Dialect, call: Call) -> AsyncIterator[Answer]:
+    async def chat(self, dialect: Dialect, call: ClientRequest) -> AsyncIterator[Answer]:
         body = _parse(call.content)
         # A request with no hints to remove, and no lore to add, goes on byte for byte.
         untouched = b"" if "lorestone" in body else call.content
@@ -115,7 +129,11 @@ class Relay:
             yield answer
 
     async def _brief(
-        self, call: Call, body: Body, hints: Hints, add: Callable[[Setup, Briefing], Iterable[Briefing]]
+        self,
+        call: ClientRequest,
+        body: Body,
+        hints: Hints,
+        add: Callable[[Setup, Briefing], Iterable[Briefing]],
     ) -> Briefing:
         """The one hop to a worker thread."""
         address = (call.campaign.casefold(), "") if call.campaign else (None, hints.character)
@@ -166,7 +184,7 @@ class Relay:
         return briefing
 
     async def _first_round(
-        self, responses: AsyncExitStack, dialect: Dialect, call: Call, briefing: Briefing
+        self, responses: AsyncExitStack, dialect: Dialect, call: ClientRequest, briefing: Briefing
     ) -> tuple[Answer, ToolLoop | None]:
         ask, loop = partial(self._ask, responses, dialect, call, briefing), None
         briefing.content = briefing.content or call.content or encode(briefing.body)
@@ -190,7 +208,12 @@ class Relay:
         return await self._in_time(briefing.without_lore(), steps())
 
     async def _ask(
-        self, stack: AsyncExitStack, dialect: Dialect | None, call: Call, briefing: Briefing, content: bytes
+        self,
+        stack: AsyncExitStack,
+        dialect: Dialect | None,
+        call: ClientRequest,
+        briefing: Briefing,
+        content: bytes,
     ) -> Answer:
         """With no dialect, for the list of models."""
         method, path = ("POST", dialect.path) if dialect else ("GET", "models")
@@ -249,7 +272,7 @@ def _patience(settings: Settings) -> float:
     return settings.proxy.lore_timeout + (settings.controller.timeout if settings.recall.mode in PLANS else 0)
 
 
-def _lent(dialect: Dialect, base: str, body: Body, call: Call) -> Endpoint:
+def _lent(dialect: Dialect, base: str, body: Body, call: ClientRequest) -> Endpoint:
     """The chat's provider, model and key."""
     sent = {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in call.headers}
     keys = {name: sent[name] for name in KEY_HEADERS if name in sent}

@@ -1,14 +1,18 @@
-"""Reading a provider's answer as it passes. Nothing here changes a byte of it."""
+"""An answer on its way to the client, the provider's or Lorestone's own, and reading it as it passes."""
 
+import asyncio
 import json
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic_core import from_json
 
-from lorestone.proxy.dialects import Body, Dialect, Event
+from lorestone.core.errors import UnavailableError
+from lorestone.proxy.dialects import Body, Dialect, StreamEvent
+from lorestone.proxy.upstream import Headers
 
 # Providers agree on no code for this, so it is told by its wording.
 _TOO_LONG = re.compile(
@@ -19,6 +23,8 @@ _TOO_LONG = re.compile(
 )
 _OF_TOOLS = re.compile(rb"tool|function", re.IGNORECASE)
 _STREAMED_ERROR = re.compile(rb'^(?:event: ?error|error:|(?:data: ?)?\{\s*"error"\s*:)', re.MULTILINE)
+
+_KEEP_ALIVE = b": keep-alive\n\n"
 
 
 def is_too_long(status: int, start: bytes) -> bool:
@@ -83,17 +89,17 @@ def is_json(content: bytes) -> bool:
     return True
 
 
-def _streamed(dialect: Dialect, data: bytes) -> Event:
-    return Event(ends=bool(data)) if data in (b"", b"[DONE]") else _event(dialect.read_event, data)
+def _streamed(dialect: Dialect, data: bytes) -> StreamEvent:
+    return StreamEvent(ends=bool(data)) if data in (b"", b"[DONE]") else _event(dialect.read_event, data)
 
 
-def _event(read: Callable[[Body], Event], data: bytes) -> Event:
+def _event(read: Callable[[Body], StreamEvent], data: bytes) -> StreamEvent:
     """JSON of any other shape adds nothing."""
     body = decoded(data)
     try:
         return read(body)
     except (TypeError, AttributeError):
-        return Event()
+        return StreamEvent()
 
 
 class DataLines:
@@ -130,6 +136,67 @@ class ReplyReader:
             self._add(_event(self.dialect.read_answer, answer))
         self.ended = True
 
-    def _add(self, event: Event) -> None:
+    def _add(self, event: StreamEvent) -> None:
         self._parts.append(event.text)
         self.ended |= event.ends
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    status: int
+    headers: Headers
+    # The whole body, or the start of a stream and the rest of it.
+    start: bytes
+    rest: AsyncIterator[bytes] | None = None
+
+    async def chunks(self) -> AsyncGenerator[bytes]:
+        yield self.start
+        if self.rest is not None:
+            async for chunk in self.rest:
+                yield chunk
+
+
+def own_answer(dialect: Dialect, text: str, model: str, *, streamed: bool) -> Answer:
+    said = dialect.tools.saying(text, model, streamed)
+    if streamed:
+        return Answer(200, [(b"content-type", b"text/event-stream")], dialect.tools.frame(said, True))
+    return Answer(200, [(b"content-type", b"application/json")], json.dumps(said[0]).encode())
+
+
+async def checked_stream(dialect: Dialect, chunks: AsyncIterator[bytes]) -> AsyncGenerator[bytes]:
+    check = StreamCheck(dialect)
+    async for chunk in chunks:
+        if passed := check.feed(chunk):
+            yield passed
+        if check.fault:
+            break
+    else:
+        if passed := check.end():
+            yield passed
+    if check.fault:
+        raise UnavailableError(f"The provider {check.fault}. Try again.")
+
+
+def checked_body(body: bytes) -> bytes:
+    """Some providers stream whether or not they were asked to."""
+    if not (is_json(body) or body.lstrip().startswith((b"data:", b"event:"))):
+        raise UnavailableError("The provider's answer is not JSON. Check that the upstream is its base URL.")
+    return body
+
+
+async def kept_alive(chunks: AsyncGenerator[bytes], seconds: float) -> AsyncGenerator[bytes]:
+    """With a comment in each silence. Every chunk must end an event."""
+    async with aclosing(chunks):
+        while True:
+            coming = asyncio.ensure_future(anext(chunks, None))
+            try:
+                while not (await asyncio.wait([coming], timeout=seconds))[0]:
+                    yield _KEEP_ALIVE
+            finally:
+                if coming.cancel():
+                    with suppress(asyncio.CancelledError):
+                        await coming
+            if (chunk := coming.result()) is None:
+                return
+            if chunk:
+                yield chunk

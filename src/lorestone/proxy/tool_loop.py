@@ -8,15 +8,14 @@ from contextlib import AsyncExitStack, aclosing, suppress
 from dataclasses import dataclass, field, replace
 
 from lorestone.chats import asides
-from lorestone.model.errors import UnavailableError
-from lorestone.proxy.answers import Answer, kept_alive
+from lorestone.core.errors import UnavailableError
 from lorestone.proxy.briefing import Briefing, encode
 from lorestone.proxy.dialects import Body, Choice, Dialect
-from lorestone.proxy.replies import DataLines, decoded, is_too_long, refuses_tools
+from lorestone.proxy.replies import Answer, DataLines, decoded, is_too_long, kept_alive, refuses_tools
 from lorestone.proxy.transcript import HandedOver, Transcript
 from lorestone.proxy.weaving import Result, ToolCall
 from lorestone.tools.definition import Tool
-from lorestone.turns.calls import Calls
+from lorestone.turns.writer_tools import WriterTools
 
 Ask = Callable[[bytes], Awaitable[Answer]]
 
@@ -28,7 +27,7 @@ _RETRY_AFTER_SECONDS = 3600
 
 
 @dataclass(slots=True)
-class Experience:
+class ToolSupport:
     """What earlier replies have shown."""
 
     handed_over: HandedOver = field(default_factory=OrderedDict)
@@ -44,9 +43,9 @@ class ToolLoop:
         self,
         dialect: Dialect,
         briefing: Briefing,
-        calls: Calls,
+        calls: WriterTools,
         ask: Ask,
-        experience: Experience,
+        experience: ToolSupport,
         upstream: str,
     ) -> None:
         assert briefing.exchange is not None

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
-from lorestone.chats.pieces import BREAK
+from lorestone.chats.story import BREAK
 
 Body = dict[str, Any]
 

@@ -1,27 +1,128 @@
-"""`auto` mode: what the story named and the author's rules put in, then the best of the fused signals."""
+"""`auto` mode: what the story named and the author's rules put in, then the best guesses, with reasons."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
+from lorestone.core.entry import is_standing
 from lorestone.index.arrays import Scores, best_first
-from lorestone.model.conventions import is_standing
-from lorestone.recall.barriers import why_barred
-from lorestone.recall.context import Candidate, Context
+from lorestone.index.words import searchable_text
+from lorestone.recall.context import Candidate, Context, met_condition
 from lorestone.recall.fusion import fuse
-from lorestone.recall.gating import met_condition
-from lorestone.recall.matching import Matcher
-from lorestone.recall.reasons import reasons_for
-from lorestone.recall.repeats import without_repeats
-from lorestone.recall.scan import Scan
-from lorestone.recall.scanned import ScannedText
+from lorestone.recall.rules import why_barred
+from lorestone.recall.scan import Matcher, Scan, ScannedText
 from lorestone.recall.signals import Signals, story
+
+_SAME_WORDING = 0.88
+# Only texts this near in meaning are compared word by word.
+_SAME_MEANING = 0.75
+_MOST_COMPARED, _MOST_COMPARED_BY_WORDS = 200, 25
+
+_CLOSE = 0.2
+_TELLING = 0.45
+_FORMS = {"inflection": ", in another form", "part": "", "misspelling": ", misspelt", "key": "", "title": ""}
 
 # Guesses looked at beyond the limit, to stand in for those that rules or the budget turn away.
 _SPARE = 15
 _STALE, _FREQUENT = 1.5, 0.6
+
+
+def without_repeats(guesses: list[Candidate], firm: list[Candidate], signals: Signals) -> list[Candidate]:
+    """Leave out a guess that says what a better candidate says, unless the story has named it by itself."""
+    ranked = [*firm, *guesses]
+    repeated: dict[int, Candidate] = {}
+    for better, worse in _alike(ranked, signals):
+        guess, original = ranked[worse], ranked[better]
+        if worse < len(firm) or better in repeated or worse in repeated:
+            continue
+        if guess.entry.label != original.entry.label and signals.history.outright[guess.slot]:
+            continue
+        if _same_wording(original.entry.content, guess.entry.content):
+            repeated[worse] = original
+            signals.context.trace.reject(
+                guess.entry, f"it says the same as {original.entry.label}", guess.relevance
+            )
+    return [guess for number, guess in enumerate(guesses, len(firm)) if number not in repeated]
+
+
+def _alike(ranked: list[Candidate], signals: Signals) -> Iterable[Sequence[int]]:
+    """Pairs of places in the ranking that are worth comparing, the better first."""
+    meaning = signals.context.meaning
+    if meaning is None or not signals.by_meaning:
+        return combinations(range(min(len(ranked), _MOST_COMPARED_BY_WORDS)), 2)
+    vectors = meaning.vectors.openings([candidate.slot for candidate in ranked[:_MOST_COMPARED]])
+    # Not `@`, which would wake BLAS's threads.
+    cosines = np.einsum("id,jd->ij", vectors, vectors)
+    pairs: list[list[int]] = np.argwhere(np.triu(cosines, 1) > _SAME_MEANING).tolist()
+    return pairs
+
+
+def _same_wording(first: str, second: str) -> bool:
+    """By words and not letters: entries written to one pattern differ in few letters, and those matter."""
+    return Indel.normalized_similarity(first.lower().split(), second.lower().split()) >= _SAME_WORDING
+
+
+def reasons_for(slot: int, signals: Signals) -> list[str]:
+    found = (_mention(slot, signals), _meaning(slot, signals), _words(slot, signals), _link(slot, signals))
+    return [reason for reason in found if reason] or [_faint(slot, signals)]
+
+
+def _mention(slot: int, signals: Signals) -> str | None:
+    if not signals.history.freshest[slot]:
+        return None
+    slots, _, every_age = signals.every_mention
+    ages = every_age[slots == slot].astype(int).tolist()
+    mention = signals.mentioned[ages[0]].by_slot[slot]
+    often = f", {len(ages)} times in all" if len(ages) > 1 else ""
+    return f"mentioned: “{mention.name}”{_FORMS[mention.form]}{_when(ages[0])}{often}"
+
+
+def _meaning(slot: int, signals: Signals) -> str | None:
+    if not signals.by_meaning:
+        return None
+    cosines = [nearness.by_slot[slot] for nearness in signals.nearness_of_each]
+    age = 0 if cosines[0] >= _CLOSE else int(np.argmax(cosines))
+    return f"close in meaning{_when(age)}" if cosines[age] >= _CLOSE else None
+
+
+def _words(slot: int, signals: Signals) -> str | None:
+    if slot in signals.mentioned[0].by_slot:
+        return None
+    shared = signals.telling_words.keys() & set(
+        signals.context.lexicon.analyser.terms(searchable_text(signals.context.index[slot]))
+    )
+    best = sorted((signals.telling_words[term] for term in shared), reverse=True)[:3]
+    words = [word for rarity, word in best if rarity >= _TELLING]
+    return f"shares {', '.join(f'“{word}”' for word in words)}" if words else None
+
+
+def _link(slot: int, signals: Signals) -> str | None:
+    index = signals.context.index
+    if signals.history.freshest[slot]:
+        return None
+    other = next((other for other in signals.in_play if slot in signals.links_of(other)), None)
+    if other is None and signals.in_play:
+        own = signals.links_of(slot)
+        other = next((other for other in signals.in_play if other in own), None)
+    return None if other is None else f"linked to {index[other].label}"
+
+
+def _faint(slot: int, signals: Signals) -> str:
+    lexicon = signals.context.lexicon
+    if slot in lexicon.passages.slots:
+        return "among passages that match"
+    return (
+        "other entries often mention it"
+        if lexicon.names.fame(signals.size)[slot] >= 3
+        else "a faint likeness"
+    )
+
+
+def _when(age: int) -> str:
+    return "" if age == 0 else ", a message ago" if age == 1 else f", {age} messages ago"
 
 
 def choose(context: Context) -> list[Candidate]:

@@ -1,10 +1,15 @@
-"""What kept an entry out, when the trace has no word of it."""
+"""What became of any one entry in a recall, even one that the trace has no word of."""
 
+from dataclasses import replace
+
+from lorestone.core.book import Book
+from lorestone.core.entry import Entry
+from lorestone.core.trace import Trace, Verdict
+from lorestone.core.view import View, why_hidden
 from lorestone.index.traits import why_a_switch
-from lorestone.model.book import Book
-from lorestone.model.entry import Entry
-from lorestone.model.trace import Trace, Verdict
-from lorestone.model.view import View, why_hidden
+from lorestone.lore import editor
+from lorestone.runtime import Runtime
+from lorestone.store import books
 
 
 def verdict_on(entry: Entry, book: Book, view: View, trace: Trace) -> Verdict:
@@ -24,3 +29,11 @@ def verdict_on(entry: Entry, book: Book, view: View, trace: Trace) -> Verdict:
     else:
         reason = "the latest messages don't name it, and it is less relevant than every entry considered"
     return Verdict(entry_id=entry.id, title=entry.label, chosen=False, reasons=[reason])
+
+
+def why(runtime: Runtime, view: View, trace: Trace, id_or_title: str) -> Verdict:
+    """Why any entry went in or stayed out of the recall that left this trace."""
+    entry = editor.find(runtime, replace(view, audience="owner"), id_or_title)
+    with runtime.database.read() as connection:
+        book = books.get(connection, entry.book_id)
+    return verdict_on(entry, book, replace(view, audience="writer"), trace)

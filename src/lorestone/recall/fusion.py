@@ -12,7 +12,7 @@ from importlib.resources import files
 import numpy as np
 
 from lorestone.index.arrays import Mask, Scores, best_first
-from lorestone.index.memo import Memo
+from lorestone.index.index import Memo
 from lorestone.recall.signals import Columns, Signals
 
 # By the way to matter, with meaning and by words alone.

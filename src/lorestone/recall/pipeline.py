@@ -3,16 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from lorestone.model.conventions import is_standing
-from lorestone.model.entry import Entry
-from lorestone.model.results import Hit, Recall
-from lorestone.model.scene import Timers
-from lorestone.model.trace import Trace
-from lorestone.recall import auto, scan, timing
+from lorestone.core.chat import Timers
+from lorestone.core.entry import Entry, is_standing
+from lorestone.core.results import Hit, Recall
+from lorestone.core.trace import Trace
+from lorestone.recall import auto, rules, scan
+from lorestone.recall.budget import place
 from lorestone.recall.context import Candidate, Context
-from lorestone.recall.placement import place
-from lorestone.recall.relations import add_cascades, fit_together
-from lorestone.recall.revealing import reveal
+from lorestone.recall.rules import add_cascades, fit_together, reveal
 
 Stage = Callable[[list[Candidate], Context], list[Candidate]]
 
@@ -24,10 +22,10 @@ def rank(context: Context) -> list[Candidate]:
     """The candidates, best first. A controller starts from `auto`'s."""
     trace = context.trace
     if context.scene.timers is not None:
-        context.timers = timing.at_this_turn(context.scene.timers, context)
-    elif timing.needs_timers(context):
+        context.timers = rules.at_this_turn(context.scene.timers, context)
+    elif rules.needs_timers(context):
         with trace.timing("replay"):
-            context.timers = timing.at_this_turn(_replayed(context), context)
+            context.timers = rules.at_this_turn(_replayed(context), context)
     # After the replay, whose recalls each reveal what their own shorter story does.
     reveal(context)
     return scan.choose(context) if context.exact else auto.choose(context)
@@ -52,7 +50,7 @@ def run(context: Context, controller: Stage | None = None) -> Recall:
         else:
             trace.accept(each.entry, each.reasons, each.relevance, each.tokens)
     slots = {each.slot for each in chosen}
-    timers = timing.after(chosen, [each for each in ranked if each.slot not in slots], context)
+    timers = rules.after(chosen, [each for each in ranked if each.slot not in slots], context)
     hits = [Hit(each.entry, each.relevance, each.reasons) for each in sent]
     return Recall(hits, blocks, sum(each.tokens for each in sent), trace, timers)
 

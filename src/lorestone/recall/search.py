@@ -1,15 +1,26 @@
 """Answering a question that someone typed. No rule of timing or gating applies, and no budget."""
 
+from functools import partial
+
 import numpy as np
 
+from lorestone.core.chat import Message, Scene
+from lorestone.core.errors import InvalidError, UnavailableError
+from lorestone.core.job import Progress, no_progress
+from lorestone.core.results import Hit
+from lorestone.core.settings import Settings
+from lorestone.core.text import well_formed
+from lorestone.core.trace import Trace
+from lorestone.core.view import View
+from lorestone.index import embedding
 from lorestone.index.arrays import best_first
+from lorestone.index.embedders.embedder import ModelCache
 from lorestone.index.embedders.network import Network
-from lorestone.model.results import Hit
-from lorestone.model.text import well_formed
+from lorestone.recall.auto import reasons_for
 from lorestone.recall.context import Context
 from lorestone.recall.fusion import chances_meant
-from lorestone.recall.reasons import reasons_for
-from lorestone.recall.signals import Signals
+from lorestone.recall.signals import Signals, texts_to_embed
+from lorestone.runtime import Runtime
 
 # How many hits the cross-encoder rereads, and its say against the first ranking's.
 REREAD = 30
@@ -17,8 +28,11 @@ _SECOND_OPINION = 0.3
 # A question that some entry may answer gets the long shots too. One that none may gets nothing.
 _PLAUSIBLE, _LONG_SHOT = 0.001, 0.00005
 
+_RERANKERS: ModelCache[Network] = ModelCache()
+_RERANKER_SECONDS = 1
 
-def find(context: Context, limit: int) -> list[Hit]:
+
+def ranked_hits(context: Context, limit: int) -> list[Hit]:
     if not len(context.index):
         return []
     signals = Signals(context)
@@ -47,3 +61,62 @@ def reranked(hits: list[Hit], query: str, cross_encoder: Network) -> list[Hit]:
         Hit(head[number].entry, float(relevance), [*head[number].reasons, "reread by the cross-encoder"])
         for number, relevance in zip(np.argsort(-scores, kind="stable").tolist(), before, strict=True)
     ] + hits[REREAD:]
+
+
+def search(
+    runtime: Runtime,
+    view: View,
+    query: str,
+    settings: Settings,
+    *,
+    limit: int = 10,
+    trace: Trace | None = None,
+    progress: Progress = no_progress,
+) -> list[Hit]:
+    """Best first. A `trace` gets the warnings."""
+    if not isinstance(query, str):
+        raise InvalidError(f"A query is text, not {type(query).__name__}.")
+    settings = settings.overlaid({"recall.mode": "auto", "recall.limit": limit})
+    if not query.strip():
+        return []
+    trace = trace or Trace(mode="auto")
+    scene = Scene([Message("user", query)])
+    model = embedding.ready_embedder(runtime, view.campaign_id, texts_to_embed(scene.messages), trace)
+    with runtime.index(view.campaign_id).showing(view) as index:
+        try:
+            meaning = embedding.ready_meaning(runtime, index, model, trace)
+        except UnavailableError as error:
+            embedding.give_up(runtime, error, trace)
+            meaning = None
+        limit = settings.recall.limit
+        wanted = max(limit, REREAD) if limit and settings.search.rerank else limit
+        hits = ranked_hits(Context(index, scene, settings, trace, meaning), wanted)
+    if settings.search.rerank and hits:
+        hits = reread(runtime, hits, query, settings, trace, progress)
+    return hits[: limit or None]
+
+
+def reread(
+    runtime: Runtime,
+    hits: list[Hit],
+    query: str,
+    settings: Settings,
+    trace: Trace,
+    progress: Progress = no_progress,
+    *,
+    waits: bool = True,
+) -> list[Hit]:
+    """In a server, a caller that doesn't wait goes on while the model is fetched."""
+    name = settings.search.reranker
+    make = partial(Network, name, progress)
+    try:
+        hurried = not waits and runtime.jobs.running
+        model = (
+            _RERANKERS.load_aside(name, make, _RERANKER_SECONDS) if hurried else _RERANKERS.load(name, make)
+        )
+        if model is None:
+            raise UnavailableError("it is still loading")
+        return reranked(hits, query, model)
+    except UnavailableError as error:
+        trace.warn(f"The search goes on without the cross-encoder: {error}.")
+        return hits

@@ -10,18 +10,17 @@ from fastapi import FastAPI
 from starlette.routing import Route
 
 from lorestone.authoring import triggers
-from lorestone.codex import embedding
-from lorestone.codex.keeping import keeping_vaults
-from lorestone.codex.runtime import Runtime
-from lorestone.model.errors import StorageError
+from lorestone.core.errors import StorageError
+from lorestone.index import embedding
 from lorestone.proxy.relay import Relay
+from lorestone.runtime import Runtime
 from lorestone.server import api, mcp, pages, players, proxy
-from lorestone.server.body_limit import BodyLimit
 from lorestone.server.dependencies import TheRuntime
 from lorestone.server.errors import Failure, handle_errors
-from lorestone.server.guard import Access, Guard
+from lorestone.server.guard import Access, BodyLimit, Guard
 from lorestone.tools import keeper
 from lorestone.turns.extension import ExtensionTurns
+from lorestone.vault.watcher import keeping_vaults
 
 
 def create_app(runtime: Runtime, access: Access, upstream: str | None = None) -> FastAPI:

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from lorestone.codex import catalogue, shelving, vaults
-from lorestone.codex.catalogue import Found
-from lorestone.codex.runtime import Runtime
-from lorestone.model.book import CampaignRecord
-from lorestone.model.entry import Entry, Frozen
-from lorestone.model.tokens import estimate_tokens
-from lorestone.model.tracker import full_text
+from lorestone.browse import catalogue
+from lorestone.browse.catalogue import EntryPage
+from lorestone.core.book import CampaignRecord
+from lorestone.core.entry import Entry, Frozen
+from lorestone.core.tokens import estimate_tokens
+from lorestone.core.tracker import full_text
+from lorestone.lore import library
+from lorestone.runtime import Runtime
 from lorestone.server import markdown
+from lorestone.vault import linked
 
 _CHARACTERS_ON_A_CARD = 1200
 
@@ -29,7 +31,7 @@ class Card(Frozen):
     provisional: bool
 
 
-class Press:
+class CardMaker:
     """Prints the cards of one campaign."""
 
     def __init__(self, runtime: Runtime, campaign: CampaignRecord) -> None:
@@ -42,10 +44,10 @@ class Press:
     def html(self, text: str) -> str:
         return markdown.render(text, self._address, remote_images=self._remote_images)
 
-    def cards(self, found: Sequence[Found], *, whole: bool = False) -> list[Card]:
+    def cards(self, found: Sequence[EntryPage], *, whole: bool = False) -> list[Card]:
         """Unless they are `whole`, their text is cut to what a card has room for."""
-        note_links = vaults.note_links(self._runtime, [each.entry for each in found])
-        read_only = {book.id for book in shelving.every(self._runtime) if book.permission == "read-only"}
+        note_links = linked.note_links(self._runtime, [each.entry for each in found])
+        read_only = {book.id for book in library.every(self._runtime) if book.permission == "read-only"}
         provisional = catalogue.provisional(self._runtime, self._campaign.id)
         cards = []
         for each in found:

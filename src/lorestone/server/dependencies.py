@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from lorestone.codex.runtime import Runtime
+from lorestone.core.access import Grant
+from lorestone.core.book import CampaignRecord
 from lorestone.facade.campaign import Campaign
-from lorestone.model.access import Grant
-from lorestone.model.book import CampaignRecord
+from lorestone.runtime import Runtime
 
 
 def _runtime(request: Request) -> Runtime:

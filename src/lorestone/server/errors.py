@@ -6,8 +6,8 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from lorestone.model import errors
-from lorestone.model.text import well_formed
+from lorestone.core import errors
+from lorestone.core.text import well_formed
 
 _STATUSES = {
     errors.NotFoundError: 404,

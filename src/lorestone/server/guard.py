@@ -1,4 +1,4 @@
-"""Who may call: on loopback, any program but another site's page; elsewhere, a token's holder."""
+"""What every request must pass: its host, its origin, its token and its size."""
 
 import asyncio
 import ipaddress
@@ -8,15 +8,17 @@ from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import cookie_parser
 from starlette.responses import RedirectResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from lorestone.codex import granting
-from lorestone.codex.runtime import Runtime
-from lorestone.model.access import Grant
-from lorestone.model.errors import LorestoneError
+from lorestone import access_tokens
+from lorestone.core.access import Grant
+from lorestone.core.errors import LorestoneError
+from lorestone.formats.limits import MAX_BYTES
+from lorestone.runtime import Runtime
 from lorestone.server.errors import error_response, status_of
 from lorestone.server.reach import EXTENSION, beyond_reach
 from lorestone.store.tables import as_datetime
@@ -27,6 +29,13 @@ _COOKIE = "lorestone_token"
 _LOCAL_NAMES = ("localhost", "host.docker.internal")
 _PROXY = re.compile(r"(?:/t/[^/]+)?(?:/c/[^/]+)?/v1/.*")
 _OWNER = Grant(name="owner", role="owner", created_at=as_datetime(0))
+
+# Room for a long chat with its pictures.
+MOST_OF_JSON = 64 << 20
+
+_TAKES_A_FILE = re.compile(
+    r"/api/(?:backup|extension/books|campaigns/[^/]+/(?:import|export/card|ingest|check))"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +106,7 @@ class Guard:
         )
 
     async def _is_paired(self, origin: str) -> bool:
-        grants = await asyncio.to_thread(granting.grants, self._runtime)
+        grants = await asyncio.to_thread(access_tokens.grants, self._runtime)
         return bool(origin) and any(each.origin == origin for each in grants)
 
     async def _by_token(self, scope: Scope, headers: Headers, paired_origin: str) -> ASGIApp:
@@ -129,7 +138,7 @@ class Guard:
         for name, value in scope["headers"]:
             given = value.decode("latin-1").removeprefix("Bearer ") if name in _HEADERS else ""
             if given and (
-                name == _HEADERS[0] or given.startswith(granting.TOKEN_PREFIX) or self._is_ours(given)
+                name == _HEADERS[0] or given.startswith(access_tokens.TOKEN_PREFIX) or self._is_ours(given)
             ):
                 token = token or given
             else:
@@ -145,7 +154,7 @@ class Guard:
     async def _grant_of(self, token: str) -> Grant | None:
         if self._is_ours(token):
             return _OWNER
-        return await asyncio.to_thread(granting.grant_of, self._runtime, token) if token else None
+        return await asyncio.to_thread(access_tokens.grant_of, self._runtime, token) if token else None
 
     def _is_ours(self, given: str) -> bool:
         own = self._access.token
@@ -163,3 +172,28 @@ def _host_name(host: str) -> str:
         return urlsplit(f"//{host}").hostname or ""
     except ValueError:
         return ""
+
+
+class BodyLimit:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        left = most = MAX_BYTES if _TAKES_A_FILE.fullmatch(scope["path"]) else MOST_OF_JSON
+        cause = f"The request is over {most >> 20} MB, the most that this route takes"
+
+        async def counted() -> Message:
+            nonlocal left
+            message = await receive()
+            if (left := left - len(message.get("body", b""))) < 0:
+                raise HTTPException(413, cause)
+            return message
+
+        declared = Headers(scope=scope).get("content-length", "")
+        if declared.isdecimal() and int(declared) > most:
+            await error_response(413, f"{cause}.")(scope, receive, send)
+        else:
+            await self._app(scope, counted, send)

@@ -9,9 +9,9 @@ from urllib.parse import quote
 import uvicorn
 from fastapi import FastAPI
 
-from lorestone.codex import granting
-from lorestone.codex.runtime import Runtime
-from lorestone.model.errors import InvalidError, UnavailableError
+from lorestone import access_tokens
+from lorestone.core.errors import InvalidError, UnavailableError
+from lorestone.runtime import Runtime
 from lorestone.server.guard import Access, is_loopback
 
 _SHORTEST_TOKEN = 16
@@ -47,14 +47,16 @@ def access_for(listener: socket.socket, origins: Sequence[str] = ()) -> Access:
     if token and len(token) < _SHORTEST_TOKEN:
         raise InvalidError(f"LORESTONE_TOKEN could be guessed. Give it {_SHORTEST_TOKEN} characters or more.")
     locked = bool(token) or not is_loopback(listener.getsockname()[0])
-    return Access(locked, token, tuple(map(granting.origin_of, origins)))
+    return Access(locked, token, tuple(map(access_tokens.origin_of, origins)))
 
 
 def first_token(runtime: Runtime, access: Access) -> str:
     """A new token for the owner, if the server would otherwise let no owner in."""
-    has_owner = any(each.role == "owner" and not each.campaigns for each in granting.grants(runtime))
+    has_owner = any(each.role == "owner" and not each.campaigns for each in access_tokens.grants(runtime))
     return (
-        "" if has_owner or access.token or not access.locked else granting.issue(runtime, "server", "owner")
+        ""
+        if has_owner or access.token or not access.locked
+        else access_tokens.issue(runtime, "server", "owner")
     )
 
 

@@ -14,13 +14,13 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
-from lorestone.codex.runtime import Runtime
-from lorestone.model.errors import InvalidError, LorestoneError
+from lorestone.core.errors import InvalidError, LorestoneError
+from lorestone.runtime import Runtime
 from lorestone.server.errors import error_response, status_of
 from lorestone.server.reach import campaign_for
 from lorestone.tools import openers, registry
-from lorestone.tools.desk import Desk
-from lorestone.tools.showing import as_data, in_full, named, seen
+from lorestone.tools.definition import ToolContext
+from lorestone.tools.entry_text import as_data, in_full, named, seen
 
 _Params = TypeVar("_Params")
 _Result = TypeVar("_Result")
@@ -30,11 +30,13 @@ _ENTRY = "lorestone://entries/"
 _PAGE = 200
 
 
-def build_server(desk_for: Callable[[Context], Desk]) -> Server[Any]:
-    def handler(work: Callable[[Desk, _Params], _Result]) -> Callable[[Context, _Params], Awaitable[_Result]]:
+def build_server(context_for: Callable[[Context], ToolContext]) -> Server[Any]:
+    def handler(
+        work: Callable[[ToolContext, _Params], _Result],
+    ) -> Callable[[Context, _Params], Awaitable[_Result]]:
         async def handle(context: Context, params: _Params) -> _Result:
             try:
-                return await asyncio.to_thread(lambda: work(desk_for(context), params))
+                return await asyncio.to_thread(lambda: work(context_for(context), params))
             except LorestoneError as error:
                 raise MCPError(types.INVALID_PARAMS, str(error)) from None
 
@@ -55,7 +57,7 @@ def build_server(desk_for: Callable[[Context], Desk]) -> Server[Any]:
 
 
 async def serve_stdio(runtime: Runtime, campaign_id: str, viewer: str) -> None:
-    server = build_server(lambda _context: registry.outside_desk(runtime, campaign_id, "mcp", viewer))
+    server = build_server(lambda _context: registry.outside_context(runtime, campaign_id, "mcp", viewer))
     async with stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
 
@@ -66,7 +68,7 @@ class HttpEndpoint:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self.sessions = StreamableHTTPSessionManager(
-            build_server(self._desk_for), json_response=True, stateless=True
+            build_server(self._context_for), json_response=True, stateless=True
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -79,15 +81,15 @@ class HttpEndpoint:
         else:
             await self.sessions.handle_request(scope, receive, send)
 
-    def _desk_for(self, context: Context) -> Desk:
+    def _context_for(self, context: Context) -> ToolContext:
         request = context.request
         assert isinstance(request, Request)
         campaign = self._runtime.campaign(request.path_params["campaign"])
         viewer = "player" if request.state.grant.role == "player" else request.query_params.get("as", "")
-        return registry.outside_desk(self._runtime, campaign.id, "mcp", viewer)
+        return registry.outside_context(self._runtime, campaign.id, "mcp", viewer)
 
 
-def _list_tools(desk: Desk, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+def _list_tools(context: ToolContext, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
     tools = [
         types.Tool(
             name=each.name,
@@ -95,19 +97,21 @@ def _list_tools(desk: Desk, _params: types.PaginatedRequestParams | None) -> typ
             input_schema=each.parameters,
             annotations=types.ToolAnnotations.model_validate(each.annotations.model_dump()),
         )
-        for each in registry.offers(desk)
+        for each in registry.offers(context)
     ]
     return types.ListToolsResult(tools=tools)
 
 
-def _call_tool(desk: Desk, params: types.CallToolRequestParams) -> types.CallToolResult:
-    use = registry.call(desk, params.name, params.arguments)
+def _call_tool(context: ToolContext, params: types.CallToolRequestParams) -> types.CallToolResult:
+    use = registry.call(context, params.name, params.arguments)
     return types.CallToolResult(content=[types.TextContent(text=use.result)], is_error=use.failed)
 
 
-def _list_resources(desk: Desk, params: types.PaginatedRequestParams | None) -> types.ListResourcesResult:
+def _list_resources(
+    context: ToolContext, params: types.PaginatedRequestParams | None
+) -> types.ListResourcesResult:
     after = (params and params.cursor) or ""
-    rest = sorted((entry for entry in seen(desk) if entry.id > after), key=lambda entry: entry.id)
+    rest = sorted((entry for entry in seen(context) if entry.id > after), key=lambda entry: entry.id)
     resources = [
         types.Resource(uri=_ENTRY + entry.id, name=entry.label, mime_type="text/markdown")
         for entry in rest[:_PAGE]
@@ -118,21 +122,23 @@ def _list_resources(desk: Desk, params: types.PaginatedRequestParams | None) -> 
 
 
 def _list_templates(
-    _desk: Desk, _params: types.PaginatedRequestParams | None
+    _context: ToolContext, _params: types.PaginatedRequestParams | None
 ) -> types.ListResourceTemplatesResult:
     template = types.ResourceTemplate(uri_template=_ENTRY + "{entry}", name="An entry, by its id or title")
     return types.ListResourceTemplatesResult(resource_templates=[template])
 
 
-def _read_resource(desk: Desk, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+def _read_resource(context: ToolContext, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
     if not params.uri.startswith(_ENTRY):
         raise InvalidError(f"There is no resource {params.uri}. An entry is {_ENTRY}ID.")
-    text = as_data(in_full(desk, named(desk, unquote(params.uri.removeprefix(_ENTRY)))))
+    text = as_data(in_full(context, named(context, unquote(params.uri.removeprefix(_ENTRY)))))
     contents = types.TextResourceContents(uri=params.uri, text=text, mime_type="text/markdown")
     return types.ReadResourceResult(contents=[contents])
 
 
-def _list_prompts(_desk: Desk, _params: types.PaginatedRequestParams | None) -> types.ListPromptsResult:
+def _list_prompts(
+    _context: ToolContext, _params: types.PaginatedRequestParams | None
+) -> types.ListPromptsResult:
     prompts = [
         types.Prompt(
             name=name,
@@ -144,8 +150,8 @@ def _list_prompts(_desk: Desk, _params: types.PaginatedRequestParams | None) -> 
     return types.ListPromptsResult(prompts=prompts)
 
 
-def _get_prompt(desk: Desk, params: types.GetPromptRequestParams) -> types.GetPromptResult:
-    text = openers.written(desk, params.name, params.arguments or {})
+def _get_prompt(context: ToolContext, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    text = openers.written(context, params.name, params.arguments or {})
     return types.GetPromptResult(
         messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))]
     )

@@ -6,21 +6,15 @@ from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from lorestone.codex import (
-    catalogue,
-    layers,
-    linking,
-    looking_back,
-    questions,
-    scenes,
-    shelving,
-)
-from lorestone.codex.catalogue import Found, Narrowing, Order
-from lorestone.model.entry import Frozen, Lore
-from lorestone.model.trace import Trace
+from lorestone.browse import catalogue, graph, questions, requests
+from lorestone.browse.catalogue import EntryFilter, EntryPage, Order
+from lorestone.chats import scenes
+from lorestone.core.entry import Frozen, Lore
+from lorestone.core.trace import Trace
+from lorestone.lore import configuration, library
 from lorestone.server import differences, streams
 from lorestone.server.api.recall import Recalled
-from lorestone.server.cards import Card, Press
+from lorestone.server.cards import Card, CardMaker
 from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
 from lorestone.turns import replay
 
@@ -69,21 +63,21 @@ def compared(pairs: list[tuple[str, str]]) -> list[list[differences.Run]]:
 
 @router.get("/book-campaigns")
 def book_campaigns(runtime: TheRuntime) -> dict[str, list[str]]:
-    return shelving.served(runtime)
+    return library.served(runtime)
 
 
 @router.get("/c/{campaign}/cards")
 def cards(
     runtime: TheRuntime,
     record: TheRecord,
-    narrowing: Annotated[Narrowing, Depends()],
+    narrowing: Annotated[EntryFilter, Depends()],
     query: str = "",
     order: Order = "newest",
     deleted: bool = False,
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=0, le=1000)] = 36,
 ) -> Shelf:
-    press, trace = Press(runtime, record), Trace(mode="auto")
+    press, trace = CardMaker(runtime, record), Trace(mode="auto")
     among = catalogue.binned(runtime, record.id) if deleted else press.entries
     found = catalogue.browsed(runtime, record.id, filter(narrowing.admits, among), query, order, trace)
     return Shelf(
@@ -97,7 +91,7 @@ def cards(
 
 @router.get("/c/{campaign}/cards/{entry_id}")
 def card(runtime: TheRuntime, record: TheRecord, campaign: TheCampaign, entry_id: str) -> Card:
-    return Press(runtime, record).cards([Found(campaign.entry(entry_id))], whole=True)[0]
+    return CardMaker(runtime, record).cards([EntryPage(campaign.entry(entry_id))], whole=True)[0]
 
 
 @router.get("/c/{campaign}/questions")
@@ -113,7 +107,7 @@ def titles(runtime: TheRuntime, record: TheRecord, typed: str = "") -> list[dict
 
 @router.post("/c/{campaign}/markdown")
 def rendered(runtime: TheRuntime, record: TheRecord, given: Texts) -> list[str]:
-    return list(map(Press(runtime, record).html, given.texts))
+    return list(map(CardMaker(runtime, record).html, given.texts))
 
 
 @router.get("/c/{campaign}/map")
@@ -122,8 +116,8 @@ def map_around(
     record: TheRecord,
     entry: str | None = None,
     depth: Annotated[int, Query(ge=1, le=2)] = 1,
-) -> linking.Map:
-    return linking.graph_of(runtime, record.id).around(entry, depth)
+) -> graph.Map:
+    return graph.graph_of(runtime, record.id).around(entry, depth)
 
 
 @router.get("/c/{campaign}/feed")
@@ -132,8 +126,8 @@ def feed(
     record: TheRecord,
     chat_id: str | None = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 20,
-) -> list[looking_back.Account]:
-    return looking_back.accounts(runtime, record.id, chat_id=chat_id, limit=limit)
+) -> list[requests.RequestSummary]:
+    return requests.accounts(runtime, record.id, chat_id=chat_id, limit=limit)
 
 
 @router.post("/c/{campaign}/playground")
@@ -147,5 +141,5 @@ def playground(runtime: TheRuntime, record: TheRecord, trial: Trial) -> list[Rec
 
 
 @router.get("/c/{campaign}/settings")
-def settings(runtime: TheRuntime, record: TheRecord) -> list[layers.Layered]:
-    return layers.layered(runtime, record.id)
+def settings(runtime: TheRuntime, record: TheRecord) -> list[configuration.SettingLayers]:
+    return configuration.layered(runtime, record.id)

@@ -9,13 +9,13 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.staticfiles import StaticFiles
 
-from lorestone.codex import catalogue, pulse
-from lorestone.codex.runtime import Runtime
-from lorestone.codex.sample import ensure_sample
-from lorestone.model.errors import NotFoundError
+from lorestone.browse import activity, catalogue
+from lorestone.core.errors import NotFoundError
+from lorestone.lore.sample import ensure_sample
 from lorestone.proxy.upstream import host_of
+from lorestone.runtime import Runtime
 from lorestone.server import page_data
-from lorestone.server.cards import Press
+from lorestone.server.cards import CardMaker
 from lorestone.server.dependencies import TheRuntime
 from lorestone.server.listen import chat_address
 from lorestone.server.reach import campaigns_of
@@ -116,7 +116,7 @@ def _document(request: Request, runtime: Runtime, name: str | None, page: str) -
     prefix, override = request.state.prefix, request.app.state.relay.override
     cards = []
     if page == "codex":
-        press = Press(runtime, record)
+        press = CardMaker(runtime, record)
         cards = press.cards(catalogue.ordered(press.entries[:_CARDS_WITHOUT_SCRIPTS], "book"))
     start = {
         "campaign": record.model_dump(),
@@ -124,7 +124,7 @@ def _document(request: Request, runtime: Runtime, name: str | None, page: str) -
         # Its host alone, since the address may hold a key.
         "upstream": host_of(override) if override else "",
         "snippet": HINTS_SNIPPET,
-        "stamp": pulse.take(runtime).stamp,
+        "stamp": activity.take(runtime).stamp,
     }
     document = _templates.get_template("home.html").render(
         campaign=record,

@@ -8,24 +8,24 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from lorestone.codex import searching
-from lorestone.codex.runtime import Runtime
-from lorestone.model.entry import Entry, Frozen
-from lorestone.model.errors import ForbiddenError
+from lorestone.core.entry import Entry, Frozen
+from lorestone.core.errors import ForbiddenError
+from lorestone.recall import search as recall_search
+from lorestone.runtime import Runtime
 from lorestone.server import markdown, pages
 from lorestone.server.dependencies import TheGrant, TheRuntime
 from lorestone.server.errors import handle_errors
 from lorestone.server.reach import campaign_for, campaigns_of
 from lorestone.tools import registry
-from lorestone.tools.desk import Desk
-from lorestone.tools.showing import named, seen, text_of
+from lorestone.tools.definition import ToolContext
+from lorestone.tools.entry_text import named, seen, text_of
 
 _ON_A_PAGE = 60
 
 router = APIRouter()
 
 
-class Known(Frozen):
+class PlayerEntry(Frozen):
     """An entry without its rules and links, which may name what is hidden."""
 
     id: str
@@ -36,7 +36,7 @@ class Known(Frozen):
 
 
 class KnownPage(Frozen):
-    entries: list[Known]
+    entries: list[PlayerEntry]
     total: int
 
 
@@ -50,11 +50,11 @@ def create_app(runtime: Runtime, agents: ASGIApp) -> FastAPI:
     return app
 
 
-def _desk(runtime: TheRuntime, grant: TheGrant, campaign: str) -> Desk:
-    return registry.outside_desk(runtime, campaign_for(runtime, grant, campaign).id, "player", "player")
+def _context(runtime: TheRuntime, grant: TheGrant, campaign: str) -> ToolContext:
+    return registry.outside_context(runtime, campaign_for(runtime, grant, campaign).id, "player", "player")
 
 
-TheDesk = Annotated[Desk, Depends(_desk)]
+TheDesk = Annotated[ToolContext, Depends(_context)]
 
 
 @router.get("/api/campaigns")
@@ -64,20 +64,24 @@ def list_campaigns(runtime: TheRuntime, grant: TheGrant) -> list[dict[str, str]]
 
 @router.get("/api/campaigns/{campaign}/entries")
 def list_entries(
-    desk: TheDesk, offset: Annotated[int, Query(ge=0)] = 0, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+    context: TheDesk,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> KnownPage:
-    every = seen(desk)
+    every = seen(context)
     return KnownPage(entries=list(map(_known, every[offset : offset + limit])), total=len(every))
 
 
 @router.get("/api/campaigns/{campaign}/entries/{entry_id}")
-def get_entry(desk: TheDesk, entry_id: str) -> Known:
-    return _known(named(desk, entry_id))
+def get_entry(context: TheDesk, entry_id: str) -> PlayerEntry:
+    return _known(named(context, entry_id))
 
 
 @router.get("/api/campaigns/{campaign}/search")
-def search(desk: TheDesk, query: str, limit: Annotated[int, Query(ge=1, le=100)] = 10) -> list[Known]:
-    hits = searching.search(desk.runtime, desk.view, query, desk.settings, limit=limit)
+def search(
+    context: TheDesk, query: str, limit: Annotated[int, Query(ge=1, le=100)] = 10
+) -> list[PlayerEntry]:
+    hits = recall_search.search(context.runtime, context.view, query, context.settings, limit=limit)
     return [_known(hit.entry) for hit in hits]
 
 
@@ -88,14 +92,14 @@ def home(runtime: TheRuntime, grant: TheGrant) -> RedirectResponse:
 
 @router.get("/c/{campaign}/codex")
 def codex(
-    desk: TheDesk, grant: TheGrant, campaign: str, q: str = "", page: Annotated[int, Query(ge=1)] = 1
+    context: TheDesk, grant: TheGrant, campaign: str, q: str = "", page: Annotated[int, Query(ge=1)] = 1
 ) -> HTMLResponse:
-    listed = list_entries(desk, (page - 1) * _ON_A_PAGE, _ON_A_PAGE)
-    found = search(desk, q, 20) if q.strip() else listed.entries
+    listed = list_entries(context, (page - 1) * _ON_A_PAGE, _ON_A_PAGE)
+    found = search(context, q, 20) if q.strip() else listed.entries
     return pages.plain_page(
         "player.html",
         name=campaign,
-        campaigns=campaigns_of(desk.runtime, grant),
+        campaigns=campaigns_of(context.runtime, grant),
         question=q,
         cards=[(each, markdown.render(each.content, lambda title: f"?q={quote(title)}")) for each in found],
         next_page=page + 1 if not q.strip() and page * _ON_A_PAGE < listed.total else None,
@@ -107,6 +111,6 @@ def refuse() -> None:
     raise ForbiddenError("A player's token only reads and searches the lore.")
 
 
-def _known(entry: Entry) -> Known:
+def _known(entry: Entry) -> PlayerEntry:
     content = text_of(entry, "")
-    return Known(id=entry.id, title=entry.label, content=content, kind=entry.kind, tags=entry.tags)
+    return PlayerEntry(id=entry.id, title=entry.label, content=content, kind=entry.kind, tags=entry.tags)

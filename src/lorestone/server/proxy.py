@@ -9,10 +9,10 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from lorestone.model.errors import LorestoneError
-from lorestone.proxy.answers import Answer
+from lorestone.core.errors import LorestoneError
 from lorestone.proxy.dialects import Dialect, anthropic, openai
-from lorestone.proxy.relay import Call, Relay
+from lorestone.proxy.relay import ClientRequest, Relay
+from lorestone.proxy.replies import Answer
 from lorestone.server.errors import status_of
 
 
@@ -38,7 +38,7 @@ class _Endpoint:
         except ClientDisconnect:
             return
         query = scope["query_string"].decode("latin-1")
-        call = Call(scope["path_params"].get("campaign"), scope["headers"], query, content)
+        call = ClientRequest(scope["path_params"].get("campaign"), scope["headers"], query, content)
         answering = asyncio.create_task(self._answer(call, scope, receive, send))
         # With the body read, all that is left to receive is the client's going.
         leaving = asyncio.ensure_future(receive())
@@ -50,7 +50,7 @@ class _Endpoint:
             with suppress(asyncio.CancelledError):
                 await answering
 
-    async def _answer(self, call: Call, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _answer(self, call: ClientRequest, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             async with (
                 self.relay.chat(self.dialect, call) if self.dialect else self.relay.models(call) as answer

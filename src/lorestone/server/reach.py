@@ -6,11 +6,11 @@ from urllib.parse import quote
 
 from starlette.responses import RedirectResponse, Response
 
-from lorestone.codex.runtime import Runtime
-from lorestone.model.access import Grant
-from lorestone.model.book import CampaignRecord
-from lorestone.model.errors import ForbiddenError
-from lorestone.model.settings import definition
+from lorestone.core.access import Grant
+from lorestone.core.book import CampaignRecord
+from lorestone.core.errors import ForbiddenError
+from lorestone.core.settings import definition
+from lorestone.runtime import Runtime
 
 EXTENSION = "/api/extension/"
 

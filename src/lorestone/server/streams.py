@@ -9,11 +9,12 @@ from typing import Any
 from fastapi import Request
 from fastapi.responses import StreamingResponse
 
-from lorestone.codex import feed, pulse
-from lorestone.codex.feed import LiveEvent
-from lorestone.codex.runtime import Runtime
-from lorestone.model.access import Grant
-from lorestone.model.errors import StorageError
+from lorestone.browse import activity
+from lorestone.core.access import Grant
+from lorestone.core.errors import StorageError
+from lorestone.recall.controller import live as controller_live
+from lorestone.recall.controller.live import LiveEvent
+from lorestone.runtime import Runtime
 
 STREAM: dict[str, Any] = {
     "response_class": StreamingResponse,
@@ -35,7 +36,7 @@ def controller_events(runtime: Runtime) -> Iterator[asyncio.Queue[LiveEvent]]:
         with suppress(asyncio.QueueFull):
             waiting.put_nowait(event)
 
-    with feed.listening(runtime, lambda event: loop.call_soon_threadsafe(put, event)):
+    with controller_live.listening(runtime, lambda event: loop.call_soon_threadsafe(put, event)):
         yield waiting
 
 
@@ -58,7 +59,7 @@ async def live(request: Request, runtime: Runtime, grant: Grant) -> AsyncIterato
     with controller_events(runtime) as waiting:
         while not is_stopping(request):
             with suppress(StorageError):
-                now = await asyncio.to_thread(pulse.take, runtime)
+                now = await asyncio.to_thread(activity.take, runtime)
                 # Jobs are the whole codex's.
                 now = now.model_copy(update={"jobs": []}) if grant.campaigns else now
                 if now != last or time.monotonic() >= due:

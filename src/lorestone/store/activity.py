@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, func, select
 
-from lorestone.model.chat import Turn
+from lorestone.core.chat import Turn
 from lorestone.store import tables
 from lorestone.store.database import last_change
 

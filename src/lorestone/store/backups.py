@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
-from lorestone.model.entry import Frozen
-from lorestone.model.errors import InvalidError, NotFoundError, StorageError
+from lorestone.core.entry import Frozen
+from lorestone.core.errors import InvalidError, NotFoundError, StorageError
 from lorestone.store import locations, migrations, replacing
 from lorestone.store.database import Database
 from lorestone.store.drafts import SIDE_FILES, replacing_file

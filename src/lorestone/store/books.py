@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
-from lorestone.model.book import Book, Permission
-from lorestone.model.errors import NotFoundError
+from lorestone.core.book import Book, Permission
+from lorestone.core.errors import NotFoundError
 from lorestone.store.database import count_change
 from lorestone.store.tables import attachments, book_tops, books, campaigns, new_id, now
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from lorestone.model.book import CampaignRecord
-from lorestone.store import books, settings, tables, tokens
+from lorestone.core.book import CampaignRecord
+from lorestone.store import access_tokens, books, settings, tables
 from lorestone.store.database import count_change
 from lorestone.store.tables import campaigns, characters, new_id, now
 
@@ -96,6 +96,6 @@ def answering_for(connection: Connection) -> dict[str, str]:
 
 def answering_for_strangers(connection: Connection) -> str | None:
     """The oldest campaign that no limited owner holds, who could read or redirect what comes to it."""
-    grants = tokens.every(connection).values()
+    grants = access_tokens.every(connection).values()
     held = {campaign_id for grant in grants if grant.role == "owner" for campaign_id in grant.campaigns}
     return next((each.id for each in every(connection) if not (each.sample or each.id in held)), None)

@@ -4,18 +4,18 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, null, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, literal, null, select, update
 
-from lorestone.model.chat import Chat, Turn
-from lorestone.model.errors import NotFoundError
-from lorestone.model.scene import Timers
+from lorestone.core.chat import Chat, Timers, Turn
+from lorestone.core.errors import NotFoundError
 from lorestone.store import revisions
-from lorestone.store.batches import batches
-from lorestone.store.database import Database, count_change
+from lorestone.store.database import Database, batches, count_change
 from lorestone.store.tables import as_datetime, chats, marks, new_id, now, traces, turns
 
 _TURN_FIELDS = ("id", "parent_id", "position", "role", "content", "name")
 _STANDING = chats.c.binned.is_(None)
+
+_FIELDS = ("id", "parent_id", "position", "role", "content", "name")
 
 
 def add(
@@ -204,3 +204,15 @@ def _set(connection: Connection, chat_id: str, **values: object) -> None:
 def _chat(row: Row[Any]) -> Chat:
     stamps = {"created_at": as_datetime(row.created_at), "updated_at": as_datetime(row.updated_at)}
     return Chat.model_validate({name: getattr(row, name) for name in Chat.model_fields} | stamps)
+
+
+def leading_to(connection: Connection, turn_id: str | None, most: int | None = None) -> list[Turn]:
+    """The path that ends with it, or its latest turns. Oldest first."""
+    last = select(turns.c.id, turns.c.parent_id, literal(1).label("step")).where(turns.c.id == turn_id)
+    path = last.cte(recursive=True)
+    earlier = select(turns.c.id, turns.c.parent_id, path.c.step + 1).join(
+        path, turns.c.id == path.c.parent_id
+    )
+    path = path.union_all(earlier if most is None else earlier.where(path.c.step < most))
+    query = select(*(turns.c[name] for name in _FIELDS)).join(path, path.c.id == turns.c.id)
+    return [Turn(*row) for row in connection.execute(query.order_by(path.c.step.desc()))]

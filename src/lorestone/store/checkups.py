@@ -7,10 +7,9 @@ import numpy as np
 from pydantic import ValidationError
 from sqlalchemy import Connection, Row, delete, exists, func, inspect, select, update
 
-from lorestone.model.entry import Entry
+from lorestone.core.entry import Entry
 from lorestone.store import revisions, tables
-from lorestone.store.batches import batches
-from lorestone.store.database import count_change, last_change
+from lorestone.store.database import batches, count_change, last_change
 from lorestone.store.entries import dump
 from lorestone.store.repairs import Mend, place_turn
 

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from lorestone.model.connection import Connection, Usage
+from lorestone.core.connection import Connection, Usage
 from lorestone.store.database import count_change
 from lorestone.store.tables import metadata, now
 

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import JSON, Connection, MetaData, Table, delete, insert, select
 from sqlalchemy.exc import IntegrityError
 
-from lorestone.model.errors import StorageError
+from lorestone.core.errors import StorageError
 from lorestone.store.migrations import VERSION_TABLE
 
 _ROWS_AT_ONCE = 1000

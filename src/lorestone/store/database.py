@@ -1,18 +1,19 @@
-"""What the two databases share: transactions, the change counter, and errors that become ours."""
+"""What the two databases share: transactions, the change counter, and rows some at a time."""
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, select, update
+from sqlalchemy import Connection, Engine, Result, select, update
 from sqlalchemy.exc import DBAPIError, IntegrityError, SQLAlchemyError, StatementError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from lorestone.model.errors import InvalidError, LorestoneError, StorageError
+from lorestone.core.errors import InvalidError, LorestoneError, StorageError
 from lorestone.store import migrations, tables
 from lorestone.store.drafts import replacing_file
 
@@ -22,6 +23,9 @@ BUSY_SECONDS = 30
 _ERA = 2**32
 
 as_json = partial(json.dumps, ensure_ascii=False)
+
+# A database takes only so many values in one statement.
+_MOST = 900
 
 
 class Database(ABC):
@@ -158,3 +162,14 @@ def era(change: int) -> int:
 
 
 _LAST_CHANGE = select(tables.counter.c.value)
+
+
+def batches(values: Iterable[str]) -> Iterator[list[str]]:
+    remaining = iter(values)
+    while some := list(islice(remaining, _MOST)):
+        yield some
+
+
+def many_rows(result: Result[Any]) -> Iterator[Any]:
+    """Quicker than fetching them one by one, and without holding them all."""
+    return chain.from_iterable(result.partitions(_MOST))

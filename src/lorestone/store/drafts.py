@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from lorestone.model.errors import StorageError
+from lorestone.core.errors import StorageError
 
 SIDE_FILES = ("-wal", "-shm", "-journal")
 

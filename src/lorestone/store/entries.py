@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
-from lorestone.model.entry import Author, Entry, Lore, Revision, fields_of, filed_in, flatten, nest
-from lorestone.model.errors import ConflictError, InvalidError, NotFoundError, describe_invalid
-from lorestone.model.tracker import check_tracker
-from lorestone.model.view import View, check_open_to_models, why_hidden
+from lorestone.core.entry import Author, Entry, Lore, Revision, fields_of, filed_in, flatten, nest
+from lorestone.core.errors import ConflictError, InvalidError, NotFoundError, describe_invalid
+from lorestone.core.tracker import check_tracker
+from lorestone.core.view import View, check_open_to_models, why_hidden
 from lorestone.store import books, revisions, tables
-from lorestone.store.batches import batches, many_rows
-from lorestone.store.database import begin_era, count_change
+from lorestone.store.database import batches, begin_era, count_change, many_rows
 from lorestone.store.tables import as_datetime, entries, new_id, now
 
 

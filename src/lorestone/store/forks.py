@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, insert, select
 
-from lorestone.model.book import CampaignRecord
+from lorestone.core.book import CampaignRecord
 from lorestone.store import books, tables
 from lorestone.store.database import count_change
 from lorestone.store.tables import new_id, now

@@ -12,7 +12,7 @@ from lorestone.store.database import count_change
 Row = dict[str, Any]
 
 
-class Standing(NamedTuple):
+class EntryState(NamedTuple):
     # By entry: its book, its newest version, and what imports have noted of it.
     entries: dict[str, tuple[str, int, Any]]
     # By chat, its head.
@@ -21,7 +21,7 @@ class Standing(NamedTuple):
     rows: dict[str, Row]
 
 
-def standing(connection: Connection, campaign_id: str, *, noted: bool = False) -> Standing:
+def standing(connection: Connection, campaign_id: str, *, noted: bool = False) -> EntryState:
     """What imports have noted is as large as a book, so it is only read when asked for."""
     attached = select(tables.attachments.c.book_id).where(tables.attachments.c.campaign_id == campaign_id)
     entries, chats = tables.entries.c, tables.chats.c
@@ -34,7 +34,7 @@ def standing(connection: Connection, campaign_id: str, *, noted: bool = False) -
         tables.settings: tables.settings.c.scope == campaign_id,
     }
     heads = select(chats.id, chats.head_id).where(chats.campaign_id == campaign_id)
-    return Standing(
+    return EntryState(
         {
             row.id: (row.book_id, row.newest_version, row.imported if noted else None)
             for row in connection.execute(query.where(entries.book_id.in_(attached)))
@@ -48,7 +48,7 @@ def standing(connection: Connection, campaign_id: str, *, noted: bool = False) -
     )
 
 
-def changed_rows(before: Standing, after: Standing) -> dict[str, tuple[Row | None, Row]]:
+def changed_rows(before: EntryState, after: EntryState) -> dict[str, tuple[Row | None, Row]]:
     """Each as it was and as it is. New books and their parts are left out, since they go as a whole."""
     return {
         key: (before.rows.get(key), row)
@@ -57,7 +57,7 @@ def changed_rows(before: Standing, after: Standing) -> dict[str, tuple[Row | Non
     }
 
 
-def book_ids(standing: Standing) -> Collection[str]:
+def book_ids(standing: EntryState) -> Collection[str]:
     return [row["id"] for key, row in standing.rows.items() if json.loads(key)[0] == tables.books.name]
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
-from lorestone.model.entry import Frozen
-from lorestone.model.errors import NotFoundError
-from lorestone.model.inbox import ItemState, Proposal
+from lorestone.core.entry import Frozen
+from lorestone.core.errors import NotFoundError
+from lorestone.core.inbox import ItemState, Proposal
 from lorestone.store.tables import inbox, new_id, now
 
 

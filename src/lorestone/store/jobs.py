@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, or_, select, update
 
-from lorestone.model.errors import NotFoundError
-from lorestone.model.job import OPEN_STATES, Job
+from lorestone.core.errors import NotFoundError
+from lorestone.core.job import OPEN_STATES, Job
 from lorestone.store.tables import jobs, new_id, now
 
 _KEPT = 100

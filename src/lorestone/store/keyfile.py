@@ -7,8 +7,8 @@ from pathlib import Path
 
 import platformdirs
 
-from lorestone.model.errors import StorageError
-from lorestone.model.paths import as_path
+from lorestone.core.errors import StorageError
+from lorestone.core.text import as_path
 from lorestone.store.drafts import replacing_file
 
 

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from lorestone.model.errors import InvalidError
-from lorestone.model.paths import as_path
+from lorestone.core.errors import InvalidError
+from lorestone.core.text import as_path
 from lorestone.store.database import Database
 from lorestone.store.keyfile import data_folder
 from lorestone.store.sqlite import SqliteDatabase

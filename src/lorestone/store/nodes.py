@@ -9,9 +9,8 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
 
-from lorestone.model.book import Node
-from lorestone.store.batches import batches
-from lorestone.store.database import count_change
+from lorestone.core.book import Node
+from lorestone.store.database import batches, count_change
 from lorestone.store.tables import new_id, nodes
 
 _MADE = ("made_by", "label_sources", "summary_sources", "summary_by", "covers", "on_demand")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from lorestone.model.errors import InvalidError, NotFoundError
-from lorestone.store import copying, locations, tables, tokens
+from lorestone.core.errors import InvalidError, NotFoundError
+from lorestone.store import access_tokens, copying, locations, tables
 from lorestone.store.database import Database, begin_era, last_change
 from lorestone.store.drafts import replacing_file
 from lorestone.store.locations import Location
@@ -16,10 +16,10 @@ from lorestone.store.sqlite import SqliteDatabase
 def replace_contents(database: Database, backup: Path) -> None:
     """All or nothing. A backup of an older format is migrated on the way, so give it a copy."""
     with closing(SqliteDatabase(backup)) as source, source.read() as theirs, database.write() as connection:
-        grants = tokens.every(connection)
+        grants = access_tokens.every(connection)
         _replace(theirs, connection)
         # A restore must neither bring back a revoked token nor shut out the one that asked for it.
-        tokens.replace_all(connection, grants)
+        access_tokens.replace_all(connection, grants)
 
 
 def copy(source: Location, target: Location) -> dict[str, int]:

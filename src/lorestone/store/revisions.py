@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, false, select
 
-from lorestone.model.entry import Entry, Revision, nest
-from lorestone.model.rebasing import ancestry_of, rebased, rebased_list
-from lorestone.model.view import View
-from lorestone.store.batches import batches
+from lorestone.core.entry import Entry, Revision, nest
+from lorestone.core.rebasing import ancestry_of, rebased, rebased_list
+from lorestone.core.view import View
+from lorestone.store.database import batches
 from lorestone.store.tables import as_datetime, chats, revisions, turns
 
 
@@ -146,7 +146,7 @@ def overlay(writes: Iterable[ReplyWrite], visible: Container[str]) -> dict[str, 
     return {entry_id: frozenset(found) for entry_id, found in versions.items()}
 
 
-class Standing(NamedTuple):
+class LatestTurn(NamedTuple):
     """A turn of some chat's latest path."""
 
     turn_id: str
@@ -177,9 +177,9 @@ class WritingTurns:
     def __init__(self, campaign_id: str) -> None:
         self._campaign_id = campaign_id
         # By chat: how it stood when it was last walked, and what was found.
-        self._walked: dict[str, tuple[object, list[Standing]]] = {}
+        self._walked: dict[str, tuple[object, list[LatestTurn]]] = {}
 
-    def __iter__(self) -> Iterator[Standing]:
+    def __iter__(self) -> Iterator[LatestTurn]:
         return (each for _, found in self._walked.values() for each in found)
 
     def catch_up(self, connection: Connection) -> None:
@@ -206,7 +206,7 @@ class WritingTurns:
 
 def _latest_paths(
     connection: Connection, campaign_id: str, *, writing_in: Sequence[str] = ()
-) -> list[Standing]:
+) -> list[LatestTurn]:
     """Every chat's turns, or of some chats only those during which something was written."""
     own = turns.c.id, turns.c.parent_id, turns.c.chat_id
     heads = select(*own, (turns.c.role == "assistant").label("newest")).join(
@@ -220,10 +220,10 @@ def _latest_paths(
         query = query.where(
             path.c.id.in_(select(revisions.c.turn_id).where(revisions.c.campaign_id == campaign_id))
         )
-    return [Standing(*row) for row in connection.execute(query)]
+    return [LatestTurn(*row) for row in connection.execute(query)]
 
 
-def visible_among(latest: Iterable[Standing], view: View) -> frozenset[str]:
+def visible_among(latest: Iterable[LatestTurn], view: View) -> frozenset[str]:
     """For a view that is `placed`."""
     # A chat's newest reply may yet be swiped away, so stories don't see it; pages do.
     in_a_story = view.turn_id is not None or view.audience in ("writer", "player")

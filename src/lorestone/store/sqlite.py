@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
-from lorestone.model.errors import StorageError
+from lorestone.core.errors import StorageError
 from lorestone.store.database import BUSY_SECONDS, Database, as_json
 
 # By the start of SQLite's name for the error.

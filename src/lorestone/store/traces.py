@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
-from lorestone.model.chat import TraceRecord
-from lorestone.model.errors import NotFoundError
-from lorestone.model.trace import ToolUse, Trace
+from lorestone.core.chat import TraceRecord
+from lorestone.core.errors import NotFoundError
+from lorestone.core.trace import ToolUse, Trace
 from lorestone.store.tables import as_datetime, traces
 
 

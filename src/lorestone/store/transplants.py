@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, Table, bindparam, insert, select, update
 
-from lorestone.model.entry import Entry
+from lorestone.core.entry import Entry
 from lorestone.store import revisions, tables
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from lorestone.model.errors import NotFoundError
+from lorestone.core.errors import NotFoundError
 from lorestone.store.database import Database, count_change
 from lorestone.store.tables import entries, note_texts, notes, now, papers, revisions, vaults
 

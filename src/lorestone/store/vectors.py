@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, delete, insert, select
 
-from lorestone.store.batches import batches, many_rows
-from lorestone.store.database import count_change
+from lorestone.store.database import batches, count_change, many_rows
 from lorestone.store.tables import vectors
 
 # One row for each piece of an entry's text. Half precision halves the codex and moves no ranking.

@@ -1,30 +1,68 @@
-"""A tool is one typed function. Every surface takes its name, description, schema and marks from that."""
+"""A tool is one typed function of a `ToolContext`. Every surface takes its name and schema from that."""
 
 import inspect
 import json
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from lorestone.model.errors import ForbiddenError, InvalidError, LorestoneError, describe_invalid
-from lorestone.model.text import well_formed
-from lorestone.model.trace import ToolUse
-from lorestone.tools.desk import Desk
+from lorestone.core.errors import ForbiddenError, InvalidError, LorestoneError, describe_invalid
+from lorestone.core.settings import Settings
+from lorestone.core.text import well_formed
+from lorestone.core.trace import ToolUse
+from lorestone.core.view import View
+from lorestone.runtime import Runtime
+from lorestone.store.entries import Origin
 
 _LONGEST_KEPT = 4000
 
 
+@dataclass(slots=True)
+class ToolContext:
+    """One reply's, one keeper's pass's, or one MCP call's."""
+
+    runtime: Runtime
+    view: View
+    settings: Settings
+    # Who is calling, as an entry's history and the inbox will name it: `writer`, `keeper`, `mcp`.
+    caller: str
+    # The turn that its writes belong to. With none they stand on every path.
+    turn_id: str | None = None
+    # The story's latest words, for the inbox to show.
+    passage: str = ""
+    # If it may not write, why.
+    no_writing: str = ""
+    # The version of each entry that the model has been shown whole, by id.
+    shown: dict[str, int] = field(default_factory=dict)
+    # How much of each cap is used. None where there is no reply to bound.
+    spent: Counter[str] | None = None
+    uses: list[ToolUse] = field(default_factory=list)
+
+    def spend(self, cap: str, wanted: int, most: int) -> int:
+        """How many of those wanted the cap still allows."""
+        if self.spent is None:
+            return wanted
+        allowed = max(min(wanted, most - self.spent[cap]), 0)
+        self.spent[cap] += allowed
+        return allowed
+
+    def origin(self, tool: str) -> Origin:
+        reply = View(self.view.campaign_id, self.turn_id) if self.turn_id else None
+        return Origin("model", f"{self.caller}: {tool}", reply)
+
+
 @dataclass(frozen=True)
 class Tool:
-    # Takes a `Desk`, then the model's arguments. Its docstring tells the model when to use it.
+    # Takes a `ToolContext`, then the model's arguments. Its docstring tells the model when to use it.
     function: Callable[..., str]
     read_only: bool = False
     destructive: bool = False
-    # What one desk adds to the description.
+    # What one context adds to the description.
     note: str = ""
 
     @property
@@ -40,19 +78,19 @@ class Tool:
         """A JSON schema of the plainest kind, which every provider takes."""
         return _schema_of(self.function)
 
-    def call(self, desk: Desk, arguments: object) -> ToolUse:
+    def call(self, context: ToolContext, arguments: object) -> ToolUse:
         """`arguments` are an object or its JSON. An expected failure is a result that says how to mend it."""
-        use, started = ToolUse(tool=self.name, caller=desk.caller), time.perf_counter()
-        desk.uses.append(use)
+        use, started = ToolUse(tool=self.name, caller=context.caller), time.perf_counter()
+        context.uses.append(use)
         try:
             use.arguments = _as_object(arguments)
-            if desk.no_writing and not self.read_only:
-                raise ForbiddenError(desk.no_writing)
-            use.result = self.function(desk, **vars(self._checked(use.arguments)))
+            if context.no_writing and not self.read_only:
+                raise ForbiddenError(context.no_writing)
+            use.result = self.function(context, **vars(self._checked(use.arguments)))
         except LorestoneError as error:
             use.result, use.failed = f"Error: {error}", True
         use.milliseconds = round((time.perf_counter() - started) * 1000, 1)
-        desk.uses[-1] = use.model_copy(update={"result": use.result[:_LONGEST_KEPT]})
+        context.uses[-1] = use.model_copy(update={"result": use.result[:_LONGEST_KEPT]})
         return use
 
     def _checked(self, arguments: Mapping[str, Any]) -> BaseModel:
@@ -78,7 +116,7 @@ def tool(*, read_only: bool = False, destructive: bool = False) -> Callable[[Cal
 @cache
 def _arguments_of(function: Callable[..., str]) -> type[BaseModel]:
     hints = get_type_hints(function, include_extras=True)
-    _desk, *given = inspect.signature(function).parameters.values()
+    _context, *given = inspect.signature(function).parameters.values()
     fields: dict[str, Any] = {
         each.name: (hints[each.name], ... if each.default is each.empty else each.default) for each in given
     }

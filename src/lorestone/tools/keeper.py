@@ -10,20 +10,20 @@ from itertools import islice
 from typing import Any
 
 from lorestone.chats.asides import story_only
-from lorestone.chats.tree import Tree
-from lorestone.codex import asking, recalling
-from lorestone.codex.runtime import Runtime
+from lorestone.chats.paths import TurnTree
+from lorestone.connections import asking
+from lorestone.core.chat import Message, Scene, Timers
+from lorestone.core.errors import UnavailableError
+from lorestone.core.job import Progress
+from lorestone.core.view import View
 from lorestone.llm.answers import read_json
 from lorestone.memory import chat_state, trackers
-from lorestone.model.errors import UnavailableError
-from lorestone.model.progress import Progress
-from lorestone.model.scene import Message, Scene, Timers
-from lorestone.model.view import View
+from lorestone.recall import engine
+from lorestone.runtime import Runtime
 from lorestone.store import chats, traces
 from lorestone.tools import registry
-from lorestone.tools.definition import Tool
-from lorestone.tools.desk import Desk
-from lorestone.tools.showing import as_data, in_full
+from lorestone.tools.definition import Tool, ToolContext
+from lorestone.tools.entry_text import as_data, in_full
 
 _JOB = "keeper"
 _LONGEST_MESSAGE = 6000
@@ -48,7 +48,7 @@ def _keep(runtime: Runtime, payload: dict[str, Any], progress: Progress) -> None
     campaign_id, turn_id = payload["campaign"], payload["turn"]
     settings = runtime.settings(campaign_id)
     with runtime.database.read() as connection:
-        tree = Tree(
+        tree = TurnTree(
             chats.get(connection, campaign_id, payload["chat"]), chats.tree(connection, payload["chat"])
         )
         timers = chats.timers_of(connection, turn_id) or Timers()
@@ -74,35 +74,33 @@ def _keep(runtime: Runtime, payload: dict[str, Any], progress: Progress) -> None
     messages = story_only(latest, settings.commands.prefix)
     if not messages:
         return
-    desk = Desk(runtime, view, settings, "keeper", turn_id, passage=messages[-1].content[:600])
-    tools = {each.name: each for each in registry.offered(desk) if not each.read_only}
+    context = ToolContext(runtime, view, settings, "keeper", turn_id, passage=messages[-1].content[:600])
+    tools = {each.name: each for each in registry.offered(context) if not each.read_only}
     progress("Keeping the world current", 0, 1)
-    calls = _ask(desk, messages, tools, payload["order"])
+    calls = _ask(context, messages, tools, payload["order"])
     # First, so that a job which is run again after a crash writes nothing twice.
     chat_state.mark(runtime, view, "done", {done: True}, turn_id)
     for name, arguments in calls[: settings.keeper.writes]:
         if name in tools:
-            tools[name].call(desk, arguments)
+            tools[name].call(context, arguments)
     with runtime.database.write() as connection:
-        traces.add_tool_uses(connection, campaign_id, desk.uses, turn_id=turn_id)
+        traces.add_tool_uses(connection, campaign_id, context.uses, turn_id=turn_id)
     progress("Keeping the world current", 1, 1)
 
 
 def _ask(
-    desk: Desk, messages: Sequence[Message], tools: dict[str, Tool], order: str
+    context: ToolContext, messages: Sequence[Message], tools: dict[str, Tool], order: str
 ) -> list[tuple[str, object]]:
-    runtime, view = desk.runtime, desk.view
-    local = desk.settings.overlaid({"recall.mode": "auto"})
+    runtime, view = context.runtime, context.view
+    local = context.settings.overlaid({"recall.mode": "auto"})
     scene = Scene(messages, view.character, timers=Timers(revealed=sorted(view.revealed)))
     near = [
-        hit.entry
-        for hit in recalling.recall(runtime, view, scene, local).hits
-        if not hit.entry.rules.constant
+        hit.entry for hit in engine.recall(runtime, view, scene, local).hits if not hit.entry.rules.constant
     ]
     lore = {entry.id: entry for entry in [*trackers.every(runtime, view), *near]}.values()
     told = "\n\n".join(f"{each.name or each.role}: {each.content[-_LONGEST_MESSAGE:]}" for each in messages)
     parts = {
-        "What is recorded already": as_data("\n\n".join(in_full(desk, entry) for entry in lore))
+        "What is recorded already": as_data("\n\n".join(in_full(context, entry) for entry in lore))
         if lore
         else "",
         "Your notebook": chat_state.notebook_text(chat_state.read(runtime, view).notebook),
@@ -117,7 +115,7 @@ def _ask(
         + "\n".join(
             f"{each.name}: {each.description} {json.dumps(each.parameters)}" for each in tools.values()
         ),
-        fields={"most": desk.settings.keeper.writes},
+        fields={"most": context.settings.keeper.writes},
     )
     answer = read_json(asker.ask(prompt).text, keys=["calls"])
     if answer is None:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from lorestone.codex import recalling
-from lorestone.model.errors import InvalidError, NotFoundError
-from lorestone.model.scene import Message, Scene
-from lorestone.tools.desk import Desk
-from lorestone.tools.showing import as_data, in_full
+from lorestone.core.chat import Message, Scene
+from lorestone.core.errors import InvalidError, NotFoundError
+from lorestone.recall import engine
+from lorestone.tools.definition import ToolContext
+from lorestone.tools.entry_text import as_data, in_full
 
 INSTRUCTIONS = (
     "Lorestone keeps the lore of one long story. Look facts up before you write about them, and record what "
@@ -37,17 +37,19 @@ OPENERS = {
 }
 
 
-def written(desk: Desk, name: str, arguments: Mapping[str, str]) -> str:
+def written(context: ToolContext, name: str, arguments: Mapping[str, str]) -> str:
     if name not in OPENERS:
         raise NotFoundError(f"There is no prompt {name}. There are: {', '.join(OPENERS)}.")
     opener = OPENERS[name]
     if not (given := arguments.get(opener.argument, "").strip()):
         raise InvalidError(f"The prompt {name} needs `{opener.argument}`.")
-    scene = Scene([Message("user", given)], desk.view.character)
-    hits = recalling.recall(
-        desk.runtime, desk.view, scene, desk.settings.overlaid({"recall.mode": "auto"})
+    scene = Scene([Message("user", given)], context.view.character)
+    hits = engine.recall(
+        context.runtime, context.view, scene, context.settings.overlaid({"recall.mode": "auto"})
     ).hits
     lore = (
-        as_data("\n\n".join(in_full(desk, hit.entry) for hit in hits)) if hits else "No lore bears on it yet."
+        as_data("\n\n".join(in_full(context, hit.entry) for hit in hits))
+        if hits
+        else "No lore bears on it yet."
     )
     return f"{lore}\n\n{opener.task}\n\n{given}"

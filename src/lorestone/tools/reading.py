@@ -4,15 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from lorestone.codex import searching
+from lorestone.core.entry import Entry
+from lorestone.core.errors import ForbiddenError, InvalidError
+from lorestone.core.tokens import estimate_tokens
 from lorestone.formats.obsidian.inline import link_targets
 from lorestone.inbox import queue
-from lorestone.model.entry import Entry
-from lorestone.model.errors import ForbiddenError, InvalidError
-from lorestone.model.tokens import estimate_tokens
-from lorestone.tools.definition import tool
-from lorestone.tools.desk import Desk
-from lorestone.tools.showing import as_data, in_full, in_short, is_open, seen
+from lorestone.recall import search
+from lorestone.tools.definition import ToolContext, tool
+from lorestone.tools.entry_text import as_data, in_full, in_short, is_open, seen
 
 # Search gives a person its long shots too. A model would take them for answers.
 _FLOOR = 0.02
@@ -23,7 +22,7 @@ _MOST_QUERIES, _MOST_LINKED, _PAGE = 20, 6, 40
 
 @tool(read_only=True)
 def recall_lore(
-    desk: Desk,
+    context: ToolContext,
     queries: Annotated[list[str], Field(description="Names, ids or plain questions. Ask them all at once.")],
 ) -> str:
     """Look up the story's lore and memories. Use it before you write about a person, place, thing or past
@@ -31,23 +30,23 @@ def recall_lore(
     queries = list(dict.fromkeys(filter(str.strip, queries)))
     if not queries:
         raise InvalidError('`queries` is empty. Give one or more, such as ["who keeps the ferry?"].')
-    allowed = desk.spend("searches", len(queries), desk.settings.tools.searches)
+    allowed = context.spend("searches", len(queries), context.settings.tools.searches)
     if not allowed:
         raise ForbiddenError("The searches for this reply are used up. Write with what you have.")
     asked, unasked = queries[: min(allowed, _MOST_QUERIES)], queries[min(allowed, _MOST_QUERIES) :]
-    every = seen(desk)
-    answers = {query: _answers(desk, query, every) for query in asked}
+    every = seen(context)
+    answers = {query: _answers(context, query, every) for query in asked}
     # Each query's best comes before any query's second best.
     ranked = sorted(
         ((place, entry) for found in answers.values() for place, entry in enumerate(found)),
         key=lambda each: each[0],
     )
     found = list({entry.id: entry for _, entry in ranked}.values())
-    known = [entry for entry in found if desk.shown.get(entry.id) == entry.version]
-    whole, short = within_budget(desk, [entry for entry in found if entry not in known])
-    lines = [in_full(desk, entry) for entry in whole]
+    known = [entry for entry in found if context.shown.get(entry.id) == entry.version]
+    whole, short = within_budget(context, [entry for entry in found if entry not in known])
+    lines = [in_full(context, entry) for entry in whole]
     if others := short + [
-        each for each in _linked(whole, every) if each not in found and each.id not in desk.shown
+        each for each in _linked(whole, every) if each not in found and each.id not in context.shown
     ]:
         lines.append("\n".join(["In short:", *map(in_short, others)]))
     notes = [f"Nothing is recorded about: {query}" for query, entries in answers.items() if not entries]
@@ -58,7 +57,7 @@ def recall_lore(
 
 @tool(read_only=True)
 def list_lore(
-    desk: Desk,
+    context: ToolContext,
     kind: Annotated[str, Field(description="Only this kind, such as character or recap.")] = "",
     tag: Annotated[str, Field(description="Only those with this tag.")] = "",
     arc: Annotated[str, Field(description="Only those of this arc.")] = "",
@@ -66,7 +65,7 @@ def list_lore(
 ) -> str:
     """List entries in short, the latest changed first. Use it to see what exists or what happened lately,
     when you have no name to look up."""
-    every = seen(desk)
+    every = seen(context)
     found = [
         entry
         for entry in every
@@ -87,10 +86,10 @@ def list_lore(
     return f"No entry fits. Kinds: {kinds or 'none'}. Arcs: {arcs or 'none'}."
 
 
-def within_budget(desk: Desk, entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+def within_budget(context: ToolContext, entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
     """Those that fit a result whole, and the rest. The first always does, or it could never be read."""
     whole: list[Entry] = []
-    rest, left = [], desk.settings.tools.result_budget
+    rest, left = [], context.settings.tools.result_budget
     for entry in entries:
         if (tokens := estimate_tokens(entry.content) + 20) <= left or not whole:
             whole.append(entry)
@@ -100,15 +99,15 @@ def within_budget(desk: Desk, entries: list[Entry]) -> tuple[list[Entry], list[E
     return whole, rest
 
 
-def _answers(desk: Desk, query: str, every: list[Entry]) -> list[Entry]:
-    wanted, most = " ".join(query.split()).casefold(), desk.settings.tools.results
+def _answers(context: ToolContext, query: str, every: list[Entry]) -> list[Entry]:
+    wanted, most = " ".join(query.split()).casefold(), context.settings.tools.results
     if exact := [entry for entry in every if wanted in (entry.id, entry.label.casefold())]:
         return exact[:most]
-    hits = searching.search(desk.runtime, desk.view, query, desk.settings, limit=most * 2)
+    hits = search.search(context.runtime, context.view, query, context.settings, limit=most * 2)
     floor = min(_FLOOR, hits[0].relevance) if hits else 0
-    found = [hit.entry for hit in hits if hit.relevance >= floor and is_open(desk, hit.entry)][:most]
-    if not (found and hits[0].relevance >= _ANSWER) and not desk.no_writing:
-        queue.note_gap(desk.runtime, desk.view, query, desk.passage, desk.turn_id)
+    found = [hit.entry for hit in hits if hit.relevance >= floor and is_open(context, hit.entry)][:most]
+    if not (found and hits[0].relevance >= _ANSWER) and not context.no_writing:
+        queue.note_gap(context.runtime, context.view, query, context.passage, context.turn_id)
     return found
 
 

@@ -1,19 +1,18 @@
-"""Every tool, and those that one desk is offered."""
+"""Every tool, and those that one context is offered."""
 
 from dataclasses import replace
 from typing import Any, get_args
 
-from lorestone.codex.runtime import Runtime
+from lorestone.core.entry import Frozen
+from lorestone.core.errors import NotFoundError
+from lorestone.core.trace import ToolUse
+from lorestone.core.view import Audience, View
 from lorestone.memory import trackers
-from lorestone.model.entry import Frozen
-from lorestone.model.errors import NotFoundError
-from lorestone.model.trace import ToolUse
-from lorestone.model.view import Audience, View
-from lorestone.tools.browsing import browse_lore
-from lorestone.tools.definition import Tool
-from lorestone.tools.desk import Desk
-from lorestone.tools.following import flag_lore, notebook, summarize_scene, track_lore
+from lorestone.runtime import Runtime
+from lorestone.tools.definition import Tool, ToolContext
 from lorestone.tools.reading import list_lore, recall_lore
+from lorestone.tools.story_state import flag_lore, notebook, summarize_scene, track_lore
+from lorestone.tools.tree_browser import browse_lore
 from lorestone.tools.writing import (
     forget_lore,
     merge_lore,
@@ -57,14 +56,15 @@ class ToolOffer(Frozen):
     annotations: ToolHints
 
 
-def offered(desk: Desk) -> list[Tool]:
+def offered(context: ToolContext) -> list[Tool]:
     """Those that are switched on, naming the trackers. A player only reads."""
     tools = [
         each
         for each in TOOLS
-        if getattr(desk.settings.tools, each.name) and (each.read_only or desk.view.audience != "player")
+        if getattr(context.settings.tools, each.name)
+        and (each.read_only or context.view.audience != "player")
     ]
-    every = trackers.every(desk.runtime, desk.view)
+    every = trackers.every(context.runtime, context.view)
     typed, free = ([each.label for each in every if bool(each.fields) == has] for has in (True, False))
     notes = {track_lore.name: typed, revise_lore.name: free}
     return [
@@ -75,8 +75,8 @@ def offered(desk: Desk) -> list[Tool]:
     ]
 
 
-def offers(desk: Desk) -> list[ToolOffer]:
-    return list(map(offer_of, offered(desk)))
+def offers(context: ToolContext) -> list[ToolOffer]:
+    return list(map(offer_of, offered(context)))
 
 
 def offer_of(tool: Tool) -> ToolOffer:
@@ -86,14 +86,14 @@ def offer_of(tool: Tool) -> ToolOffer:
     )
 
 
-def call(desk: Desk, name: str, arguments: object) -> ToolUse:
-    tools = {each.name: each for each in offered(desk)}
+def call(context: ToolContext, name: str, arguments: object) -> ToolUse:
+    tools = {each.name: each for each in offered(context)}
     if name not in tools:
         raise NotFoundError(f"There is no tool {name} here. There are: {', '.join(tools)}.")
-    return tools[name].call(desk, arguments)
+    return tools[name].call(context, arguments)
 
 
-def outside_desk(runtime: Runtime, campaign_id: str, caller: str, viewer: str = "") -> Desk:
+def outside_context(runtime: Runtime, campaign_id: str, caller: str, viewer: str = "") -> ToolContext:
     """For an agent that is in no chat: its writes stand on every path, and its notebook is its viewer's.
 
     `viewer` is an audience, or the name of the character that the writer speaks as.
@@ -108,4 +108,6 @@ def outside_desk(runtime: Runtime, campaign_id: str, caller: str, viewer: str = 
         chat_id=f"agent {viewer.casefold()}",
         alone=settings.memory.scope == "chat" and audience in ("writer", "player"),
     )
-    return Desk(runtime, view, settings, caller, no_writing="A player only reads." * (audience == "player"))
+    return ToolContext(
+        runtime, view, settings, caller, no_writing="A player only reads." * (audience == "player")
+    )

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from lorestone.index.analyser import Analyser
+from lorestone.index.keys import fold
 from lorestone.index.languages import latin_language
-from lorestone.index.spelling import fold
+from lorestone.index.words import Analyser
 from lorestone.tree.clusters import Floats, Rows, Vectors, split, unit
 from lorestone.tree.plan import Branch, Leaf
 

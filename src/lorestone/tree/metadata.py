@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from lorestone.index.pieces import is_date_or_number
-from lorestone.model.book import Node
+from lorestone.core.book import Node
+from lorestone.index.passages import is_date_or_number
 from lorestone.tree.plan import Branch, Leaf, capitalised
 
 _RULE = r"[-=_*#~+<>|/\\—–·•\u2500-\u27bf]"

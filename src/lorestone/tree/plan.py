@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from lorestone.index.pieces import digest
-from lorestone.model.entry import Entry
-from lorestone.model.markup import split_decorators
-from lorestone.model.settings.tree import Granularity
-from lorestone.model.view import is_public
-from lorestone.tree.sight import is_quotable
+from lorestone.core.entry import Entry
+from lorestone.core.settings.books import Granularity
+from lorestone.core.text import split_decorators
+from lorestone.core.view import is_public
+from lorestone.index.passages import digest
+from lorestone.tree.visibility import is_quotable
 
 _SIZES = {"broad": 24, "balanced": 12, "fine": 6}
 

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from lorestone.core.connection import Prompt
+from lorestone.core.settings.books import TreeSettings
 from lorestone.llm import prompts
 from lorestone.llm.answers import Roster, read_json
-from lorestone.model.connection import Prompt
-from lorestone.model.settings.tree import TreeSettings
 from lorestone.tree.plan import Branch, Leaf, category_size
 
 Path = tuple[str, ...]

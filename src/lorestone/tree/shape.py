@@ -4,8 +4,8 @@ import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from lorestone.model.book import Book, Node, Outline, OutlineEntry, OutlineNode
-from lorestone.model.errors import InvalidError, NotFoundError
+from lorestone.core.book import Book, Node, Outline, OutlineEntry, OutlineNode
+from lorestone.core.errors import InvalidError, NotFoundError
 from lorestone.tree.plan import Branch, Leaf, fingerprint
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from string import capwords
 
-from lorestone.index.analyser import Analyser
+from lorestone.index.keys import fold
 from lorestone.index.languages import COMMON_WORDS, EVERYDAY_ENGLISH, latin_language, mostly_english
-from lorestone.index.spelling import fold
+from lorestone.index.words import Analyser
 from lorestone.tree.plan import Leaf, capitalised
 
 _MARKUP = re.compile(r"\{\{.*?\}\}|</?\w[^<>]{0,40}>|https?://\S+|\b[^\W\d][\w ]{0,24}(?=\**[:=]|\(\")")

@@ -7,16 +7,16 @@ from dataclasses import replace
 from functools import partial
 
 from lorestone.authoring import triggers
-from lorestone.chats import asides
+from lorestone.chats import asides, history
 from lorestone.chats.asides import DELETING, ORDERS, Command
-from lorestone.codex import chats, editing
-from lorestone.codex.runtime import Runtime
-from lorestone.memory import chat_state, scene, undoing
-from lorestone.model.errors import InvalidError, LorestoneError, NotFoundError
-from lorestone.model.trace import ToolUse
+from lorestone.core.errors import InvalidError, LorestoneError, NotFoundError
+from lorestone.core.trace import ToolUse
+from lorestone.lore import editor
+from lorestone.memory import chat_state, undo
+from lorestone.runtime import Runtime
 from lorestone.store import books, marks, nodes
-from lorestone.tools.desk import Desk
-from lorestone.tools.showing import named
+from lorestone.tools.definition import ToolContext
+from lorestone.tools.entry_text import named
 from lorestone.turns import replay
 from lorestone.turns.exchange import Exchange
 
@@ -56,8 +56,10 @@ def run(runtime: Runtime, exchange: Exchange, commands: Sequence[Command]) -> No
     prefix = exchange.settings.commands.prefix
     told = next((turn for turn in exchange.path if asides.words_of(turn.message, prefix)), None)
     # Its effects belong to the story's last turn, so that a command can be tidied out of the chat.
-    desk = Desk(runtime, replace(exchange.view, turn_id=told.id if told else None), exchange.settings, "user")
-    desk.turn_id = desk.view.turn_id
+    context = ToolContext(
+        runtime, replace(exchange.view, turn_id=told.id if told else None), exchange.settings, "user"
+    )
+    context.turn_id = context.view.turn_id
     done = chat_state.standing(runtime, exchange.view, "done")
     has_story = told is exchange.path[0]
     again = exchange.place.generation != "normal" or has_story
@@ -67,13 +69,13 @@ def run(runtime: Runtime, exchange: Exchange, commands: Sequence[Command]) -> No
         once = f"{exchange.path[0].parent_id} {command.line}"
         try:
             if command.name in ORDERS:
-                _check_order(desk, command)
+                _check_order(context, command)
                 needs_the_writer = True
                 exchange.orders += [] if command.line in done else [command]
                 continue
-            use.result = (again and done.get(once)) or _ANSWERS[command.name](desk, command.argument)
+            use.result = (again and done.get(once)) or _ANSWERS[command.name](context, command.argument)
             if command.name in _ONCE:
-                chat_state.mark(runtime, desk.view, "done", {once: use.result})
+                chat_state.mark(runtime, context.view, "done", {once: use.result})
         except LorestoneError as error:
             use.result, use.failed = str(error), True
         exchange.uses.append(use)
@@ -83,94 +85,96 @@ def run(runtime: Runtime, exchange: Exchange, commands: Sequence[Command]) -> No
         exchange.answer = asides.answer(use.result for use in exchange.uses)
 
 
-def _check_order(desk: Desk, order: Command) -> None:
+def _check_order(context: ToolContext, order: Command) -> None:
     tool = ORDERS[order.name]
-    if not getattr(desk.settings.tools, tool):
+    if not getattr(context.settings.tools, tool):
         raise InvalidError(f"That needs the tool {tool}, which is switched off. Turn tools.{tool} on.")
     if not order.argument and order.name != "summarize":
-        raise _misused(desk, order.name)
+        raise _misused(context, order.name)
 
 
-def _misused(desk: Desk, name: str) -> InvalidError:
-    return InvalidError(f"Write it so: {desk.settings.commands.prefix}{_USAGE[name]}")
+def _misused(context: ToolContext, name: str) -> InvalidError:
+    return InvalidError(f"Write it so: {context.settings.commands.prefix}{_USAGE[name]}")
 
 
-def _help(desk: Desk, _argument: str) -> str:
-    return " · ".join(desk.settings.commands.prefix + usage for usage in _USAGE.values())
+def _help(context: ToolContext, _argument: str) -> str:
+    return " · ".join(context.settings.commands.prefix + usage for usage in _USAGE.values())
 
 
-def _scene(desk: Desk, argument: str) -> str:
+def _scene(context: ToolContext, argument: str) -> str:
     before, *parts = _SCENE_FIELD.split(argument)
     given = {name: text.strip(" ;,") for name, text in zip(parts[::2], parts[1::2], strict=True)}
     if argument.casefold() == "clear":
-        given = dict.fromkeys(scene.set_by_hand(desk.runtime, desk.view), "")
+        given = dict.fromkeys(chat_state.set_by_hand(context.runtime, context.view), "")
     elif before.strip():
-        raise _misused(desk, "scene")
-    scene.change(desk.runtime, desk.view, given, desk.turn_id)
-    now = scene.current(desk.runtime, desk.view)
+        raise _misused(context, "scene")
+    chat_state.change(context.runtime, context.view, given, context.turn_id)
+    now = chat_state.current(context.runtime, context.view)
     said = "; ".join(f"{name}: {', '.join(values)}" for name, values in now.items())
     return f"The scene. {said}." if said else "Nothing is set for the scene."
 
 
-def _mark(kind: marks.Kind, verb: str, desk: Desk, argument: str) -> str:
+def _mark(kind: marks.Kind, verb: str, context: ToolContext, argument: str) -> str:
     if argument:
-        target, label = _entry_or_branch(desk, argument)
-        chat_state.mark(desk.runtime, desk.view, "block" if kind == "pin" else "pin", {target: None})
-        chat_state.mark(desk.runtime, desk.view, kind, {target: label})
-    marked = chat_state.standing(desk.runtime, desk.view, kind)
+        target, label = _entry_or_branch(context, argument)
+        chat_state.mark(context.runtime, context.view, "block" if kind == "pin" else "pin", {target: None})
+        chat_state.mark(context.runtime, context.view, kind, {target: label})
+    marked = chat_state.standing(context.runtime, context.view, kind)
     return f"{verb} in this chat: {', '.join(marked.values()) or 'nothing'}."
 
 
-def _unmark(kind: marks.Kind, verb: str, desk: Desk, argument: str) -> str:
+def _unmark(kind: marks.Kind, verb: str, context: ToolContext, argument: str) -> str:
     if not argument:
-        raise _misused(desk, f"un{kind}")
-    marked = chat_state.standing(desk.runtime, desk.view, kind)
+        raise _misused(context, f"un{kind}")
+    marked = chat_state.standing(context.runtime, context.view, kind)
     chosen = [target for target, label in marked.items() if argument.casefold() in ("all", label.casefold())]
-    chat_state.mark(desk.runtime, desk.view, kind, dict.fromkeys(chosen))
-    return _mark(kind, verb, desk, "")
+    chat_state.mark(context.runtime, context.view, kind, dict.fromkeys(chosen))
+    return _mark(kind, verb, context, "")
 
 
-def _entry_or_branch(desk: Desk, name: str) -> tuple[str, str]:
+def _entry_or_branch(context: ToolContext, name: str) -> tuple[str, str]:
     with suppress(NotFoundError):
-        entry = editing.find(desk.runtime, replace(desk.view, audience="owner"), name)
+        entry = editor.find(context.runtime, replace(context.view, audience="owner"), name)
         if not entry.deleted:
             return entry.id, entry.label
-    with desk.runtime.database.read() as connection:
-        for book in books.of_campaign(connection, desk.view.campaign_id):
+    with context.runtime.database.read() as connection:
+        for book in books.of_campaign(connection, context.view.campaign_id):
             for node in nodes.of_book(connection, book.id):
                 if node.label.casefold() == name.casefold() and not node.retired:
                     return node.id, node.label
     # Its error suggests only what the writer may see.
-    entry = named(desk, name)
+    entry = named(context, name)
     return entry.id, entry.label
 
 
-def _why(desk: Desk, argument: str) -> str:
-    found = chats.recent_traces(desk.runtime, desk.view.campaign_id, chat_id=desk.view.chat_id, limit=50)
-    record = next((each for each in found if each.turn_id in (desk.view.path or ())), None)
+def _why(context: ToolContext, argument: str) -> str:
+    found = history.recent_traces(
+        context.runtime, context.view.campaign_id, chat_id=context.view.chat_id, limit=50
+    )
+    record = next((each for each in found if each.turn_id in (context.view.path or ())), None)
     if record is None:
         return "No reply of this chat has had lore yet."
     if argument:
-        return f"{replay.why(desk.runtime, record, _entry_or_branch(desk, argument)[0])}."
+        return f"{replay.why(context.runtime, record, _entry_or_branch(context, argument)[0])}."
     chosen = [f"{each.title} ({each.reasons[0]})" for each in record.trace.verdicts.values() if each.chosen]
     return f"The last reply had: {'; '.join(chosen)}." if chosen else "The last reply had no lore."
 
 
-def _undo(desk: Desk, _argument: str) -> str:
-    owner = replace(desk.view, audience="owner")
-    with desk.runtime.database.read() as connection:
-        written = undoing.last_written(connection, owner)
+def _undo(context: ToolContext, _argument: str) -> str:
+    owner = replace(context.view, audience="owner")
+    with context.runtime.database.read() as connection:
+        written = undo.last_written(connection, owner)
     if not written:
         return "No model has written anything in this chat that is left to undo."
-    undone = undoing.undo(desk.runtime, owner, written)
+    undone = undo.undo(context.runtime, owner, written)
     return f"Took back what was last written to {', '.join(entry.label for entry in undone)}."
 
 
-def _job(name: str, desk: Desk, argument: str) -> str:
-    return triggers.on_command(desk.runtime, desk.view, name, argument)
+def _job(name: str, context: ToolContext, argument: str) -> str:
+    return triggers.on_command(context.runtime, context.view, name, argument)
 
 
-_ANSWERS: dict[str, Callable[[Desk, str], str]] = {
+_ANSWERS: dict[str, Callable[[ToolContext, str], str]] = {
     "scene": _scene,
     "pin": partial(_mark, "pin", "Pinned"),
     "unpin": partial(_unmark, "pin", "Pinned"),

@@ -9,21 +9,20 @@ from typing import Any, NamedTuple, cast
 from sqlalchemy import Connection
 
 from lorestone.chats.asides import Command
-from lorestone.chats.following import Place
+from lorestone.chats.paths import Place
 from lorestone.chats.story import Story
-from lorestone.codex import asking
-from lorestone.codex.runtime import Runtime
+from lorestone.connections import asking
+from lorestone.core.chat import Scene, Turn, card_texts
+from lorestone.core.entry import CardText
+from lorestone.core.errors import LorestoneError
+from lorestone.core.results import Recall
+from lorestone.core.settings import Settings
+from lorestone.core.trace import ToolUse
+from lorestone.core.view import View
 from lorestone.llm.endpoint import Endpoint
 from lorestone.memory.chat_state import ChatState
-from lorestone.model.chat import Turn
-from lorestone.model.entry import CardText
-from lorestone.model.errors import LorestoneError
-from lorestone.model.results import Recall
-from lorestone.model.scene import Scene, card_texts
-from lorestone.model.settings import Settings
-from lorestone.model.trace import ToolUse
-from lorestone.model.view import View
 from lorestone.recall.controller.decision import Decision
+from lorestone.runtime import Runtime
 from lorestone.store import campaigns
 from lorestone.store.tables import new_id
 

@@ -9,23 +9,20 @@ from itertools import accumulate
 from pydantic import Field
 
 from lorestone.chats import asides
-from lorestone.chats.pieces import Piece, Spot
-from lorestone.chats.speakers import Cast
-from lorestone.chats.story import Story
-from lorestone.codex import shelving
-from lorestone.model.access import Grant
-from lorestone.model.chat import Hints
-from lorestone.model.entry import Frozen, Role
-from lorestone.model.errors import NotFoundError
-from lorestone.model.results import Block
-from lorestone.model.scene import Message
-from lorestone.model.tokens import estimate_tokens
-from lorestone.model.trace import ToolUse
+from lorestone.chats.story import Cast, Piece, Spot, Story
+from lorestone.core.access import Grant
+from lorestone.core.chat import Hints, Message
+from lorestone.core.entry import Frozen, Role
+from lorestone.core.errors import NotFoundError
+from lorestone.core.results import Block
+from lorestone.core.tokens import estimate_tokens
+from lorestone.core.trace import ToolUse
+from lorestone.lore import library
 from lorestone.store import traces
 from lorestone.tools.registry import ToolOffer, offer_of
-from lorestone.turns.calls import Calls
 from lorestone.turns.exchange import Exchange, setup_of, survived
-from lorestone.turns.exchanges import Turns
+from lorestone.turns.service import Turns
+from lorestone.turns.writer_tools import WriterTools
 
 _MOST_OPEN = 256
 # Of a client's context, about this much is left for the chat.
@@ -33,16 +30,16 @@ _SHARE_OF_THE_CHAT = 0.6
 _CALL_A_TOOL = "[Outside the story: call at least one lore tool before you write, and don't mention it.]"
 
 
-class Said(Frozen):
+class ClientMessage(Frozen):
     role: Role
     content: str
     name: str = ""
 
 
-class Asking(Hints):
+class TurnRequest(Hints):
     """A reply that is about to be written."""
 
-    messages: list[Said]
+    messages: list[ClientMessage]
     campaign: str = Field("", description="Default: the character's, else the first.")
     prompt: str = Field("", description="What else the client sends. Lore found in it is not given again.")
     context: int = Field(0, ge=0, description="The tokens that the client will cut its prompt to.")
@@ -53,7 +50,7 @@ class Asking(Hints):
     )
 
 
-class Briefed(Frozen):
+class TurnResponse(Frozen):
     # For the calls that follow. It is also the id of the trace.
     id: str
     # The id that the reply will have. Send it back as `reply`, to tell swipes with the same text apart.
@@ -75,27 +72,27 @@ class ExtensionTurns:
     def __init__(self, turns: Turns) -> None:
         self._turns = turns
         self._lock = threading.Lock()
-        self._latest: OrderedDict[str, tuple[Exchange, Calls]] = OrderedDict()
+        self._latest: OrderedDict[str, tuple[Exchange, WriterTools]] = OrderedDict()
         self._unfinished: set[str] = set()
 
-    def begin(self, campaign_id: str, name: str, asking: Asking) -> Briefed:
+    def begin(self, campaign_id: str, name: str, asking: TurnRequest) -> TurnResponse:
         runtime = self._turns.runtime
         setup = runtime.cached(("setup", campaign_id), partial(setup_of, runtime, campaign_id=campaign_id))
         if not setup.settings.proxy.enabled or setup.settings.proxy.paused:
-            return Briefed(id="", reply="", campaign=name)
+            return TurnResponse(id="", reply="", campaign=name)
         exchange = self._turns.begin(setup, story := _story(asking), asking)
         answer, exchange.answer = exchange.answer, ""
-        briefed = Briefed(id=exchange.trace_id, reply=exchange.reply_id, campaign=name, answer=answer)
+        briefed = TurnResponse(id=exchange.trace_id, reply=exchange.reply_id, campaign=name, answer=answer)
         if answer and not asking.always_writes:
             return briefed
         _mark_the_window(exchange, asking.context)
         with survived(exchange.warnings, "The reply got no lore"):
             exchange.recall = self._turns.recall(exchange)
             exchange.mind_the_share(exchange.recall.tokens, asking.context)
-        calls = Calls(runtime, exchange)
+        calls = WriterTools(runtime, exchange)
         # The client can't force a call, so what needs no model is done at once.
         calls.settle_orders(writer_may=asking.tools)
-        has_tools = asking.tools and Calls.wanted(exchange)
+        has_tools = asking.tools and WriterTools.wanted(exchange)
         must_call = exchange.settings.tools.mandatory and calls.tools and not asking.tool_round
         instruction = calls.instruction or (_CALL_A_TOOL if must_call else "")
         orders = [Block("last_user", instruction)] if has_tools and instruction else []
@@ -103,7 +100,7 @@ class ExtensionTurns:
         commands = setup.settings.commands
         return briefed.model_copy(
             update={
-                "books": shelving.names_read(runtime, campaign_id),
+                "books": library.names_read(runtime, campaign_id),
                 "blocks": [*(exchange.recall.blocks if exchange.recall else ()), *orders],
                 "tools": list(map(offer_of, calls.tools)) if has_tools else [],
                 "notice": "" if answer else " ".join(exchange.notices),
@@ -134,7 +131,7 @@ class ExtensionTurns:
             reply = reply.strip().removeprefix(exchange.path[0].content)
         self._turns.finish(exchange, reply)
 
-    def _keep(self, exchange: Exchange, calls: Calls) -> None:
+    def _keep(self, exchange: Exchange, calls: WriterTools) -> None:
         if not exchange.place.makes_a_turn:
             self._turns.finish(exchange, "")
             return
@@ -144,14 +141,14 @@ class ExtensionTurns:
             if len(self._latest) > _MOST_OPEN:
                 self._unfinished.discard(self._latest.popitem(last=False)[0])
 
-    def _find(self, grant: Grant, turn_id: str) -> tuple[Exchange, Calls]:
+    def _find(self, grant: Grant, turn_id: str) -> tuple[Exchange, WriterTools]:
         found = self._latest.get(turn_id)
         if found is None or not grant.covers(found[0].view.campaign_id):
             raise NotFoundError("That reply is no longer under way here. The server may have been restarted.")
         return found
 
 
-def _story(asking: Asking) -> Story:
+def _story(asking: TurnRequest) -> Story:
     return Story(
         messages=[Message(each.role, each.content.strip(), each.name) for each in asking.messages],
         head=[Piece(Spot(0), "system", asking.prompt)] if asking.prompt else [],

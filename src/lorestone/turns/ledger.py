@@ -6,12 +6,9 @@ from contextlib import contextmanager
 
 from cachetools import LRUCache
 
-from lorestone.chats.following import LATEST
-from lorestone.chats.matching import SEARCHED
-from lorestone.chats.scaffolding import Habits
-from lorestone.chats.tree import Tree
-from lorestone.model.chat import TraceRecord, Turn
-from lorestone.model.scene import Message, Timers
+from lorestone.chats.paths import LATEST, SEARCHED, TurnTree
+from lorestone.chats.story import Habits
+from lorestone.core.chat import Message, Timers, TraceRecord, Turn
 from lorestone.store import campaigns, chats, papers, traces
 from lorestone.store.database import Database, era, last_change
 from lorestone.store.tables import as_datetime
@@ -35,14 +32,14 @@ class Ledger:
         self._database = database
         self._campaign_id = campaign_id
         # The longest idle first.
-        self._trees: dict[str, Tree] = {}
+        self._trees: dict[str, TurnTree] = {}
         # None for a reply that has none: they are stored with it, or never.
         self._timers: LRUCache[str, Timers | None] = LRUCache(_TIMERS_HELD)
         self._unsaved_timers: dict[str, Timers] = {}
         self._unsaved_traces: list[tuple[TraceRecord, int]] = []
 
     @contextmanager
-    def candidates(self, hint: str, messages: Sequence[Message]) -> Iterator[list[Tree]]:
+    def candidates(self, hint: str, messages: Sequence[Message]) -> Iterator[list[TurnTree]]:
         """The chats that a request may continue, however old, the latest first. Holds the lock."""
         with self.lock:
             held = dict(self._trees)
@@ -70,7 +67,7 @@ class Ledger:
             yield sorted(standing, key=lambda tree: tree.chat.updated_at, reverse=True)
             self._shed()
 
-    def keep(self, tree: Tree, path: Sequence[Turn] = ()) -> Tree:
+    def keep(self, tree: TurnTree, path: Sequence[Turn] = ()) -> TurnTree:
         """Gives the chat as it is held now. If it was read afresh since `tree` was, it gains that path."""
         held = self._trees[tree.chat.id] = self._trees.pop(tree.chat.id, tree)
         if held is not tree:
@@ -145,11 +142,11 @@ class Ledger:
         saying = chats.saying(database, campaign_id, texts, _CANDIDATES, unnamed=bool(hint))
         return saying | chats.latest(database, campaign_id, LATEST)
 
-    def _load(self, chat_ids: Sequence[str]) -> dict[str, Tree]:
+    def _load(self, chat_ids: Sequence[str]) -> dict[str, TurnTree]:
         with self._database.read() as connection:
             present_era = era(last_change(connection))
             return {
-                key: Tree(
+                key: TurnTree(
                     chats.get(connection, self._campaign_id, key), chats.tree(connection, key), present_era
                 )
                 for key in set(chat_ids) - chats.missing(connection, chat_ids)
@@ -164,7 +161,7 @@ class Ledger:
                 turns -= len(self._trees.pop(chat_id).turns)
 
 
-def _is_behind(tree: Tree, stored_at: float, present_era: int) -> bool:
+def _is_behind(tree: TurnTree, stored_at: float, present_era: int) -> bool:
     if tree.is_changed:
         return False
     return tree.is_deleted or tree.era != present_era or tree.chat.updated_at < as_datetime(stored_at)

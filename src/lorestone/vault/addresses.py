@@ -3,13 +3,12 @@
 from pathlib import Path
 from urllib.parse import quote
 
-from lorestone.model.errors import InvalidError
-from lorestone.model.paths import as_path
-from lorestone.model.settings.proxy import is_web_address, may_hold_a_key
+from lorestone.core.errors import InvalidError
+from lorestone.core.settings.proxy import is_web_address, may_hold_a_key
+from lorestone.core.text import as_path
 from lorestone.store.keyfile import get_key
 from lorestone.store.vaults import VaultRecord
-from lorestone.vault.folder import Folder
-from lorestone.vault.place import Place
+from lorestone.vault.source import Folder, NoteSource
 
 
 def is_remote(location: str) -> bool:
@@ -35,7 +34,7 @@ def key_name(book_id: str) -> str:
     return f"vault-{book_id}"
 
 
-def open_place(vault: VaultRecord, key: str | None = None) -> Place:
+def open_place(vault: VaultRecord, key: str | None = None) -> NoteSource:
     if not is_remote(vault.location):
         return Folder(Path(vault.location))
     # A folder can do without httpx, which is slow to import.

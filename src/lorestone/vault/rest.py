@@ -6,11 +6,11 @@ from urllib.parse import quote, urlsplit
 
 import httpx
 
+from lorestone.core.errors import UnavailableError
 from lorestone.formats import limits
 from lorestone.formats.obsidian import files
 from lorestone.formats.source import as_object, members
-from lorestone.model.errors import UnavailableError
-from lorestone.vault.place import Listing, NoteError, check_utf8
+from lorestone.vault.source import Listing, NoteError, check_utf8
 
 _TIMEOUT = 10
 _JSON_LOGIC = "application/vnd.olrapi.jsonlogic+json"

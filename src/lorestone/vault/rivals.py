@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from lorestone.model.entry import Lore, fields_of, nest
+from lorestone.core.entry import Lore, fields_of, nest
 from lorestone.store.vaults import NoteRecord
 
 
-class Standing(NamedTuple):
+class RivalNote(NamedTuple):
     # Its entry is switched off, for another vault's.
     yields: bool = False
     # Other vaults' notes whose text its entry takes in.
@@ -17,7 +17,7 @@ class Standing(NamedTuple):
 
 def standings(
     mode: str, vaults: Iterable[tuple[frozenset[str], Iterable[NoteRecord]]]
-) -> dict[tuple[str, str], Standing]:
+) -> dict[tuple[str, str], RivalNote]:
     """By book and path, from each vault's campaigns and notes, the first vault first.
 
     Only vaults of the very same campaigns compete, and only public notes: else lore would vanish from one
@@ -28,13 +28,13 @@ def standings(
         for note in notes:
             if note.card and note.card["public"] and not note.gone:
                 by_title[campaigns, note.card["title"].casefold()].append(note)
-    found: dict[tuple[str, str], Standing] = {}
+    found: dict[tuple[str, str], RivalNote] = {}
     for notes in by_title.values():
         winner = notes[-1 if mode == "last" else 0]
         losers = tuple(note for note in notes if note.book_id != winner.book_id)
-        found |= {(note.book_id, note.path): Standing(yields=True) for note in losers}
+        found |= {(note.book_id, note.path): RivalNote(yields=True) for note in losers}
         if losers and mode == "merge":
-            found[winner.book_id, winner.path] = Standing(joined=losers)
+            found[winner.book_id, winner.path] = RivalNote(joined=losers)
     return found
 
 

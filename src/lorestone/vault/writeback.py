@@ -6,27 +6,27 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
+from lorestone.core.entry import Entry, Lore, fields_of, nest
+from lorestone.core.settings.books import VaultSettings
+from lorestone.core.vault import NoteConflict, SyncReport
 from lorestone.formats.obsidian import DIALECT, files, inline, prose, writing
 from lorestone.formats.obsidian.conventions import Conventions
 from lorestone.formats.obsidian.front_matter import BrokenFrontMatterError
 from lorestone.formats.obsidian.reading import digest, read_note
-from lorestone.model.entry import Entry, Lore, fields_of, nest
-from lorestone.model.settings.books import VaultSettings
-from lorestone.model.vault import NoteConflict, SyncReport
 from lorestone.store import entries, nodes, vaults
 from lorestone.store.database import Database
 from lorestone.store.entries import Origin
 from lorestone.store.vaults import NoteRecord, NoteText, VaultRecord
-from lorestone.vault import scanning, settling
-from lorestone.vault.place import NoteError, Place
-from lorestone.vault.reader import Reader
+from lorestone.vault import entries_from_notes, scan
+from lorestone.vault.scan import NoteParser
+from lorestone.vault.source import NoteError, NoteSource
 
 # How far back an edit is looked for that the newest one undoes.
 _LOOKED_BACK = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Edit:
+class NoteEdit:
     """What an entry's note is, and what the entry would make of it. `None` is no note."""
 
     entry: Entry
@@ -49,13 +49,13 @@ class Edit:
         return f"{self.entry.label} can't be written to {self.note.path}: {cause}."
 
 
-def pending(connection: Connection, vault: VaultRecord, tags: VaultSettings) -> Iterator[Edit]:
-    conventions = scanning.conventions_of(connection, vault, tags)
+def pending(connection: Connection, vault: VaultRecord, tags: VaultSettings) -> Iterator[NoteEdit]:
+    conventions = scan.conventions_of(connection, vault, tags)
     notes = vaults.notes_of(connection, vault.book_id)
     by_entry = {note.entry_id: note for note in notes.values()}
     taken, folders = set(map(files.folded, notes)), nodes.paths(nodes.of_book(connection, vault.book_id))
     for entry_id in vaults.perhaps_edited(connection, vault.book_id):
-        if (entry := settling.settled_entry(connection, entry_id)) is None:
+        if (entry := entries_from_notes.settled_entry(connection, entry_id)) is None:
             continue
         if note := by_entry.get(entry_id):
             if edit := edit_of(connection, vault, conventions, entry, note):
@@ -64,11 +64,16 @@ def pending(connection: Connection, vault: VaultRecord, tags: VaultSettings) -> 
             path = files.free_path(folders.get(entry.node_id or "", ()), entry.label, taken)
             taken.add(files.folded(path))
             text = writing.new_note(path, entry, conventions, tagged=not vault.whole)
-            yield Edit(entry, NoteRecord(vault.book_id, path), None, text)
+            yield NoteEdit(entry, NoteRecord(vault.book_id, path), None, text)
 
 
 def write(
-    database: Database, place: Place, vault: VaultRecord, tags: VaultSettings, edit: Edit, report: SyncReport
+    database: Database,
+    place: NoteSource,
+    vault: VaultRecord,
+    tags: VaultSettings,
+    edit: NoteEdit,
+    report: SyncReport,
 ) -> bool:
     """False if the note is no longer what the edit was made from, or can't be written."""
     note = edit.note
@@ -84,24 +89,22 @@ def write(
         if edit.new is None:
             note.gone, note.digest = True, ""
         else:
-            scanning.describe(
-                note, edit.new, vault, scanning.conventions_of(connection, vault, tags), Reader()
-            )
+            scan.describe(note, edit.new, vault, scan.conventions_of(connection, vault, tags), NoteParser())
             vaults.remember(connection, edit.entry.id, NoteText(edit.entry.version, edit.new, ours=True))
-        note.stamp, note.applied = "", "" if note.entry_id else settling.JUST_WRITTEN
+        note.stamp, note.applied = "", "" if note.entry_id else entries_from_notes.JUST_WRITTEN
         note.entry_id, note.version, note.agreed = edit.entry.id, edit.entry.version, note.digest
         vaults.save_note(connection, note, edit.new)
     report.written.append(edit.entry.label)
     return True
 
 
-def give_way(connection: Connection, edit: Edit) -> None:
+def give_way(connection: Connection, edit: NoteEdit) -> None:
     """Let the note stand. The edit stays in the entry's history."""
     edit.note.version, edit.note.applied = edit.entry.version, ""
     vaults.save_note(connection, edit.note)
 
 
-def overruling(connection: Connection, edit: Edit, conventions: Conventions) -> Edit:
+def overruling(connection: Connection, edit: NoteEdit, conventions: Conventions) -> NoteEdit:
     """Put the note's side in the entry's history, before the entry's side is written over it."""
     if not edit.clashes or edit.refusal or edit.old is None or edit.new is None:
         return edit
@@ -109,10 +112,13 @@ def overruling(connection: Connection, edit: Edit, conventions: Conventions) -> 
     taken = {name: fields_of(theirs)[name] for name in writing.differences(ours, theirs)}
     # Marked as restores, so that each is a version even where only hidden text differs.
     filed = entries.revise(
-        connection, ours, taken | settling.restoring(ours, ours.version + 1), Origin("import", edit.note.path)
+        connection,
+        ours,
+        taken | entries_from_notes.restoring(ours, ours.version + 1),
+        Origin("import", edit.note.path),
     )
     vaults.remember(connection, ours.id, NoteText(filed.version, edit.old, ours=False))
-    back = fields_of(ours) | settling.restoring(filed, filed.version + 1)
+    back = fields_of(ours) | entries_from_notes.restoring(filed, filed.version + 1)
     kept = entries.revise(connection, filed, back, Origin(note=f"kept over {edit.note.path}"))
     vaults.remember(connection, ours.id, NoteText(kept.version, edit.new, ours=True))
     return replace(edit, entry=kept)
@@ -120,15 +126,15 @@ def overruling(connection: Connection, edit: Edit, conventions: Conventions) -> 
 
 def edit_of(
     connection: Connection, vault: VaultRecord, conventions: Conventions, entry: Entry, note: NoteRecord
-) -> Edit | None:
+) -> NoteEdit | None:
     """`None` if the note has all that the entry has."""
-    edited = settling.edits_of(connection, entry, note)
-    if not (edited or settling.is_restored(entry, note)):
+    edited = entries_from_notes.edits_of(connection, entry, note)
+    if not (edited or entries_from_notes.is_restored(entry, note)):
         return None
     text = vaults.text_of(connection, note)
     old, clashes = None if note.gone else text, note.digest != note.agreed
     if entry.deleted:
-        return Edit(entry, note, old, None, clashes)
+        return NoteEdit(entry, note, old, None, clashes)
     earlier = _returned_to(connection, entry, note, edited)
     version, text = (earlier.version, earlier.text) if earlier else (note.version, text)
     try:
@@ -144,7 +150,7 @@ def edit_of(
             and "content" in edited
             and _at(connection, entry, version).content != said.content
         ):
-            return Edit(
+            return NoteEdit(
                 entry,
                 note,
                 old,
@@ -154,17 +160,17 @@ def edit_of(
         new = writing.edited_note(note.path, base, entry, edited, conventions)
         if "content" in edited and _strays(read_note(note.path, new, conventions).lore, entry):
             cause = "a stray %% or ``` in its text would change what the note hides. Close it, or take it out"
-            return Edit(entry, note, old, old, clashes, cause)
-        return Edit(entry, note, old, new, clashes)
+            return NoteEdit(entry, note, old, old, clashes, cause)
+        return NoteEdit(entry, note, old, new, clashes)
     except BrokenFrontMatterError as error:
-        return Edit(entry, note, old, old, refusal=f"its front matter {error}")
+        return NoteEdit(entry, note, old, old, refusal=f"its front matter {error}")
 
 
 def _returned_to(
     connection: Connection, entry: Entry, note: NoteRecord, edited: list[str]
 ) -> NoteText | None:
     """The note as it was at the version that was restored, or before the edits that have been undone."""
-    if settling.is_restored(entry, note):
+    if entries_from_notes.is_restored(entry, note):
         version = entry.extras[DIALECT.name]["restores"]
         return next(iter(vaults.remembered(connection, entry.id, version, 1)), None)
     if note.digest == note.agreed:
@@ -179,7 +185,7 @@ def _returned_to(
 
 def _edits_over(connection: Connection, entry: Entry, earlier: NoteText, edited: list[str]) -> list[str]:
     """Links follow from the text, unless they were edited themselves."""
-    since = settling.edits_since(connection, entry, earlier.version)
+    since = entries_from_notes.edits_since(connection, entry, earlier.version)
     return [name for name in since if name != "deleted" and (name != "links" or name in edited)]
 
 

@@ -9,7 +9,7 @@ from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
 
 if TYPE_CHECKING:
     from lorestone import Authoring, WorkReport
-    from lorestone.model.progress import Progress
+    from lorestone.core.job import Progress
 
 ChatOption = Annotated[str | None, typer.Option(help="A chat's id. Default: the latest.")]
 BookOption = Annotated[str | None, typer.Option(help="Only this book.")]

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
-from lorestone.model.errors import InvalidError
+from lorestone.core.errors import InvalidError
 
 if TYPE_CHECKING:
-    from lorestone.model.book import Book
+    from lorestone.core.book import Book
 
 _Book = Annotated[str, typer.Argument(metavar="BOOK", help="Its name or id.")]
 _All = Annotated[bool, typer.Option("--all", help="Every campaign, those made later too.")]
@@ -34,12 +34,12 @@ def list_books(
     from contextlib import closing
 
     from lorestone.cli.output import print_json, print_table
-    from lorestone.codex import shelving
-    from lorestone.codex.runtime import Runtime
+    from lorestone.lore import library
+    from lorestone.runtime import Runtime
 
     with closing(Runtime(codex)) as runtime:
-        record, served = runtime.campaign(campaign), shelving.served(runtime)
-        every, suggested = shelving.every(runtime), shelving.suggested(runtime, record)
+        record, served = runtime.campaign(campaign), library.served(runtime)
+        every, suggested = library.every(runtime), library.suggested(runtime, record)
     if as_json:
         print_json(
             [
@@ -88,12 +88,12 @@ def change(
     from contextlib import closing
 
     from lorestone.cli.output import say
-    from lorestone.codex import shelving
-    from lorestone.codex.runtime import Runtime
+    from lorestone.lore import library
+    from lorestone.runtime import Runtime
 
     fields = {"name": name, "description": description, "enabled": enabled, "permission": permission}
     with closing(Runtime(codex)) as runtime:
-        changed = shelving.change(runtime, book, fields)
+        changed = library.change(runtime, book, fields)
     say(f"{changed.name} is {_state(changed)}.")
 
 
@@ -107,16 +107,16 @@ def delete(
 
     from lorestone.cli.asking import agrees
     from lorestone.cli.output import say
-    from lorestone.codex import shelving
-    from lorestone.codex.runtime import Runtime
-    from lorestone.model.book import pick_book
+    from lorestone.core.book import pick_book
+    from lorestone.lore import library
+    from lorestone.runtime import Runtime
 
     with closing(Runtime(codex)) as runtime:
-        chosen = pick_book(shelving.every(runtime), book)
-        served = ", ".join(shelving.served(runtime).get(chosen.id, ["no campaign"]))
+        chosen = pick_book(library.every(runtime), book)
+        served = ", ".join(library.served(runtime).get(chosen.id, ["no campaign"]))
         if not (yes or agrees(f"Put {chosen.name} and its entries in the bin? It serves {served}.")):
             raise InvalidError("Nothing was deleted. --yes deletes without asking.")
-        shelving.delete(runtime, chosen.id)
+        library.delete(runtime, chosen.id)
     say(f"{chosen.name} is in the bin. `lorestone book restore {chosen.id}` brings it back.")
 
 
@@ -125,11 +125,11 @@ def restore(book: _Book, codex: CodexOption = None) -> None:
     from contextlib import closing
 
     from lorestone.cli.output import say
-    from lorestone.codex import shelving
-    from lorestone.codex.runtime import Runtime
+    from lorestone.lore import library
+    from lorestone.runtime import Runtime
 
     with closing(Runtime(codex)) as runtime:
-        say(f"{shelving.restore(runtime, book).name} is back.")
+        say(f"{library.restore(runtime, book).name} is back.")
 
 
 def _move(book: str, campaign: str | None, codex: str | None, *, everywhere: bool, attaching: bool) -> None:

@@ -7,8 +7,8 @@ import typer
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
 
 if TYPE_CHECKING:
-    from lorestone.codex.chats import ChatSummary, ChatTree
-    from lorestone.model.chat import TraceRecord
+    from lorestone.chats.history import ChatSummary, ChatTree
+    from lorestone.core.chat import TraceRecord
 
 _EXCERPT = 70
 
@@ -31,23 +31,23 @@ def chats(
     """List chats, and show what lore a past reply got."""
     from contextlib import closing
 
+    from lorestone.chats import history
     from lorestone.cli.output import print_json, say
-    from lorestone.codex import chats as past
-    from lorestone.codex.runtime import Runtime
+    from lorestone.runtime import Runtime
 
     with closing(Runtime(codex)) as runtime:
         campaign_id = runtime.campaign(campaign).id
         if why:
             from lorestone.turns import replay
 
-            verdict = replay.why(runtime, past.trace_of(runtime, campaign_id, chat, turn), why)
+            verdict = replay.why(runtime, history.trace_of(runtime, campaign_id, chat, turn), why)
             print_json(verdict) if as_json else say(str(verdict))
         elif explain or turn is not None:
-            (print_json if as_json else _print_trace)(past.trace_of(runtime, campaign_id, chat, turn))
+            (print_json if as_json else _print_trace)(history.trace_of(runtime, campaign_id, chat, turn))
         elif chat is not None:
-            (print_json if as_json else _print_turns)(past.tree(runtime, campaign_id, chat))
+            (print_json if as_json else _print_turns)(history.tree(runtime, campaign_id, chat))
         else:
-            (print_json if as_json else _print_chats)(past.summaries(runtime, campaign_id))
+            (print_json if as_json else _print_chats)(history.summaries(runtime, campaign_id))
 
 
 def _print_chats(chats: "list[ChatSummary]") -> None:

@@ -28,9 +28,9 @@ def config(
     from contextlib import closing
 
     from lorestone.cli import output
-    from lorestone.codex.runtime import Runtime
-    from lorestone.model.errors import InvalidError
-    from lorestone.model.settings import definition
+    from lorestone.core.errors import InvalidError
+    from lorestone.core.settings import definition
+    from lorestone.runtime import Runtime
 
     if unset and (key is None or value is not None):
         raise InvalidError(
@@ -39,7 +39,7 @@ def config(
     with closing(Runtime(codex)) as runtime:
         scope = runtime.campaign(campaign).id if campaign else ""
         if key and (unset or value is not None):
-            from lorestone.codex.configuring import configure, own_values
+            from lorestone.lore.configuration import configure, own_values
 
             before = own_values(runtime, [key], scope)[key]
             with output.progress_bars() as progress:
@@ -95,7 +95,7 @@ def key(
 
 def read_value(key: str, text: str) -> Any:
     """Lists and tables are typed as JSON, and a template's line breaks as `\\n`."""
-    from lorestone.model.settings import definition
+    from lorestone.core.settings import definition
 
     if definition(key).field.annotation is str:
         return text.replace("\\n", "\n") if key.endswith("template") else text

@@ -36,7 +36,7 @@ def add(
     import lorestone
     from lorestone.cli.asking import check_with_person, read_key
     from lorestone.cli.output import print_json, say
-    from lorestone.codex.connecting import described
+    from lorestone.connections.saved import described
 
     with lorestone.open(codex) as opened:
         before = next((each for each in opened.connections() if each.name == name), None)
@@ -102,7 +102,7 @@ def remove(name: str, codex: CodexOption = None) -> None:
     import lorestone
     from lorestone.cli.asking import check_with_person
     from lorestone.cli.output import say
-    from lorestone.codex.connecting import described, named
+    from lorestone.connections.saved import described, named
 
     with lorestone.open(codex) as opened:
         if found := named(opened.connections(), name):

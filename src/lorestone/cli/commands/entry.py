@@ -21,7 +21,7 @@ def show(
     import lorestone
     from lorestone.cli.entries import entry_json
     from lorestone.cli.output import print_json, print_table, say
-    from lorestone.model.entry import fields_of
+    from lorestone.core.entry import fields_of
 
     with lorestone.open(codex) as opened:
         entry = opened.campaign(campaign).entry(title)

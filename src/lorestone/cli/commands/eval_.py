@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
-from lorestone.model.errors import InvalidError
-from lorestone.model.text import counted
+from lorestone.core.errors import InvalidError
+from lorestone.core.text import counted
 
 if TYPE_CHECKING:
+    from lorestone.core.connection import Connection
     from lorestone.evaluation.replay import ChatReport
     from lorestone.evaluation.sets import SetReport
-    from lorestone.model.connection import Connection
 
 _MOST_WARNINGS = 10
 
@@ -47,9 +47,9 @@ def evaluate(
     from contextlib import closing
 
     from lorestone.cli import output
-    from lorestone.codex.runtime import Runtime
     from lorestone.evaluation import contenders, replay, sets
     from lorestone.recall.controller.decision import PLANS
+    from lorestone.runtime import Runtime
 
     if (folder is None) == (chat is None):
         raise InvalidError("Give either a labelled set as FOLDER, or a chat log as --chat FILE.")
@@ -80,8 +80,8 @@ def _connection(codex: str | None, campaign: str | None, name: str | None) -> "C
     """Looked up first: with none, a controller mode would be scored as its fallback. "" is no campaign."""
     from contextlib import closing
 
-    from lorestone.codex import asking
-    from lorestone.codex.runtime import Runtime
+    from lorestone.connections import asking
+    from lorestone.runtime import Runtime
 
     with closing(Runtime(codex)) as runtime:
         if name:
@@ -96,7 +96,7 @@ def _connection(codex: str | None, campaign: str | None, name: str | None) -> "C
 
 def _settings(changes: Sequence[str]) -> dict[str, Any]:
     from lorestone.cli.commands.config import read_value
-    from lorestone.model.settings import Settings
+    from lorestone.core.settings import Settings
 
     given = {}
     for change in changes:

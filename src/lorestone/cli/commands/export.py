@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
-from lorestone.model.text import counted
+from lorestone.core.text import counted
 
 _BY_SUFFIX = {".csv": "csv", ".png": "card", ".zip": "obsidian", ".sh": "dynamodb"}
 _FORMATS = (
@@ -35,9 +35,9 @@ def export(
     """Write a campaign's entries to a file."""
     from lorestone.cli.asking import agrees
     from lorestone.cli.output import print_json, say, warn
-    from lorestone.codex.exporting import export_file
-    from lorestone.codex.runtime import Runtime
-    from lorestone.model.paths import as_path
+    from lorestone.core.text import as_path
+    from lorestone.exporter import export_file
+    from lorestone.runtime import Runtime
 
     format = format or _BY_SUFFIX.get(PurePath(file).suffix.lower(), "sillytavern")
     if sys.stdin.isatty() and as_path(file).is_file():

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
-from lorestone.model.text import counted
+from lorestone.core.text import counted
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from lorestone.codex.runtime import Runtime
-    from lorestone.model.errors import LorestoneError
-    from lorestone.model.reports import ImportReport
+    from lorestone.core.errors import LorestoneError
+    from lorestone.core.reports import ImportReport
+    from lorestone.runtime import Runtime
 
 _WARNINGS_SHOWN = 30
 
@@ -49,9 +49,9 @@ def import_files(
 ) -> None:
     """Import files, all or none. A file imported before is merged with your edits."""
     from lorestone.cli.output import print_json
-    from lorestone.codex.importing import watching
-    from lorestone.codex.runtime import Runtime
-    from lorestone.model.errors import InvalidError
+    from lorestone.core.errors import InvalidError
+    from lorestone.importer import watcher
+    from lorestone.runtime import Runtime
 
     if watch and dry_run:
         raise InvalidError("--watch imports for real. Leave out --dry-run, or --watch.")
@@ -63,7 +63,7 @@ def import_files(
             return
         if watch:
             with suppress(KeyboardInterrupt):
-                _follow(watching.watch(runtime, campaign, paths, book=book), len(paths), as_json)
+                _follow(watcher.watch(runtime, campaign, paths, book=book), len(paths), as_json)
             return
 
         reports = _asking(runtime, campaign, paths, book=book, dry_run=dry_run, merge=merge)
@@ -84,19 +84,19 @@ def _asking(
     merge: bool,
 ) -> "list[ImportReport]":
     """An import that has a question changes nothing, and is made again with the answer."""
+    from lorestone import importer
     from lorestone.cli.asking import agrees
     from lorestone.cli.output import progress_bars
-    from lorestone.codex import importing
-    from lorestone.codex.importing.books import RemovalError
-    from lorestone.codex.importing.campaigns import AnotherCampaignError
-    from lorestone.codex.importing.destination import WhichCampaignError
+    from lorestone.importer.books import RemovalError
+    from lorestone.importer.destination import WhichCampaignError
+    from lorestone.importer.portable import AnotherCampaignError
 
     asks = sys.stdin.isatty()
     agreed = {"merge": merge, "guess": not asks, "remove": dry_run or not asks}
     while True:
         try:
             with progress_bars() as progress:
-                return importing.import_files(
+                return importer.import_files(
                     runtime, campaign, paths, book=book, dry_run=dry_run, progress=progress, **agreed
                 )
         except WhichCampaignError as error:
@@ -114,14 +114,14 @@ def _asking(
 def _undo(runtime: "Runtime", campaign: str | None, *, dry_run: bool, as_json: bool) -> None:
     from lorestone.cli.asking import agrees
     from lorestone.cli.output import print_json, say
-    from lorestone.codex.importing import undoing
+    from lorestone.importer import undo
 
-    record, latest = undoing.latest(runtime, campaign)
+    record, latest = undo.latest(runtime, campaign)
     if sys.stdin.isatty() and not dry_run:
-        plan = undoing.undo(runtime, record, latest, dry_run=True)
+        plan = undo.undo(runtime, record, latest, dry_run=True)
         if not agrees(f"{plan.summary}\nUndo the import of {plan.file} into {plan.campaign}?"):
             raise typer.Exit(1)
-    report = undoing.undo(runtime, record, latest, dry_run=dry_run)
+    report = undo.undo(runtime, record, latest, dry_run=dry_run)
     if as_json:
         print_json(report)
     else:

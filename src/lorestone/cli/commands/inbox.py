@@ -45,7 +45,7 @@ def inbox(
     import lorestone
     from lorestone.cli.items import read_fields
     from lorestone.cli.output import print_json
-    from lorestone.inbox import deciding
+    from lorestone.inbox import decisions
 
     with lorestone.open(codex) as opened:
         box = opened.campaign(campaign).inbox
@@ -64,7 +64,7 @@ def inbox(
         elif action is Action.reopen:
             report = lorestone.InboxReport(done=box.reopen_all(chosen))
         else:
-            report = deciding.each_of(decide[action], chosen)
+            report = decisions.each_of(decide[action], chosen)
     print_json(report) if as_json else _print_report(report, action)
     if report.problems:
         raise typer.Exit(1)

@@ -27,10 +27,10 @@ def install(
 
     It replaces the extension that is there, and keeps a copy of that.
     """
+    from lorestone import installer
     from lorestone.cli.output import say
-    from lorestone.codex import installing
 
-    done = (installing.for_lumiverse if client is Client.lumiverse else installing.into_sillytavern)(path)
+    done = (installer.for_lumiverse if client is Client.lumiverse else installer.into_sillytavern)(path)
     say(f"Wrote the extension to {done.folder}.")
     if done.replaced:
         say(f"The one that was there is kept in {done.replaced}.")

@@ -23,7 +23,7 @@ def list_entries(
     import lorestone
     from lorestone.cli.entries import entry_json, shortened
     from lorestone.cli.output import print_json, print_table, say
-    from lorestone.model.book import pick_book
+    from lorestone.core.book import pick_book
 
     with lorestone.open(codex) as opened:
         world = opened.campaign(campaign)

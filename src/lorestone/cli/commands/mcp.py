@@ -23,10 +23,10 @@ def mcp(
     import asyncio
     from contextlib import closing, suppress
 
-    from lorestone.codex.keeping import keeping_vaults
-    from lorestone.codex.runtime import Runtime
-    from lorestone.codex.sample import ensure_sample
+    from lorestone.lore.sample import ensure_sample
+    from lorestone.runtime import Runtime
     from lorestone.server.mcp import serve_stdio
+    from lorestone.vault.watcher import keeping_vaults
 
     with closing(Runtime(codex)) as runtime:
         ensure_sample(runtime)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
-from lorestone.model.text import counted
+from lorestone.core.text import counted
 
 if TYPE_CHECKING:
-    from lorestone.model.results import Recall
+    from lorestone.core.results import Recall
 
 
 def register(app: typer.Typer) -> None:
@@ -44,13 +44,15 @@ def recall(
     """Show the lore that the next reply would get."""
     from contextlib import closing
 
+    from lorestone.chats import scenes
     from lorestone.cli import output
-    from lorestone.codex import embedding, recalling, scenes
-    from lorestone.codex.runtime import Runtime
+    from lorestone.core.chat import Message
+    from lorestone.core.errors import InvalidError
+    from lorestone.core.view import View
     from lorestone.formats.chatlog import read_messages
-    from lorestone.model.errors import InvalidError
-    from lorestone.model.scene import Message
-    from lorestone.model.view import View
+    from lorestone.index import embedding
+    from lorestone.recall import engine
+    from lorestone.runtime import Runtime
 
     if text is None and chat is None:
         raise InvalidError(
@@ -64,15 +66,17 @@ def recall(
             with output.progress_bars() as progress:
                 embedding.make_ready(runtime, record.id, progress, scene.messages)
         if preview:
-            asked = recalling.preview(runtime, record.id, scene, mode=mode, limit=limit)
+            asked = engine.preview(runtime, record.id, scene, mode=mode, limit=limit)
             output.print_json(asked) if as_json else output.say(asked.text)
             return
-        result = recalling.recall_for(runtime, record.id, scene, mode=mode, limit=limit, budget=budget)
+        result = engine.recall_for(runtime, record.id, scene, mode=mode, limit=limit, budget=budget)
         verdict = None
         if why:
-            from lorestone.codex import explaining
+            from lorestone.recall import explain as recall_explain
 
-            verdict = explaining.why(runtime, View(record.id, character=scene.character), result.trace, why)
+            verdict = recall_explain.why(
+                runtime, View(record.id, character=scene.character), result.trace, why
+            )
     for warning in result.trace.warnings:
         output.warn(warning)
     if verdict:

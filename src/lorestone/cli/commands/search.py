@@ -24,17 +24,18 @@ def search(
 
     from lorestone.cli import output
     from lorestone.cli.entries import hit_json, percent, shortened
-    from lorestone.codex import embedding, searching
-    from lorestone.codex.runtime import Runtime
-    from lorestone.model.trace import Trace
-    from lorestone.model.view import View
+    from lorestone.core.trace import Trace
+    from lorestone.core.view import View
+    from lorestone.index import embedding
+    from lorestone.recall import search as recall_search
+    from lorestone.runtime import Runtime
 
     trace = Trace(mode="auto")
     with closing(Runtime(codex)) as runtime, output.progress_bars() as progress:
         record = runtime.campaign(campaign)
         settings = runtime.settings(record.id).overlaid({} if rerank is None else {"search.rerank": rerank})
         embedding.make_ready(runtime, record.id, progress)
-        hits = searching.search(
+        hits = recall_search.search(
             runtime, View(record.id), text, settings, limit=limit, trace=trace, progress=progress
         )
     for warning in trace.warnings:

@@ -31,12 +31,12 @@ def serve(
     from contextlib import closing, suppress
 
     from lorestone.cli.output import say
-    from lorestone.codex.runtime import Runtime
-    from lorestone.codex.sample import ensure_sample
-    from lorestone.model import heap
-    from lorestone.model.errors import InvalidError
-    from lorestone.model.settings.proxy import is_web_address
+    from lorestone.core import heap
+    from lorestone.core.errors import InvalidError
+    from lorestone.core.settings.proxy import is_web_address
+    from lorestone.lore.sample import ensure_sample
     from lorestone.proxy.upstream import host_of
+    from lorestone.runtime import Runtime
     from lorestone.server import listen
     from lorestone.server.app import create_app
     from lorestone.server.guard import prefix_of

@@ -44,12 +44,12 @@ def list_(codex: CodexOption = None, as_json: JsonOption = False) -> None:
     """Show what each token allows."""
     from contextlib import closing
 
+    from lorestone import access_tokens
     from lorestone.cli.output import print_json, print_table, say
-    from lorestone.codex import granting
-    from lorestone.codex.runtime import Runtime
+    from lorestone.runtime import Runtime
 
     with closing(Runtime(codex)) as runtime:
-        grants, names = granting.grants(runtime), {each.id: each.name for each in runtime.campaigns()}
+        grants, names = access_tokens.grants(runtime), {each.id: each.name for each in runtime.campaigns()}
     if as_json:
         print_json(grants)
     elif not grants:
@@ -81,8 +81,8 @@ def pair(
     """Let the extension in one chat client call the server, and print the token to paste into it."""
     from contextlib import closing
 
-    from lorestone.codex import granting
-    from lorestone.codex.runtime import Runtime
+    from lorestone import access_tokens
+    from lorestone.runtime import Runtime
 
     with closing(Runtime(codex)) as runtime:
-        print(granting.pair(runtime, address, campaigns or ()))
+        print(access_tokens.pair(runtime, address, campaigns or ()))

@@ -57,7 +57,7 @@ def history(
     """Show how it changed, turn by turn."""
     import lorestone
     from lorestone.cli.output import print_json, print_table
-    from lorestone.model.tracker import shown
+    from lorestone.core.tracker import shown
 
     with lorestone.open(codex) as opened:
         steps = opened.campaign(campaign).memory.tracker_history(tracker)
@@ -105,7 +105,7 @@ def _print(trackers: "list[Entry]", as_json: bool) -> None:
     from textwrap import indent
 
     from lorestone.cli.output import print_json, say
-    from lorestone.model.tracker import full_text
+    from lorestone.core.tracker import full_text
 
     if as_json:
         print_json(trackers)

@@ -9,11 +9,11 @@ import typer
 from lorestone.cli.commands import tree_editing
 from lorestone.cli.commands.tree_editing import BookOption, print_report
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
-from lorestone.model.errors import InvalidError, LorestoneError
+from lorestone.core.errors import InvalidError, LorestoneError
 
 if TYPE_CHECKING:
-    from lorestone.codex.trees.facade import Tree
-    from lorestone.model.book import Outline, OutlineEntry, OutlineNode
+    from lorestone.core.book import Outline, OutlineEntry, OutlineNode
+    from lorestone.facade.trees import Tree
 
 
 def register(app: typer.Typer) -> None:
@@ -50,8 +50,8 @@ def tree(
         return
 
     from lorestone.cli.output import print_json, say
-    from lorestone.codex.runtime import Runtime
-    from lorestone.codex.trees.facade import trees_of
+    from lorestone.facade.trees import trees_of
+    from lorestone.runtime import Runtime
 
     if preview and build not in (None, "model"):
         raise InvalidError(f"A build from {build} sends no prompt. Leave out --preview.")
@@ -77,8 +77,8 @@ def _build(chosen: Sequence["Tree"], method: str) -> None:
     from typing import cast
 
     from lorestone.cli.output import progress_bars, warn
-    from lorestone.model.book import BuildMethod
-    from lorestone.model.errors import ForbiddenError
+    from lorestone.core.book import BuildMethod
+    from lorestone.core.errors import ForbiddenError
 
     refusals: list[LorestoneError] = []
     for each in chosen:
@@ -97,7 +97,7 @@ def _build(chosen: Sequence["Tree"], method: str) -> None:
 
 
 def _lines(outline: "Outline", titles: bool) -> Iterator[str]:
-    from lorestone.model.book import OutlineNode
+    from lorestone.core.book import OutlineNode
 
     yield outline.book
     nodes, loose = [*outline.nodes], outline.unassigned

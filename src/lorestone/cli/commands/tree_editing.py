@@ -9,8 +9,8 @@ import typer
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
 
 if TYPE_CHECKING:
-    from lorestone.codex.trees.facade import Tree
-    from lorestone.model.book import TreeReport
+    from lorestone.core.book import TreeReport
+    from lorestone.facade.trees import Tree
 
 BookOption = Annotated[str | None, typer.Option("--book", help="The book, by name or id.")]
 _Node = Annotated[str, typer.Argument(metavar="NODE", help="Its label, its path (Places/Inns) or its id.")]

@@ -10,8 +10,8 @@ import typer
 from lorestone.cli.options import AskKeyOption, CampaignOption, CodexOption, JsonOption
 
 if TYPE_CHECKING:
-    from lorestone.codex.vaults import Vault
-    from lorestone.model.vault import SyncReport
+    from lorestone.core.vault import SyncReport
+    from lorestone.vault.linked import Vault
 
 _T = TypeVar("_T")
 _Some = Annotated[str | None, typer.Argument(metavar="[VAULT]", help="Its name. Default: all of them.")]
@@ -47,13 +47,13 @@ def add(
     """Add a vault as a book that follows it. It is read-only unless you say otherwise."""
     from lorestone.cli.asking import read_key
     from lorestone.cli.output import progress_bars, say
-    from lorestone.codex import vaults
-    from lorestone.codex.runtime import Runtime
+    from lorestone.runtime import Runtime
+    from lorestone.vault import linked
 
     key = read_key() if ask_key else None
     with closing(Runtime(codex)) as runtime:
         with progress_bars() as progress:
-            report = vaults.add(
+            report = linked.add(
                 runtime,
                 campaign,
                 location,
@@ -63,7 +63,7 @@ def add(
                 whole=whole,
                 progress=progress,
             )
-        status = vaults.find(runtime, report.vault).status()
+        status = linked.find(runtime, report.vault).status()
     _print(report, as_json)
     if not as_json:
         taken = "Every note is an entry" if status.whole else "Tagged notes are entries"
@@ -99,7 +99,7 @@ def sync(vault: _Some = None, codex: CodexOption = None, as_json: JsonOption = F
 def test(vault: _Some = None, codex: CodexOption = None) -> None:
     """Check that vaults can be reached."""
     from lorestone.cli.output import say
-    from lorestone.model.text import counted
+    from lorestone.core.text import counted
 
     _with_each(
         vault, codex, lambda each: say(f"{each.name} can be reached, and has {counted(each.test(), 'note')}.")
@@ -165,7 +165,7 @@ def reconnect(
     """Follow a vault that has moved, or take its new key or certificate."""
     import lorestone
     from lorestone.cli.asking import read_key
-    from lorestone.model.text import listed
+    from lorestone.core.text import listed
 
     key = read_key() if ask_key else None
     with lorestone.open(codex) as opened:

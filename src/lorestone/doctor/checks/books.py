@@ -4,52 +4,51 @@ from collections import Counter
 from collections.abc import Iterator
 
 from lorestone.authoring.passes import Pass
-from lorestone.doctor.definition import Fault, check
-from lorestone.doctor.patient import Patient
-from lorestone.model.conventions import is_standing
-from lorestone.model.errors import ForbiddenError, InvalidError, NotFoundError
-from lorestone.model.text import listed
-from lorestone.model.view import View
+from lorestone.core.entry import is_standing
+from lorestone.core.errors import ForbiddenError, InvalidError, NotFoundError
+from lorestone.core.text import listed
+from lorestone.core.view import View
+from lorestone.doctor.definition import Fault, Subject, check
 from lorestone.store import books, repairs
 
 
 @check("error")
-def own_book_detached(patient: Patient) -> Iterator[Fault]:
+def own_book_detached(subject: Subject) -> Iterator[Fault]:
     """A campaign has lost the book where its memories go."""
-    if all(book.id != patient.own_book_id for book in patient.books):
-        name = patient.read(books.get, patient.own_book_id).name
+    if all(book.id != subject.own_book_id for book in subject.books):
+        name = subject.read(books.get, subject.own_book_id).name
         cause = "It is the campaign's own book and is not attached, so nothing can be recorded."
         yield Fault(
-            name, cause, "The fix attaches it.", [repairs.attach_first(patient.id, patient.own_book_id)]
+            name, cause, "The fix attaches it.", [repairs.attach_first(subject.id, subject.own_book_id)]
         )
 
 
 @check("warning")
-def nothing_to_recall(patient: Patient) -> Iterator[Fault]:
+def nothing_to_recall(subject: Subject) -> Iterator[Fault]:
     """A campaign has entries, and none of them can reach a reply."""
-    if patient.entries and not patient.in_play:
+    if subject.entries and not subject.in_play:
         cause = "Every entry is disabled, a guide, a draft, or in a book that is off or write-only."
-        yield Fault(patient.name, cause, f"Switch a book on. {patient.command('book', 'list')} shows them.")
+        yield Fault(subject.name, cause, f"Switch a book on. {subject.command('book', 'list')} shows them.")
 
 
 @check("advice")
-def empty_book(patient: Patient) -> Iterator[Fault]:
+def empty_book(subject: Subject) -> Iterator[Fault]:
     """An attached book has no entries."""
-    filled = {entry.book_id for entry in patient.entries}
-    for book in patient.books:
-        if book.id not in filled and book.id != patient.own_book_id and book.permission != "write-only":
-            cure = f"Import into it, or run {patient.command('book', 'detach', book.name)}."
+    filled = {entry.book_id for entry in subject.entries}
+    for book in subject.books:
+        if book.id not in filled and book.id != subject.own_book_id and book.permission != "write-only":
+            cure = f"Import into it, or run {subject.command('book', 'detach', book.name)}."
             yield Fault(book.name, "It has no entries.", cure)
 
 
 @check("warning")
-def write_only_conflict(patient: Patient) -> Iterator[Fault]:
+def write_only_conflict(subject: Subject) -> Iterator[Fault]:
     """A write-only book holds constants or trackers, or takes recaps, all of which are meant to be read."""
-    for book in (each for each in patient.books if each.enabled and each.permission == "write-only"):
-        cure = f"Run `lorestone book set {patient.quoted(book.name)} --permission read-write`."
+    for book in (each for each in subject.books if each.enabled and each.permission == "write-only"):
+        cure = f"Run `lorestone book set {subject.quoted(book.name)} --permission read-write`."
         if standing := [
             each.label
-            for each in patient.entries
+            for each in subject.entries
             if each.book_id == book.id and each.enabled and is_standing(each)
         ]:
             yield Fault(
@@ -57,8 +56,8 @@ def write_only_conflict(patient: Patient) -> Iterator[Fault]:
                 f"It is write-only, so what should always go in never does: {listed(standing)}.",
                 cure,
             )
-        scribe = patient.settings.scribe
-        if scribe.enabled and (scribe.book or patient.own_book_id).casefold() in (
+        scribe = subject.settings.scribe
+        if scribe.enabled and (scribe.book or subject.own_book_id).casefold() in (
             book.id,
             book.name.casefold(),
         ):
@@ -66,36 +65,36 @@ def write_only_conflict(patient: Patient) -> Iterator[Fault]:
 
 
 @check("error")
-def nowhere_to_write(patient: Patient) -> Iterator[Fault]:
+def nowhere_to_write(subject: Subject) -> Iterator[Fault]:
     """A feature that writes is on, and its book is read-only or missing."""
-    own, work = patient.settings, Pass(patient.runtime, View(patient.id))
+    own, work = subject.settings, Pass(subject.runtime, View(subject.id))
     targets = {"scribe": own.scribe.book, "suggestions": own.suggestions.book, "keeper": "", "tools": ""}
     for feature, book in targets.items():
         try:
             if book or getattr(own, feature).enabled:
-                work.target(patient.own_book_id if feature in ("keeper", "tools") else book)
+                work.target(subject.own_book_id if feature in ("keeper", "tools") else book)
         except (NotFoundError, InvalidError, ForbiddenError) as error:
             if book:
-                cure = f"Name another, or run {patient.command('config', f'{feature}.book', '')}."
+                cure = f"Name another, or run {subject.command('config', f'{feature}.book', '')}."
                 yield Fault(f"{feature}.book", str(error), cure)
             elif feature != "tools" or own.tools.record_lore:
                 yield Fault(f"{feature}.enabled", str(error), "Give it a book to write to, or switch it off.")
 
 
 @check("advice")
-def no_description(patient: Patient) -> Iterator[Fault]:
+def no_description(subject: Subject) -> Iterator[Fault]:
     """A model has to choose between books, and one doesn't say what it holds."""
-    sizes = Counter(entry.book_id for entry in patient.in_play)
-    for book in patient.books:
+    sizes = Counter(entry.book_id for entry in subject.in_play)
+    for book in subject.books:
         if len(sizes) > 1 and sizes[book.id] and not book.description.strip():
-            cure = f"Run `lorestone book set {patient.quoted(book.name)} --description TEXT`."
+            cure = f"Run `lorestone book set {subject.quoted(book.name)} --description TEXT`."
             yield Fault(book.name, "It has no description, by which a model chooses between books.", cure)
 
 
 @check("advice", codex_wide=True)
-def unattached_book(patient: Patient) -> Iterator[Fault]:
+def unattached_book(subject: Subject) -> Iterator[Fault]:
     """A book serves no campaign."""
-    for book in patient.read(books.every):
-        if not patient.read(books.campaign_ids, book.id):
-            cure = f"Run {patient.command('book', 'attach', book.name)}, if it is wanted."
+    for book in subject.read(books.every):
+        if not subject.read(books.campaign_ids, book.id):
+            cure = f"Run {subject.command('book', 'attach', book.name)}, if it is wanted."
             yield Fault(book.name, "It serves no campaign, so none of its entries is recalled.", cure)

@@ -4,61 +4,60 @@ import os
 import shlex
 from collections.abc import Iterator
 
-from lorestone.doctor.definition import Fault, Rework, check
-from lorestone.doctor.patient import Patient
-from lorestone.model.errors import StorageError
-from lorestone.model.text import listed
+from lorestone.core.errors import StorageError
+from lorestone.core.text import listed
+from lorestone.doctor.definition import Fault, Rework, Subject, check
 from lorestone.store import checkups, keyfile, repairs
 
 _RESTORE = "Keep a copy of the file, then run `lorestone backup FILE --restore` with your latest backup."
 
 
 @check("error", codex_wide=True)
-def damaged_database(patient: Patient) -> Iterator[Fault]:
+def damaged_database(subject: Subject) -> Iterator[Fault]:
     """The database fails its own test of integrity."""
     try:
-        damage = patient.read(checkups.damage)
+        damage = subject.read(checkups.damage)
     except StorageError as error:
         damage = [str(error.__cause__ or error).splitlines()[0]]
     if damage:
         cause = f"The database is damaged: {' '.join(damage[0].split())}."
-        yield Fault(patient.runtime.database.namesake.name, cause, _RESTORE)
+        yield Fault(subject.runtime.database.namesake.name, cause, _RESTORE)
 
 
 @check("error", codex_wide=True)
-def missing_column(patient: Patient) -> Iterator[Fault]:
+def missing_column(subject: Subject) -> Iterator[Fault]:
     """A table or a column is missing."""
-    if missing := patient.read(checkups.missing_columns):
+    if missing := subject.read(checkups.missing_columns):
         yield Fault(
-            patient.runtime.database.namesake.name, f"The database lacks {listed(missing)}.", _RESTORE
+            subject.runtime.database.namesake.name, f"The database lacks {listed(missing)}.", _RESTORE
         )
 
 
 @check("error", codex_wide=True)
-def dangling_rows(patient: Patient) -> Iterator[Fault]:
+def dangling_rows(subject: Subject) -> Iterator[Fault]:
     """Rows belong to a campaign, book, entry or chat that is gone."""
-    for table, owner, count in patient.read(lambda connection: list(checkups.dangling(connection))):
+    for table, owner, count in subject.read(lambda connection: list(checkups.dangling(connection))):
         cause = f"Rows that belong to missing {owner}: {count}. Another program has edited the codex."
         yield Fault(table, cause, _RESTORE)
 
 
 @check("error", codex_wide=True)
-def counter_behind(patient: Patient) -> Iterator[Fault]:
+def counter_behind(subject: Subject) -> Iterator[Fault]:
     """The change counter is behind the changes that it has counted."""
 
     def catch_up() -> None:
-        with patient.runtime.database.write() as connection:
+        with subject.runtime.database.write() as connection:
             checkups.catch_counter_up(connection)
 
-    if lag := patient.read(checkups.counter_lag):
+    if lag := subject.read(checkups.counter_lag):
         cause = f"It is {lag} behind, so a running server may miss edits."
         yield Fault("The change counter", cause, "The fix moves it on.", Rework(catch_up))
 
 
 @check("error", codex_wide=True)
-def entry_astray(patient: Patient) -> Iterator[Fault]:
+def entry_astray(subject: Subject) -> Iterator[Fault]:
     """An entry is unreadable, or is not what its revisions add up to."""
-    for entry_id, title, mend in patient.read(lambda connection: list(checkups.astray(connection))):
+    for entry_id, title, mend in subject.read(lambda connection: list(checkups.astray(connection))):
         if mend:
             cause = "What is stored of it differs from its history."
             yield Fault(title, cause, "The fix makes it again from its revisions.", [mend], entry_id)
@@ -67,17 +66,17 @@ def entry_astray(patient: Patient) -> Iterator[Fault]:
 
 
 @check("error", of_chats=True)
-def broken_chat(patient: Patient) -> Iterator[Fault]:
+def broken_chat(subject: Subject) -> Iterator[Fault]:
     """A message of a chat follows one that is gone."""
-    for title, mends in patient.read(lambda connection: list(checkups.broken_chats(connection, patient.id))):
+    for title, mends in subject.read(lambda connection: list(checkups.broken_chats(connection, subject.id))):
         cause = "Messages are missing from its middle, so what its earlier replies wrote is hidden."
         yield Fault(title, cause, "The fix joins the later messages to the earlier ones.", mends)
 
 
 @check("error", of_chats=True)
-def headless_chat(patient: Patient) -> Iterator[Fault]:
+def headless_chat(subject: Subject) -> Iterator[Fault]:
     """A chat ends at a message that is gone."""
-    found = patient.read(lambda connection: list(checkups.headless_chats(connection, patient.id)))
+    found = subject.read(lambda connection: list(checkups.headless_chats(connection, subject.id)))
     for chat_id, title, newest in found:
         cause = "Its last message is missing, so what its replies wrote is hidden."
         cure = "The fix ends it at its newest message."
@@ -85,7 +84,7 @@ def headless_chat(patient: Patient) -> Iterator[Fault]:
 
 
 @check("error", codex_wide=True)
-def unreadable_key_file(patient: Patient) -> Iterator[Fault]:
+def unreadable_key_file(subject: Subject) -> Iterator[Fault]:
     """The file of keys can't be read."""
     try:
         keyfile.key_names()
@@ -94,7 +93,7 @@ def unreadable_key_file(patient: Patient) -> Iterator[Fault]:
 
 
 @check("warning", codex_wide=True)
-def exposed_key_file(patient: Patient) -> Iterator[Fault]:
+def exposed_key_file(subject: Subject) -> Iterator[Fault]:
     """Other users of this machine can read the file of keys."""
     path = keyfile.key_path()
     if os.name == "posix" and path.is_file() and path.stat().st_mode & 0o077:
@@ -103,9 +102,9 @@ def exposed_key_file(patient: Patient) -> Iterator[Fault]:
 
 
 @check("warning", codex_wide=True)
-def failed_job(patient: Patient) -> Iterator[Fault]:
+def failed_job(subject: Subject) -> Iterator[Fault]:
     """The latest background job of some kind failed."""
-    finished = [job for job in patient.runtime.jobs.recent() if job.state in ("done", "failed")]
+    finished = [job for job in subject.runtime.jobs.recent() if job.state in ("done", "failed")]
     for job in {job.kind: job for job in reversed(finished)}.values():
         if job.state == "failed":
             yield Fault(f"The {job.kind} job", f"It failed: {job.error}", "Mend the cause, and run it again.")

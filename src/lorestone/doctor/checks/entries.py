@@ -2,45 +2,43 @@
 
 from collections.abc import Callable, Iterator
 
-from lorestone.doctor.definition import Fault, check
-from lorestone.doctor.patient import Patient
-from lorestone.model.conventions import is_recap, is_standing, is_tracker
-from lorestone.model.entry import Entry
-from lorestone.model.text import listed
-from lorestone.model.tokens import estimate_tokens
+from lorestone.core.entry import Entry, is_recap, is_standing, is_tracker
+from lorestone.core.text import listed
+from lorestone.core.tokens import estimate_tokens
+from lorestone.doctor.definition import Fault, Subject, check
 
 
 @check("advice")
-def empty_entry(patient: Patient) -> Iterator[Fault]:
+def empty_entry(subject: Subject) -> Iterator[Fault]:
     """An entry has keys and no text."""
-    for entry in patient.in_play:
+    for entry in subject.in_play:
         # One with no keys is a divider, and one that brings others along is a signpost.
         if entry.keys and not (entry.content.strip() or is_tracker(entry) or entry.rules.cascade):
             yield Fault(entry.label, "It has keys and no text.", "Write it, or disable it.", (), entry.id)
 
 
 @check("advice")
-def duplicate_title(patient: Patient) -> Iterator[Fault]:
+def duplicate_title(subject: Subject) -> Iterator[Fault]:
     """Entries share a title."""
-    for same in _alike(patient, lambda entry: "" if is_recap(entry) else entry.title):
+    for same in _alike(subject, lambda entry: "" if is_recap(entry) else entry.title):
         cause = f"{len(same)} entries have this title, so a link or a tool can't tell them apart."
         yield Fault(same[0].label, cause, "Retitle them, or merge them.", (), same[0].id)
 
 
 @check("warning")
-def duplicate_content(patient: Patient) -> Iterator[Fault]:
+def duplicate_content(subject: Subject) -> Iterator[Fault]:
     """Entries have the same text."""
-    for same in _alike(patient, lambda entry: entry.content):
+    for same in _alike(subject, lambda entry: entry.content):
         cause = f"Its text is also that of {listed(each.label for each in same[1:])}."
-        cure = f"{patient.command('review')} proposes their merger."
+        cure = f"{subject.command('review')} proposes their merger."
         yield Fault(same[0].label, cause, cure, (), same[0].id)
 
 
 @check("warning")
-def oversized_entry(patient: Patient) -> Iterator[Fault]:
+def oversized_entry(subject: Subject) -> Iterator[Fault]:
     """One entry takes more than half of the budget."""
-    budget = patient.settings.recall.budget
-    for entry in patient.in_play if budget else ():
+    budget = subject.settings.recall.budget
+    for entry in subject.in_play if budget else ():
         tokens = estimate_tokens(entry.content)
         if 2 * tokens > budget and not (is_standing(entry) or entry.rules.ignore_budget):
             harm = "it can never fit" if tokens > budget else "it crowds out the rest"
@@ -49,24 +47,24 @@ def oversized_entry(patient: Patient) -> Iterator[Fault]:
 
 
 @check("warning")
-def heavy_constants(patient: Patient) -> Iterator[Fault]:
+def heavy_constants(subject: Subject) -> Iterator[Fault]:
     """Constants take more than half of the budget; or, where they don't count against it, more than all."""
-    recall = patient.settings.recall
-    sizes = [(estimate_tokens(each.content), each.label) for each in patient.in_play if is_standing(each)]
+    recall = subject.settings.recall
+    sizes = [(estimate_tokens(each.content), each.label) for each in subject.in_play if is_standing(each)]
     total, charged = sum(size for size, _ in sizes), recall.mode == "keywords"
     if recall.budget and total * (2 if charged else 1) > recall.budget:
         where = "out of" if charged else "on top of"
         yield Fault(
-            patient.name,
+            subject.name,
             f"Constants take about {total} tokens of every prompt, {where} a budget of {recall.budget}. "
             f"The largest first: {listed(label for _, label in sorted(sizes, reverse=True))}.",
             "Shorten them, or give some of them keys in place of being constant.",
         )
 
 
-def _alike(patient: Patient, text_of: Callable[[Entry], str]) -> list[list[Entry]]:
+def _alike(subject: Subject, text_of: Callable[[Entry], str]) -> list[list[Entry]]:
     groups: dict[str, list[Entry]] = {}
-    for entry in patient.in_play:
+    for entry in subject.in_play:
         if text := " ".join(text_of(entry).casefold().split()):
             groups.setdefault(text, []).append(entry)
     return [same for same in groups.values() if len(same) > 1]

@@ -5,18 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lorestone.authoring.names import is_everyday
-from lorestone.doctor.definition import Fault, check
-from lorestone.doctor.patient import Patient
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry, is_recap, is_standing
+from lorestone.core.text import listed, split_decorators
+from lorestone.doctor.definition import Fault, Subject, check
 from lorestone.index.js_regex import JsRegex, SlowRegexError, parse_regex
-from lorestone.index.keys import is_plain
+from lorestone.index.keys import fold, is_plain
 from lorestone.index.languages import latin_language
-from lorestone.index.spelling import fold
 from lorestone.index.traits import why_a_switch
-from lorestone.model.change import Change
-from lorestone.model.conventions import is_recap, is_standing
-from lorestone.model.entry import Entry
-from lorestone.model.markup import split_decorators
-from lorestone.model.text import listed
 
 _MEANT_AS_REGEX = re.compile(r"/.+/[a-z]{0,6}", re.DOTALL)
 _PROSE = "the ferry slid over the black water and no one on the bank said a word " * 20
@@ -24,11 +20,11 @@ _RUN = 200
 
 
 @check("warning")
-def never_fires(patient: Patient) -> Iterator[Fault]:
+def never_fires(subject: Subject) -> Iterator[Fault]:
     """An entry has no way to go in."""
-    by_keys = patient.settings.recall.mode == "keywords"
-    brought = {title.strip().casefold() for entry in patient.in_play for title in entry.rules.cascade}
-    for entry in patient.in_play:
+    by_keys = subject.settings.recall.mode == "keywords"
+    brought = {title.strip().casefold() for entry in subject.in_play for title in entry.rules.cascade}
+    for entry in subject.in_play:
         rules = entry.rules
         forced = is_standing(entry) or rules.bootstrap or "@@activate" in split_decorators(entry.content)[0]
         if not entry.content.strip():
@@ -44,15 +40,15 @@ def never_fires(patient: Patient) -> Iterator[Fault]:
             why = "recall.mode is keywords" if by_keys else f"having {why_a_switch(entry)} it needs one"
             named = Change(entry_id=entry.id, version=entry.version, fields={"keys": [entry.title.strip()]})
             # A switch's title is seldom what should throw it.
-            mendable = patient.may_change(entry) and is_plain(entry.title) and not why_a_switch(entry)
+            mendable = subject.may_change(entry) and is_plain(entry.title) and not why_a_switch(entry)
             cure = "Give it a key, such as its title, or make it a constant."
             yield Fault(entry.label, f"It has no key, and {why}.", cure, [named] * mendable, entry.id)
 
 
 @check("warning")
-def bad_regex(patient: Patient) -> Iterator[Fault]:
+def bad_regex(subject: Subject) -> Iterator[Fault]:
     """A key is written as a regular expression, and isn't a valid one."""
-    for entry in patient.in_play:
+    for entry in subject.in_play:
         for key in _keys(entry):
             if _MEANT_AS_REGEX.fullmatch(key) and parse_regex(key) is None:
                 cause = f"Its key {key} is no valid JavaScript regex, so it is looked for as plain text."
@@ -60,9 +56,9 @@ def bad_regex(patient: Patient) -> Iterator[Fault]:
 
 
 @check("warning")
-def slow_regex(patient: Patient) -> Iterator[Fault]:
+def slow_regex(subject: Subject) -> Iterator[Fault]:
     """A key's regular expression backtracks for so long that recall gives it up."""
-    for entry in patient.in_play:
+    for entry in subject.in_play:
         for key in _keys(entry):
             if (pattern := parse_regex(key)) and _is_slow(pattern, key):
                 cause = f"Its key {key} takes too long on some texts, and is then left out for minutes."
@@ -71,17 +67,17 @@ def slow_regex(patient: Patient) -> Iterator[Fault]:
 
 
 @check("advice")
-def everyday_key(patient: Patient) -> Iterator[Fault]:
+def everyday_key(subject: Subject) -> Iterator[Fault]:
     """Keys are everyday words, in a campaign that goes by keys alone."""
-    if patient.settings.recall.mode != "keywords":
+    if subject.settings.recall.mode != "keywords":
         return
-    language = latin_language(fold(entry.content[:500]) for entry in patient.in_play[:200])
-    for entry in patient.in_play:
+    language = latin_language(fold(entry.content[:500]) for entry in subject.in_play[:200])
+    for entry in subject.in_play:
         narrowed = is_standing(entry) or entry.rules.secondary_keys or entry.rules.case_sensitive
         if not narrowed and (words := [key for key in entry.keys if is_everyday(key, language)]):
             cause = f"It fires on everyday words: {listed(words)}."
             yield Fault(
-                entry.label, cause, f"Run {patient.command('optimise-keys', entry.label)}.", (), entry.id
+                entry.label, cause, f"Run {subject.command('optimise-keys', entry.label)}.", (), entry.id
             )
 
 

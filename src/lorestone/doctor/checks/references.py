@@ -2,36 +2,35 @@
 
 from collections.abc import Iterator, Sequence
 
-from lorestone.codex import catalogue
-from lorestone.doctor.definition import Fault, check
-from lorestone.doctor.patient import Patient
+from lorestone.browse import catalogue
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry, fields_of
+from lorestone.core.text import listed
+from lorestone.doctor.definition import Fault, Subject, check
 from lorestone.formats.obsidian.inline import link_targets
 from lorestone.inbox import queue
-from lorestone.model.change import Change
-from lorestone.model.entry import Entry, fields_of
-from lorestone.model.text import listed
 from lorestone.store import revisions
 
 _RULES = ("rules.requires", "rules.excludes", "rules.cascade", "revealed_by")
 
 
 @check("warning")
-def stale_rule(patient: Patient) -> Iterator[Fault]:
+def stale_rule(subject: Subject) -> Iterator[Fault]:
     """An entry requires, excludes, brings along or is revealed by one that doesn't exist."""
-    known, renamed = {_plain(entry.title) for entry in patient.entries}, _renamed(patient)
-    for entry in patient.in_play:
+    known, renamed = {_plain(entry.title) for entry in subject.entries}, _renamed(subject)
+    for entry in subject.in_play:
         rules = entry.rules
         if rules.requires or rules.excludes or rules.cascade or entry.revealed_by:
-            yield from _lost(patient, entry, _RULES, known, renamed, "Its rules name")
+            yield from _lost(subject, entry, _RULES, known, renamed, "Its rules name")
 
 
 @check("advice")
-def broken_link(patient: Patient) -> Iterator[Fault]:
+def broken_link(subject: Subject) -> Iterator[Fault]:
     """An entry links to one that doesn't exist."""
-    known, renamed = set(catalogue.ids_by_name(patient.entries)), _renamed(patient)
-    for entry in patient.in_play:
+    known, renamed = set(catalogue.ids_by_name(subject.entries)), _renamed(subject)
+    for entry in subject.in_play:
         if entry.links:
-            yield from _lost(patient, entry, ["links"], known, renamed, "It links to")
+            yield from _lost(subject, entry, ["links"], known, renamed, "It links to")
         wikilinks = link_targets(entry.content) if "[[" in entry.content else []
         if lost := [
             name for name in dict.fromkeys(wikilinks) if _plain(name) not in known and name not in entry.links
@@ -41,9 +40,9 @@ def broken_link(patient: Patient) -> Iterator[Fault]:
 
 
 @check("warning")
-def impossible_rule(patient: Patient) -> Iterator[Fault]:
+def impossible_rule(subject: Subject) -> Iterator[Fault]:
     """An entry excludes one that it requires or brings along."""
-    for entry in (each for each in patient.in_play if each.rules.excludes):
+    for entry in (each for each in subject.in_play if each.rules.excludes):
         wanted = {_plain(title) for title in (*entry.rules.requires, *entry.rules.cascade)}
         if both := [title for title in entry.rules.excludes if _plain(title) in wanted]:
             cause = f"It both wants and excludes {listed(both)}."
@@ -51,16 +50,16 @@ def impossible_rule(patient: Patient) -> Iterator[Fault]:
 
 
 @check("advice")
-def stale_proposal(patient: Patient) -> Iterator[Fault]:
+def stale_proposal(subject: Subject) -> Iterator[Fault]:
     """An item of the inbox is in conflict with its entry."""
-    for item in queue.items(patient.runtime, patient.id):
+    for item in queue.items(subject.runtime, subject.id):
         if item.conflict:
-            cure = f"Look at it with {patient.command('inbox', 'show', item.id[:8])}, then edit or reject it."
+            cure = f"Look at it with {subject.command('inbox', 'show', item.id[:8])}, then edit or reject it."
             yield Fault(item.title, f"Its item in the inbox can't be accepted. {item.conflict}", cure)
 
 
 def _lost(
-    patient: Patient, entry: Entry, fields: Sequence[str], known: set[str], renamed: dict[str, str], how: str
+    subject: Subject, entry: Entry, fields: Sequence[str], known: set[str], renamed: dict[str, str], how: str
 ) -> Iterator[Fault]:
     every = fields_of(entry)
     held: dict[str, list[str]] = {name: every[name] for name in fields}
@@ -73,7 +72,7 @@ def _lost(
             entry.label,
             f"{how} {listed(f'{old}, now titled {new}' for old, new in moved.items())}.",
             "Use the new title.",
-            [change] if patient.may_change(entry) else (),
+            [change] if subject.may_change(entry) else (),
             entry.id,
         )
     if gone := [title for title in lost if title not in moved and title.strip()]:
@@ -81,11 +80,11 @@ def _lost(
         yield Fault(entry.label, cause, "Write that entry, or correct the title.", (), entry.id)
 
 
-def _renamed(patient: Patient) -> dict[str, str]:
+def _renamed(subject: Subject) -> dict[str, str]:
     """By a title that just one entry has had, its title now. No guess is made from spelling."""
-    revised = {entry.id: entry for entry in patient.entries if entry.version > 1 and entry.title}
+    revised = {entry.id: entry for entry in subject.entries if entry.version > 1 and entry.title}
     now: dict[str, set[str]] = {}
-    for entry_id, history in patient.read(revisions.histories, revised).items():
+    for entry_id, history in subject.read(revisions.histories, revised).items():
         for title in filter(None, (each.changes.get("title") for each in history)):
             now.setdefault(_plain(title), set()).add(revised[entry_id].title)
     return {old: titles.pop() for old, titles in now.items() if len(titles) == 1}

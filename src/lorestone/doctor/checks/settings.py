@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lorestone.doctor.definition import Fault, check
-from lorestone.doctor.patient import Patient
-from lorestone.model.errors import InvalidError
-from lorestone.model.settings import Settings, definitions
-from lorestone.model.text import listed
+from lorestone.core.errors import InvalidError
+from lorestone.core.settings import Settings, definitions
+from lorestone.core.text import listed
+from lorestone.doctor.definition import Fault, Subject, check
 from lorestone.recall.pipeline import SENT_BY_CLIENT
 from lorestone.store import repairs, settings, traces
 from lorestone.tools.registry import TOOLS
@@ -21,18 +20,18 @@ _NEEDS = {
 _LATEST_TRACES = 5
 
 
-def stored(patient: Patient) -> Iterator[tuple[str, str, str, Any]]:
+def stored(subject: Subject) -> Iterator[tuple[str, str, str, Any]]:
     """Each setting that the codex or a campaign has set: its scope, its key, its name there, its value."""
-    scopes = {settings.CODEX: ""} | {each.id: f" of {each.name}" for each in patient.runtime.campaigns()}
+    scopes = {settings.CODEX: ""} | {each.id: f" of {each.name}" for each in subject.runtime.campaigns()}
     for scope, where in scopes.items():
-        for key, value in patient.read(settings.layer, scope).items():
+        for key, value in subject.read(settings.layer, scope).items():
             yield scope, key, key + where, value
 
 
 @check("error", codex_wide=True)
-def invalid_setting(patient: Patient) -> Iterator[Fault]:
+def invalid_setting(subject: Subject) -> Iterator[Fault]:
     """A stored value is not one that its setting takes."""
-    for scope, key, name, value in stored(patient):
+    for scope, key, name, value in stored(subject):
         try:
             Settings().overlaid({key: value} if key in definitions() else {})
         except InvalidError as error:
@@ -40,9 +39,9 @@ def invalid_setting(patient: Patient) -> Iterator[Fault]:
 
 
 @check("advice", codex_wide=True)
-def unknown_setting(patient: Patient) -> Iterator[Fault]:
+def unknown_setting(subject: Subject) -> Iterator[Fault]:
     """A stored setting is not one that this version has."""
-    for scope, key, name, _ in stored(patient):
+    for scope, key, name, _ in stored(subject):
         if key not in definitions():
             cause = "This version has no such setting, and ignores it. A newer one may have stored it."
             yield Fault(
@@ -51,47 +50,47 @@ def unknown_setting(patient: Patient) -> Iterator[Fault]:
 
 
 @check("warning")
-def lore_switched_off(patient: Patient) -> Iterator[Fault]:
+def lore_switched_off(subject: Subject) -> Iterator[Fault]:
     """The proxy is paused or off, so replies get no lore."""
-    proxy = patient.settings.proxy
+    proxy = subject.settings.proxy
     for key, off in (("proxy.paused", proxy.paused), ("proxy.enabled", not proxy.enabled)):
         if off:
-            cure = patient.command("config", key, "false" if key == "proxy.paused" else "true")
+            cure = subject.command("config", key, "false" if key == "proxy.paused" else "true")
             yield Fault(key, "The proxy only relays, so replies get no lore.", f"Run {cure}.")
 
 
 @check("warning")
-def idle_setting(patient: Patient) -> Iterator[Fault]:
+def idle_setting(subject: Subject) -> Iterator[Fault]:
     """A setting is on, and another that it needs is off."""
-    flat = patient.settings.flat()
+    flat = subject.settings.flat()
     for key, needed in _NEEDS.items():
         if flat[key] and not flat[needed]:
-            cure = f"Run {patient.command('config', needed, 'true')}."
+            cure = f"Run {subject.command('config', needed, 'true')}."
             yield Fault(key, f"It is on, and does nothing while {needed} is off.", cure)
     if flat["tools.enabled"] and not any(flat[f"tools.{tool.name}"] for tool in TOOLS):
-        cure = f"Run {patient.command('config', 'tools.recall_lore', 'true')}."
+        cure = f"Run {subject.command('config', 'tools.recall_lore', 'true')}."
         yield Fault("tools.enabled", "It is on, and every tool is off.", cure)
 
 
 @check("warning")
-def budget_over_context(patient: Patient) -> Iterator[Fault]:
+def budget_over_context(subject: Subject) -> Iterator[Fault]:
     """Lore may take more than half of the model's context."""
-    own = patient.settings
+    own = subject.settings
     wanted = own.recall.budget + own.memory.past_budget + own.scribe.budget * own.scribe.enabled
     if own.proxy.context and 2 * wanted > own.proxy.context:
         cause = (
             f"Lore may take {wanted} of the {own.proxy.context} tokens of proxy.context, crowding the story."
         )
-        cure = patient.command("config", "recall.budget", str(own.proxy.context // 4))
+        cure = subject.command("config", "recall.budget", str(own.proxy.context // 4))
         yield Fault("recall.budget", cause, f"Run {cure}.")
 
 
 @check("warning")
-def lore_sent_by_client(patient: Patient) -> Iterator[Fault]:
+def lore_sent_by_client(subject: Subject) -> Iterator[Fault]:
     """The chat client injects the same lorebook too."""
     twice = {
         verdict.title: None
-        for record in patient.read(traces.recent, patient.id, limit=_LATEST_TRACES)
+        for record in subject.read(traces.recent, subject.id, limit=_LATEST_TRACES)
         for verdict in record.trace.verdicts.values()
         if SENT_BY_CLIENT in verdict.reasons
     }

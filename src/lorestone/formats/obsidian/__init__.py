@@ -10,23 +10,23 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from lorestone.core.entry import Entry, Lore
+from lorestone.core.errors import FormatError
+from lorestone.core.reports import Skipped
+from lorestone.core.settings.books import VaultSettings
+from lorestone.core.text import listed
 from lorestone.formats import limits, outgoing
 from lorestone.formats.archives import DamagedError, archived_names, misspelt_names, unpacked
-from lorestone.formats.dialect import Dialect
+from lorestone.formats.dialect import FieldMap
 from lorestone.formats.document import Bundle, Document, FileBook, Item
 from lorestone.formats.obsidian import files, writing
 from lorestone.formats.obsidian.conventions import DEFINITIONS, Conventions, read_conventions
 from lorestone.formats.obsidian.front_matter import BrokenFrontMatterError
 from lorestone.formats.obsidian.reading import read_note, resolve_links, titles_by_name
 from lorestone.formats.source import Source, as_object
-from lorestone.model.entry import Entry, Lore
-from lorestone.model.errors import FormatError
-from lorestone.model.reports import Skipped
-from lorestone.model.settings.books import VaultSettings
-from lorestone.model.text import listed
 
 # It spells nothing itself: an entry keeps its whole note, to be written back with the least change.
-DIALECT = Dialect("obsidian", [])
+DIALECT = FieldMap("obsidian", [])
 # Beside a kept note: its secret callouts were told from its text.
 KNOWS_SECRETS = "secrets"
 

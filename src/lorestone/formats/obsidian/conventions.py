@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, get_args
 
+from lorestone.core.entry import Position
+from lorestone.core.settings.books import VaultSettings
+from lorestone.core.settings.recall import Operator, Tolerance
 from lorestone.formats import values
 from lorestone.formats.obsidian.front_matter import BrokenFrontMatterError, FrontMatter
 from lorestone.formats.obsidian.inline import link_targets, unlinked
 from lorestone.formats.source import as_object, members
 from lorestone.formats.values import COUNT, FLAG, TEXT, Codec, choice, number, tidy_number
-from lorestone.model.entry import Position
-from lorestone.model.settings.books import VaultSettings
-from lorestone.model.settings.recall import Operator, Tolerance
 
 DEFINITIONS = "DeepLore/field-definitions.yaml"
 # The front matter's map of the fields that DeepLore has no name for.
@@ -46,7 +46,7 @@ _NAMES = Codec(names, list)
 _POSITIONS = {"before": "before_card", "after": "after_card", "in_chat": "at_depth"}
 
 
-class Spelling(NamedTuple):
+class NoteStyle(NamedTuple):
     name: str
     codec: Codec
     # In a note without the lorebook tag, a `role` or a `depth` is the author's own field.
@@ -54,41 +54,41 @@ class Spelling(NamedTuple):
 
 
 SPELLINGS = {
-    "kind": Spelling("type", TEXT),
-    "aliases": Spelling("aliases", _NAMES),
-    "keys": Spelling("keys", Codec(_keys, list)),
-    "summary": Spelling(
+    "kind": NoteStyle("type", TEXT),
+    "aliases": NoteStyle("aliases", _NAMES),
+    "keys": NoteStyle("keys", Codec(_keys, list)),
+    "summary": NoteStyle(
         "summary", Codec(lambda value: "" if value == _PLACEHOLDER else unlinked(values.text(value)))
     ),
-    "enabled": Spelling("enabled", FLAG),
+    "enabled": NoteStyle("enabled", FLAG),
     # Lower survives a budget there, and higher here. Both default to 100.
-    "rules.priority": Spelling(
+    "rules.priority": NoteStyle(
         "priority", Codec(lambda value: 200 - number(value), lambda ours: tidy_number(200.0 - ours))
     ),
-    "rules.secondary_keys": Spelling("refine_keys", Codec(_keys, list)),
-    "rules.requires": Spelling("requires", _NAMES, needs_tag=True),
-    "rules.excludes": Spelling("excludes", _NAMES, needs_tag=True),
-    "rules.cascade": Spelling("cascade_links", _NAMES),
-    "rules.scan_depth": Spelling("scanDepth", COUNT),
-    "rules.prevent_recursion": Spelling("excludeRecursion", FLAG),
-    "rules.warmup": Spelling("warmup", COUNT, needs_tag=True),
+    "rules.secondary_keys": NoteStyle("refine_keys", Codec(_keys, list)),
+    "rules.requires": NoteStyle("requires", _NAMES, needs_tag=True),
+    "rules.excludes": NoteStyle("excludes", _NAMES, needs_tag=True),
+    "rules.cascade": NoteStyle("cascade_links", _NAMES),
+    "rules.scan_depth": NoteStyle("scanDepth", COUNT),
+    "rules.prevent_recursion": NoteStyle("excludeRecursion", FLAG),
+    "rules.warmup": NoteStyle("warmup", COUNT, needs_tag=True),
     # Replies there, and messages here.
-    "rules.cooldown": Spelling(
+    "rules.cooldown": NoteStyle(
         "cooldown",
         Codec(lambda value: values.count(2 * number(value)), lambda ours: tidy_number(ours / 2)),
         needs_tag=True,
     ),
-    "rules.probability": Spelling(
+    "rules.probability": NoteStyle(
         "probability", Codec(_chance, lambda ours: tidy_number(ours / 100)), needs_tag=True
     ),
-    "placement.position": Spelling(
+    "placement.position": NoteStyle(
         "position", choice(_POSITIONS | {name: name for name in get_args(Position)}), needs_tag=True
     ),
-    "placement.depth": Spelling("depth", COUNT, needs_tag=True),
-    "placement.role": Spelling(
+    "placement.depth": NoteStyle("depth", COUNT, needs_tag=True),
+    "placement.role": NoteStyle(
         "role", choice({role: role for role in ("system", "user", "assistant")}), needs_tag=True
     ),
-    "placement.outlet": Spelling("outlet", TEXT, needs_tag=True),
+    "placement.outlet": NoteStyle("outlet", TEXT, needs_tag=True),
 }
 
 

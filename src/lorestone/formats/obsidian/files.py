@@ -8,10 +8,10 @@ from collections.abc import Container, Iterable
 from itertools import chain, count
 from pathlib import Path
 
+from lorestone.core.text import well_formed
 from lorestone.formats import limits
 from lorestone.formats.decoding import decode_text
 from lorestone.formats.obsidian.conventions import DEFINITIONS
-from lorestone.model.text import well_formed
 
 # What Windows refuses, and what Obsidian can't link to.
 _REFUSED = re.compile(r'[<>:"/\\|?*#^\[\]]')

@@ -33,7 +33,7 @@ _ATTACHMENT = re.compile(
 )
 
 
-class Mark(NamedTuple):
+class Markup(NamedTuple):
     """A piece of markup. `name` is a link's target or a tag."""
 
     kind: Literal["unseen", "widget", "link", "tag"]
@@ -42,9 +42,9 @@ class Mark(NamedTuple):
     name: str = ""
 
 
-def show(line: str, fields: Mapping[str, Any], unseen_tags: Collection[str] = ()) -> tuple[str, list[Mark]]:
+def show(line: str, fields: Mapping[str, Any], unseen_tags: Collection[str] = ()) -> tuple[str, list[Markup]]:
     """What is seen of a line, and its markup. A widget that shows one of `fields` becomes its value."""
-    marks: list[Mark] = []
+    marks: list[Markup] = []
 
     def replace(found: re.Match[str]) -> str:
         if found["code"]:
@@ -55,9 +55,9 @@ def show(line: str, fields: Mapping[str, Any], unseen_tags: Collection[str] = ()
     return _MARKUP.sub(replace, line), marks
 
 
-def relink(text: str, marks: list[Mark]) -> tuple[str, list[Mark]]:
+def relink(text: str, marks: list[Markup]) -> tuple[str, list[Markup]]:
     """New text with an old text's markup wherever its words remain; and the marks whose words don't."""
-    waiting: dict[str, list[Mark]] = {}
+    waiting: dict[str, list[Markup]] = {}
     for mark in reversed(marks):
         if mark.shown.strip():
             waiting.setdefault(mark.shown, []).append(mark)
@@ -92,39 +92,39 @@ def unlinked(text: str) -> str:
     return re.sub(_WIKILINK, lambda found: _wikilink(found[0]).shown, text)
 
 
-def _mark(found: re.Match[str], fields: Mapping[str, Any], unseen_tags: Collection[str]) -> Mark:
+def _mark(found: re.Match[str], fields: Mapping[str, Any], unseen_tags: Collection[str]) -> Markup:
     source = found[0]
     if found["wikilink"]:
         return _wikilink(source)
     if found["widget"]:
         field = _SHOWS_A_FIELD.fullmatch(source)
         value = fields.get((field[1] or field[2]).lower(), "") if field else ""
-        return Mark(
+        return Markup(
             "widget",
             source,
             " ".join(unlinked(value if isinstance(value, str) else ", ".join(value)).split()),
         )
     if found["label"]:
         path = unquote(found["address"].strip("<> ")).partition("#")[0]
-        return Mark(
+        return Markup(
             "link",
             source,
             found["label"],
             _note_name(path) if path.endswith(".md") and ":" not in path else "",
         )
     if tag := found["tag"]:
-        return Mark("tag", source, "" if tag.casefold() in unseen_tags else source, tag)
-    return Mark("unseen", source, " " if source.startswith("<br") else "")
+        return Markup("tag", source, "" if tag.casefold() in unseen_tags else source, tag)
+    return Markup("unseen", source, " " if source.startswith("<br") else "")
 
 
-def _wikilink(source: str) -> Mark:
+def _wikilink(source: str) -> Markup:
     # In a table the bar is escaped.
     address, _, label = source.lstrip("!")[2:-2].replace("\\|", "|").partition("|")
     path, _, heading = address.partition("#")
     if _ATTACHMENT.search(path.strip()):
-        return Mark("unseen", source, "" if source[0] == "!" else label.strip())
+        return Markup("unseen", source, "" if source[0] == "!" else label.strip())
     name = _note_name(path)
-    return Mark("link", source, label.strip() or name or heading.lstrip("^"), name)
+    return Markup("link", source, label.strip() or name or heading.lstrip("^"), name)
 
 
 def _note_name(path: str) -> str:

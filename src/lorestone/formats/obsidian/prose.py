@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple
 
 from lorestone.formats.obsidian import inline
-from lorestone.formats.obsidian.inline import Mark
+from lorestone.formats.obsidian.inline import Markup
 
 _LINE = re.compile(rf"(?:{inline.CODE}|{inline.UNSEEN}|[^\n])*+")
 _PLAIN_LINE = re.compile(r"[^\n]*")
@@ -33,7 +33,7 @@ _LABELLED = re.compile(r"[\W_]*[^:]{0,40}:[\W_]*")
 
 
 @dataclass(slots=True)
-class Line:
+class NoteLine:
     # With any comment that starts in it, however many lines that has.
     source: str
     # `None` when nothing of it is seen.
@@ -44,7 +44,7 @@ class Line:
     level: int = 0
     # What stands before it in a callout.
     prefix: str = ""
-    marks: list[Mark] = field(default_factory=list)
+    marks: list[Markup] = field(default_factory=list)
     # In a callout of the game master's: the place of that callout's first line.
     secret: int | None = None
 
@@ -55,7 +55,7 @@ class _Fence(NamedTuple):
     seen: bool
 
 
-def source_lines(body: str) -> list[Line]:
+def source_lines(body: str) -> list[NoteLine]:
     """With their markup still in them. Plugins' blocks and the game master's callouts are unseen."""
     lines, start = list(_lines(body)), 0
     while start < len(lines):
@@ -66,7 +66,7 @@ def source_lines(body: str) -> list[Line]:
     return lines
 
 
-def read_lines(body: str, fields: Mapping[str, Any], unseen_tags: Collection[str]) -> list[Line]:
+def read_lines(body: str, fields: Mapping[str, Any], unseen_tags: Collection[str]) -> list[NoteLine]:
     lines = source_lines(body)
     in_callout = False
     for line in lines:
@@ -85,7 +85,7 @@ def read_lines(body: str, fields: Mapping[str, Any], unseen_tags: Collection[str
     return lines
 
 
-def first_heading(lines: list[Line], *, leading: bool) -> Line | None:
+def first_heading(lines: list[NoteLine], *, leading: bool) -> NoteLine | None:
     """The first heading of level 1; with `leading`, only if no text comes before it."""
     for line in lines:
         if line.level == 1 and not line.depth:
@@ -95,10 +95,10 @@ def first_heading(lines: list[Line], *, leading: bool) -> Line | None:
     return None
 
 
-def prune(lines: list[Line]) -> str:
+def prune(lines: list[NoteLine]) -> str:
     """Hide what only framed things that are unseen, and give the text that is left."""
     _hide_empty_sections(lines)
-    last: Line | None = None
+    last: NoteLine | None = None
     for line in lines:
         if line.kind == "blank" and (last is None or last.kind == "blank"):
             line.shown = None
@@ -109,7 +109,7 @@ def prune(lines: list[Line]) -> str:
     return "\n".join(line.shown for line in lines if line.shown is not None)
 
 
-def rewrite(lines: list[Line], content: str) -> None:
+def rewrite(lines: list[NoteLine], content: str) -> None:
     """Make pruned lines show this content. Unchanged lines and all that is unseen keep their source."""
     places = [place for place, line in enumerate(lines) if line.shown is not None]
     new = content.split("\n") if content else []
@@ -128,28 +128,28 @@ def rewrite(lines: list[Line], content: str) -> None:
         text, spare = inline.relink(text, spare)
         written = " ".join(filter(None, [text, *unseen])).split("\n") if adds or unseen else []
         old = [lines[place] for place in places[start:end]]
-        left: list[Line] = []
+        left: list[NoteLine] = []
         for place in reversed(places[start:end]):
             lines[place : place + 1] = left = _left_of(lines, place)
         if old:
             at, prefix = places[start] + len(left), old[0].prefix
-            lines[at:at] = [Line(prefix + text, text, depth=old[0].depth) for text in written]
+            lines[at:at] = [NoteLine(prefix + text, text, depth=old[0].depth) for text in written]
         else:
             _insert(lines, written, places[start - 1] if start else None, places[0] if places else len(lines))
 
 
-def _left_of(lines: list[Line], place: int) -> list[Line]:
+def _left_of(lines: list[NoteLine], place: int) -> list[NoteLine]:
     """What must stay of a deleted line, for the callouts around it to hold."""
     line = lines[place]
     if line.kind == "callout":
         return [
-            Line(line.prefix + _taken(_CALLOUT, line.source, len(line.prefix)).rstrip(), depth=line.depth)
+            NoteLine(line.prefix + _taken(_CALLOUT, line.source, len(line.prefix)).rstrip(), depth=line.depth)
         ]
     parts_a_quote = line.kind == "blank" and place and lines[place - 1].depth > line.depth
-    return [Line(line.source)] if parts_a_quote else []
+    return [NoteLine(line.source)] if parts_a_quote else []
 
 
-def _insert(lines: list[Line], written: list[str], after: int | None, first: int) -> None:
+def _insert(lines: list[NoteLine], written: list[str], after: int | None, first: int) -> None:
     """After a line, or else before the first that is seen; and never so as to cut a callout in two."""
     at, prefix = first if after is None else after + 1, ""
     if after is None:
@@ -163,10 +163,10 @@ def _insert(lines: list[Line], written: list[str], after: int | None, first: int
             prefix = lines[after].prefix
         else:
             at, written = end, written if written[0] == "" else ["", *written]
-    lines[at:at] = [Line(prefix + text, text, depth=prefix.count(">")) for text in written]
+    lines[at:at] = [NoteLine(prefix + text, text, depth=prefix.count(">")) for text in written]
 
 
-def _lines(body: str) -> Iterator[Line]:
+def _lines(body: str) -> Iterator[NoteLine]:
     """Plugins' blocks are unseen, and other code is seen as it is."""
     at = admonitions = 0
     fence: _Fence | None = None
@@ -180,20 +180,20 @@ def _lines(body: str) -> Iterator[Line]:
         if fence is None and edge and (edge[2].startswith("ad-") or (admonitions and not edge[2])):
             # An admonition's fences go, and its text is prose.
             admonitions += 1 if edge[2] else -1
-            yield Line(source)
+            yield NoteLine(source)
         elif fence is None and edge:
             fence = _Fence(edge[1], depth, not _PLUGIN.fullmatch(edge[2]))
-            yield Line(source, source if fence.seen else None, "code", depth)
+            yield NoteLine(source, source if fence.seen else None, "code", depth)
         elif fence:
-            yield Line(source, source if fence.seen else None, "code", fence.depth)
+            yield NoteLine(source, source if fence.seen else None, "code", fence.depth)
             fence = None if edge and edge[1].startswith(fence.mark) and not edge[2] else fence
         else:
             source = _taken(_LINE, body, at)
-            yield Line(source, source, "text", depth)
+            yield NoteLine(source, source, "text", depth)
         at += len(source) + 1
 
 
-def _end_of_secret(lines: list[Line], start: int) -> int:
+def _end_of_secret(lines: list[NoteLine], start: int) -> int:
     """The place after the game master's callout that opens at `start`; or `start`, if none does."""
     if _SECRET_ADMONITION.match(_admonition(lines[start]) or ""):
         unclosed = 0
@@ -215,7 +215,7 @@ def _end_of_secret(lines: list[Line], start: int) -> int:
     return len(lines)
 
 
-def _admonition(line: Line) -> str | None:
+def _admonition(line: NoteLine) -> str | None:
     """The name on an admonition's fence. The closing one has an empty name."""
     edge = line.shown is None and line.kind == "text" and _FENCE.match(line.source, len(_quotes(line.source)))
     return edge[2] if edge else None
@@ -231,7 +231,7 @@ def _quotes(source: str) -> str:
     return quotes if ">" in quotes else ""
 
 
-def _show(line: Line, text: str, fields: Mapping[str, Any], unseen_tags: Collection[str]) -> None:
+def _show(line: NoteLine, text: str, fields: Mapping[str, Any], unseen_tags: Collection[str]) -> None:
     if not text.strip() or _RULE.fullmatch(text):
         line.kind, line.shown = "blank", ""
         return
@@ -246,7 +246,7 @@ def _show(line: Line, text: str, fields: Mapping[str, Any], unseen_tags: Collect
     line.shown = _tidy(line, shown.rstrip()) or None
 
 
-def _tidy(line: Line, shown: str) -> str:
+def _tidy(line: NoteLine, shown: str) -> str:
     widgets = [mark for mark in line.marks if mark.kind == "widget"]
     if line.marks and not shown.strip(" \t#>*_-|\"'"):
         return ""
@@ -273,9 +273,9 @@ def _tidy(line: Line, shown: str) -> str:
     return "" if _LABELLED.fullmatch(shown) else shown
 
 
-def _hide_empty_sections(lines: list[Line]) -> None:
+def _hide_empty_sections(lines: list[NoteLine]) -> None:
     _hide_headings_of_queries(lines)
-    above: list[Line] = []
+    above: list[NoteLine] = []
     filled: set[int] = set()
     for before, line, after in zip([None, *lines], lines, [*lines[1:], None], strict=False):
         if line.kind == "text" and line.shown and "|" in line.shown and _TABLE_RULE.fullmatch(line.shown):
@@ -292,7 +292,7 @@ def _hide_empty_sections(lines: list[Line]) -> None:
             line.shown = None
 
 
-def _hide_headings_of_queries(lines: list[Line]) -> None:
+def _hide_headings_of_queries(lines: list[NoteLine]) -> None:
     """A top heading over nothing but plugins' blocks is about those, not the sections that follow."""
     heading, queries = None, False
     for line in lines:
@@ -306,7 +306,7 @@ def _hide_headings_of_queries(lines: list[Line]) -> None:
             heading = None
 
 
-def _ends(opener: Line, line: Line) -> bool:
+def _ends(opener: NoteLine, line: NoteLine) -> bool:
     if line.depth != opener.depth:
         return line.depth < opener.depth
     return line.kind == "callout" or 0 < line.level <= opener.level

@@ -9,13 +9,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from lorestone.core.entry import Lore, fields_of, nest
+from lorestone.core.errors import describe_invalid
 from lorestone.formats import values
 from lorestone.formats.obsidian import inline, prose, secrets
 from lorestone.formats.obsidian.conventions import OWN, SPELLINGS, Conventions, names
 from lorestone.formats.obsidian.front_matter import BrokenFrontMatterError, FrontMatter
 from lorestone.formats.source import as_object
-from lorestone.model.entry import Lore, fields_of, nest
-from lorestone.model.errors import describe_invalid
 
 # Under `lorestone`: the digest of a body that is an entry's text to the letter, until someone edits it.
 VERBATIM = "verbatim"
@@ -33,8 +33,8 @@ class Note:
     faults: list[str]
     # What it was read from, for writing to it.
     front: FrontMatter
-    lines: list[prose.Line]
-    heading: prose.Line | None
+    lines: list[prose.NoteLine]
+    heading: prose.NoteLine | None
     verbatim: bool
 
 
@@ -112,7 +112,7 @@ def digest(text: str) -> str:
     return "d" + blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
 
-def _title(heading: prose.Line | None) -> str:
+def _title(heading: prose.NoteLine | None) -> str:
     words = re.sub(r"^\s*#\s+|\s+#+$", "", heading.shown or "") if heading else ""
     return "" if words == "{{title}}" else " ".join(re.sub(r"\*{1,3}([^*]+)\*{1,3}", r"\1", words).split())
 

@@ -35,7 +35,7 @@ def joined(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-def found_in(lines: list[prose.Line]) -> Iterator[Secret]:
+def found_in(lines: list[prose.NoteLine]) -> Iterator[Secret]:
     for start, group in groupby(lines, lambda line: line.secret):
         if start is not None:
             sources = [line.source for line in group]

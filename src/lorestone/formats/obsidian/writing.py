@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from lorestone.core.entry import Entry, Lore, fields_of
 from lorestone.formats.obsidian import prose, secrets
 from lorestone.formats.obsidian.conventions import OWN, SPELLINGS, Conventions
 from lorestone.formats.obsidian.front_matter import BrokenFrontMatterError, FrontMatter
@@ -16,7 +17,6 @@ from lorestone.formats.obsidian.reading import (
     with_line_feeds,
 )
 from lorestone.formats.source import as_object
-from lorestone.model.entry import Entry, Lore, fields_of
 
 # A note's place says the first two, and it has none for the third.
 WRITTEN = [name for name in DEFAULTS if name not in ("node_id", "source_id", "extras")]
@@ -102,7 +102,7 @@ def _edited_body(note: Note, lore: Lore, changed: Collection[str]) -> str:
             unseen = [mark.source for mark in note.heading.marks if mark.kind != "widget" and not mark.shown]
             note.heading.source = " ".join([heading, *unseen])
         else:
-            note.lines[:0] = [prose.Line(heading), prose.Line("")]
+            note.lines[:0] = [prose.NoteLine(heading), prose.NoteLine("")]
     return "\n".join(line.source for line in note.lines)
 
 

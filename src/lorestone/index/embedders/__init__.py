@@ -1,8 +1,8 @@
 """Text to vectors: by a model on this machine, or by an OpenAI-compatible endpoint."""
 
+from lorestone.core.job import Progress, no_progress
+from lorestone.core.settings.recall import EmbedderSettings
 from lorestone.index.embedders.embedder import Embedder
-from lorestone.model.progress import Progress, no_progress
-from lorestone.model.settings.recall import EmbedderSettings
 
 __all__ = ["MULTILINGUAL", "Embedder", "load_embedder"]
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
+from lorestone.core.errors import UnavailableError
 from lorestone.index.arrays import Scores
-from lorestone.model.errors import UnavailableError
 
 
 class Bert:

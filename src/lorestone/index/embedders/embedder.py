@@ -1,13 +1,18 @@
-"""What recall needs of any embedding model."""
+"""What recall needs of any embedding model, and loading each model once."""
 
-from collections.abc import Callable, Sequence
+import threading
+import time
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from typing import Generic, TypeVar
 
 import numpy as np
 
+from lorestone.core.entry import Entry
+from lorestone.core.errors import UnavailableError
 from lorestone.index.arrays import Scores
-from lorestone.index.pieces import entry_pieces, message_pieces
-from lorestone.model.entry import Entry
+from lorestone.index.passages import entry_pieces, message_pieces
 from lorestone.store.vectors import Pieces
 
 # Models differ in how alike they find texts that have nothing in common. These measure it.
@@ -25,6 +30,9 @@ _MESSAGES_KEPT = 4096
 
 # Texts, and whether they are a query that a reply waits for.
 Encode = Callable[[Sequence[str], bool], Scores]
+
+_Model = TypeVar("_Model")
+_RETRY_SECONDS = 30
 
 
 class Embedder:
@@ -49,3 +57,53 @@ class Embedder:
     def _unit(self, texts: Sequence[str], *, query: bool) -> Scores:
         made = self._encode(texts, query)
         return np.asarray(made / np.maximum(np.linalg.norm(made, axis=1, keepdims=True), 1e-9), np.float32)
+
+
+class ModelCache(Generic[_Model]):
+    def __init__(self) -> None:
+        self._models: dict[Hashable, _Model] = {}
+        self._failures: dict[Hashable, tuple[float, str]] = {}
+        self._loading = threading.Lock()
+        self._started: dict[Hashable, tuple[threading.Thread, float]] = {}
+
+    def loaded(self, key: Hashable) -> _Model | None:
+        """The model if it is ready, without waiting. Raises its last failure while that is recent."""
+        retry_at, failure = self._failures.get(key, (0, ""))
+        if time.monotonic() < retry_at:
+            raise UnavailableError(failure)
+        return self._models.get(key)
+
+    def load(self, key: Hashable, make: Callable[[], _Model]) -> _Model:
+        if (model := self.loaded(key)) is not None:
+            return model
+        with self._loading:
+            if (model := self.loaded(key)) is None:
+                try:
+                    model = self._models[key] = make()
+                except UnavailableError as error:
+                    self.fail(key, error)
+                    raise
+            return model
+
+    def load_aside(self, key: Hashable, make: Callable[[], _Model], patience: float) -> _Model | None:
+        """Load on another thread, and wait only while the loading is younger than `patience` seconds.
+
+        So a model on disk is there for the very first request, and a slow download holds up few.
+        """
+
+        def load() -> None:
+            with suppress(UnavailableError):
+                self.load(key, make)
+
+        if self.loaded(key) is None:
+            thread, since = self._started.get(key, (None, 0))
+            if thread is None or not thread.is_alive():
+                thread, since = threading.Thread(target=load, daemon=True), time.monotonic()
+                thread.start()
+                self._started[key] = thread, since
+            thread.join(max(since + patience - time.monotonic(), 0))
+        return self.loaded(key)
+
+    def fail(self, key: Hashable, error: UnavailableError) -> None:
+        self._models.pop(key, None)
+        self._failures[key] = time.monotonic() + _RETRY_SECONDS, str(error)

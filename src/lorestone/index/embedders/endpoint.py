@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 import httpx
 import numpy as np
 
+from lorestone.core.errors import UnavailableError
+from lorestone.core.settings.recall import EmbedderSettings
 from lorestone.index.arrays import Scores
 from lorestone.index.embedders.embedder import Embedder
-from lorestone.model.errors import UnavailableError
-from lorestone.model.settings.recall import EmbedderSettings
 from lorestone.store.keyfile import get_key
 
 _BATCH = 32

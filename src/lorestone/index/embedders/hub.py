@@ -4,9 +4,9 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from lorestone.model.errors import UnavailableError
-from lorestone.model.paths import as_path
-from lorestone.model.progress import Progress
+from lorestone.core.errors import UnavailableError
+from lorestone.core.job import Progress
+from lorestone.core.text import as_path
 
 # In order of preference. Quantised weights are a quarter of the size, and twice as quick.
 _WEIGHTS = (

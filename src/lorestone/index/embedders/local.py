@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from lorestone.core.job import Progress
 from lorestone.index.arrays import Scores
 from lorestone.index.embedders.embedder import Embedder
 from lorestone.index.embedders.network import Network
-from lorestone.model.progress import Progress
 
 
 def local_embedder(model: str, progress: Progress) -> Embedder:

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lorestone.core.errors import UnavailableError
+from lorestone.core.job import Progress
 from lorestone.index.arrays import Scores
 from lorestone.index.embedders.hub import model_files
-from lorestone.model.errors import UnavailableError
-from lorestone.model.progress import Progress
 
 _MOST_TOKENS = 256
 # A model this small gains nothing from more.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
-from lorestone.model.connection import Prompt, Provider, Usage
+from lorestone.core.connection import Prompt, Provider, Usage
 
 Body = dict[str, Any]
 

@@ -1,7 +1,7 @@
 """Anthropic's messages."""
 
+from lorestone.core.connection import Usage
 from lorestone.llm.dialects import Body, Call, Dialect, Reply, Request, count, present, text_of
-from lorestone.model.connection import Usage
 
 
 def _headers(key: str) -> dict[str, str]:

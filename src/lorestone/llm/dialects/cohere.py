@@ -1,7 +1,7 @@
 """Cohere's chat, version 2. Its requests are OpenAI's."""
 
+from lorestone.core.connection import Usage
 from lorestone.llm.dialects import Body, Dialect, Reply, Request, count, openai, present, text_of
-from lorestone.model.connection import Usage
 
 
 def _write(request: Request) -> Body:

@@ -2,8 +2,8 @@
 
 from urllib.parse import quote
 
+from lorestone.core.connection import Usage
 from lorestone.llm.dialects import Body, Call, Dialect, Reply, Request, count, present
-from lorestone.model.connection import Usage
 
 
 def _path(model: str) -> str:

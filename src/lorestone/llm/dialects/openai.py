@@ -1,7 +1,7 @@
 """OpenAI's chat completions, as OpenRouter, Ollama, llama.cpp, KoboldCpp and LM Studio speak them too."""
 
+from lorestone.core.connection import Usage
 from lorestone.llm.dialects import Body, Call, Dialect, Reply, Request, count, present, text_of
-from lorestone.model.connection import Usage
 
 
 def bearer(key: str) -> dict[str, str]:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from lorestone.chats.pieces import Piece, Spot
-from lorestone.model.connection import Provider
-from lorestone.model.text import well_formed
+from lorestone.chats.story import Piece, Spot
+from lorestone.core.connection import Provider
+from lorestone.core.text import well_formed
 from lorestone.proxy.weaving import Body as Body
 from lorestone.proxy.weaving import Result, Weave
 from lorestone.tools.definition import Tool
@@ -14,7 +14,7 @@ from lorestone.tools.definition import Tool
 Choice = Literal["auto", "required", "none"]
 
 
-class Event(NamedTuple):
+class StreamEvent(NamedTuple):
     """What one event of a stream, or one whole answer, adds to the reply."""
 
     text: str = ""
@@ -49,8 +49,8 @@ class Dialect:
     # Whether the system prompt is a field of the request, and so no message can have that role.
     system_field: bool
     pieces: Callable[[Body], Iterator[Piece]]
-    read_event: Callable[[Body], Event]
-    read_answer: Callable[[Body], Event]
+    read_event: Callable[[Body], StreamEvent]
+    read_answer: Callable[[Body], StreamEvent]
     error: Callable[[str], Body]
     tools: ToolDialect
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from lorestone.chats.pieces import SYSTEM_FIELD, Piece
-from lorestone.model.text import well_formed
-from lorestone.proxy.dialects import Body, Dialect, Event, content_pieces
+from lorestone.chats.story import SYSTEM_FIELD, Piece
+from lorestone.core.text import well_formed
+from lorestone.proxy.dialects import Body, Dialect, StreamEvent, content_pieces
 from lorestone.proxy.dialects.anthropic_tools import TOOLS
 
 
@@ -15,15 +15,15 @@ def _pieces(body: Body) -> Iterator[Piece]:
             yield from content_pieces(number, role, message.get("content"))
 
 
-def _read_event(event: Body) -> Event:
+def _read_event(event: Body) -> StreamEvent:
     part = event.get("delta") or event.get("content_block") or {}
     text = part.get("text") if part.get("type") in ("text", "text_delta") else ""
-    return Event(well_formed(text or ""), ends=event.get("type") == "message_stop")
+    return StreamEvent(well_formed(text or ""), ends=event.get("type") == "message_stop")
 
 
-def _read_answer(answer: Body) -> Event:
+def _read_answer(answer: Body) -> StreamEvent:
     pieces = content_pieces(0, "assistant", answer.get("content"))
-    return Event("".join(piece.text for piece in pieces), ends=True)
+    return StreamEvent("".join(piece.text for piece in pieces), ends=True)
 
 
 DIALECT = Dialect(

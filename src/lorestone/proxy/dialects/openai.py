@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from lorestone.chats.pieces import Piece, Spot
-from lorestone.model.text import well_formed
-from lorestone.proxy.dialects import Body, Dialect, Event, content_pieces
+from lorestone.chats.story import Piece, Spot
+from lorestone.core.text import well_formed
+from lorestone.proxy.dialects import Body, Dialect, StreamEvent, content_pieces
 from lorestone.proxy.dialects.openai_tools import TOOLS
 
 _ROLES: dict[str, Literal["system", "user", "assistant"]] = {
@@ -29,14 +29,14 @@ def _pieces(body: Body) -> Iterator[Piece]:
             yield Piece(Spot(number, 1 << 30), "tool", "")
 
 
-def _first_choice(answer: Body, field: str) -> Event:
+def _first_choice(answer: Body, field: str) -> StreamEvent:
     """With `n` above 1 the other choices are swipes, which the next request shows if one is taken."""
     for choice in answer.get("choices") or ():
         if not choice.get("index"):
             content = (choice.get(field) or {}).get("content")
             text = "".join(piece.text for piece in content_pieces(0, "assistant", content))
-            return Event(text, ends=bool(choice.get("finish_reason")))
-    return Event()
+            return StreamEvent(text, ends=bool(choice.get("finish_reason")))
+    return StreamEvent()
 
 
 DIALECT = Dialect(

@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, get_args
 
-from lorestone.model.connection import Usage
-from lorestone.model.conventions import is_standing
-from lorestone.model.settings.controller import Confidence, Fallback
-from lorestone.model.trace import Event
+from lorestone.core.connection import Usage
+from lorestone.core.entry import is_standing
+from lorestone.core.settings.controller import Confidence, Fallback
+from lorestone.core.trace import Event
 from lorestone.recall.context import Candidate, Context
-from lorestone.recall.controller.browsing import collapsed, traversal
 from lorestone.recall.controller.manifests import ai_only, two_stage
-from lorestone.recall.controller.sitting import Pick, Plan, Sitting
+from lorestone.recall.controller.run import ControllerRun, Pick, Plan
 from lorestone.recall.controller.survey import is_reserved, why_not_offered
+from lorestone.recall.controller.tree_modes import collapsed, traversal
 
-PLANS: dict[str, Callable[[Sitting], Plan[list[Pick]]]] = {
+PLANS: dict[str, Callable[[ControllerRun], Plan[list[Pick]]]] = {
     "two-stage": two_stage,
     "ai-only": ai_only,
     "collapsed": collapsed,
@@ -42,10 +42,10 @@ class Decision:
     warnings: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
 
-    def settle(self, picks: Sequence[Pick], sitting: Sitting) -> None:
-        entries, tiers = sitting.survey.entries, get_args(Confidence)
-        least = tiers.index(sitting.settings.confidence)
-        self.declined = {entries[each].id: "the controller didn't pick it" for each in sitting.shown}
+    def settle(self, picks: Sequence[Pick], run: ControllerRun) -> None:
+        entries, tiers = run.survey.entries, get_args(Confidence)
+        least = tiers.index(run.settings.confidence)
+        self.declined = {entries[each].id: "the controller didn't pick it" for each in run.shown}
         for pick in sorted(picks, key=lambda pick: -_RELEVANCE[pick.confidence]):
             entry_id = entries[pick.entry].id
             if pick.confidence and tiers.index(pick.confidence) < least:

@@ -5,25 +5,25 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from lorestone.model.book import Book, Node
-from lorestone.model.entry import Entry
-from lorestone.tree.sight import safe_label, safe_summary
+from lorestone.core.book import Book, Node
+from lorestone.core.entry import Entry
+from lorestone.tree.visibility import safe_label, safe_summary
 
 UNASSIGNED = "Unassigned"
 
 
 @dataclass(slots=True)
-class Branch:
+class OutlineBranch:
     label: str
     summary: str = ""
     # The short ids of the entries filed here, and not further down.
     own: list[str] = field(default_factory=list)
-    children: list["Branch"] = field(default_factory=list)
+    children: list["OutlineBranch"] = field(default_factory=list)
     id: str = ""
     # A book is level 0, and the top of its tree level 1.
     level: int = 1
 
-    def walk(self) -> Iterator["Branch"]:
+    def walk(self) -> Iterator["OutlineBranch"]:
         yield self
         for child in self.children:
             yield from child.walk()
@@ -37,7 +37,7 @@ def branches_of(
     trees: Sequence[tuple[Book, Sequence[Node]]],
     *,
     by_book: bool,
-) -> list[Branch]:
+) -> list[OutlineBranch]:
     """The top level: the books, or else their trees as one, in which nodes of the same label are merged."""
     book_of = {node.id: book.id for book, nodes in trees for node in nodes}
     filed: dict[str, list[str]] = defaultdict(list)
@@ -46,7 +46,7 @@ def branches_of(
         filed[entry.node_id if entry.node_id and in_tree else entry.book_id].append(short)
     is_visible = {entry.id for entry in usable.values()}.__contains__
     books = [
-        Branch(book.name, book.description, children=children)
+        OutlineBranch(book.name, book.description, children=children)
         for book, nodes in trees
         if (children := _of_book(book, nodes, filed, is_visible))
     ]
@@ -58,14 +58,14 @@ def branches_of(
 
 def _of_book(
     book: Book, nodes: Sequence[Node], filed: Mapping[str, list[str]], is_visible: Callable[[str], bool]
-) -> list[Branch]:
+) -> list[OutlineBranch]:
     below: dict[str | None, list[Node]] = defaultdict(list)
     for node in nodes:
         below[node.parent_id].append(node)
 
-    def grown(parent_id: str | None) -> list[Branch]:
+    def grown(parent_id: str | None) -> list[OutlineBranch]:
         branches = (
-            Branch(
+            OutlineBranch(
                 safe_label(node, is_visible),
                 safe_summary(node, is_visible),
                 filed.get(node.id, []),
@@ -75,11 +75,11 @@ def _of_book(
         )
         return [branch for branch in branches if branch.own or branch.children]
 
-    return grown(None) + ([Branch(UNASSIGNED, own=filed[book.id])] if book.id in filed else [])
+    return grown(None) + ([OutlineBranch(UNASSIGNED, own=filed[book.id])] if book.id in filed else [])
 
 
-def _merged(branches: Sequence[Branch]) -> list[Branch]:
-    by_label: dict[str, Branch] = {}
+def _merged(branches: Sequence[OutlineBranch]) -> list[OutlineBranch]:
+    by_label: dict[str, OutlineBranch] = {}
     for branch in branches:
         first = by_label.setdefault(branch.label.casefold(), branch)
         if first is not branch:
@@ -89,7 +89,7 @@ def _merged(branches: Sequence[Branch]) -> list[Branch]:
     return list(by_label.values())
 
 
-def _number(branches: Sequence[Branch], level: int, numbers: Iterator[int]) -> None:
+def _number(branches: Sequence[OutlineBranch], level: int, numbers: Iterator[int]) -> None:
     for branch in branches:
         branch.id, branch.level = f"c{next(numbers)}", level
         _number(branch.children, level + 1, numbers)

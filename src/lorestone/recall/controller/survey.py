@@ -5,16 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lorestone.core.book import Node
+from lorestone.core.chat import Scene
+from lorestone.core.entry import Entry, is_standing
+from lorestone.core.settings import Settings
 from lorestone.index.arrays import best_first
-from lorestone.model.book import Node
-from lorestone.model.conventions import is_standing
-from lorestone.model.entry import Entry
-from lorestone.model.scene import Scene
-from lorestone.model.settings import Settings
-from lorestone.recall.barriers import is_bootstrapping, why_barred
 from lorestone.recall.context import Candidate, Context
-from lorestone.recall.controller.outline import Branch, branches_of
+from lorestone.recall.controller.outline import OutlineBranch, branches_of
 from lorestone.recall.fusion import fuse
+from lorestone.recall.rules import is_bootstrapping, why_barred
 from lorestone.recall.signals import Signals, story
 
 
@@ -27,7 +26,7 @@ class Survey:
     # The same ids, best first by `auto`, and the relevance of those that have any.
     ranking: list[str]
     relevance: dict[str, float]
-    branches: list[Branch]
+    branches: list[OutlineBranch]
     seeds: list[Entry]
     freshness: dict[str, str]
     # What goes in without a pick.
@@ -95,7 +94,7 @@ def take(candidates: Sequence[Candidate], trees: Mapping[str, Sequence[Node]], c
 
 def _branches(
     usable: Mapping[int, Entry], trees: Mapping[str, Sequence[Node]], context: Context
-) -> list[Branch]:
+) -> list[OutlineBranch]:
     index = context.index
     return branches_of(
         {short_id(slot): entry for slot, entry in usable.items()},

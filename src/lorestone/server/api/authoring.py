@@ -8,11 +8,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import Field, SecretStr
 
-from lorestone.authoring import jobs, panel, reading
+from lorestone.authoring import jobs, panel, story_lines
+from lorestone.core.authoring import Remark
+from lorestone.core.entry import Entry, Frozen
+from lorestone.core.job import Job
 from lorestone.formats.source import Source
-from lorestone.model.authoring import Remark
-from lorestone.model.entry import Entry, Frozen
-from lorestone.model.job import Job
 from lorestone.server.api.files import TAKES_A_FILE, TheFile
 from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
 
@@ -68,7 +68,7 @@ class PanelChat(Frozen):
 def write_recap(runtime: TheRuntime, record: TheRecord, order: RecapOrder | None = None) -> Job:
     """Recap all of a chat that has no recap yet; with a focus, its latest messages in any case."""
     order = order or RecapOrder()
-    about = jobs.about_chat(reading.view_of(runtime, record.id, order.chat_id))
+    about = jobs.about_chat(story_lines.view_of(runtime, record.id, order.chat_id))
     return jobs.start(runtime, "scribe", about | {"focus": order.focus.strip()})
 
 
@@ -96,7 +96,7 @@ def chat_with_scribe(runtime: TheRuntime, record: TheRecord, chat: PanelChat) ->
 @router.post("/suggestions", status_code=202)
 def suggest_entries(runtime: TheRuntime, record: TheRecord, order: OfChat | None = None) -> Job:
     """Propose entries for what the latest messages have and the lore lacks. It needs no model."""
-    view = reading.view_of(runtime, record.id, order.chat_id if order else None)
+    view = story_lines.view_of(runtime, record.id, order.chat_id if order else None)
     return jobs.start(runtime, "suggestions", jobs.about_chat(view))
 
 

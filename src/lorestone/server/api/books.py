@@ -4,9 +4,9 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from lorestone.codex import shelving
-from lorestone.model.book import Book, Permission
-from lorestone.model.entry import Frozen
+from lorestone.core.book import Book, Permission
+from lorestone.core.entry import Frozen
+from lorestone.lore import library
 from lorestone.server.dependencies import TheCampaign, TheRuntime
 
 router = APIRouter(tags=["books"])
@@ -27,35 +27,35 @@ class BookChange(Frozen):
 @router.get("/books", **_MANY)
 def list_all_books(runtime: TheRuntime, deleted: bool = False) -> list[Book]:
     """Those that serve no campaign too; or, with `deleted`, those in the bin."""
-    return shelving.binned(runtime) if deleted else shelving.every(runtime)
+    return library.binned(runtime) if deleted else library.every(runtime)
 
 
 @router.delete("/books/{book}", **_ONE)
 def delete_book(runtime: TheRuntime, book: str) -> Book:
     """It goes to the bin with its entries, and leaves every campaign."""
-    return shelving.delete(runtime, book)
+    return library.delete(runtime, book)
 
 
 @router.post("/books/{book}/restore", **_ONE)
 def restore_book(runtime: TheRuntime, book: str) -> Book:
     """From the bin, to the campaigns that it served."""
-    return shelving.restore(runtime, book)
+    return library.restore(runtime, book)
 
 
 @router.patch("/books/{book}", **_ONE)
 def change_book(runtime: TheRuntime, book: str, change: BookChange) -> Book:
-    return shelving.change(runtime, book, change.model_dump())
+    return library.change(runtime, book, change.model_dump())
 
 
 @router.put("/books/{book}/campaigns", **_ONE)
 def attach_book_everywhere(runtime: TheRuntime, book: str) -> Book:
     """To every campaign, those made later too."""
-    return shelving.attach(runtime, book, None)
+    return library.attach(runtime, book, None)
 
 
 @router.delete("/books/{book}/campaigns", **_ONE)
 def detach_book_everywhere(runtime: TheRuntime, book: str) -> Book:
-    return shelving.detach(runtime, book, None)
+    return library.detach(runtime, book, None)
 
 
 @router.get("/campaigns/{campaign}/books", **_MANY)

@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter
 
-from lorestone.codex import retiring
-from lorestone.model.book import CampaignRecord
-from lorestone.model.entry import Frozen
+from lorestone.core.book import CampaignRecord
+from lorestone.core.entry import Frozen
+from lorestone.lore import lifecycle
 from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
 from lorestone.server.reach import campaigns_of
 
@@ -40,13 +40,13 @@ def get_campaign(record: TheRecord) -> CampaignRecord:
 @router.patch("/{campaign}")
 def rename_campaign(runtime: TheRuntime, record: TheRecord, new: NewCampaign) -> CampaignRecord:
     """Its name is part of its addresses, which change with it."""
-    return retiring.rename(runtime, record, new.name)
+    return lifecycle.rename(runtime, record, new.name)
 
 
 @router.delete("/{campaign}")
 def delete_campaign(runtime: TheRuntime, record: TheRecord) -> Kept:
     """With its chats, and the books that only it uses. Vaults stay."""
-    kept = retiring.delete(runtime, record)
+    kept = lifecycle.delete(runtime, record)
     return Kept(backup=str(kept) if kept else None)
 
 

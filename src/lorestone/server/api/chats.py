@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from lorestone.codex import chats
-from lorestone.memory import chat_state, forgetting, scene
-from lorestone.model.chat import Chat, TraceRecord
-from lorestone.model.trace import Verdict
+from lorestone.chats import history
+from lorestone.core.chat import Chat, TraceRecord
+from lorestone.core.trace import Verdict
+from lorestone.memory import chat_state, forgetting
 from lorestone.server.dependencies import OnceSaved, TheRecord, TheRuntime
 from lorestone.turns import replay
 
@@ -15,15 +15,15 @@ router = APIRouter(prefix="/campaigns/{campaign}", tags=["chats"], dependencies=
 
 
 @router.get("/chats")
-def list_chats(runtime: TheRuntime, record: TheRecord) -> list[chats.ChatSummary]:
+def list_chats(runtime: TheRuntime, record: TheRecord) -> list[history.ChatSummary]:
     """The latest first."""
-    return chats.summaries(runtime, record.id)
+    return history.summaries(runtime, record.id)
 
 
 @router.get("/chats/{chat_id}")
-def get_chat(runtime: TheRuntime, record: TheRecord, chat_id: str) -> chats.ChatTree:
+def get_chat(runtime: TheRuntime, record: TheRecord, chat_id: str) -> history.ChatTree:
     """With its turns on every path. `head_id` ends the latest one."""
-    return chats.tree(runtime, record.id, chat_id)
+    return history.tree(runtime, record.id, chat_id)
 
 
 @router.get("/chats/{chat_id}/writes")
@@ -56,17 +56,19 @@ def erase_chat(runtime: TheRuntime, record: TheRecord, chat_id: str) -> None:
 
 
 @router.get("/chats/{chat_id}/scene")
-def get_scene(runtime: TheRuntime, record: TheRecord, chat_id: str) -> scene.State:
+def get_scene(runtime: TheRuntime, record: TheRecord, chat_id: str) -> chat_state.State:
     """As the writer is told it: the campaign's, then what the chat has set, then the world state."""
-    return scene.current(runtime, chat_state.latest_view(runtime, record.id, chat_id))
+    return chat_state.current(runtime, chat_state.latest_view(runtime, record.id, chat_id))
 
 
 @router.patch("/chats/{chat_id}/scene")
-def set_scene(runtime: TheRuntime, record: TheRecord, chat_id: str, fields: scene.State) -> scene.State:
+def set_scene(
+    runtime: TheRuntime, record: TheRecord, chat_id: str, fields: chat_state.State
+) -> chat_state.State:
     """What `!scene` does. Only the fields that are given change."""
     view = chat_state.latest_view(runtime, record.id, chat_id)
-    scene.change(runtime, view, {name: ", ".join(values) for name, values in fields.items()})
-    return scene.current(runtime, view)
+    chat_state.change(runtime, view, {name: ", ".join(values) for name, values in fields.items()})
+    return chat_state.current(runtime, view)
 
 
 @router.get("/traces")
@@ -78,15 +80,15 @@ def list_traces(
     limit: Annotated[int, Query(ge=1, le=1000)] = 20,
 ) -> list[TraceRecord]:
     """The latest first."""
-    return chats.recent_traces(runtime, record.id, chat_id=chat_id, turn_id=turn_id, limit=limit)
+    return history.recent_traces(runtime, record.id, chat_id=chat_id, turn_id=turn_id, limit=limit)
 
 
 @router.get("/traces/{trace_id}")
 def get_trace(runtime: TheRuntime, record: TheRecord, trace_id: str) -> TraceRecord:
-    return chats.trace(runtime, record.id, trace_id)
+    return history.trace(runtime, record.id, trace_id)
 
 
 @router.get("/traces/{trace_id}/why")
 def explain_entry(runtime: TheRuntime, record: TheRecord, trace_id: str, entry: str) -> Verdict:
     """Why an entry, named by id or title, went in for that request, or what kept it out."""
-    return replay.why(runtime, chats.trace(runtime, record.id, trace_id), entry)
+    return replay.why(runtime, history.trace(runtime, record.id, trace_id), entry)

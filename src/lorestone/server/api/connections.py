@@ -3,9 +3,9 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from lorestone.codex import asking, connecting
-from lorestone.model.connection import Connection, ConnectionTest, Provider, Usage
-from lorestone.model.entry import Frozen
+from lorestone.connections import asking, saved
+from lorestone.core.connection import Connection, ConnectionTest, Provider, Usage
+from lorestone.core.entry import Frozen
 from lorestone.server.dependencies import TheRuntime
 
 router = APIRouter(tags=["connections"])
@@ -30,26 +30,26 @@ def list_connections(runtime: TheRuntime) -> list[Connection]:
 
 @router.put("/connections/{name}")
 def put_connection(runtime: TheRuntime, name: str, connection: NewConnection) -> Connection:
-    return connecting.add(runtime, name, **dict(connection))
+    return saved.add(runtime, name, **dict(connection))
 
 
 @router.delete("/connections/{name}", status_code=204)
 def remove_connection(runtime: TheRuntime, name: str) -> None:
-    connecting.remove(runtime, name)
+    saved.remove(runtime, name)
 
 
 @router.post("/connections/{name}/test")
 def test_connection(runtime: TheRuntime, name: str) -> ConnectionTest:
     """Two short calls: whether it answers, and whether it calls tools."""
-    return connecting.test(runtime, name)
+    return saved.test(runtime, name)
 
 
 @router.get("/usage")
 def get_usage(runtime: TheRuntime) -> dict[str, Usage]:
     """Calls and tokens, by feature."""
-    return connecting.usage(runtime)
+    return saved.usage(runtime)
 
 
 @router.delete("/usage", status_code=204)
 def reset_usage(runtime: TheRuntime) -> None:
-    connecting.usage(runtime, reset=True)
+    saved.usage(runtime, reset=True)

@@ -7,8 +7,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
 
-from lorestone.codex import recalling, scenes
-from lorestone.model.connection import Prompt
+from lorestone.chats import scenes
+from lorestone.core.connection import Prompt
+from lorestone.recall import engine
 from lorestone.server import streams
 from lorestone.server.api.recall import Question
 from lorestone.server.dependencies import TheRecord, TheRuntime
@@ -22,7 +23,7 @@ def preview_prompt(runtime: TheRuntime, record: TheRecord, question: Question) -
     scene = scenes.read_scene(
         question.messages, character=question.character, user=question.user, generation=question.generation
     )
-    return recalling.preview(runtime, record.id, scene, mode=question.mode, limit=question.limit)
+    return engine.preview(runtime, record.id, scene, mode=question.mode, limit=question.limit)
 
 
 @router.get("/events", **streams.STREAM)

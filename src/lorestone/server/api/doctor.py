@@ -3,9 +3,9 @@
 from fastapi import APIRouter
 from pydantic import Field
 
+from lorestone.core.doctor import Checkup, Undone
+from lorestone.core.entry import Frozen
 from lorestone.facade.codex import Codex
-from lorestone.model.doctor import Checkup, Undone
-from lorestone.model.entry import Frozen
 from lorestone.server.dependencies import TheRuntime
 
 router = APIRouter(prefix="/doctor", tags=["doctor"])

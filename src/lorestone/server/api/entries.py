@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
-from lorestone.codex.catalogue import Narrowing
-from lorestone.model.entry import Entry, Frozen, Lore, Revision
-from lorestone.model.errors import ConflictError
+from lorestone.browse.catalogue import EntryFilter
+from lorestone.core.entry import Entry, Frozen, Lore, Revision
+from lorestone.core.errors import ConflictError
 from lorestone.server.dependencies import TheCampaign
 
 router = APIRouter(prefix="/campaigns/{campaign}/entries", tags=["entries"])
@@ -37,7 +37,7 @@ class Restoration(Frozen):
 @router.get("")
 def list_entries(
     campaign: TheCampaign,
-    narrowing: Annotated[Narrowing, Depends()],
+    narrowing: Annotated[EntryFilter, Depends()],
     deleted: bool = False,
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,

@@ -4,15 +4,16 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Query, Request
 
-from lorestone.codex import chats, importing
-from lorestone.codex.looking_back import LoreUsed, lore_used
-from lorestone.model.entry import Frozen
-from lorestone.model.reports import ImportReport
-from lorestone.model.trace import ToolUse
+from lorestone import importer
+from lorestone.browse.requests import LoreUsed, lore_used
+from lorestone.chats import history
+from lorestone.core.entry import Frozen
+from lorestone.core.reports import ImportReport
+from lorestone.core.trace import ToolUse
 from lorestone.server.api.files import TAKES_A_FILE, TheFile
 from lorestone.server.dependencies import OnceSaved, TheGrant, TheRuntime
 from lorestone.server.reach import campaign_asked, campaign_for, campaigns_of
-from lorestone.turns.extension import Asking, Briefed, ExtensionTurns
+from lorestone.turns.extension import ExtensionTurns, TurnRequest, TurnResponse
 
 router = APIRouter(prefix="/extension", tags=["extension"])
 
@@ -42,7 +43,7 @@ def extension_status(runtime: TheRuntime, grant: TheGrant, campaign: str = "", c
 
 
 @router.post("/turns")
-def begin_turn(runtime: TheRuntime, grant: TheGrant, turns: TheTurns, asking: Asking) -> Briefed:
+def begin_turn(runtime: TheRuntime, grant: TheGrant, turns: TheTurns, asking: TurnRequest) -> TurnResponse:
     """Runs the user's commands, and gives the lore and the tools for the reply."""
     record = campaign_asked(runtime, grant, asking.campaign, asking.character)
     return turns.begin(record.id, record.name, asking)
@@ -63,7 +64,7 @@ def finish_turn(grant: TheGrant, turns: TheTurns, turn_id: str, reply: Written) 
 
 @router.get("/turns/{turn_id}", dependencies=[OnceSaved])
 def get_lore_used(runtime: TheRuntime, grant: TheGrant, turn_id: str, campaign: str) -> LoreUsed:
-    return lore_used(runtime, chats.trace(runtime, campaign_for(runtime, grant, campaign).id, turn_id))
+    return lore_used(runtime, history.trace(runtime, campaign_for(runtime, grant, campaign).id, turn_id))
 
 
 @router.get("/turns", dependencies=[OnceSaved])
@@ -76,11 +77,11 @@ def list_lore_used(
 ) -> list[LoreUsed]:
     """The latest first."""
     record = campaign_asked(runtime, grant, campaign, character)
-    return [lore_used(runtime, each) for each in chats.recent_traces(runtime, record.id, limit=limit)]
+    return [lore_used(runtime, each) for each in history.recent_traces(runtime, record.id, limit=limit)]
 
 
 @router.post("/books", openapi_extra=TAKES_A_FILE)
 def send_book(runtime: TheRuntime, grant: TheGrant, data: TheFile, campaign: str, book: str) -> ImportReport:
     """Imports a lorebook under that name, or merges it again. A campaign that is missing is made."""
     name = campaign_for(runtime, grant, campaign).name if grant.campaigns else campaign
-    return importing.import_upload(runtime, name, f"{book}.json", data, book=book, claim=not grant.campaigns)
+    return importer.import_upload(runtime, name, f"{book}.json", data, book=book, claim=not grant.campaigns)

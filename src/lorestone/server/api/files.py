@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from lorestone.codex import exporting, importing
+from lorestone import exporter, importer
+from lorestone.core.reports import ImportReport, PastImport, UndoReport
 from lorestone.formats import limits
 from lorestone.formats.source import Source
-from lorestone.model.reports import ImportReport, PastImport, UndoReport
 from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["files"])
@@ -61,7 +61,7 @@ def import_file(
     merge: Annotated[bool, Query(description="Take another campaign's file, which is else a 409.")] = False,
 ) -> ImportReport:
     """Import a file of any format, making the campaign if it is missing. Vectors follow in the background."""
-    return importing.import_upload(
+    return importer.import_upload(
         runtime, campaign, name, data, book=book, dry_run=dry_run, merge=merge, claim=not grant.campaigns
     )
 
@@ -94,9 +94,9 @@ def export_file(
 ) -> Response:
     """The campaign's entries as a file."""
     if format == "campaign":
-        return _download(record.name, format, *exporting.render_campaign(runtime, record, book)[1])
-    bundle = exporting.gather(runtime, record, book)
-    return _download(bundle.name, format, *exporting.render(runtime, bundle, format))
+        return _download(record.name, format, *exporter.render_campaign(runtime, record, book)[1])
+    bundle = exporter.gather(runtime, record, book)
+    return _download(bundle.name, format, *exporter.render(runtime, bundle, format))
 
 
 @router.post(
@@ -104,8 +104,8 @@ def export_file(
 )
 def export_card(runtime: TheRuntime, record: TheRecord, data: TheFile, book: OneBook = None) -> Response:
     """The PNG card that was sent, with the campaign's entries as its book."""
-    bundle = replace(exporting.gather(runtime, record, book), into=Source("The upload", data))
-    return _download(bundle.name, "card", *exporting.render(runtime, bundle, "card"))
+    bundle = replace(exporter.gather(runtime, record, book), into=Source("The upload", data))
+    return _download(bundle.name, "card", *exporter.render(runtime, bundle, "card"))
 
 
 def _download(name: str, format: str, data: bytes, warnings: list[str]) -> Response:

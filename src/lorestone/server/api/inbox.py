@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from lorestone.inbox import deciding
-from lorestone.model.entry import Frozen
-from lorestone.model.inbox import InboxItem, InboxReport, ItemKind, ItemState
+from lorestone.core.entry import Frozen
+from lorestone.core.inbox import InboxItem, InboxReport, ItemKind, ItemState
+from lorestone.inbox import decisions
 from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
 
 router = APIRouter(prefix="/campaigns/{campaign}/inbox", tags=["inbox"])
@@ -71,7 +71,7 @@ def get_item(campaign: TheCampaign, item_id: str) -> InboxItem:
 @router.patch("/{item_id}")
 def edit_item(runtime: TheRuntime, record: TheRecord, item_id: str, edit: ItemEdit) -> InboxItem:
     """Changes what accepting it would write. A flag gets its first change this way."""
-    return deciding.edit(runtime, record.id, item_id, **dict(edit))
+    return decisions.edit(runtime, record.id, item_id, **dict(edit))
 
 
 @router.post("/{item_id}/accept")

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from lorestone.model.job import Job
+from lorestone.core.job import Job
 from lorestone.server.dependencies import TheRuntime
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])

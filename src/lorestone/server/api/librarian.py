@@ -6,8 +6,8 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from lorestone.authoring import librarian
-from lorestone.model.authoring import Conversation
-from lorestone.model.entry import Entry, Frozen
+from lorestone.core.authoring import Conversation
+from lorestone.core.entry import Entry, Frozen
 from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
 
 router = APIRouter(prefix="/campaigns/{campaign}/librarian", tags=["librarian"])

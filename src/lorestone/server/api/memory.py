@@ -5,11 +5,11 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import Field
 
+from lorestone.core.entry import Entry, Frozen, Lore
+from lorestone.core.tracker import Value
 from lorestone.memory.chat_state import AuthorsNotebook, ChatState
-from lorestone.memory.story import Timeline
+from lorestone.memory.timeline import Timeline
 from lorestone.memory.trackers import Action, TrackerStep
-from lorestone.model.entry import Entry, Frozen, Lore
-from lorestone.model.tracker import Value
 from lorestone.server.dependencies import OnceSaved, TheCampaign
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["memory"], dependencies=[OnceSaved])

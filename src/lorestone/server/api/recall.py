@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from lorestone.model.entry import Frozen
-from lorestone.model.results import Block, Hit
-from lorestone.model.scene import Generation
-from lorestone.model.trace import Trace
+from lorestone.core.chat import Generation
+from lorestone.core.entry import Frozen
+from lorestone.core.results import Block, Hit
+from lorestone.core.trace import Trace
 from lorestone.server.dependencies import TheCampaign
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["recall"])

@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter
 
-from lorestone.codex import retiring, sample
-from lorestone.model.book import CampaignRecord
-from lorestone.model.entry import Frozen
+from lorestone.core.book import CampaignRecord
+from lorestone.core.entry import Frozen
+from lorestone.lore import lifecycle, sample
 from lorestone.server.api.campaigns import NewCampaign
 from lorestone.server.dependencies import TheRecord, TheRuntime
 
@@ -30,4 +30,4 @@ def get_sample_state(runtime: TheRuntime, record: TheRecord) -> SampleState:
 @router.post("/campaigns/{campaign}/sample/clear")
 def clear_sample(runtime: TheRuntime, record: TheRecord, new: NewCampaign) -> CampaignRecord:
     """The sample's entries go. All that the user added or changed stays, in a campaign of the new name."""
-    return retiring.clear_sample(runtime, record, new.name)
+    return lifecycle.clear_sample(runtime, record, new.name)

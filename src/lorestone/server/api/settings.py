@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from lorestone.codex import configuring
+from lorestone.lore import configuration
 from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
 from lorestone.server.reach import check_settings
 
@@ -21,7 +21,7 @@ def get_settings(runtime: TheRuntime) -> dict[str, Any]:
 
 @router.patch("/settings")
 def change_settings(runtime: TheRuntime, values: dict[str, Any]) -> dict[str, Any]:
-    configuring.configure(runtime, configuring.with_changes_since(runtime, values))
+    configuration.configure(runtime, configuration.with_changes_since(runtime, values))
     return runtime.settings().flat()
 
 
@@ -34,7 +34,7 @@ def get_campaign_settings(campaign: TheCampaign) -> dict[str, Any]:
 def change_campaign_settings(
     runtime: TheRuntime, record: TheRecord, campaign: TheCampaign, grant: TheGrant, values: dict[str, Any]
 ) -> dict[str, Any]:
-    values = configuring.with_changes_since(runtime, values, record.id)
+    values = configuration.with_changes_since(runtime, values, record.id)
     check_settings(grant, values)
     campaign.configure(values)
     return campaign.settings()

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query, Request
 
-from lorestone.model.entry import Entry, Frozen
-from lorestone.model.trace import ToolUse, Written
-from lorestone.proxy.wire import WireRecord
+from lorestone.core.entry import Entry, Frozen
+from lorestone.core.trace import ToolUse, Written
+from lorestone.proxy.upstream import WireRecord
 from lorestone.server.dependencies import OnceSaved, TheCampaign, TheRecord
 from lorestone.tools.registry import ToolOffer
 

@@ -7,17 +7,17 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, FastAPI
 from pydantic import Field
 
-from lorestone.codex.trees import arranging, background, journal
-from lorestone.codex.trees.facade import Tree
-from lorestone.model.book import BuildMethod, Outline, TreeReport
-from lorestone.model.connection import Prompt
-from lorestone.model.entry import Frozen
+from lorestone.core.book import BuildMethod, Outline, TreeReport
+from lorestone.core.connection import Prompt
+from lorestone.core.entry import Frozen
+from lorestone.facade.trees import Tree
 from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
+from lorestone.tree import edits, jobs, journal
 
 
 @asynccontextmanager
 async def _taking_jobs(app: FastAPI) -> AsyncIterator[None]:
-    background.register(app.state.runtime)
+    jobs.register(app.state.runtime)
     yield
 
 
@@ -161,4 +161,4 @@ def bin_entry(
     """Puts it in the bin, as an edit of its book's tree, which `undo` takes back."""
     entry = campaign.delete(entry_id, version=version)
     with journal.editing(runtime, record.id, entry.book_id) as edit:
-        return arranging.binned(edit, entry)
+        return edits.binned(edit, entry)

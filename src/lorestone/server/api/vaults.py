@@ -4,19 +4,19 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends
 
-from lorestone.codex import vaults
-from lorestone.model.entry import Frozen
-from lorestone.model.vault import NoteConflict, Side, SyncReport, VaultStatus
+from lorestone.core.entry import Frozen
+from lorestone.core.vault import NoteConflict, Side, SyncReport, VaultStatus
 from lorestone.server.dependencies import TheCampaign, TheRuntime
+from lorestone.vault import linked
 
 router = APIRouter(tags=["vaults"])
 
 
-def _vault(runtime: TheRuntime, vault: str) -> vaults.Vault:
-    return vaults.find(runtime, vault)
+def _vault(runtime: TheRuntime, vault: str) -> linked.Vault:
+    return linked.find(runtime, vault)
 
 
-TheVault = Annotated[vaults.Vault, Depends(_vault)]
+TheVault = Annotated[linked.Vault, Depends(_vault)]
 
 
 class NewVault(Frozen):
@@ -55,7 +55,7 @@ class NoteLink(Frozen):
 @router.post("/campaigns/{campaign}/vaults", status_code=201)
 def add_vault(runtime: TheRuntime, campaign: str, new: NewVault) -> SyncReport:
     """Makes the campaign if it is missing."""
-    return vaults.add(runtime, campaign, **new.model_dump())
+    return linked.add(runtime, campaign, **new.model_dump())
 
 
 @router.get("/campaigns/{campaign}/entries/{entry_id}/note-link")
@@ -67,12 +67,12 @@ def get_note_link(campaign: TheCampaign, entry_id: str) -> NoteLink:
 @router.post("/campaigns/{campaign}/entries/{entry_id}/write-note")
 def write_note(runtime: TheRuntime, campaign: TheCampaign, entry_id: str) -> NoteWritten:
     """Writes an edit to its vault now, as the background soon would, and says why if it can't."""
-    return NoteWritten(problem=vaults.why_unwritten(runtime, campaign.entry(entry_id)))
+    return NoteWritten(problem=linked.why_unwritten(runtime, campaign.entry(entry_id)))
 
 
 @router.get("/vaults")
 def list_vaults(runtime: TheRuntime) -> list[VaultStatus]:
-    return [vault.status() for vault in vaults.every(runtime)]
+    return [vault.status() for vault in linked.every(runtime)]
 
 
 @router.delete("/vaults/{vault}", status_code=204)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
 
-from lorestone.model.errors import StorageError
+from lorestone.core.errors import StorageError
 
 _FOLDER = Path(__file__).parent
 _VERSIONS = sorted(step.name[:4] for step in (_FOLDER / "versions").glob("[0-9]*.py"))

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from lorestone.model.errors import InvalidError
+from lorestone.core.errors import InvalidError
 
 # With a bare @, / or ? in a password, libpq takes the rest of it for the host, which errors then print.
 _PLAIN = re.compile(r"postgres(ql)?://([^@/?]*@)?[^@\0]*")

@@ -6,7 +6,7 @@ from typing import Any
 import psycopg
 from psycopg import errors, sql
 
-from lorestone.model.errors import LorestoneError, StorageError
+from lorestone.core.errors import LorestoneError, StorageError
 from lorestone.store.database import unstorable
 from lorestone.store.postgres.address import Address
 from lorestone.store.postgres.numbers import spell_numbers_of

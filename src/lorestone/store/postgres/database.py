@@ -9,7 +9,7 @@ from pathlib import Path
 from psycopg.errors import LockNotAvailable
 from sqlalchemy import Connection, create_engine
 
-from lorestone.model.errors import LorestoneError
+from lorestone.core.errors import LorestoneError
 from lorestone.store import copying, migrations, sqlite
 from lorestone.store.database import BUSY_SECONDS, Database
 from lorestone.store.keyfile import data_folder

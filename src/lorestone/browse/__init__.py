@@ -1,0 +1,1 @@
+"""What the pages and commands show of a campaign. Nothing here changes it."""

@@ -1,0 +1,152 @@
+"""A campaign's entries as its owner browses them: narrowed, ordered, searched and counted."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from lorestone.core.entry import Entry
+from lorestone.core.trace import Trace
+from lorestone.core.view import View
+from lorestone.recall import search
+from lorestone.runtime import Runtime
+from lorestone.store import entries, revisions
+
+Order = Literal["newest", "title", "book"]
+
+_MOST_HITS = 200
+# A title that has the typed words counts as this relevant, so that half a name finds its entry.
+_TITLE_RELEVANCE = 0.3
+_FACETS_LISTED = 200
+_ORDERS: dict[Order, Callable[[Entry], Any]] = {
+    "newest": lambda entry: -entry.updated_at.timestamp(),
+    "title": lambda entry: entry.label.casefold(),
+    "book": lambda _entry: 0,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class EntryFilter:
+    """An empty field lets every entry through."""
+
+    book_id: str = ""
+    kind: str = ""
+    tag: str = ""
+    thread: str = ""
+
+    def admits(self, entry: Entry) -> bool:
+        return (
+            self.book_id in ("", entry.book_id)
+            and self.kind in ("", entry.kind)
+            and self.thread in ("", entry.thread)
+            and (not self.tag or self.tag in entry.tags)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class EntryPage:
+    entry: Entry
+    # None where search had no say.
+    relevance: float | None = None
+    reasons: Sequence[str] = ()
+
+
+def standing(runtime: Runtime, campaign_id: str) -> list[Entry]:
+    """Every entry outside the bin, book by book. From the index, so a large book isn't read again."""
+    with runtime.index(campaign_id).showing(View(campaign_id)) as index:
+        rank = {book_id: place for place, book_id in enumerate(index.books)}
+        placed = [
+            (rank[entry.book_id], position, entry)
+            for entry, position in zip(index.entries, index.positions, strict=True)
+            if entry
+        ]
+    return [entry for _, _, entry in sorted(placed, key=lambda each: each[:2])]
+
+
+def binned(runtime: Runtime, campaign_id: str) -> list[Entry]:
+    with runtime.database.read() as connection:
+        return entries.visible(connection, View(campaign_id), deleted=True)
+
+
+def provisional(runtime: Runtime, campaign_id: str) -> set[str]:
+    """The ids of the entries that a chat's newest reply wrote to. A swipe would take that back."""
+    with runtime.database.read() as connection:
+        shown = revisions.written_by_replies(connection, View(campaign_id))
+        told = revisions.written_by_replies(connection, View(campaign_id, None, "writer"))
+    return {entry_id for entry_id, versions in shown.items() if versions != told.get(entry_id)}
+
+
+def browsed(
+    runtime: Runtime, campaign_id: str, some: Iterable[Entry], query: str, order: Order, trace: Trace
+) -> list[EntryPage]:
+    """In that order; or with a query, those that answer it, best first."""
+    if not query.strip():
+        return ordered(some, order)
+    some = list(some)
+    # Search doesn't look in the bin.
+    if all(entry.deleted for entry in some):
+        return ordered(named(some, query), "book")
+    return _searched(runtime, campaign_id, some, query, trace)
+
+
+def ordered(some: Iterable[Entry], order: Order) -> list[EntryPage]:
+    return [EntryPage(entry) for entry in sorted(some, key=_ORDERS[order])]
+
+
+def named(among: Iterable[Entry], typed: str) -> list[Entry]:
+    """Those whose title or an alias has every typed word, the closest first."""
+    words = typed.casefold().split()
+    whole = " ".join(words)
+    found = [
+        entry
+        for entry in among
+        if (names := f"{entry.label} {' '.join(entry.aliases)}".casefold())
+        and all(word in names for word in words)
+    ]
+    return sorted(found, key=lambda entry: (not entry.label.casefold().startswith(whole), len(entry.label)))
+
+
+def _searched(
+    runtime: Runtime, campaign_id: str, among: Sequence[Entry], query: str, trace: Trace
+) -> list[EntryPage]:
+    """What search finds among these, and what it can't: disabled entries, and titles still being typed."""
+    wanted = {entry.id for entry in among}
+    settings = runtime.settings(campaign_id)
+    hits = search.search(runtime, View(campaign_id), query, settings, limit=_MOST_HITS, trace=trace)
+    found = {
+        hit.entry.id: EntryPage(hit.entry, hit.relevance, hit.reasons)
+        for hit in hits
+        if hit.entry.id in wanted
+    }
+    for entry in named(among, query)[:_MOST_HITS]:
+        if entry.id not in found or (found[entry.id].relevance or 0) < _TITLE_RELEVANCE:
+            found.pop(entry.id, None)
+            found[entry.id] = EntryPage(entry, None, ["its name has these letters"])
+    return sorted(
+        found.values(), key=lambda each: -(_TITLE_RELEVANCE if each.relevance is None else each.relevance)
+    )
+
+
+def facets(among: Sequence[Entry]) -> dict[str, list[tuple[str, int]]]:
+    """The commonest values of each field that narrows, with their counts."""
+    counted = {
+        "book": Counter(entry.book_id for entry in among),
+        "kind": Counter(entry.kind for entry in among if entry.kind),
+        "tag": Counter(tag for entry in among for tag in entry.tags),
+        "thread": Counter(entry.thread for entry in among if entry.thread),
+    }
+    return {name: counts.most_common(_FACETS_LISTED) for name, counts in counted.items()}
+
+
+def ids_by_name(among: Sequence[Entry]) -> dict[str, str]:
+    """What a link may call an entry, case-folded. A title beats another entry's alias."""
+    aliases = {alias.strip().casefold(): entry.id for entry in among for alias in entry.aliases}
+    return aliases | {entry.title.strip().casefold(): entry.id for entry in reversed(among) if entry.title}
+
+
+def among(runtime: Runtime, campaign_id: str, entry_ids: Iterable[str]) -> list[Entry]:
+    """Those of these that still stand."""
+    with runtime.index(campaign_id).showing(View(campaign_id)) as index:
+        return [
+            entry for each in entry_ids if each in index.slots and (entry := index.entries[index.slots[each]])
+        ]

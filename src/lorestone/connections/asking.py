@@ -1,0 +1,211 @@
+"""How a feature asks its model.
+
+    asker = asking.asker_for(runtime, "tree", campaign_id)
+    prompt = asker.prompt("tree_filing", question, reference=outline, fields={"most": 12})
+    answer = read_json(asker.ask(prompt).text, keys=["categories"])
+
+A prompt is plain data, so to preview one is to build it and not ask. Hold no transaction and no index
+across `ask`, which any thread may call, one with a running event loop too.
+"""
+
+import logging
+import math
+import os
+import re
+from collections import OrderedDict
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
+
+from lorestone.core.connection import Connection, Feature, Prompt, Usage
+from lorestone.core.errors import InvalidError, NotFoundError, StorageError, UnavailableError
+from lorestone.core.settings import Settings
+from lorestone.core.settings.models import FeatureSettings
+from lorestone.llm import prompts
+from lorestone.llm.answers import without_thinking
+from lorestone.llm.dialects import Reply, Request, Talk, dialect_of
+from lorestone.llm.endpoint import Endpoint
+from lorestone.llm.line import Line, NotCalledError
+from lorestone.runtime import Runtime
+from lorestone.store import connections, keyfile
+from lorestone.store.settings import CODEX
+
+# A codex that another program has locked must not keep an answer waiting.
+_COUNTING_SECONDS = 0.2
+_MOST_REMEMBERED = 512
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _Session:
+    """What is known of models for as long as a codex is open, and is never stored."""
+
+    lines: dict[Connection, Line] = field(default_factory=dict)
+    # The latest chat's, by campaign, and under `CODEX` that of any campaign.
+    lent: dict[str, Endpoint] = field(default_factory=dict)
+    answers: OrderedDict[bytes, str] = field(default_factory=OrderedDict)
+    counter: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "lorestone-usage"))
+
+
+_SESSIONS: WeakKeyDictionary[Runtime, _Session] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, slots=True)
+class Asker:
+    """One feature's way to its model."""
+
+    runtime: Runtime
+    feature: Feature
+    settings: Settings
+    campaign_id: str = CODEX
+    # The chat's own, where the question is asked for one request.
+    lent: Endpoint | None = None
+    # Given for one request in place of any connection, and never kept.
+    passing: Endpoint | None = None
+
+    @property
+    def own(self) -> FeatureSettings:
+        own: FeatureSettings = getattr(self.settings, self.feature)
+        return own
+
+    def prompt(
+        self, name: str, question: str, *, reference: str = "", fields: Mapping[str, object] | None = None
+    ) -> Prompt:
+        """With the instructions of `llm/prompts/NAME.txt`, and the user's override. Needs no connection."""
+        instructions = prompts.instructions(name, self.own.prompt, fields or {})
+        return Prompt(instructions=instructions, reference=reference, question=question)
+
+    def connection(self) -> Connection:
+        """Raises `NotFoundError` if there is none: ask first, to refuse a job before it starts."""
+        return find(self.runtime, self.own.connection or self.settings.models.connection or None)
+
+    def endpoint(self) -> Endpoint:
+        if self.passing:
+            return self.passing
+        endpoint = endpoint_of(self.runtime, self.connection(), self.campaign_id, self.lent)
+        return replace(endpoint, model=self.own.model or endpoint.model)
+
+    def ask(
+        self,
+        prompt: Prompt,
+        *,
+        deadline: float = math.inf,
+        counted: Callable[[Usage], None] | None = None,
+        talk: Talk | None = None,
+    ) -> Reply:
+        """The answer without its thinking, or an `UnavailableError`.
+
+        `deadline` is by `time.monotonic`. `counted` is told what the call took, one that failed too.
+        """
+        own, shared, endpoint = self.own, self.settings.models, self.endpoint()
+        temperature = shared.temperature if own.temperature is None else own.temperature
+        request = Request(
+            prompt, endpoint.model, temperature, own.max_tokens or shared.max_tokens, talk or Talk()
+        )
+        line = Line() if self.passing else _session(self.runtime).lines.setdefault(self.connection(), Line())
+        try:
+            reply = line.call(
+                self.feature, endpoint, request, shared.gap, own.timeout or shared.timeout, deadline
+            )
+        except NotCalledError:
+            raise
+        except UnavailableError:
+            self._count(Usage(calls=1, failures=1), counted)
+            raise
+        self._count(reply.usage, counted)
+        return replace(reply, text=without_thinking(reply.text))
+
+    def remember(self, answers: Mapping[bytes, str]) -> None:
+        """Keep answers in memory, under keys of the feature's making. The oldest are forgotten."""
+        known = _session(self.runtime).answers
+        known.update(answers)
+        while len(known) > _MOST_REMEMBERED:
+            known.popitem(last=False)
+
+    def remembered(self, key: bytes) -> str | None:
+        """One that is found is counted as a cache hit."""
+        if (answer := _session(self.runtime).answers.get(key)) is not None:
+            self._count(Usage(cache_hits=1))
+        return answer
+
+    def _count(self, used: Usage, counted: Callable[[Usage], None] | None = None) -> None:
+        if counted:
+            counted(used)
+        with suppress(TimeoutError):
+            _session(self.runtime).counter.submit(self._store, used).result(_COUNTING_SECONDS)
+
+    def _store(self, used: Usage) -> None:
+        try:
+            with self.runtime.database.write() as connection:
+                connections.add_usage(connection, self.feature, used)
+        except StorageError as error:
+            _log.warning("A model call was not counted: %s", error)
+
+
+def asker_for(runtime: Runtime, feature: Feature, campaign_id: str = CODEX) -> Asker:
+    return Asker(runtime, feature, runtime.settings(campaign_id), campaign_id)
+
+
+def every(runtime: Runtime) -> list[Connection]:
+    return runtime.cached("connections", connections.every)
+
+
+def find(runtime: Runtime, name: str | None) -> Connection:
+    """By name in any case. With no name, the first."""
+    there = every(runtime)
+    if not there:
+        raise NotFoundError("No model is connected. `lorestone connection add` connects one.")
+    for connection in there:
+        if name is None or connection.name.casefold() == name.casefold():
+            return connection
+    names = ", ".join(connection.name for connection in there)
+    raise NotFoundError(f"There is no connection named {name}. This codex has: {names}.")
+
+
+def lend(runtime: Runtime, campaign_id: str, endpoint: Endpoint) -> None:
+    """Let connections that borrow use a chat's provider, model and key, for as long as this process runs."""
+    _session(runtime).lent.update({campaign_id: endpoint, CODEX: endpoint})
+
+
+def endpoint_of(
+    runtime: Runtime, connection: Connection, campaign_id: str = CODEX, lent: Endpoint | None = None
+) -> Endpoint:
+    if not connection.borrow:
+        headers = dialect_of(connection.provider).headers(_key_of(connection))
+        return Endpoint(connection.provider, connection.url, connection.model, headers)
+    if lent := lent or _session(runtime).lent.get(campaign_id):
+        return replace(lent, model=connection.model or lent.model)
+    raise UnavailableError(
+        f"The connection {connection.name} borrows the chat's model, and no chat has come through this "
+        "process yet. Send a message through the proxy first, or add a connection with its own address."
+    )
+
+
+def key_name(connection: Connection) -> str:
+    """Codices share the key file, so a key is filed under the address that it was given for."""
+    parts = urlsplit(connection.url)
+    return f"connection {connection.name} at {parts.scheme}://{parts.netloc}"
+
+
+def key_variable(name: str) -> str:
+    return "LORESTONE_KEY_CONNECTION_" + re.sub(r"\W", "_", name).upper()
+
+
+def checked_key(name: str, key: str) -> str:
+    key = key.strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InvalidError(f"The key of the connection {name} has characters that no key has. Copy it again.")
+    return key
+
+
+def _key_of(connection: Connection) -> str:
+    key = os.environ.get(key_variable(connection.name)) or keyfile.get_key(key_name(connection))
+    return checked_key(connection.name, key or "")
+
+
+def _session(runtime: Runtime) -> _Session:
+    return _SESSIONS.get(runtime) or _SESSIONS.setdefault(runtime, _Session())

@@ -1,0 +1,24 @@
+"""A write that has been planned and not yet made."""
+
+from typing import Any
+
+from pydantic import Field
+
+from lorestone.core.entry import Frozen
+
+
+class Change(Frozen):
+    """A new entry, or a revision of one. Several are made together or not at all."""
+
+    # None makes an entry.
+    entry_id: str | None = None
+    # The version that the revision is based on. None takes whichever is there.
+    version: int | None = None
+    # For a new entry. None is the campaign's own book.
+    book_id: str | None = None
+    # Fields of `Lore`, nested or as `rules.sticky`, and `deleted`.
+    fields: dict[str, Any] = Field(default_factory=dict)
+    # Those of the fields that were counted up or down, and not set.
+    counted: list[str] = Field(default_factory=list)
+    # Where a model files it: a path in the book's tree, which is made along with the write if it is missing.
+    category: str = ""

@@ -1,0 +1,172 @@
+"""A conversation: its messages and turns, the scene that recall looks at, and a client's hints."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, get_args
+
+from pydantic import Field, ValidationError, field_validator
+
+from lorestone.core.entry import CardText, Frozen, Role
+from lorestone.core.errors import describe_invalid
+from lorestone.core.text import Speakers, well_formed
+from lorestone.core.trace import Trace
+
+Generation = Literal["normal", "swipe", "regenerate", "continue", "impersonate", "quiet"]
+
+
+class Message(NamedTuple):
+    """One message of the story. The role `system` is a narrator's line."""
+
+    role: Role
+    content: str
+    name: str = ""
+
+
+class Spell(Frozen):
+    """A sticky spell or a cooldown: it covers chat lengths from `start` to just below `end`."""
+
+    start: int
+    end: int
+    # An edit of the entry cancels it.
+    version: int
+
+
+class Timers(Frozen):
+    """All that one recall hands on to the next on the same path. Keyed by entry id."""
+
+    sticky: dict[str, Spell] = Field(default_factory=dict)
+    cooldown: dict[str, Spell] = Field(default_factory=dict)
+    # Replies since the entry last went in; replies in a row that it went in; and that it was passed over.
+    since: dict[str, int] = Field(default_factory=dict)
+    streak: dict[str, int] = Field(default_factory=dict)
+    skipped: dict[str, int] = Field(default_factory=dict)
+    # The secrets that the story has brought out.
+    revealed: list[str] = Field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    # The story alone, oldest first.
+    messages: Sequence[Message]
+    character: str = ""
+    user: str = ""
+    generation: Generation = "normal"
+    # Messages of the chat that came before these and are not known.
+    cut: int = 0
+    card: Mapping[CardText, str] = field(default_factory=dict)
+    # What the client sends besides the story. Lore found in it is not added again.
+    prompt: str = ""
+    # From the recall for the previous reply on this path. `None` works them out from the messages.
+    timers: Timers | None = None
+    # The same seed rolls the same dice.
+    seed: int | None = None
+    # The ids of the entries that the chat has pinned.
+    pinned: frozenset[str] = frozenset()
+
+    @property
+    def length(self) -> int:
+        return self.cut + len(self.messages)
+
+
+def speakers_of(messages: Sequence[Message], known: Speakers) -> Speakers:
+    """Names that aren't known are those on the latest messages."""
+
+    latest = {each.role: each.name for each in filter(attrgetter("name"), messages)}
+    return Speakers(known.user or latest.get("user", ""), known.character or latest.get("assistant", ""))
+
+
+def card_texts(card: Mapping[str, Any]) -> dict[CardText, str]:
+    """The texts of a character card that an entry can ask to have scanned."""
+    note = card.get("extensions")
+    for step in ("depth_prompt", "prompt"):
+        note = note.get(step) if isinstance(note, Mapping) else None
+    texts: dict[CardText, object] = {name: card.get(name) for name in get_args(CardText)}
+    texts["depth_prompt"] = note
+    return {name: text for name, text in texts.items() if isinstance(text, str) and text}
+
+
+class Chat(Frozen):
+    id: str
+    campaign_id: str
+    title: str
+    # The client's own name for it, where it sends one.
+    hint: str | None = None
+    # The last turn of its latest path.
+    head_id: str | None = None
+    created_at: datetime
+    updated_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One message of a chat. Turns with the same parent are swipes, edits or branches."""
+
+    id: str
+    parent_id: str | None
+    # How many messages come before it.
+    position: int
+    role: Role
+    content: str
+    name: str = ""
+
+    @property
+    def message(self) -> Message:
+        return Message(self.role, self.content, self.name)
+
+
+class TraceRecord(Frozen):
+    """A trace, and the request that it was made for."""
+
+    id: str
+    campaign_id: str
+    chat_id: str | None = None
+    # The reply; none for a request whose answer is no turn.
+    turn_id: str | None = None
+    generation: Generation = "normal"
+    trace: Trace
+    created_at: datetime
+
+
+class Hints(Frozen):
+    """The `lorestone` object of a chat request."""
+
+    chat: str = ""
+    type: Generation | None = None
+    character: str = ""
+    user: str = ""
+    # Of the story's last message, counted from the start of the whole chat.
+    index: int | None = None
+    # The id of the story's last reply, where the client has been told it.
+    reply: str = ""
+
+    @field_validator("chat", "character", "user", "reply", mode="before")
+    @classmethod
+    def _as_text(cls, value: object) -> object:
+        return well_formed(str(value)).strip() if isinstance(value, str | int) else value
+
+    @field_validator("index")
+    @classmethod
+    def _plausible(cls, index: int | None) -> int | None:
+        if index is not None and not 0 <= index < 10**9:
+            raise ValueError("It must be the number of a message, from 0")
+        return index
+
+
+def read_hints(given: object) -> tuple[Hints, list[str]]:
+    """The hints that make sense, and a warning for each that doesn't. A bad hint never costs a reply."""
+    if not isinstance(given, dict):
+        return Hints(), [] if given is None else ["The hints were ignored: `lorestone` must be an object."]
+    good: dict[str, Any] = {}
+    warnings = []
+    for name, value in given.items():
+        # A macro that the client left empty, or didn't expand, says nothing.
+        if value is None or value == "" or (isinstance(value, str) and value.startswith("{{")):
+            continue
+        try:
+            Hints.model_validate({name: value})
+            good[name] = value
+        except ValidationError as error:
+            warnings.append(f"A hint was ignored. {describe_invalid(error)}.")
+    return Hints.model_validate(good), warnings

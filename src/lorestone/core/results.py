@@ -1,0 +1,42 @@
+"""What recall and search give back."""
+
+from dataclasses import dataclass, field
+
+from lorestone.core.chat import Timers
+from lorestone.core.entry import Entry, Position, Role
+from lorestone.core.trace import Trace
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """An entry that was found, how relevant it is from 0 to 1, and why."""
+
+    entry: Entry
+    relevance: float
+    reasons: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """The text for one place in the prompt. `depth` and `role` count at `at_depth`, `outlet` at `outlet`."""
+
+    position: Position
+    text: str
+    depth: int = 0
+    role: Role = "system"
+    outlet: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    """The lore for the next reply: constants, then the rest, best first."""
+
+    hits: list[Hit]
+    blocks: list[Block]
+    tokens: int
+    trace: Trace
+    timers: Timers = field(default_factory=Timers, repr=False)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(block.text for block in self.blocks)

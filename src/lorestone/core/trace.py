@@ -1,0 +1,102 @@
+"""Why each entry was chosen or left out, and how long each stage took."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from lorestone.core.connection import Usage
+from lorestone.core.entry import Entry
+
+EventKind = Literal["reserved", "manifest", "scope", "search", "pulled", "fallback", "injected"]
+
+
+class Event(BaseModel):
+    """One thing that happened on the way to a controller's choice."""
+
+    kind: EventKind
+    text: str
+    entry_ids: list[str] = Field(default_factory=list)
+    # Since the recall began.
+    milliseconds: float = 0
+
+
+class Verdict(BaseModel):
+    """What became of one entry."""
+
+    entry_id: str
+    title: str
+    chosen: bool
+    # Why it went in, or what kept it out.
+    reasons: list[str]
+    relevance: float = 0
+    tokens: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.title}: {'in' if self.chosen else 'out'} ({'; '.join(self.reasons)})"
+
+
+class Written(BaseModel):
+    """One revision that a tool made."""
+
+    entry_id: str
+    title: str
+    version: int
+
+
+class ToolUse(BaseModel):
+    """One call of a tool, and what came of it."""
+
+    tool: str
+    # Who called: `writer`, `keeper`, `mcp`.
+    caller: str
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    result: str = ""
+    failed: bool = False
+    written: list[Written] = Field(default_factory=list)
+    milliseconds: float = 0
+
+
+class Trace(BaseModel):
+    """The record of one recall. An entry has one verdict, so none is both left out and sent."""
+
+    mode: str
+    # By entry id. An entry that nothing in the scene pointed to has none.
+    verdicts: dict[str, Verdict] = Field(default_factory=dict)
+    milliseconds: dict[str, float] = Field(default_factory=dict)
+    warnings: list[str] = Field(default_factory=list)
+    # In the controller modes only.
+    events: list[Event] = Field(default_factory=list)
+    usage: Usage | None = None
+    # What the writer called during the reply, and the keeper after it.
+    tools: list[ToolUse] = Field(default_factory=list)
+
+    def reject(self, entry: Entry, reason: str, relevance: float = 0) -> None:
+        self.verdicts[entry.id] = Verdict(
+            entry_id=entry.id, title=entry.label, chosen=False, reasons=[reason], relevance=relevance
+        )
+
+    def accept(self, entry: Entry, reasons: list[str], relevance: float, tokens: int) -> None:
+        self.verdicts[entry.id] = Verdict(
+            entry_id=entry.id,
+            title=entry.label,
+            chosen=True,
+            reasons=reasons,
+            relevance=relevance,
+            tokens=tokens,
+        )
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    @contextmanager
+    def timing(self, stage: str) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            spent = (time.perf_counter() - started) * 1000
+            self.milliseconds[stage] = round(self.milliseconds.get(stage, 0) + spent, 3)

@@ -1,0 +1,85 @@
+"""A campaign as a portable document."""
+
+import base64
+
+from sqlalchemy import Connection
+
+from lorestone.core import portable
+from lorestone.core.book import Book, CampaignRecord
+from lorestone.core.entry import Entry
+from lorestone.core.errors import UnavailableError
+from lorestone.core.portable import (
+    EmbedderMark,
+    Manifest,
+    PortableBook,
+    PortableCampaign,
+    PortableEntry,
+    PortableNode,
+)
+from lorestone.core.view import View
+from lorestone.index import embedding
+from lorestone.index.passages import digest
+from lorestone.runtime import Runtime
+from lorestone.store import books, campaigns, entries, nodes, settings, transplants, vectors
+from lorestone.store.tables import as_datetime, now
+
+
+def pack(runtime: Runtime, campaign: CampaignRecord) -> tuple[PortableCampaign, list[str]]:
+    """The document, and warnings."""
+    warnings = []
+    try:
+        model = embedding.embedder(runtime.settings().embedder)
+        embedding.make_vectors(runtime, campaign.id)
+    except UnavailableError as error:
+        model = None
+        warnings.append(f"It has no vectors, which an import will make: {error}.")
+    with runtime.database.read() as connection:
+        every = entries.visible(connection, View(campaign.id))
+        packed = [
+            _book(connection, campaign, book, every) for book in books.of_campaign(connection, campaign.id)
+        ]
+        stored = (
+            dict(vectors.load(connection, model.name, {digest(entry) for entry in every})) if model else {}
+        )
+        given = settings.layer(connection, settings.CODEX) | settings.layer(connection, campaign.id)
+        characters = campaigns.cards(connection, campaign.id)
+    manifest = Manifest(
+        format=portable.FORMAT,
+        version=portable.VERSION,
+        campaign=campaign.name,
+        campaign_id=campaign.id,
+        exported_at=as_datetime(now()),
+        counts={"books": len(packed), "entries": len(every), "vectors": len(stored)},
+        embedder=EmbedderMark(name=model.name, dimensions=model.dimensions) if model else None,
+    )
+    document = PortableCampaign(
+        manifest=manifest,
+        settings={key: value for key, value in given.items() if portable.travels(key)},
+        characters=characters,
+        books=packed,
+        vectors={name: base64.b64encode(stored[name].tobytes()).decode() for name in sorted(stored)},
+    )
+    return document, warnings
+
+
+def _book(connection: Connection, campaign: CampaignRecord, book: Book, every: list[Entry]) -> PortableBook:
+    tree, times = nodes.of_book(connection, book.id), transplants.times(connection, [book.id])
+    paths = nodes.paths(tree)
+    return PortableBook(
+        **book.model_dump(exclude={"source", "everywhere"}),
+        own=book.id == campaign.own_book_id,
+        dialect=book.source.get("dialect", ""),
+        top=books.top(connection, book.id),
+        nodes=[
+            PortableNode(**node.model_dump(exclude={"book_id"}))
+            for node in sorted(tree, key=lambda node: len(paths[node.id]))
+        ],
+        entries=[
+            PortableEntry(
+                **entry.model_dump(exclude={"book_id", "version", "deleted"}),
+                earlier=[moment for moment in times[entry.id] if moment != entry.updated_at],
+            )
+            for entry in every
+            if entry.book_id == book.id
+        ],
+    )

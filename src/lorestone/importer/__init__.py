@@ -1,0 +1,186 @@
+"""Files into a campaign, all or nothing.
+
+`books` finds the book that a file belongs to, by `pairing` its entries with those stored. `entries` writes
+each one, after `merging` it against the `baseline` that the last import left. `outlines` and `chats` take
+the files that hold no entries, `campaigns` takes a portable campaign, and `watching` imports a file each
+time that it changes. `destination` finds the campaign when none is named, and `undoing` takes an import back.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from lorestone.core.job import Progress, no_progress
+from lorestone.core.reports import ImportReport
+from lorestone.formats import registry
+from lorestone.formats.document import Document
+from lorestone.formats.source import Source
+from lorestone.importer import destination, undo
+from lorestone.importer.books import import_book
+from lorestone.importer.chats import import_chat
+from lorestone.importer.outlines import join_outlines
+from lorestone.importer.portable import import_campaign, take_vectors
+from lorestone.index import embedding
+from lorestone.runtime import Runtime
+from lorestone.store import campaigns, imports
+from lorestone.tree import jobs, upkeep
+
+
+class Imported(NamedTuple):
+    report: ImportReport
+    # Of the books that took the file's entries.
+    book_ids: list[str]
+
+
+def import_files(
+    runtime: Runtime,
+    campaign_name: str | None,
+    paths: Sequence[str | os.PathLike[str]],
+    *,
+    book: str | None = None,
+    dry_run: bool = False,
+    merge: bool = False,
+    guess: bool = True,
+    remove: bool = True,
+    progress: Progress = no_progress,
+) -> list[ImportReport]:
+    """All of these files or none. Returns when their entries can be recalled by meaning.
+
+    `book` names the book to merge into, or a new one, in place of the one that a file's entries match.
+    `merge` lets another campaign's portable file into one that has lore of its own.
+    For a caller that can ask: without `guess` it raises `WhichCampaignError` for a file that could belong to
+    any, and without `remove` it raises `RemovalError` for one that has lost entries.
+    """
+    stored = store(
+        runtime,
+        campaign_name,
+        map(Source.open, paths),
+        book=book,
+        dry_run=dry_run,
+        merge=merge,
+        guess=guess,
+        remove=remove,
+        progress=progress,
+    )
+    reports = [each.report for each in stored]
+    if not dry_run:
+        for name, report in {each.campaign: each for each in reports if each.book}.items():
+            warnings = embedding.make_vectors(runtime, runtime.campaign(name).id, progress)
+            report.warnings += [f"{report.file}: {warning}" for warning in warnings]
+            imported = {
+                book_id for each in stored if each.report.campaign == name for book_id in each.book_ids
+            }
+            upkeep.tend_campaign(runtime, runtime.campaign(name).id, imported)
+    return reports
+
+
+def import_upload(
+    runtime: Runtime,
+    campaign_name: str,
+    name: str,
+    data: bytes,
+    *,
+    book: str | None = None,
+    dry_run: bool = False,
+    merge: bool = False,
+    claim: bool = True,
+) -> ImportReport:
+    """A file's bytes. Its vectors and its tree are left to the background.
+
+    Without `claim`, the file's characters bring the campaign none of the requests that name no campaign.
+    """
+    [(report, book_ids)] = store(
+        runtime, campaign_name, [Source(name, data)], book=book, dry_run=dry_run, merge=merge, claim=claim
+    )
+    if book_ids and not dry_run:
+        embedding.request_vectors(runtime, runtime.campaign(campaign_name).id)
+        jobs.request_upkeep(runtime, runtime.campaign(campaign_name).id, book_ids)
+    return report
+
+
+def store(
+    runtime: Runtime,
+    campaign_name: str | None,
+    sources: Iterable[Source],
+    *,
+    book: str | None = None,
+    dry_run: bool = False,
+    merge: bool = False,
+    claim: bool = True,
+    guess: bool = True,
+    remove: bool = True,
+    progress: Progress = no_progress,
+) -> list[Imported]:
+    """One transaction, which makes the campaign too if it is missing. One for each source, in order."""
+    tags = runtime.settings().vaults
+    # A large file's bytes, text and JSON are let go once it is read.
+    read = [(replace(source, data=b""), registry.read(source, tags)) for source in sources]
+    imported: dict[int, Imported] = {}
+    with runtime.database.write() as connection:
+        there = [each.name for each in campaigns.every(connection) if not each.sample]
+        carded: str | None = None
+        # Cards first, since the other files go with them; outlines last, since they need their books.
+        for place, (source, document) in sorted(enumerate(read), key=lambda each: _turn(each[1][1])):
+            name = (
+                destination.of_its_own(connection, source, document) or carded
+                if campaign_name is None
+                else campaign_name
+            )
+            guessed = name is None and bool(there)
+            if guessed and not guess:
+                suggested = destination.as_name(source.stem) if document.book else there[0]
+                raise destination.WhichCampaignError(source, there, suggested)
+            campaign = destination.made(connection, name)
+            carded = carded or (campaign.name if document.character else None)
+            before = imports.standing(connection, campaign.id, noted=True)
+            report = ImportReport(source.name, document.format, campaign.name, dry_run)
+            report.warnings += document.warnings
+            if document.character:
+                campaigns.bind_character(connection, campaign.id, *document.character, claim=claim)
+                report.character = document.character.name
+            campaigns.overlay_settings(connection, campaign.id, document.gating)
+            book_ids: list[str] = []
+            if document.campaign:
+                book_ids = import_campaign(
+                    connection, campaign, document.campaign, report, merge=merge, claim=claim
+                )
+            elif document.book:
+                book_ids = import_book(
+                    connection,
+                    campaign,
+                    source,
+                    document.book,
+                    report,
+                    book_name=book,
+                    remove=remove,
+                    progress=progress,
+                )
+            elif document.chat:
+                import_chat(connection, campaign.id, document.chat, report)
+            elif not document.character:
+                book_ids = join_outlines(connection, campaign.id, document.outlines, report, book_name=book)
+            if not dry_run:
+                undo.record(connection, campaign.id, before, report)
+            report.warnings = _warnings(source, report, guessed=guessed)
+            imported[place] = Imported(report, book_ids)
+        if dry_run:
+            connection.rollback()
+    for place, (_, document) in enumerate(read):
+        if document.campaign and not dry_run:
+            take_vectors(runtime, document.campaign, imported[place].report)
+    return [imported[place] for place in sorted(imported)]
+
+
+def _turn(document: Document) -> tuple[bool, bool]:
+    return document.character is None, bool(document.outlines)
+
+
+def _warnings(source: Source, report: ImportReport, *, guessed: bool) -> list[str]:
+    said = [*(f"{each.title} was skipped: {each.reason}." for each in report.skipped), *report.warnings]
+    if guessed and report.id:
+        said.append(
+            f"no campaign was named, so it went to {report.campaign}. To move it, run "
+            "`lorestone import --undo`, and import it again with --campaign NAME."
+        )
+    return [f"{source.name}: {warning}" for warning in said]

@@ -1,0 +1,173 @@
+"""A file's book into a campaign: as a new book, or merged with the one that it made before."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from lorestone.core.book import Book, CampaignRecord, pick_book
+from lorestone.core.errors import ConflictError, NotFoundError
+from lorestone.core.job import Progress
+from lorestone.core.reports import ImportReport
+from lorestone.core.text import listed
+from lorestone.core.view import View, check_writable
+from lorestone.formats import obsidian
+from lorestone.formats.document import FileBook
+from lorestone.formats.source import Source
+from lorestone.importer import baseline
+from lorestone.importer.entries import EntryImport
+from lorestone.importer.pairing import IncomingEntry, Pairing, StoredEntry, pair
+from lorestone.store import books, entries, revisions, vaults
+
+_BATCH = 1000
+
+
+class RemovalError(ConflictError):
+    """The file has lost entries, and no one has agreed that they go."""
+
+
+def import_book(
+    connection: Connection,
+    campaign: CampaignRecord,
+    source: Source,
+    incoming: FileBook,
+    report: ImportReport,
+    *,
+    book_name: str | None,
+    remove: bool,
+    progress: Progress,
+) -> list[str]:
+    """Gives the id of the book that it went into, if any."""
+    report.skipped += incoming.skipped
+    report.warnings += incoming.warnings
+    if not incoming.items:
+        report.warnings.append("it has no entries, so no book was changed.")
+        return []
+    file = baseline.file_key(source.path or source.name)
+    attached = books.of_campaign(connection, campaign.id)
+    if incoming.dialect is obsidian.DIALECT:
+        # A copy of a vault is another book than the one that follows it.
+        followed = vaults.every(connection)
+        attached = [book for book in attached if book.id not in followed]
+    candidates = _candidates(connection, campaign, attached, source, incoming, file)
+    pairing = _pairing(incoming, candidates, book_name)
+    home = pairing.home.book if pairing.home else _new_book(connection, campaign, source, incoming, book_name)
+    report.book = home.name
+    labels = Counter(known.entry.label.casefold() for each in candidates for known in each.known)
+    writer = EntryImport(connection, incoming.dialect, file, report, {*(labels - Counter(labels.keys()))})
+    emptied = {each.book.id for each in candidates if all(known.entry.deleted for known in each.known)}
+
+    task, total = f"Importing {source.name}", len(incoming.items)
+    writer.make_folders(home.id, incoming.folders)
+    for start in range(0, total, _BATCH):
+        progress(task, start, total)
+        new = []
+        for place, item in enumerate(incoming.items[start : start + _BATCH], start):
+            if known := pairing.pairs.get(place):
+                writer.update(known, item, afresh=known.entry.book_id in emptied)
+            else:
+                new.append(item)
+        if new:
+            check_writable(home)
+            writer.add(home.id, new)
+    if pairing.home:
+        # An entry that couldn't be read is not gone, and another file may be only a part of the book.
+        removed = _drop_the_gone(
+            writer, pairing.home, pairing, may_remove=pairing.home.same_path and not incoming.skipped
+        )
+        if removed and not remove:
+            raise RemovalError(
+                f"{source.name} no longer has these, which would go to the bin: {listed(removed)}."
+            )
+    writer.finish()
+    if home.id != campaign.own_book_id:
+        _note_source(connection, home, source, incoming, file, whole=_is_one_book(pairing, home))
+    progress(task, total, total)
+    return [home.id]
+
+
+def _candidates(
+    connection: Connection,
+    campaign: CampaignRecord,
+    attached: Sequence[Book],
+    source: Source,
+    incoming: FileBook,
+    file: str,
+) -> list[IncomingEntry]:
+    imported = {book.id: entries.last_imported(connection, book.id) for book in attached}
+    known: dict[str, list[StoredEntry]] = {book.id: [] for book in attached}
+    stored = {entry.id: entry for _, entry in entries.settled(connection, known)}
+    for entry_id, versions in revisions.written_by_replies(connection, View(campaign.id)).items():
+        if (latest := entries.folded(connection, entry_id, versions)) and latest.entry.book_id in known:
+            stored[entry_id] = latest.entry
+    for entry in sorted(stored.values(), key=lambda each: each.deleted):
+        known[entry.book_id].append(StoredEntry(entry, imported[entry.book_id].get(entry.id, {})))
+    return [
+        IncomingEntry(
+            book,
+            known[book.id],
+            same_path=bool(source.path) and file in book.source.get("files", ()),
+            same_name=source.name == book.source.get("name") or incoming.name == book.name,
+        )
+        for book in attached
+    ]
+
+
+def _pairing(incoming: FileBook, candidates: list[IncomingEntry], book_name: str | None) -> Pairing:
+    if book_name is None:
+        return pair(incoming.items, candidates)
+    try:
+        named = pick_book([candidate.book for candidate in candidates], book_name)
+    except NotFoundError:
+        return Pairing()
+    return pair(incoming.items, [each for each in candidates if each.book is named], chosen=True)
+
+
+def _new_book(
+    connection: Connection, campaign: CampaignRecord, source: Source, incoming: FileBook, name: str | None
+) -> Book:
+    name = " ".join((name or incoming.name or source.stem).split()) or "Lorebook"
+    free = books.free_name(name, books.of_campaign(connection, campaign.id))
+    book = books.create(connection, free, description=incoming.description)
+    books.attach(connection, campaign.id, book.id)
+    return book
+
+
+def _drop_the_gone(
+    writer: EntryImport, home: IncomingEntry, pairing: Pairing, *, may_remove: bool
+) -> list[str]:
+    paired = {known.entry.id for known in pairing.pairs.values()}
+    removed: list[str] = []
+    kept: list[str] = []
+    for known in home.known:
+        if known.entry.id in paired or known.entry.deleted or not known.imported:
+            continue
+        # Out of the bin again, it is the user's; and another file's entry was never in this one.
+        if "removed" in known.imported or (
+            home.same_path and not baseline.has_file(known.imported, writer.file)
+        ):
+            continue
+        (removed if may_remove and writer.remove(known) else kept).append(known.entry.label)
+    if removed:
+        writer.report.warnings.append(
+            f"no longer in the file, and put in the bin: {listed(removed)}. "
+            "`lorestone restore TITLE` brings one back."
+        )
+    if kept:
+        writer.report.warnings.append(f"no longer in the file, but kept here: {listed(kept)}.")
+    return removed
+
+
+def _is_one_book(pairing: Pairing, home: Book) -> bool:
+    return all(known.entry.book_id == home.id for known in pairing.pairs.values())
+
+
+def _note_source(
+    connection: Connection, book: Book, source: Source, incoming: FileBook, file: str, *, whole: bool
+) -> None:
+    noted = book.source | {"files": list(dict.fromkeys([*book.source.get("files", ()), file]))}
+    if whole and book.source.get("dialect", incoming.dialect.name) == incoming.dialect.name:
+        noted |= {"name": source.name, "dialect": incoming.dialect.name}
+        books.save_top(connection, book.id, incoming.top)
+    if noted != book.source:
+        books.save(connection, book.model_copy(update={"source": noted}))

@@ -1,0 +1,218 @@
+"""Accepting, editing and rejecting items."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+from sqlalchemy import Connection
+
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry, Lore, fields_of, flatten, nest
+from lorestone.core.errors import ConflictError, InvalidError, LorestoneError, describe_invalid
+from lorestone.core.inbox import InboxItem, InboxReport, ItemState, Proposal
+from lorestone.core.merging import merged_fields
+from lorestone.core.view import View
+from lorestone.inbox.items import ItemView
+from lorestone.inbox.queue import based_on
+from lorestone.inbox.stale_items import reworked
+from lorestone.lore import categories, writes
+from lorestone.runtime import Runtime
+from lorestone.store import inbox
+from lorestone.store.entries import Origin
+from lorestone.store.inbox import Filed, Made
+from lorestone.store.tables import now
+
+# Neither says anything of the world, so accepting one leaves the other as good as it was.
+_SIBLINGS = {"keys": "summary", "summary": "keys"}
+
+
+def accept(runtime: Runtime, campaign_id: str, item_id: str, version: str | None = None) -> InboxItem:
+    """Makes its changes and closes it, both or neither. A flag with no changes is closed as dealt with."""
+    view = View(campaign_id)
+    with runtime.database.write() as connection:
+        filed, sight = _open(connection, campaign_id, item_id), ItemView(connection, campaign_id)
+        item = sight.item(filed)
+        if not sight.raised(filed):
+            raise ConflictError(f"{item.title} belongs to a reply that was swiped away. Go back to it first.")
+        if version not in (None, item.version):
+            raise ConflictError(f"{item.title} has changed since you read it. Look at it, then accept it.")
+        if item.conflict:
+            raise ConflictError(
+                f"{item.title} can't be accepted. {item.conflict} Look at its diff, then edit or reject it."
+            )
+        changes = [categories.placed(connection, each, item.folder) for each in item.changes]
+        origin = _origin(campaign_id, item, sight.raised(filed))
+        before = [sight.entry(each.entry_id) if each.entry_id else None for each in changes]
+        written = writes.write(connection, view, changes, origin)
+        made = [_made(*each) for each in zip(before, written, strict=True)]
+        _carry_siblings(connection, campaign_id, item, written)
+        shown = _proposal(item).model_copy(update={"entry_id": written[0].id if written else item.entry_id})
+        closed = _save(connection, campaign_id, filed, state="accepted", edited=shown, made=made)
+    writes.follow_up(runtime, view, changes, written, origin)
+    return closed
+
+
+def reject(runtime: Runtime, campaign_id: str, item_id: str) -> InboxItem:
+    """The same idea is not raised again."""
+    return close(runtime, campaign_id, item_id, "rejected")
+
+
+def close(runtime: Runtime, campaign_id: str, item_id: str, state: ItemState) -> InboxItem:
+    """Without making its changes."""
+    with runtime.database.write() as connection:
+        return _save(connection, campaign_id, _open(connection, campaign_id, item_id), state=state)
+
+
+def reopen(runtime: Runtime, campaign_id: str, item_ids: Iterable[str]) -> list[InboxItem]:
+    """Take back rejections, and acceptances with all that they wrote: all of them or none."""
+    view, undone = View(campaign_id), list[tuple[list[Change], list[Entry], Origin]]()
+    with runtime.database.write() as connection:
+        every = {filed.id: filed for filed in (inbox.get(connection, campaign_id, each) for each in item_ids)}
+        accepted = [filed for filed in every.values() if filed.state == "accepted"]
+        for filed in sorted(accepted, key=lambda each: -each.updated_at):
+            sight = ItemView(connection, campaign_id)
+            changes, item = _taking_back(filed, sight), sight.item(filed)
+            reply = _origin(campaign_id, item, sight.raised(filed) or filed.raised).reply
+            origin = Origin("person", "undone in the inbox", reply)
+            undone.append((changes, writes.write(connection, view, changes, origin), origin))
+        sight = ItemView(connection, campaign_id)
+        every |= {filed.id: _as_before(filed, sight) for filed in accepted}
+        reopened = [_save(connection, campaign_id, filed, state="open") for filed in every.values()]
+    for changes, written, origin in undone:
+        writes.follow_up(runtime, view, changes, written, origin)
+    return reopened
+
+
+def edit(
+    runtime: Runtime,
+    campaign_id: str,
+    item_id: str,
+    fields: Mapping[str, Any],
+    *,
+    change: int = 0,
+    rebase: bool = False,
+    base: Mapping[str, Any] | None = None,
+) -> InboxItem:
+    """Set fields of one of its changes; a flag gets its first. `rebase` takes the entries as they now are.
+
+    `base` holds those fields as they were read. What has changed since is merged, or is a conflict.
+    """
+    with runtime.database.write() as connection:
+        filed, sight = _open(connection, campaign_id, item_id), ItemView(connection, campaign_id)
+        item = sight.item(filed)
+        changes = list(item.changes)
+        if fields:
+            first = Change(entry_id=item.entry_id, fields={} if item.entry_id else {"title": item.title})
+            changes = changes or [first]
+            if not 0 <= change < len(changes):
+                raise InvalidError(f"{item.title} has {len(changes)} changes, numbered from 0.")
+            changes[change] = with_fields(changes[change], fields, item.title, sight, base)
+        based = [based_on(each, sight) for each in changes]
+        based = reworked(based, sight) if rebase else based
+        title = item.title if item.entry_id or change else str(fields.get("title") or item.title)
+        edited = _proposal(item).model_copy(update={"changes": based, "title": title})
+        return _save(connection, campaign_id, filed, edited=edited)
+
+
+def each_of(decide: Callable[[str], InboxItem], item_ids: Iterable[str]) -> InboxReport:
+    report = InboxReport()
+    for item_id in dict.fromkeys([item_ids] if isinstance(item_ids, str) else item_ids):
+        try:
+            report.done.append(decide(item_id))
+        except LorestoneError as error:
+            report.problems[item_id] = str(error)
+    return report
+
+
+def _open(connection: Connection, campaign_id: str, item_id: str) -> Filed:
+    filed = inbox.get(connection, campaign_id, item_id)
+    if filed.state != "open":
+        raise ConflictError(f"{filed.raised[0].title} has been {filed.state} already.")
+    return filed
+
+
+def _save(connection: Connection, campaign_id: str, filed: Filed, **fields: Any) -> InboxItem:
+    filed = filed.model_copy(update=fields | {"updated_at": now()})
+    inbox.save(connection, campaign_id, filed)
+    return ItemView(connection, campaign_id).item(filed)
+
+
+def _proposal(item: InboxItem) -> Proposal:
+    return Proposal(**{name: getattr(item, name) for name in Proposal.model_fields})
+
+
+def _origin(campaign_id: str, item: InboxItem, raised: Sequence[Proposal]) -> Origin:
+    """A held write still belongs to its reply. Anything else becomes the person's own word."""
+    note = f"{item.source or item.kind}: accepted in the inbox"
+    if item.kind != "write":
+        return Origin("person", note)
+    turn_id = raised[-1].turn_id
+    return Origin("model", note, View(campaign_id, turn_id) if turn_id else None)
+
+
+def _made(before: Entry | None, after: Entry) -> Made:
+    if before is None:
+        return Made(entry_id=after.id, before={"deleted": True}, after={"deleted": False})
+    old, new = _state(before), _state(after)
+    changed = [name for name in new if new[name] != old.get(name)]
+    return Made(
+        entry_id=after.id,
+        before={name: old.get(name) for name in changed},
+        after={name: new[name] for name in changed},
+    )
+
+
+def _state(entry: Entry) -> dict[str, Any]:
+    return fields_of(entry) | {"deleted": entry.deleted}
+
+
+def _taking_back(filed: Filed, sight: ItemView) -> list[Change]:
+    """What has been written since stays, and is a conflict where it is in the way."""
+    if filed.made is None:
+        raise InvalidError(f"{filed.raised[0].title} was accepted. To undo that, restore its entry.")
+    return [
+        Change(entry_id=entry.id, fields=merged_fields(entry.label, made.after, made.before, _state(entry)))
+        for made in filed.made
+        if (entry := sight.entry(made.entry_id))
+    ]
+
+
+def _as_before(filed: Filed, sight: ItemView) -> Filed:
+    """An item whose acceptance has been undone, fit to be accepted again."""
+    proposal = filed.edited or filed.raised[-1]
+    if proposal.changes and proposal.changes[0].entry_id is None:
+        proposal = proposal.model_copy(update={"entry_id": filed.raised[-1].entry_id})
+    with suppress(ConflictError):
+        proposal = proposal.model_copy(update={"changes": reworked(proposal.changes, sight)})
+    return filed.model_copy(update={"edited": proposal, "made": None})
+
+
+def with_fields(
+    change: Change, fields: Mapping[str, Any], title: str, sight: ItemView, base: Mapping[str, Any] | None
+) -> Change:
+    entry = sight.entry(change.entry_id) if change.entry_id else None
+    shown = fields_of(entry or Lore()) | flatten(change.fields)
+    merged = flatten(change.fields) | merged_fields(title, flatten(base or {}), flatten(fields), shown)
+    try:
+        Lore.model_validate(nest({name: value for name, value in merged.items() if name != "deleted"}))
+    except ValidationError as error:
+        raise InvalidError(f"{title} can't be edited that way. {describe_invalid(error)}.") from None
+    return change.model_copy(update={"fields": merged})
+
+
+def _carry_siblings(
+    connection: Connection, campaign_id: str, item: InboxItem, written: Sequence[Entry]
+) -> None:
+    if item.kind not in _SIBLINGS or len(written) != 1 or item.changes[0].fields.keys() != {item.kind}:
+        return
+    sight = ItemView(connection, campaign_id)
+    for filed in inbox.find(
+        connection, campaign_id, state="open", kind=_SIBLINGS[item.kind], subject=written[0].id
+    ):
+        sibling = _proposal(sight.item(filed))
+        if [(each.version, *each.fields) for each in sibling.changes] == [
+            (item.changes[0].version, sibling.kind)
+        ]:
+            based = reworked(sibling.changes, sight)
+            _save(connection, campaign_id, filed, edited=sibling.model_copy(update={"changes": based}))

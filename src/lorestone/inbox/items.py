@@ -1,0 +1,136 @@
+"""A stored item as a person sees it: on the story's latest paths, against the entries as they stand."""
+
+import difflib
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from sqlalchemy import Connection
+
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry, Lore, fields_of, flatten, nest
+from lorestone.core.inbox import Diff, InboxItem, Proposal, Urgency
+from lorestone.core.once import cached_property
+from lorestone.core.view import View
+from lorestone.inbox.likeness import name_key
+from lorestone.store import entries, revisions
+from lorestone.store.inbox import Filed
+from lorestone.store.tables import as_datetime
+
+URGENCIES: tuple[Urgency, ...] = get_args(Urgency)
+# Being raised this often lifts an item by one more step.
+_INSISTENCE = (2, 4)
+_UNSHOWN = ("node_id", "extras")
+
+
+class ItemView:
+    """What the owner sees in one transaction. Make a new one after a write."""
+
+    def __init__(self, connection: Connection, campaign_id: str) -> None:
+        self._connection = connection
+        self._view = View(campaign_id)
+
+    def entry(self, entry_id: str) -> Entry | None:
+        stored = entries.folded(self._connection, entry_id, self._overlay.get(entry_id, ()))
+        return stored.entry if stored else None
+
+    def as_it_was(self, entry: Entry, version: int | None) -> Lore:
+        if version in (None, entry.version):
+            return entry
+        fields = entries.state_at(self._connection, entry, version or 0)
+        return Lore.model_validate(nest({name: fields[name] for name in fields if name != "deleted"}))
+
+    def is_withdrawn(self, filed: Filed) -> bool:
+        """For as long as its entry is binned or locked, or has no copy left. What a person edited stays."""
+        drafted = [each for each in self.raised(filed) if each.changes]
+        if filed.edited or not drafted:
+            return False
+        first, *rest = map(self._is_closed, drafted[-1].changes)
+        return first or (drafted[-1].kind == "merge" and bool(rest) and all(rest))
+
+    def raised(self, filed: Filed) -> list[Proposal]:
+        """Those of its proposals that no swipe has taken back."""
+        return [each for each in filed.raised if each.turn_id is None or each.turn_id in self._turns]
+
+    def item(self, filed: Filed, raised: list[Proposal] | None = None) -> InboxItem:
+        raised = raised or self.raised(filed) or filed.raised
+        drafted = [each for each in raised if each.changes]
+        shown = filed.edited or (drafted or raised)[-1]
+        steps = max(URGENCIES.index(each.urgency) for each in raised)
+        steps += sum(len(raised) >= times for times in _INSISTENCE)
+        pending = shown.changes if filed.state == "open" else []
+        binned = [each.entry_id for each in shown.changes if each.entry_id and each.fields.get("deleted")]
+        planned = json.dumps([each.model_dump(mode="json") for each in shown.changes], sort_keys=True)
+        return InboxItem.model_validate(
+            dict(shown)
+            | {
+                "id": filed.id,
+                "state": filed.state,
+                "count": len(raised),
+                "urgency": URGENCIES[min(steps, len(URGENCIES) - 1)],
+                "created_at": as_datetime(filed.created_at),
+                "updated_at": as_datetime(filed.updated_at),
+                "diffs": [diff for change in pending for diff in self._diffs(change)],
+                "conflict": next(filter(None, (self._conflict(shown, each) for each in pending)), ""),
+                "bins": [entry.label for entry in map(self.entry, binned) if entry],
+                "version": hashlib.blake2b(planned.encode(), digest_size=8).hexdigest(),
+            }
+        )
+
+    def _is_closed(self, change: Change) -> bool:
+        if change.entry_id is None:
+            return False
+        entry = self.entry(change.entry_id)
+        return entry is None or (entry.version != change.version and (entry.deleted or entry.locked))
+
+    def _conflict(self, proposal: Proposal, change: Change) -> str:
+        if change.entry_id is None:
+            title = str(change.fields.get("title", ""))
+            taken = proposal.kind in ("entry", "gap") and name_key(title) in self._titles
+            return f"There is now an entry titled {title}." if taken else ""
+        entry = self.entry(change.entry_id)
+        if entry is None:
+            return "Its entry is gone."
+        if entry.version == change.version:
+            return ""
+        return f"{entry.label} has {'been deleted' if entry.deleted else 'changed'} since this was proposed."
+
+    def _diffs(self, change: Change) -> Iterator[Diff]:
+        entry = self.entry(change.entry_id) if change.entry_id else None
+        held = fields_of(entry or Lore()) | {"deleted": bool(entry and entry.deleted)}
+        title = entry.label if entry else str(change.fields.get("title", ""))
+        for field, after in flatten(change.fields).items():
+            if after != (before := held.get(field)) and field not in _UNSHOWN:
+                lines = difflib.unified_diff(_lines(before), _lines(after), n=1, lineterm="")
+                yield Diff(
+                    entry_id=change.entry_id,
+                    title=title,
+                    field=field,
+                    before=before,
+                    after=after,
+                    lines=[line for line in list(lines)[2:] if not line.startswith("@@")],
+                )
+
+    @cached_property
+    def _overlay(self) -> dict[str, frozenset[int]]:
+        return revisions.written_by_replies(self._connection, self._view)
+
+    @cached_property
+    def _turns(self) -> frozenset[str]:
+        return revisions.visible_turns(self._connection, self._view)
+
+    @cached_property
+    def _titles(self) -> set[str]:
+        return {
+            name_key(entry.title) for entry in entries.visible(self._connection, self._view) if entry.title
+        }
+
+
+def _lines(value: Any) -> list[str]:
+    """Prose by the sentence, so that a small change to a long paragraph can be seen."""
+    if isinstance(value, str):
+        return [line for line in re.split(r"\n|(?<=[.!?]) +", value) if line]
+    listed = value if isinstance(value, list) else [] if value is None else [value]
+    return [each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in listed]

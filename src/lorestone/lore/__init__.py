@@ -1,0 +1,1 @@
+"""Entries, books and campaigns, and the one way to write them (`writes`)."""

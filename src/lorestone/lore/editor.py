@@ -1,0 +1,104 @@
+"""One entry as a person names it and edits it. `changing` makes the writes."""
+
+import difflib
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import Connection
+
+from lorestone.core.book import Book
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry, Revision, filed_in
+from lorestone.core.errors import InvalidError, NotFoundError
+from lorestone.core.view import View
+from lorestone.lore import writes
+from lorestone.runtime import Runtime
+from lorestone.store import entries, nodes, revisions, trees
+from lorestone.store.entries import Origin
+from lorestone.store.trees import UNASSIGNED, Filing
+from lorestone.vault import linked
+
+
+def find(runtime: Runtime, view: View, id_or_title: str, *, book: Book | None = None) -> Entry:
+    """In the whole campaign, or in one of its books."""
+
+    def here(entry: Entry) -> bool:
+        return book is None or entry.book_id == book.id
+
+    with runtime.database.read() as connection:
+        with suppress(NotFoundError):
+            if here(entry := entries.get(connection, view, id_or_title)):
+                return entry
+        live = list(filter(here, entries.visible(connection, view)))
+        wanted = " ".join(id_or_title.split()).casefold()
+        found = [entry for entry in live if entry.label.casefold() == wanted] or [
+            entry
+            for entry in entries.visible(connection, view, deleted=True)
+            if here(entry) and entry.label.casefold() == wanted
+        ]
+    if len(found) > 1:
+        ids = ", ".join(entry.id for entry in found[:5])
+        raise InvalidError(f"{len(found)} entries are titled {id_or_title}. Name one by its id: {ids}.")
+    if not found:
+        labels = {entry.label.casefold(): entry.label for entry in live}
+        close = [label for label in labels if wanted in label] or difflib.get_close_matches(
+            wanted, labels, n=1
+        )
+        cure = f"Did you mean {labels[close[0]]}?" if close else "`lorestone list` shows them."
+        raise NotFoundError(
+            f"There is no entry titled {id_or_title}{f' in {book.name}' if book else ''}. {cure}"
+        )
+    return found[0]
+
+
+def record(runtime: Runtime, view: View, fields: Mapping[str, Any], book: str | None = None) -> Entry:
+    with runtime.database.write() as connection:
+        [entry] = writes.write(connection, view, [Change(book_id=book, fields=dict(fields))], Origin())
+        _check_node(connection, entry.book_id, entry.node_id)
+    entry = _followed_up(runtime, view, Change(), entry)
+    with runtime.database.read() as connection:
+        return filed_in(entry, trees.filing(connection, entry.id).node_id)
+
+
+def revise(
+    runtime: Runtime, view: View, entry_id: str, fields: Mapping[str, Any], version: int | None
+) -> Entry:
+    """A new `node_id` files the entry, which is no revision."""
+    written = {name: value for name, value in fields.items() if name != "node_id"}
+    with runtime.database.write() as connection:
+        change = Change(entry_id=entry_id, version=version, fields=written)
+        [entry] = writes.write(connection, view, [change], Origin())
+        if (node_id := fields.get("node_id", entry.node_id)) != entry.node_id:
+            _check_node(connection, entry.book_id, node_id)
+            trees.file(connection, {entry.id: Filing(node_id or UNASSIGNED, pinned=True)})
+            entry = filed_in(entry, node_id or UNASSIGNED)
+    return _followed_up(runtime, view, Change(entry_id=entry.id), entry)
+
+
+def restore(runtime: Runtime, view: View, entry_id: str, to_version: int | None = None) -> Entry:
+    note = "restored" if to_version is None else f"restored version {to_version}"
+    with runtime.database.write() as connection:
+        entry = entries.get(connection, view, entry_id)
+        fields = {} if to_version is None else linked.restoring(connection, entry, to_version)
+        change = Change(entry_id=entry.id, fields=fields | {"deleted": False})
+        [entry] = writes.write(connection, view, [change], Origin(note=note))
+    return _followed_up(runtime, view, Change(entry_id=entry.id), entry)
+
+
+def history(runtime: Runtime, view: View, entry_id: str) -> list[Revision]:
+    with runtime.database.read() as connection:
+        return revisions.history(connection, entries.get(connection, view, entry_id).id)
+
+
+def _followed_up(runtime: Runtime, view: View, change: Change, entry: Entry) -> Entry:
+    writes.follow_up(runtime, view, [change], [entry], Origin())
+    # Writing its note may have revised it.
+    return find(runtime, view, entry.id) if linked.has_note(runtime, entry) else entry
+
+
+def _check_node(connection: Connection, book_id: str, node_id: str | None) -> None:
+    if node_id is not None and all(node.id != node_id for node in nodes.of_book(connection, book_id)):
+        raise NotFoundError(
+            f"The entry's book has no node {node_id}. `lorestone tree --json` gives their ids."
+        )

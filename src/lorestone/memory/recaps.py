@@ -1,0 +1,119 @@
+"""A chat's recaps as one path sees them, and the story so far that they add up to."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from lorestone.authoring.quotes import opening
+from lorestone.core.entry import Entry, Recap
+from lorestone.core.settings import Settings
+from lorestone.core.tokens import estimate_tokens
+from lorestone.core.view import View
+from lorestone.runtime import Runtime
+
+# Where an arc or a story keeps the ids of the recaps that it was made from.
+SOURCES = "rolled_up"
+# Of the budget, the most that one recap may take while there are others.
+_SHARE = 0.45
+_LATEST_TOKENS = 400
+
+
+class _Shelf:
+    """The part of an index that holds its recaps."""
+
+    def __init__(self) -> None:
+        self.recaps: dict[int, Entry] = {}
+
+    def update(self, changed: Mapping[int, Entry | None]) -> None:
+        for slot, entry in changed.items():
+            if entry and entry.recap:
+                self.recaps[slot] = entry
+            else:
+                self.recaps.pop(slot, None)
+
+
+@dataclass(frozen=True, slots=True)
+class RecapChain:
+    """Each list is in the story's order."""
+
+    scenes: list[Entry]
+    arcs: list[Entry]
+    stories: list[Entry]
+    # Arcs and stories that were made from something now hidden. They are in neither list.
+    tainted: list[Entry]
+
+    def loose(self, level: str) -> list[Entry]:
+        """The scenes that are in no arc, or the arcs that aren't in the story."""
+        parts, wholes = (self.scenes, self.arcs) if level == "scene" else (self.arcs, self.stories)
+        rolled = {source for whole in wholes for source in sources_of(whole)}
+        return [part for part in parts if part.id not in rolled]
+
+
+def mark_of(entry: Entry) -> Recap:
+    return entry.recap or Recap()
+
+
+def sources_of(entry: Entry) -> list[str]:
+    sources = entry.extras.get(SOURCES)
+    return [str(each) for each in sources] if isinstance(sources, list) else []
+
+
+def in_order(recaps: Iterable[Entry]) -> list[Entry]:
+    """One that doesn't say where it ends comes after those that were written before it."""
+    placed, reached = [], -1
+    for entry in sorted(recaps, key=lambda each: each.created_at):
+        last = mark_of(entry).last
+        placed.append((reached if last is None else last, entry))
+        reached = max(reached, placed[-1][0])
+    return [entry for _, entry in sorted(placed, key=lambda each: each[0])]
+
+
+def telling(runtime: Runtime, view: View) -> RecapChain:
+    """Of the view's chat, from the recaps that its audience may be given."""
+    with runtime.index(view.campaign_id).showing(view) as index:
+        held = index.part(_Shelf, _Shelf).recaps.values()
+        found = [
+            each for each in held if mark_of(each).chat_id == view.chat_id and not index.why_unusable(each)
+        ]
+    levels: dict[str, list[Entry]] = {}
+    sound: set[str] = set()
+    tainted: list[Entry] = []
+    for level in ("scene", "arc", "story"):
+        ours = in_order(each for each in found if mark_of(each).level == level)
+        levels[level] = [each for each in ours if sound.issuperset(sources_of(each))]
+        tainted += (each for each in ours if not sound.issuperset(sources_of(each)))
+        sound.update(each.id for each in levels[level])
+    return RecapChain(levels["scene"], levels["arc"], levels["story"], tainted)
+
+
+def history(runtime: Runtime, campaign_id: str, chat_id: str | None = None) -> list[Entry]:
+    """For the owner: those of one chat's latest path, or all, those made from files too."""
+    with runtime.index(campaign_id).showing(View(campaign_id)) as index:
+        held = list(index.part(_Shelf, _Shelf).recaps.values())
+    by_chat: dict[str, list[Entry]] = {}
+    for entry in sorted(held, key=lambda each: each.created_at):
+        by_chat.setdefault(mark_of(entry).chat_id, []).append(entry)
+    return [entry for key, some in by_chat.items() if chat_id in (None, key) for entry in in_order(some)]
+
+
+def story_so_far(runtime: Runtime, view: View, settings: Settings) -> str:
+    """Within `scribe.budget`: the story, then the latest arcs and scenes that there is room for."""
+    left = settings.scribe.budget
+    if not (left and view.chat_id):
+        return ""
+    told = telling(runtime, view)
+    scenes, story = told.loose("scene") or told.scenes[-1:], told.stories[-1:]
+    wanted = [*scenes[-1:], *story, *told.loose("arc")[::-1], *scenes[-2::-1], *told.arcs[::-1]]
+    most = int(left * _SHARE) if len(wanted) > 1 else left
+    texts: dict[str, str] = {}
+    for entry in {each.id: each for each in wanted}.values():
+        text = opening(entry.content, most - 2)
+        if (size := estimate_tokens(text) + 2) > left:
+            break
+        texts[entry.id], left = text, left - size
+    return "\n\n".join(texts[each.id] for each in (*story, *told.arcs, *scenes) if texts.get(each.id))
+
+
+def latest(runtime: Runtime, view: View, settings: Settings) -> str:
+    """The last scene's recap, if `scribe.informs_recall` is on."""
+    scenes = telling(runtime, view).scenes if settings.scribe.informs_recall and view.chat_id else []
+    return opening(scenes[-1].content, _LATEST_TOKENS) if scenes else ""

@@ -1,0 +1,84 @@
+"""Taking back what models wrote. Later changes stay, and one to the same words is a conflict."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
+from sqlalchemy import Connection
+
+from lorestone.core.change import Change
+from lorestone.core.entry import Entry, Revision, fields_of
+from lorestone.core.errors import ConflictError, NotFoundError
+from lorestone.core.rebasing import clash, rebased, rebased_list
+from lorestone.core.view import View
+from lorestone.lore import writes
+from lorestone.runtime import Runtime
+from lorestone.store import entries, revisions
+from lorestone.store.entries import Origin
+
+_NOTE = "undid version "
+
+
+def undo(runtime: Runtime, view: View, written: Sequence[tuple[str, int]]) -> list[Entry]:
+    """Revisions, each an entry's id and a version: all of them or none."""
+    done = []
+    with runtime.database.write() as connection:
+        overlay = revisions.written_by_replies(connection, view)
+        for entry_id, version in sorted(written, key=lambda each: -each[1]):
+            entry = entries.get(connection, view, entry_id)
+            applied = revisions.seen(revisions.history(connection, entry_id), overlay.get(entry_id, ()))
+            revision = next((each for each in applied if each.version == version), None)
+            if revision is None:
+                raise NotFoundError(
+                    f"Version {version} of {entry.label} is not part of the story as it now stands."
+                )
+            fields = _before(entry, revision, applied)
+            change = Change(entry_id=entry_id, fields=fields, counted=list(revision.bases or ()))
+            # It lives and dies with the reply whose write it takes back.
+            reply = View(view.campaign_id, revision.turn_id) if revision.turn_id else None
+            origin = Origin("person", f"{_NOTE}{version}", reply)
+            done.append((change, writes.write(connection, view, [change], origin)[0], origin))
+    for change, entry, origin in done:
+        writes.follow_up(runtime, view, [change], [entry], origin)
+    return list({entry.id: entry for _, entry, _ in done}.values())
+
+
+def last_written(connection: Connection, view: View) -> list[tuple[str, int]]:
+    """What models wrote during the latest turn of the view's path that has a write left to undo."""
+    on_path = revisions.of_turns(connection, view.campaign_id, revisions.own_path(connection, view))
+    undone = {(each.entry_id, each.note) for each in on_path}
+    standing = [
+        each
+        for each in on_path
+        if each.author == "model" and (each.entry_id, f"{_NOTE}{each.version}") not in undone
+    ]
+    latest = takewhile(lambda each: each.turn_id == standing[0].turn_id, standing)
+    return [(each.entry_id, each.version) for each in latest]
+
+
+def _before(entry: Entry, revision: Revision, applied: Sequence[Revision]) -> dict[str, Any]:
+    earlier = [each for each in applied if each.version < revision.version]
+    if not earlier:
+        return {"deleted": True}
+    previous = revisions.fold(entry.book_id, earlier)
+    was, now = (fields_of(each) | {"deleted": each.deleted} for each in (previous, entry))
+    return {
+        name: _taken_back(entry, name, (was.get(name), value, now.get(name)), name in (revision.bases or ()))
+        for name, value in revision.changes.items()
+    }
+
+
+def _taken_back(entry: Entry, name: str, values: tuple[Any, Any, Any], merges: bool) -> Any:
+    """`values` are the field's before the write, after it, and now."""
+    was, written, now = values
+    if now == written or (now == was and not merges):
+        return was
+    if name == "content" and not clash(written, was, now):
+        return rebased(written, was, now)
+    if merges and isinstance(written, list) and isinstance(now, list):
+        return rebased_list(written, was or [], now)
+    if merges and isinstance(written, int | float) and isinstance(now, int | float):
+        return now - written + (was or 0)
+    raise ConflictError(
+        f"{entry.label} has changed again since. Restore the version you want from its history."
+    )

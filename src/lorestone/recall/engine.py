@@ -1,0 +1,171 @@
+"""Recall, for every surface."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from lorestone.connections.asking import Asker
+from lorestone.core.chat import Scene, card_texts
+from lorestone.core.connection import Prompt
+from lorestone.core.errors import InvalidError, UnavailableError
+from lorestone.core.results import Hit, Recall
+from lorestone.core.settings import Settings
+from lorestone.core.trace import Trace
+from lorestone.core.view import View
+from lorestone.index import embedding
+from lorestone.llm.endpoint import Endpoint
+from lorestone.recall import pipeline
+from lorestone.recall.context import Context
+from lorestone.recall.controller import survey
+from lorestone.recall.controller.call import ControllerCall, has_a_question
+from lorestone.recall.controller.decision import PLANS, Decision
+from lorestone.recall.controller.run import ControllerRun, Note
+from lorestone.recall.controller.survey import Survey
+from lorestone.recall.search import REREAD, reread, search
+from lorestone.recall.signals import story, texts_to_embed
+from lorestone.runtime import Runtime
+from lorestone.store import campaigns
+
+_T = TypeVar("_T")
+
+
+def recall(
+    runtime: Runtime, view: View, scene: Scene, settings: Settings, *, ceiling: int | None = None
+) -> Recall:
+    """Stores nothing but a count of model calls. `ceiling` bounds all lore in tokens, constants too."""
+    if settings.recall.mode in PLANS:
+        return recall_with_controller(runtime, view, scene, settings, ceiling=ceiling)[0]
+    trace = Trace(mode=settings.recall.mode)
+    return _holding(runtime, view, scene, settings, trace, pipeline.run, ceiling)
+
+
+def recall_with_controller(
+    runtime: Runtime,
+    view: View,
+    scene: Scene,
+    settings: Settings,
+    *,
+    ceiling: int | None = None,
+    earlier: Decision | None = None,
+    lent: Endpoint | None = None,
+) -> tuple[Recall, Decision]:
+    """An `earlier` decision is applied as it stands, with no call."""
+    trace = Trace(mode=settings.recall.mode)
+    # The rules run before the controller and after it, and their dice must fall the same.
+    scene = replace(scene, seed=random.getrandbits(32)) if scene.seed is None else scene
+    call = ControllerCall(Asker(runtime, "controller", settings, view.campaign_id, lent))
+    if earlier:
+        told = [event for event in earlier.events if event.kind != "injected"]
+        call.decision = replace(earlier, events=told)
+    else:
+        with trace.timing("controller"):
+            start = partial(controller_run, runtime, view, scene, settings, trace, call.note)
+            call.decide(start, background=scene.generation == "quiet")
+    decision = call.decision
+    run = partial(pipeline.run, controller=decision.apply)
+    result = _holding(runtime, view, scene, settings, trace, run, ceiling)
+    sent = [hit.entry.id for hit in result.hits]
+    call.note("injected", f"{len(sent)} sent, in {result.tokens} tokens.", sent)
+    trace.events, trace.usage = decision.events, decision.usage
+    trace.warnings += decision.warnings
+    return result, decision
+
+
+def preview(
+    runtime: Runtime, campaign_id: str, scene: Scene, *, mode: str | None = None, limit: int | None = None
+) -> Prompt:
+    """The first prompt that the controller would be sent. It needs no connection."""
+    view, scene, settings = outside_a_chat(runtime, campaign_id, scene, mode, limit)
+    if (mode := settings.recall.mode) not in PLANS:
+        raise InvalidError(f"The mode {mode} asks no model, so it has no prompt. Use {', '.join(PLANS)}.")
+    asked = controller_run(runtime, view, scene, settings, Trace(mode=mode), lambda *_event: None)
+    if not has_a_question(asked.survey):
+        raise InvalidError(
+            "The controller wouldn't be asked: the scene is empty, or it has no entry to pick."
+        )
+    return next(PLANS[mode](asked))
+
+
+def controller_run(
+    runtime: Runtime, view: View, scene: Scene, settings: Settings, trace: Trace, note: Note
+) -> ControllerRun:
+    """What a plan works with. The index is held only while the survey is taken, and for each search."""
+
+    def take(context: Context) -> Survey:
+        trees = {book_id: runtime.nodes(book_id) for book_id in context.index.books}
+        return survey.take(pipeline.rank(context), trees, context)
+
+    def look_for(query: str) -> list[str]:
+        plain = settings.overlaid({"search.rerank": False})
+        return [hit.entry.id for hit in search(runtime, view, query, plain, limit=REREAD)]
+
+    def reorder(pool: Sequence[str]) -> list[str]:
+        hits = [Hit(taken.entries[each], max(taken.relevance.get(each, 0), 1e-4), []) for each in pool]
+        short = {taken.entries[each].id: each for each in pool}
+        hits = reread(runtime, hits, story(scene.messages)[0], settings, trace, waits=False)
+        return [short[hit.entry.id] for hit in hits]
+
+    # Its verdicts would be of a ranking that is made again afterwards.
+    taken = _holding(runtime, view, scene, settings, Trace(mode=trace.mode), take)
+    return ControllerRun(taken, look_for, reorder, note)
+
+
+def _holding(
+    runtime: Runtime,
+    view: View,
+    scene: Scene,
+    settings: Settings,
+    trace: Trace,
+    work: Callable[[Context], _T],
+    ceiling: int | None = None,
+) -> _T:
+    """Do some work with the index held."""
+    model = None
+    if settings.recall.mode != "keywords":
+        # Before the index is held, so that a slow embedder keeps no other chat waiting.
+        with trace.timing("embedding"):
+            model = embedding.ready_embedder(runtime, view.campaign_id, texts_to_embed(scene.messages), trace)
+    with runtime.index(view.campaign_id).showing(view) as index:
+        try:
+            meaning = embedding.ready_meaning(runtime, index, model, trace)
+            return work(Context(index, scene, settings, trace, meaning, ceiling))
+        except UnavailableError as error:
+            embedding.give_up(runtime, error, trace)
+            return work(Context(index, scene, settings, trace, None, ceiling))
+
+
+def recall_for(
+    runtime: Runtime,
+    campaign_id: str,
+    scene: Scene,
+    *,
+    mode: str | None = None,
+    limit: int | None = None,
+    budget: int | None = None,
+) -> Recall:
+    """Recall outside any stored chat, as the writer sees the campaign."""
+    return recall(runtime, *outside_a_chat(runtime, campaign_id, scene, mode, limit, budget))
+
+
+def outside_a_chat(
+    runtime: Runtime,
+    campaign_id: str,
+    scene: Scene,
+    mode: str | None = None,
+    limit: int | None = None,
+    budget: int | None = None,
+) -> tuple[View, Scene, Settings]:
+    """What a recall is given where no stored chat says."""
+    given = {"recall.mode": mode, "recall.limit": limit, "recall.budget": budget}
+    settings = runtime.settings(campaign_id).overlaid(
+        {key: each for key, each in given.items() if each is not None}
+    )
+    if scene.character:
+        cards = runtime.cached(
+            ("cards", campaign_id), lambda connection: campaigns.cards(connection, campaign_id)
+        )
+        scene = replace(scene, card=card_texts(cards.get(scene.character, {})))
+    view = View(campaign_id, None, "writer", scene.character, alone=settings.memory.scope == "chat")
+    return view, scene, settings

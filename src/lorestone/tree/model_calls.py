@@ -1,0 +1,89 @@
+"""Many questions to the tree's model at once. Answers are kept, so that stopped work can go on later."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+
+from lorestone.connections import asking
+from lorestone.core.connection import Prompt
+from lorestone.core.errors import StorageError
+from lorestone.core.job import Progress
+from lorestone.core.once import cached_property
+from lorestone.core.settings.books import TreeSettings
+from lorestone.runtime import Runtime
+from lorestone.store import trees
+from lorestone.tree import questions
+from lorestone.tree.plan import Branch
+
+# How soon a cancellation is noticed.
+_POLL_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class TreeModel:
+    runtime: Runtime
+    campaign_id: str
+    book_id: str
+    progress: Progress
+
+    @cached_property
+    def settings(self) -> TreeSettings:
+        return self.runtime.settings(self.campaign_id).tree
+
+    def ask(self, task: str, prompts: Sequence[Prompt], usable: Callable[[int, str], object]) -> list[str]:
+        """In order. An answer that isn't usable is asked for once more, and then given as empty."""
+        asker = asking.asker_for(self.runtime, "tree", self.campaign_id)
+        pool = ThreadPoolExecutor(self.settings.concurrency, "lorestone-tree")
+        calls: list[Future[str]] = []
+        running: set[Future[str]] = set()
+        try:
+            while running or len(calls) < len(prompts):
+                self.progress(task, len(calls) - len(running), len(prompts))
+                # Handed over one at a time, so that none is begun after a failure or a cancellation.
+                while len(calls) < len(prompts) and len(running) < self.settings.concurrency:
+                    calls.append(pool.submit(self._answer, asker, len(calls), prompts[len(calls)], usable))
+                    running.add(calls[-1])
+                finished, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
+                for call in finished:
+                    call.result()
+        finally:
+            pool.shutdown(wait=False)
+        self.progress(task, len(prompts), len(prompts))
+        return [call.result() for call in calls]
+
+    def summarise(self, branches: Sequence[Branch]) -> list[str]:
+        """Gives warnings. A branch that the model fails on is left with no summary."""
+        branches = [branch for branch in branches if any(leaf.quotable for leaf in branch.all_leaves())]
+        asked = [questions.node_summary(branch, self.settings) for branch in branches]
+        prompts = [prompt for prompt, _ in asked]
+        answers = self.ask("Summarising nodes", prompts, lambda _, text: questions.read_summary(text))
+        for branch, (_, shown), answer in zip(branches, asked, answers, strict=True):
+            if answer:
+                branch.summary, branch.summary_by_model = questions.read_summary(answer), True
+                branch.summary_sources = list(dict.fromkeys([*shown, *branch.label_sources]))
+        failed = answers.count("")
+        return [f"The model gave no summary for {failed} of the nodes. They list their entries."] * bool(
+            failed
+        )
+
+    def forget(self) -> None:
+        with self.runtime.database.write() as connection:
+            trees.forget_answers(connection, self.book_id)
+
+    def _answer(
+        self, asker: asking.Asker, number: int, prompt: Prompt, usable: Callable[[int, str], object]
+    ) -> str:
+        question = sha256(ascii((asker.endpoint().model, prompt)).encode()).hexdigest()
+        with self.runtime.database.read() as connection:
+            known = trees.answer(connection, self.book_id, question)
+        if known is not None:
+            return known
+        for _ in range(2):
+            if usable(number, text := asker.ask(prompt).text):
+                # The codex may have been closed while a cancelled call was out.
+                with suppress(StorageError), self.runtime.database.write() as connection:
+                    trees.keep_answer(connection, self.book_id, question, text)
+                return text
+        return ""

@@ -1,0 +1,240 @@
+"""Beginning and finishing each request of a chat."""
+
+import logging
+import threading
+import time
+from collections import OrderedDict, deque
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+
+from lorestone.authoring import triggers
+from lorestone.chats.asides import is_out_of_character
+from lorestone.chats.paths import add_reply
+from lorestone.chats.story import Piece, Story, read_story
+from lorestone.connections import asking
+from lorestone.core import heap
+from lorestone.core.chat import Hints, Message, Scene, TraceRecord, Turn
+from lorestone.core.connection import Usage
+from lorestone.core.results import Recall
+from lorestone.core.tokens import estimate_tokens
+from lorestone.core.trace import Trace
+from lorestone.index import embedding
+from lorestone.llm.endpoint import Endpoint
+from lorestone.memory.past import Past
+from lorestone.recall import engine
+from lorestone.recall.controller.decision import PLANS, Decision
+from lorestone.recall.signals import texts_to_embed
+from lorestone.runtime import Runtime
+from lorestone.store.tables import as_datetime, now
+from lorestone.tools import keeper
+from lorestone.turns import commands, turn, writer_tools
+from lorestone.turns.exchange import Exchange, Setup, survived
+from lorestone.turns.ledger import Ledger
+
+# Saving waits this long, so that it doesn't compete with the reply's last bytes.
+_SAVE_AFTER_SECONDS = 0.1
+_MOST_DECISIONS = 256
+# Longer than a reply takes, so that none is under way in a ledger that is dropped.
+_IDLE_SECONDS = 600
+_TRIM_SECONDS = 10
+
+_log = logging.getLogger(__name__)
+
+
+class Turns:
+    """Follows every chat of one codex. No reply waits for its chat to be saved: a thread does that."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self._ledgers: dict[str, Ledger] = {}
+        self._last_used: dict[str, float] = {}
+        self._ledgers_lock = threading.Lock()
+        self._writer = ThreadPoolExecutor(1, thread_name_prefix="lorestone-turns")
+        self._embedder = ThreadPoolExecutor(1, thread_name_prefix="lorestone-replies")
+        self._past = Past(runtime, self._embedder.submit)
+        self._save_is_due = False
+        self._trimmed = time.monotonic()
+        self._finished: deque[tuple[Exchange, str, TraceRecord]] = deque()
+        self._taking = threading.Lock()
+        self._once_saved: deque[tuple[Exchange, Turn]] = deque()
+        # The controller's latest decisions, by the user's turn that each answered.
+        self._decisions: OrderedDict[str, Decision] = OrderedDict()
+
+    def close(self) -> None:
+        self._embedder.shutdown(cancel_futures=True)
+        self._writer.submit(self._save)
+        self._writer.shutdown()
+
+    def wait_until_saved(self, seconds: float = 2) -> None:
+        with suppress(TimeoutError):
+            self._writer.submit(self._save).result(seconds)
+
+    def read(
+        self, campaign_id: str, pieces: Sequence[Piece], hints: Hints, *, streamed: bool, learn: bool = True
+    ) -> Story:
+        """The story in a request. Its client's habits are learnt, unless the request is of our own making."""
+        ledger = self._ledger(campaign_id)
+        with ledger.lock:
+            return read_story(
+                pieces, hints, ledger.habits if learn else ledger.habits.copy(), streamed=streamed
+            )
+
+    def begin(self, setup: Setup, story: Story, hints: Hints, lent: Endpoint | None = None) -> Exchange:
+        """Its commands are run too. With an `answer`, it needs no writer."""
+        if lent:
+            asking.lend(self.runtime, setup.campaign_id, lent)
+        self._take_finished()
+        exchange = turn.locate(self._ledger(setup.campaign_id), setup, story, hints)
+        exchange.lent = lent
+        if typed := commands.typed(exchange):
+            with survived(exchange.warnings, "The command was not run"):
+                # They read the chat and its traces from the codex.
+                self.wait_until_saved()
+                commands.run(self.runtime, exchange, typed)
+        with survived(exchange.warnings, "The chat's pins, notes and scene were not read"):
+            turn.apply_memory(self.runtime, exchange)
+        return exchange
+
+    def recall(self, exchange: Exchange, ceiling: int | None = None) -> Recall:
+        """May be asked again with a lower ceiling: the dice fall the same, and no model is asked again."""
+        beside = turn.for_exchange(self.runtime, self._past, exchange, ceiling)
+        if not beside:
+            return self._lore(exchange, exchange.scene, ceiling)
+        text = "\n".join(block.text for block in beside)
+        tokens = estimate_tokens(text)
+        # A recap that the story so far holds is not recalled as well.
+        scene = replace(exchange.scene, prompt=f"{exchange.scene.prompt}\n{text}")
+        lore = self._lore(exchange, scene, None if ceiling is None else max(ceiling - tokens, 0))
+        return replace(lore, blocks=[*beside, *lore.blocks], tokens=lore.tokens + tokens)
+
+    def finish(self, exchange: Exchange, reply: str) -> None:
+        """Keep the reply, whole or cut short, and the trace. The next request finds them, however soon.
+
+        It takes no lock, so an event loop may call it.
+        """
+        self._finished.append((exchange, reply, _record(exchange)))
+        if (
+            exchange.settings.recall.mode != "keywords"
+            and exchange.place.makes_a_turn
+            and not exchange.answer
+        ):
+            self._embedder.submit(self._embed, exchange, reply)
+        self._past.catch_up(exchange.view.chat_id or "")
+        if not self._save_is_due:
+            self._save_is_due = True
+            self._writer.submit(self._save, _SAVE_AFTER_SECONDS)
+
+    def _take_finished(self) -> None:
+        with self._taking:
+            while self._finished:
+                with survived([], "A reply was not recorded"):
+                    self._add_reply(*self._finished.popleft())
+
+    def _add_reply(self, exchange: Exchange, reply: str, record: TraceRecord) -> None:
+        ledger, place, recall = self._ledger(exchange.view.campaign_id), exchange.place, exchange.recall
+        with ledger.lock:
+            if place.tree and place.makes_a_turn:
+                place = replace(place, tree=ledger.keep(place.tree, exchange.path))
+            turn = add_reply(place, Message("assistant", reply, exchange.scene.character), exchange.reply_id)
+            if place.last and place.makes_a_turn:
+                ledger.unfinished.pop(place.last.id, None)
+                ledger.unfinished.update({} if turn else {place.last.id: exchange.reply_id})
+            timers = recall.timers if recall else exchange.scene.timers if exchange.answer else None
+            if turn and timers is not None and place.generation != "continue":
+                ledger.note_timers(turn.id, timers)
+            if not exchange.answer:
+                record = record.model_copy(update={"turn_id": turn and turn.id})
+                ledger.note_trace(record, keep=exchange.settings.proxy.traces)
+        if turn and not exchange.answer:
+            self._once_saved.append((exchange, turn))
+
+    def _lore(self, exchange: Exchange, scene: Scene, ceiling: int | None) -> Recall:
+        given = self.runtime, exchange.view, scene, exchange.settings
+        if exchange.settings.recall.mode not in PLANS:
+            return engine.recall(*given, ceiling=ceiling)
+        asked, earlier = exchange.asked.id if exchange.asked else "", exchange.decision
+        carries_on = exchange.story.tool_round or exchange.place.generation in ("continue", "quiet")
+        if not earlier and carries_on and (earlier := self._decisions.get(asked)):
+            earlier = replace(earlier, usage=Usage())
+        recall, exchange.decision = engine.recall_with_controller(
+            *given, ceiling=ceiling, earlier=earlier, lent=exchange.lent
+        )
+        if asked and exchange.place.makes_a_turn:
+            self._decisions[asked] = exchange.decision
+            if len(self._decisions) > _MOST_DECISIONS:
+                self._decisions.popitem(last=False)
+        return recall
+
+    def _follow_up(self, exchange: Exchange, reply: Turn) -> None:
+        view = replace(exchange.view, turn_id=reply.id)
+        order = " ".join(map(writer_tools.wording, exchange.orders))
+        in_story = not (exchange.asked and is_out_of_character(exchange.asked.content))
+        if (exchange.settings.keeper.enabled and in_story) or (order and asking.every(self.runtime)):
+            keeper.request(self.runtime, view, order)
+        triggers.after_reply(self.runtime, view)
+
+    def _embed(self, exchange: Exchange, reply: str) -> None:
+        """While the user reads the reply, so that the next request has only their own words to embed."""
+        so_far = (
+            exchange.path[0].content if exchange.path and exchange.path[0].id == exchange.reply_id else ""
+        )
+        texts = texts_to_embed([Message("assistant", f"{so_far} {reply.strip()}".strip())])
+        with survived([], "The reply is not embedded yet"):
+            embedding.ready_embedder(self.runtime, exchange.view.campaign_id, texts, Trace(mode="auto"))
+
+    def _save(self, delay: float = 0) -> None:
+        time.sleep(delay)
+        self._save_is_due = False
+        self._take_finished()
+        due = len(self._once_saved)
+        warnings: list[str] = []
+        unsaved = set(ledgers := dict(self._ledgers))
+        for campaign_id, ledger in ledgers.items():
+            with survived(warnings, "The chat is not saved yet, and will be with its next reply"):
+                ledger.save()
+                unsaved.remove(campaign_id)
+        for _ in range(due):
+            exchange, reply = self._once_saved.popleft()
+            if exchange.view.campaign_id in unsaved:
+                self._once_saved.append((exchange, reply))
+                continue
+            with survived(warnings, "The keeper and the scribe were not told of a reply"):
+                self._follow_up(exchange, reply)
+        for warning in warnings:
+            _log.warning("%s", warning)
+        self._drop_idle_ledgers()
+        if time.monotonic() - self._trimmed > _TRIM_SECONDS:
+            heap.trim()
+            self._trimmed = time.monotonic()
+
+    def _drop_idle_ledgers(self) -> None:
+        """They follow their campaigns' indexes out of memory."""
+        with self._ledgers_lock:
+            for campaign_id, used in list(self._last_used.items()):
+                idle = time.monotonic() - used >= _IDLE_SECONDS and not self.runtime.has_index(campaign_id)
+                if idle and self._ledgers[campaign_id].is_saved():
+                    del self._ledgers[campaign_id], self._last_used[campaign_id]
+
+    def _ledger(self, campaign_id: str) -> Ledger:
+        with self._ledgers_lock:
+            if campaign_id not in self._ledgers:
+                self._ledgers[campaign_id] = Ledger(self.runtime.database, campaign_id)
+            self._last_used[campaign_id] = time.monotonic()
+            return self._ledgers[campaign_id]
+
+
+def _record(exchange: Exchange) -> TraceRecord:
+    trace = exchange.recall.trace if exchange.recall else Trace(mode=exchange.settings.recall.mode)
+    trace.tools = list(exchange.uses)
+    for warning in exchange.warnings:
+        trace.warn(warning)
+    return TraceRecord(
+        id=exchange.trace_id,
+        campaign_id=exchange.view.campaign_id,
+        chat_id=exchange.view.chat_id,
+        generation=exchange.place.generation,
+        trace=trace,
+        created_at=as_datetime(now()),
+    )

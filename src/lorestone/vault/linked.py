@@ -1,0 +1,313 @@
+"""Adding an Obsidian vault as a book, and the facade of one that was added."""
+
+import os
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any, get_args
+
+from sqlalchemy import Connection
+
+from lorestone.core.book import Book, Permission, pick_book
+from lorestone.core.entry import Entry
+from lorestone.core.errors import InvalidError, LorestoneError, NotFoundError
+from lorestone.core.job import Progress, no_progress
+from lorestone.core.vault import NoteConflict, Side, SyncReport, VaultStatus
+from lorestone.formats.obsidian.conventions import Conventions
+from lorestone.index import embedding
+from lorestone.runtime import Runtime, checked_name
+from lorestone.store import books, campaigns, entries, keyfile, vaults
+from lorestone.store.tables import as_datetime, new_id, now
+from lorestone.store.vaults import VaultRecord
+from lorestone.tree import jobs
+from lorestone.vault import addresses, entries_from_notes, scan, writeback
+from lorestone.vault import sync as vault_sync
+from lorestone.vault.scan import NoteParser
+
+
+class Vault:
+    """An Obsidian vault that a book follows. Get one from `Codex.vault`."""
+
+    def __init__(self, runtime: Runtime, book: Book) -> None:
+        self._runtime = runtime
+        self._book = book
+
+    def __repr__(self) -> str:
+        return f"<Vault {self.name}>"
+
+    @property
+    def name(self) -> str:
+        return self._book.name
+
+    def status(self) -> VaultStatus:
+        """As the last sync left it. This doesn't call the vault."""
+        with self._runtime.database.read() as connection:
+            vault, book = vaults.get(connection, self._book.id), books.get(connection, self._book.id)
+            notes = [note for note in vaults.notes_of(connection, book.id).values() if not note.gone]
+        edits = self._edits()
+        return VaultStatus(
+            book.name,
+            book.id,
+            vault.location,
+            book.permission,
+            vault.whole,
+            entries=sum(bool(note.card and note.entry_id) for note in notes),
+            error=vault.error,
+            notice=vault.notice,
+            changed_at=as_datetime(vault.changed_at),
+            problems=[note.problem for note in notes if note.problem]
+            + [edit.failure(edit.refusal) for edit in edits if edit.refusal],
+            conflicts=[edit.entry.label for edit in edits if edit.clashes],
+        )
+
+    def test(self) -> int:
+        """How many notes it lists now. Raises `UnavailableError`, which says what is wrong."""
+        return sum(path.lower().endswith(".md") for path in vault_sync.look_at(self._record()).stamps)
+
+    def sync(self) -> SyncReport:
+        """Read the notes that changed, and write the entries that did. Raises `UnavailableError`."""
+        return sync(self._runtime, self._book.id)
+
+    def conflicts(self) -> list[NoteConflict]:
+        """The notes that were changed both here and in Obsidian."""
+        return [edit.as_conflict() for edit in self._edits() if edit.clashes]
+
+    def resolve(self, entry_id: str, *, keep: Side, version: str | None = None) -> SyncReport:
+        """End a conflict by keeping the `entry` or the `note`. The other side stays in the entry's history.
+
+        With the conflict's `version`, it raises `ConflictError` if either side has changed since.
+        """
+        if keep not in get_args(Side):
+            raise InvalidError(f"A conflict ends by keeping the entry or the note, not {keep}.")
+        report = vault_sync.resolve(
+            self._runtime.database, self._book.id, self._runtime.settings().vaults, entry_id, keep, version
+        )
+        return _embedded(self._runtime, self._book.id, report)
+
+    def reconnect(
+        self, location: str | os.PathLike[str] | None = None, *, key: str | None = None, dry_run: bool = False
+    ) -> SyncReport:
+        """Follow it to a new folder or address, or take its new key or certificate.
+
+        A dry run only lists, as `removed`, the entries whose notes aren't at their paths there.
+        """
+        vault = self._record()
+        moved = addresses.checked_location(os.fspath(location)) if location else vault.location
+        # A key is only ever sent to the address that it was given for.
+        known = keyfile.get_key(addresses.key_name(vault.book_id)) if moved == vault.location else None
+        key = _checked_key(moved, key or known)
+        vault = replace(vault, location=moved, certificate=addresses.certificate_of(moved))
+        there = vault_sync.look_at(vault, key).stamps
+        if dry_run:
+            with self._runtime.database.read() as connection:
+                notes = vaults.notes_of(connection, vault.book_id).values()
+            titles = [
+                note.card["title"] for note in notes if note.card and not (note.gone or note.path in there)
+            ]
+            return SyncReport(self.name, removed=titles)
+        _keep_key(vault, key)
+        with self._runtime.database.write() as connection:
+            vaults.change(connection, vault.book_id, location=moved, certificate=vault.certificate)
+        return self.sync()
+
+    def remove(self) -> None:
+        """Stop following it, and detach its book. The notes are untouched, and the book is kept."""
+        vault = self._record()
+        with self._runtime.database.write() as connection:
+            vaults.remove(connection, vault.book_id)
+            books.save(
+                connection, books.get(connection, vault.book_id).model_copy(update={"everywhere": False})
+            )
+            for campaign_id in books.campaign_ids(connection, vault.book_id):
+                books.detach(connection, campaign_id, vault.book_id)
+            entries_from_notes.settle(connection, self._runtime.settings().vaults, NoteParser())
+        _keep_key(vault, None)
+
+    def _edits(self) -> list[writeback.NoteEdit]:
+        tags = self._runtime.settings().vaults
+        with self._runtime.database.read() as connection:
+            return list(writeback.pending(connection, vaults.get(connection, self._book.id), tags))
+
+    def _record(self) -> VaultRecord:
+        with self._runtime.database.read() as connection:
+            return vaults.get(connection, self._book.id)
+
+
+def add(
+    runtime: Runtime,
+    campaign_name: str | None,
+    location: str | os.PathLike[str],
+    *,
+    name: str | None = None,
+    key: str | None = None,
+    writable: bool = False,
+    whole: bool | None = None,
+    progress: Progress = no_progress,
+) -> SyncReport:
+    """All or nothing. The campaign is made if it is missing."""
+    location, tags = addresses.checked_location(os.fspath(location)), runtime.settings().vaults
+    key = _checked_key(location, key)
+    vault = VaultRecord(new_id(), location, addresses.certificate_of(location), changed_at=now())
+    with closing(addresses.open_place(vault, key)) as place:
+        found = scan.scan(place, place.listing(), location, {})
+    reader = NoteParser()
+    conventions = reader.read_ahead(found.texts, Conventions(tags))
+    if whole is None:
+        # Decided once, so that tagging one note later doesn't put all the others in the bin.
+        whole = (
+            bool(found.texts) and not found.failures and not scan.has_tagged_notes(found, conventions, reader)
+        )
+    vault = replace(vault, whole=whole)
+    name = " ".join(
+        (name or ("Obsidian" if addresses.is_remote(location) else PurePath(location).name)).split()
+    )
+    permission: Permission = "read-write" if writable else "read-only"
+    with runtime.database.write() as connection:
+        for other in vaults.every(connection).values():
+            if other.location == location:
+                taken = books.get(connection, other.book_id).name
+                raise InvalidError(
+                    f"{location} is the vault {taken} already. `lorestone book attach` shares it."
+                )
+        campaign = campaigns.named_or_default(connection, campaign_name and checked_name(campaign_name))
+        name = books.free_name(name or "Vault", books.every(connection))
+        books.add(connection, Book(id=vault.book_id, name=name, permission=permission))
+        books.attach(connection, campaign.id, vault.book_id)
+        vaults.add(connection, vault)
+        warnings = scan.store(connection, vault, found, tags, reader)
+        report = entries_from_notes.settle(connection, tags, reader)[vault.book_id]
+        report.warnings += [*warnings, *vaults.problems(connection, vault.book_id)]
+        vaults.change(connection, vault.book_id, notice=report.notice)
+        _keep_key(vault, key)
+    if not report.added and not whole:
+        report.warnings.append(f"No note has the tag {tags.tag} yet. Those that get it become entries.")
+    report = _embedded(runtime, vault.book_id, report, progress)
+    jobs.request_upkeep(runtime, campaign.id, [vault.book_id])
+    return report
+
+
+def every(runtime: Runtime) -> list[Vault]:
+    return [Vault(runtime, book) for book in _books(runtime)]
+
+
+def find(runtime: Runtime, id_or_name: str | None) -> Vault:
+    """With no name, the only one."""
+    followed = _books(runtime)
+    if not followed:
+        raise NotFoundError("This codex has no vault. `lorestone vault add FOLDER` adds one.")
+    if id_or_name is None and len(followed) > 1:
+        raise InvalidError(f"Name one of the vaults: {', '.join(book.name for book in followed)}.")
+    return Vault(runtime, pick_book(followed, id_or_name or followed[0].id))
+
+
+def sync(runtime: Runtime, book_id: str, *, look: bool = True) -> SyncReport:
+    return _embedded(
+        runtime, book_id, vault_sync.sync(runtime.database, book_id, runtime.settings().vaults, look=look)
+    )
+
+
+def pass_on(runtime: Runtime, entry: Entry) -> bool:
+    """Write an edit to its vault now, unless a background does. What fails waits for the next sync."""
+    if runtime.jobs.running or not has_note(runtime, entry):
+        return False
+    with suppress(LorestoneError):
+        sync(runtime, entry.book_id, look=False)
+    return True
+
+
+def check_written(connection: Connection, entry: Entry) -> None:
+    """In the transaction of an edit: refuse one that the entry's note can't take."""
+    vault = vaults.every(connection).get(entry.book_id)
+    if vault is None or (note := vaults.note_of(connection, entry.id)) is None or note.problem:
+        return
+    conventions = scan.conventions_of(connection, vault, scan.tags_of(connection))
+    edit = writeback.edit_of(connection, vault, conventions, entry, note)
+    if edit and edit.refusal:
+        raise InvalidError(f"{edit.failure(edit.refusal)} Nothing was saved.")
+
+
+def restoring(connection: Connection, entry: Entry, version: int) -> dict[str, Any]:
+    """The fields that bring back a version, and the entry's note with it."""
+    followed = entry.book_id in vaults.every(connection) and version != entry.version
+    return entries.state_at(connection, entry, version) | (
+        entries_from_notes.restoring(entry, version) if followed else {}
+    )
+
+
+def has_note(runtime: Runtime, entry: Entry) -> bool:
+    return entry.book_id in runtime.cached("vaults", vaults.every)
+
+
+def why_unwritten(runtime: Runtime, entry: Entry) -> str | None:
+    """Write an edit to its vault now. Gives why that could not be done."""
+    if not has_note(runtime, entry):
+        return None
+    try:
+        report = sync(runtime, entry.book_id, look=False)
+    except LorestoneError as error:
+        return f"{error} The edit is written when the vault is back."
+    if entry.label in report.conflicts:
+        return (
+            f"{entry.label} was changed in Obsidian too. Both stay as they are until you settle the conflict."
+        )
+    return next(
+        (each for each in report.warnings if each.startswith(f"{entry.label} can't be written")), None
+    )
+
+
+def after_restore(runtime: Runtime) -> None:
+    """A backup holds the notes as they were then. A vault that is away says so in its status."""
+    runtime.reread()
+    for book in _books(runtime):
+        with suppress(LorestoneError):
+            sync(runtime, book.id)
+
+
+def note_links(runtime: Runtime, some: Sequence[Entry]) -> dict[str, str]:
+    """By id, the obsidian:// links of those that have notes."""
+    wanted, links = {entry.id for entry in some}, {}
+    with runtime.database.read() as connection:
+        followed = vaults.every(connection)
+        for book_id in followed.keys() & {entry.book_id for entry in some}:
+            name = books.get(connection, book_id).name
+            for note in vaults.notes_of(connection, book_id).values():
+                if note.entry_id and note.entry_id in wanted and not note.gone:
+                    links[note.entry_id] = addresses.note_link(followed[book_id], name, note.path)
+    return links
+
+
+def _books(runtime: Runtime) -> list[Book]:
+    with runtime.database.read() as connection:
+        return [books.get(connection, book_id) for book_id in vaults.every(connection)]
+
+
+def _checked_key(location: str, key: str | None) -> str | None:
+    if not addresses.is_remote(location):
+        return None
+    # The plugin's settings show it with this word in front.
+    key = (key or "").strip().removeprefix("Bearer ").strip()
+    if not (key and key.isascii() and key.isprintable()):
+        raise InvalidError(
+            f"{location} needs a key. Copy it from the plugin's settings, and give it with --ask-key."
+        )
+    return key
+
+
+def _keep_key(vault: VaultRecord, key: str | None) -> None:
+    if key or addresses.key_name(vault.book_id) in keyfile.key_names():
+        keyfile.set_key(addresses.key_name(vault.book_id), key)
+
+
+def _embedded(
+    runtime: Runtime, book_id: str, report: SyncReport, progress: Progress = no_progress
+) -> SyncReport:
+    if report.added or report.updated:
+        with runtime.database.read() as connection:
+            served = books.campaign_ids(connection, book_id)
+        for campaign_id in served[:1]:
+            if runtime.jobs.running:
+                embedding.request_vectors(runtime, campaign_id)
+            else:
+                report.warnings += embedding.make_vectors(runtime, campaign_id, progress)
+    return report
