@@ -11,7 +11,7 @@ from lorestone.core.errors import InvalidError, StorageError
 from lorestone.core.text import as_path
 from lorestone.store import replaced_files
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parent
 # Where each kind of folder that a user may name keeps its extensions, by something that only it holds.
 _SILLYTAVERN = {
     "public/scripts/extensions.js": "public/scripts/extensions/third-party",

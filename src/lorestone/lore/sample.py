@@ -73,7 +73,7 @@ def take_out(connection: Connection, campaign: CampaignRecord) -> None:
 
 
 def _world() -> dict[str, Any]:
-    return tomllib.loads(files("lorestone.codex").joinpath("sample.toml").read_text(encoding="utf-8"))
+    return tomllib.loads(files("lorestone.lore").joinpath("sample.toml").read_text(encoding="utf-8"))
 
 
 def _add(connection: Connection) -> CampaignRecord:

@@ -10,7 +10,8 @@ from lorestone.core.trace import Trace
 from lorestone.recall import auto, rules, scan
 from lorestone.recall.budget import place
 from lorestone.recall.context import Candidate, Context
-from lorestone.recall.rules import add_cascades, fit_together, reveal
+from lorestone.recall.rules import add_cascades, fit_together
+from lorestone.recall.signals import reveal
 
 Stage = Callable[[list[Candidate], Context], list[Candidate]]
 

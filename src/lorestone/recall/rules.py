@@ -6,7 +6,6 @@ from lorestone.core.chat import Spell, Timers
 from lorestone.core.entry import Entry, is_standing
 from lorestone.recall.budget import fit
 from lorestone.recall.context import Candidate, Context, why_gated
-from lorestone.recall.signals import Mentions
 
 # No guess is sticky. A faint one starts no cooldown, which would keep the entry out just when it is named.
 _STARTS_COOLDOWN = 0.3
@@ -60,27 +59,6 @@ def _why_too_soon(entry: Entry, context: Context) -> str | None:
     if settings.skip_recent and since < settings.skip_recent_depth:
         return "it went in lately (recall.skip_recent)"
     return None
-
-
-def reveal(context: Context) -> None:
-    """Those of earlier replies on this path stay out, though the words that did it have left the scene."""
-    if not context.traits.revealable:
-        return
-    mentions, timers = Mentions(context), context.scene.timers
-    named = {
-        slot
-        for message in context.scene.messages
-        for slot, mention in mentions.of(message.content).by_slot.items()
-        if mention.form in ("key", "title")
-    }
-    earlier = set(timers.revealed if timers else ())
-    context.revealed = frozenset(
-        secret.id
-        for secret in (context.index[slot] for slot in context.traits.revealable)
-        if secret.id in earlier
-        or any(named.intersection(context.traits.titled(each)) for each in secret.revealed_by)
-    )
-    context.index.reveal(context.revealed)
 
 
 def needs_timers(context: Context) -> bool:
