@@ -46,7 +46,7 @@ def unsound(codex):
 def processes():
     """Children are forked from one that has done the imports, and has no codex open."""
     context = multiprocessing.get_context("forkserver")
-    heavy = ("facade.codex", "facade.memory", "codex.importing", "tools.registry", "store.postgres.database")
+    heavy = ("facade.codex", "facade.memory", "importer", "tools.registry", "store.postgres.database")
     context.set_forkserver_preload(
         [*(f"lorestone.{name}" for name in heavy), "sqlalchemy.dialects.postgresql", __name__]
     )

@@ -149,9 +149,7 @@ def test_switched_off_it_is_a_plain_relay(server, provider, campaign, switch):
     assert server.get("/api/campaigns/ashvale/chats").json() == []
 
 
-@pytest.mark.parametrize(
-    "broken", ["codex.recalling.recall", "proxy.briefing.place_lore", "proxy.relay.route"]
-)
+@pytest.mark.parametrize("broken", ["recall.engine.recall", "proxy.briefing.place_lore", "proxy.relay.route"])
 def test_a_fault_in_lore_never_costs_a_reply(server, provider, monkeypatch, broken):
     monkeypatch.setattr(f"lorestone.{broken}", lambda *_, **__: 1 / 0)
     response = server.post(CHAT, json=asking())
