@@ -50,3 +50,15 @@ def test_an_entry_that_has_changed_since_it_was_read_is_neither_binned_nor_resto
     assert server.delete(route, params={"version": 1}).status_code == 409
     assert server.post(f"{route}/restore", json={"to_version": 1, "version": 1}).status_code == 409
     assert campaign.entry("Gull").version == 2
+
+
+def test_a_book_that_has_changed_since_it_was_read_is_merged_or_refused(server, codex, campaign):
+    def save(**fields):
+        return server.patch(f"/api/books/{book.id}", json=fields | {"base": read})
+
+    book = codex.change_book(campaign.books()[0].id, description="Ships.")
+    read = {"name": book.name, "description": "Ships."}
+    codex.change_book(book.id, name="Theirs", description="Ships. And inns.")
+    assert save(name="Ours").status_code == 409
+    saved = save(name=book.name, description="Boats.").json()
+    assert (saved["name"], saved["description"]) == ("Theirs", "Boats. And inns.")

@@ -41,6 +41,41 @@ def test_a_book_is_edited_switched_off_detached_and_attached(visitor, codex, cam
     assert (later.entries(), campaign.entries()) == ([], [])
 
 
+def test_a_books_form_keeps_what_changed_while_it_was_open_and_can_be_undone(visitor, codex):
+    def state():
+        return [(each.name, each.permission) for each in codex.books() if each.id == book.id]
+
+    tab = visitor.open("books")
+    press(card(tab, "Harkwell"), "Edit")
+    book = codex.change_book("Harkwell", permission="read-only")
+    dialog(tab).get_by_label("Name").fill("The town")
+    press(dialog(tab), "Save")
+    expect_notice(tab, "The town is saved.")
+    assert state() == [("The town", "read-only")]
+    press(tab, "Undo")
+    expect(card(tab, "Harkwell")).to_be_visible()
+    assert state() == [("Harkwell", "read-only")]
+
+
+def test_an_edit_that_its_vault_has_not_taken_is_not_called_saved(visitor, campaign, tmp_path):
+    visitor.expected_statuses = {400, 422}
+    (folder := tmp_path / "Harbour").mkdir()
+    (note := folder / "Gull.md").write_text("Steals chips.\n\n%%A spy.%%\n")
+    campaign.add_vault(folder, writable=True)
+    tab = visitor.open(f"entry?id={campaign.entry('Gull').id}")
+    press(tab, "Edit")
+    tab.locator("[name=content]").fill("Steals %% hats.")
+    press(tab, "Save")
+    expect(tab.locator("body")).to_contain_text("a stray %%")
+    folder.rename(away := tmp_path / "away")
+    tab.locator("[name=content]").fill("Steals hats.")
+    press(tab, "Save")
+    expect_notice(tab, "Not in the vault yet.")
+    expect(tab.locator("#notices")).not_to_contain_text("Saved.")
+    assert serious_findings(tab, "vault-away") == []
+    assert (away / note.name).read_text() == "Steals chips.\n\n%%A spy.%%\n"
+
+
 def test_a_vault_is_followed_synced_and_let_go(visitor, campaign, tmp_path):
     (folder := tmp_path / "Harbour").mkdir()
     (folder / "Gull.md").write_text("Steals chips.")

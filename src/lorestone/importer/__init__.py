@@ -1,9 +1,9 @@
 """Files into a campaign, all or nothing.
 
 `books` finds the book that a file belongs to, by `pairing` its entries with those stored. `entries` writes
-each one, after `merging` it against the `baseline` that the last import left. `outlines` and `chats` take
-the files that hold no entries, `campaigns` takes a portable campaign, and `watching` imports a file each
-time that it changes. `destination` finds the campaign when none is named, and `undoing` takes an import back.
+each one, after merging it against the `baseline` that the last import left. `outlines` and `chats` take
+the files that hold no entries, `portable` takes a portable campaign, and `watcher` imports a file each
+time that it changes. `destination` finds the campaign when none is named, and `undo` takes an import back.
 """
 
 import os

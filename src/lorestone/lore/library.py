@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from lorestone.core.book import Book, CampaignRecord, pick_book
 from lorestone.core.errors import InvalidError, describe_invalid
+from lorestone.core.merging import merged_fields
 from lorestone.core.view import is_read
 from lorestone.index import embedding
 from lorestone.runtime import Runtime
@@ -44,12 +45,15 @@ def suggested(runtime: Runtime, campaign: CampaignRecord) -> list[Book]:
         ]
 
 
-def change(runtime: Runtime, id_or_name: str, fields: Mapping[str, Any]) -> Book:
+def change(
+    runtime: Runtime, id_or_name: str, fields: Mapping[str, Any], base: Mapping[str, Any] = {}
+) -> Book:
     """A field that is `None` stays."""
     given = {name: value for name, value in fields.items() if value is not None}
     with runtime.database.write() as connection:
         others = books.every(connection)
         others.remove(book := pick_book(others, id_or_name))
+        given = merged_fields(book.name, base, given, book.model_dump())
         try:
             book = Book.model_validate(book.model_dump() | given)
         except ValidationError as error:

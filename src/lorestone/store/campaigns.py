@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert, select, update
 
 from lorestone.core.book import CampaignRecord
-from lorestone.store import access_tokens, books, settings, tables
+from lorestone.store import books, settings, tables
 from lorestone.store.database import count_change
 from lorestone.store.tables import campaigns, characters, new_id, now
 
@@ -92,10 +92,3 @@ def answering_for(connection: Connection) -> dict[str, str]:
     query = select(characters.c.name, characters.c.campaign_id).where(characters.c.bound_at > _UNCLAIMED)
     rows = connection.execute(query.order_by(characters.c.bound_at))
     return {name.casefold(): campaign_id for name, campaign_id in rows}
-
-
-def answering_for_strangers(connection: Connection) -> str | None:
-    """The oldest campaign that no limited owner holds, who could read or redirect what comes to it."""
-    grants = access_tokens.every(connection).values()
-    held = {campaign_id for grant in grants if grant.role == "owner" for campaign_id in grant.campaigns}
-    return next((each.id for each in every(connection) if not (each.sample or each.id in held)), None)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fastapi import APIRouter
+from pydantic import Field
 
 from lorestone.core.book import Book, Permission
 from lorestone.core.entry import Frozen
@@ -22,6 +23,9 @@ class BookChange(Frozen):
     description: str | None = None
     enabled: bool | None = None
     permission: Permission | None = None
+    base: dict[str, Any] = Field(
+        {}, description="Fields as they were read. What has changed is merged, or a 409."
+    )
 
 
 @router.get("/books", **_MANY)
@@ -44,7 +48,7 @@ def restore_book(runtime: TheRuntime, book: str) -> Book:
 
 @router.patch("/books/{book}", **_ONE)
 def change_book(runtime: TheRuntime, book: str, change: BookChange) -> Book:
-    return library.change(runtime, book, change.model_dump())
+    return library.change(runtime, book, change.model_dump(exclude={"base"}), change.base)
 
 
 @router.put("/books/{book}/campaigns", **_ONE)

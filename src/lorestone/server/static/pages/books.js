@@ -5,7 +5,7 @@ import { fill, fillKeyed, h } from "../core/dom.js";
 import { addressOf, APP, campaign, REST } from "../core/start.js";
 import { entries, hueOf } from "../core/words.js";
 import { badge, button, field, fileButton, input, panel, select, textarea, toggle } from "../parts/controls.js";
-import { ask, confirmed } from "../parts/dialogs.js";
+import { ask, confirmed, sendBasedOn } from "../parts/dialogs.js";
 import { importFiles } from "../parts/importing.js";
 import { addVault, vaultPart } from "../parts/vaults.js";
 import { tell } from "../shell/notices.js";
@@ -87,6 +87,15 @@ async function putInBin(book) {
 function drawBook(book) {
   const [route, here] = [`/api/books/${book.id}`, `${REST}/books/${book.id}`];
   const own = book.id === campaign.own_book_id;
+  const read = { name: book.name, description: book.description, permission: book.permission };
+  /** @param {Record<string, string>} values */
+  const save = async (values) => {
+    const changed = Object.entries(read).filter(([name, was]) => values[name] !== was);
+    const fields = Object.fromEntries(changed.map(([name]) => [name, values[name]]));
+    const saved = await sendBasedOn(read, (based) => patch(route, { ...fields, ...based }));
+    const undo = () => patch(route, { ...Object.fromEntries(changed), base: saved });
+    tell(`${saved.name} is saved.`, { label: "Undo", work: undo });
+  };
   const edit = () =>
     ask(
       `Edit ${book.name}`,
@@ -100,7 +109,7 @@ function drawBook(book) {
         field("Permission", select("permission", PERMISSIONS, { value: book.permission })),
       ],
       "Save",
-      (values) => patch(route, values),
+      save,
     );
   const detachFromAll = async () =>
     (await confirmed(

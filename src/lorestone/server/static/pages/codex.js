@@ -10,7 +10,7 @@ import { composer } from "../parts/editor.js";
 import { icon } from "../parts/icons.js";
 import { importFiles } from "../parts/importing.js";
 import { clearSample, sampleButton } from "../shell/campaigns.js";
-import { tell } from "../shell/notices.js";
+import { tellSaved } from "../parts/vaults.js";
 
 const PAGE = 36;
 const MOST_SHOWN = 360;
@@ -58,10 +58,10 @@ export default async function codex(page) {
         h(
           "section.panel",
           h("h2", "New entry"),
-          await composer(books, (entry) => {
+          await composer(books, async (entry) => {
             fill(composing);
             newEntry.focus();
-            if (entry) tell(`${entry.title || "The entry"} is in the codex.`);
+            if (entry) await tellSaved(entry, `${entry.title || "The entry"} is in the codex.`);
           }),
         ),
       );

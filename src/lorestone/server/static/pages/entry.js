@@ -8,7 +8,7 @@ import { badge, button, folded, panel, when } from "../parts/controls.js";
 import { differences } from "../parts/difference.js";
 import { blankEntry } from "../parts/entry-fields.js";
 import { cardOf, showEntry } from "../parts/reader.js";
-import { tell } from "../shell/notices.js";
+import { tellSaved } from "../parts/vaults.js";
 
 const AUTHORS = /** @type {Record<string, string>} */ ({ person: "a person", import: "an import", model: "a model" });
 const UNSHOWN = new Set(["extras", "node_id", "source_id"]);
@@ -63,8 +63,8 @@ function withWhatWasBefore(revisions, blank) {
 /** @param {any} revision @param {() => number} shown The version that the page shows. */
 function drawVersion({ entry_id, version, author, note, turn_id, created_at, fields, current, writable }, shown) {
   const bringBack = async () => {
-    await post(`${REST}/entries/${entry_id}/restore`, { to_version: version, version: shown() });
-    tell(`Version ${version} is back, as a new version.`);
+    const restored = await post(`${REST}/entries/${entry_id}/restore`, { to_version: version, version: shown() });
+    await tellSaved(restored, `Version ${version} is back, as a new version.`);
   };
   return h(
     "li",

@@ -5,10 +5,10 @@ import { fill, h, release } from "../core/dom.js";
 import { mayDiscard } from "../core/router.js";
 import { campaign, REST } from "../core/start.js";
 import { spelt } from "../core/words.js";
-import { tell } from "../shell/notices.js";
 import { button, field, form, guarded, select, submit } from "./controls.js";
 import { differences } from "./difference.js";
 import { blankEntry, entryFields, flattened, labelOf, nested, same } from "./entry-fields.js";
+import { tellSaved } from "./vaults.js";
 
 /** @typedef {Record<string, any>} Entry */
 
@@ -87,7 +87,7 @@ export async function editor(id, done) {
       try {
         const entry = await patch(route, { ...nested(Object.fromEntries(kept)), version: theirs.version });
         finish(theirs.deleted ? await post(`${route}/restore`) : entry);
-        tell("Saved.");
+        await tellSaved(entry);
       } catch (error) {
         if (!isConflict(error)) throw error;
         await showConflict(await get(route));
