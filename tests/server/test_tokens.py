@@ -86,9 +86,10 @@ def test_a_player_reads_the_public_lore_and_nothing_else(locked, codex, campaign
 
 
 def test_a_player_is_not_shown_the_authors_comments(locked, codex, campaign):
-    bell = campaign.record("The bell", "It tolls.{{// It is the murder weapon.}}")
+    bell = campaign.record("The bell", "It tolls.{{// It is the murder weapon.}}", gm_notes="Tib did it.")
     as_holder(locked, codex.add_token("Ren"))
     assert locked.get(f"{API}/entries/{bell.id}").json()["content"] == "It tolls."
+    assert not any("Tib did" in locked.get(path).text for path in (f"{API}/entries", "/c/ashvale/codex"))
 
 
 def test_an_owner_of_one_campaign_reaches_no_other(locked, codex):

@@ -9,7 +9,6 @@ from lorestone.core.text import sentences
 from lorestone.core.view import have_same_readers
 from lorestone.inbox.likeness import name_key
 
-_TEXTS = ("content",)
 _LISTS = ("keys", "tags", "links")
 
 
@@ -25,8 +24,10 @@ def fields_for(kept: Lore, others: Sequence[Lore]) -> dict[str, Any]:
     every = [kept, *others]
     called = [each.title for each in others if name_key(each.title) != name_key(kept.title)]
     aliases = [*kept.aliases, *called, *(alias for each in others for alias in each.aliases)]
+    notes = "\n\n".join(dict.fromkeys(filter(None, (each.gm_notes for each in every))))
     return (
-        {name: _all_that_is_said([getattr(each, name) for each in every]) for name in _TEXTS}
+        {"content": _all_that_is_said([each.content for each in every])}
+        | ({"gm_notes": notes} if notes else {})
         | {"aliases": list(dict.fromkeys(filter(None, aliases)))}
         | {
             name: list(dict.fromkeys(item for each in every for item in getattr(each, name)))

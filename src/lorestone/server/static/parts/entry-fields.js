@@ -27,6 +27,7 @@ const SECTIONS = {
     visibility: "Guides and drafts never reach the writer.",
     known_to: "The characters who know the secret.",
     revealed_by: "It is out once the story names one of these entries.",
+    gm_notes: "Yours alone, whoever sees the entry. A note's secret callouts are here.",
   },
   "When it goes in": {
     "rules.constant": "In every reply.",
@@ -85,6 +86,7 @@ const SECTIONS = {
 const WIDE = new Set([
   "content",
   "summary",
+  "gm_notes",
   "rules.gates",
   "rules.also_scan",
   "placement.template",
@@ -93,14 +95,14 @@ const WIDE = new Set([
   "recap",
   "extras",
 ]);
-const LONG = new Set(["content", "summary", "placement.template"]);
+const LONG = new Set(["content", "summary", "gm_notes", "placement.template"]);
 const NESTED = ["rules", "placement"];
 
 /** @type {{schema: any, blank: any} | undefined} */
 let described;
 
 /** @param {string} name */
-export const labelOf = (name) => spoken(name.split(".").pop() ?? name);
+export const labelOf = (name) => (name === "gm_notes" ? "GM notes" : spoken(name.split(".").pop() ?? name));
 
 /** Spells nested fields as `rules.sticky`. @param {Record<string, any>} lore @returns {Record<string, any>} */
 export const flattened = (lore) =>
