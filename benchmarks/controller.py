@@ -26,9 +26,9 @@ from lorestone.core.view import View
 from lorestone.evaluation.cases import Case, read_lines
 from lorestone.evaluation.sets import load_cases
 from lorestone.evaluation.trial import scratch_codex
+from lorestone.facade.opening import open_runtime
 from lorestone.recall import engine
 from lorestone.recall.controller.decision import PLANS
-from lorestone.runtime import Runtime
 from lorestone.store import books, entries
 from lorestone.tree import builders
 
@@ -125,7 +125,7 @@ def main():
         "entries", "mode", "calls a turn", "tokens a turn", "largest prompt", "named next", "any entry"
     )
     for size in arguments.sizes:
-        with Codices(arguments.cache).copy(size) as path, closing(Runtime(path)) as runtime:
+        with Codices(arguments.cache).copy(size) as path, closing(open_runtime(path)) as runtime:
             build_trees(runtime)
             largest.append(print_rows(f"{size:,}", runtime, *generated_cases(runtime, size, arguments.turns)))
     if arguments.set:

@@ -24,6 +24,7 @@ from lorestone.chats import scenes
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
 from lorestone.index import embedding
+from lorestone.index.cache import showing
 from lorestone.lore.sample import ensure_sample
 from lorestone.recall import fusion
 from lorestone.recall.context import Context
@@ -102,7 +103,7 @@ def examples_of(runtime, case, by_meaning):
     campaign_id = runtime.campaign(case["world"]).id
     settings, trace = runtime.settings(campaign_id), Trace(mode="auto")
     model = embedding.embedder(settings.embedder)
-    with runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index:
+    with showing(runtime, View(campaign_id, None, "writer")) as index:
         meaning = embedding.ready_meaning(runtime, index, model if by_meaning else None, trace)
         signals = Signals(Context(index, scenes.read_scene(case["messages"]), settings, trace, meaning))
         gold = np.array([entry.id in case["gold"] for entry in index.entries])

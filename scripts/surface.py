@@ -13,7 +13,7 @@ from starlette.routing import Route
 import lorestone
 from lorestone.cli import build_app
 from lorestone.core.settings import definitions
-from lorestone.runtime import Runtime
+from lorestone.facade.opening import open_runtime
 from lorestone.server.app import create_app
 from lorestone.server.guard import Access
 from lorestone.tools.registry import TOOLS
@@ -62,7 +62,7 @@ def _commands(command, path):
 
 
 def _routes():
-    with tempfile.TemporaryDirectory() as folder, closing(Runtime(Path(folder, "x.codex"))) as runtime:
+    with tempfile.TemporaryDirectory() as folder, closing(open_runtime(Path(folder, "x.codex"))) as runtime:
         app = create_app(runtime, Access())
     yield from (f"route {each.path}" for each in app.routes if type(each) is Route)
     for path, methods in app.openapi()["paths"].items():

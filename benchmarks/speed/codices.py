@@ -15,9 +15,9 @@ from lorestone import importer
 from lorestone.core.entry import Lore
 from lorestone.core.settings import Settings
 from lorestone.core.view import View
+from lorestone.facade.opening import open_runtime
 from lorestone.formats.source import Source
 from lorestone.index import embedding, passages
-from lorestone.runtime import Runtime
 from lorestone.store import entries, vectors
 
 # The entries of a larger book borrow the vectors of these, perturbed.
@@ -43,7 +43,7 @@ class Codices:
             with tempfile.TemporaryDirectory(dir=self._folder) as folder:
                 _build(size, Path(folder), lender).replace(path)
         # One from an older release is brought up to date here, and not in a timed copy.
-        with closing(Runtime(path)) as runtime:
+        with closing(open_runtime(path)) as runtime:
             embedding.keep_lexicon(runtime, runtime.campaign().id, size)
         return path
 
@@ -64,7 +64,7 @@ def _fingerprint():
 
 def _build(size, folder, lender):
     world.write_book(size, folder / "world.json")
-    with closing(Runtime(folder / "world.codex")) as runtime:
+    with closing(open_runtime(folder / "world.codex")) as runtime:
         importer.store(runtime, "world", [Source.open(folder / "world.json")])
         if lender:
             _borrow_vectors(runtime, lender)
@@ -76,7 +76,7 @@ def _build(size, folder, lender):
 def _borrow_vectors(runtime, lender):
     """Each entry gets as many rows as its own text would have had."""
     model, dice = default_embedder().name, np.random.default_rng(0)
-    with closing(Runtime(lender)) as lending, lending.database.read() as connection:
+    with closing(open_runtime(lender)) as lending, lending.database.read() as connection:
         made = dict(vectors.load(connection, model, since=0))
     rows = cycle(np.concatenate([made[digest] for digest in sorted(made)]))
     with runtime.database.write() as connection:

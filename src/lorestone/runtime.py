@@ -1,53 +1,68 @@
-"""One open codex: its database, its job runner, and the caches that follow its change counter."""
+"""One open codex: its database, its job runner, and all that is held in memory for it."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
 from lorestone.core.book import Book, CampaignRecord, Node
+from lorestone.core.change import Written
+from lorestone.core.entry import Entry
 from lorestone.core.errors import InvalidError, NotFoundError
 from lorestone.core.settings import Settings, definition, definitions
-from lorestone.index.cache import Indexes
 from lorestone.jobs.runner import JobRunner
-from lorestone.store import books, campaigns, nodes, settings, vaults
+from lorestone.store import books, campaigns, nodes, settings
 from lorestone.store.database import era
 from lorestone.store.locations import Location, default_location, open_database
 from lorestone.store.settings import CODEX
-
-if TYPE_CHECKING:
-    from lorestone.index.index import Index
 
 _T = TypeVar("_T")
 _LONGEST_NAME = 100
 
 
+class Feed(NamedTuple):
+    """Who hears of each write of entries."""
+
+    # Within the write, of a revision that belongs to no reply. Each may refuse it.
+    checks: Sequence[Callable[[Connection, Entry], None]]
+    # Once it is stored, in this order.
+    followers: Sequence[Callable[["Runtime", str, Sequence[Written]], None]]
+
+
 class Runtime:
-    def __init__(self, location: Location | None = None) -> None:
+    """Get one from `facade.opening.open_runtime`, which knows every room that follows the feed."""
+
+    def __init__(self, location: Location | None, feed: Feed) -> None:
         self.database = open_database(location or default_location())
         self.jobs = JobRunner(self.database)
+        self.feed = feed
         self._cache: tuple[int, dict[object, Any]] = (0, {})
-        self._indexes = Indexes(self.database, self._index_cap)
-        self.reread()
-
-    def reread(self) -> None:
-        """Finish the upgrade of an older codex. It needs the file formats, which a migration can't reach."""
-        if vaults.is_reread_due(self.database):
-            from lorestone.vault import upgrade
-
-            upgrade.catch_up(self.database)
+        self._state: dict[object, Any] = {}
+        self._derived: dict[object, Any] = {}
 
     def close(self) -> None:
         self.jobs.close()
         self.database.close()
-        self._indexes.forget()
+        self.forget_derived()
+
+    def state(self, kind: Callable[[], _T]) -> _T:
+        """The one object of this kind for as long as the codex is open, made on first use."""
+        return _one(self._state, kind)
+
+    def derived(self, kind: Callable[[], _T]) -> _T:
+        """As `state`, for what is worked out from the codex and catches up with its changes."""
+        return _one(self._derived, kind)
+
+    def forget_derived(self) -> None:
+        """For a change that the counter can't describe: a campaign deleted, or the codex replaced."""
+        self._derived = {}
 
     def cached(self, key: object, load: Callable[[Connection], _T]) -> _T:
         """What `load` reads, kept until any process next changes the codex."""
         change = self.database.last_change()
         if self._cache[0] != change:
             if era(self._cache[0]) != era(change):
-                self.forget_indexes()
+                self.forget_derived()
             self._cache = (change, {})
         values = self._cache[1]
         if key not in values:
@@ -55,16 +70,6 @@ class Runtime:
                 values[key] = load(connection)
         value: _T = values[key]
         return value
-
-    def index(self, campaign_id: str) -> "Index":
-        return self._indexes.of(campaign_id)
-
-    def has_index(self, campaign_id: str) -> bool:
-        return campaign_id in self._indexes
-
-    def forget_indexes(self) -> None:
-        """For a change that the counter can't describe: a campaign deleted, or the codex replaced."""
-        self._indexes.forget()
 
     def books(self, campaign_id: str) -> list[Book]:
         return self.cached(("books", campaign_id), lambda reading: books.of_campaign(reading, campaign_id))
@@ -119,8 +124,10 @@ class Runtime:
                 scope = CODEX if definition(key).codex_only else campaign_id
                 settings.change(connection, scope, {key: None if value is None else checked[key]})
 
-    def _index_cap(self) -> int:
-        return self.settings().cache.megabytes * 2**20
+
+def _one(held: dict[object, Any], kind: Callable[[], _T]) -> _T:
+    made: _T = held[kind] if kind in held else held.setdefault(kind, kind())
+    return made
 
 
 def checked_name(name: str) -> str:

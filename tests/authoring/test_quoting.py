@@ -3,6 +3,7 @@ from hypothesis import strategies as st
 
 from lorestone.authoring import names, quotes, story_lines
 from lorestone.core.tokens import estimate_tokens
+from lorestone.core.tokens import pieces as pieces_of
 
 PROSE = st.lists(
     st.text(max_size=20) | st.sampled_from([". ", "\n", "河水", "Marrow ", "İ"]), max_size=60
@@ -11,7 +12,7 @@ PROSE = st.lists(
 
 @given(PROSE, st.integers(8, 60))
 def test_pieces_fit_and_lose_nothing(text, tokens):
-    pieces = list(quotes.pieces(text, tokens))
+    pieces = list(pieces_of(text, tokens))
     assert "".join(pieces) == text
     assert max(map(estimate_tokens, pieces)) <= tokens
 

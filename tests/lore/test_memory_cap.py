@@ -2,6 +2,7 @@ import weakref
 
 import pytest
 
+from lorestone.index.cache import Indexes
 from lorestone.turns import service
 from tests.support.playing import Chat
 from tests.support.server import provider, serving  # noqa: F401
@@ -19,7 +20,7 @@ def three(codex):
 
 
 def held(codex):
-    return [each.name for each in codex.campaigns() if codex._runtime.has_index(each._record.id)]
+    return [each.name for each in codex.campaigns() if each._record.id in codex._runtime.derived(Indexes)]
 
 
 @pytest.mark.parametrize(("cap", "kept"), [(1, ["first", "third"]), (0, ["first", "second", "third"])])
@@ -35,7 +36,7 @@ def test_a_dropped_index_is_freed_and_comes_back_up_to_date(codex, three):
     codex.configure({"cache.megabytes": 1})
     first, second, third = three
     recalled(first, "The ferry?")
-    dropped = weakref.ref(codex._runtime.index(first._record.id))
+    dropped = weakref.ref(codex._runtime.derived(Indexes).of(codex._runtime, first._record.id))
     for each in (second, third, third):
         recalled(each, "The ferry?")
     assert dropped() is None

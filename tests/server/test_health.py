@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from lorestone.runtime import Runtime
+from lorestone.facade.opening import open_runtime
 from lorestone.server.app import create_app
 from lorestone.server.guard import Access
 
@@ -20,7 +20,7 @@ def test_the_server_is_unhealthy_while_its_database_is_away(server, postgres):
 
 
 def test_routes_are_built_quietly_though_another_thread_restores_the_warning_filters(codex, monkeypatch):
-    with closing(Runtime(codex.location)) as runtime, warnings.catch_warnings(record=True) as shown:
+    with closing(open_runtime(codex.location)) as runtime, warnings.catch_warnings(record=True) as shown:
         app = create_app(runtime, Access())
         # What FastAPI's own filter comes to when another thread leaves a `catch_warnings`.
         monkeypatch.setattr(warnings, "simplefilter", lambda *_, **__: None)

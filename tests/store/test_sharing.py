@@ -9,7 +9,7 @@ import pytest
 
 import lorestone
 from lorestone.core.trace import Event
-from lorestone.lore import lifecycle
+from lorestone.facade import opening
 from lorestone.recall.controller import live
 from lorestone.store import entries
 from tests.support.story import recalled
@@ -59,7 +59,7 @@ def test_a_restore_by_one_leaves_no_ghost_in_anothers_index(codex, campaign, oth
     backup = codex.backup(tmp_path / "backup.codex")
     campaign.record("Lie", "We lied.", keys=["bell"])
     assert len(recalled(other.campaign(), "The bell.")) == 2
-    lifecycle.restore(codex._runtime, backup)
+    opening.restore(codex._runtime, backup)
     assert recalled(other.campaign(), "The bell.") == ["Oath"]
 
 

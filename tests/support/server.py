@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 import httpx
 import pytest
 
-from lorestone.runtime import Runtime
+from lorestone.facade.opening import open_runtime
 from lorestone.server import listen
 from lorestone.server.app import create_app
 from lorestone.server.guard import Access
@@ -17,7 +17,7 @@ from tests.support.provider import Provider
 @contextmanager
 def serving(codex_path, upstream=None, access=None):
     """Gives an HTTP client for it."""
-    with listen.take_port("127.0.0.1", 0) as listener, closing(Runtime(codex_path)) as runtime:
+    with listen.take_port("127.0.0.1", 0) as listener, closing(open_runtime(codex_path)) as runtime:
         server = listen.build_server(create_app(runtime, access or Access(), upstream))
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         address = listen.address_of(listener)

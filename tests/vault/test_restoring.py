@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 import lorestone
-from lorestone.lore import lifecycle
+from lorestone.facade import opening
 from lorestone.store import replacing
 from lorestone.vault import linked
 from lorestone.vault.watcher import VaultWatcher
@@ -93,7 +93,7 @@ def assert_is_current(campaign):
 
 def test_a_restored_codex_reads_its_vaults_again_at_once(codex, campaign, backup):
     codex.vault().sync()
-    lifecycle.restore(codex._runtime, backup)
+    opening.restore(codex._runtime, backup)
     assert_is_current(campaign)
 
 

@@ -10,9 +10,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import lorestone
+from lorestone.facade.opening import open_runtime
 from lorestone.index import embedding
 from lorestone.lore.sample import ensure_sample
-from lorestone.runtime import Runtime
 from tests.support.models import model  # noqa: F401
 from tests.support.server import provider, serving  # noqa: F401
 from tests.support.sillytavern import find_chromium
@@ -50,7 +50,7 @@ def browser(launch):
 @pytest.fixture(scope="session")
 def sample_file(tmp_path_factory, real_model):
     """The sample with its vectors, made once."""
-    with closing(Runtime(path := tmp_path_factory.mktemp("sample") / "sample.codex")) as runtime:
+    with closing(open_runtime(path := tmp_path_factory.mktemp("sample") / "sample.codex")) as runtime:
         ensure_sample(runtime)
         assert embedding.make_vectors(runtime, runtime.campaign().id) == []
     return path

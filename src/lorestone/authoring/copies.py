@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from lorestone.authoring import related
 from lorestone.authoring.names import is_everyday, names_of
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quotes import has_name, opening
+from lorestone.authoring.quotes import has_name
 from lorestone.core.entry import Entry
 from lorestone.core.inbox import Proposal, Quote
 from lorestone.core.text import listed, sentences
+from lorestone.core.tokens import opening
 from lorestone.inbox import mergers
 from lorestone.inbox.likeness import name_key, named_apart, numbers_in
 from lorestone.index.keys import fold

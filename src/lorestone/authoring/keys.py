@@ -9,12 +9,13 @@ from lorestone.authoring import story_lines
 from lorestone.authoring.names import is_everyday, names_of
 from lorestone.authoring.pass_model import names_in
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quotes import mentions, opening
+from lorestone.authoring.quotes import mentions
 from lorestone.core.authoring import Finding
 from lorestone.core.change import Change
 from lorestone.core.entry import Entry
 from lorestone.core.inbox import Proposal
 from lorestone.core.text import listed
+from lorestone.core.tokens import opening
 from lorestone.inbox import queue
 from lorestone.inbox.likeness import name_key
 from lorestone.index.keys import NATURAL, PhraseFinder, fold, is_plain

@@ -152,16 +152,16 @@ def save(runtime: Runtime, campaign_id: str, talk_id: str, book: str | None = No
         draft = draft.model_copy(update={"book_id": target.id})
     # A merger also puts the other entry in the bin.
     rest = item.changes[1:] if item and item.changes and item.changes[0].entry_id == draft.entry_id else []
-    with runtime.database.write() as connection:
+    with writes.writing(runtime) as write:
+        connection = write.connection
         if _find(connection, campaign_id, talk.id).draft != talk.draft:
             raise ConflictError("The draft has just changed. Look at it, then save it again.")
         changes = [categories.placed(connection, draft, (item and item.folder) or settings.folder), *rest]
-        written = writes.write(connection, view, changes, origin)
+        written = write.apply(view, changes, origin)
         _keep(connection, campaign_id, talk, draft=librarian_tools.draft_of(written[0]), revises=None)
     if item:
         with suppress(ConflictError, NotFoundError):
             decisions.close(runtime, campaign_id, item.id, "accepted")
-    writes.follow_up(runtime, view, changes, written, origin)
     return editor.find(runtime, view, written[0].id)
 
 

@@ -8,12 +8,13 @@ from pydantic import Field
 
 from lorestone.authoring import related, story_lines
 from lorestone.authoring.names import names_of
-from lorestone.authoring.quotes import excerpt, has_name, opening
+from lorestone.authoring.quotes import excerpt, has_name
 from lorestone.browse import graph as browse_graph
 from lorestone.core.change import Change
 from lorestone.core.entry import Entry
 from lorestone.core.errors import InvalidError
 from lorestone.core.inbox import Proposal
+from lorestone.core.tokens import opening
 from lorestone.inbox import queue
 from lorestone.inbox.likeness import name_key, named_apart
 from lorestone.index.keys import fold

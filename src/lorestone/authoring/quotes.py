@@ -1,12 +1,12 @@
 """Taking words from a text: to fit a budget, to show, or to prove that a model didn't make them up."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from rapidfuzz import fuzz
 
 from lorestone.core.text import SENTENCE, sentences
-from lorestone.core.tokens import estimate_tokens
+from lorestone.core.tokens import estimate_tokens, opening
 from lorestone.index.keys import NATURAL, UNSPACED, fold
 from lorestone.index.languages import COMMON_WORDS
 
@@ -17,33 +17,10 @@ _ROOT = 5
 _SHORTEST_QUOTE = 8
 _FAITHFUL = 92
 _GROUNDED = 0.2
-_MOST_TOKENS_A_CHARACTER = 1.7
 
 
 def roots(text: str) -> set[str]:
     return {word[:_ROOT] for word in _WORD.findall(fold(text)) if word not in _COMMON}
-
-
-def pieces(text: str, tokens: int) -> Iterator[str]:
-    """All of a text, in pieces that fit."""
-    if estimate_tokens(text) <= tokens:
-        yield text
-        return
-    step = max(int(tokens / _MOST_TOKENS_A_CHARACTER), 1)
-    piece, used = "", 0
-    for sentence in sentences(text):
-        fits = estimate_tokens(sentence) <= tokens
-        for part in [sentence] if fits else re.findall(rf"(?s).{{1,{step}}}(?<=\s)|.{{1,{step}}}", sentence):
-            size = estimate_tokens(part)
-            if piece and used + size > tokens:
-                yield piece
-                piece, used = "", 0
-            piece, used = piece + part, used + size
-    yield piece
-
-
-def opening(text: str, tokens: int) -> str:
-    return next(pieces(text, tokens)).strip() if tokens > 1 else ""
 
 
 def excerpt(text: str, about: str, tokens: int) -> str:

@@ -8,6 +8,7 @@ from lorestone.core.entry import Entry
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
 from lorestone.index import embedding
+from lorestone.index.cache import showing
 from lorestone.index.lexicon import lexicon_of
 from lorestone.recall import search
 from lorestone.runtime import Runtime
@@ -20,7 +21,7 @@ def named_in(runtime: Runtime, view: View, texts: Sequence[str]) -> list[list[En
     found = []
     # A few at a time, since a reply may be waiting for the index.
     for start in range(0, len(texts), 50):
-        with runtime.index(view.campaign_id).showing(view) as index:
+        with showing(runtime, view) as index:
             names = lexicon_of(index).names
             for text in texts[start : start + 50]:
                 namings = sorted(

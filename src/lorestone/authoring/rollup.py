@@ -6,12 +6,12 @@ from typing import Any
 
 from lorestone.authoring import scribe, story_lines
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quotes import opening
 from lorestone.authoring.scribe import RecapAnswer
 from lorestone.core.change import Change
 from lorestone.core.entry import Entry
 from lorestone.core.errors import ForbiddenError
-from lorestone.core.view import View, is_public
+from lorestone.core.tokens import opening
+from lorestone.core.view import View
 from lorestone.lore import writes
 from lorestone.memory import recaps
 from lorestone.memory.recaps import SOURCES, mark_of, sources_of
@@ -47,21 +47,6 @@ def withdraw(runtime: Runtime, view: View) -> None:
     for entry in recaps.telling(runtime, view).tainted:
         with suppress(ForbiddenError):
             writes.apply(runtime, view, [Change(entry_id=entry.id, fields={"deleted": True})], origin)
-
-
-def after_edit(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
-    """A person has changed an entry. If it was a recap and is now hidden, so is what repeats it."""
-    if entry.recap and entry.recap.chat_id and (entry.deleted or not is_public(entry)):
-        made_from = {entry.id}
-        every = recaps.history(runtime, campaign_id, entry.recap.chat_id)
-        for each in sorted(every, key=lambda each: mark_of(each).level):
-            if made_from.intersection(sources_of(each)):
-                made_from.add(each.id)
-                change = Change(entry_id=each.id, fields={"deleted": True})
-                with suppress(ForbiddenError):
-                    writes.apply(
-                        runtime, View(campaign_id), [change], Origin(note=f"made from {entry.label}")
-                    )
 
 
 def _write_arc(work: Pass, scenes: Sequence[Entry]) -> None:

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, get_args
 from lorestone.authoring import story_lines
 from lorestone.authoring.pass_model import line_in, names_in, text_in
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quotes import is_grounded, opening, roots
+from lorestone.authoring.quotes import is_grounded, roots
 from lorestone.authoring.story_lines import StoryLine
 from lorestone.core.change import Change
 from lorestone.core.entry import Entry, Recap
 from lorestone.core.errors import UnavailableError
 from lorestone.core.inbox import Proposal
+from lorestone.core.tokens import opening
 from lorestone.core.view import View
 from lorestone.lore import categories, writes
 from lorestone.memory import recaps
@@ -132,10 +133,11 @@ def save(work: Pass, changes: Sequence[Change], turn_id: str | None, passage: st
         )
         return None
     origin = Origin("model", _FEATURE, View(view.campaign_id, _owner(work, turn_id)))
-    with work.runtime.database.write() as connection:
-        changes = [categories.placed(connection, each, folder, "Recaps of the story.") for each in changes]
-        written = writes.write(connection, view, changes, origin)
-    writes.follow_up(work.runtime, view, changes, written, origin)
+    with writes.writing(work.runtime) as write:
+        filed = [
+            categories.placed(write.connection, each, folder, "Recaps of the story.") for each in changes
+        ]
+        written = write.apply(view, filed, origin)
     linked.pass_on(work.runtime, written[0])
     work.written.append(written[0].label)
     return written[0]

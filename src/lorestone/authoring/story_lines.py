@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from lorestone.authoring.quotes import pieces
 from lorestone.chats.asides import story_of
 from lorestone.core.chat import Turn
 from lorestone.core.errors import NotFoundError
-from lorestone.core.tokens import estimate_tokens
+from lorestone.core.tokens import estimate_tokens, pieces
 from lorestone.core.view import Audience, View
 from lorestone.runtime import Runtime
 from lorestone.store import chats, papers

@@ -6,10 +6,11 @@ from typing import Any
 from lorestone.authoring import names, related, story_lines
 from lorestone.authoring.pass_model import is_connected, line_in, names_in, objects_in, text_in
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quotes import has_name, is_grounded, mentions, opening
+from lorestone.authoring.quotes import has_name, is_grounded, mentions
 from lorestone.authoring.story_lines import StoryLine
 from lorestone.core.change import Change
 from lorestone.core.inbox import Proposal
+from lorestone.core.tokens import opening
 from lorestone.core.view import View
 from lorestone.inbox.likeness import name_key, named_apart
 from lorestone.index.keys import fold, is_plain

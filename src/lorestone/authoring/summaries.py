@@ -6,10 +6,11 @@ from typing import Any
 
 from lorestone.authoring.pass_model import line_in
 from lorestone.authoring.passes import Pass
-from lorestone.authoring.quotes import is_grounded, opening
+from lorestone.authoring.quotes import is_grounded
 from lorestone.core.change import Change
 from lorestone.core.entry import Entry
 from lorestone.core.inbox import Proposal
+from lorestone.core.tokens import opening
 from lorestone.inbox import queue
 
 _READ_TOKENS = 3000

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from lorestone.core.entry import Entry
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
+from lorestone.index.cache import showing
 from lorestone.recall import search
 from lorestone.runtime import Runtime
 from lorestone.store import entries, revisions
@@ -53,7 +54,7 @@ class EntryPage:
 
 def standing(runtime: Runtime, campaign_id: str) -> list[Entry]:
     """Every entry outside the bin, book by book. From the index, so a large book isn't read again."""
-    with runtime.index(campaign_id).showing(View(campaign_id)) as index:
+    with showing(runtime, View(campaign_id)) as index:
         rank = {book_id: place for place, book_id in enumerate(index.books)}
         placed = [
             (rank[entry.book_id], position, entry)
@@ -146,7 +147,7 @@ def ids_by_name(among: Sequence[Entry]) -> dict[str, str]:
 
 def among(runtime: Runtime, campaign_id: str, entry_ids: Iterable[str]) -> list[Entry]:
     """Those of these that still stand."""
-    with runtime.index(campaign_id).showing(View(campaign_id)) as index:
+    with showing(runtime, View(campaign_id)) as index:
         return [
             entry for each in entry_ids if each in index.slots and (entry := index.entries[index.slots[each]])
         ]

@@ -10,6 +10,7 @@ from lorestone.core.chat import TraceRecord, Turn
 from lorestone.core.entry import Frozen
 from lorestone.core.trace import ToolUse, Trace, Verdict
 from lorestone.core.view import View
+from lorestone.index.cache import showing
 from lorestone.runtime import Runtime
 from lorestone.store import activity, traces
 from lorestone.store import chats as stored_chats
@@ -49,7 +50,7 @@ def accounts(
     runtime: Runtime, campaign_id: str, *, chat_id: str | None = None, limit: int
 ) -> list[RequestSummary]:
     """The latest first."""
-    with runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index:
+    with showing(runtime, View(campaign_id, None, "writer")) as index:
         usable = {each.id: each.created_at for each in index.entries if each and not index.why_unusable(each)}
     born = sorted(usable.values())
     with runtime.database.read() as connection:

@@ -1,10 +1,10 @@
-"""A write that has been planned and not yet made."""
+"""A write that has been planned, and one that has been made."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from lorestone.core.entry import Frozen
+from lorestone.core.entry import Entry, Frozen
 
 
 class Change(Frozen):
@@ -22,3 +22,12 @@ class Change(Frozen):
     counted: list[str] = Field(default_factory=list)
     # Where a model files it: a path in the book's tree, which is made along with the write if it is missing.
     category: str = ""
+
+
+class Written(NamedTuple):
+    """One item of the change feed."""
+
+    entry: Entry
+    is_new: bool = False
+    # What a reply wrote is settled only once the story has moved on.
+    by_reply: bool = False

@@ -9,11 +9,11 @@ from sqlalchemy import Connection
 
 from lorestone.core.change import Change
 from lorestone.core.doctor import Undone
-from lorestone.core.entry import Entry, Frozen, fields_of
+from lorestone.core.entry import Frozen, fields_of
 from lorestone.core.errors import ForbiddenError, NotFoundError
 from lorestone.core.view import View, check_writable
 from lorestone.doctor.definition import Fault, Rework
-from lorestone.lore import writes
+from lorestone.lore.writes import Write, writing
 from lorestone.runtime import Runtime
 from lorestone.store import books, entries, repairs
 from lorestone.store.entries import Origin
@@ -42,8 +42,8 @@ class Fixes:
 
     def give(self, check: str, campaign_id: str, faults: Sequence[Fault]) -> None:
         view, origin = View(campaign_id), Origin("person", f"doctor: {check}")
-        records, revised = list[_Record](), list[Entry]()
-        with self._runtime.database.write() as connection:
+        records = list[_Record]()
+        with writing(self._runtime) as write:
             for fault in faults:
                 if not isinstance(fault.fix, Rework):
                     records.append(
@@ -51,15 +51,14 @@ class Fixes:
                     )
                     for step in fault.fix:
                         if isinstance(step, Mend):
-                            record.rows.append(repairs.apply(connection, step))
+                            record.rows.append(repairs.apply(write.connection, step))
                         else:
-                            revised.append(_revise(connection, view, step, origin, record))
-            self._keep(connection, records)
-        _follow_up(self._runtime, view, revised, origin)
+                            _revise(write, view, step, origin, record)
+            self._keep(write.connection, records)
         for fault in faults:
             if isinstance(fault.fix, Rework):
                 self._rework(fault.fix, _Record(what=f"{check}: {fault.subject}", campaign_id=campaign_id))
-        self._runtime.forget_indexes()
+        self._runtime.forget_derived()
 
     def _rework(self, rework: Rework, record: _Record) -> None:
         if rework.book_id is None:
@@ -90,8 +89,8 @@ def _belongs_to(scope: str | None, step: dict[str, Any]) -> bool:
 def undo(runtime: Runtime, scope: str | None) -> Undone:
     """The latest run, or a campaign's part of its latest. A fix whose subject has changed since stays."""
     report, origin = Undone(), Origin("person", "doctor: undone")
-    revised: dict[str, list[Entry]] = {}
-    with runtime.database.write() as connection:
+    with writing(runtime) as write:
+        connection = write.connection
         records = [
             _Record.model_validate(each) for each in repairs.pop(connection, partial(_belongs_to, scope))
         ]
@@ -104,20 +103,16 @@ def undo(runtime: Runtime, scope: str | None) -> Undone:
             for row in reversed(record.rows):
                 repairs.revert(connection, row)
             changes = [Change(entry_id=entry_id, fields=before) for entry_id, before, _ in record.revisions]
-            written = writes.write(connection, View(record.campaign_id), changes, origin)
-            revised.setdefault(record.campaign_id, []).extend(written)
+            write.apply(View(record.campaign_id), changes, origin)
             report.undone.append(record.what)
-    runtime.forget_indexes()
-    for campaign_id, some in revised.items():
-        _follow_up(runtime, View(campaign_id), some, origin)
+    runtime.forget_derived()
     return report
 
 
-def _revise(connection: Connection, view: View, change: Change, origin: Origin, record: _Record) -> Entry:
-    before = fields_of(entries.get(connection, view, change.entry_id or ""))
-    [entry] = writes.write(connection, view, [change], origin)
+def _revise(write: Write, view: View, change: Change, origin: Origin, record: _Record) -> None:
+    before = fields_of(entries.get(write.connection, view, change.entry_id or ""))
+    [entry] = write.apply(view, [change], origin)
     record.revisions.append((entry.id, {name: before[name] for name in change.fields}, change.fields))
-    return entry
 
 
 def _is_untouched(connection: Connection, record: _Record) -> bool:
@@ -130,8 +125,3 @@ def _is_untouched(connection: Connection, record: _Record) -> bool:
         if fields_of(entry) | after != fields_of(entry):
             return False
     return all(repairs.can_revert(connection, row) for row in record.rows)
-
-
-def _follow_up(runtime: Runtime, view: View, revised: Sequence[Entry], origin: Origin) -> None:
-    if revised:
-        writes.follow_up(runtime, view, [Change(entry_id=each.id) for each in revised], revised, origin)

@@ -22,6 +22,7 @@ from lorestone.evaluation.scoring import Score, ids_of, score
 from lorestone.evaluation.trial import attempts_of, scratch_codex
 from lorestone.formats.chatlog import read_messages
 from lorestone.index import embedding
+from lorestone.index.cache import showing
 from lorestone.recall.context import Context
 from lorestone.runtime import Runtime
 
@@ -120,7 +121,7 @@ def _read_chat(
     """The entries by id, those that each message names, and the keys that fire ahead of each reply."""
     settings = runtime.settings(campaign.id).overlaid({"recall.mode": "auto"})
     texts = [message.content for message in messages]
-    with runtime.index(campaign.id).showing(View(campaign.id, None, "writer")) as index:
+    with showing(runtime, View(campaign.id, None, "writer")) as index:
         naming = NamedEntries(Context(index, Scene(messages), settings, Trace(mode="auto")))
         keys = [naming.keys_in(text) for text in texts]
         named = naming.named(texts, keys)

@@ -11,6 +11,7 @@ from lorestone.core.errors import UnavailableError
 from lorestone.core.job import Progress
 from lorestone.evaluation.cases import Case
 from lorestone.evaluation.contenders import Attempt, Contender, by_recall
+from lorestone.facade.opening import open_runtime
 from lorestone.index import embedding
 from lorestone.recall.controller.decision import PLANS
 from lorestone.runtime import Runtime
@@ -25,7 +26,7 @@ def scratch_codex(original: Runtime | None = None) -> Iterator[Runtime]:
         path = Path(folder) / "scratch.codex"
         if original:
             original.database.copy_to(path)
-        with closing(Runtime(path)) as runtime:
+        with closing(open_runtime(path)) as runtime:
             yield runtime
 
 

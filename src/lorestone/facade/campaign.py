@@ -240,34 +240,23 @@ class Campaign:
 
     def record(self, title: str, content: str, *, book: str | None = None, **fields: Any) -> Entry:
         """A new entry, in the campaign's own book or a named one. `fields` are those of `Entry`."""
-        return self._with_its_recaps(
-            editor.record(self._runtime, self._view, {"title": title, "content": content, **fields}, book)
-        )
+        return editor.record(self._runtime, self._view, {"title": title, "content": content, **fields}, book)
 
     def revise(self, entry_id: str, *, version: int, **fields: Any) -> Entry:
         """Change some fields, if the entry is still at `version`. `rules={...}` changes those named."""
-        return self._with_its_recaps(editor.revise(self._runtime, self._view, entry_id, fields, version))
+        return editor.revise(self._runtime, self._view, entry_id, fields, version)
 
     def delete(self, entry_id: str, *, version: int | None = None) -> Entry:
         """Put an entry in the bin. `restore` undoes it."""
-        return self._with_its_recaps(
-            editor.revise(self._runtime, self._view, entry_id, {"deleted": True}, version)
-        )
+        return editor.revise(self._runtime, self._view, entry_id, {"deleted": True}, version)
 
     def restore(self, entry_id: str, *, to_version: int | None = None) -> Entry:
         """Take an entry out of the bin, or bring back one of its versions as a new revision."""
-        return self._with_its_recaps(editor.restore(self._runtime, self._view, entry_id, to_version))
+        return editor.restore(self._runtime, self._view, entry_id, to_version, linked.restoring)
 
     def history(self, entry_id: str) -> list[Revision]:
         """Oldest first."""
         return editor.history(self._runtime, self._view, entry_id)
-
-    def _with_its_recaps(self, entry: Entry) -> Entry:
-        if entry.recap:
-            from lorestone.authoring import rollup
-
-            rollup.after_edit(self._runtime, self._record.id, entry)
-        return entry
 
 
 def _listed(paths: Iterable[str | os.PathLike[str]]) -> list[str | os.PathLike[str]]:

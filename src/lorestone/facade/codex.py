@@ -15,6 +15,7 @@ from lorestone.core.doctor import Checkup, Undone
 from lorestone.core.job import Job
 from lorestone.facade.campaign import Campaign
 from lorestone.facade.later import Later
+from lorestone.facade.opening import open_runtime
 from lorestone.lore import configuration
 from lorestone.runtime import Runtime
 from lorestone.store import backups, locations, replacing
@@ -196,7 +197,7 @@ def open(location: str | os.PathLike[str] | None = None) -> Codex:
 
     Default: `LORESTONE_CODEX`, else the user's data folder.
     """
-    return Codex(Runtime(location))
+    return Codex(open_runtime(location))
 
 
 def restore(backup: str | os.PathLike[str], location: str | os.PathLike[str] | None = None) -> Path | None:

@@ -1,7 +1,7 @@
 """The facade of a book's tree."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, suppress
 from typing import Any, get_args
 
 from lorestone.core.book import Book, BuildMethod, CampaignRecord, Outline, TreeReport, pick_book
@@ -15,7 +15,6 @@ from lorestone.runtime import Runtime
 from lorestone.store import books, trees
 from lorestone.tree import builders, edits, jobs, journal, loader, model_builder, summaries, upkeep
 from lorestone.tree.shape import Shape
-from lorestone.vault import linked
 
 
 class Tree:
@@ -69,11 +68,8 @@ class Tree:
         if entry is not None:
             found = self._entry(entry)
             if model:
-                report = self._by_model({"entry": found.id}, wait, progress)
-            else:
-                report = summaries.of_entry(*where, found.id, None)
-            linked.pass_on(self._runtime, found)
-            return report
+                return self._by_model({"entry": found.id}, wait, progress)
+            return summaries.of_entry(*where, found.id, None)
         if not shape.nodes:
             raise InvalidError(f"The book {shape.book.name} has no nodes to summarise. Build its tree first.")
         chosen = shape.nodes.values() if node is None else [shape.find(node)]
@@ -153,12 +149,8 @@ class Tree:
         upkeep.refile(self._runtime, self._campaign_id, self._book.id)
         return report
 
-    @contextmanager
-    def _editing(self) -> Iterator[journal.TreeEdit]:
-        with journal.editing(self._runtime, self._campaign_id, self._book.id) as edit:
-            yield edit
-        if edit.revised:
-            linked.pass_on(self._runtime, edit.revised[0])
+    def _editing(self) -> AbstractContextManager[journal.TreeEdit]:
+        return journal.editing(self._runtime, self._campaign_id, self._book.id)
 
     def _shape(self) -> Shape:
         with self._runtime.database.read() as connection:

@@ -6,17 +6,17 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from lorestone.core.book import CampaignRecord
+from lorestone.core.change import Written
 from lorestone.core.entry import Entry, Frozen, fields_of
 from lorestone.core.errors import NotFoundError
 from lorestone.core.reports import ImportReport, PastImport, UndoReport
 from lorestone.core.view import View, check_writable
-from lorestone.index import embedding
+from lorestone.lore.writes import writing
 from lorestone.runtime import Runtime
 from lorestone.store import books, chats, entries, imports, papers, revisions
 from lorestone.store.entries import Origin
 from lorestone.store.imports import EntryState, Row
 from lorestone.store.tables import as_datetime, new_id, now
-from lorestone.vault import linked
 
 _KEPT = 20
 
@@ -85,7 +85,8 @@ def undo(
     runtime: Runtime, campaign: CampaignRecord, import_id: str | None = None, *, dry_run: bool = False
 ) -> UndoReport:
     """With no id, the campaign's latest."""
-    with runtime.database.write() as connection:
+    with writing(runtime) as write:
+        connection = write.connection
         key = import_id or next(iter(papers.every(connection, campaign.id, "import")), "")
         if (body := papers.get(connection, campaign.id, "imported", key)) is None:
             raise NotFoundError(
@@ -103,10 +104,8 @@ def undo(
         report.summarise()
         if dry_run:
             connection.rollback()
-            return report
-    embedding.keep_up(runtime, campaign.id, written)
-    for entry in {each.book_id: each for each in written}.values():
-        linked.pass_on(runtime, entry)
+        else:
+            write.announce(campaign.id, *map(Written, written))
     return report
 
 

@@ -30,7 +30,8 @@ _SIBLINGS = {"keys": "summary", "summary": "keys"}
 def accept(runtime: Runtime, campaign_id: str, item_id: str, version: str | None = None) -> InboxItem:
     """Makes its changes and closes it, both or neither. A flag with no changes is closed as dealt with."""
     view = View(campaign_id)
-    with runtime.database.write() as connection:
+    with writes.writing(runtime) as write:
+        connection = write.connection
         filed, sight = _open(connection, campaign_id, item_id), ItemView(connection, campaign_id)
         item = sight.item(filed)
         if not sight.raised(filed):
@@ -44,13 +45,11 @@ def accept(runtime: Runtime, campaign_id: str, item_id: str, version: str | None
         changes = [categories.placed(connection, each, item.folder) for each in item.changes]
         origin = _origin(campaign_id, item, sight.raised(filed))
         before = [sight.entry(each.entry_id) if each.entry_id else None for each in changes]
-        written = writes.write(connection, view, changes, origin)
+        written = write.apply(view, changes, origin)
         made = [_made(*each) for each in zip(before, written, strict=True)]
         _carry_siblings(connection, campaign_id, item, written)
         shown = _proposal(item).model_copy(update={"entry_id": written[0].id if written else item.entry_id})
-        closed = _save(connection, campaign_id, filed, state="accepted", edited=shown, made=made)
-    writes.follow_up(runtime, view, changes, written, origin)
-    return closed
+        return _save(connection, campaign_id, filed, state="accepted", edited=shown, made=made)
 
 
 def reject(runtime: Runtime, campaign_id: str, item_id: str) -> InboxItem:
@@ -66,22 +65,18 @@ def close(runtime: Runtime, campaign_id: str, item_id: str, state: ItemState) ->
 
 def reopen(runtime: Runtime, campaign_id: str, item_ids: Iterable[str]) -> list[InboxItem]:
     """Take back rejections, and acceptances with all that they wrote: all of them or none."""
-    view, undone = View(campaign_id), list[tuple[list[Change], list[Entry], Origin]]()
-    with runtime.database.write() as connection:
+    with writes.writing(runtime) as write:
+        connection = write.connection
         every = {filed.id: filed for filed in (inbox.get(connection, campaign_id, each) for each in item_ids)}
         accepted = [filed for filed in every.values() if filed.state == "accepted"]
         for filed in sorted(accepted, key=lambda each: -each.updated_at):
             sight = ItemView(connection, campaign_id)
             changes, item = _taking_back(filed, sight), sight.item(filed)
             reply = _origin(campaign_id, item, sight.raised(filed) or filed.raised).reply
-            origin = Origin("person", "undone in the inbox", reply)
-            undone.append((changes, writes.write(connection, view, changes, origin), origin))
+            write.apply(View(campaign_id), changes, Origin("person", "undone in the inbox", reply))
         sight = ItemView(connection, campaign_id)
         every |= {filed.id: _as_before(filed, sight) for filed in accepted}
-        reopened = [_save(connection, campaign_id, filed, state="open") for filed in every.values()]
-    for changes, written, origin in undone:
-        writes.follow_up(runtime, view, changes, written, origin)
-    return reopened
+        return [_save(connection, campaign_id, filed, state="open") for filed in every.values()]
 
 
 def edit(

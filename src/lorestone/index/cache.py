@@ -2,11 +2,12 @@
 
 import gc
 import threading
-from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from lorestone.core import heap
-from lorestone.store.database import Database
+from lorestone.core.view import View
+from lorestone.runtime import Runtime
 
 if TYPE_CHECKING:
     from lorestone.index.index import Index
@@ -18,10 +19,13 @@ _BYTES_WHEN_EMPTY = 50_000
 _SAMPLED = 32
 
 
+def showing(runtime: Runtime, view: View) -> AbstractContextManager["Index"]:
+    """The campaign's index as a view sees it, held for the length of the block."""
+    return runtime.derived(Indexes).of(runtime, view.campaign_id).showing(view)
+
+
 class Indexes:
-    def __init__(self, database: Database, cap_bytes: Callable[[], int]) -> None:
-        self._database = database
-        self._cap_bytes = cap_bytes
+    def __init__(self) -> None:
         # By campaign, the longest idle first.
         self._held: dict[str, Index] = {}
         self._weights: dict[str, tuple[int, int]] = {}
@@ -31,28 +35,23 @@ class Indexes:
     def __contains__(self, campaign_id: str) -> bool:
         return campaign_id in self._held
 
-    def of(self, campaign_id: str) -> "Index":
+    def of(self, runtime: Runtime, campaign_id: str) -> "Index":
         with self._lock:
             index = self._held.pop(campaign_id, None)
             if index is None:
                 # It brings NumPy, which a command that only lists or configures can do without.
                 from lorestone.index.index import Index
 
-                index = Index(self._database, campaign_id)
+                index = Index(runtime.database, campaign_id)
             self._held[campaign_id] = index
             # So that one story, going on, pays nothing for the cap.
             before, self._latest = self._latest, (campaign_id, len(index))
             is_due = before != self._latest and len(self._held) > 1
-        if is_due and (cap := self._cap_bytes()) and self._shed(cap):
+        if is_due and (cap := runtime.settings().cache.megabytes * 2**20) and self._shed(cap):
             # An index and its parts refer to each other, and old objects are seldom looked at.
             gc.collect()
             heap.trim()
         return index
-
-    def forget(self) -> None:
-        with self._lock:
-            self._held.clear()
-            self._weights.clear()
 
     def _shed(self, cap: int) -> bool:
         """Whoever is using a dropped index finishes with it."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from lorestone.core.change import Written
 from lorestone.core.chat import Message, Scene
 from lorestone.core.entry import Entry
 from lorestone.core.errors import LorestoneError, StorageError, UnavailableError
@@ -13,6 +14,7 @@ from lorestone.core.job import Progress, no_progress
 from lorestone.core.settings.recall import EmbedderSettings
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
+from lorestone.index.cache import showing
 from lorestone.index.embedders import Embedder, load_embedder
 from lorestone.index.embedders.embedder import ModelCache
 from lorestone.index.index import Index
@@ -45,7 +47,7 @@ def keep_lexicon(runtime: Runtime, campaign_id: str, size: int) -> None:
     with runtime.database.read() as connection:
         if lexicons.behind_by(connection, campaign_id, MAKER, size) <= size * _MOST_BEHIND:
             return
-    with runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index:
+    with showing(runtime, View(campaign_id, None, "writer")) as index:
         data, change = lexicon_of(index).as_bytes(), index.change
     # A codex that can't be written only opens more slowly.
     with suppress(StorageError), runtime.database.write() as connection:
@@ -85,7 +87,7 @@ def make_ready(
         if model := _load_and_warm(runtime, campaign_id, progress):
             for text in texts_to_embed(messages):
                 model.message(text)
-        with runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index:
+        with showing(runtime, View(campaign_id, None, "writer")) as index:
             lacking, size = bool(model and _stored_vectors(index, model).missing), len(index)
         if lacking:
             make_vectors(runtime, campaign_id, progress)
@@ -127,12 +129,12 @@ def vectors_of(runtime: Runtime, model: Embedder, some: Sequence[Entry]) -> list
     return [found[digest(entry)] for entry in some]
 
 
-def keep_up(runtime: Runtime, campaign_id: str, changed: Sequence[Entry]) -> None:
+def follow(runtime: Runtime, campaign_id: str, written: Sequence[Written]) -> None:
     """After an edit: a server embeds in the background, and a program before it goes on."""
     if not runtime.jobs.running:
         # The edit is stored, and recall makes a vector that it finds missing.
         with suppress(LorestoneError):
-            embed_entries(runtime, changed)
+            embed_entries(runtime, [each.entry for each in written])
     elif runtime.settings().embedder.model != "none":
         request_vectors(runtime, campaign_id)
 
@@ -199,7 +201,7 @@ def _warm_index(runtime: Runtime, campaign_id: str) -> None:
     """Build what a campaign's first recall would otherwise wait for. That recall meets any fault itself."""
     with (
         suppress(LorestoneError),
-        runtime.index(campaign_id).showing(View(campaign_id, None, "writer")) as index,
+        showing(runtime, View(campaign_id, None, "writer")) as index,
     ):
         Context(index, Scene([]), runtime.settings(campaign_id), Trace(mode="auto")).build_parts()
         if model := _EMBEDDERS.loaded(runtime.settings().embedder):

@@ -1,7 +1,7 @@
-"""One entry as a person names it and edits it. `changing` makes the writes."""
+"""One entry as a person names it and edits it. `writes` makes the writes."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -9,15 +9,14 @@ from sqlalchemy import Connection
 
 from lorestone.core.book import Book
 from lorestone.core.change import Change
-from lorestone.core.entry import Entry, Revision, filed_in
+from lorestone.core.entry import Entry, Revision
 from lorestone.core.errors import InvalidError, NotFoundError
 from lorestone.core.view import View
-from lorestone.lore import writes
+from lorestone.lore.writes import writing
 from lorestone.runtime import Runtime
 from lorestone.store import entries, nodes, revisions, trees
 from lorestone.store.entries import Origin
 from lorestone.store.trees import UNASSIGNED, Filing
-from lorestone.vault import linked
 
 
 def find(runtime: Runtime, view: View, id_or_title: str, *, book: Book | None = None) -> Entry:
@@ -53,12 +52,10 @@ def find(runtime: Runtime, view: View, id_or_title: str, *, book: Book | None = 
 
 
 def record(runtime: Runtime, view: View, fields: Mapping[str, Any], book: str | None = None) -> Entry:
-    with runtime.database.write() as connection:
-        [entry] = writes.write(connection, view, [Change(book_id=book, fields=dict(fields))], Origin())
-        _check_node(connection, entry.book_id, entry.node_id)
-    entry = _followed_up(runtime, view, Change(), entry)
-    with runtime.database.read() as connection:
-        return filed_in(entry, trees.filing(connection, entry.id).node_id)
+    with writing(runtime) as write:
+        [entry] = write.apply(view, [Change(book_id=book, fields=dict(fields))], Origin())
+        _check_node(write.connection, entry.book_id, entry.node_id)
+    return _as_followed(runtime, view, entry)
 
 
 def revise(
@@ -66,24 +63,28 @@ def revise(
 ) -> Entry:
     """A new `node_id` files the entry, which is no revision."""
     written = {name: value for name, value in fields.items() if name != "node_id"}
-    with runtime.database.write() as connection:
-        change = Change(entry_id=entry_id, version=version, fields=written)
-        [entry] = writes.write(connection, view, [change], Origin())
+    with writing(runtime) as write:
+        [entry] = write.apply(view, [Change(entry_id=entry_id, version=version, fields=written)], Origin())
         if (node_id := fields.get("node_id", entry.node_id)) != entry.node_id:
-            _check_node(connection, entry.book_id, node_id)
-            trees.file(connection, {entry.id: Filing(node_id or UNASSIGNED, pinned=True)})
-            entry = filed_in(entry, node_id or UNASSIGNED)
-    return _followed_up(runtime, view, Change(entry_id=entry.id), entry)
+            _check_node(write.connection, entry.book_id, node_id)
+            trees.file(write.connection, {entry.id: Filing(node_id or UNASSIGNED, pinned=True)})
+    return _as_followed(runtime, view, entry)
 
 
-def restore(runtime: Runtime, view: View, entry_id: str, to_version: int | None = None) -> Entry:
+def restore(
+    runtime: Runtime,
+    view: View,
+    entry_id: str,
+    to_version: int | None,
+    fields_at: Callable[[Connection, Entry, int], dict[str, Any]],
+) -> Entry:
+    """Out of the bin, and back to a version if one is given."""
     note = "restored" if to_version is None else f"restored version {to_version}"
-    with runtime.database.write() as connection:
-        entry = entries.get(connection, view, entry_id)
-        fields = {} if to_version is None else linked.restoring(connection, entry, to_version)
-        change = Change(entry_id=entry.id, fields=fields | {"deleted": False})
-        [entry] = writes.write(connection, view, [change], Origin(note=note))
-    return _followed_up(runtime, view, Change(entry_id=entry.id), entry)
+    with writing(runtime) as write:
+        entry = entries.get(write.connection, view, entry_id)
+        fields = {} if to_version is None else fields_at(write.connection, entry, to_version)
+        write.apply(view, [Change(entry_id=entry.id, fields=fields | {"deleted": False})], Origin(note=note))
+    return _as_followed(runtime, view, entry)
 
 
 def history(runtime: Runtime, view: View, entry_id: str) -> list[Revision]:
@@ -91,10 +92,10 @@ def history(runtime: Runtime, view: View, entry_id: str) -> list[Revision]:
         return revisions.history(connection, entries.get(connection, view, entry_id).id)
 
 
-def _followed_up(runtime: Runtime, view: View, change: Change, entry: Entry) -> Entry:
-    writes.follow_up(runtime, view, [change], [entry], Origin())
-    # Writing its note may have revised it.
-    return find(runtime, view, entry.id) if linked.has_note(runtime, entry) else entry
+def _as_followed(runtime: Runtime, view: View, entry: Entry) -> Entry:
+    """The tree may have filed it since, and writing its note may have revised it."""
+    with runtime.database.read() as connection:
+        return entries.get(connection, view, entry.id)
 
 
 def _check_node(connection: Connection, book_id: str, node_id: str | None) -> None:

@@ -1,17 +1,14 @@
-"""Renaming and deleting a campaign, and replacing a whole codex. What goes is kept in a file."""
+"""Renaming and deleting a campaign. What goes is kept in a file."""
 
-import shutil
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from lorestone.core.book import CampaignRecord
-from lorestone.core.errors import InvalidError, StorageError
-from lorestone.index import embedding
+from lorestone.core.errors import InvalidError
 from lorestone.lore import sample
 from lorestone.runtime import Runtime, checked_name
-from lorestone.store import backups, books, campaigns, replacing, vaults
-from lorestone.vault.linked import after_restore
+from lorestone.store import backups, books, campaigns, vaults
 
 
 def rename(runtime: Runtime, campaign: CampaignRecord, name: str) -> CampaignRecord:
@@ -47,29 +44,7 @@ def delete(runtime: Runtime, campaign: CampaignRecord) -> Path | None:
             and books.campaign_ids(connection, book.id) == [campaign.id]
         ]
         campaigns.remove(connection, campaign.id, unshared)
-    runtime.forget_indexes()
-    return kept
-
-
-def go_back_to(runtime: Runtime, name: str) -> Path:
-    """`restore`, from one of the copies that are kept. That copy stays."""
-    with backups.scratch_folder(runtime.database) as folder:
-        copy = shutil.copy(backups.kept_file(runtime.database, name), folder)
-        return restore(runtime, Path(copy), name)
-
-
-def restore(runtime: Runtime, backup: Path, called: str = "The upload") -> Path:
-    """Replace an open codex with a backup, which is used up. Gives where the replaced one is kept."""
-    try:
-        backups.check(backup)
-    except StorageError as error:
-        raise InvalidError(str(error).replace(str(backup), called)) from None
-    kept = backups.keep_a_copy(runtime.database, "replaced")
-    replacing.replace_contents(runtime.database, backup)
-    runtime.forget_indexes()
-    after_restore(runtime)
-    for campaign in runtime.campaigns():
-        embedding.request_vectors(runtime, campaign.id)
+    runtime.forget_derived()
     return kept
 
 

@@ -1,58 +1,72 @@
-"""Writing entries, and what must follow a write. Several changes are made together or not at all."""
+"""The one way to write entries. Changes are made together or not at all, and then go on the change feed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from lorestone.core.book import Book, own_book_of, pick_book
-from lorestone.core.change import Change
+from lorestone.core.change import Change, Written
 from lorestone.core.entry import Entry, Lore, flatten, nest
 from lorestone.core.errors import InvalidError, describe_invalid
 from lorestone.core.view import View, check_writable
-from lorestone.index import embedding
 from lorestone.lore import categories, links
 from lorestone.runtime import Runtime
 from lorestone.store import books, campaigns, entries
 from lorestone.store.entries import Origin
-from lorestone.tree import upkeep
-from lorestone.vault import linked
+
+
+class Write:
+    """One transaction. Whatever else belongs in it goes through `connection`."""
+
+    def __init__(self, runtime: Runtime, connection: Connection) -> None:
+        self.connection = connection
+        # By campaign.
+        self.written: dict[str, list[Written]] = {}
+        self._checks = runtime.feed.checks
+
+    def apply(self, view: View, changes: Sequence[Change], origin: Origin) -> list[Entry]:
+        """The entries as they then stand, one for each change."""
+        made: list[Entry] = []
+        renamed: dict[str, str] = {}
+        for change in changes:
+            if change.entry_id is None:
+                made.append(_add(self.connection, view, change, origin))
+                continue
+            entry = entries.get(self.connection, view, change.entry_id)
+            made.append(revised := _revise(self.connection, entry, change, origin))
+            for check in () if origin.reply else self._checks:
+                check(self.connection, revised)
+            renamed |= {entry.id: entry.title} if entry.title != revised.title else {}
+        # Last, since the other changes are based on the versions that this replaces.
+        relinked = links.follow(self.connection, view, renamed, origin) if renamed else {}
+        made = [relinked.pop(entry.id, entry) for entry in made]
+        new = {entry.id for change, entry in zip(changes, made, strict=True) if change.entry_id is None}
+        for entry in (*made, *relinked.values()):
+            self.announce(view.campaign_id, Written(entry, entry.id in new, bool(origin.reply)))
+        return made
+
+    def announce(self, campaign_id: str, *written: Written) -> None:
+        """For revisions that a tree or an import has made by rules of its own."""
+        for each in written:
+            self.written.setdefault(campaign_id, []).append(each)
+
+
+@contextmanager
+def writing(runtime: Runtime) -> Iterator[Write]:
+    with runtime.database.write() as connection:
+        yield (write := Write(runtime, connection))
+    for campaign_id, written in write.written.items():
+        for follow in runtime.feed.followers:
+            follow(runtime, campaign_id, written)
 
 
 def apply(runtime: Runtime, view: View, changes: Sequence[Change], origin: Origin) -> list[Entry]:
-    """The entries as they then stand, one for each change."""
-    with runtime.database.write() as connection:
-        written = write(connection, view, changes, origin)
-    follow_up(runtime, view, changes, written, origin)
-    return written
-
-
-def write(connection: Connection, view: View, changes: Sequence[Change], origin: Origin) -> list[Entry]:
-    """For a caller with more to do in the same transaction. It calls `follow_up` once that has ended."""
-    written: list[Entry] = []
-    renamed: dict[str, str] = {}
-    for change in changes:
-        if change.entry_id is None:
-            written.append(_add(connection, view, change, origin))
-            continue
-        entry = entries.get(connection, view, change.entry_id)
-        written.append(_revise(connection, entry, change, origin))
-        renamed |= {entry.id: entry.title} if entry.title != written[-1].title else {}
-    # Last, since the other changes are based on the versions that this replaces.
-    relinked = links.follow(connection, view, renamed, origin) if renamed else {}
-    return [relinked.get(entry.id, entry) for entry in written]
-
-
-def follow_up(
-    runtime: Runtime, view: View, changes: Sequence[Change], written: Sequence[Entry], origin: Origin
-) -> None:
-    """Vectors, the tree and vaults. What a reply wrote reaches a vault once the story has moved on."""
-    embedding.keep_up(runtime, view.campaign_id, written)
-    for change, entry in zip(changes, written, strict=True):
-        (upkeep.after_revision if change.entry_id else upkeep.after_record)(runtime, view.campaign_id, entry)
-        if not origin.reply:
-            linked.pass_on(runtime, entry)
+    """A write of these changes and nothing else."""
+    with writing(runtime) as write:
+        return write.apply(view, changes, origin)
 
 
 def _add(connection: Connection, view: View, change: Change, origin: Origin) -> Entry:
@@ -70,12 +84,7 @@ def _add(connection: Connection, view: View, change: Change, origin: Origin) -> 
 
 def _revise(connection: Connection, entry: Entry, change: Change, origin: Origin) -> Entry:
     fields = _filed(connection, books.get(connection, entry.book_id), change)
-    revised = entries.revise(
-        connection, entry, fields, origin, version=change.version, counted=change.counted
-    )
-    if origin.reply is None:
-        linked.check_written(connection, revised)
-    return revised
+    return entries.revise(connection, entry, fields, origin, version=change.version, counted=change.counted)
 
 
 def _filed(connection: Connection, book: Book, change: Change) -> Mapping[str, Any]:

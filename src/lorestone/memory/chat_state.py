@@ -13,6 +13,7 @@ from lorestone.core.results import Block
 from lorestone.core.settings import Settings
 from lorestone.core.tracker import checked, shown
 from lorestone.core.view import View
+from lorestone.index.cache import showing
 from lorestone.lore import writes
 from lorestone.memory import trackers
 from lorestone.runtime import Runtime
@@ -91,7 +92,7 @@ def entries_under(runtime: Runtime, view: View, chosen: Mapping[str, str]) -> fr
     """The ids of the entries that pins or blocks stand for. A branch is read afresh, so it holds new ones."""
     if not chosen:
         return frozenset()
-    with runtime.index(view.campaign_id).showing(view) as index:
+    with showing(runtime, view) as index:
         ids = set(chosen)
         if ids - index.slots.keys():
             trees = (runtime.nodes(each) for each in index.books)

@@ -1,14 +1,19 @@
 """A chat's recaps as one path sees them, and the story so far that they add up to."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from lorestone.authoring.quotes import opening
+from lorestone.core.change import Change, Written
 from lorestone.core.entry import Entry, Recap
+from lorestone.core.errors import ForbiddenError
 from lorestone.core.settings import Settings
-from lorestone.core.tokens import estimate_tokens
-from lorestone.core.view import View
+from lorestone.core.tokens import estimate_tokens, opening
+from lorestone.core.view import View, is_public
+from lorestone.index.cache import showing
+from lorestone.lore import writes
 from lorestone.runtime import Runtime
+from lorestone.store.entries import Origin
 
 # Where an arc or a story keeps the ids of the recaps that it was made from.
 SOURCES = "rolled_up"
@@ -17,7 +22,7 @@ _SHARE = 0.45
 _LATEST_TOKENS = 400
 
 
-class _Shelf:
+class _Recaps:
     """The part of an index that holds its recaps."""
 
     def __init__(self) -> None:
@@ -69,8 +74,8 @@ def in_order(recaps: Iterable[Entry]) -> list[Entry]:
 
 def telling(runtime: Runtime, view: View) -> RecapChain:
     """Of the view's chat, from the recaps that its audience may be given."""
-    with runtime.index(view.campaign_id).showing(view) as index:
-        held = index.part(_Shelf, _Shelf).recaps.values()
+    with showing(runtime, view) as index:
+        held = index.part(_Recaps, _Recaps).recaps.values()
         found = [
             each for each in held if mark_of(each).chat_id == view.chat_id and not index.why_unusable(each)
         ]
@@ -87,12 +92,26 @@ def telling(runtime: Runtime, view: View) -> RecapChain:
 
 def history(runtime: Runtime, campaign_id: str, chat_id: str | None = None) -> list[Entry]:
     """For the owner: those of one chat's latest path, or all, those made from files too."""
-    with runtime.index(campaign_id).showing(View(campaign_id)) as index:
-        held = list(index.part(_Shelf, _Shelf).recaps.values())
+    with showing(runtime, View(campaign_id)) as index:
+        held = list(index.part(_Recaps, _Recaps).recaps.values())
     by_chat: dict[str, list[Entry]] = {}
     for entry in sorted(held, key=lambda each: each.created_at):
         by_chat.setdefault(mark_of(entry).chat_id, []).append(entry)
     return [entry for key, some in by_chat.items() if chat_id in (None, key) for entry in in_order(some)]
+
+
+def follow(runtime: Runtime, campaign_id: str, written: Sequence[Written]) -> None:
+    """When a person hides a recap, those that repeat it go in the bin."""
+    for entry, _, by_reply in written:
+        if by_reply or not mark_of(entry).chat_id or (is_public(entry) and not entry.deleted):
+            continue
+        for each in history(runtime, campaign_id, mark_of(entry).chat_id):
+            if entry.id in sources_of(each):
+                change = Change(entry_id=each.id, fields={"deleted": True})
+                with suppress(ForbiddenError):
+                    writes.apply(
+                        runtime, View(campaign_id), [change], Origin(note=f"made from {entry.label}")
+                    )
 
 
 def story_so_far(runtime: Runtime, view: View, settings: Settings) -> str:

@@ -2,6 +2,7 @@
 
 from lorestone.core.entry import Entry, Frozen, is_recap
 from lorestone.core.view import View
+from lorestone.index.cache import showing
 from lorestone.runtime import Runtime
 
 
@@ -18,7 +19,7 @@ class Timeline(Frozen):
 
 
 def timeline(runtime: Runtime, view: View) -> Timeline:
-    with runtime.index(view.campaign_id).showing(view) as index:
+    with showing(runtime, view) as index:
         told = [
             each
             for each in index.entries

@@ -13,6 +13,7 @@ from lorestone.core.errors import InvalidError, UnavailableError
 from lorestone.core.merging import merged
 from lorestone.core.tracker import WORLD_STATE, Value, check_tracker, checked, field_named, number_of
 from lorestone.core.view import View
+from lorestone.index.cache import showing
 from lorestone.index.traits import Traits
 from lorestone.llm.answers import read_json
 from lorestone.lore import writes
@@ -51,7 +52,7 @@ class TrackerStep(Frozen):
 
 
 def every(runtime: Runtime, view: View) -> list[Entry]:
-    with runtime.index(view.campaign_id).showing(view) as index:
+    with showing(runtime, view) as index:
         trackers = (index[slot] for slot in sorted(index.part(Traits, Traits).trackers))
         return [each for each in trackers if not index.why_unusable(each)]
 

@@ -21,8 +21,9 @@ _NOTE = "undid version "
 
 def undo(runtime: Runtime, view: View, written: Sequence[tuple[str, int]]) -> list[Entry]:
     """Revisions, each an entry's id and a version: all of them or none."""
-    done = []
-    with runtime.database.write() as connection:
+    done: dict[str, Entry] = {}
+    with writes.writing(runtime) as write:
+        connection = write.connection
         overlay = revisions.written_by_replies(connection, view)
         for entry_id, version in sorted(written, key=lambda each: -each[1]):
             entry = entries.get(connection, view, entry_id)
@@ -37,10 +38,8 @@ def undo(runtime: Runtime, view: View, written: Sequence[tuple[str, int]]) -> li
             # It lives and dies with the reply whose write it takes back.
             reply = View(view.campaign_id, revision.turn_id) if revision.turn_id else None
             origin = Origin("person", f"{_NOTE}{version}", reply)
-            done.append((change, writes.write(connection, view, [change], origin)[0], origin))
-    for change, entry, origin in done:
-        writes.follow_up(runtime, view, [change], [entry], origin)
-    return list({entry.id: entry for _, entry, _ in done}.values())
+            [done[entry_id]] = write.apply(view, [change], origin)
+    return list(done.values())
 
 
 def last_written(connection: Connection, view: View) -> list[tuple[str, int]]:

@@ -15,6 +15,7 @@ from lorestone.core.settings import Settings
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
 from lorestone.index import embedding
+from lorestone.index.cache import showing
 from lorestone.llm.endpoint import Endpoint
 from lorestone.recall import pipeline
 from lorestone.recall.context import Context
@@ -127,7 +128,7 @@ def _holding(
         # Before the index is held, so that a slow embedder keeps no other chat waiting.
         with trace.timing("embedding"):
             model = embedding.ready_embedder(runtime, view.campaign_id, texts_to_embed(scene.messages), trace)
-    with runtime.index(view.campaign_id).showing(view) as index:
+    with showing(runtime, view) as index:
         try:
             meaning = embedding.ready_meaning(runtime, index, model, trace)
             return work(Context(index, scene, settings, trace, meaning, ceiling))

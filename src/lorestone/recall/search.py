@@ -14,6 +14,7 @@ from lorestone.core.trace import Trace
 from lorestone.core.view import View
 from lorestone.index import embedding
 from lorestone.index.arrays import best_first
+from lorestone.index.cache import showing
 from lorestone.index.embedders.embedder import ModelCache
 from lorestone.index.embedders.network import Network
 from lorestone.recall.auto import reasons_for
@@ -82,7 +83,7 @@ def search(
     trace = trace or Trace(mode="auto")
     scene = Scene([Message("user", query)])
     model = embedding.ready_embedder(runtime, view.campaign_id, texts_to_embed(scene.messages), trace)
-    with runtime.index(view.campaign_id).showing(view) as index:
+    with showing(runtime, view) as index:
         try:
             meaning = embedding.ready_meaning(runtime, index, model, trace)
         except UnavailableError as error:

@@ -7,6 +7,7 @@ from lorestone.core.entry import Entry
 from lorestone.core.errors import InvalidError, NotFoundError
 from lorestone.core.text import Speakers, expand_content, split_decorators
 from lorestone.core.tracker import full_text
+from lorestone.index.cache import showing
 from lorestone.index.traits import why_a_switch
 from lorestone.tools.definition import ToolContext
 from lorestone.tree.metadata import without_prefix
@@ -23,7 +24,7 @@ def as_data(text: str) -> str:
 
 def seen(context: ToolContext) -> list[Entry]:
     """Every entry that the context's view may use."""
-    with context.runtime.index(context.view.campaign_id).showing(context.view) as index:
+    with showing(context.runtime, context.view) as index:
         return [index[slot] for slot in index.usable().nonzero()[0].tolist() if is_open(context, index[slot])]
 
 

@@ -7,11 +7,12 @@ from typing import Any
 from sqlalchemy import Connection
 
 from lorestone.core.book import Node, TreeReport
+from lorestone.core.change import Written
 from lorestone.core.entry import Author, Entry, fields_of
 from lorestone.core.errors import ConflictError, NotFoundError
 from lorestone.core.once import cached_property
 from lorestone.core.view import View
-from lorestone.index import embedding
+from lorestone.lore.writes import writing
 from lorestone.runtime import Runtime
 from lorestone.store import books, entries, nodes, trees
 from lorestone.store.entries import Origin
@@ -90,12 +91,11 @@ class TreeEdit:
 
 @contextmanager
 def editing(runtime: Runtime, campaign_id: str, book_id: str) -> Iterator[TreeEdit]:
-    with runtime.database.write() as connection:
-        edit = TreeEdit(connection, campaign_id, book_id)
+    with writing(runtime) as write:
+        edit = TreeEdit(write.connection, campaign_id, book_id)
         check_changeable(edit.book)
         yield edit
-    if edit.revised:
-        embedding.keep_up(runtime, campaign_id, edit.revised)
+        write.announce(campaign_id, *map(Written, edit.revised))
 
 
 def last_change(connection: Connection, campaign_id: str, book_id: str) -> dict[str, Any]:

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
+from lorestone.core.change import Written
 from lorestone.core.entry import Entry
 from lorestone.core.errors import LorestoneError
 from lorestone.runtime import Runtime
@@ -31,8 +31,14 @@ class _Filer:
     space: str | WordSpace
 
 
-# Kept by book, so that recording an entry doesn't read them all.
-_FILERS: WeakKeyDictionary[Runtime, dict[str, _Filer]] = WeakKeyDictionary()
+class _Filers(dict[str, _Filer]):
+    """By book, so that recording an entry doesn't read them all."""
+
+
+def follow(runtime: Runtime, campaign_id: str, written: Sequence[Written]) -> None:
+    for entry, is_new, _ in written:
+        with suppress(LorestoneError):
+            (_after_record if is_new else _after_revision)(runtime, campaign_id, entry)
 
 
 def tend_campaign(runtime: Runtime, campaign_id: str, book_ids: Collection[str]) -> None:
@@ -44,7 +50,7 @@ def tend_campaign(runtime: Runtime, campaign_id: str, book_ids: Collection[str])
 
 def tend(runtime: Runtime, campaign_id: str, book_id: str) -> None:
     """Give a book its first tree, or a better one while no one has touched it; else file what is loose."""
-    _FILERS.get(runtime, {}).pop(book_id, None)
+    runtime.derived(_Filers).pop(book_id, None)
     with suppress(LorestoneError):
         with runtime.database.read() as connection:
             shape = loader.shape_of(connection, campaign_id, book_id)
@@ -74,34 +80,32 @@ def refile(runtime: Runtime, campaign_id: str, book_id: str) -> None:
             _remake_hidden(runtime, campaign_id, shape)
 
 
-def after_record(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
-    with suppress(LorestoneError):
-        with runtime.database.read() as connection:
-            tree, size = nodes.of_book(connection, entry.book_id), trees.size(connection, entry.book_id)
-            untouched = not trees.is_edited(connection, entry.book_id)
-        # A new note would go in its entry's folder, which is for the vault's owner to choose.
-        if entry.book_id in runtime.cached("vaults", vaults.every) and any(node.folder for node in tree):
-            return
-        # A tree that no one has touched is made afresh each time that its book doubles.
-        due = size >= _FEWEST and (not tree or size.bit_count() == 1)
-        if due and untouched and all(node.made_by == "auto" for node in tree):
-            _build(runtime, campaign_id, _shape(runtime, campaign_id, entry.book_id))
-        elif tree and entry.node_id is None:
-            leaves = [leaf_of(entry)]
-            filer = _FILERS.get(runtime, {}).get(entry.book_id)
-            stamp = [node.id for node in tree], runtime.settings().embedder
-            if not (filer and filer.stamp == stamp and _file_with(runtime, filer, leaves)):
-                _file(runtime, _shape(runtime, campaign_id, entry.book_id), leaves)
+def _after_record(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
+    with runtime.database.read() as connection:
+        tree, size = nodes.of_book(connection, entry.book_id), trees.size(connection, entry.book_id)
+        untouched = not trees.is_edited(connection, entry.book_id)
+    # A new note would go in its entry's folder, which is for the vault's owner to choose.
+    if entry.book_id in runtime.cached("vaults", vaults.every) and any(node.folder for node in tree):
+        return
+    # A tree that no one has touched is made afresh each time that its book doubles.
+    due = size >= _FEWEST and (not tree or size.bit_count() == 1)
+    if due and untouched and all(node.made_by == "auto" for node in tree):
+        _build(runtime, campaign_id, _shape(runtime, campaign_id, entry.book_id))
+    elif tree and entry.node_id is None:
+        leaves = [leaf_of(entry)]
+        filer = runtime.derived(_Filers).get(entry.book_id)
+        stamp = [node.id for node in tree], runtime.settings().embedder
+        if not (filer and filer.stamp == stamp and _file_with(runtime, filer, leaves)):
+            _file(runtime, _shape(runtime, campaign_id, entry.book_id), leaves)
 
 
-def after_revision(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
-    with suppress(LorestoneError):
-        if is_quotable(entry):
-            return
-        with runtime.database.read() as connection:
-            tree = nodes.of_book(connection, entry.book_id)
-        if any(entry.id in (*node.label_sources, *node.summary_sources) for node in tree):
-            _remake_hidden(runtime, campaign_id, _shape(runtime, campaign_id, entry.book_id))
+def _after_revision(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
+    if is_quotable(entry):
+        return
+    with runtime.database.read() as connection:
+        tree = nodes.of_book(connection, entry.book_id)
+    if any(entry.id in (*node.label_sources, *node.summary_sources) for node in tree):
+        _remake_hidden(runtime, campaign_id, _shape(runtime, campaign_id, entry.book_id))
 
 
 def _refile(runtime: Runtime, shape: Shape, filings: Mapping[str, Filing]) -> None:
@@ -166,7 +170,7 @@ def _file(runtime: Runtime, shape: Shape, loose: Sequence[Leaf]) -> None:
         known = space.vectors(examples)
     sorter = Sorter([leaf.node_id or "" for leaf in examples], known)
     filer = _Filer((list(shape.nodes), runtime.settings().embedder), sorter, space)
-    _FILERS.setdefault(runtime, {})[shape.book.id] = filer
+    runtime.derived(_Filers)[shape.book.id] = filer
     _file_with(runtime, filer, loose)
 
 

@@ -21,6 +21,7 @@ from lorestone.core.results import Recall
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import Trace
 from lorestone.index import embedding
+from lorestone.index.cache import Indexes
 from lorestone.llm.endpoint import Endpoint
 from lorestone.memory.past import Past
 from lorestone.recall import engine
@@ -213,7 +214,9 @@ class Turns:
         """They follow their campaigns' indexes out of memory."""
         with self._ledgers_lock:
             for campaign_id, used in list(self._last_used.items()):
-                idle = time.monotonic() - used >= _IDLE_SECONDS and not self.runtime.has_index(campaign_id)
+                idle = time.monotonic() - used >= _IDLE_SECONDS and campaign_id not in self.runtime.derived(
+                    Indexes
+                )
                 if idle and self._ledgers[campaign_id].is_saved():
                     del self._ledgers[campaign_id], self._last_used[campaign_id]
 

@@ -10,6 +10,7 @@ from typing import Any, get_args
 from sqlalchemy import Connection
 
 from lorestone.core.book import Book, Permission, pick_book
+from lorestone.core.change import Written
 from lorestone.core.entry import Entry
 from lorestone.core.errors import InvalidError, LorestoneError, NotFoundError
 from lorestone.core.job import Progress, no_progress
@@ -207,13 +208,17 @@ def sync(runtime: Runtime, book_id: str, *, look: bool = True) -> SyncReport:
     )
 
 
-def pass_on(runtime: Runtime, entry: Entry) -> bool:
+def follow(runtime: Runtime, _campaign_id: str, written: Sequence[Written]) -> None:
+    """What a reply wrote reaches a vault once the story has moved on."""
+    for entry in {each.entry.book_id: each.entry for each in written if not each.by_reply}.values():
+        pass_on(runtime, entry)
+
+
+def pass_on(runtime: Runtime, entry: Entry) -> None:
     """Write an edit to its vault now, unless a background does. What fails waits for the next sync."""
-    if runtime.jobs.running or not has_note(runtime, entry):
-        return False
-    with suppress(LorestoneError):
-        sync(runtime, entry.book_id, look=False)
-    return True
+    if not runtime.jobs.running and has_note(runtime, entry):
+        with suppress(LorestoneError):
+            sync(runtime, entry.book_id, look=False)
 
 
 def check_written(connection: Connection, entry: Entry) -> None:
@@ -254,14 +259,6 @@ def why_unwritten(runtime: Runtime, entry: Entry) -> str | None:
     return next(
         (each for each in report.warnings if each.startswith(f"{entry.label} can't be written")), None
     )
-
-
-def after_restore(runtime: Runtime) -> None:
-    """A backup holds the notes as they were then. A vault that is away says so in its status."""
-    runtime.reread()
-    for book in _books(runtime):
-        with suppress(LorestoneError):
-            sync(runtime, book.id)
 
 
 def note_links(runtime: Runtime, some: Sequence[Entry]) -> dict[str, str]:

@@ -6,6 +6,7 @@ import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
 from lorestone.core.errors import InvalidError
+from lorestone.facade.opening import open_runtime
 
 if TYPE_CHECKING:
     from lorestone.core.book import Book
@@ -35,9 +36,8 @@ def list_books(
 
     from lorestone.cli.output import print_json, print_table
     from lorestone.lore import library
-    from lorestone.runtime import Runtime
 
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         record, served = runtime.campaign(campaign), library.served(runtime)
         every, suggested = library.every(runtime), library.suggested(runtime, record)
     if as_json:
@@ -89,10 +89,9 @@ def change(
 
     from lorestone.cli.output import say
     from lorestone.lore import library
-    from lorestone.runtime import Runtime
 
     fields = {"name": name, "description": description, "enabled": enabled, "permission": permission}
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         changed = library.change(runtime, book, fields)
     say(f"{changed.name} is {_state(changed)}.")
 
@@ -109,9 +108,8 @@ def delete(
     from lorestone.cli.output import say
     from lorestone.core.book import pick_book
     from lorestone.lore import library
-    from lorestone.runtime import Runtime
 
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         chosen = pick_book(library.every(runtime), book)
         served = ", ".join(library.served(runtime).get(chosen.id, ["no campaign"]))
         if not (yes or agrees(f"Put {chosen.name} and its entries in the bin? It serves {served}.")):
@@ -126,9 +124,8 @@ def restore(book: _Book, codex: CodexOption = None) -> None:
 
     from lorestone.cli.output import say
     from lorestone.lore import library
-    from lorestone.runtime import Runtime
 
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         say(f"{library.restore(runtime, book).name} is back.")
 
 

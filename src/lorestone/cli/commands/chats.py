@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
+from lorestone.facade.opening import open_runtime
 
 if TYPE_CHECKING:
     from lorestone.chats.history import ChatSummary, ChatTree
@@ -33,9 +34,8 @@ def chats(
 
     from lorestone.chats import history
     from lorestone.cli.output import print_json, say
-    from lorestone.runtime import Runtime
 
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         campaign_id = runtime.campaign(campaign).id
         if why:
             from lorestone.turns import replay

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from lorestone.cli.options import CodexOption, JsonOption
+from lorestone.facade.opening import open_runtime
 
 
 def register(app: typer.Typer) -> None:
@@ -30,13 +31,12 @@ def config(
     from lorestone.cli import output
     from lorestone.core.errors import InvalidError
     from lorestone.core.settings import definition
-    from lorestone.runtime import Runtime
 
     if unset and (key is None or value is not None):
         raise InvalidError(
             "--unset takes a setting and no value, as in `lorestone config recall.limit --unset`."
         )
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         scope = runtime.campaign(campaign).id if campaign else ""
         if key and (unset or value is not None):
             from lorestone.lore.configuration import configure, own_values

@@ -9,6 +9,7 @@ import typer
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
 from lorestone.core.errors import InvalidError
 from lorestone.core.text import counted
+from lorestone.facade.opening import open_runtime
 
 if TYPE_CHECKING:
     from lorestone.core.connection import Connection
@@ -49,7 +50,6 @@ def evaluate(
     from lorestone.cli import output
     from lorestone.evaluation import contenders, replay, sets
     from lorestone.recall.controller.decision import PLANS
-    from lorestone.runtime import Runtime
 
     if (folder is None) == (chat is None):
         raise InvalidError("Give either a labelled set as FOLDER, or a chat log as --chat FILE.")
@@ -68,7 +68,7 @@ def evaluate(
         if folder:
             reports += sets.evaluate_sets(folder, rivals, settings, progress, asked)
         elif chat:
-            with closing(Runtime(codex)) as runtime:
+            with closing(open_runtime(codex)) as runtime:
                 reports.append(replay.evaluate_chat(runtime, campaign, chat, rivals, settings, progress))
     _warn(reports)
     output.print_json({"settings": settings, "results": reports}) if as_json else _print_reports(reports)
@@ -81,9 +81,8 @@ def _connection(codex: str | None, campaign: str | None, name: str | None) -> "C
     from contextlib import closing
 
     from lorestone.connections import asking
-    from lorestone.runtime import Runtime
 
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         if name:
             found = asking.find(runtime, name)
         else:

@@ -9,6 +9,7 @@ import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
 from lorestone.core.text import counted
+from lorestone.facade.opening import open_runtime
 
 _BY_SUFFIX = {".csv": "csv", ".png": "card", ".zip": "obsidian", ".sh": "dynamodb"}
 _FORMATS = (
@@ -37,7 +38,6 @@ def export(
     from lorestone.cli.output import print_json, say, warn
     from lorestone.core.text import as_path
     from lorestone.exporter import export_file
-    from lorestone.runtime import Runtime
 
     format = format or _BY_SUFFIX.get(PurePath(file).suffix.lower(), "sillytavern")
     if sys.stdin.isatty() and as_path(file).is_file():
@@ -46,7 +46,7 @@ def export(
             f"{file} is there already. {what} will be replaced, and a copy of the file kept. Go on?"
         ):
             raise typer.Exit(1)
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         report = export_file(runtime, runtime.campaign(campaign), file, format=format, book=book, card=card)
     if as_json:
         print_json(report)

@@ -8,6 +8,7 @@ import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
 from lorestone.core.text import counted
+from lorestone.facade.opening import open_runtime
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -51,13 +52,12 @@ def import_files(
     from lorestone.cli.output import print_json
     from lorestone.core.errors import InvalidError
     from lorestone.importer import watcher
-    from lorestone.runtime import Runtime
 
     if watch and dry_run:
         raise InvalidError("--watch imports for real. Leave out --dry-run, or --watch.")
     if undo == bool(paths):
         raise InvalidError("Name the files to import; or, with --undo, none.")
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         if not paths:
             _undo(runtime, campaign, dry_run=dry_run, as_json=as_json)
             return

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption
+from lorestone.facade.opening import open_runtime
 
 
 def register(app: typer.Typer) -> None:
@@ -24,11 +25,10 @@ def mcp(
     from contextlib import closing, suppress
 
     from lorestone.lore.sample import ensure_sample
-    from lorestone.runtime import Runtime
     from lorestone.server.mcp import serve_stdio
     from lorestone.vault.watcher import keeping_vaults
 
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         ensure_sample(runtime)
         record = runtime.campaign(campaign)
         with keeping_vaults(runtime), suppress(KeyboardInterrupt):

@@ -7,6 +7,7 @@ import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
 from lorestone.core.text import counted
+from lorestone.facade.opening import open_runtime
 
 if TYPE_CHECKING:
     from lorestone.core.results import Recall
@@ -52,7 +53,6 @@ def recall(
     from lorestone.formats.chatlog import read_messages
     from lorestone.index import embedding
     from lorestone.recall import engine
-    from lorestone.runtime import Runtime
 
     if text is None and chat is None:
         raise InvalidError(
@@ -60,7 +60,7 @@ def recall(
         )
     messages = [*(read_messages(chat) if chat else []), *([] if text is None else [Message("user", text)])]
     scene = scenes.read_scene(messages, character=character)
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         record = runtime.campaign(campaign)
         if (mode or runtime.settings(record.id).recall.mode) != "keywords":
             with output.progress_bars() as progress:

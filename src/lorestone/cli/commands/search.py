@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
+from lorestone.facade.opening import open_runtime
 
 
 def register(app: typer.Typer) -> None:
@@ -28,10 +29,9 @@ def search(
     from lorestone.core.view import View
     from lorestone.index import embedding
     from lorestone.recall import search as recall_search
-    from lorestone.runtime import Runtime
 
     trace = Trace(mode="auto")
-    with closing(Runtime(codex)) as runtime, output.progress_bars() as progress:
+    with closing(open_runtime(codex)) as runtime, output.progress_bars() as progress:
         record = runtime.campaign(campaign)
         settings = runtime.settings(record.id).overlaid({} if rerank is None else {"search.rerank": rerank})
         embedding.make_ready(runtime, record.id, progress)

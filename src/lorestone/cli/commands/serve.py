@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from lorestone.cli.options import CodexOption
+from lorestone.facade.opening import open_runtime
 
 
 def register(app: typer.Typer) -> None:
@@ -36,7 +37,6 @@ def serve(
     from lorestone.core.settings.proxy import is_web_address
     from lorestone.lore.sample import ensure_sample
     from lorestone.proxy.upstream import host_of
-    from lorestone.runtime import Runtime
     from lorestone.server import listen
     from lorestone.server.app import create_app
     from lorestone.server.guard import prefix_of
@@ -44,7 +44,7 @@ def serve(
     if upstream and not is_web_address(upstream):
         raise InvalidError("--upstream must be a base URL, such as https://openrouter.ai/api/v1.")
     heap.share_one()
-    with listen.take_port(host, port) as listener, closing(Runtime(codex)) as runtime:
+    with listen.take_port(host, port) as listener, closing(open_runtime(codex)) as runtime:
         logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S")
         access = listen.access_for(listener, allow_origin or ())
         ensure_sample(runtime)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lorestone.cli.options import CodexOption, JsonOption
+from lorestone.facade.opening import open_runtime
 
 Campaigns = Annotated[
     list[str] | None, typer.Option("--campaign", help="Limit it to this campaign. May be repeated.")
@@ -46,9 +47,8 @@ def list_(codex: CodexOption = None, as_json: JsonOption = False) -> None:
 
     from lorestone import access_tokens
     from lorestone.cli.output import print_json, print_table, say
-    from lorestone.runtime import Runtime
 
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         grants, names = access_tokens.grants(runtime), {each.id: each.name for each in runtime.campaigns()}
     if as_json:
         print_json(grants)
@@ -82,7 +82,6 @@ def pair(
     from contextlib import closing
 
     from lorestone import access_tokens
-    from lorestone.runtime import Runtime
 
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         print(access_tokens.pair(runtime, address, campaigns or ()))

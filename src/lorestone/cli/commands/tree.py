@@ -10,6 +10,7 @@ from lorestone.cli.commands import tree_editing
 from lorestone.cli.commands.tree_editing import BookOption, print_report
 from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
 from lorestone.core.errors import InvalidError, LorestoneError
+from lorestone.facade.opening import open_runtime
 
 if TYPE_CHECKING:
     from lorestone.core.book import Outline, OutlineEntry, OutlineNode
@@ -51,11 +52,10 @@ def tree(
 
     from lorestone.cli.output import print_json, say
     from lorestone.facade.trees import trees_of
-    from lorestone.runtime import Runtime
 
     if preview and build not in (None, "model"):
         raise InvalidError(f"A build from {build} sends no prompt. Leave out --preview.")
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         chosen = trees_of(runtime, runtime.campaign(campaign), book)
         if preview:
             prompts = [each.preview() for each in chosen]

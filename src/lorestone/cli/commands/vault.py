@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 import typer
 
 from lorestone.cli.options import AskKeyOption, CampaignOption, CodexOption, JsonOption
+from lorestone.facade.opening import open_runtime
 
 if TYPE_CHECKING:
     from lorestone.core.vault import SyncReport
@@ -47,11 +48,10 @@ def add(
     """Add a vault as a book that follows it. It is read-only unless you say otherwise."""
     from lorestone.cli.asking import read_key
     from lorestone.cli.output import progress_bars, say
-    from lorestone.runtime import Runtime
     from lorestone.vault import linked
 
     key = read_key() if ask_key else None
-    with closing(Runtime(codex)) as runtime:
+    with closing(open_runtime(codex)) as runtime:
         with progress_bars() as progress:
             report = linked.add(
                 runtime,

@@ -17,22 +17,23 @@ class LiveEvent(Event):
 # It runs on another thread, and must not wait.
 Listener = Callable[[LiveEvent], object]
 
-_LISTENERS: dict[object, tuple[Runtime, Listener]] = {}
+
+class _Listeners(dict[object, Listener]):
+    """Those in this process."""
 
 
 @contextmanager
 def listening(runtime: Runtime, listener: Listener) -> Iterator[None]:
-    _LISTENERS[ticket := object()] = (runtime, listener)
+    runtime.state(_Listeners)[ticket := object()] = listener
     try:
         with runtime.database.hearing_others(lambda told: listener(LiveEvent.model_validate_json(told))):
             yield
     finally:
-        del _LISTENERS[ticket]
+        del runtime.state(_Listeners)[ticket]
 
 
 def publish(runtime: Runtime, campaign_id: str, recall_id: str, event: Event) -> None:
     live = LiveEvent(campaign_id=campaign_id, recall_id=recall_id, **event.model_dump())
     runtime.database.tell_others(json.dumps(live.model_dump(mode="json")))
-    for theirs, listener in list(_LISTENERS.values()):
-        if theirs is runtime:
-            listener(live)
+    for listener in list(runtime.state(_Listeners).values()):
+        listener(live)

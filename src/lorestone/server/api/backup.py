@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
-from lorestone.lore import lifecycle
+from lorestone.facade import opening
 from lorestone.server.api.campaigns import Kept
 from lorestone.server.api.files import TAKES_A_FILE
 from lorestone.server.dependencies import OnceSaved, TheRuntime
@@ -42,7 +42,7 @@ async def restore_backup(request: Request, runtime: TheRuntime) -> Kept:
             async for piece in request.stream():
                 file.write(piece)
         await asyncio.to_thread(request.app.state.relay.turns.wait_until_saved)
-        return Kept(backup=str(await asyncio.to_thread(lifecycle.restore, runtime, upload)))
+        return Kept(backup=str(await asyncio.to_thread(opening.restore, runtime, upload)))
 
 
 @router.get("/backup/kept")
@@ -54,4 +54,4 @@ def list_kept_copies(runtime: TheRuntime) -> list[backups.KeptCopy]:
 @router.post("/backup/kept/{name}/restore", dependencies=[OnceSaved])
 def restore_kept_copy(runtime: TheRuntime, name: str) -> Kept:
     """Replace the whole codex with one of them. The replaced one is kept too."""
-    return Kept(backup=str(lifecycle.go_back_to(runtime, name)))
+    return Kept(backup=str(opening.go_back_to(runtime, name)))

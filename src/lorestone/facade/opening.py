@@ -1,0 +1,69 @@
+"""Opening a codex with every room that follows its writes, and replacing one that is open."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lorestone.core.errors import InvalidError, LorestoneError, StorageError
+from lorestone.facade.later import Later
+from lorestone.runtime import Feed, Runtime
+from lorestone.store import backups, replacing, vaults
+from lorestone.store.locations import Location
+
+if TYPE_CHECKING:
+    from lorestone.index import embedding
+    from lorestone.memory import recaps
+    from lorestone.tree import upkeep
+    from lorestone.vault import linked, upgrade
+else:
+    embedding, recaps, upkeep = Later("index.embedding"), Later("memory.recaps"), Later("tree.upkeep")
+    linked, upgrade = Later("vault.linked"), Later("vault.upgrade")
+
+# Each room is imported at the first write, so a program that only reads starts without it.
+_FEED = Feed(
+    checks=[lambda *write: linked.check_written(*write)],
+    followers=[
+        lambda *written: embedding.follow(*written),
+        lambda *written: upkeep.follow(*written),
+        lambda *written: linked.follow(*written),
+        lambda *written: recaps.follow(*written),
+    ],
+)
+
+
+def open_runtime(location: Location | None = None) -> Runtime:
+    _finish_upgrade(runtime := Runtime(location, _FEED))
+    return runtime
+
+
+def go_back_to(runtime: Runtime, name: str) -> Path:
+    """`restore`, from one of the copies that are kept. That copy stays."""
+    with backups.scratch_folder(runtime.database) as folder:
+        copy = shutil.copy(backups.kept_file(runtime.database, name), folder)
+        return restore(runtime, Path(copy), name)
+
+
+def restore(runtime: Runtime, backup: Path, called: str = "The upload") -> Path:
+    """Replace an open codex with a backup, which is used up. Gives where the replaced one is kept."""
+    try:
+        backups.check(backup)
+    except StorageError as error:
+        raise InvalidError(str(error).replace(str(backup), called)) from None
+    kept = backups.keep_a_copy(runtime.database, "replaced")
+    replacing.replace_contents(runtime.database, backup)
+    runtime.forget_derived()
+    _finish_upgrade(runtime)
+    # A backup holds the notes as they were then. A vault that is away says so in its status.
+    for book_id in runtime.cached("vaults", vaults.every):
+        with suppress(LorestoneError):
+            linked.sync(runtime, book_id)
+    for campaign in runtime.campaigns():
+        embedding.request_vectors(runtime, campaign.id)
+    return kept
+
+
+def _finish_upgrade(runtime: Runtime) -> None:
+    """It needs the file formats, which a migration can't reach."""
+    if vaults.is_reread_due(runtime.database):
+        upgrade.catch_up(runtime.database)
