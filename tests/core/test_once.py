@@ -1,7 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from lorestone.core.once import cached_property
+from propcache.api import cached_property
 
 
 def test_each_instance_works_its_value_out_once_and_waits_for_no_other():

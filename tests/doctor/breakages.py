@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 import psycopg
 import pytest
+from propcache.api import cached_property
 
 import lorestone
 from lorestone.core.inbox import Proposal
-from lorestone.core.once import cached_property
 from lorestone.inbox import queue
 from lorestone.store import keyfile, vectors
 from tests.support.models import Says

@@ -11,9 +11,10 @@ from itertools import groupby, islice
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
+from propcache.api import cached_property
+
 from lorestone.core.chat import Generation, Hints, Message
 from lorestone.core.entry import Role
-from lorestone.core.once import cached_property
 
 BREAK = "\n\n"
 # The place of a system prompt that is a field of the request and not a message.

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
+from propcache.api import cached_property
 from sqlalchemy import Connection
 
 from lorestone.core.book import Book, CampaignRecord
@@ -12,7 +13,6 @@ from lorestone.core.change import Change
 from lorestone.core.connection import ConnectionTest
 from lorestone.core.doctor import Severity
 from lorestone.core.entry import Entry
-from lorestone.core.once import cached_property
 from lorestone.core.settings import Settings
 from lorestone.core.view import View, is_read
 from lorestone.runtime import Runtime

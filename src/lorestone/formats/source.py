@@ -7,8 +7,9 @@ from json import JSONDecodeError
 from pathlib import Path, PurePath
 from typing import Any, Self
 
+from propcache.api import cached_property
+
 from lorestone.core.errors import FormatError, NotFoundError
-from lorestone.core.once import cached_property
 from lorestone.core.text import as_path, well_formed
 from lorestone.formats import limits
 from lorestone.formats.decoding import decode_text, parse_json

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, get_args
 
+from propcache.api import cached_property
 from sqlalchemy import Connection
 
 from lorestone.core.change import Change
 from lorestone.core.entry import Entry, Lore, fields_of, flatten, nest
 from lorestone.core.inbox import Diff, InboxItem, Proposal, Urgency
-from lorestone.core.once import cached_property
 from lorestone.core.view import View
 from lorestone.inbox.likeness import name_key
 from lorestone.store import entries, revisions

@@ -5,7 +5,6 @@ import threading
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
-from lorestone.core import heap
 from lorestone.core.view import View
 from lorestone.runtime import Runtime
 
@@ -50,7 +49,6 @@ class Indexes:
         if is_due and (cap := runtime.settings().cache.megabytes * 2**20) and self._shed(cap):
             # An index and its parts refer to each other, and old objects are seldom looked at.
             gc.collect()
-            heap.trim()
         return index
 
     def _shed(self, cap: int) -> bool:

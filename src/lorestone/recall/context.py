@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from propcache.api import cached_property
+
 from lorestone.core.chat import Scene, Timers
 from lorestone.core.entry import Condition, Entry, condition_of, conditions
-from lorestone.core.once import cached_property
 from lorestone.core.settings import Settings
 from lorestone.core.settings.recall import GatingSettings, SceneSettings
 from lorestone.core.text import Speakers

@@ -14,10 +14,10 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from propcache.api import cached_property
 
 from lorestone.core.chat import Message
 from lorestone.core.entry import Entry
-from lorestone.core.once import cached_property
 from lorestone.index.arrays import Mask, Scores, Slots, best_first
 from lorestone.index.keys import fold, is_plain
 from lorestone.index.names import Form, capitalised, may_stand_for

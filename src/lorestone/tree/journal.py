@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from propcache.api import cached_property
 from sqlalchemy import Connection
 
 from lorestone.core.book import Node, TreeReport
 from lorestone.core.change import Written
 from lorestone.core.entry import Author, Entry, fields_of
 from lorestone.core.errors import ConflictError, NotFoundError
-from lorestone.core.once import cached_property
 from lorestone.core.view import View
 from lorestone.lore.writes import writing
 from lorestone.runtime import Runtime

@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 
+from propcache.api import cached_property
+
 from lorestone.connections import asking
 from lorestone.core.connection import Prompt
 from lorestone.core.errors import StorageError
 from lorestone.core.job import Progress
-from lorestone.core.once import cached_property
 from lorestone.core.settings.books import TreeSettings
 from lorestone.runtime import Runtime
 from lorestone.store import trees

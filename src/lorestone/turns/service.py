@@ -14,7 +14,6 @@ from lorestone.chats.asides import is_out_of_character
 from lorestone.chats.paths import add_reply
 from lorestone.chats.story import Piece, Story, read_story
 from lorestone.connections import asking
-from lorestone.core import heap
 from lorestone.core.chat import Hints, Message, Scene, TraceRecord, Turn
 from lorestone.core.connection import Usage
 from lorestone.core.results import Recall
@@ -39,7 +38,6 @@ _SAVE_AFTER_SECONDS = 0.1
 _MOST_DECISIONS = 256
 # Longer than a reply takes, so that none is under way in a ledger that is dropped.
 _IDLE_SECONDS = 600
-_TRIM_SECONDS = 10
 
 _log = logging.getLogger(__name__)
 
@@ -56,7 +54,6 @@ class Turns:
         self._embedder = ThreadPoolExecutor(1, thread_name_prefix="lorestone-replies")
         self._past = Past(runtime, self._embedder.submit)
         self._save_is_due = False
-        self._trimmed = time.monotonic()
         self._finished: deque[tuple[Exchange, str, TraceRecord]] = deque()
         self._taking = threading.Lock()
         self._once_saved: deque[tuple[Exchange, Turn]] = deque()
@@ -206,9 +203,6 @@ class Turns:
         for warning in warnings:
             _log.warning("%s", warning)
         self._drop_idle_ledgers()
-        if time.monotonic() - self._trimmed > _TRIM_SECONDS:
-            heap.trim()
-            self._trimmed = time.monotonic()
 
     def _drop_idle_ledgers(self) -> None:
         """They follow their campaigns' indexes out of memory."""

@@ -32,7 +32,6 @@ def serve(
     from contextlib import closing, suppress
 
     from lorestone.cli.output import say
-    from lorestone.core import heap
     from lorestone.core.errors import InvalidError
     from lorestone.core.settings.proxy import is_web_address
     from lorestone.lore.sample import ensure_sample
@@ -43,7 +42,6 @@ def serve(
 
     if upstream and not is_web_address(upstream):
         raise InvalidError("--upstream must be a base URL, such as https://openrouter.ai/api/v1.")
-    heap.share_one()
     with listen.take_port(host, port) as listener, closing(open_runtime(codex)) as runtime:
         logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S")
         access = listen.access_for(listener, allow_origin or ())

@@ -4,9 +4,10 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar, get_args
 
+from propcache.api import cached_property
+
 from lorestone.core.connection import Prompt
 from lorestone.core.errors import UnavailableError
-from lorestone.core.once import cached_property
 from lorestone.core.settings.controller import Confidence, ControllerSettings
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import EventKind
