@@ -76,10 +76,11 @@ class World:
         return (
             [self.sql(f"SELECT * FROM {table} ORDER BY 1, 2") for table in _TABLES],
             self.sql("SELECT id, filed, pinned FROM entries ORDER BY id"),
+            self.sql("SELECT id, head_id FROM chats ORDER BY id"),
         )
 
 
-_TABLES = ("nodes", "settings", "attachments", "chats", "tree_edits")
+_TABLES = ("nodes", "settings", "attachments", "turns", "tree_edits")
 BREAKS = {}
 
 
@@ -262,8 +263,8 @@ def stale_summary(w):
 
 @breaks("The toll", "Old Marrow, now titled Marrow the Elder", "undoable")
 def stale_rule(w):
-    w.campaign.record("The toll", "Two coins.", rules={"requires": ["Old Marrow"]})
     edit(w.campaign, "Old Marrow", title="Marrow the Elder")
+    w.campaign.record("The toll", "Two coins.", rules={"requires": ["Old Marrow"]})
 
 
 @breaks("The toll", "links to Gull Quay, which")

@@ -38,6 +38,12 @@ def test_a_group_of_three_is_one_item_and_a_bulk_accept_is_undone_as_one(campaig
     assert lore(campaign) == after
 
 
+def test_a_merger_keeps_the_game_masters_notes(campaign, potions):
+    noted = [edit(campaign, each.id, gm_notes=notes) for each, notes in zip(potions[1:], "AB", strict=True)]
+    campaign.inbox.accept(propose(campaign, "merge", mergers.changes_for(potions[0], noted)).id)
+    assert [(each.content, each.gm_notes) for each in campaign.entries()] == [(TEXT, "A\n\nB")]
+
+
 def test_an_undo_keeps_later_edits_and_does_nothing_if_one_is_in_its_way(campaign, potions):
     first, second = (
         propose(campaign, "keys", [lorestone.Change(entry_id=each.id, fields={"content": "Heals much."})])

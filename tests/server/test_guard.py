@@ -119,3 +119,10 @@ def test_an_address_that_holds_a_key_is_never_echoed_with_it(server, campaign, c
     assert all(each.is_client_error for each in answers)
     assert "x.example" in refused.stderr
     assert "sk-mine" not in "".join([*(each.text for each in answers), refused.stderr, caplog.text])
+
+
+@pytest.mark.parametrize("path", ["/api/campaigns/ashvale/recall", "/c/ashvale/v1/chat/completions"])
+def test_a_request_of_too_many_values_is_refused_before_it_is_parsed(server, campaign, path):
+    body = b'{"messages": [' + b"{}," * 4_000_001 + b"{}]}"
+    answer = server.post(path, content=body, headers={"Content-Type": "application/json"})
+    assert (answer.status_code, "over 4,000,000 values" in answer.text) == (413, True)

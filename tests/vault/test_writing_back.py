@@ -93,8 +93,9 @@ def test_windows_line_ends_stay(vault, campaign, folder):
     put(folder, {"Tide.md": TIDE.replace("\n", "\r\n")})
     vault.sync()
     edit(campaign, "Tide", title="Flood", visibility="draft")
-    assert (folder / "Tide.md").read_bytes().split(b"\r\n")[1:7] == [
-        *(b"tags:", b"  - lorebook", b"  - lorebook-never", b"keys: tide, flood", b"---", b"# Flood")
+    assert (folder / "Tide.md").read_bytes().split(b"\r\n")[1:9] == [
+        *(b"tags:", b"  - lorebook", b"  - lorebook-never", b"keys: tide, flood"),
+        *(b"aliases:", b"  - Tide", b"---", b"# Flood"),
     ]
 
 

@@ -64,6 +64,20 @@ def test_the_scene_and_the_authors_notebook_reach_the_writer(visitor, campaign, 
     assert "The mayor is lying." in provider.last.text
 
 
+def test_the_scenes_form_asks_before_it_overwrites_a_newer_value_and_is_undone(visitor, campaign):
+    tab = visitor.open("story?view=notebooks")
+    tab.get_by_label("Place", exact=True).fill("the Ninth Stair")
+    campaign.configure({"scene.place": ["the Basket"]})
+    press(tab, "Set the scene")
+    expect(dialog(tab)).to_contain_text("is now “the Basket”")
+    assert serious_findings(tab, "stale-scene") == []
+    press(dialog(tab), "Save over it")
+    expect_notice(tab, "The scene is set.")
+    assert campaign.settings()["scene.place"] == ["the Ninth Stair"]
+    press(tab, "Undo")
+    expect(tab.get_by_label("Place", exact=True)).to_have_value("the Basket")
+
+
 def test_a_chats_other_branch_is_read_and_the_chat_is_forgotten(visitor, campaign, provider):
     evening.play(visitor, campaign, provider)
     tab = visitor.open("story?view=branches")

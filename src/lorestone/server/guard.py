@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lorestone import access_tokens
 from lorestone.core.access import Grant
 from lorestone.core.errors import LorestoneError
-from lorestone.formats.limits import MAX_BYTES
+from lorestone.formats.limits import MAX_BYTES, MAX_VALUES
 from lorestone.runtime import Runtime
 from lorestone.server.errors import error_response, status_of
 from lorestone.server.reach import EXTENSION, beyond_reach
@@ -184,12 +184,16 @@ class BodyLimit:
             return
         left = most = MAX_BYTES if _TAKES_A_FILE.fullmatch(scope["path"]) else MOST_OF_JSON
         cause = f"The request is over {most >> 20} MB, the most that this route takes"
+        values = 0
 
         async def counted() -> Message:
-            nonlocal left
+            nonlocal left, values
             message = await receive()
-            if (left := left - len(message.get("body", b""))) < 0:
+            if (left := left - len(body := message.get("body", b""))) < 0:
                 raise HTTPException(413, cause)
+            # A file's are counted by its reader.
+            if most == MOST_OF_JSON and (values := values + body.count(b",")) > MAX_VALUES:
+                raise HTTPException(413, f"The request has over {MAX_VALUES:,} values, the most that is read")
             return message
 
         declared = Headers(scope=scope).get("content-length", "")

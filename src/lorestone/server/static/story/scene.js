@@ -4,7 +4,8 @@ import { get, patch } from "../core/api.js";
 import { h, release } from "../core/dom.js";
 import { REST } from "../core/start.js";
 import { spoken } from "../core/words.js";
-import { field, form, guarded, input, submit } from "../parts/controls.js";
+import { field, form, guarded, input, Refusal, submit } from "../parts/controls.js";
+import { confirmed } from "../parts/dialogs.js";
 import { tell } from "../shell/notices.js";
 
 /** @typedef {Record<string, string[]>} Scene */
@@ -51,9 +52,18 @@ export function sceneForm(scene, chatId) {
       async () => {
         const changed = boxes.filter(({ box, was }) => box.value !== was).map(({ name, box }) => [name, box.value]);
         if (ownName.value.trim()) changed.push([ownName.value.trim().toLowerCase(), ownValue.value]);
-        await save(Object.fromEntries(changed.map(([name, text]) => [name, listed(text)])), chatId);
+        const wanted = Object.fromEntries(changed.map(([name, text]) => [name, listed(text)]));
+        const now = await sceneOf(chatId);
+        const before = Object.fromEntries(changed.map(([name]) => [name, now[name] ?? []]));
+        const newer = Object.entries(before)
+          .filter(([name, values]) => String(values) !== String(scene[name] ?? []))
+          .map(([name, values]) => `${spoken(name)} has changed since you read it, and is now “${values.join(", ")}”.`)
+          .join(" ");
+        if (newer && !(await confirmed("Save over the newer one?", newer, "Save over it")))
+          throw new Refusal(`Not saved. ${newer}`);
+        await save(wanted, chatId);
         release(element);
-        tell("The scene is set.");
+        tell("The scene is set.", { label: "Undo", work: () => save(before, chatId) });
       },
       boxes.map(({ name, box }) => field(spoken(name), box, USUAL[name])),
       h("div.fields", field("Something else", ownName), field("Is", ownValue)),
