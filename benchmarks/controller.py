@@ -19,7 +19,8 @@ from statistics import fmean
 from benchmarks.markdown import print_header, print_row
 from benchmarks.speed import world
 from benchmarks.speed.codices import Codices
-from lorestone.chats import scenes
+from lorestone.chats.messages import story_in
+from lorestone.chats.standing import outside_a_chat, setup_of, view_and_scene
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
@@ -55,8 +56,9 @@ def oracle(prompt, sitting, gold, opened):
 
 def play(runtime, case, mode):
     """The size of each prompt of one turn, and the share of the gold that was listed."""
-    scene = scenes.read_scene(case.messages)
-    view, scene, settings = engine.outside_a_chat(runtime, runtime.campaign(case.campaign).id, scene, mode)
+    setup = setup_of(runtime, runtime.campaign(case.campaign).id)
+    view, scene = view_and_scene(setup, outside_a_chat(story_in(case.messages)))
+    settings = setup.settings.overlaid({"recall.mode": mode})
     sitting = engine.controller_run(runtime, view, scene, settings, Trace(mode=mode), lambda *_event: None)
     gold = {short for short, entry in sitting.survey.entries.items() if entry.id in case.gold}
     plan, sizes, opened, answer = PLANS[mode](sitting), [], set(), None

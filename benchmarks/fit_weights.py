@@ -20,7 +20,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 import lorestone
-from lorestone.chats import scenes
+from lorestone.chats.messages import story_in
+from lorestone.core.chat import Scene
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
 from lorestone.index import embedding
@@ -105,7 +106,9 @@ def examples_of(runtime, case, by_meaning):
     model = embedding.embedder(settings.embedder)
     with showing(runtime, View(campaign_id, None, "writer")) as index:
         meaning = embedding.ready_meaning(runtime, index, model if by_meaning else None, trace)
-        signals = Signals(Context(index, scenes.read_scene(case["messages"]), settings, trace, meaning))
+        signals = Signals(
+            Context(index, Scene(story_in(case["messages"]).messages), settings, trace, meaning)
+        )
         gold = np.array([entry.id in case["gold"] for entry in index.entries])
         among = np.array([not entry.rules.constant for entry in index.entries])
         if case["kind"] in SHARES["about"]:

@@ -158,7 +158,7 @@ def test_a_fault_in_lore_never_costs_a_reply(server, provider, monkeypatch, brok
 
 
 def test_a_fault_in_following_the_chat_costs_not_even_the_lore(server, provider, monkeypatch):
-    monkeypatch.setattr("lorestone.turns.turn.follow", lambda *_: 1 / 0)
+    monkeypatch.setattr("lorestone.turns.ledger.follow", lambda *_: 1 / 0)
     server.post(CHAT, json=asking())
     assert LORE in provider.last.text
     assert any("could not be followed" in warning for warning in last_trace(server)["warnings"])

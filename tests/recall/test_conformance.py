@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from lorestone.chats import scenes
+from lorestone.chats.messages import story_in
+from lorestone.chats.standing import outside_a_chat
 from lorestone.core.chat import Timers
-from lorestone.recall import engine
+from lorestone.turns import dry_run
 from tests.support.shared import SHARED, needs_shared
 
 pytestmark = needs_shared
@@ -35,9 +36,11 @@ def test_keywords_mode_activates_what_sillytavern_does(case, campaign, tmp_path)
     campaign.configure({f"keywords.{name}": value for name, value in case["settings"].items()})
 
     # Each case is the client's first scan of its chat, so no sticky spell or cooldown is running.
-    scene = replace(scenes.read_scene(case["messages"]), timers=Timers())
+    standing = replace(outside_a_chat(story_in(case["messages"])), timers=Timers())
     runtime = campaign._runtime
-    result = engine.recall_for(runtime, runtime.campaign().id, scene, mode="keywords", budget=0)
+    result = dry_run.turn(
+        runtime, runtime.campaign().id, standing, dry_run.overlay("keywords", budget=0)
+    ).lore
 
     expected = WITHOUT_THE_BUG[case["id"]] if case["about"].startswith("Quirk") else case["expected"]
     assert sorted(int(hit.entry.source_id) for hit in result.hits) == expected, case["about"]

@@ -58,7 +58,7 @@ class Story:
 
     def lore(self, turn):
         scene = Scene([Message("user", "Marrow")])
-        hits = engine.recall(self.runtime, self.view(turn), scene, self.runtime.settings()).hits
+        hits = engine.recall(self.runtime, self.view(turn), scene, self.runtime.settings())[0].hits
         return sorted(hit.entry.content for hit in hits)
 
 

@@ -4,12 +4,13 @@ import threading
 
 import pytest
 
+from lorestone.chats.standing import setup_of
 from lorestone.chats.story import Story
 from lorestone.core.chat import Hints, Message
 from lorestone.recall import engine
 from lorestone.turns import ledger
-from lorestone.turns.exchange import setup_of
 from lorestone.turns.service import Turns
+from lorestone.turns.turn import Client
 from tests.support.playing import API, Chat, call, calling
 from tests.support.server import serving
 
@@ -21,10 +22,9 @@ def turns(campaign):
 
 
 def begin(turns, campaign, *texts, tool_round=False, **hints):
-    with turns.runtime.database.read() as connection:
-        setup = setup_of(turns.runtime, connection, campaign._record.id)
+    setup = setup_of(turns.runtime, campaign._record.id)
     messages = [Message(("user", "assistant")[n % 2], text) for n, text in enumerate(texts)]
-    return turns.begin(setup, Story(messages, tool_round=tool_round), Hints(**hints))
+    return turns.take(setup, Story(messages, tool_round=tool_round), Hints(**hints), Client())
 
 
 @pytest.mark.both_databases
@@ -42,7 +42,7 @@ def test_a_chat_is_found_again_after_any_number_of_others(turns, campaign, hints
     turns.wait_until_saved(30)
     again = begin(turns, campaign, *story, first.answer, "We row.", **hints)
     assert (again.view.chat_id, len(again.path)) == (first.view.chat_id, 5)
-    assert "<scene>\nplace: Docks\n</scene>" in turns.recall(again).text
+    assert "<scene>\nplace: Docks\n</scene>" in again.recall.text
     assert len(turns._ledger(campaign._record.id)._trees) <= ledger.CHATS_HELD + 1
 
 

@@ -230,10 +230,17 @@ class Story:
     open_ended: bool = False
     # The request brings a tool's result for a reply that is under way.
     tool_round: bool = False
+    # How many of the latest messages will be in the prompt, where not all.
+    window: int | None = None
 
     @property
     def prompt(self) -> str:
         return "\n".join([*(piece.text for piece in self.head + self.asides), *self.doubtful])
+
+
+def head_of(prompt: str) -> list[Piece]:
+    """For a client that says itself what it sends besides the story."""
+    return [Piece(Spot(0), "system", prompt)] if prompt else []
 
 
 def read_story(pieces: Sequence[Piece], hints: Hints, habits: Habits, *, streamed: bool = True) -> Story:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lorestone.chats.scenes import read_scene
+from lorestone.chats.messages import story_in
 from lorestone.core.chat import Message
 from lorestone.core.errors import FormatError, InvalidError, NotFoundError
 from lorestone.formats.source import Source
@@ -76,7 +76,7 @@ def _line(where: str, text: str, books: Mapping[str, Path]) -> CaseRow:
         raise InvalidError(
             f"There is no books/{world}.json. The set has: {', '.join(sorted(books)) or 'none'}."
         )
-    if not read_scene(messages).messages:
+    if not story_in(messages).messages:
         raise InvalidError("The case has no message from the user or the assistant.")
     if not isinstance(gold, list) or not all(type(uid) in (int, str) for uid in gold):
         raise InvalidError("Its gold must be a list of uids, such as [3, 17].")

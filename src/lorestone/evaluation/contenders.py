@@ -2,22 +2,24 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, get_args
 
-from lorestone.chats import scenes
+from lorestone.chats.messages import story_in
+from lorestone.chats.standing import outside_a_chat
 from lorestone.core.connection import Usage
 from lorestone.core.errors import InvalidError
-from lorestone.core.results import Hit, Recall
+from lorestone.core.results import Hit
 from lorestone.core.settings.recall import Mode
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
 from lorestone.evaluation.cases import Case
-from lorestone.recall import engine, search
-from lorestone.recall.controller.decision import PLANS
+from lorestone.recall import search
 from lorestone.runtime import Runtime
+from lorestone.turns import dry_run
+from lorestone.turns.turn import with_lore
 
 CUTOFFS = (6, 10, 40)
 DEFAULT_MODES = ("auto", "keywords")
@@ -57,7 +59,6 @@ class Contender:
 
 def contender(name: str) -> Contender:
     attempts = {mode: partial(by_recall, mode) for mode in get_args(Mode)}
-    attempts |= {mode: partial(by_controller, mode) for mode in PLANS}
     attempts |= {"search": partial(_by_search, False), "search+rerank": partial(_by_search, True)}
     if name not in attempts:
         raise InvalidError(f"There is no mode {name}. Use {', '.join(attempts)}.")
@@ -65,34 +66,20 @@ def contender(name: str) -> Contender:
 
 
 def by_recall(mode: str, runtime: Runtime, case: Case) -> Attempt:
-    def recall(limit: int | None = None, budget: int | None = None) -> Recall:
-        scene = scenes.read_scene(case.messages, character=case.character)
-        campaign_id = runtime.campaign(case.campaign).id
-        return engine.recall_for(runtime, campaign_id, scene, mode=mode, limit=limit, budget=budget)
-
+    """A controller is asked once, under the campaign's limit. Each cutoff is applied to that one decision."""
+    standing = outside_a_chat(story_in(case.messages, character=case.character))
     started = time.perf_counter()
-    usual = recall()
-    spent = (time.perf_counter() - started) * 1000
-    # Not one long list cut short: in `keywords` mode the limit decides where recursion stops.
-    ranked = {cutoff: _chosen(recall(cutoff, 0).hits) for cutoff in CUTOFFS}
-    return Attempt(ranked, _chosen(usual.hits), usual.tokens, spent, usual.trace.warnings)
-
-
-def by_controller(mode: str, runtime: Runtime, case: Case) -> Attempt:
-    """It is asked once, under the campaign's limit. Each cutoff is applied to that one decision."""
-    scene = scenes.read_scene(case.messages, character=case.character)
-    campaign_id = runtime.campaign(case.campaign).id
-    view, scene, settings = engine.outside_a_chat(runtime, campaign_id, scene, mode)
-    started = time.perf_counter()
-    usual, decision = engine.recall_with_controller(runtime, view, scene, settings)
+    turn = dry_run.turn(runtime, runtime.campaign(case.campaign).id, standing, {"recall.mode": mode})
     spent = (time.perf_counter() - started) * 1000
     ranked = {}
+    # Not one long list cut short: in `keywords` mode the limit decides where recursion stops.
     for cutoff in CUTOFFS:
-        unbounded = settings.overlaid({"recall.limit": cutoff, "recall.budget": 0})
-        again, _ = engine.recall_with_controller(runtime, view, scene, unbounded, earlier=decision)
-        ranked[cutoff] = _chosen(again.hits)
-    seen = (event.entry_ids for event in decision.events if event.kind in ("manifest", "reserved"))
-    consulted = Consulted(decision.usage, frozenset().union(*seen), decision.fallback is not None)
+        unbounded = turn.settings.overlaid({"recall.limit": cutoff, "recall.budget": 0})
+        ranked[cutoff] = _chosen(with_lore(runtime, replace(turn, settings=unbounded)).lore.hits)
+    usual, consulted = turn.lore, None
+    if decision := turn.decision:
+        seen = (event.entry_ids for event in decision.events if event.kind in ("manifest", "reserved"))
+        consulted = Consulted(decision.usage, frozenset().union(*seen), decision.fallback is not None)
     return Attempt(ranked, _chosen(usual.hits), usual.tokens, spent, usual.trace.warnings, consulted)
 
 
@@ -100,7 +87,7 @@ def _by_search(rerank: bool, runtime: Runtime, case: Case) -> Attempt:
     """The last message is the question."""
     campaign_id, trace = runtime.campaign(case.campaign).id, Trace(mode="auto")
     settings = runtime.settings(campaign_id).overlaid({"search.rerank": rerank})
-    question = scenes.read_scene(case.messages).messages[-1].content
+    question = story_in(case.messages).messages[-1].content
     limit = settings.recall.limit
     # With room for constants, which are not counted.
     most = limit and 2 * max(*CUTOFFS, limit)

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from lorestone.chats import scenes
+from lorestone.chats.messages import story_in
 from lorestone.core.book import Book, CampaignRecord
 from lorestone.core.connection import Prompt
 from lorestone.core.entry import Entry, Revision
@@ -18,9 +18,10 @@ from lorestone.core.vault import SyncReport
 from lorestone.core.view import View
 from lorestone.facade.later import Later
 from lorestone.lore import configuration
-from lorestone.recall import engine, search
+from lorestone.recall import search
 from lorestone.runtime import Runtime, checked_name
 from lorestone.store import books, campaigns, entries, forks
+from lorestone.turns import dry_run as dry
 
 if TYPE_CHECKING:
     from lorestone import exporter, importer
@@ -93,12 +94,12 @@ class Campaign:
         generation: str = "normal",
     ) -> Recall:
         """The lore for the reply to these messages. It stores nothing. A limit or budget of 0 is none."""
-        scene = scenes.read_scene(messages, character=character, user=user, generation=generation)
-        return engine.recall_for(self._runtime, self._record.id, scene, mode=mode, limit=limit, budget=budget)
+        story = story_in(messages, character=character, user=user, generation=generation)
+        return dry.recall(self._runtime, self._record.id, story, dry.overlay(mode, limit, budget))
 
     def preview(self, messages: Iterable[Mapping[str, Any]], mode: str | None = None) -> Prompt:
         """The first prompt that a controller mode would send for these messages. Nothing is sent."""
-        return engine.preview(self._runtime, self._record.id, scenes.read_scene(messages), mode=mode)
+        return dry.preview(self._runtime, self._record.id, story_in(messages), dry.overlay(mode))
 
     def why(self, id_or_title: str, result: Recall) -> Verdict:
         """Why any entry went in or stayed out of a recall."""

@@ -55,15 +55,14 @@ class _Vectors:
 
 
 class Past:
-    def __init__(self, runtime: Runtime, later: Callable[[Callable[[], None]], object]) -> None:
-        """`later` runs work off the reply's path."""
-        self._runtime = runtime
-        self._later = later
+    def __init__(self) -> None:
+        self._later: Callable[[Callable[[], None]], object] = lambda work: work()
         self._chats: OrderedDict[tuple[str, str], _Vectors] = OrderedDict()
         self._waiting: dict[str, tuple[list[str], _Vectors, Embedder]] = {}
 
     def bearing_on(
         self,
+        runtime: Runtime,
         chat_id: str,
         gone: Sequence[Message],
         going: Sequence[Message],
@@ -75,6 +74,7 @@ class Past:
 
         It embeds none of them: `catch_up` does, along with those that are `going` out of the window next.
         """
+        self._runtime = runtime
         held = self._chats.pop((chat_id, model.name), None) or _Vectors(model.dimensions)
         self._chats[chat_id, model.name] = held
         held_in_all = sum(len(each.numbers) for each in list(self._chats.values()))
@@ -95,8 +95,9 @@ class Past:
                 chosen.add(text)
         return list({each.content: each for each in gone if each.content in chosen}.values())
 
-    def catch_up(self, chat_id: str) -> None:
+    def catch_up(self, chat_id: str, later: Callable[[Callable[[], None]], object]) -> None:
         """Once a reply is over: make the vectors that it went without, and those that the next will want."""
+        self._later = later
         if waiting := self._waiting.pop(chat_id, None):
             _, held, _ = waiting
             if not held.filling:

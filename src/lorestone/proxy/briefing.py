@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,7 +12,8 @@ from typing import TypeVar
 from pydantic_core import PydanticSerializationError, to_json
 from sqlalchemy import Connection
 
-from lorestone.chats.story import Piece, card_opening
+from lorestone.chats.standing import Setup, setup_of
+from lorestone.chats.story import Piece, Story, card_opening
 from lorestone.core.chat import Hints
 from lorestone.core.results import Block
 from lorestone.core.settings import Settings
@@ -20,8 +22,9 @@ from lorestone.llm.endpoint import Endpoint
 from lorestone.proxy.dialects import Body, Dialect
 from lorestone.proxy.placement import place_lore, strip_commands
 from lorestone.runtime import Runtime
-from lorestone.turns.exchange import FAIR_SHARE, Exchange, Setup, setup_of, survived
+from lorestone.turns.exchange import FAIR_SHARE, Exchange, survived
 from lorestone.turns.service import Turns
+from lorestone.turns.turn import Client, with_lore
 from lorestone.turns.writer_tools import WriterTools
 
 # What a chat template spends on each message, about.
@@ -46,30 +49,44 @@ class Briefing:
     # The client's, less its commands.
     body: Body
     campaign_id: str = ""
+    # The story in that body.
+    story: Story = field(default_factory=Story)
+    exchange: Exchange | None = None
+    warnings: list[str] = field(default_factory=list)
     # With lore and no tools. Empty while it is no different from the client's.
     content: bytes = b""
+    lore_tokens: int = 0
     # Where the writer has tools: the body with its lore, and with the user's orders.
     instructed: Body = field(default_factory=dict)
     calls: WriterTools | None = None
-    exchange: Exchange | None = None
-    lore_tokens: int = 0
-    warnings: list[str] = field(default_factory=list)
 
     def without_lore(self) -> "Briefing":
         """A copy that shares nothing which work on it would change."""
         exchange = self.exchange and self.exchange.copy()
         warnings = exchange.warnings if exchange else list(self.warnings)
-        return Briefing(self.settings, self.body, self.campaign_id, exchange=exchange, warnings=warnings)
+        return Briefing(self.settings, self.body, self.campaign_id, self.story, exchange, warnings)
+
+
+class Drafts:
+    """Ever better briefings from a worker. None changes once it is added, so the request can go with any."""
+
+    def __init__(self, first: Briefing) -> None:
+        self.latest = first
+        # The request has gone on.
+        self.closed = threading.Event()
+
+    def add(self, briefing: Briefing) -> None:
+        self.latest = briefing
 
 
 def route(runtime: Runtime, campaign: str | None, hints: Hints) -> tuple[Setup | None, Settings]:
     """The campaign and its settings. An address that names none still relays in a codex that has none."""
 
-    def look_up(connection: Connection) -> tuple[Setup | None, Settings]:
+    def look_up(_connection: Connection) -> tuple[Setup | None, Settings]:
         if campaign is None and not runtime.campaigns():
             return None, runtime.settings()
         record = runtime.campaign_of(hints.character) if campaign is None else runtime.campaign(campaign)
-        setup = setup_of(runtime, connection, record.id)
+        setup = setup_of(runtime, record.id)
         return setup, setup.settings
 
     return runtime.cached(("route", campaign, hints.character), look_up)
@@ -84,61 +101,65 @@ def encode(body: Body) -> bytes:
 
 
 def brief(
-    turns: Turns, dialect: Dialect, hints: Hints, setup: Setup, plain: Briefing, lent: Endpoint | None
-) -> Iterator[Briefing]:
-    """Ever better briefings. None is changed once it is given, so a request can go on with any."""
+    turns: Turns, dialect: Dialect, hints: Hints, setup: Setup, lent: Endpoint | None, drafts: Drafts
+) -> None:
+    """Take the request's turn, and put its lore into its body."""
+    plain = drafts.latest
     body, commands = plain.body, plain.settings.commands
     pieces = list(dialect.pieces(body))
     read = partial(turns.read, setup.campaign_id, hints=hints, streamed=bool(body.get("stream")))
-    exchange = turns.begin(setup, read(pieces), hints, lent)
-    exchange.warnings += plain.warnings
-    if commands.enabled and not exchange.answer:
-        body = strip_commands(body, exchange.story, commands.prefix)
-    if body is not plain.body:
-        pieces = list(dialect.pieces(body))
-        exchange.story = read(pieces, learn=False)
-    context = 0 if exchange.answer else plain.settings.proxy.context
-    taken = _tokens_taken(body, pieces) + WriterTools.tokens(turns.runtime, exchange) if context else 0
-    if context and taken >= context:
-        exchange.warnings.append(
-            f"The prompt and the reply take about {taken} tokens, which leaves none of proxy.context "
-            f"({context}) for lore. Lower the client's context size."
-        )
-    begun = replace(plain, body=body, exchange=exchange, warnings=exchange.warnings)
-    mine = begun.without_lore()
-    yield begun
+    story = as_sent = read(pieces)
+    if commands.enabled and (body := strip_commands(body, story, commands.prefix)) is not plain.body:
+        as_sent = read(pieces := list(dialect.pieces(body)), learn=False)
+    context = plain.settings.proxy.context
+
+    def briefing_of(exchange: Exchange) -> Briefing:
+        exchange.warnings += plain.warnings
+        return Briefing(plain.settings, body, setup.campaign_id, as_sent, exchange, exchange.warnings)
+
+    def room(exchange: Exchange) -> int:
+        taken = _tokens_taken(body, pieces) + WriterTools.tokens(turns.runtime, exchange)
+        if taken >= context:
+            exchange.warnings.append(
+                f"The prompt and the reply take about {taken} tokens, which leaves none of proxy.context "
+                f"({context}) for lore. Lower the client's context size."
+            )
+        return max(context - taken, 0)
+
+    client = Client(
+        room=room if context else None,
+        lent=lent,
+        hold=lambda begun: drafts.add(briefing_of(begun)),
+        has_gone_on=drafts.closed.is_set,
+    )
+    exchange = turns.take(setup, story, hints, client)
+    briefing = briefing_of(exchange)
     if not exchange.answer:
-        exchange = add_lore(turns, dialect, mine, max(context - taken, 0) if context else None)
-        window = context or _window_shown(body, pieces, exchange, mine.lore_tokens)
-        exchange.mind_the_share(mine.lore_tokens, window)
-        yield mine
+        _add_lore(turns.runtime, dialect, briefing, exchange)
+        window = context or _window_shown(body, pieces, exchange, briefing.lore_tokens)
+        exchange.mind_the_share(briefing.lore_tokens, window)
+    drafts.add(briefing)
 
 
-def add_lore(turns: Turns, dialect: Dialect, briefing: Briefing, ceiling: int | None) -> Exchange:
-    """Recall within a ceiling, for a briefing that has no lore and that no one else holds."""
-    exchange = briefing.exchange
-    assert exchange is not None
-    with survived(briefing.warnings, NO_LORE):
-        recall = turns.recall(exchange, ceiling)
-        if recall.blocks:
-            briefing.content = encode(_placed(dialect, briefing.body, exchange, recall.blocks))
-            briefing.lore_tokens = recall.tokens
-        exchange.recall = recall
+def lighten(runtime: Runtime, dialect: Dialect, ceiling: int, drafts: Drafts) -> None:
+    """Recall again, within fewer tokens."""
+    if begun := drafts.latest.exchange:
+        exchange = with_lore(runtime, begun, ceiling)
+        briefing = replace(drafts.latest, exchange=exchange, warnings=exchange.warnings)
+        _add_lore(runtime, dialect, briefing, exchange)
+        drafts.add(briefing)
+
+
+def _add_lore(runtime: Runtime, dialect: Dialect, briefing: Briefing, exchange: Exchange) -> None:
+    card = card_opening(exchange.scene.character, exchange.scene.card.get("description", ""))
+    placed = partial(place_lore, dialect, briefing.body, briefing.story)
+    if blocks := exchange.lore.blocks:
+        briefing.content, briefing.lore_tokens = encode(placed(blocks, card)), exchange.lore.tokens
     if WriterTools.wanted(exchange) or exchange.notices:
         with survived(briefing.warnings, "The request went on without tools"):
-            calls, lore = (
-                WriterTools(turns.runtime, exchange),
-                exchange.recall.blocks if exchange.recall else [],
-            )
-            blocks = [*lore, *([Block("last_user", calls.instruction)] if calls.instruction else [])]
-            briefing.instructed = _placed(dialect, briefing.body, exchange, blocks)
-            briefing.calls = calls
-    return exchange
-
-
-def _placed(dialect: Dialect, body: Body, exchange: Exchange, blocks: Sequence[Block]) -> Body:
-    card = card_opening(exchange.scene.character, exchange.scene.card.get("description", ""))
-    return place_lore(dialect, body, exchange.story, blocks, card)
+            calls = WriterTools(runtime, exchange)
+            orders = [Block("last_user", calls.instruction)] if calls.instruction else []
+            briefing.instructed, briefing.calls = placed([*blocks, *orders], card), calls
 
 
 def _window_shown(body: Body, pieces: Sequence[Piece], exchange: Exchange, lore_tokens: int) -> int:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,12 +10,13 @@ from typing import cast
 
 import httpx
 
+from lorestone.chats.standing import Setup
 from lorestone.core.chat import Hints, read_hints
 from lorestone.core.errors import InvalidError, NotFoundError, UnavailableError
 from lorestone.core.settings import Settings
 from lorestone.llm.dialects import dialect_of
 from lorestone.llm.endpoint import KEY_HEADERS, Endpoint
-from lorestone.proxy.briefing import NO_LORE, Briefing, Workers, add_lore, brief, encode, route
+from lorestone.proxy.briefing import NO_LORE, Briefing, Drafts, Workers, brief, encode, lighten, route
 from lorestone.proxy.dialects import Body, Dialect
 from lorestone.proxy.replies import (
     Answer,
@@ -39,7 +40,7 @@ from lorestone.proxy.upstream import (
 )
 from lorestone.recall.controller.decision import PLANS
 from lorestone.runtime import Runtime
-from lorestone.turns.exchange import Setup, survived
+from lorestone.turns.exchange import survived
 from lorestone.turns.service import Turns
 
 _log = logging.getLogger(__name__)
@@ -76,7 +77,7 @@ class Relay:
 
     @asynccontextmanager
     async def models(self, call: ClientRequest) -> AsyncIterator[Answer]:
-        briefing = await self._brief(call, {}, Hints(), lambda _setup, _briefing: ())
+        briefing = await self._brief(call, {}, Hints(), lambda _setup, _drafts: None)
         async with AsyncExitStack() as stack:
             yield await self._ask(stack, None, call, briefing, b"")
 
@@ -88,10 +89,11 @@ class Relay:
         call = replace(call, content=untouched, streamed=bool(body.get("stream")))
         hints, ignored = read_hints(body.pop("lorestone", None))
 
-        def with_lore(setup: Setup, plain: Briefing) -> Iterator[Briefing]:
+        def with_lore(setup: Setup, drafts: Drafts) -> None:
             base = self.override or setup.settings.proxy.upstream
             lent = _lent(dialect, base, body, call) if setup.borrows and base else None
-            return brief(self.turns, dialect, hints, setup, replace(plain, warnings=ignored), lent)
+            drafts.add(replace(drafts.latest, warnings=ignored))
+            brief(self.turns, dialect, hints, setup, lent, drafts)
 
         briefing = await self._brief(call, body, hints, with_lore)
         if briefing.exchange and (line := briefing.exchange.answer):
@@ -133,25 +135,25 @@ class Relay:
         call: ClientRequest,
         body: Body,
         hints: Hints,
-        add: Callable[[Setup, Briefing], Iterable[Briefing]],
+        add: Callable[[Setup, Drafts], None],
     ) -> Briefing:
         """The one hop to a worker thread."""
         address = (call.campaign.casefold(), "") if call.campaign else (None, hints.character)
         unknown: list[NotFoundError] = []
 
-        def steps() -> Iterator[Briefing]:
+        def work(drafts: Drafts) -> None:
             try:
                 setup, settings = route(self._runtime, call.campaign, hints)
             except NotFoundError as error:
                 unknown.append(error)
                 return
             self._last_read[address] = settings
-            yield (plain := Briefing(settings, body, setup.campaign_id if setup else ""))
+            drafts.add(Briefing(settings, body, setup.campaign_id if setup else ""))
             if setup and settings.proxy.enabled and not settings.proxy.paused:
-                yield from add(setup, plain)
+                add(setup, drafts)
 
         unread = Briefing(self._last_read.get(address) or self._likely_settings(), body)
-        briefing = await self._in_time(unread, steps())
+        briefing = await self._in_time(unread, work)
         if unknown:
             raise unknown[0]
         return briefing
@@ -161,25 +163,26 @@ class Relay:
         upstreams = {settings.proxy.upstream for settings in list(self._last_read.values())}
         return self._last_read[None, ""] if len(upstreams) == 1 else Settings()
 
-    async def _in_time(self, first: Briefing, steps: Iterator[Briefing]) -> Briefing:
-        """The last of the steps that a worker has finished when its time is up."""
-        loop, done, warnings = asyncio.get_running_loop(), [first], list[str]()
+    async def _in_time(self, first: Briefing, work: Callable[[Drafts], None]) -> Briefing:
+        """The latest draft that a worker has finished when its time is up."""
+        loop, drafts, warnings = asyncio.get_running_loop(), Drafts(first), list[str]()
         started = loop.time()
         with survived(warnings, NO_LORE):
             asks_a_server = first.settings.recall.mode in PLANS or bool(first.settings.embedder.url)
-            working = asyncio.create_task(self._workers.run(partial(done.extend, steps), waits=asks_a_server))
+            working = asyncio.create_task(self._workers.run(partial(work, drafts), waits=asks_a_server))
             try:
                 # The work starts by reading the settings, which may give it longer than those last read.
-                while (left := started + _patience(done[-1].settings) - loop.time()) > 0:
+                while (left := started + _patience(drafts.latest.settings) - loop.time()) > 0:
                     await asyncio.wait([working], timeout=left)
                     if working.done():
                         working.result()
-                        return done[-1]
+                        return drafts.latest
             finally:
+                drafts.closed.set()
                 working.cancel()
-            seconds = done[-1].settings.proxy.lore_timeout
+            seconds = drafts.latest.settings.proxy.lore_timeout
             raise UnavailableError(f"it took longer than proxy.lore_timeout ({seconds:g} s).")
-        briefing = done[-1].without_lore()
+        briefing = drafts.latest.without_lore()
         briefing.warnings += warnings
         return briefing
 
@@ -199,13 +202,8 @@ class Relay:
             f"With {briefing.lore_tokens} tokens of lore the prompt was too long, so it was sent again "
             f"with {'less' if share else 'none'}. Set proxy.context to the model's context."
         )
-        lighter = briefing.without_lore()
-
-        def steps() -> Iterator[Briefing]:
-            add_lore(self.turns, dialect, lighter, int(briefing.lore_tokens * share))
-            yield lighter
-
-        return await self._in_time(briefing.without_lore(), steps())
+        work = partial(lighten, self._runtime, dialect, int(briefing.lore_tokens * share))
+        return await self._in_time(briefing.without_lore(), work)
 
     async def _ask(
         self,

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from lorestone.connections.asking import Asker
-from lorestone.core.chat import Scene, card_texts
+from lorestone.core.chat import Scene
 from lorestone.core.connection import Prompt
 from lorestone.core.errors import InvalidError, UnavailableError
 from lorestone.core.results import Hit, Recall
@@ -27,22 +27,11 @@ from lorestone.recall.controller.survey import Survey
 from lorestone.recall.search import REREAD, reread, search
 from lorestone.recall.signals import story, texts_to_embed
 from lorestone.runtime import Runtime
-from lorestone.store import campaigns
 
 _T = TypeVar("_T")
 
 
 def recall(
-    runtime: Runtime, view: View, scene: Scene, settings: Settings, *, ceiling: int | None = None
-) -> Recall:
-    """Stores nothing but a count of model calls. `ceiling` bounds all lore in tokens, constants too."""
-    if settings.recall.mode in PLANS:
-        return recall_with_controller(runtime, view, scene, settings, ceiling=ceiling)[0]
-    trace = Trace(mode=settings.recall.mode)
-    return _holding(runtime, view, scene, settings, trace, pipeline.run, ceiling)
-
-
-def recall_with_controller(
     runtime: Runtime,
     view: View,
     scene: Scene,
@@ -51,9 +40,14 @@ def recall_with_controller(
     ceiling: int | None = None,
     earlier: Decision | None = None,
     lent: Endpoint | None = None,
-) -> tuple[Recall, Decision]:
-    """An `earlier` decision is applied as it stands, with no call."""
+) -> tuple[Recall, Decision | None]:
+    """Stores nothing but a count of model calls. `ceiling` bounds all lore in tokens, constants too.
+
+    In a controller's mode, an `earlier` decision is applied as it stands, with no call.
+    """
     trace = Trace(mode=settings.recall.mode)
+    if settings.recall.mode not in PLANS:
+        return _holding(runtime, view, scene, settings, trace, pipeline.run, ceiling), None
     # The rules run before the controller and after it, and their dice must fall the same.
     scene = replace(scene, seed=random.getrandbits(32)) if scene.seed is None else scene
     call = ControllerCall(Asker(runtime, "controller", settings, view.campaign_id, lent))
@@ -74,11 +68,8 @@ def recall_with_controller(
     return result, decision
 
 
-def preview(
-    runtime: Runtime, campaign_id: str, scene: Scene, *, mode: str | None = None, limit: int | None = None
-) -> Prompt:
+def preview(runtime: Runtime, view: View, scene: Scene, settings: Settings) -> Prompt:
     """The first prompt that the controller would be sent. It needs no connection."""
-    view, scene, settings = outside_a_chat(runtime, campaign_id, scene, mode, limit)
     if (mode := settings.recall.mode) not in PLANS:
         raise InvalidError(f"The mode {mode} asks no model, so it has no prompt. Use {', '.join(PLANS)}.")
     asked = controller_run(runtime, view, scene, settings, Trace(mode=mode), lambda *_event: None)
@@ -135,38 +126,3 @@ def _holding(
         except UnavailableError as error:
             embedding.give_up(runtime, error, trace)
             return work(Context(index, scene, settings, trace, None, ceiling))
-
-
-def recall_for(
-    runtime: Runtime,
-    campaign_id: str,
-    scene: Scene,
-    *,
-    mode: str | None = None,
-    limit: int | None = None,
-    budget: int | None = None,
-) -> Recall:
-    """Recall outside any stored chat, as the writer sees the campaign."""
-    return recall(runtime, *outside_a_chat(runtime, campaign_id, scene, mode, limit, budget))
-
-
-def outside_a_chat(
-    runtime: Runtime,
-    campaign_id: str,
-    scene: Scene,
-    mode: str | None = None,
-    limit: int | None = None,
-    budget: int | None = None,
-) -> tuple[View, Scene, Settings]:
-    """What a recall is given where no stored chat says."""
-    given = {"recall.mode": mode, "recall.limit": limit, "recall.budget": budget}
-    settings = runtime.settings(campaign_id).overlaid(
-        {key: each for key, each in given.items() if each is not None}
-    )
-    if scene.character:
-        cards = runtime.cached(
-            ("cards", campaign_id), lambda connection: campaigns.cards(connection, campaign_id)
-        )
-        scene = replace(scene, card=card_texts(cards.get(scene.character, {})))
-    view = View(campaign_id, None, "writer", scene.character, alone=settings.memory.scope == "chat")
-    return view, scene, settings

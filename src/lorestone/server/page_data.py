@@ -8,7 +8,8 @@ from pydantic import Field
 
 from lorestone.browse import catalogue, graph, questions, requests
 from lorestone.browse.catalogue import EntryFilter, EntryPage, Order
-from lorestone.chats import scenes
+from lorestone.chats.messages import story_in
+from lorestone.chats.standing import outside_a_chat
 from lorestone.core.entry import Frozen, Lore
 from lorestone.core.trace import Trace
 from lorestone.lore import configuration, library
@@ -16,7 +17,7 @@ from lorestone.server import differences, streams
 from lorestone.server.api.recall import Recalled
 from lorestone.server.cards import Card, CardMaker
 from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
-from lorestone.turns import replay
+from lorestone.turns import dry_run
 
 router = APIRouter(prefix="/app")
 
@@ -133,10 +134,10 @@ def feed(
 @router.post("/c/{campaign}/playground")
 def playground(runtime: TheRuntime, record: TheRecord, trial: Trial) -> list[Recalled]:
     if trial.trace_id:
-        results = replay.replay(runtime, record.id, trial.trace_id, trial.sides)
+        results = dry_run.replay(runtime, record.id, trial.trace_id, trial.sides)
     else:
-        scene = scenes.read_scene(trial.messages, character=trial.character)
-        results = replay.compare(runtime, record.id, scene, trial.sides)
+        standing = outside_a_chat(story_in(trial.messages, character=trial.character))
+        results = dry_run.compare(runtime, record.id, standing, trial.sides)
     return [Recalled.model_validate(result, from_attributes=True) for result in results]
 
 

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from lorestone.chats.asides import story_only
-from lorestone.chats.paths import TurnTree
+from lorestone.chats.standing import before_reply, setup_of, view_and_scene
 from lorestone.connections import asking
 from lorestone.core.chat import Message, Scene, Timers
 from lorestone.core.errors import UnavailableError
@@ -46,26 +46,17 @@ def request(runtime: Runtime, view: View, order: str = "") -> None:
 
 def _keep(runtime: Runtime, payload: dict[str, Any], progress: Progress) -> None:
     campaign_id, turn_id = payload["campaign"], payload["turn"]
-    settings = runtime.settings(campaign_id)
+    setup = setup_of(runtime, campaign_id)
     with runtime.database.read() as connection:
-        tree = TurnTree(
-            chats.get(connection, campaign_id, payload["chat"]), chats.tree(connection, payload["chat"])
-        )
-        timers = chats.timers_of(connection, turn_id) or Timers()
-    turns = list(tree.back_from(tree.turns.get(turn_id)))
-    view = View(
-        campaign_id,
-        turn_id,
-        "writer",
-        payload["character"],
-        chat_id=payload["chat"],
-        path=frozenset(turn.id for turn in turns),
-        alone=settings.memory.scope == "chat",
-        revealed=frozenset(timers.revealed),
-    )
+        standing = before_reply(connection, campaign_id, payload["chat"], turn_id, "continue")
+        timers = chats.timers_of(connection, turn_id)
+    if standing is None:
+        return
+    view, _ = view_and_scene(setup, replace(standing, timers=timers or Timers()))
+    settings, turns, view = setup.settings, standing.path, replace(view, character=payload["character"])
     # A reply that was continued is read again.
-    done = f"kept {turn_id} {len(turns[0].content)}" if turns else ""
-    if not turns or done in chat_state.standing(runtime, view, "done"):
+    done = f"kept {turn_id} {len(turns[0].content)}"
+    if done in chat_state.standing(runtime, view, "done"):
         return
     view = replace(
         view, blocked=chat_state.entries_under(runtime, view, chat_state.read(runtime, view).blocks)
@@ -95,7 +86,9 @@ def _ask(
     local = context.settings.overlaid({"recall.mode": "auto"})
     scene = Scene(messages, view.character, timers=Timers(revealed=sorted(view.revealed)))
     near = [
-        hit.entry for hit in engine.recall(runtime, view, scene, local).hits if not hit.entry.rules.constant
+        hit.entry
+        for hit in engine.recall(runtime, view, scene, local)[0].hits
+        if not hit.entry.rules.constant
     ]
     lore = {entry.id: entry for entry in [*trackers.every(runtime, view), *near]}.values()
     told = "\n\n".join(f"{each.name or each.role}: {each.content[-_LONGEST_MESSAGE:]}" for each in messages)

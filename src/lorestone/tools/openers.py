@@ -44,9 +44,8 @@ def written(context: ToolContext, name: str, arguments: Mapping[str, str]) -> st
     if not (given := arguments.get(opener.argument, "").strip()):
         raise InvalidError(f"The prompt {name} needs `{opener.argument}`.")
     scene = Scene([Message("user", given)], context.view.character)
-    hits = engine.recall(
-        context.runtime, context.view, scene, context.settings.overlaid({"recall.mode": "auto"})
-    ).hits
+    local = context.settings.overlaid({"recall.mode": "auto"})
+    hits = engine.recall(context.runtime, context.view, scene, local)[0].hits
     lore = (
         as_data("\n\n".join(in_full(context, hit.entry) for hit in hits))
         if hits

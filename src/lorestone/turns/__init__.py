@@ -1,6 +1,5 @@
 """A chat, request by request.
 
-An `Exchange` is one request on its way to the writer, and `Turns` begins and finishes each. The `ledger`
-holds a campaign's latest chats in memory. `commands` are answered in a line, `calls` are the writer's use of
-the tools, and `reminders` go before the writer beside the lore.
+`turn.take_turn` makes an `Exchange`: one request on its way to the writer. `Turns` takes and finishes those
+of live chats, which its `Ledger` holds in memory, and `dry_run` takes those that store nothing.
 """

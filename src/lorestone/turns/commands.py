@@ -17,7 +17,7 @@ from lorestone.runtime import Runtime
 from lorestone.store import books, marks, nodes
 from lorestone.tools.definition import ToolContext
 from lorestone.tools.entry_text import named
-from lorestone.turns import replay
+from lorestone.turns import dry_run
 from lorestone.turns.exchange import Exchange
 
 _USAGE = {
@@ -41,14 +41,6 @@ _USAGE = {
 # To run the others again changes nothing.
 _ONCE = ("undo", "scribe", "newlore", "ingest")
 _SCENE_FIELD = re.compile(r"(?:^|[;,\s])\s*([^\W\d]\w*)\s*[=:]")
-
-
-def typed(exchange: Exchange) -> list[Command]:
-    """Those of the user's message that this request answers."""
-    settings, path = exchange.settings.commands, exchange.path
-    if not (settings.enabled and path and exchange.place.makes_a_turn):
-        return []
-    return asides.commands_in(path[0].message, settings.prefix)
 
 
 def run(runtime: Runtime, exchange: Exchange, commands: Sequence[Command]) -> None:
@@ -155,7 +147,7 @@ def _why(context: ToolContext, argument: str) -> str:
     if record is None:
         return "No reply of this chat has had lore yet."
     if argument:
-        return f"{replay.why(context.runtime, record, _entry_or_branch(context, argument)[0])}."
+        return f"{dry_run.why(context.runtime, record, _entry_or_branch(context, argument)[0])}."
     chosen = [f"{each.title} ({each.reasons[0]})" for each in record.trace.verdicts.values() if each.chosen]
     return f"The last reply had: {'; '.join(chosen)}." if chosen else "The last reply had no lore."
 

@@ -1,29 +1,24 @@
 """One request of a chat: where it stands, and what has been done for it so far."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, cast
-
-from sqlalchemy import Connection
+from typing import Any, cast
 
 from lorestone.chats.asides import Command
 from lorestone.chats.paths import Place
+from lorestone.chats.standing import Standing
 from lorestone.chats.story import Story
-from lorestone.connections import asking
-from lorestone.core.chat import Scene, Turn, card_texts
-from lorestone.core.entry import CardText
+from lorestone.core.chat import Scene, Turn
 from lorestone.core.errors import LorestoneError
 from lorestone.core.results import Recall
 from lorestone.core.settings import Settings
-from lorestone.core.trace import ToolUse
+from lorestone.core.trace import ToolUse, Trace
 from lorestone.core.view import View
 from lorestone.llm.endpoint import Endpoint
 from lorestone.memory.chat_state import ChatState
 from lorestone.recall.controller.decision import Decision
-from lorestone.runtime import Runtime
-from lorestone.store import campaigns
 from lorestone.store.tables import new_id
 
 # Of a model's context, for lore.
@@ -36,15 +31,10 @@ _log = logging.getLogger(__name__)
 class Exchange:
     """A request on its way to the writer."""
 
-    story: Story
-    place: Place
+    standing: Standing
     view: View
     scene: Scene
     settings: Settings
-    # The chat's turns, the latest first.
-    path: list[Turn]
-    # The id that the reply's turn will have. What is written meanwhile belongs to it.
-    reply_id: str
     trace_id: str = field(default_factory=new_id)
     state: ChatState = field(default_factory=ChatState)
     # The last recall, which is the one that was sent.
@@ -62,9 +52,31 @@ class Exchange:
     notices: list[str] = field(default_factory=list)
 
     @property
+    def story(self) -> Story:
+        return self.standing.story
+
+    @property
+    def place(self) -> Place:
+        return self.standing.place
+
+    @property
+    def path(self) -> Sequence[Turn]:
+        """The chat's turns, the latest first."""
+        return self.standing.path
+
+    @property
+    def reply_id(self) -> str:
+        return self.standing.reply_id
+
+    @property
     def asked(self) -> Turn | None:
         """The user's latest turn."""
         return next((turn for turn in self.path if turn.role == "user"), None)
+
+    @property
+    def lore(self) -> Recall:
+        """Its recall, or an empty one where it had none."""
+        return self.recall or Recall([], [], 0, Trace(mode=self.settings.recall.mode))
 
     def copy(self) -> "Exchange":
         """As it was before its recall, with lists of its own."""
@@ -78,23 +90,6 @@ class Exchange:
                 f"Lore takes {lore_tokens} tokens, over a fifth of a context of about {context}. "
                 "Lower recall.budget to leave more for the story."
             )
-
-
-class Setup(NamedTuple):
-    """All that a request needs of its campaign, so that one look at the codex serves."""
-
-    campaign_id: str
-    settings: Settings
-    # By the character's name.
-    cards: dict[str, dict[CardText, str]]
-    # Whether any connection wants the chat's model and key.
-    borrows: bool
-
-
-def setup_of(runtime: Runtime, connection: Connection, campaign_id: str) -> Setup:
-    cards = {name: card_texts(card) for name, card in campaigns.cards(connection, campaign_id).items()}
-    borrows = any(each.borrow for each in asking.every(runtime))
-    return Setup(campaign_id, runtime.settings(campaign_id), cards, borrows)
 
 
 @contextmanager

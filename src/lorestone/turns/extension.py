@@ -2,26 +2,26 @@
 
 import threading
 from collections import OrderedDict
-from dataclasses import replace
-from functools import partial
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from pydantic import Field
 
 from lorestone.chats import asides
-from lorestone.chats.story import Cast, Piece, Spot, Story
+from lorestone.chats.standing import setup_of
+from lorestone.chats.story import Cast, Story, head_of
 from lorestone.core.access import Grant
 from lorestone.core.chat import Hints, Message
 from lorestone.core.entry import Frozen, Role
-from lorestone.core.errors import NotFoundError
+from lorestone.core.errors import NotFoundError, UnavailableError
 from lorestone.core.results import Block
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import ToolUse
 from lorestone.lore import library
 from lorestone.store import traces
 from lorestone.tools.registry import ToolOffer, offer_of
-from lorestone.turns.exchange import Exchange, setup_of, survived
+from lorestone.turns.exchange import Exchange, survived
 from lorestone.turns.service import Turns
+from lorestone.turns.turn import Client
 from lorestone.turns.writer_tools import WriterTools
 
 _MOST_OPEN = 256
@@ -77,18 +77,22 @@ class ExtensionTurns:
 
     def begin(self, campaign_id: str, name: str, asking: TurnRequest) -> TurnResponse:
         runtime = self._turns.runtime
-        setup = runtime.cached(("setup", campaign_id), partial(setup_of, runtime, campaign_id=campaign_id))
+        setup = setup_of(runtime, campaign_id)
         if not setup.settings.proxy.enabled or setup.settings.proxy.paused:
             return TurnResponse(id="", reply="", campaign=name)
-        exchange = self._turns.begin(setup, story := _story(asking), asking)
+        story, held, failures = _story(asking), list[Exchange](), list[str]()
+        client = Client(always_writes=asking.always_writes, hold=held.append)
+        with survived(failures, "The reply got no lore"):
+            held.append(self._turns.take(setup, story, asking, client))
+        if not held:
+            raise UnavailableError(failures[0])
+        exchange = held[-1]
+        exchange.warnings += failures
         answer, exchange.answer = exchange.answer, ""
         briefed = TurnResponse(id=exchange.trace_id, reply=exchange.reply_id, campaign=name, answer=answer)
         if answer and not asking.always_writes:
             return briefed
-        _mark_the_window(exchange, asking.context)
-        with survived(exchange.warnings, "The reply got no lore"):
-            exchange.recall = self._turns.recall(exchange)
-            exchange.mind_the_share(exchange.recall.tokens, asking.context)
+        exchange.mind_the_share(exchange.lore.tokens, asking.context)
         calls = WriterTools(runtime, exchange)
         # The client can't force a call, so what needs no model is done at once.
         calls.settle_orders(writer_may=asking.tools)
@@ -101,7 +105,7 @@ class ExtensionTurns:
         return briefed.model_copy(
             update={
                 "books": library.names_read(runtime, campaign_id),
-                "blocks": [*(exchange.recall.blocks if exchange.recall else ()), *orders],
+                "blocks": [*exchange.lore.blocks, *orders],
                 "tools": list(map(offer_of, calls.tools)) if has_tools else [],
                 "notice": "" if answer else " ".join(exchange.notices),
                 "rewrites": asides.rewrites(story.messages, commands.prefix) if commands.enabled else {},
@@ -149,20 +153,15 @@ class ExtensionTurns:
 
 
 def _story(asking: TurnRequest) -> Story:
+    messages = [Message(each.role, each.content.strip(), each.name) for each in asking.messages]
+    # The client hands over its whole chat, and cuts it afterwards. What it will cut can be recalled.
+    sizes = accumulate(estimate_tokens(each.content) for each in reversed(messages))
+    kept = sum(1 for _ in takewhile(lambda size: size <= asking.context * _SHARE_OF_THE_CHAT, sizes))
     return Story(
-        messages=[Message(each.role, each.content.strip(), each.name) for each in asking.messages],
-        head=[Piece(Spot(0), "system", asking.prompt)] if asking.prompt else [],
+        messages,
+        head=head_of(asking.prompt),
         cast=Cast(asking.character, asking.user),
         generation=asking.type or "normal",
         tool_round=asking.tool_round,
+        window=max(kept, 1) if asking.context else None,
     )
-
-
-def _mark_the_window(exchange: Exchange, context: int) -> None:
-    """The client hands over its whole chat, and cuts it afterwards. What it will cut can be recalled."""
-    sizes = accumulate(estimate_tokens(turn.content) for turn in exchange.path)
-    beyond = (
-        turn for turn, size in zip(exchange.path, sizes, strict=True) if size > context * _SHARE_OF_THE_CHAT
-    )
-    if context and (before := next(beyond, None)) and before is not exchange.path[0]:
-        exchange.place = replace(exchange.place, before=before)

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 
 from cachetools import LRUCache
 
-from lorestone.chats.paths import LATEST, SEARCHED, TurnTree
-from lorestone.chats.story import Habits
-from lorestone.core.chat import Message, Timers, TraceRecord, Turn
+from lorestone.chats.paths import LATEST, SEARCHED, TurnTree, follow
+from lorestone.chats.standing import Standing, timers_before
+from lorestone.chats.story import Habits, Story
+from lorestone.core.chat import Hints, Message, Timers, TraceRecord, Turn
 from lorestone.store import campaigns, chats, papers, traces
 from lorestone.store.database import Database, era, last_change
-from lorestone.store.tables import as_datetime
+from lorestone.store.tables import as_datetime, new_id
 
 # Beyond either, the chats that have been idle longest are left to the codex.
 CHATS_HELD, TURNS_HELD = 128, 50_000
@@ -38,8 +39,26 @@ class Ledger:
         self._unsaved_timers: dict[str, Timers] = {}
         self._unsaved_traces: list[tuple[TraceRecord, int]] = []
 
+    def follow(self, story: Story, hints: Hints) -> Standing:
+        """Find the story's chat, or start one, and add its new messages."""
+        with self._candidates(hints.chat, story.messages) as trees:
+            place = follow(trees, self._campaign_id, story, hints)
+            if (tree := place.tree) is None:
+                return Standing(story, place)
+            self.keep(tree)
+            path = list(tree.back_from(place.last))
+            stored = (turn.id for turn in tree.back_from(place.last_known) if turn.id not in tree.unsaved)
+            stored_id = next(stored, None)
+            under_way = self.unfinished.get(path[0].id) if path and story.tool_round else None
+        # One reply may take several requests.
+        goes_on = path and place.generation == "continue" and path[0].role == "assistant"
+        reply_id = path[0].id if goes_on else under_way or new_id()
+        return Standing(
+            story, place, path, reply_id, stored_id, timers_before(self._timers_of, path, place, story)
+        )
+
     @contextmanager
-    def candidates(self, hint: str, messages: Sequence[Message]) -> Iterator[list[TurnTree]]:
+    def _candidates(self, hint: str, messages: Sequence[Message]) -> Iterator[list[TurnTree]]:
         """The chats that a request may continue, however old, the latest first. Holds the lock."""
         with self.lock:
             held = dict(self._trees)
@@ -74,7 +93,7 @@ class Ledger:
             held.graft(path)
         return held
 
-    def timers_of(self, turn_id: str) -> Timers | None:
+    def _timers_of(self, turn_id: str) -> Timers | None:
         with self.lock:
             if turn_id in self._unsaved_timers or turn_id in self._timers:
                 return self._unsaved_timers.get(turn_id) or self._timers[turn_id]

@@ -3,39 +3,35 @@
 import logging
 import threading
 import time
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from lorestone.authoring import triggers
-from lorestone.chats.asides import is_out_of_character
+from lorestone.chats.asides import commands_in, is_out_of_character
 from lorestone.chats.paths import add_reply
+from lorestone.chats.standing import Setup, Standing, outside_a_chat
 from lorestone.chats.story import Piece, Story, read_story
 from lorestone.connections import asking
-from lorestone.core.chat import Hints, Message, Scene, TraceRecord, Turn
-from lorestone.core.connection import Usage
-from lorestone.core.results import Recall
-from lorestone.core.tokens import estimate_tokens
+from lorestone.core.chat import Hints, Message, TraceRecord, Turn
 from lorestone.core.trace import Trace
 from lorestone.index import embedding
 from lorestone.index.cache import Indexes
-from lorestone.llm.endpoint import Endpoint
 from lorestone.memory.past import Past
-from lorestone.recall import engine
-from lorestone.recall.controller.decision import PLANS, Decision
 from lorestone.recall.signals import texts_to_embed
 from lorestone.runtime import Runtime
 from lorestone.store.tables import as_datetime, now
 from lorestone.tools import keeper
-from lorestone.turns import commands, turn, writer_tools
-from lorestone.turns.exchange import Exchange, Setup, survived
+from lorestone.turns import writer_tools
+from lorestone.turns.exchange import Exchange, survived
 from lorestone.turns.ledger import Ledger
+from lorestone.turns.turn import Client, Decisions, take_turn
 
 # Saving waits this long, so that it doesn't compete with the reply's last bytes.
 _SAVE_AFTER_SECONDS = 0.1
-_MOST_DECISIONS = 256
 # Longer than a reply takes, so that none is under way in a ledger that is dropped.
 _IDLE_SECONDS = 600
 
@@ -52,13 +48,10 @@ class Turns:
         self._ledgers_lock = threading.Lock()
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="lorestone-turns")
         self._embedder = ThreadPoolExecutor(1, thread_name_prefix="lorestone-replies")
-        self._past = Past(runtime, self._embedder.submit)
         self._save_is_due = False
         self._finished: deque[tuple[Exchange, str, TraceRecord]] = deque()
         self._taking = threading.Lock()
         self._once_saved: deque[tuple[Exchange, Turn]] = deque()
-        # The controller's latest decisions, by the user's turn that each answered.
-        self._decisions: OrderedDict[str, Decision] = OrderedDict()
 
     def close(self) -> None:
         self._embedder.shutdown(cancel_futures=True)
@@ -79,33 +72,11 @@ class Turns:
                 pieces, hints, ledger.habits if learn else ledger.habits.copy(), streamed=streamed
             )
 
-    def begin(self, setup: Setup, story: Story, hints: Hints, lent: Endpoint | None = None) -> Exchange:
-        """Its commands are run too. With an `answer`, it needs no writer."""
-        if lent:
-            asking.lend(self.runtime, setup.campaign_id, lent)
-        self._take_finished()
-        exchange = turn.locate(self._ledger(setup.campaign_id), setup, story, hints)
-        exchange.lent = lent
-        if typed := commands.typed(exchange):
-            with survived(exchange.warnings, "The command was not run"):
-                # They read the chat and its traces from the codex.
-                self.wait_until_saved()
-                commands.run(self.runtime, exchange, typed)
-        with survived(exchange.warnings, "The chat's pins, notes and scene were not read"):
-            turn.apply_memory(self.runtime, exchange)
-        return exchange
-
-    def recall(self, exchange: Exchange, ceiling: int | None = None) -> Recall:
-        """May be asked again with a lower ceiling: the dice fall the same, and no model is asked again."""
-        beside = turn.for_exchange(self.runtime, self._past, exchange, ceiling)
-        if not beside:
-            return self._lore(exchange, exchange.scene, ceiling)
-        text = "\n".join(block.text for block in beside)
-        tokens = estimate_tokens(text)
-        # A recap that the story so far holds is not recalled as well.
-        scene = replace(exchange.scene, prompt=f"{exchange.scene.prompt}\n{text}")
-        lore = self._lore(exchange, scene, None if ceiling is None else max(ceiling - tokens, 0))
-        return replace(lore, blocks=[*beside, *lore.blocks], tokens=lore.tokens + tokens)
+    def take(self, setup: Setup, story: Story, hints: Hints, client: Client) -> Exchange:
+        """The turn of a request that is asked now. Its messages are added to their chat."""
+        if client.lent:
+            asking.lend(self.runtime, setup.campaign_id, client.lent)
+        return take_turn(self.runtime, setup, partial(self._locate, setup, story, hints), client)
 
     def finish(self, exchange: Exchange, reply: str) -> None:
         """Keep the reply, whole or cut short, and the trace. The next request finds them, however soon.
@@ -119,10 +90,22 @@ class Turns:
             and not exchange.answer
         ):
             self._embedder.submit(self._embed, exchange, reply)
-        self._past.catch_up(exchange.view.chat_id or "")
+        self.runtime.state(Past).catch_up(exchange.view.chat_id or "", self._embedder.submit)
+        if exchange.decision and exchange.asked and exchange.place.makes_a_turn:
+            self.runtime.state(Decisions)[exchange.asked.id] = exchange.decision
         if not self._save_is_due:
             self._save_is_due = True
             self._writer.submit(self._save, _SAVE_AFTER_SECONDS)
+
+    def _locate(self, setup: Setup, story: Story, hints: Hints, warnings: list[str]) -> Standing:
+        self._take_finished()
+        standing = outside_a_chat(story)
+        with survived(warnings, "The chat could not be followed, so timed effects are guessed"):
+            standing = self._ledger(setup.campaign_id).follow(story, hints)
+        if standing.path and commands_in(standing.path[0].message, setup.settings.commands.prefix):
+            # Commands read the chat and its traces from the codex.
+            self.wait_until_saved()
+        return standing
 
     def _take_finished(self) -> None:
         with self._taking:
@@ -147,23 +130,6 @@ class Turns:
                 ledger.note_trace(record, keep=exchange.settings.proxy.traces)
         if turn and not exchange.answer:
             self._once_saved.append((exchange, turn))
-
-    def _lore(self, exchange: Exchange, scene: Scene, ceiling: int | None) -> Recall:
-        given = self.runtime, exchange.view, scene, exchange.settings
-        if exchange.settings.recall.mode not in PLANS:
-            return engine.recall(*given, ceiling=ceiling)
-        asked, earlier = exchange.asked.id if exchange.asked else "", exchange.decision
-        carries_on = exchange.story.tool_round or exchange.place.generation in ("continue", "quiet")
-        if not earlier and carries_on and (earlier := self._decisions.get(asked)):
-            earlier = replace(earlier, usage=Usage())
-        recall, exchange.decision = engine.recall_with_controller(
-            *given, ceiling=ceiling, earlier=earlier, lent=exchange.lent
-        )
-        if asked and exchange.place.makes_a_turn:
-            self._decisions[asked] = exchange.decision
-            if len(self._decisions) > _MOST_DECISIONS:
-                self._decisions.popitem(last=False)
-        return recall
 
     def _follow_up(self, exchange: Exchange, reply: Turn) -> None:
         view = replace(exchange.view, turn_id=reply.id)
@@ -223,7 +189,7 @@ class Turns:
 
 
 def _record(exchange: Exchange) -> TraceRecord:
-    trace = exchange.recall.trace if exchange.recall else Trace(mode=exchange.settings.recall.mode)
+    trace = exchange.lore.trace
     trace.tools = list(exchange.uses)
     for warning in exchange.warnings:
         trace.warn(warning)

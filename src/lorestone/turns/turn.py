@@ -1,101 +1,104 @@
-"""One turn, from a request's story to the lore for its reply."""
+"""One turn, from a request to the lore for its reply. Every surface takes it through `take_turn`."""
 
-import math
 import re
-import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from itertools import islice, takewhile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from cachetools import LRUCache
 
 from lorestone.chats import asides
 from lorestone.chats.asides import without_commands
-from lorestone.chats.paths import Place, follow
-from lorestone.chats.story import Story, whose_card
-from lorestone.core.chat import Hints, Message, Scene, Timers, Turn
+from lorestone.chats.standing import Setup, Standing, view_and_scene
+from lorestone.core.chat import Message
+from lorestone.core.connection import Usage
+from lorestone.core.errors import UnavailableError
 from lorestone.core.results import Block
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import Trace
-from lorestone.core.view import View
 from lorestone.index import embedding
+from lorestone.llm.endpoint import Endpoint
 from lorestone.memory import chat_state, recaps
 from lorestone.memory.chat_state import in_settings, with_scene
 from lorestone.memory.past import Past
+from lorestone.recall import engine
+from lorestone.recall.controller.decision import Decision
 from lorestone.recall.signals import texts_to_embed
 from lorestone.runtime import Runtime
-from lorestone.store.tables import new_id
-from lorestone.turns.exchange import Exchange, Setup, survived
-from lorestone.turns.ledger import Ledger
+from lorestone.turns.exchange import Exchange, survived
 
-# Turns that the client has cut off are added to the scene up to this length.
-_SCENE_LENGTH = 200
-
-# About this many messages leave the window with each reply.
 _GOING = 4
+_MOST_DECISIONS = 256
 
 
-def locate(ledger: Ledger, setup: Setup, story: Story, hints: Hints) -> Exchange:
-    warnings: list[str] = []
-    place = Place(story.messages, story.generation, length=len(story.messages))
-    path: list[Turn] = []
-    known, timers, under_way = None, None, None
-    with survived(warnings, "The chat could not be followed, so timed effects are guessed"):
-        with ledger.candidates(hints.chat, story.messages) as trees:
-            place = follow(trees, setup.campaign_id, story, hints)
-            if tree := place.tree:
-                ledger.keep(tree)
-                path = list(tree.back_from(place.last))
-                stored = (turn.id for turn in tree.back_from(place.last_known) if turn.id not in tree.unsaved)
-                known = next(stored, None)
-                under_way = ledger.unfinished.get(path[0].id) if path and story.tool_round else None
-        timers = timers_before(ledger.timers_of, path, place, story)
-    # One reply may take several requests.
-    goes_on = path and place.generation == "continue" and path[0].role == "assistant"
-    reply_id = path[0].id if goes_on else under_way or new_id()
-    exchange = exchange_at(setup, story, place, path, reply_id, timers)
-    return replace(exchange, view=replace(exchange.view, turn_id=known), warnings=warnings)
+@dataclass(frozen=True, slots=True)
+class Client:
+    """What the surface that asks can say of its side."""
+
+    # The tokens that its model's context leaves for lore, where that is known.
+    room: Callable[[Exchange], int] | None = None
+    # Its own model, for a connection that borrows.
+    lent: Endpoint | None = None
+    # It can't call a reply off for a command's answer.
+    always_writes: bool = False
+    # It is given the turn as it stands before recall, to go on with if recall is late or fails.
+    hold: Callable[[Exchange], object] = lambda _exchange: None
+    # Once it has gone on, its turn may change nothing.
+    has_gone_on: Callable[[], bool] = lambda: False
 
 
-def exchange_at(
-    setup: Setup, story: Story, place: Place, path: list[Turn], reply_id: str, timers: Timers | None
+class Decisions(LRUCache[str, Decision]):
+    """The controller's latest, by the user's turn that each answered."""
+
+    def __init__(self) -> None:
+        super().__init__(_MOST_DECISIONS)
+
+
+def take_turn(
+    runtime: Runtime, setup: Setup, locate: Callable[[list[str]], Standing], client: Client | None = None
 ) -> Exchange:
-    """The view and the scene at the end of a path, whose latest turn comes first."""
-    campaign_id, settings, cards, _ = setup
-    cut_off = (turn for turn in path if turn.position <= place.before.position) if place.before else ()
-    earlier = list(islice(cut_off, max(_SCENE_LENGTH - len(place.messages), 0)))
-    messages = [*(turn.message for turn in reversed(earlier)), *place.messages]
-    if settings.commands.enabled:
-        messages = asides.as_recalled(messages, settings.commands.prefix)
-    descriptions = {name: card.get("description", "") for name, card in cards.items()}
-    character = story.cast.character or whose_card(story.head, descriptions)
-    scene = Scene(
-        messages,
-        character=character,
-        user=story.cast.user,
-        generation=place.generation,
-        cut=max(place.length - len(messages), 0),
-        card=cards.get(character, {}),
-        prompt=story.prompt,
-        timers=timers,
-        seed=_seed(path if story.tool_round else [], reply_id, character),
+    """`locate` finds the playthrough, and may add warnings. With an `answer`, the turn needs no writer."""
+    client, warnings = client or Client(), list[str]()
+    _stop_if_gone(client)
+    standing = locate(warnings)
+    exchange = Exchange(
+        standing, *view_and_scene(setup, standing), setup.settings, warnings=warnings, lent=client.lent
     )
-    view = View(
-        campaign_id,
-        path[0].id if path else None,
-        "writer",
-        character,
-        chat_id=place.tree.chat.id if place.tree else None,
-        path=frozenset([reply_id, *[turn.id for turn in path]]),
-        alone=settings.memory.scope == "chat",
-        revealed=frozenset(timers.revealed if timers else ()),
-    )
-    return Exchange(story, place, view, scene, settings, path, reply_id)
+    _stop_if_gone(client)
+    _run_commands(runtime, exchange)
+    if exchange.answer and not client.always_writes:
+        return exchange
+    with survived(warnings, "The chat's pins, notes and scene were not read"):
+        apply_memory(runtime, exchange)
+    client.hold(exchange.copy())
+    return with_lore(runtime, exchange, client.room(exchange) if client.room else None)
 
 
-def apply_memory(runtime: Runtime, exchange: Exchange, *, until: float = math.inf) -> None:
-    """The chat's pins, blocks and scene as they stood at a moment, and its latest recap."""
+def with_lore(runtime: Runtime, begun: Exchange, ceiling: int | None = None) -> Exchange:
+    """May be asked again with a lower ceiling: the dice fall the same, and no model is asked again."""
+    exchange = begun.copy()
+    beside = _reminders(runtime, exchange, ceiling)
+    text = "\n".join(block.text for block in beside)
+    tokens = estimate_tokens(text)
+    # A recap that the story so far holds is not recalled as well.
+    scene = replace(exchange.scene, prompt=f"{exchange.scene.prompt}\n{text}") if beside else exchange.scene
+    lore, exchange.decision = engine.recall(
+        runtime,
+        exchange.view,
+        scene,
+        exchange.settings,
+        ceiling=None if ceiling is None else max(ceiling - tokens, 0),
+        earlier=exchange.decision or _decision_under_way(runtime, exchange),
+        lent=exchange.lent,
+    )
+    exchange.recall = replace(lore, blocks=[*beside, *lore.blocks], tokens=lore.tokens + tokens)
+    return exchange
+
+
+def apply_memory(runtime: Runtime, exchange: Exchange) -> None:
+    """The chat's pins, blocks and scene as they stood, and its latest recap."""
     if exchange.view.chat_id is None:
         return
-    state = exchange.state = chat_state.read(runtime, exchange.view, until)
+    state = exchange.state = chat_state.read(runtime, exchange.view, exchange.standing.moment)
     exchange.settings = settings = with_scene(exchange.settings, state.scene)
     if state.blocks or state.pins:
         blocked = chat_state.entries_under(runtime, exchange.view, state.blocks)
@@ -112,26 +115,33 @@ def apply_memory(runtime: Runtime, exchange: Exchange, *, until: float = math.in
             exchange.scene = replace(exchange.scene, messages=told)
 
 
-def timers_before(
-    timers_of: Callable[[str], Timers | None], path: Sequence[Turn], place: Place, story: Story
-) -> Timers | None:
-    """Those of the last finished reply. One that is being carried on starts from where it first did."""
-    turns = path[:16]
-    if story.tool_round:
-        turns = turns[next((n for n, turn in enumerate(turns) if turn.role == "user"), len(turns)) :]
-    elif place.generation == "continue":
-        turns = turns[1:]
-    replies = islice((turn for turn in turns if turn.role == "assistant"), 3)
-    return next((timers for turn in replies if (timers := timers_of(turn.id)) is not None), None)
+def _stop_if_gone(client: Client) -> None:
+    if client.has_gone_on():
+        raise UnavailableError("its request has gone on")
 
 
-def _seed(under_way: Sequence[Turn], reply_id: str, character: str) -> int:
-    """A reply's dice follow from its id, so they fall the same in each of its requests, and in a replay."""
-    rounds = takewhile(lambda turn: turn.role == "assistant" and turn.name in ("", character), under_way)
-    return zlib.crc32([reply_id, *(turn.id for turn in rounds)][-1].encode())
+def _run_commands(runtime: Runtime, exchange: Exchange) -> None:
+    settings, path = exchange.settings.commands, exchange.path
+    if not (settings.enabled and path and exchange.standing.is_live and exchange.place.makes_a_turn):
+        return
+    if typed := asides.commands_in(path[0].message, settings.prefix):
+        # They reach into most rooms, which a program that only recalls has no need to import.
+        from lorestone.turns import commands
+
+        with survived(exchange.warnings, "The command was not run"):
+            commands.run(runtime, exchange, typed)
 
 
-def for_exchange(runtime: Runtime, past: Past, exchange: Exchange, ceiling: int | None) -> list[Block]:
+def _decision_under_way(runtime: Runtime, exchange: Exchange) -> Decision | None:
+    """A reply that takes several requests asks its controller once."""
+    carries_on = exchange.story.tool_round or exchange.place.generation in ("continue", "quiet")
+    if not (carries_on and exchange.standing.is_live and exchange.asked):
+        return None
+    earlier = runtime.state(Decisions).get(exchange.asked.id)
+    return earlier and replace(earlier, usage=Usage())
+
+
+def _reminders(runtime: Runtime, exchange: Exchange, ceiling: int | None) -> list[Block]:
     """Under a ceiling the most needed are kept, and they leave half of it to the lore."""
     if exchange.view.chat_id is None:
         return []
@@ -144,7 +154,7 @@ def for_exchange(runtime: Runtime, past: Past, exchange: Exchange, ceiling: int 
     ]
     with survived(exchange.warnings, "The earlier story was not recalled"):
         wanted.append(_wrapped("story_so_far", recaps.story_so_far(runtime, exchange.view, settings)))
-        wanted.append(_wrapped("earlier_in_this_chat", _earlier(runtime, past, exchange)))
+        wanted.append(_wrapped("earlier_in_this_chat", _earlier(runtime, exchange)))
     kept, left = [], None if ceiling is None else ceiling // 2
     for block in (each for each in wanted if each.text):
         if left is None or (tokens := estimate_tokens(block.text)) <= left:
@@ -161,9 +171,11 @@ def _wrapped(tag: str, text: str) -> Block:
     return Block("last_user", f"<{tag}>\n{inside}\n</{tag}>")
 
 
-def _earlier(runtime: Runtime, past: Past, exchange: Exchange) -> str:
+def _earlier(runtime: Runtime, exchange: Exchange) -> str:
     """Messages that the client no longer sends, and that bear on the latest."""
     before, settings, scene = exchange.place.before, exchange.settings, exchange.scene
+    if (window := exchange.story.window) and window < len(exchange.path):
+        before = exchange.path[window]
     if not (before and scene.messages and settings.memory.past_budget) or settings.recall.mode == "keywords":
         return ""
     model = embedding.ready_embedder(runtime, exchange.view.campaign_id, [], Trace(mode="auto"))
@@ -171,7 +183,8 @@ def _earlier(runtime: Runtime, past: Past, exchange: Exchange) -> str:
         return ""
     gone = [turn.message for turn in reversed(exchange.path) if turn.position <= before.position]
     going = [turn.message for turn in exchange.path if 0 < turn.position - before.position <= _GOING]
-    found = past.bearing_on(
+    found = runtime.state(Past).bearing_on(
+        runtime,
         exchange.view.chat_id or "",
         without_commands(gone, settings.commands.prefix),
         going,

@@ -3,7 +3,6 @@
 import pytest
 
 import lorestone
-from lorestone.chats import scenes
 from lorestone.core.connection import Usage
 from lorestone.core.tokens import estimate_tokens
 from lorestone.recall import engine
@@ -264,7 +263,7 @@ def test_no_prompt_outgrows_its_size_however_long_the_lore_and_the_scene(codex, 
 
 def test_a_preview_is_what_is_then_sent(codex, vale, model):
     def preview(mode):
-        return engine.preview(codex._runtime, vale._record.id, scenes.read_scene(SCENE), mode=mode).text
+        return vale.preview(SCENE, mode).text
 
     previews = [preview(mode) for mode in MODES]
     model.connect(codex)

@@ -38,9 +38,9 @@ def chats(
     with closing(open_runtime(codex)) as runtime:
         campaign_id = runtime.campaign(campaign).id
         if why:
-            from lorestone.turns import replay
+            from lorestone.turns import dry_run
 
-            verdict = replay.why(runtime, history.trace_of(runtime, campaign_id, chat, turn), why)
+            verdict = dry_run.why(runtime, history.trace_of(runtime, campaign_id, chat, turn), why)
             print_json(verdict) if as_json else say(str(verdict))
         elif explain or turn is not None:
             (print_json if as_json else _print_trace)(history.trace_of(runtime, campaign_id, chat, turn))

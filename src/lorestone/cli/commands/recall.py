@@ -45,37 +45,37 @@ def recall(
     """Show the lore that the next reply would get."""
     from contextlib import closing
 
-    from lorestone.chats import scenes
+    from lorestone.chats.messages import story_in
     from lorestone.cli import output
     from lorestone.core.chat import Message
     from lorestone.core.errors import InvalidError
     from lorestone.core.view import View
     from lorestone.formats.chatlog import read_messages
     from lorestone.index import embedding
-    from lorestone.recall import engine
+    from lorestone.turns import dry_run
 
     if text is None and chat is None:
         raise InvalidError(
             "There is no scene to recall for. Give a message as TEXT, or a chat as --chat FILE."
         )
     messages = [*(read_messages(chat) if chat else []), *([] if text is None else [Message("user", text)])]
-    scene = scenes.read_scene(messages, character=character)
+    story, settings = story_in(messages, character=character), dry_run.overlay(mode, limit, budget)
     with closing(open_runtime(codex)) as runtime:
         record = runtime.campaign(campaign)
         if (mode or runtime.settings(record.id).recall.mode) != "keywords":
             with output.progress_bars() as progress:
-                embedding.make_ready(runtime, record.id, progress, scene.messages)
+                embedding.make_ready(runtime, record.id, progress, story.messages)
         if preview:
-            asked = engine.preview(runtime, record.id, scene, mode=mode, limit=limit)
+            asked = dry_run.preview(runtime, record.id, story, settings)
             output.print_json(asked) if as_json else output.say(asked.text)
             return
-        result = engine.recall_for(runtime, record.id, scene, mode=mode, limit=limit, budget=budget)
+        result = dry_run.recall(runtime, record.id, story, settings)
         verdict = None
         if why:
             from lorestone.recall import explain as recall_explain
 
             verdict = recall_explain.why(
-                runtime, View(record.id, character=scene.character), result.trace, why
+                runtime, View(record.id, character=story.cast.character), result.trace, why
             )
     for warning in result.trace.warnings:
         output.warn(warning)

@@ -9,7 +9,7 @@ from lorestone.core.chat import Chat, TraceRecord
 from lorestone.core.trace import Verdict
 from lorestone.memory import chat_state, forgetting
 from lorestone.server.dependencies import OnceSaved, TheRecord, TheRuntime
-from lorestone.turns import replay
+from lorestone.turns import dry_run
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["chats"], dependencies=[OnceSaved])
 
@@ -91,4 +91,4 @@ def get_trace(runtime: TheRuntime, record: TheRecord, trace_id: str) -> TraceRec
 @router.get("/traces/{trace_id}/why")
 def explain_entry(runtime: TheRuntime, record: TheRecord, trace_id: str, entry: str) -> Verdict:
     """Why an entry, named by id or title, went in for that request, or what kept it out."""
-    return replay.why(runtime, history.trace(runtime, record.id, trace_id), entry)
+    return dry_run.why(runtime, history.trace(runtime, record.id, trace_id), entry)

@@ -7,12 +7,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
 
-from lorestone.chats import scenes
+from lorestone.chats.messages import story_in
 from lorestone.core.connection import Prompt
-from lorestone.recall import engine
 from lorestone.server import streams
 from lorestone.server.api.recall import Question
 from lorestone.server.dependencies import TheRecord, TheRuntime
+from lorestone.turns import dry_run
 
 router = APIRouter(prefix="/campaigns/{campaign}/controller", tags=["controller"])
 
@@ -20,10 +20,10 @@ router = APIRouter(prefix="/campaigns/{campaign}/controller", tags=["controller"
 @router.post("/preview")
 def preview_prompt(runtime: TheRuntime, record: TheRecord, question: Question) -> Prompt:
     """The first prompt that the controller would be sent for these messages. Nothing is sent."""
-    scene = scenes.read_scene(
+    story = story_in(
         question.messages, character=question.character, user=question.user, generation=question.generation
     )
-    return engine.preview(runtime, record.id, scene, mode=question.mode, limit=question.limit)
+    return dry_run.preview(runtime, record.id, story, dry_run.overlay(question.mode, question.limit))
 
 
 @router.get("/events", **streams.STREAM)

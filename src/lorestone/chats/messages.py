@@ -1,9 +1,10 @@
-"""Chat messages, as a program hands them over, to a scene."""
+"""Chat messages, as a program hands them over, to a story."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, cast, get_args
 
-from lorestone.core.chat import Generation, Message, Scene, speakers_of
+from lorestone.chats.story import Cast, Story, head_of
+from lorestone.core.chat import Generation, Message, speakers_of
 from lorestone.core.errors import InvalidError
 from lorestone.core.text import Speakers
 
@@ -11,13 +12,13 @@ _SPOKEN = ("user", "assistant")
 _new_tuple = tuple.__new__
 
 
-def read_scene(
+def story_in(
     messages: Iterable[Mapping[str, Any] | Message],
     *,
     character: str | None = None,
     user: str | None = None,
     generation: str = "normal",
-) -> Scene:
+) -> Story:
     """The user's and the assistant's messages are story. System messages are what the prompt already has."""
     if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
         raise InvalidError(
@@ -44,8 +45,11 @@ def read_scene(
             f"There is no generation type {generation!r}. Use {', '.join(get_args(Generation))}."
         )
     speakers = speakers_of(told, Speakers(user or "", character or ""))
-    return Scene(
-        told, speakers.character, speakers.user, cast(Generation, generation), prompt="\n".join(prompt)
+    return Story(
+        told,
+        head=head_of("\n".join(prompt)),
+        cast=Cast(speakers.character, speakers.user),
+        generation=cast(Generation, generation),
     )
 
 

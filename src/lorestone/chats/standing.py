@@ -1,0 +1,146 @@
+"""Where a request stands in its playthrough, and the view and the scene from there."""
+
+import math
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from lorestone.chats import asides
+from lorestone.chats.paths import Place, TurnTree
+from lorestone.chats.story import Cast, Story, whose_card
+from lorestone.core.chat import Generation, Scene, Timers, Turn, card_texts, speakers_of
+from lorestone.core.entry import CardText
+from lorestone.core.settings import Settings
+from lorestone.core.text import Speakers
+from lorestone.core.view import View
+from lorestone.runtime import Runtime
+from lorestone.store import campaigns, chats, connections
+from lorestone.store.tables import new_id
+
+# Turns that the client has cut off are added to the scene up to this length.
+_SCENE_LENGTH = 200
+
+
+class Setup(NamedTuple):
+    """All that a request needs of its campaign, so that one look at the codex serves."""
+
+    campaign_id: str
+    settings: Settings
+    # By the character's name.
+    cards: dict[str, dict[CardText, str]]
+    # Whether any connection wants the chat's model and key.
+    borrows: bool
+
+
+def setup_of(runtime: Runtime, campaign_id: str) -> Setup:
+    def read(connection: Connection) -> Setup:
+        cards = {name: card_texts(card) for name, card in campaigns.cards(connection, campaign_id).items()}
+        borrows = any(each.borrow for each in connections.every(connection))
+        return Setup(campaign_id, runtime.settings(campaign_id), cards, borrows)
+
+    return runtime.cached(("setup", campaign_id), read)
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    story: Story
+    place: Place
+    # The chat's turns, the latest first.
+    path: Sequence[Turn] = ()
+    # The id that the reply's turn has or will have. What is written meanwhile belongs to it.
+    reply_id: str = field(default_factory=new_id)
+    # The latest of the turns that the codex has.
+    stored_id: str | None = None
+    # After the last reply. `None` works them out from the messages.
+    timers: Timers | None = None
+    # When it was asked. Only a request that is asked now has its commands run and its reply's writes seen.
+    moment: float = math.inf
+
+    @property
+    def is_live(self) -> bool:
+        return self.moment == math.inf
+
+
+def outside_a_chat(story: Story) -> Standing:
+    return Standing(story, Place(story.messages, story.generation, length=len(story.messages)))
+
+
+def before_reply(
+    connection: Connection,
+    campaign_id: str,
+    chat_id: str,
+    reply_id: str,
+    generation: Generation = "normal",
+    moment: float = math.inf,
+) -> Standing | None:
+    """Where the request for a stored reply stood. `None` if the reply is gone, or opens its chat."""
+    tree = TurnTree(chats.get(connection, campaign_id, chat_id), chats.tree(connection, chat_id))
+    reply = tree.turns.get(reply_id)
+    path = list(tree.back_from(reply))[generation != "continue" :]
+    if not (reply and path):
+        return None
+    messages = [turn.message for turn in reversed(path)]
+    user, character = speakers_of(messages, Speakers("", reply.name))
+    story = Story(messages, cast=Cast(character, user), generation=generation)
+    place = Place(messages, generation, tree, path[0], path[0], length=path[0].position + 1)
+    timers = timers_before(partial(chats.timers_of, connection), path, place, story)
+    return Standing(story, place, path, reply.id, path[0].id, timers, moment)
+
+
+def timers_before(
+    timers_of: Callable[[str], Timers | None], path: Sequence[Turn], place: Place, story: Story
+) -> Timers | None:
+    """Those of the last finished reply. One that is being carried on starts from where it first did."""
+    turns = path[:16]
+    if story.tool_round:
+        turns = turns[next((n for n, turn in enumerate(turns) if turn.role == "user"), len(turns)) :]
+    elif place.generation == "continue":
+        turns = turns[1:]
+    replies = islice((turn for turn in turns if turn.role == "assistant"), 3)
+    return next((timers for turn in replies if (timers := timers_of(turn.id)) is not None), None)
+
+
+def view_and_scene(setup: Setup, standing: Standing) -> tuple[View, Scene]:
+    """As the writer has them."""
+    story, place, path, settings = standing.story, standing.place, standing.path, setup.settings
+    cut_off = (turn for turn in path if turn.position <= place.before.position) if place.before else ()
+    earlier = list(islice(cut_off, max(_SCENE_LENGTH - len(place.messages), 0)))
+    messages = [*(turn.message for turn in reversed(earlier)), *place.messages]
+    if settings.commands.enabled:
+        messages = asides.as_recalled(messages, settings.commands.prefix)
+    descriptions = {name: card.get("description", "") for name, card in setup.cards.items()}
+    character = story.cast.character or whose_card(story.head, descriptions)
+    own_reply = [standing.reply_id] if standing.is_live else []
+    view = View(
+        setup.campaign_id,
+        standing.stored_id,
+        "writer",
+        character,
+        chat_id=place.tree.chat.id if place.tree else None,
+        path=frozenset([*own_reply, *[turn.id for turn in path]]) if place.tree else None,
+        alone=settings.memory.scope == "chat",
+        revealed=frozenset(standing.timers.revealed if standing.timers else ()),
+    )
+    scene = Scene(
+        messages,
+        character=character,
+        user=story.cast.user,
+        generation=place.generation,
+        cut=max(place.length - len(messages), 0),
+        card=setup.cards.get(character, {}),
+        prompt=story.prompt,
+        timers=standing.timers,
+        seed=_seed(path if story.tool_round else [], standing.reply_id, character),
+    )
+    return view, scene
+
+
+def _seed(under_way: Sequence[Turn], reply_id: str, character: str) -> int:
+    """A reply's dice follow from its id, so they fall the same in each of its requests, and in a replay."""
+    rounds = takewhile(lambda turn: turn.role == "assistant" and turn.name in ("", character), under_way)
+    return zlib.crc32([reply_id, *(turn.id for turn in rounds)][-1].encode())
