@@ -56,6 +56,47 @@ def test_a_guessed_code_page_is_told(campaign, load):
     assert "read as cp1251" in report.warnings[0]
 
 
+WRITTEN = {
+    "cp1252": ["Café", "Zoë’s — “open”", "It costs £5…", "¿Adónde vas, señor?", "Smörgås på ön", "naïve €5"],
+    "cp1250": ["Przewoźnik bierze tylko srebro i nigdy nie pyta, dokąd płyniesz łodzią."],
+    "cp1251": ["Паром", "Паромщик берёт плату", "Поромник бере плату лише сріблом і їде."],
+    "cp1253": ["Ο βαρκάρης δέχεται μόνο ασήμι."],
+    "cp1254": ["Kayıkçı yalnızca gümüş alır ve nereye gittiğini sormaz."],
+    "shift_jis": ["渡し守", "渡し守は銀貨しか受け取らない。"],
+    "gb18030": ["摆渡人", "摆渡人只收银币，从不问你要去哪里。"],
+    "big5": ["擺渡人只收銀幣，從不問你要去哪裡。"],
+    "cp949": ["뱃사공"],
+}
+
+
+@pytest.mark.parametrize(("page", "text"), [(page, text) for page in WRITTEN for text in WRITTEN[page]])
+@pytest.mark.parametrize(
+    "around", ["%s", "# Ferry\r\n%s\r\n", "title;content\r\nFerry;%s\r\n", '{"a": "%s"}']
+)
+def test_a_short_file_from_notepad_or_a_spreadsheet_reads_right(page, text, around):
+    for encoding in (page, "utf-8", "utf-8-sig", "utf-16"):
+        source = Source("a.txt", (around % text).encode(encoding))
+        assert source.text == around % text
+        assert bool(source.doubt) == (encoding == page != "cp1252")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_into_a_file_is_read(encoding):
+    text = "The ferry crosses at dawn.\n" * 20_000 + "Zoë’s café."
+    assert Source("a.txt", text.encode(encoding)).text == text
+
+
+@pytest.mark.parametrize("text", ["Marrow’s ferry. " * 30, "Паромщик берёт плату. " * 30, "A café by the river. "])
+def test_a_file_of_mixed_encodings_is_never_misread_in_silence(text):
+    assert Source("a.txt", text.encode() + "It’s".encode("cp1252")).doubt
+
+
+def test_json_that_is_cut_anywhere_is_refused_as_cut_short():
+    whole = json.dumps(lorebook(CAFE | {"order": -1.5}), indent=1)
+    for end in range(1, len(whole)):
+        assert "is JSON that is cut short" in Source("a.json", whole[:end].encode()).json_error, whole[:end]
+
+
 def test_values_that_no_database_takes_are_made_harmless(campaign, load):
     load(
         '{"entries": [{"key": [], "content": "cut \\ud83d, whole \\ud83d\\ude00", "order": NaN, "x": 1e999}]}'
@@ -70,7 +111,9 @@ STRANGERS = {
     "seems to be a preset": {"temperature": 1, "prompts": [{"role": "system", "content": "Write."}]},
     "holds no lorebook, card or chat. Its fields are version": {"version": 1},
     "is JSON that is cut short": CLEAN[:60],
-    "is not valid JSON: expecting ',' delimiter at line 1, column 16": '{"entries": [] "a": 1}',
+    "is not valid JSON: missing commas are not allowed at line 1, column 15": '{"entries": [] "a": 1}',
+    "at line 1, column 14. Write a line break in a string as": '{"entries": ["one\ntwo"]}',
+    "has a number with thousands of digits": '{"entries": [' + "1" * 5000 + "]}",
     "is a web page": "<!DOCTYPE html><p>Sign in",
     "is an Excel workbook": charx(**{"xl/workbook.xml": ""}),
     "is a ZIP archive that is cut short": CHARX[:60],

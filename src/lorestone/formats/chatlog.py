@@ -2,14 +2,13 @@
 
 import os
 from itertools import islice
-from json import JSONDecodeError
 from typing import Any
 
 from lorestone.core.chat import Message
 from lorestone.core.entry import Role
 from lorestone.core.errors import FormatError
 from lorestone.formats import limits
-from lorestone.formats.decoding import parse_json
+from lorestone.formats.decoding import NotJsonError, parse_json
 from lorestone.formats.document import ChatLog, Document, LoggedTurn
 from lorestone.formats.source import Source, as_object
 from lorestone.formats.values import flag, number, text, text_or_blank
@@ -83,7 +82,7 @@ def _is_filled(line: str) -> bool:
 def _parsed(name: str, line: str) -> Any:
     try:
         return parse_json(name, line.rstrip().removesuffix(","))
-    except JSONDecodeError:
+    except NotJsonError:
         return None
 
 

@@ -5,12 +5,11 @@ import binascii
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
-from json import JSONDecodeError
 from typing import Any
 
 from lorestone.core.errors import FormatError
 from lorestone.formats import limits
-from lorestone.formats.decoding import decode_text, parse_json
+from lorestone.formats.decoding import NotJsonError, decode_text, parse_json
 from lorestone.formats.source import Source
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -32,7 +31,7 @@ def embedded_json(source: Source, keyword: str) -> dict[str, Any]:
             raise FormatError(f"{source.name} is a card that RisuAI encrypted. Export it without a password.")
         data = held if held.startswith(b"{") else base64.b64decode(held + b"==")
         found = parse_json(source.name, (decode_text(data) or ("",))[0])
-    except (binascii.Error, zlib.error, JSONDecodeError):
+    except (binascii.Error, zlib.error, NotJsonError):
         found = None
     if not isinstance(found, dict):
         raise FormatError(f"{source.name} has lore in it, but cut short or damaged. Download the file again.")

@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import dataclass
-from json import JSONDecodeError
 from pathlib import Path, PurePath
 from typing import Any, Self
 
@@ -12,7 +11,7 @@ from propcache.api import cached_property
 from lorestone.core.errors import FormatError, NotFoundError
 from lorestone.core.text import as_path, well_formed
 from lorestone.formats import limits
-from lorestone.formats.decoding import decode_text, parse_json
+from lorestone.formats.decoding import NotJsonError, decode_text, parse_json
 
 # Prose may open with a bracket too: `[Setting: a port]`, `{{char}} is`.
 # A `Path` makes one slash of its two. It may hold a key, so no error repeats it.
@@ -79,7 +78,7 @@ class Source:
         return self._parsed[0]
 
     @property
-    def json_error(self) -> JSONDecodeError | None:
+    def json_error(self) -> str | None:
         """Why a file that opens as JSON is not."""
         return self._parsed[1]
 
@@ -98,13 +97,13 @@ class Source:
         return (fenced[1] if fenced and "\n```" not in fenced[1] else text), doubt
 
     @cached_property
-    def _parsed(self) -> tuple[Any, JSONDecodeError | None]:
+    def _parsed(self) -> tuple[Any, str | None]:
         if not _OPENS_AS_JSON.match(self.text) and not (self.suffix == ".json" and self.text.strip()):
             return None, None
         try:
             return parse_json(self.name, self.text), None
-        except JSONDecodeError as error:
-            return None, error
+        except NotJsonError as error:
+            return None, str(error)
 
 
 def as_object(value: Any) -> dict[str, Any]:

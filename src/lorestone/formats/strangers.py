@@ -33,15 +33,8 @@ _BY_FIELD = {
 
 def describe(source: Source) -> str:
     """What the file is and what to do, to follow its name."""
-    if said := _describe_bytes(source):
+    if said := _describe_bytes(source) or source.json_error:
         return said
-    if error := source.json_error:
-        if error.pos >= len(source.text.rstrip()) or error.msg.startswith("Unterminated"):
-            return f"is JSON that is cut short, at line {error.lineno}. Export or download it again."
-        return (
-            f"is not valid JSON: {error.msg.removesuffix(' at').lower()} at line {error.lineno}, "
-            f"column {error.colno}. Correct that, or export it again."
-        )
     if source.json is not None:
         return _describe_json(source)
     return "is in no format that Lorestone reads. If it is notes or a table, name it .md, .txt or .csv."
