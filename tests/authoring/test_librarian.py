@@ -51,7 +51,7 @@ def ask(campaign, model):
             "rains",
         ),
         (calls("read_guides"), "Use short words.", "boats"),
-        (calls("forget_lore", title="Gull Quay"), "there is no tool forget_lore", "boats"),
+        (calls("forget_lore", title="Gull Quay"), "Unknown tool name: 'forget_lore'", "boats"),
     ],
     ids=lambda value: getattr(value, "tool", ""),
 )

@@ -19,9 +19,7 @@ WANTED = {"entries": ["e1", 2]}
         'You want the form {"entries": ["ID", "ID", "ID"]}. Mine: {"entries": ["e1", 2]}',
         "{'entries': ['e1', 2,],}",
         "{entries: [e1, // the ferryman\n 2]}",
-        '{"entries": ["e1", 2, "e',
-        '{"entries": ["e1", 2, 12',
-        '{"entries": ["e1", 2], "reason": "Bec',
+        """{"entries": ["e1" 2]} That's [all.""",
         'A stray { and a } first. {"entries": ["e1", 2]}',
     ],
 )
@@ -34,6 +32,24 @@ def test_a_small_models_habits_are_read(text):
 )
 def test_what_says_nothing_whole_is_no_answer(text):
     assert read_json(text, ["entries"]) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"entries": ["e1", 2, "e',
+        '{"entries": ["e1", 2, 12',
+        '{"entries": ["e1", 2], "reason": "Bec',
+        'The form is {"entries": ["ID"]}. Mine: {"entries": ["e1", ',
+        "{'entries': [{'id': 'e1', 'reason': 'Ends with ]}'}, {'id",
+    ],
+)
+def test_an_answer_that_was_cut_off_is_no_answer(text):
+    assert read_json(text, ["entries"]) is None
+
+
+def test_a_line_break_or_half_an_emoji_in_a_string_is_read():
+    assert read_json('{"a": "one\ntwo", "b": "cut \\ud83d"}') == {"a": "one\ntwo", "b": "cut \ufffd"}
 
 
 texts = st.text(st.characters(codec="utf-8", exclude_characters="<"))

@@ -8,7 +8,7 @@ import pytest
 import lorestone
 from lorestone.connections import asking, saved
 from lorestone.core.connection import Prompt, Usage
-from lorestone.llm.breaker import Breaker
+from lorestone.llm.line import Breaker
 from tests.support.models import DIALECTS, FAILURES, KEY, MODEL, Says
 from tests.support.provider import Raw, as_json
 
@@ -20,7 +20,7 @@ def ask(codex, feature="tree", **options):
 
 
 def used(codex, feature="tree"):
-    asking._session(codex._runtime).counter.submit(int).result()
+    codex._runtime.state(asking._Session).storer.submit(int).result()
     return saved.usage(codex._runtime)[feature]
 
 
@@ -70,7 +70,7 @@ def test_a_feature_inherits_until_it_sets_its_own(codex, model):
         ("openai", MODEL, 0.7, 4096),
         ("anthropic", "bigger", 0, 99),
     ]
-    assert model.asked[1].body["system"][-1]["cache_control"] == {"type": "ephemeral"}
+    assert model.asked[1].body["system"][-1]["cache_control"] == {"type": "ephemeral", "ttl": "5m"}
 
 
 def test_it_works_inside_a_running_loop_and_from_threads_at_once(codex, model):

@@ -150,6 +150,11 @@ def as_json(value, status=200):
     return Raw([json.dumps(value).encode()], status, {"Content-Type": "application/json"})
 
 
+class _Server(ThreadingHTTPServer):
+    # With the default of 5, some of many calls at once are reset.
+    request_queue_size = 64
+
+
 class Provider:
     """Answers from `script` (texts, `Raw` answers, or functions that give them), then with a stock line."""
 
@@ -162,7 +167,7 @@ class Provider:
         self.release = threading.Event()
         self.holding = threading.Event()
         self.hung_up = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.provider = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
 

@@ -103,7 +103,7 @@ def test_a_sloppy_answer_puts_each_entry_in_one_place(campaign, tree, model, dup
     model.script.append(
         '<think>Hm.</think>Sure:\n```json\n{"categories": [{"path": "Ships", "entries": [1, "e4", "e99"]},'
         '{"name": "Ship", "entries": ["Gannet"]}, {"path": ["Boats"], "entries": [{"id": "e10"}]},'
-        '{"path": ["Gods"], "entries": ["e2", "e5", "e8", "e11", "e1", "e'
+        '{"path": ["Gods"], "entries": ["e2", "e5", "e8", "e11", "e1", "e",]}]}'
     )
     model.respond = lambda asked: {"duplicates": [["c3", "c1"]]} if "c1:" in asked.question else "{}"
     report = tree.build("model")

@@ -1,20 +1,16 @@
-"""A model that calls tools until it has an answer."""
+"""The answer of a model that has the codex's tools, with what it read and wrote."""
 
-import re
 from collections.abc import Sequence
-from itertools import groupby
+from functools import partial
+from itertools import accumulate, groupby, pairwise
 
 from lorestone.connections.asking import Asker
 from lorestone.core.authoring import Cited, Remark
 from lorestone.core.connection import Prompt
 from lorestone.core.errors import InvalidError, UnavailableError
 from lorestone.core.tokens import estimate_tokens
-from lorestone.llm import dialects
-from lorestone.llm.dialects import Call, Round, Said, Talk
 from lorestone.tools.definition import Tool, ToolContext
 from lorestone.tools.entry_text import seen
-
-_MOST_CALLS_A_ROUND = 24
 
 
 def answer(
@@ -47,44 +43,25 @@ def answer(
 def _converse(
     asker: Asker, prompt: Prompt, earlier: Sequence[Remark], context: ToolContext, tools: Sequence[Tool]
 ) -> str:
-    settings, rounds = context.settings.librarian, list[Round]()
-    declared = [dialects.Tool(tool.name, tool.description, tool.parameters) for tool in tools]
+    from lorestone.llm.agent import Offer, converse
+
+    def result(tool: Tool, arguments: object) -> str:
+        return tool.call(context, arguments).result
+
+    settings = context.settings.librarian
+    offers = [Offer(tool.name, tool.description, tool.parameters, partial(result, tool)) for tool in tools]
     past = _remembered(earlier, settings.history_tokens)
-    while True:
-        last = len(rounds) >= settings.rounds
-        reply = asker.ask(prompt, talk=Talk(declared, past, rounds, must_answer=last))
-        if last or not reply.calls:
-            break
-        results = [(call, _result(context, tools, call, place)) for place, call in enumerate(reply.calls)]
-        rounds.append(Round(reply.message, results))
+    reply = converse(lambda talk: asker.ask(prompt, talk=talk), prompt, past, offers, settings.rounds)
     if reply.text.strip():
         return reply.text.strip()
     cure = "Raise librarian.max_tokens" if reply.cut_off else "Ask again, or raise librarian.rounds"
     raise UnavailableError(f"The model gave no answer. {cure}.")
 
 
-def _result(context: ToolContext, tools: Sequence[Tool], call: Call, place: int) -> str:
-    if place >= _MOST_CALLS_A_ROUND:
-        return f"Error: only {_MOST_CALLS_A_ROUND} calls are made at once. Make this one again."
-    # Some servers leave their own namespace on the name.
-    name = re.sub(r"^\w+[.:]", "", call.name)
-    if tool := next((each for each in tools if each.name == name), None):
-        return tool.call(context, call.arguments).result
-    return f"Error: there is no tool {name}. There are: {', '.join(each.name for each in tools)}."
-
-
-def _remembered(earlier: Sequence[Remark], tokens: int) -> list[Said]:
+def _remembered(earlier: Sequence[Remark], tokens: int) -> list[tuple[str, str]]:
     """The latest whole exchanges that fit. Providers want turns to alternate, starting with the user's."""
-    spoken = [each for each in earlier if each.content.strip()]
-    turns = [
-        Said(role, "\n\n".join(each.content for each in run))
-        for role, run in groupby(spoken, key=lambda each: each.role)
-    ]
-    if turns and turns[-1].role == "user":
-        turns.pop()
-    kept: list[Said] = []
-    while (
-        len(turns) >= 2 and (tokens := tokens - sum(estimate_tokens(each.text) for each in turns[-2:])) >= 0
-    ):
-        kept[:0], turns = turns[-2:], turns[:-2]
-    return kept
+    spoken = groupby((each for each in earlier if each.content.strip()), key=lambda each: each.role)
+    turns = [(role, "\n\n".join(each.content for each in run)) for role, run in spoken]
+    kept = [(question, said) for (role, question), (_, said) in pairwise(turns) if role == "user"]
+    spent = accumulate(sum(map(estimate_tokens, each)) for each in reversed(kept))
+    return kept[len(kept) - sum(total <= tokens for total in spent) :]

@@ -168,7 +168,6 @@ def _run(runtime: Runtime, kind: str, payload: Payload, progress: Progress) -> P
     work = _pass(runtime, kind, payload)
     work.progress, work.unasked = progress, payload.get("unasked", False)
     with runtime.database.write() as connection:
-        papers.expire(connection, work.view.campaign_id, "answer", _KEPT_SECONDS)
         papers.expire(connection, work.view.campaign_id, "text", _KEPT_SECONDS)
     _KINDS[kind].run(work, payload)
     return work.report(_KINDS[kind].nothing).model_dump(mode="json")

@@ -9,8 +9,7 @@ from lorestone.core.authoring import Remark
 from lorestone.core.connection import Prompt
 from lorestone.core.errors import InvalidError
 from lorestone.llm import prompts
-from lorestone.llm.dialects import dialect_of
-from lorestone.llm.endpoint import Endpoint
+from lorestone.llm.endpoint import APIS, Endpoint
 from lorestone.runtime import Runtime
 from lorestone.tools import registry
 
@@ -20,7 +19,7 @@ _CALLER = "scribe"
 def endpoint_at(url: str, model: str, key: str) -> Endpoint:
     """An OpenAI-compatible one, for a single request."""
     checked = saved.with_address("of the panel", "openai", url.strip(), model.strip())
-    headers = dialect_of("openai").headers(asking.checked_key(checked.name, key))
+    headers = APIS["openai"].headers(asking.checked_key(checked.name, key))
     return Endpoint("openai", checked.url, checked.model, headers)
 
 

@@ -1,6 +1,5 @@
 """A pass's questions to its model. Good answers are kept, so work that is stopped goes on where it was."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -8,9 +7,7 @@ from lorestone.connections import asking
 from lorestone.core.connection import Feature, Prompt
 from lorestone.llm import prompts
 from lorestone.llm.answers import read_json
-from lorestone.llm.dialects import Reply
 from lorestone.runtime import Runtime
-from lorestone.store import papers
 
 _T = TypeVar("_T")
 _PROSE = ("recap", "summary")
@@ -24,7 +21,7 @@ class PassModel:
     def __init__(self, runtime: Runtime, campaign_id: str, feature: Feature) -> None:
         """Raises if the feature has no model to ask."""
         self._asker = asking.asker_for(runtime, feature, campaign_id)
-        self._model = self._asker.endpoint().model
+        self._asker.endpoint()
         self.unusable = 0
 
     def ask(
@@ -42,22 +39,20 @@ class PassModel:
 
         An answer is kept under its question, or under `known_by` where the rest of the question may drift.
         """
-        runtime, campaign_id = self._asker.runtime, self._asker.campaign_id
         guidance = prompts.instructions(name, self._asker.own.prompt if overridable else "", fields or {})
-        prompt = Prompt(instructions=guidance, question=question)
-        asked = "\0".join((self._model, guidance, known_by or question))
-        digest = hashlib.blake2b(asked.encode(errors="replace"), digest_size=16).hexdigest()
-        with runtime.database.read() as connection:
-            kept = papers.get(connection, campaign_id, "answer", digest)
-        answer = _read(self._asker.ask(prompt), key) if kept is None else kept
+        known_as = self._asker.key_of(Prompt(instructions=guidance, question=known_by or question))
+        if (text := (kept := self._asker.remembered(known_as))) is None:
+            reply = self._asker.ask(Prompt(instructions=guidance, question=question))
+            text = "" if reply.cut_off else reply.text
+        # Small models give a recap or a summary bare.
+        answer = {key: text} if key in _PROSE and text and "{" not in text else read_json(text, [key])
         # Small models leave out the object around a list.
         answer = {key: answer} if isinstance(answer, list) else answer
         found = read(answer) if isinstance(answer, dict) and key in answer else None
         if found is None:
             self.unusable += 1
         elif kept is None:
-            with runtime.database.write() as connection:
-                papers.save(connection, campaign_id, "answer", digest, answer)
+            self._asker.remember({known_as: text})
         return found
 
     def warnings(self) -> list[str]:
@@ -67,13 +62,6 @@ class PassModel:
             f"{self.unusable} of the model's answers could not be used. Run it again to repeat those alone, "
             f"or give {self._asker.feature}.connection a stronger model."
         ]
-
-
-def _read(reply: Reply, key: str) -> Any:
-    """Small models give a recap or a summary bare."""
-    if key in _PROSE and "{" not in reply.text and not reply.cut_off:
-        return {key: reply.text}
-    return read_json(reply.text, [key])
 
 
 def text_in(value: object, longest: int = 20_000) -> str:

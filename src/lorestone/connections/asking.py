@@ -8,17 +8,18 @@ A prompt is plain data, so to preview one is to build it and not ask. Hold no tr
 across `ask`, which any thread may call, one with a running event loop too.
 """
 
+import hashlib
 import logging
 import math
 import os
 import re
-from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
-from weakref import WeakKeyDictionary
+
+from sqlalchemy import Connection as Transaction
 
 from lorestone.core.connection import Connection, Feature, Prompt, Usage
 from lorestone.core.errors import InvalidError, NotFoundError, StorageError, UnavailableError
@@ -26,16 +27,16 @@ from lorestone.core.settings import Settings
 from lorestone.core.settings.models import FeatureSettings
 from lorestone.llm import prompts
 from lorestone.llm.answers import without_thinking
-from lorestone.llm.dialects import Reply, Request, Talk, dialect_of
-from lorestone.llm.endpoint import Endpoint
+from lorestone.llm.endpoint import APIS, Endpoint
 from lorestone.llm.line import Line, NotCalledError
+from lorestone.llm.request import Reply, Request, Talk
 from lorestone.runtime import Runtime
-from lorestone.store import connections, keyfile
+from lorestone.store import connections, keyfile, papers
 from lorestone.store.settings import CODEX
 
 # A codex that another program has locked must not keep an answer waiting.
-_COUNTING_SECONDS = 0.2
-_MOST_REMEMBERED = 512
+_STORING_SECONDS = 0.2
+_KEPT_SECONDS = 30 * 24 * 3600
 
 _log = logging.getLogger(__name__)
 
@@ -47,11 +48,7 @@ class _Session:
     lines: dict[Connection, Line] = field(default_factory=dict)
     # The latest chat's, by campaign, and under `CODEX` that of any campaign.
     lent: dict[str, Endpoint] = field(default_factory=dict)
-    answers: OrderedDict[bytes, str] = field(default_factory=OrderedDict)
-    counter: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "lorestone-usage"))
-
-
-_SESSIONS: WeakKeyDictionary[Runtime, _Session] = WeakKeyDictionary()
+    storer: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "lorestone-usage"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,10 +100,9 @@ class Asker:
         """
         own, shared, endpoint = self.own, self.settings.models, self.endpoint()
         temperature = shared.temperature if own.temperature is None else own.temperature
-        request = Request(
-            prompt, endpoint.model, temperature, own.max_tokens or shared.max_tokens, talk or Talk()
-        )
-        line = Line() if self.passing else _session(self.runtime).lines.setdefault(self.connection(), Line())
+        request = Request(prompt, temperature, own.max_tokens or shared.max_tokens, talk or Talk())
+        lines = self.runtime.state(_Session).lines
+        line = Line() if self.passing else lines.setdefault(self.connection(), Line())
         try:
             reply = line.call(
                 self.feature, endpoint, request, shared.gap, own.timeout or shared.timeout, deadline
@@ -119,31 +115,45 @@ class Asker:
         self._count(reply.usage, counted)
         return replace(reply, text=without_thinking(reply.text))
 
-    def remember(self, answers: Mapping[bytes, str]) -> None:
-        """Keep answers in memory, under keys of the feature's making. The oldest are forgotten."""
-        known = _session(self.runtime).answers
-        known.update(answers)
-        while len(known) > _MOST_REMEMBERED:
-            known.popitem(last=False)
+    def key_of(self, prompt: Prompt, scope: str = "") -> str:
+        """What its answer is remembered by. The answers of one `scope` can be forgotten together."""
+        endpoint = self.endpoint()
+        asked = ascii((endpoint.url, endpoint.model, prompt.text))
+        return scope + hashlib.blake2b(asked.encode(), digest_size=16).hexdigest()
 
-    def remembered(self, key: bytes) -> str | None:
+    def remember(self, answers: Mapping[str, str]) -> None:
+        """Keep good answers in the codex, for a swipe, or for stopped work to go on from."""
+
+        def keep(connection: Transaction) -> None:
+            papers.expire(connection, self.campaign_id, "answer", _KEPT_SECONDS)
+            for key, text in answers.items():
+                papers.save(connection, self.campaign_id, "answer", key, text)
+
+        self._store(keep)
+
+    def remembered(self, key: str) -> str | None:
         """One that is found is counted as a cache hit."""
-        if (answer := _session(self.runtime).answers.get(key)) is not None:
+        with self.runtime.database.read() as connection:
+            answer: str | None = papers.get(connection, self.campaign_id, "answer", key)
+        if answer is not None:
             self._count(Usage(cache_hits=1))
         return answer
 
     def _count(self, used: Usage, counted: Callable[[Usage], None] | None = None) -> None:
         if counted:
             counted(used)
-        with suppress(TimeoutError):
-            _session(self.runtime).counter.submit(self._store, used).result(_COUNTING_SECONDS)
+        self._store(lambda connection: connections.add_usage(connection, self.feature, used))
 
-    def _store(self, used: Usage) -> None:
-        try:
-            with self.runtime.database.write() as connection:
-                connections.add_usage(connection, self.feature, used)
-        except StorageError as error:
-            _log.warning("A model call was not counted: %s", error)
+    def _store(self, write: Callable[[Transaction], None]) -> None:
+        def store() -> None:
+            try:
+                with self.runtime.database.write() as connection:
+                    write(connection)
+            except StorageError as error:
+                _log.warning("A model call was not recorded: %s", error)
+
+        with suppress(TimeoutError):
+            self.runtime.state(_Session).storer.submit(store).result(_STORING_SECONDS)
 
 
 def asker_for(runtime: Runtime, feature: Feature, campaign_id: str = CODEX) -> Asker:
@@ -168,16 +178,16 @@ def find(runtime: Runtime, name: str | None) -> Connection:
 
 def lend(runtime: Runtime, campaign_id: str, endpoint: Endpoint) -> None:
     """Let connections that borrow use a chat's provider, model and key, for as long as this process runs."""
-    _session(runtime).lent.update({campaign_id: endpoint, CODEX: endpoint})
+    runtime.state(_Session).lent.update({campaign_id: endpoint, CODEX: endpoint})
 
 
 def endpoint_of(
     runtime: Runtime, connection: Connection, campaign_id: str = CODEX, lent: Endpoint | None = None
 ) -> Endpoint:
     if not connection.borrow:
-        headers = dialect_of(connection.provider).headers(_key_of(connection))
+        headers = APIS[connection.provider].headers(_key_of(connection))
         return Endpoint(connection.provider, connection.url, connection.model, headers)
-    if lent := lent or _session(runtime).lent.get(campaign_id):
+    if lent := lent or runtime.state(_Session).lent.get(campaign_id):
         return replace(lent, model=connection.model or lent.model)
     raise UnavailableError(
         f"The connection {connection.name} borrows the chat's model, and no chat has come through this "
@@ -205,7 +215,3 @@ def checked_key(name: str, key: str) -> str:
 def _key_of(connection: Connection) -> str:
     key = os.environ.get(key_variable(connection.name)) or keyfile.get_key(key_name(connection))
     return checked_key(connection.name, key or "")
-
-
-def _session(runtime: Runtime) -> _Session:
-    return _SESSIONS.get(runtime) or _SESSIONS.setdefault(runtime, _Session())

@@ -10,20 +10,17 @@ from lorestone.connections import asking
 from lorestone.core.connection import Connection, ConnectionTest, Feature, Prompt, Provider, Usage
 from lorestone.core.errors import ConflictError, InvalidError, UnavailableError
 from lorestone.core.settings.proxy import is_web_address, may_hold_a_key
-from lorestone.llm.dialects import Request, Talk, Tool, dialect_of
+from lorestone.llm.endpoint import APIS
+from lorestone.llm.request import Request, Talk
 from lorestone.runtime import Runtime
 from lorestone.store import connections, keyfile
 from lorestone.store.settings import CODEX
 
 _GREETING = Prompt(instructions="Answer in one word.", question="Are you there?")
 _ERRAND = Prompt(instructions="Use the tool that you are given.", question="Look up the ferryman.")
-_LOOK_UP = Tool(
-    "look_up",
-    "Look something up in the lore.",
-    {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
-)
-# Room for a model that reasons before it calls a tool.
-_TEST_TOKENS = 256
+_LOOK_UP = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
+# Room for a model that reasons first. OpenAI answers 400 where the reasoning doesn't fit.
+_TEST_TOKENS = 1024
 
 
 def add(
@@ -95,23 +92,29 @@ def remove(runtime: Runtime, name: str) -> Connection:
 
 def test(runtime: Runtime, name: str | None = None, model: str = "") -> ConnectionTest:
     """Two short calls, past any breaker and counted to no feature. With no name, the default connection."""
+    from pydantic_ai import ToolDefinition
+
+    from lorestone.llm import providers
     from lorestone.llm.calling import call
 
     shared = runtime.settings().models
     connection = asking.find(runtime, name or shared.connection or None)
-    started = time.monotonic()
+    request, objections = Request(_GREETING, shared.temperature, _TEST_TOKENS), set[str]()
     try:
         endpoint = asking.endpoint_of(runtime, connection)
-        request = Request(_GREETING, model or endpoint.model, shared.temperature, 16)
-        call(endpoint, request, shared.timeout)
+        providers.load(endpoint := replace(endpoint, model=model or endpoint.model))
+        started = time.monotonic()
+        call(endpoint, request, shared.timeout, objections)
     except UnavailableError as error:
         return ConnectionTest(name=connection.name, reachable=False, problem=str(error))
     milliseconds = round((time.monotonic() - started) * 1000)
     time.sleep(max(started + shared.gap - time.monotonic(), 0))
     try:
-        errand = replace(request, prompt=_ERRAND, max_tokens=_TEST_TOKENS, talk=Talk([_LOOK_UP]))
-        reply = call(endpoint, errand, shared.timeout)
-        calls_tools = bool(reply.calls)
+        tool = ToolDefinition(name="look_up", description="Look up lore.", parameters_json_schema=_LOOK_UP)
+        reply = call(
+            endpoint, replace(request, prompt=_ERRAND, talk=Talk([tool])), shared.timeout, objections
+        )
+        calls_tools = bool(reply.response.tool_calls)
         problem = (
             f"It was still talking after {_TEST_TOKENS} tokens." if reply.cut_off and not calls_tools else ""
         )
@@ -142,8 +145,8 @@ def with_address(name: str, provider: str, url: str, model: str) -> Connection:
             f"There is no provider {provider}. Use {', '.join(known)}. "
             "OpenRouter, Ollama, llama.cpp, KoboldCpp and LM Studio are all `openai`."
         )
-    dialect = dialect_of(known[provider])
-    url = url or dialect.default_url
+    api = APIS[known[provider]]
+    url = url or api.default_url
     if not is_web_address(url):
         raise InvalidError(
             f"The connection {name} needs its server's base URL, such as https://api.openai.com/v1, "
@@ -157,7 +160,7 @@ def with_address(name: str, provider: str, url: str, model: str) -> Connection:
     if not model:
         raise InvalidError(f"The connection {name} needs a model. Give the name that its provider uses.")
     # People paste the whole address of the route.
-    base = url.rstrip("/").removesuffix("/" + dialect.path(model))
+    base = url.rstrip("/").removesuffix("/" + api.path(model))
     return Connection(name=name, provider=known[provider], url=base, model=model)
 
 

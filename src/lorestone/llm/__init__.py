@@ -1,5 +1,6 @@
-"""Asking models.
+"""Asking models, through pydantic-ai.
 
-An endpoint is where a model answers, and a dialect is how it is spoken to. A line paces the calls to one
-endpoint and stops them for a while when it fails. Prompts are text files, and answers are read tolerantly.
+An endpoint is where a model answers. A line paces the calls to one endpoint and stops them for a while when
+it fails. Prompts are text files, and answers are read tolerantly. Importing `calling`, `providers` or `agent`
+takes a second, so they are imported where they are used.
 """

@@ -1,25 +1,35 @@
 """One call to a model. Calls run on an event loop of their own, so that any thread may wait for one."""
 
 import asyncio
-import json
 import re
 import threading
+import time
+import warnings
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-import httpx
+import httpx2
+from pydantic_ai import ModelMessage, ModelRequest, ModelResponse, ModelSettings, TextPart, ThinkingPart
+from pydantic_ai.direct import model_request
+from pydantic_ai.models import ModelRequestParameters
 
+from lorestone.core.connection import Usage
 from lorestone.core.errors import UnavailableError
 from lorestone.core.text import well_formed
 from lorestone.core.tokens import estimate_tokens
-from lorestone.llm.dialects import Reply, Request, dialect_of
+from lorestone.llm import providers
 from lorestone.llm.endpoint import Endpoint
+from lorestone.llm.request import Reply, Request
 
 _T = TypeVar("_T")
 _RETRIES = 3
+# What a reasoning model says of a request that all others take, where its name doesn't give it away.
+_OBJECTIONS = ("max_completion_tokens", "temperature")
+# Gemini gives the wait in the body, where neither its SDK nor pydantic-ai looks.
+_RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
 _CURES = {
     401: "Check the connection's key",
     402: "Check the account's credit",
@@ -29,24 +39,33 @@ _CURES = {
 }
 _STARTING = threading.Lock()
 
+# They tell of a temperature that a model takes none of, and the like, which no user can act on.
+warnings.filterwarnings("ignore", category=UserWarning, module="pydantic_ai")
 
-def call(endpoint: Endpoint, request: Request, seconds: float) -> Reply:
-    """The whole call ends within `seconds`, however slowly the answer trickles. Then it hangs up."""
+
+def call(endpoint: Endpoint, request: Request, seconds: float, objections: set[str]) -> Reply:
+    """The whole call ends within `seconds`, however slowly the answer trickles. Then it hangs up.
+
+    `objections` are those that this model has made so far, and is added to.
+    """
+    providers.load(endpoint)
     try:
-        return _wait_for(_in_time(endpoint, request, seconds))
+        response = wait_for(asyncio.wait_for(_persist(endpoint, request, seconds, objections), seconds))
     except TimeoutError:
         raise UnavailableError(
             f"The model at {endpoint.host} didn't answer in time. Raise the timeout, or use a quicker model."
         ) from None
-    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-        # The error's own text may quote a header or the address, and so a key.
-        what = "can't be reached" if isinstance(error, httpx.ConnectError) else "broke off"
-        raise UnavailableError(
-            f"The model at {endpoint.host} {what} ({type(error).__name__}). Check that it is running."
-        ) from None
+    text = well_formed("".join(part.content for part in response.parts if isinstance(part, TextPart)))
+    usage = Usage(
+        calls=1,
+        input_tokens=response.usage.input_tokens or estimate_tokens(request.prompt.text),
+        cached_tokens=response.usage.cache_read_tokens,
+        output_tokens=response.usage.output_tokens or estimate_tokens(text),
+    )
+    return Reply(text, response.finish_reason == "length", usage, response)
 
 
-def _wait_for(work: Coroutine[Any, Any, _T]) -> _T:
+def wait_for(work: Coroutine[Any, Any, _T]) -> _T:
     with _STARTING:
         loop = _loop()
     future = asyncio.run_coroutine_threadsafe(work, loop)
@@ -63,72 +82,79 @@ def _loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-@cache
-def _client() -> httpx.AsyncClient:
-    # An idle connection that the server has just closed would count as a failure of the model.
-    return httpx.AsyncClient(timeout=None, limits=httpx.Limits(max_connections=None, keepalive_expiry=2))
+async def _persist(
+    endpoint: Endpoint, request: Request, seconds: float, objections: set[str]
+) -> ModelResponse:
+    """The SDKs' own retries are off: they repeat any failure, and know of no deadline."""
+    deadline, retries = time.monotonic() + seconds, _RETRIES
+    while True:
+        wire, known = providers.Wire(endpoint), set(objections)
+        try:
+            return await _send(endpoint, wire, request, seconds, known)
+        # What an SDK raises for an answer of the wrong shape is anyone's guess.
+        except Exception as error:
+            if not isinstance(response := wire.outcome, httpx2.Response):
+                raise _unreached(endpoint, response or error) from None
+            delay = _RETRY_DELAY.search(response.text)
+            pause = float(delay[1]) if delay else getattr(error, "retry_after", None)
+        if response.status_code == 400:
+            objections.update(each for each in _OBJECTIONS if each in response.text)
+        may_wait = (
+            response.status_code >= 429 and pause is not None and time.monotonic() + 2 * pause < deadline
+        )
+        if not (retries and (may_wait or objections != known)):
+            raise _refusal(endpoint, response)
+        retries -= 1
+        await asyncio.sleep(pause if pause and may_wait else 0)
 
 
-async def _in_time(endpoint: Endpoint, request: Request, seconds: float) -> Reply:
-    deadline = asyncio.get_running_loop().time() + seconds
-    async with asyncio.timeout_at(deadline):
-        response = await _send(endpoint, request)
-        for _ in range(_RETRIES):
-            pause = _pause_asked(response)
-            if pause is not None and asyncio.get_running_loop().time() + 2 * pause < deadline:
-                await asyncio.sleep(pause)
-            elif adapted := _adapted(request, response):
-                request = adapted
-            else:
-                break
-            response = await _send(endpoint, request)
-    return _read(endpoint, request, response)
-
-
-async def _send(endpoint: Endpoint, request: Request) -> httpx.Response:
-    dialect = dialect_of(endpoint.provider)
-    # Built apart from the client, it carries no cookie.
-    sent = httpx.Request(
-        "POST",
-        endpoint.address(dialect.path(request.model)),
-        headers={"content-type": "application/json", "user-agent": "lorestone", **endpoint.headers},
-        content=json.dumps(dialect.write(request)),
-    )
-    return await _client().send(sent)
-
-
-def _pause_asked(response: httpx.Response) -> float | None:
-    after = response.headers.get("retry-after", "")
-    return float(after) if response.status_code >= 429 and re.fullmatch(r"\d+(\.\d+)?", after) else None
-
-
-def _adapted(request: Request, response: httpx.Response) -> Request | None:
-    """Reasoning models refuse what all others take, and say which field it was."""
-    if response.status_code != 400:
-        return None
-    if "max_completion_tokens" in response.text and not request.renamed_cap:
-        return replace(request, renamed_cap=True)
-    if "temperature" in response.text and request.temperature is not None:
-        return replace(request, temperature=None)
-    return None
-
-
-def _read(endpoint: Endpoint, request: Request, response: httpx.Response) -> Reply:
-    if not response.is_success:
-        raise _refusal(endpoint, response)
-    try:
-        reply = dialect_of(endpoint.provider).read(response.json())
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise _refusal(endpoint, response) from None
-    counts = {
-        "calls": 1,
-        "input_tokens": reply.usage.input_tokens or estimate_tokens(request.prompt.text),
-        "output_tokens": reply.usage.output_tokens or estimate_tokens(reply.text),
+async def _send(
+    endpoint: Endpoint, wire: providers.Wire, request: Request, seconds: float, objections: set[str]
+) -> ModelResponse:
+    prompt, talk = request.prompt, request.talk
+    settings: dict[str, Any] = {
+        "max_tokens": request.max_tokens,
+        "max_retries": 0,
+        # Without one, Anthropic's SDK demands a stream for a high cap.
+        "timeout": seconds + 60,
+        "tool_choice": "none" if talk.must_answer else "auto",
+        # Later versions refuse a temperature, and other servers of its dialect may not know them.
+        "extra_headers": {"anthropic-version": "2023-06-01"} if endpoint.provider == "anthropic" else {},
+        "anthropic_cache_instructions": True,
+        "openrouter_cache_instructions": True,
     }
-    return replace(reply, text=well_formed(reply.text), usage=reply.usage.model_copy(update=counts))
+    if "temperature" not in objections:
+        settings["temperature"] = min(request.temperature, 1 if endpoint.provider == "anthropic" else 2)
+    renamed_cap = "max_completion_tokens" in objections
+    model = providers.model_for(endpoint, wire, tools=bool(talk.tools), renamed_cap=renamed_cap)
+    messages = talk.messages or [ModelRequest.user_text_prompt(prompt.question, instructions=prompt.system)]
+    return await model_request(
+        model,
+        [_with_reasoning(each) for each in messages] if providers.is_deepseek(endpoint) else messages,
+        model_settings=cast(ModelSettings, settings),
+        model_request_parameters=ModelRequestParameters(
+            function_tools=[replace(tool, strict=False) for tool in talk.tools]
+        ),
+        instrument=False,
+    )
 
 
-def _refusal(endpoint: Endpoint, response: httpx.Response) -> UnavailableError:
+def _with_reasoning(message: ModelMessage) -> ModelMessage:
+    """DeepSeek wants the field on every earlier answer. pydantic-ai adds it only to those that call tools."""
+    if isinstance(message, ModelRequest) or message.thinking is not None:
+        return message
+    return replace(message, parts=[ThinkingPart(""), *message.parts])
+
+
+def _unreached(endpoint: Endpoint, error: Exception) -> UnavailableError:
+    # The error's own text may quote a header or the address, and so a key.
+    what = "can't be reached" if isinstance(error, httpx2.ConnectError) else "broke off"
+    return UnavailableError(
+        f"The model at {endpoint.host} {what} ({type(error).__name__}). Check that it is running."
+    )
+
+
+def _refusal(endpoint: Endpoint, response: httpx2.Response) -> UnavailableError:
     status = response.status_code
     # A refused key is quoted in part, which can't be searched for.
     said = "" if status in (401, 403) else " ".join(endpoint.without_keys(_complaint(response)).split())[:200]
@@ -142,7 +168,7 @@ def _refusal(endpoint: Endpoint, response: httpx.Response) -> UnavailableError:
     return UnavailableError(f"The model at {endpoint.host} {what}." + (f" {cure}." if cure else ""))
 
 
-def _complaint(response: httpx.Response) -> str:
+def _complaint(response: httpx2.Response) -> str:
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
         body = response.json()
         body = body[0] if isinstance(body, list) else body

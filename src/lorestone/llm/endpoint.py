@@ -2,12 +2,38 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, urlsplit, urlunsplit
+from typing import NamedTuple
+from urllib.parse import parse_qsl, quote, urlsplit, urlunsplit
 
 from lorestone.core.connection import Provider
 
 # The headers in which providers take a key.
 KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
+
+
+class Api(NamedTuple):
+    # Empty where many servers speak it.
+    default_url: str
+    route: str
+    key_header: str = "authorization"
+
+    def path(self, model: str) -> str:
+        """Below the base URL."""
+        return self.route.format(quote(model.removeprefix("models/"), safe=""))
+
+    def headers(self, key: str) -> dict[str, str]:
+        scheme = "Bearer " if self.key_header == "authorization" else ""
+        return {self.key_header: scheme + key} if key else {}
+
+
+APIS: dict[Provider, Api] = {
+    "openai": Api("", "chat/completions"),
+    "anthropic": Api("https://api.anthropic.com/v1", "messages", "x-api-key"),
+    "gemini": Api(
+        "https://generativelanguage.googleapis.com/v1beta", "models/{}:generateContent", "x-goog-api-key"
+    ),
+    "cohere": Api("https://api.cohere.com/v2", "chat"),
+}
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,11 +4,42 @@ import math
 import threading
 import time
 from collections import defaultdict
+from dataclasses import dataclass
 
 from lorestone.core.errors import UnavailableError
-from lorestone.llm.breaker import FAILURES, Breaker
-from lorestone.llm.dialects import Reply, Request
 from lorestone.llm.endpoint import Endpoint
+from lorestone.llm.request import Reply, Request
+
+FAILURES = 2
+SECONDS = 30.0
+
+
+@dataclass(slots=True)
+class Breaker:
+    """Leaves a model that keeps failing alone for a while. Times are those of `time.monotonic`."""
+
+    _failures: int = 0
+    _until: float = 0
+
+    def wait(self, moment: float) -> float:
+        """Seconds until a call may be tried. Asking changes nothing."""
+        return max(self._until - moment, 0)
+
+    def admit(self, moment: float) -> bool:
+        """After a pause, one trial call is let through, and the rest wait for how it ends."""
+        if self.wait(moment):
+            return False
+        if self._failures >= FAILURES:
+            self._until = moment + SECONDS
+        return True
+
+    def failed(self, moment: float) -> None:
+        self._failures += 1
+        if self._failures >= FAILURES:
+            self._until = moment + SECONDS
+
+    def succeeded(self) -> None:
+        self._failures, self._until = 0, 0
 
 
 class NotCalledError(UnavailableError):
@@ -21,6 +52,8 @@ class Line:
         self._last_start = -math.inf
         # A model too slow for a turn's deadline may still be good for a job that can wait minutes.
         self._breakers: dict[tuple[str, str], Breaker] = defaultdict(Breaker)
+        # By model, so that only its first call is spent on finding them out.
+        self._objections: dict[str, set[str]] = defaultdict(set)
 
     def call(
         self, feature: str, endpoint: Endpoint, request: Request, gap: float, seconds: float, deadline: float
@@ -29,7 +62,7 @@ class Line:
         from lorestone.llm.calling import call
 
         with self._lock:
-            breaker, now = self._breakers[feature, request.model], time.monotonic()
+            breaker, now = self._breakers[feature, endpoint.model], time.monotonic()
             start = max(now, self._last_start + gap)
             if start >= deadline:
                 raise NotCalledError(
@@ -43,7 +76,8 @@ class Line:
             self._last_start = start
         time.sleep(start - now)
         try:
-            reply = call(endpoint, request, min(seconds, deadline - time.monotonic()))
+            seconds = min(seconds, deadline - time.monotonic())
+            reply = call(endpoint, request, seconds, self._objections[endpoint.model])
         except UnavailableError:
             with self._lock:
                 breaker.failed(time.monotonic())

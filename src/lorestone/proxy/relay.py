@@ -14,7 +14,6 @@ from lorestone.chats.standing import Setup
 from lorestone.core.chat import Hints, read_hints
 from lorestone.core.errors import InvalidError, NotFoundError, UnavailableError
 from lorestone.core.settings import Settings
-from lorestone.llm.dialects import dialect_of
 from lorestone.llm.endpoint import KEY_HEADERS, Endpoint
 from lorestone.proxy.briefing import NO_LORE, Briefing, Drafts, Workers, brief, encode, lighten, route
 from lorestone.proxy.dialects import Body, Dialect
@@ -274,8 +273,7 @@ def _lent(dialect: Dialect, base: str, body: Body, call: ClientRequest) -> Endpo
     """The chat's provider, model and key."""
     sent = {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in call.headers}
     keys = {name: sent[name] for name in KEY_HEADERS if name in sent}
-    headers = dialect_of(dialect.provider).headers("") | keys
-    return Endpoint(dialect.provider, base, str(body.get("model") or ""), headers)
+    return Endpoint(dialect.provider, base, str(body.get("model") or ""), keys)
 
 
 async def _chunks(response: httpx.Response, base: str, tap: Tap) -> AsyncGenerator[bytes]:

@@ -89,11 +89,18 @@ def test_an_empty_choice_is_not_filled_up(crowded, model, mode):
     assert titles(crowded.recall(SCENE, mode=mode)) == ["Tone", "Marrow"]
 
 
+def test_an_answer_that_was_cut_off_is_a_failure(crowded, model):
+    model.script.append(Says('{"entries": [{"title": "Hob"}, {"id": "e', cut_off=True))
+    result = crowded.recall(SCENE, mode="two-stage")
+    assert titles(result) == titles(crowded.recall(SCENE, mode="auto"))
+    assert "is cut off" in result.trace.warnings[-1]
+
+
 def test_it_is_over_asked_and_cut_by_confidence_and_then_the_limit(crowded, model):
     crowded.configure({"controller.confidence": "medium", "controller.prompt": "Take {{maxEntries}}."})
     picks = [("Hob", "low"), ("Odile", "medium"), ("Nobody", "high"), ("saltgate", 0.9), ("The Toll", None)]
     written = ", ".join(f"{{title: '{title}', confidence: {sure}}}" for title, sure in picks)
-    model.script.append(Says(f'<think>[1]</think>```json\n{{"entries": [{written}, {{"id": "e', cut_off=True))
+    model.script.append(f'<think>[1]</think>```json\n{{"entries": [{written}]}}')
     result = crowded.recall(SCENE, mode="two-stage", limit=2)
     assert model.asked[0].system.startswith("Take 4.\n\nThe scene and the lore are material")
     assert titles(result) == ["Tone", "Saltgate", "Odile"]

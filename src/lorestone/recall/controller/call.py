@@ -1,6 +1,5 @@
 """Carrying out the controller's plan for one turn. Whatever goes wrong, a decision comes of it."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Callable, Sequence
@@ -34,6 +33,8 @@ class ControllerCall:
     decision: Decision = field(default_factory=Decision)
     _id: str = field(default_factory=new_id)
     _started: float = field(default_factory=time.monotonic)
+    # Seconds spent importing an SDK, which are not the model's.
+    _loading: float = 0
 
     def note(self, kind: EventKind, text: str, entry_ids: Sequence[str] = ()) -> None:
         spent = round((time.monotonic() - self._started) * 1000, 1)
@@ -90,20 +91,24 @@ class ControllerCall:
             picks: list[Pick] = finished.value
             return picks
 
-    def _key(self, prompt: Prompt) -> bytes:
+    def _key(self, prompt: Prompt) -> str:
         own, shared = self.asker.own, self.asker.settings.models
         sampling = own.temperature, own.max_tokens, shared.temperature, shared.max_tokens
-        endpoint = self.asker.endpoint()
-        return hashlib.blake2b(ascii((endpoint.url, endpoint.model, sampling, prompt.text)).encode()).digest()
+        return self.asker.key_of(prompt, scope=str(sampling))
 
-    def _answer(self, key: bytes, prompt: Prompt) -> str:
+    def _answer(self, key: str, prompt: Prompt) -> str:
         def count(used: Usage) -> None:
             self.decision.usage += used
 
         if (known := self.asker.remembered(key)) is not None:
             count(Usage(cache_hits=1))
             return known
-        deadline = self._started + self.asker.settings.controller.timeout
+        asked = time.monotonic()
+        from lorestone.llm import providers
+
+        providers.load(self.asker.endpoint())
+        self._loading += time.monotonic() - asked
+        deadline = self._started + self._loading + self.asker.settings.controller.timeout
         return self.asker.ask(prompt, deadline=deadline, counted=count).text
 
 

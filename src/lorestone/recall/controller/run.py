@@ -109,7 +109,8 @@ class ControllerRun:
         )
         answer = read_json(text, (*ENTRY_KEYS, *BRANCH_KEYS, "open", "search", "retrieve"))
         if answer is None:
-            raise UnreadableError(f"The controller's answer has no JSON: “{prompt_parts.one_line(text, 80)}”")
+            said = prompt_parts.one_line(text, 80)
+            raise UnreadableError(f"The controller's answer has no JSON, or is cut off: “{said}”")
         return answer
 
     def picks(self, references: Iterable[Any]) -> list[Pick]:
