@@ -18,7 +18,7 @@ from lorestone.lore.sample import ensure_sample
 
 assert lorestone.__file__.startswith(sys.argv[1]), lorestone.__file__
 assert all((files("lorestone") / name).is_file() for name in ("py.typed", "server/templates/home.html"))
-assert (installer.for_lumiverse(Path("spindle")) / "spindle.json").is_file()
+assert (installer.for_lumiverse(Path("spindle")).folder / "spindle.json").is_file()
 with lorestone.open("world.codex") as codex:
     ensure_sample(codex._runtime)
     scene = [{"role": "user", "content": "Is there a quick way across the chasm?"}]

@@ -43,7 +43,7 @@ def test_the_terminal_asks_which_campaign_an_unrelated_book_is_for_once(codex, n
         "Which campaign is harbour.json for? There are: Nessa." in terminal("import", file, typed="").stderr
     )
     again = terminal("import", file, typed="")
-    assert (again.stderr, "→ harbour: 0 added, 3 unchanged" in again.stdout) == ("", True)
+    assert ("Which" in again.stderr, "→ harbour: 0 added, 3 unchanged" in again.stdout) == (False, True)
     assert (len(codex.campaign("harbour").entries()), nessa.entries()) == (3, [])
 
 

@@ -80,7 +80,8 @@ def test_a_dropped_file_asks_for_its_campaign_and_a_bad_one_is_named(visitor, co
     expect(dialog(tab).locator(".problem")).to_contain_text("holiday.png has no character card")
 
 
-def test_an_import_is_undone_from_its_report_or_later_from_the_files_page(visitor, campaign):
+def test_an_import_is_undone_from_its_report_or_later_from_the_files_page(visitor, codex):
+    campaign = codex.campaign("ashvale", create=True)
     tab = visitor.open("files", campaign="ashvale")
     for name in ("Quay", "Mill"):
         drop(tab, f"{name}.json", json.dumps(lorebook(entry(1, name, f"The {name}."))).encode())

@@ -3,7 +3,7 @@
 import { start } from "./start.js";
 import { follow } from "./stream.js";
 
-/** @typedef {"change" | "jobs" | "controller" | "reach" | "page"} Topic */
+/** @typedef {"change" | "jobs" | "controller" | "reach" | "page" | "imported"} Topic */
 
 const topics = new EventTarget();
 let { stamp } = start;

@@ -1,7 +1,6 @@
 // The copies of the codex that were made before something was deleted, replaced or upgraded.
 
 import { get, post } from "../core/api.js";
-import { h } from "../core/dom.js";
 import { lastly } from "../core/live.js";
 import { spoken } from "../core/words.js";
 import { leaveFor } from "../shell/notices.js";
