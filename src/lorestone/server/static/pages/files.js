@@ -38,7 +38,12 @@ const FORMATS = [
 export default async function files(page) {
   const books = await get(`${REST}/books`);
   page.head("Import and export", "Your world is yours to take anywhere.");
-  page.add(h("div.pair", importing(), exporting(books)), await pastImports(page.signal), backingUp(), await keptCopies());
+  page.add(
+    h("div.pair", importing(), exporting(books)),
+    await pastImports(page.signal),
+    backingUp(),
+    await keptCopies(),
+  );
 }
 
 function importing() {
@@ -82,7 +87,10 @@ async function pastImports(signal) {
       return [past.file, past.book ?? "", when(past.made_at), button("Undo", undo, { class: "small" })];
     });
     list.hidden = !rows.length;
-    fill(list, rows.length > 0 && panel("Latest imports", table("Latest imports", ["File", "Book", "When", "Undo"], rows)));
+    fill(
+      list,
+      rows.length > 0 && panel("Latest imports", table("Latest imports", ["File", "Book", "When", "Undo"], rows)),
+    );
   };
   on("imported", show, signal);
   await show();

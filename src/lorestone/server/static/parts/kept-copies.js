@@ -20,7 +20,9 @@ export async function keptCopies() {
     `${(copy.size / 2 ** 20).toFixed(1)} MB`,
     button("Go back to it", () => goBackTo(copy)),
   ]);
-  return rows.length > 0 && panel("Copies kept for you", table("Kept copies", ["Made", "Why", "Size", "Restore"], rows));
+  return (
+    rows.length > 0 && panel("Copies kept for you", table("Kept copies", ["Made", "Why", "Size", "Restore"], rows))
+  );
 }
 
 /** @param {Copy} copy */

@@ -65,7 +65,7 @@ export async function showEntry(place, card, more, bin = putInBin) {
           prose(card.html),
           h(
             "dl.facts",
-            facts.map(([name, value]) => h("div", h("dt", labelOf(name)), h("dd", { dir: "auto" }, spelt(value)))),
+            facts.map(([name, value]) => h("div", h("dt", labelOf(name)), h("dd.text", { dir: "auto" }, spelt(value)))),
             card.links.length &&
               h(
                 "div",

@@ -74,7 +74,10 @@ export function vaultPart(vault) {
       const place = { location, key: key || null };
       const { removed } = await post(`${route}/reconnect?dry_run=true`, place);
       const consequence = `These go to the bin until their notes are back: ${removed.slice(0, 10).join(", ")}${removed.length > 10 ? ", …" : "."}`;
-      if (!removed.length || (await confirmed(`${count(removed.length, "note")} not found there`, consequence, "Go on")))
+      if (
+        !removed.length ||
+        (await confirmed(`${count(removed.length, "note")} not found there`, consequence, "Go on"))
+      )
         tellSync(await post(`${route}/reconnect`, place));
     });
   const stop = async () =>

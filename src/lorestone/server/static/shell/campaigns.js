@@ -66,7 +66,10 @@ const rename = () =>
 const fork = () =>
   ask(
     "Fork the campaign",
-    nameField(`${campaign.name}-fork`, "A copy with its books, chats and settings. No edit there reaches this campaign, or your vault."),
+    nameField(
+      `${campaign.name}-fork`,
+      "A copy with its books, chats and settings. No edit there reaches this campaign, or your vault.",
+    ),
     "Fork",
     async (values) => open(await post(`${REST}/fork`, values)),
   );
@@ -102,6 +105,8 @@ async function removeFor(address) {
   const { backup } = await lastly(() => remove(REST));
   leaveFor(
     address,
-    backup ? `${campaign.name} is deleted. The codex as it was is kept under Import and export.` : "The sample is cleared.",
+    backup
+      ? `${campaign.name} is deleted. The codex as it was is kept under Import and export.`
+      : "The sample is cleared.",
   );
 }

@@ -32,7 +32,11 @@ export async function forget(page, chat) {
       told("recorded", recorded),
       told("changed", changed),
       recorded.length + changed.length > 0 &&
-        field("Keep what it wrote", keep, "Otherwise what it recorded goes to the bin, and its changes are taken back."),
+        field(
+          "Keep what it wrote",
+          keep,
+          "Otherwise what it recorded goes to the bin, and its changes are taken back.",
+        ),
     ],
     "Forget",
     () =>

@@ -25,7 +25,12 @@ export async function notebooks(page, chat) {
   page.add(
     h(
       "div.pair.desk",
-      panel("The scene", h("p.muted", "The writer reads it before every reply, and entries with a gate go in only when it fits them."), scene, inChat),
+      panel(
+        "The scene",
+        h("p.muted", "The writer reads it before every reply, and entries with a gate go in only when it fits them."),
+        scene,
+        inChat,
+      ),
       h(
         "div.stack",
         panel(

@@ -38,7 +38,12 @@ export async function timeline(page, chat) {
       arcs: story.arcs,
       shown,
       soFar: told.text,
-      due: settings["scribe.enabled"] && untold(chats.find((/** @type {any} */ each) => each.id === chat?.id), shown),
+      due:
+        settings["scribe.enabled"] &&
+        untold(
+          chats.find((/** @type {any} */ each) => each.id === chat?.id),
+          shown,
+        ),
       every: settings["scribe.every"],
       html: await post(`${APP}/markdown`, { texts: shown.map((/** @type {any} */ entry) => entry.content) }),
     };
