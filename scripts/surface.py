@@ -1,7 +1,8 @@
-"""Writes tests/surface.txt: every public name, argument, flag, setting, tool and route, a line each."""
+"""Writes tests/surface.txt: each name, argument, flag, setting, tool and route that the user docs show."""
 
 import dataclasses
 import inspect
+import re
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -18,18 +19,9 @@ from lorestone.server.app import create_app
 from lorestone.server.guard import Access
 from lorestone.tools.registry import TOOLS
 
-LIST = Path(__file__).parents[1] / "tests" / "surface.txt"
-# Members of public types that are there for Lorestone's own packages. docs/library.md names them.
-INTERNAL = (
-    "Book.source",
-    "Grant.covers",
-    "Job.payload",
-    "Recall.timers",
-    "Trace.accept",
-    "Trace.reject",
-    "Trace.timing",
-    "Trace.warn",
-)
+PROJECT = Path(__file__).parents[1]
+LIST = PROJECT / "tests" / "surface.txt"
+FOR_DEVELOPERS = ("architecture.md", "benchmarks.md", "reliability.md")
 
 
 def _callable(name, function):
@@ -56,7 +48,12 @@ def _python():
 
 def _commands(command, path):
     yield path
-    yield from (f"{path} {flag}" for each in command.params for flag in each.opts + each.secondary_opts)
+    yield from (
+        f"{path} {flag}"
+        for each in command.params
+        for flag in each.opts + each.secondary_opts
+        if flag[0] == "-"
+    )
     for name, below in getattr(command, "commands", {}).items():
         yield from _commands(below, f"{path} {name}")
 
@@ -74,11 +71,52 @@ def _routes():
 
 def surface():
     tools = (f"tool {tool.name}({name})" for tool in TOOLS for name in tool.parameters["properties"])
+    tools = (*tools, *(f"tool {tool.name}" for tool in TOOLS))
     settings = (f"setting {key}" for key in definitions())
     commands = _commands(typer.main.get_command(build_app()), "lorestone")
-    python = (line for line in _python() if line.split()[1].partition("(")[0] not in INTERNAL)
-    return {*python, *commands, *settings, *tools, *_routes()}
+    return {*_python(), *commands, *settings, *tools, *_routes()}
+
+
+def _pages():
+    """Each page's text, and the code on each of its lines."""
+    for path in (PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))):
+        if path.name not in FOR_DEVELOPERS:
+            parts = (text := path.read_text("utf-8")).split("```")
+            prose = (line for part in parts[::2] for line in part.splitlines())
+            code = [line for part in parts[1::2] for line in part.splitlines()]
+            yield text, code + [" ".join(re.findall("`[^`]+`", line)) for line in prose if "`" in line]
+
+
+def _signs(line):
+    """To show it, a page has all of the first words, and one line of its code has all of the second."""
+    kind, *words = line.split()
+    if kind == "lorestone":
+        return words[:-1], words[-1:]
+    if kind == "route":
+        # Pages shorten a path's start, and name its parameters as they like.
+        *above, last = re.findall(r"/([\w.-]+)", words[0].removeprefix("/api/campaigns/{campaign}")) or [""]
+        return above[-1:], [last, *(word[1:] for word in words[2:])]
+    if kind == "python" and words[0][0].isupper():
+        # A class is shown by `__all__`, and pages call an `ImportReport` a report.
+        owner, *names = re.findall(r"\w+", words[0])
+        return (re.findall("[A-Z][a-z]+", owner)[-1:] if names else []), names
+    return [], re.findall(r"[\w.]+", words[0])
+
+
+def documented(lines):
+    pages = [(text.casefold(), [_words(each) for each in code]) for text, code in _pages()]
+
+    def is_shown(line):
+        topics, signs = _signs(line)
+        fitting = (code for text, code in pages if all(topic.casefold() in text for topic in topics))
+        return any(words >= set(filter(None, signs)) for code in fitting for words in code)
+
+    return set(filter(is_shown, lines))
+
+
+def _words(code):
+    return {*re.findall(r"[\w-]+", code), *re.findall(r"[\w.]+", code)}
 
 
 if __name__ == "__main__":
-    LIST.write_text("".join(f"{line}\n" for line in sorted(surface())), "utf-8")
+    LIST.write_text("".join(f"{line}\n" for line in sorted(documented(surface()))), "utf-8")

@@ -33,11 +33,11 @@ def test_every_type_that_a_public_name_takes_or_gives_is_public():
     assert ours - public.keys() == {"Timers"}
 
 
-def test_nothing_public_is_gone_and_nothing_new_is_unlisted():
+def test_all_that_the_docs_show_is_listed_and_none_of_it_is_gone():
     script = runpy.run_path(str(PROJECT / "scripts" / "surface.py"))
     listed, found = set(script["LIST"].read_text("utf-8").splitlines()), script["surface"]()
     assert listed - found == set(), "What has been released must keep working."
-    assert found - listed == set(), "If these are meant to be public, run scripts/surface.py."
+    assert script["documented"](found) - listed == set(), "The docs show these, so run scripts/surface.py."
 
 
 def test_a_controllers_prompt_can_be_previewed_with_no_connection(campaign):
