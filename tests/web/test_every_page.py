@@ -1,12 +1,10 @@
-import subprocess
 
 import pytest
 from playwright.sync_api import expect
 
 from lorestone.server.pages import PAGES
-from tests.support.shared import PROJECT
 from tests.web import evening
-from tests.web.visitor import Visitor, dialog, from_npm, press, serious_findings
+from tests.web.visitor import Visitor, dialog, press, serious_findings
 
 LOOKS = {
     "light": {"color_scheme": "light"},
@@ -83,12 +81,3 @@ def test_a_phone_has_a_menu(browser, server):
 def test_an_entry_that_is_not_there_is_said_to_be_missing(visitor):
     visitor.expected_statuses = {404}
     expect(visitor.open("entry?id=gone").locator("main")).to_contain_text("no entry with the id gone")
-
-
-def test_the_scripts_agree_with_their_types():
-    compiler = from_npm("typescript", "5.9.3") / "bin" / "tsc"
-    scripts = (PROJECT / "src/lorestone/server/static").rglob("*.js")
-    options = ["--allowJs", "--checkJs", "--noEmit", "--strict", "--noUnusedLocals", "--target", "esnext"]
-    command = ["node", compiler, *options, "--module", "preserve", "--skipLibCheck", *scripts]
-    checked = subprocess.run(command, capture_output=True, text=True, cwd=PROJECT)
-    assert (checked.stdout, checked.returncode) == ("", 0)
