@@ -44,7 +44,7 @@ def refusal(path):
     ) as command:
         said = command.stderr.read()
         used = os.wait4(command.pid, 0)[2]
-    return b"the most that can be imported" in said, time.perf_counter() - start, used.ru_maxrss >> 10
+    return b", the most that" in said, time.perf_counter() - start, used.ru_maxrss >> 10
 
 
 def main():
