@@ -67,4 +67,4 @@ def test_help_loads_nothing_heavy():
     program = "import sys, lorestone.cli as cli; cli.build_app(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split()
     assert "lorestone.cli.commands.recall" in loaded
-    assert not {"numpy", "onnxruntime", "sqlalchemy", "fastapi", "httpx"} & set(loaded)
+    assert not {"pydantic", "numpy", "onnxruntime", "sqlalchemy", "fastapi", "httpx"} & set(loaded)

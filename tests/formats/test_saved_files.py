@@ -86,7 +86,9 @@ def test_an_accent_far_into_a_file_is_read(encoding):
     assert Source("a.txt", text.encode(encoding)).text == text
 
 
-@pytest.mark.parametrize("text", ["Marrow’s ferry. " * 30, "Паромщик берёт плату. " * 30, "A café by the river. "])
+@pytest.mark.parametrize(
+    "text", ["Marrow’s ferry. " * 30, "Паромщик берёт плату. " * 30, "A café by the river. "]
+)
 def test_a_file_of_mixed_encodings_is_never_misread_in_silence(text):
     assert Source("a.txt", text.encode() + "It’s".encode("cp1252")).doubt
 

@@ -171,6 +171,7 @@ def test_nothing_of_the_environment_is_sent_and_no_redirect_is_followed(codex, m
 def test_help_and_a_recall_load_no_sdk(tmp_path):
     program = """
 import sys, lorestone, lorestone.cli, lorestone.server.app
+lorestone.cli.build_app()
 with lorestone.open(sys.argv[1]) as codex:
     codex.campaign("a", create=True).recall([{"role": "user", "content": "Hi."}], mode="keywords")
 print(*sys.modules.keys() & {"pydantic_ai", "openai", "anthropic", "google.genai"})

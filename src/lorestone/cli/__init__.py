@@ -13,22 +13,17 @@ from importlib import import_module
 
 import typer
 
+from lorestone.cli import commands
+from lorestone.cli.command import app
+from lorestone.cli.output import warn
+from lorestone.core.errors import LorestoneError
+
 _FIRST = ("serve", "import", "recall", "search", "list", "show", "config", "export")
 
 
 def build_app() -> typer.Typer:
-    from lorestone.cli import commands
-
-    app = typer.Typer(
-        help="The lore and memory engine for long stories.",
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-    )
-    app.callback()(_options)
     for module in pkgutil.iter_modules(commands.__path__):
-        import_module(f"{commands.__name__}.{module.name}").register(app)
+        import_module(f"{commands.__name__}.{module.name}")
     app.registered_commands.sort(key=_place_in_help)
     return app
 
@@ -46,6 +41,7 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
+@app.callback()
 def _options(
     version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
 ) -> None:
@@ -53,9 +49,6 @@ def _options(
 
 
 def main() -> None:
-    from lorestone.cli.output import warn
-    from lorestone.core.errors import LorestoneError
-
     # The last search for garbage would take a large campaign's command a tenth longer.
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):

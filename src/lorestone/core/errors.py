@@ -11,8 +11,10 @@ LorestoneError
 """
 
 import re
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 # An address's user and password, and its query.
 _KEYED = re.compile(r"(?:(?<=http://)|(?<=https://))[^\s/]+(?=@)|(?<=\S\?)[\w.%-]+=[^\s'\"”]*", re.IGNORECASE)
@@ -59,7 +61,7 @@ def without_keys(text: str) -> str:
     return _KEYED.sub("…", text)
 
 
-def describe_invalid(error: ValidationError) -> str:
+def describe_invalid(error: "ValidationError") -> str:
     """Pydantic's first complaint, as `field: what is wrong`."""
     first = error.errors()[0]
     field = ".".join(str(part) for part in first["loc"])

@@ -1,15 +1,13 @@
-"""`lorestone scribe`, `suggest`, `ingest`, `optimise-keys`, `summarise`, `review` and `check`."""
+"""`lorestone scribe`, `suggest`, `ingest`, `optimise-keys`, `summarise`, `review`, `check` and `jobs`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
-from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
-
-if TYPE_CHECKING:
-    from lorestone import Authoring, WorkReport
-    from lorestone.core.job import Progress
+import lorestone
+from lorestone.cli.command import OnCampaign, OnCodex, Shown, command
+from lorestone.cli.output import SHORT_ID, entry_json, lines, progress_bars, quoted, table
 
 ChatOption = Annotated[str | None, typer.Option(help="A chat's id. Default: the latest.")]
 BookOption = Annotated[str | None, typer.Option(help="Only this book.")]
@@ -18,142 +16,108 @@ FileArgument = Annotated[str, typer.Argument(help="A chat log, or Markdown, text
 WaitOption = Annotated[bool, typer.Option("--wait/--no-wait", help="Or leave it as a job for the server.")]
 
 
-def register(app: typer.Typer) -> None:
-    for command in (scribe, suggest, ingest, optimise_keys, summarise, review, check):
-        app.command()(command)
-
-
+@command()
 def scribe(
+    on: OnCampaign,
     focus: Annotated[str, typer.Argument(help="What to give most room to.")] = "",
     history: Annotated[bool, typer.Option("--history", help="Print the recaps, and write none.")] = False,
     story: Annotated[bool, typer.Option("--story", help="Print the story so far, and write none.")] = False,
     chat: ChatOption = None,
     wait: WaitOption = True,
-    campaign: CampaignOption = None,
-    codex: CodexOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Shown:
     """Write recaps of what a chat has played since its last one."""
-    import lorestone
-    from lorestone.cli.entries import entry_json
-    from lorestone.cli.output import print_json, say
-
-    if not (history or story):
-        _run(
-            codex, campaign, as_json, lambda on, bar: on.scribe(focus, chat_id=chat, wait=wait, progress=bar)
-        )
-        return
-    with lorestone.open(codex) as opened:
-        authoring = opened.campaign(campaign).authoring
-        if story:
-            text = authoring.story_so_far(chat)
-            print_json({"text": text}) if as_json else say(text or "This chat has no recaps yet.")
-            return
-        recaps = authoring.recaps(chat)
+    authoring = on.campaign.authoring
+    if story:
+        text = authoring.story_so_far(chat)
+        return Shown({"text": text}, text or "This chat has no recaps yet.")
+    if not history:
+        return _work(authoring.scribe, focus, chat_id=chat, wait=wait)
+    recaps = authoring.recaps(chat)
     told = (
         f"{each.label} ({', '.join((mark.level, f'{each.created_at:%Y-%m-%d}', *mark.characters))})\n"
         f"{each.content}"
         for each in recaps
         if (mark := each.recap)
     )
-    print_json(list(map(entry_json, recaps))) if as_json else say("\n\n".join(told) or "There are no recaps.")
+    return Shown(list(map(entry_json, recaps)), "\n\n".join(told) or "There are no recaps.")
 
 
-def suggest(
-    chat: ChatOption = None,
-    wait: WaitOption = True,
-    campaign: CampaignOption = None,
-    codex: CodexOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@command()
+def suggest(on: OnCampaign, chat: ChatOption = None, wait: WaitOption = True) -> Shown:
     """Propose entries for what a chat's latest messages have and the lore lacks."""
-    _run(codex, campaign, as_json, lambda on, bar: on.suggest(chat_id=chat, wait=wait, progress=bar))
+    return _work(on.campaign.authoring.suggest, chat_id=chat, wait=wait)
 
 
-def ingest(
-    file: FileArgument,
-    wait: WaitOption = True,
-    campaign: CampaignOption = None,
-    codex: CodexOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@command()
+def ingest(on: OnCampaign, file: FileArgument, wait: WaitOption = True) -> Shown:
     """Propose entries and recaps from a chat log or a manuscript. Run again, it goes on where it stopped."""
     from lorestone.formats import manuscript
     from lorestone.formats.source import Source
 
     # A file that can't be read must not leave a new campaign behind.
     manuscript.read(Source.open(file))
-    _run(codex, campaign, as_json, lambda on, bar: on.ingest(file, wait=wait, progress=bar), create=True)
+    return _work(on.codex.campaign(on.which, create=True).authoring.ingest, file, wait=wait)
 
 
+@command()
 def optimise_keys(
+    on: OnCampaign,
     entry: EntryArgument = None,
     model: Annotated[bool, typer.Option("--model", help="Also ask a model: one call an entry.")] = False,
     book: BookOption = None,
     wait: WaitOption = True,
-    campaign: CampaignOption = None,
-    codex: CodexOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Shown:
     """Propose better keys, from the book and the campaign's chats."""
-    _run(
-        codex,
-        campaign,
-        as_json,
-        lambda on, bar: on.optimise_keys(entry, book=book, model=model, wait=wait, progress=bar),
-    )
+    return _work(on.campaign.authoring.optimise_keys, entry, book=book, model=model, wait=wait)
 
 
+@command()
 def summarise(
-    entry: EntryArgument = None,
-    book: BookOption = None,
-    wait: WaitOption = True,
-    campaign: CampaignOption = None,
-    codex: CodexOption = None,
-    as_json: JsonOption = False,
-) -> None:
+    on: OnCampaign, entry: EntryArgument = None, book: BookOption = None, wait: WaitOption = True
+) -> Shown:
     """Propose a summary for each entry that lacks one."""
-    _run(codex, campaign, as_json, lambda on, bar: on.summarise(entry, book=book, wait=wait, progress=bar))
+    return _work(on.campaign.authoring.summarise, entry, book=book, wait=wait)
 
 
-def review(
-    book: BookOption = None,
-    wait: WaitOption = True,
-    campaign: CampaignOption = None,
-    codex: CodexOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@command()
+def review(on: OnCampaign, book: BookOption = None, wait: WaitOption = True) -> Shown:
     """Look for contradictions, duplicates, gaps, and entries that the story has outdated."""
-    _run(codex, campaign, as_json, lambda on, bar: on.review(book, wait=wait, progress=bar))
+    return _work(on.campaign.authoring.review, book, wait=wait)
 
 
-def check(
-    file: FileArgument,
-    wait: WaitOption = True,
-    campaign: CampaignOption = None,
-    codex: CodexOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@command()
+def check(on: OnCampaign, file: FileArgument, wait: WaitOption = True) -> Shown:
     """Quote the passages of a chapter or a chat log that contradict the lore. Exits with 1 if unfinished."""
-    if _run(codex, campaign, as_json, lambda on, bar: on.check(file, wait=wait, progress=bar)).unusable:
-        raise typer.Exit(1)
+    return _work(on.campaign.authoring.check, file, wait=wait, whole=True)
 
 
-def _run(
-    codex: str | None,
-    campaign: str | None,
-    as_json: bool,
-    work: Callable[["Authoring", "Progress"], "WorkReport"],
-    *,
-    create: bool = False,
-) -> "WorkReport":
-    import lorestone
-    from lorestone.cli.items import print_report
-    from lorestone.cli.output import print_json, progress_bars
+@command()
+def jobs(
+    on: OnCodex, cancel: Annotated[str | None, typer.Option(metavar="ID", help="Stop this job.")] = None
+) -> Shown:
+    """List background work with its progress, or cancel some."""
+    found = [on.codex.cancel_job(cancel)] if cancel else on.codex.jobs()
 
-    with lorestone.open(codex) as opened, progress_bars() as progress:
-        report = work(opened.campaign(campaign, create=create).authoring, progress)
-    (print_json if as_json else print_report)(report)
-    if report.unusable and not (report.findings or report.written):
-        raise typer.Exit(1)
-    return report
+    def standing(job: "lorestone.Job") -> str:
+        under_way = job.task and f"{job.task}: {job.done} of {job.total}"
+        return job.error or (job.result or {}).get("done") or under_way
+
+    rows = ((job.id, job.kind, job.state, standing(job)) for job in found)
+    return Shown(found, table(rows) or "There are no jobs.")
+
+
+def _work(
+    work: Callable[..., "lorestone.WorkReport"], *given: Any, whole: bool = False, **options: Any
+) -> Shown:
+    """With `whole`, one unusable answer fails it. Else it fails only if nothing came of any."""
+    with progress_bars() as progress:
+        report = work(*given, progress=progress, **options)
+    said = [f"Wrote {title}" for title in report.written]
+    # What needs a decision comes last, where it stays on the screen.
+    for each in sorted(report.findings, key=lambda each: bool(each.item_id)):
+        said.append(f"{(each.item_id or '')[:SHORT_ID]:{SHORT_ID}}  {each.kind}: {each.title}. {each.reason}")
+        said.append(quoted(each.quotes))
+    waiting = any(each.item_id for each in report.findings)
+    said.append(report.done + " `lorestone inbox` lists what waits." * waiting)
+    failed = bool(report.unusable) and (whole or not (report.findings or report.written))
+    return Shown(report, lines(*said), report.warnings, failed)

@@ -1,15 +1,16 @@
 """`lorestone eval`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
+from lorestone.cli.asking import read_value
+from lorestone.cli.command import OnCampaign, Shown, command
+from lorestone.cli.output import progress_bars, table, warn
 from lorestone.core.errors import InvalidError
 from lorestone.core.text import counted
-from lorestone.facade.opening import open_runtime
 
 if TYPE_CHECKING:
     from lorestone.core.connection import Connection
@@ -19,11 +20,9 @@ if TYPE_CHECKING:
 _MOST_WARNINGS = 10
 
 
-def register(app: typer.Typer) -> None:
-    app.command("eval")(evaluate)
-
-
+@command(name="eval")
 def evaluate(
+    on: OnCampaign,
     folder: Annotated[Path | None, typer.Argument(help="A labelled set, or a folder of sets.")] = None,
     chat: Annotated[Path | None, typer.Option(help="A chat log to replay against your campaign.")] = None,
     mode: Annotated[
@@ -40,15 +39,9 @@ def evaluate(
         typer.Option("--set", metavar="KEY=VALUE", help="A setting to try, for this run. May be repeated."),
     ] = None,
     chart: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Draw the recall there too.")] = None,
-    campaign: CampaignOption = None,
-    codex: CodexOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Shown:
     """Score modes of recall side by side. Nothing stored is changed."""
-    from contextlib import closing
-
-    from lorestone.cli import output
-    from lorestone.evaluation import contenders, replay, sets
+    from lorestone.evaluation import contenders, replay, sets, tables
     from lorestone.recall.controller.decision import PLANS
 
     if (folder is None) == (chat is None):
@@ -59,42 +52,45 @@ def evaluate(
     rivals, settings = [contenders.contender(name) for name in dict.fromkeys(names)], _settings(changes or [])
     asked = None
     if connection or not PLANS.keys().isdisjoint(names):
-        asked = _connection(
-            codex, campaign if chat else "", connection or settings.get("controller.connection")
-        )
+        name = connection or settings.get("controller.connection")
+        asked = _connection(on, name, of_campaign=bool(chat))
         settings["controller.connection"] = asked.name
     reports: list[SetReport | ChatReport] = []
-    with output.progress_bars() as progress:
+    with progress_bars() as progress:
         if folder:
             reports += sets.evaluate_sets(folder, rivals, settings, progress, asked)
         elif chat:
-            with closing(open_runtime(codex)) as runtime:
-                reports.append(replay.evaluate_chat(runtime, campaign, chat, rivals, settings, progress))
-    _warn(reports)
-    output.print_json({"settings": settings, "results": reports}) if as_json else _print_reports(reports)
-    if chart:
-        _draw(reports, chart)
+            reports.append(replay.evaluate_chat(on.runtime, on.which, chat, rivals, settings, progress))
+    # A poor controller has something new to complain of in every case.
+    warnings = list(dict.fromkeys(w for report in reports for each in report.scores for w in each.warnings))
+    warn(*warnings[:_MOST_WARNINGS])
+    if len(warnings) > _MOST_WARNINGS:
+        warn(f"And {len(warnings) - _MOST_WARNINGS} more warnings, which --json lists.")
+    shown = Shown({"settings": settings, "results": reports}, "\n\n".join(_told(reports)))
+    try:
+        if chart:
+            chart.write_text(tables.recall_chart(reports), "utf-8")
+    except OSError as error:
+        # The scores may have taken minutes.
+        warn(f"{chart} can't be written: {error.strerror}.")
+        return shown._replace(failed=True)
+    return shown
 
 
-def _connection(codex: str | None, campaign: str | None, name: str | None) -> "Connection":
-    """Looked up first: with none, a controller mode would be scored as its fallback. "" is no campaign."""
-    from contextlib import closing
-
+def _connection(on: OnCampaign, name: str | None, *, of_campaign: bool) -> "Connection":
+    """Looked up first: with none, a controller mode would be scored as its fallback."""
     from lorestone.connections import asking
 
-    with closing(open_runtime(codex)) as runtime:
-        if name:
-            found = asking.find(runtime, name)
-        else:
-            scope = "" if campaign == "" else runtime.campaign(campaign).id
-            found = asking.asker_for(runtime, "controller", scope).connection()
+    if name:
+        found = asking.find(on.runtime, name)
+    else:
+        found = asking.asker_for(on.runtime, "controller", on.record.id if of_campaign else "").connection()
     if found.borrow:
         raise InvalidError(f"The connection {found.name} borrows from a live chat. Name one with an address.")
     return found
 
 
 def _settings(changes: Sequence[str]) -> dict[str, Any]:
-    from lorestone.cli.commands.config import read_value
     from lorestone.core.settings import Settings
 
     given = {}
@@ -109,19 +105,7 @@ def _settings(changes: Sequence[str]) -> dict[str, Any]:
     return {key: checked[key] for key in given}
 
 
-def _warn(reports: "Sequence[SetReport | ChatReport]") -> None:
-    """A poor controller has something new to complain of in every case."""
-    from lorestone.cli.output import warn
-
-    warnings = list(dict.fromkeys(w for report in reports for each in report.scores for w in each.warnings))
-    for warning in warnings[:_MOST_WARNINGS]:
-        warn(warning)
-    if len(warnings) > _MOST_WARNINGS:
-        warn(f"And {len(warnings) - _MOST_WARNINGS} more warnings, which --json lists.")
-
-
-def _print_reports(reports: "Sequence[SetReport | ChatReport]") -> None:
-    from lorestone.cli.output import print_table, say
+def _told(reports: "Sequence[SetReport | ChatReport]") -> Iterator[str]:
     from lorestone.evaluation import tables
     from lorestone.evaluation.replay import ChatReport
 
@@ -130,20 +114,9 @@ def _print_reports(reports: "Sequence[SetReport | ChatReport]") -> None:
         if any(each.controller for each in report.scores):
             shown.append(tables.controller_rows(report.scores))
         if isinstance(report, ChatReport):
-            say(f"{report.name}: {report.cases} of {report.turns} replies named an entry\n")
+            yield f"{report.name}: {report.cases} of {report.turns} replies named an entry"
             shown += tables.chat_tables(report)
         else:
-            say(f"{report.name}: {counted(report.cases, 'case')}\n")
-        for rows in shown:
-            print_table(rows)
-            say()
-    say("In percent, with 95% confidence intervals. “As sent” is under recall.limit and recall.budget.")
-
-
-def _draw(reports: "Sequence[SetReport | ChatReport]", path: Path) -> None:
-    from lorestone.evaluation.tables import recall_chart
-
-    try:
-        path.write_text(recall_chart(reports), "utf-8")
-    except OSError as error:
-        raise InvalidError(f"{path} can't be written: {error.strerror}.") from None
+            yield f"{report.name}: {counted(report.cases, 'case')}"
+        yield from map(table, shown)
+    yield "In percent, with 95% confidence intervals. “As sent” is under recall.limit and recall.budget."

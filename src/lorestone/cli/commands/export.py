@@ -1,15 +1,14 @@
 """`lorestone export`."""
 
 import sys
-from contextlib import closing
 from pathlib import PurePath
 from typing import Annotated
 
 import typer
 
-from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
-from lorestone.core.text import counted
-from lorestone.facade.opening import open_runtime
+from lorestone.cli.asking import go_on
+from lorestone.cli.command import OnCampaign, Shown, command
+from lorestone.core.text import as_path, counted
 
 _BY_SUFFIX = {".csv": "csv", ".png": "card", ".zip": "obsidian", ".sh": "dynamodb"}
 _FORMATS = (
@@ -18,41 +17,22 @@ _FORMATS = (
 )
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(export)
-
-
+@command()
 def export(
+    on: OnCampaign,
     file: Annotated[str, typer.Argument(help="The file to write; for obsidian, a new folder.")],
     format: Annotated[str | None, typer.Option(help=_FORMATS)] = None,
     book: Annotated[str | None, typer.Option(help="Only this book. Default: all the campaign's.")] = None,
     card: Annotated[
         str | None, typer.Option(help="The PNG card to put the book in. Default: FILE itself.")
     ] = None,
-    campaign: CampaignOption = None,
-    codex: CodexOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Shown:
     """Write a campaign's entries to a file."""
-    from lorestone.cli.asking import agrees
-    from lorestone.cli.output import print_json, say, warn
-    from lorestone.core.text import as_path
-    from lorestone.exporter import export_file
-
     format = format or _BY_SUFFIX.get(PurePath(file).suffix.lower(), "sillytavern")
     if sys.stdin.isatty() and as_path(file).is_file():
         what = "The lorebook in it" if format == "card" and not card else "It"
-        if not agrees(
-            f"{file} is there already. {what} will be replaced, and a copy of the file kept. Go on?"
-        ):
-            raise typer.Exit(1)
-    with closing(open_runtime(codex)) as runtime:
-        report = export_file(runtime, runtime.campaign(campaign), file, format=format, book=book, card=card)
-    if as_json:
-        print_json(report)
-        return
-    say(f"Wrote {counted(report.entries, 'entry')} to {report.file} ({format}).")
-    if report.replaced:
-        say(f"The file that was there is kept as {report.replaced}.")
-    for warning in report.warnings:
-        warn(warning)
+        go_on(f"{file} is there already. {what} will be replaced, and a copy of the file kept. Go on?")
+    report = on.campaign.export_file(file, format=format, book=book, card=card)
+    wrote = f"Wrote {counted(report.entries, 'entry')} to {report.file} ({format})."
+    kept = f"\nThe file that was there is kept as {report.replaced}." if report.replaced else ""
+    return Shown(report, wrote + kept, report.warnings)

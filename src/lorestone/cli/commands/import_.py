@@ -1,30 +1,25 @@
 """`lorestone import`."""
 
 import sys
-from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Annotated
 
 import typer
 
-from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
+import lorestone
+from lorestone.cli.asking import agrees, go_on
+from lorestone.cli.command import JsonOption, OnCampaign, Shown, command, show
+from lorestone.cli.output import print_json, progress_bars, say, warn
+from lorestone.core.errors import InvalidError, LorestoneError
 from lorestone.core.text import counted
-from lorestone.facade.opening import open_runtime
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from lorestone.core.errors import LorestoneError
-    from lorestone.core.reports import ImportReport
-    from lorestone.runtime import Runtime
 
 _WARNINGS_SHOWN = 30
 
 
-def register(app: typer.Typer) -> None:
-    app.command("import")(import_files)
-
-
+@command(name="import")
 def import_files(
+    on: OnCampaign,
     paths: Annotated[
         list[str] | None,
         typer.Argument(
@@ -44,49 +39,32 @@ def import_files(
     undo: Annotated[
         bool, typer.Option("--undo", help="Take back the latest import. What you edited since stays.")
     ] = False,
-    campaign: CampaignOption = None,
-    codex: CodexOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Import files, all or none. A file imported before is merged with your edits."""
-    from lorestone.cli.output import print_json
-    from lorestone.core.errors import InvalidError
     from lorestone.importer import watcher
 
     if watch and dry_run:
         raise InvalidError("--watch imports for real. Leave out --dry-run, or --watch.")
     if undo == bool(paths):
         raise InvalidError("Name the files to import; or, with --undo, none.")
-    with closing(open_runtime(codex)) as runtime:
-        if not paths:
-            _undo(runtime, campaign, dry_run=dry_run, as_json=as_json)
-            return
-        if watch:
-            with suppress(KeyboardInterrupt):
-                _follow(watcher.watch(runtime, campaign, paths, book=book), len(paths), as_json)
-            return
-
-        reports = _asking(runtime, campaign, paths, book=book, dry_run=dry_run, merge=merge)
-    if as_json:
-        print_json(reports)
+    if not paths:
+        show(_undo(on, dry_run), as_json)
+    elif watch:
+        with suppress(KeyboardInterrupt):
+            _follow(watcher.watch(on.runtime, on.which, paths, book=book), len(paths), as_json)
+    elif as_json:
+        print_json(_asking(on, paths, book, dry_run, merge))
     else:
-        for report in reports:
+        for report in _asking(on, paths, book, dry_run, merge):
             _print(report)
 
 
 def _asking(
-    runtime: "Runtime",
-    campaign: str | None,
-    paths: list[str],
-    *,
-    book: str | None,
-    dry_run: bool,
-    merge: bool,
-) -> "list[ImportReport]":
+    on: OnCampaign, paths: list[str], book: str | None, dry_run: bool, merge: bool
+) -> "list[lorestone.ImportReport]":
     """An import that has a question changes nothing, and is made again with the answer."""
     from lorestone import importer
-    from lorestone.cli.asking import agrees
-    from lorestone.cli.output import progress_bars
     from lorestone.importer.books import RemovalError
     from lorestone.importer.destination import WhichCampaignError
     from lorestone.importer.portable import AnotherCampaignError
@@ -97,10 +75,10 @@ def _asking(
         try:
             with progress_bars() as progress:
                 return importer.import_files(
-                    runtime, campaign, paths, book=book, dry_run=dry_run, progress=progress, **agreed
+                    on.runtime, on.which, paths, book=book, dry_run=dry_run, progress=progress, **agreed
                 )
         except WhichCampaignError as error:
-            campaign = typer.prompt(f"{error}\nCampaign", default=error.suggested, err=True)
+            on.which = typer.prompt(f"{error}\nCampaign", default=error.suggested, err=True)
         except AnotherCampaignError as error:
             if not (asks and agrees(f"{error}\nMerge them now?")):
                 raise
@@ -111,35 +89,24 @@ def _asking(
             agreed["remove"] = True
 
 
-def _undo(runtime: "Runtime", campaign: str | None, *, dry_run: bool, as_json: bool) -> None:
-    from lorestone.cli.asking import agrees
-    from lorestone.cli.output import print_json, say
+def _undo(on: OnCampaign, dry_run: bool) -> Shown:
     from lorestone.importer import undo
 
-    record, latest = undo.latest(runtime, campaign)
+    record, latest = undo.latest(on.runtime, on.which)
     if sys.stdin.isatty() and not dry_run:
-        plan = undo.undo(runtime, record, latest, dry_run=True)
-        if not agrees(f"{plan.summary}\nUndo the import of {plan.file} into {plan.campaign}?"):
-            raise typer.Exit(1)
-    report = undo.undo(runtime, record, latest, dry_run=dry_run)
-    if as_json:
-        print_json(report)
-    else:
-        done = "Would undo" if dry_run else "Undid"
-        say(f"{done} the import of {report.file} into {report.campaign}. {report.summary}")
+        plan = undo.undo(on.runtime, record, latest, dry_run=True)
+        go_on(f"{plan.summary}\nUndo the import of {plan.file} into {plan.campaign}?")
+    report = undo.undo(on.runtime, record, latest, dry_run=dry_run)
+    done = "Would undo" if dry_run else "Undid"
+    return Shown(report, f"{done} the import of {report.file} into {report.campaign}. {report.summary}")
 
 
-def _follow(outcomes: "Iterable[ImportReport | LorestoneError]", files: int, as_json: bool) -> None:
-    import json
-    from dataclasses import asdict
-
-    from lorestone.cli.output import warn
-
+def _follow(outcomes: "Iterable[lorestone.ImportReport | LorestoneError]", files: int, as_json: bool) -> None:
     for count, outcome in enumerate(outcomes, 1):
         if isinstance(outcome, Exception):
             warn(f"{outcome} The entries stay as they were.")
         elif as_json:
-            print(json.dumps(asdict(outcome), ensure_ascii=False))
+            print_json(outcome, indent=None)
         else:
             _print(outcome)
         sys.stdout.flush()
@@ -147,9 +114,7 @@ def _follow(outcomes: "Iterable[ImportReport | LorestoneError]", files: int, as_
             warn("Watching for changes. Ctrl+C stops.")
 
 
-def _print(report: "ImportReport") -> None:
-    from lorestone.cli.output import say, warn
-
+def _print(report: "lorestone.ImportReport") -> None:
     counts = {
         "updated": report.updated,
         "unchanged": report.unchanged,
@@ -165,8 +130,7 @@ def _print(report: "ImportReport") -> None:
         parts.append(f"a chat of {counted(report.messages, 'message')}")
     ending = " Dry run: nothing was changed." if report.dry_run else ""
     say(f"{report.file} ({report.format}) → {report.campaign}: {'; '.join(parts) or '0 added'}.{ending}")
-    for warning in report.warnings[:_WARNINGS_SHOWN]:
-        warn(warning)
+    warn(*report.warnings[:_WARNINGS_SHOWN])
     if (more := len(report.warnings) - _WARNINGS_SHOWN) > 0:
         titles = ", ".join(conflict.title for conflict in report.conflicts)
         warn(

@@ -1,31 +1,22 @@
 """`lorestone inbox`."""
 
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
+import lorestone
+from lorestone.cli.asking import check_with_person, read_fields
+from lorestone.cli.command import OnCampaign, Shown, command
+from lorestone.cli.output import SHORT_ID, lines, quoted, shortened, table
+from lorestone.core.errors import InvalidError
 
-if TYPE_CHECKING:
-    from lorestone import Inbox, InboxItem, InboxReport
-
-
-class Action(StrEnum):
-    list = "list"
-    show = "show"
-    accept = "accept"
-    reject = "reject"
-    edit = "edit"
-    reopen = "reopen"
+Action = Literal["list", "show", "accept", "reject", "edit", "reopen"]
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(inbox)
-
-
+@command()
 def inbox(
-    action: Annotated[Action, typer.Argument(help="What to do.")] = Action.list,
+    on: OnCampaign,
+    action: Annotated[Action, typer.Argument(help="What to do.")] = "list",
     ids: Annotated[list[str] | None, typer.Argument(help="Items' ids, or their first characters.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Every open item, or every one of --kind.")] = False,
     kind: Annotated[str | None, typer.Option(help="Only this kind, such as gap or summary.")] = None,
@@ -37,75 +28,59 @@ def inbox(
     rebase: Annotated[
         bool, typer.Option("--rebase", help="With edit: work it out again, to end a conflict.")
     ] = False,
-    campaign: CampaignOption = None,
-    codex: CodexOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Shown:
     """List what models have proposed or flagged, and accept, edit or reject it."""
-    import lorestone
-    from lorestone.cli.items import read_fields
-    from lorestone.cli.output import print_json
     from lorestone.inbox import decisions
 
-    with lorestone.open(codex) as opened:
-        box = opened.campaign(campaign).inbox
-        if action is Action.list:
-            (print_json if as_json else _print_list)(box.items(state=state, kind=kind))
-            return
-        chosen = _chosen(box, ids or [], every, kind, state)
-        edits = read_fields(fields or [])
-        decide = {
-            Action.show: box.item,
-            Action.reject: box.reject,
-            Action.edit: lambda item_id: box.edit(item_id, change=change, rebase=rebase, **edits),
-        }
-        if action is Action.accept:
-            report = box.accept_all(chosen, versions=_agreed_to(box, chosen))
-        elif action is Action.reopen:
-            report = lorestone.InboxReport(done=box.reopen_all(chosen))
-        else:
-            report = decisions.each_of(decide[action], chosen)
-    print_json(report) if as_json else _print_report(report, action)
-    if report.problems:
-        raise typer.Exit(1)
-
-
-def _chosen(box: "Inbox", ids: list[str], every: bool, kind: str | None, state: str) -> list[str]:
-    from lorestone import InvalidError
-
+    box = on.campaign.inbox
+    if action == "list":
+        items = box.items(state=state, kind=kind)
+        return Shown(items, table(map(_row, items)) or "Nothing is waiting.")
     if every == bool(ids):
         raise InvalidError("Name items by id, or give --all. `lorestone inbox` lists them.")
-    return ids or [item.id for item in box.items(state=state, kind=kind)]
+    chosen, edits = ids or [item.id for item in box.items(state=state, kind=kind)], read_fields(fields or [])
+    decide = {
+        "show": box.item,
+        "reject": box.reject,
+        "edit": lambda item_id: box.edit(item_id, change=change, rebase=rebase, **edits),
+    }
+    if action == "accept":
+        report = box.accept_all(chosen, versions=_agreed_to(box, chosen))
+    elif action == "reopen":
+        report = lorestone.InboxReport(done=box.reopen_all(chosen))
+    else:
+        report = decisions.each_of(decide[action], chosen)
+    in_full = action in ("show", "edit")
+    said = [_in_full(item) if in_full else f"{action.title()}ed: {item.title}" for item in report.done]
+    if action == "accept" and (binned := [title for item in report.done for title in item.bins]):
+        short = " ".join(item.id[:SHORT_ID] for item in report.done)
+        said.append(f"In the bin: {', '.join(binned)}. `lorestone inbox reopen {short}` undoes it all.")
+    return Shown(report, lines(*said), list(report.problems.values()), failed=bool(report.problems))
 
 
-def _agreed_to(box: "Inbox", ids: list[str]) -> dict[str, str]:
+def _agreed_to(box: "lorestone.Inbox", ids: list[str]) -> dict[str, str]:
     """The items' versions, once the person knows what accepting them would put in the bin."""
-    from lorestone.cli.asking import check_with_person
-
     read = {each: item for item in box.items() for each in ids if item.id.startswith(each)}
     if binned := [title for item in read.values() for title in item.bins]:
         check_with_person(f"That puts these in the bin: {', '.join(binned)}. Go on?")
     return {each: item.version for each, item in read.items()}
 
 
-def _print_list(items: "list[InboxItem]") -> None:
-    from lorestone.cli.items import print_items
-    from lorestone.cli.output import say
+def _row(item: "lorestone.InboxItem") -> tuple[str, ...]:
+    urgency = item.urgency + (f" ×{item.count}" if item.count > 1 else "")
+    reason = "CONFLICT" if item.conflict else shortened(item.reason, 70)
+    return item.id[:SHORT_ID], item.kind, urgency, item.title, reason
 
-    print_items(items) if items else say("Nothing is waiting.")
 
-
-def _print_report(report: "InboxReport", action: Action) -> None:
-    from lorestone.cli.items import SHORT_ID, print_item
-    from lorestone.cli.output import say, warn
-
-    for item in report.done:
-        if action in (Action.show, Action.edit):
-            print_item(item)
-        else:
-            say(f"{action.title()}ed: {item.title}")
-    if action is Action.accept and (binned := [title for item in report.done for title in item.bins]):
-        ids = " ".join(item.id[:SHORT_ID] for item in report.done)
-        say(f"In the bin: {', '.join(binned)}. `lorestone inbox reopen {ids}` undoes it all.")
-    for problem in report.problems.values():
-        warn(problem)
+def _in_full(item: "lorestone.InboxItem") -> str:
+    said = [
+        item.title,
+        f"{item.kind}, {item.state}, {item.urgency} urgency, raised {item.count}× ({item.source})",
+    ]
+    said += [f"\n{text}" for text in (item.reason, item.conflict and f"Conflict: {item.conflict}") if text]
+    said.append(quoted(item.quotes))
+    if item.passage and all(quote.text != item.passage for quote in item.quotes):
+        said += ["\nFrom the story:", *(f"  > {line}" for line in item.passage.splitlines())]
+    for diff in item.diffs:
+        said += [f"\n{diff.title}: {diff.field}", *(f"  {line}" for line in diff.lines)]
+    return lines(*said)

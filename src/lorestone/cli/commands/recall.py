@@ -1,23 +1,21 @@
-"""`lorestone recall`."""
+"""`lorestone recall` and `search`."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
-from lorestone.cli.options import CampaignOption, CodexOption, JsonOption
+import lorestone
+from lorestone.cli.command import OnCampaign, Shown, command
+from lorestone.cli.output import entry_json, lines, progress_bars, shortened, table, warn
+from lorestone.core.errors import InvalidError
 from lorestone.core.text import counted
-from lorestone.facade.opening import open_runtime
-
-if TYPE_CHECKING:
-    from lorestone.core.results import Recall
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(recall)
-
-
+@command()
 def recall(
+    on: OnCampaign,
     text: Annotated[str | None, typer.Argument(help="The user's latest message.")] = None,
     chat: Annotated[
         Path | None, typer.Option(help="A chat log, or a JSON list of messages, to come before it.")
@@ -38,20 +36,14 @@ def recall(
     preview: Annotated[
         bool, typer.Option("--preview", help="Print the controller's first prompt, and send nothing.")
     ] = False,
-    campaign: CampaignOption = None,
-    codex: CodexOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Shown:
     """Show the lore that the next reply would get."""
-    from contextlib import closing
-
     from lorestone.chats.messages import story_in
-    from lorestone.cli import output
     from lorestone.core.chat import Message
-    from lorestone.core.errors import InvalidError
     from lorestone.core.view import View
     from lorestone.formats.chatlog import read_messages
     from lorestone.index import embedding
+    from lorestone.recall.explain import why as verdict_on
     from lorestone.turns import dry_run
 
     if text is None and chat is None:
@@ -60,58 +52,69 @@ def recall(
         )
     messages = [*(read_messages(chat) if chat else []), *([] if text is None else [Message("user", text)])]
     story, settings = story_in(messages, character=character), dry_run.overlay(mode, limit, budget)
-    with closing(open_runtime(codex)) as runtime:
-        record = runtime.campaign(campaign)
-        if (mode or runtime.settings(record.id).recall.mode) != "keywords":
-            with output.progress_bars() as progress:
-                embedding.make_ready(runtime, record.id, progress, story.messages)
-        if preview:
-            asked = dry_run.preview(runtime, record.id, story, settings)
-            output.print_json(asked) if as_json else output.say(asked.text)
-            return
-        result = dry_run.recall(runtime, record.id, story, settings)
-        verdict = None
-        if why:
-            from lorestone.recall import explain as recall_explain
-
-            verdict = recall_explain.why(
-                runtime, View(record.id, character=story.cast.character), result.trace, why
-            )
-    for warning in result.trace.warnings:
-        output.warn(warning)
+    runtime, campaign_id = on.runtime, on.record.id
+    if (mode or runtime.settings(campaign_id).recall.mode) != "keywords":
+        with progress_bars() as progress:
+            embedding.make_ready(runtime, campaign_id, progress, story.messages)
+    if preview:
+        asked = dry_run.preview(runtime, campaign_id, story, settings)
+        return Shown(asked, asked.text)
+    result = dry_run.recall(runtime, campaign_id, story, settings)
+    view = View(campaign_id, character=story.cast.character)
+    verdict = verdict_on(runtime, view, result.trace, why) if why else None
+    warn(*result.trace.warnings)
     if verdict:
-        output.print_json(verdict) if as_json else output.say(str(verdict))
-    elif as_json:
-        _print_json(result)
-    elif prompt:
-        output.say(result.text)
-    else:
-        _print_result(result, explain=explain)
+        return Shown(verdict, str(verdict))
+    hits = [_hit_json(hit) for hit in result.hits]
+    value = {"hits": hits, "text": result.text, "tokens": result.tokens, "trace": result.trace}
+    return Shown(value, result.text if prompt else lines(*_told(result, explain)))
 
 
-def _print_json(result: "Recall") -> None:
-    from lorestone.cli.entries import hit_json
-    from lorestone.cli.output import print_json
+@command()
+def search(
+    on: OnCampaign,
+    text: Annotated[str, typer.Argument(help="A question, or some words.")],
+    limit: Annotated[int, typer.Option(help="The most hits; 0 is no limit.")] = 10,
+    rerank: Annotated[bool | None, typer.Option(help="Have the cross-encoder reread the best hits.")] = None,
+) -> Shown:
+    """Find the entries that answer a question."""
+    from lorestone.core.trace import Trace
+    from lorestone.core.view import View
+    from lorestone.index import embedding
+    from lorestone.recall.search import search
 
-    hits = [hit_json(hit) for hit in result.hits]
-    print_json({"hits": hits, "text": result.text, "tokens": result.tokens, "trace": result.trace})
+    runtime, view, trace = on.runtime, View(on.record.id), Trace(mode="auto")
+    settings = runtime.settings(view.campaign_id).overlaid(
+        {} if rerank is None else {"search.rerank": rerank}
+    )
+    with progress_bars() as progress:
+        embedding.make_ready(runtime, view.campaign_id, progress)
+        hits = search(runtime, view, text, settings, limit=limit, trace=trace, progress=progress)
+    warn(*trace.warnings)
+    rows = ((_percent(hit.relevance), hit.entry.label, shortened(hit.entry.content, 70)) for hit in hits)
+    return Shown([_hit_json(hit) for hit in hits], table(rows) or "Nothing was found.")
 
 
-def _print_result(result: "Recall", *, explain: bool) -> None:
-    from lorestone.cli.entries import percent, print_hits
-    from lorestone.cli.output import print_table, say
-
-    print_hits(result.hits)
+def _told(result: "lorestone.Recall", explain: bool) -> Iterator[str]:
+    yield table((_percent(hit.relevance), hit.entry.label, "; ".join(hit.reasons)) for hit in result.hits)
     count = len(result.hits)
-    say(f"{counted(count, 'entry')}, {result.tokens} tokens" if count else "No lore fits this scene.")
+    yield f"{counted(count, 'entry')}, {result.tokens} tokens" if count else "No lore fits this scene."
     if not explain:
         return
     if left_out := [verdict for verdict in result.trace.verdicts.values() if not verdict.chosen]:
-        say("\nLeft out")
+        yield "\nLeft out"
         left_out.sort(key=lambda verdict: -verdict.relevance)
-        print_table((percent(each.relevance), each.title, "; ".join(each.reasons)) for each in left_out)
+        yield table((_percent(each.relevance), each.title, "; ".join(each.reasons)) for each in left_out)
     if used := result.trace.usage:
-        say(f"\nController: calls {used.calls}, tokens in {used.input_tokens}, out {used.output_tokens}")
-        print_table((f"{each.milliseconds:7.0f} ms", each.kind, each.text) for each in result.trace.events)
-    say(f"\nMode {result.trace.mode}")
-    print_table((f"{spent:7.1f} ms", stage) for stage, spent in result.trace.milliseconds.items())
+        yield f"\nController: calls {used.calls}, tokens in {used.input_tokens}, out {used.output_tokens}"
+        yield table((f"{each.milliseconds:7.0f} ms", each.kind, each.text) for each in result.trace.events)
+    yield f"\nMode {result.trace.mode}"
+    yield table((f"{spent:7.1f} ms", stage) for stage, spent in result.trace.milliseconds.items())
+
+
+def _hit_json(hit: "lorestone.Hit") -> dict[str, Any]:
+    return {"entry": entry_json(hit.entry), "relevance": round(hit.relevance, 4), "reasons": hit.reasons}
+
+
+def _percent(relevance: float) -> str:
+    return " <1%" if 0 < relevance < 0.01 else f"{relevance:4.0%}"

@@ -1,18 +1,19 @@
-"""`lorestone serve`"""
+"""`lorestone serve` and `mcp`."""
 
+import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from lorestone.cli.options import CodexOption
-from lorestone.facade.opening import open_runtime
+from lorestone.cli.command import OnCampaign, OnCodex, command
+from lorestone.cli.output import say
+from lorestone.core.errors import InvalidError
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(serve)
-
-
+@command()
 def serve(
+    on: OnCodex,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 7373,
     host: Annotated[
         str, typer.Option(help="Any but a loopback address makes it demand a token.")
@@ -24,15 +25,10 @@ def serve(
     allow_origin: Annotated[
         list[str] | None, typer.Option(help="A site whose pages may use the proxy. May be repeated.")
     ] = None,
-    codex: CodexOption = None,
 ) -> None:
     """Run the chat proxy, the web page and the REST API."""
     import logging
-    import sys
-    from contextlib import closing, suppress
 
-    from lorestone.cli.output import say
-    from lorestone.core.errors import InvalidError
     from lorestone.core.settings.proxy import is_web_address
     from lorestone.lore.sample import ensure_sample
     from lorestone.proxy.upstream import host_of
@@ -42,24 +38,44 @@ def serve(
 
     if upstream and not is_web_address(upstream):
         raise InvalidError("--upstream must be a base URL, such as https://openrouter.ai/api/v1.")
-    with listen.take_port(host, port) as listener, closing(open_runtime(codex)) as runtime:
-        logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S")
-        access = listen.access_for(listener, allow_origin or ())
-        ensure_sample(runtime)
-        server = listen.build_server(create_app(runtime, access, upstream))
-        token = listen.first_token(runtime, access)
-        prefix = prefix_of(token or "TOKEN") if access.locked else ""
-        campaign, address = runtime.campaign(), listen.address_of(listener) + prefix
-        provider = host_of(upstream or runtime.settings(campaign.id).proxy.upstream)
-        say(f"Lorestone is serving {campaign.name}, from {runtime.database.location}. Ctrl+C stops it.\n")
-        say(f"  Your lore                    {address}/")
-        say(f"  Paste into your chat client  {listen.chat_address(address, campaign.name)}")
-        say(f"  Provider                     {provider or 'none yet: lorestone config proxy.upstream URL'}")
-        if token:
-            say(f"  Token                        {token}")
-            say("\nKeep that token: it is not shown again.")
-        elif access.locked:
-            say("\nPut your token in place of TOKEN. `lorestone token add NAME --role owner` makes another.")
-        sys.stdout.flush()
-        with suppress(KeyboardInterrupt):
-            server.run([listener])
+    listener, runtime = on.enter_context(listen.take_port(host, port)), on.runtime
+    logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S")
+    access = listen.access_for(listener, allow_origin or ())
+    ensure_sample(runtime)
+    server = listen.build_server(create_app(runtime, access, upstream))
+    token = listen.first_token(runtime, access)
+    prefix = prefix_of(token or "TOKEN") if access.locked else ""
+    campaign, address = runtime.campaign(), listen.address_of(listener) + prefix
+    provider = host_of(upstream or runtime.settings(campaign.id).proxy.upstream)
+    say(f"Lorestone is serving {campaign.name}, from {runtime.database.location}. Ctrl+C stops it.\n")
+    say(f"  Your lore                    {address}/")
+    say(f"  Paste into your chat client  {listen.chat_address(address, campaign.name)}")
+    say(f"  Provider                     {provider or 'none yet: lorestone config proxy.upstream URL'}")
+    if token:
+        say(f"  Token                        {token}")
+        say("\nKeep that token: it is not shown again.")
+    elif access.locked:
+        say("\nPut your token in place of TOKEN. `lorestone token add NAME --role owner` makes another.")
+    sys.stdout.flush()
+    with suppress(KeyboardInterrupt):
+        server.run([listener])
+
+
+@command()
+def mcp(
+    on: OnCampaign,
+    viewer: Annotated[
+        str,
+        typer.Option("--as", help="owner, librarian, writer, player, or the name of the character it plays."),
+    ] = "owner",
+) -> None:
+    """Serve a campaign's tools to an MCP host, over standard input and output."""
+    import asyncio
+
+    from lorestone.lore.sample import ensure_sample
+    from lorestone.server.mcp import serve_stdio
+
+    ensure_sample(on.runtime)
+    campaign_id = on.record.id
+    with on.codex.keeping_vaults(), suppress(KeyboardInterrupt):
+        asyncio.run(serve_stdio(on.runtime, campaign_id, viewer))
