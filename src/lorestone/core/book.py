@@ -24,6 +24,8 @@ class Book(Frozen):
     permission: Permission = "read-write"
     # Campaigns that are made later get it too.
     everywhere: bool = False
+    # Its entries go in only when the story names them, as for spoilers.
+    only_when_named: bool = False
     # Which files it was imported from.
     source: dict[str, Any] = Field(default_factory=dict, repr=False)
 

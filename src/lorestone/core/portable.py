@@ -35,6 +35,7 @@ class PortableBook(Frozen):
     description: str = ""
     enabled: bool = True
     permission: Permission = "read-write"
+    only_when_named: bool = False
     # The campaign's own book.
     own: bool = False
     # The format that it was first imported from, and what that file held beside its entries.

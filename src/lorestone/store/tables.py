@@ -54,6 +54,7 @@ books = Table(
     Column("source", JSON, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("everywhere", Boolean, nullable=False, server_default=false()),
+    Column("only_when_named", Boolean, nullable=False, server_default=false()),
     # While it is in the bin: the campaigns that it served.
     Column("binned", JSON(none_as_null=True)),
 )

@@ -14,6 +14,9 @@ _AT_ONCE = 1000
 def upgrade() -> None:
     for table in ("books", "chats"):
         op.add_column(table, sa.Column("binned", sa.JSON()))
+    op.add_column(
+        "books", sa.Column("only_when_named", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
     op.create_index("ix_chats_hint", "chats", ["campaign_id", "hint"])
     _digest_turns()
     _spread_bases()
