@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from lorestone.server import differences, markdown
+from lorestone.server import cards, markdown
 from lorestone.server.pages import PAGES
 
 APP = "/app/c/ashvale"
@@ -71,7 +71,7 @@ def test_a_campaign_that_is_gone_offers_the_others(server):
     ],
 )
 def test_differences_go_word_by_word(before, after, runs):
-    assert differences.between(before, after) == runs
+    assert cards.differences(before, after) == runs
 
 
 def test_cards_come_a_page_at_a_time_and_half_a_name_finds_a_disabled_entry(server, campaign):

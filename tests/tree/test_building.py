@@ -8,7 +8,7 @@ from lorestone.core.book import Node
 from lorestone.formats.source import Source
 from lorestone.importer import import_upload, store
 from lorestone.store.nodes import of_book
-from lorestone.tree.clusters import split
+from lorestone.tree.meaning import split
 from lorestone.tree.visibility import safe_label, safe_summary
 from tests.tree.harbour import GROUPS, SUBJECTS, groups, layout, node_of, write_book
 

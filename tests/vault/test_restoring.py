@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import lorestone
 from lorestone.facade import opening
-from lorestone.store import replacing
+from lorestone.store import copying
 from lorestone.vault import linked
 from lorestone.vault.watcher import VaultWatcher
 from tests.vault.notes import MARROW, TIDE, contents, edit, put
@@ -100,7 +100,7 @@ def test_a_restored_codex_reads_its_vaults_again_at_once(codex, campaign, backup
 def test_a_codex_that_another_process_restored_is_read_again_too(codex, campaign, backup):
     keeper = VaultWatcher(codex._runtime, codex.vault().status().book_id, print)
     keeper.tick(0)
-    replacing.replace_contents(codex._runtime.database, backup)
+    copying.replace_contents(codex._runtime.database, backup)
     keeper.tick(1)
     assert_is_current(campaign)
 

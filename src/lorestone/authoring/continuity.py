@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from lorestone.authoring import related, story_lines
-from lorestone.authoring.pass_model import line_in, objects_in, text_in
-from lorestone.authoring.passes import Pass
+from lorestone.authoring.passes import Pass, line_in, objects_in, text_in
 from lorestone.authoring.quotes import excerpt, is_grounded, verbatim
 from lorestone.authoring.story_lines import StoryLine
 from lorestone.core.change import Change

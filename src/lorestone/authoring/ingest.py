@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from lorestone.authoring import scribe, story_lines
-from lorestone.authoring.pass_model import is_connected
-from lorestone.authoring.passes import Pass
+from lorestone.authoring.passes import Pass, is_connected
 from lorestone.authoring.story_lines import StoryLine
 from lorestone.authoring.suggestions import Suggester
 from lorestone.core.inbox import Proposal

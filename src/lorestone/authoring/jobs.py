@@ -17,8 +17,7 @@ from lorestone.authoring import (
     suggestions,
     summaries,
 )
-from lorestone.authoring.pass_model import is_connected
-from lorestone.authoring.passes import Pass
+from lorestone.authoring.passes import Pass, is_connected
 from lorestone.authoring.story_lines import StoryLine
 from lorestone.chats.asides import story_of
 from lorestone.core.authoring import WorkReport

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 
 from lorestone.authoring import story_lines
 from lorestone.authoring.names import is_everyday, names_of
-from lorestone.authoring.pass_model import names_in
-from lorestone.authoring.passes import Pass
+from lorestone.authoring.passes import Pass, names_in
 from lorestone.authoring.quotes import mentions
 from lorestone.core.authoring import Finding
 from lorestone.core.change import Change

@@ -8,8 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from lorestone.authoring import agent, librarian_tools
-from lorestone.authoring.pass_model import line_in
-from lorestone.authoring.passes import Pass
+from lorestone.authoring.passes import Pass, line_in
 from lorestone.connections import asking
 from lorestone.core.authoring import Conversation, Remark
 from lorestone.core.change import Change

@@ -6,8 +6,7 @@ from typing import Any
 
 from lorestone.authoring import continuity, names, partners
 from lorestone.authoring.copies import Copies, is_plain_copy
-from lorestone.authoring.pass_model import is_connected, line_in, objects_in
-from lorestone.authoring.passes import Pass
+from lorestone.authoring.passes import Pass, is_connected, line_in, objects_in
 from lorestone.authoring.quotes import excerpt, verbatim
 from lorestone.core.entry import Entry
 from lorestone.core.inbox import Proposal, Quote

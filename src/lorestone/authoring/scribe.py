@@ -5,8 +5,7 @@ from datetime import date
 from typing import Any, NamedTuple, get_args
 
 from lorestone.authoring import story_lines
-from lorestone.authoring.pass_model import line_in, names_in, text_in
-from lorestone.authoring.passes import Pass
+from lorestone.authoring.passes import Pass, line_in, names_in, text_in
 from lorestone.authoring.quotes import is_grounded, roots
 from lorestone.authoring.story_lines import StoryLine
 from lorestone.core.change import Change

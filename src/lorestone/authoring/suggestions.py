@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from lorestone.authoring import names, related, story_lines
-from lorestone.authoring.pass_model import is_connected, line_in, names_in, objects_in, text_in
-from lorestone.authoring.passes import Pass
+from lorestone.authoring.passes import Pass, is_connected, line_in, names_in, objects_in, text_in
 from lorestone.authoring.quotes import has_name, is_grounded, mentions
 from lorestone.authoring.story_lines import StoryLine
 from lorestone.core.change import Change

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from lorestone.authoring.pass_model import line_in
-from lorestone.authoring.passes import Pass
+from lorestone.authoring.passes import Pass, line_in
 from lorestone.authoring.quotes import is_grounded
 from lorestone.core.change import Change
 from lorestone.core.entry import Entry

@@ -20,6 +20,7 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from sqlalchemy import Connection as Transaction
+from sqlalchemy.exc import IntegrityError
 
 from lorestone.core.connection import Connection, Feature, Prompt, Usage
 from lorestone.core.errors import InvalidError, NotFoundError, StorageError, UnavailableError
@@ -139,21 +140,25 @@ class Asker:
             self._count(Usage(cache_hits=1))
         return answer
 
+    def forget(self, scope: str) -> None:
+        self._store(lambda connection: papers.remove_all(connection, self.campaign_id, "answer", scope), None)
+
     def _count(self, used: Usage, counted: Callable[[Usage], None] | None = None) -> None:
         if counted:
             counted(used)
         self._store(lambda connection: connections.add_usage(connection, self.feature, used))
 
-    def _store(self, write: Callable[[Transaction], None]) -> None:
+    def _store(self, write: Callable[[Transaction], None], wait: float | None = _STORING_SECONDS) -> None:
         def store() -> None:
             try:
                 with self.runtime.database.write() as connection:
                     write(connection)
-            except StorageError as error:
-                _log.warning("A model call was not recorded: %s", error)
+            # Its campaign may have been deleted while the call was out.
+            except (StorageError, IntegrityError) as error:
+                _log.warning("A model call was not recorded: %s", getattr(error, "orig", error))
 
         with suppress(TimeoutError):
-            self.runtime.state(_Session).storer.submit(store).result(_STORING_SECONDS)
+            self.runtime.state(_Session).storer.submit(store).result(wait)
 
 
 def asker_for(runtime: Runtime, feature: Feature, campaign_id: str = CODEX) -> Asker:

@@ -18,7 +18,7 @@ from lorestone.facade.later import Later
 from lorestone.facade.opening import open_runtime
 from lorestone.lore import configuration
 from lorestone.runtime import Runtime
-from lorestone.store import backups, locations, replacing
+from lorestone.store import backups, copying, locations
 
 if TYPE_CHECKING:
     from lorestone.connections import saved
@@ -207,4 +207,4 @@ def restore(backup: str | os.PathLike[str], location: str | os.PathLike[str] | N
 
 def copy(source: str | os.PathLike[str], target: str | os.PathLike[str]) -> dict[str, int]:
     """Copy a codex to a new file or database, and check every row. Gives the number of rows, by table."""
-    return replacing.copy(source, target)
+    return copying.copy(source, target)

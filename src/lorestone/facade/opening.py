@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from lorestone.core.errors import InvalidError, LorestoneError, StorageError
 from lorestone.facade.later import Later
 from lorestone.runtime import Feed, Runtime
-from lorestone.store import backups, replacing, vaults
+from lorestone.store import backups, copying, vaults
 from lorestone.store.locations import Location
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def restore(runtime: Runtime, backup: Path, called: str = "The upload") -> Path:
     except StorageError as error:
         raise InvalidError(str(error).replace(str(backup), called)) from None
     kept = backups.keep_a_copy(runtime.database, "replaced")
-    replacing.replace_contents(runtime.database, backup)
+    copying.replace_contents(runtime.database, backup)
     runtime.forget_derived()
     _finish_upgrade(runtime)
     # A backup holds the notes as they were then. A vault that is away says so in its status.

@@ -3,8 +3,7 @@
 from typing import Any
 
 from lorestone.formats import limits
-from lorestone.formats.document import Document, Folder
-from lorestone.formats.outline import EntryReference, ImportedTree
+from lorestone.formats.document import Document, EntryReference, Folder, ImportedTree
 from lorestone.formats.source import Source, as_object
 from lorestone.formats.values import loose_words, text_or_blank
 

@@ -1,4 +1,4 @@
-"""Lorestone's own campaign JSON. `model.portable` is its shape."""
+"""Lorestone's own campaign JSON. `core.portable` is its shape."""
 
 from pydantic import ValidationError
 

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from lorestone.formats.document import Document, Folder
-from lorestone.formats.outline import EntryReference, ImportedTree
+from lorestone.formats.document import Document, EntryReference, Folder, ImportedTree
 from lorestone.formats.source import Source, as_object, members
 from lorestone.formats.values import loose_words, text_or_blank
 

@@ -11,7 +11,7 @@ from lorestone.core.entry import Entry
 from lorestone.core.errors import NotFoundError
 from lorestone.core.reports import ImportReport, Skipped
 from lorestone.core.view import View, check_writable
-from lorestone.formats.outline import EntryReference, ImportedTree
+from lorestone.formats.document import EntryReference, ImportedTree
 from lorestone.store import books, entries, nodes
 from lorestone.store.entries import Origin
 

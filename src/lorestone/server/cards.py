@@ -1,6 +1,9 @@
-"""Entries made ready for a page: their text as HTML, and their links as addresses."""
+"""Entries made ready for a page: their text as HTML, their links as addresses, and two versions compared."""
 
+import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
+from typing import Literal
 from urllib.parse import quote
 
 from lorestone.browse import catalogue
@@ -15,6 +18,12 @@ from lorestone.server import markdown
 from lorestone.vault import linked
 
 _CHARACTERS_ON_A_CARD = 1200
+Run = tuple[Literal["kept", "went", "came"], str]
+
+# Scripts that put no space between words are compared letter by letter.
+_WORD = re.compile(r"[^\W\u0e00-\u0eff\u2e80-\ud7ff]+ ?|\s+|.", re.DOTALL)
+# The comparison is quadratic, so longer texts go line by line.
+_MOST_WORDS = 4000
 
 
 class Card(Frozen):
@@ -72,3 +81,14 @@ class CardMaker:
     def _address(self, name: str) -> str | None:
         entry_id = self._ids.get(name.strip().casefold())
         return entry_id and f"/c/{quote(self._campaign.name, safe='')}/entry?id={quote(entry_id, safe='')}"
+
+
+def differences(before: str, after: str) -> list[Run]:
+    old, new = _WORD.findall(before), _WORD.findall(after)
+    if max(len(old), len(new)) > _MOST_WORDS:
+        old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    runs: list[Run] = []
+    for fate, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        went, came = "".join(old[start:end]), "".join(new[new_start:new_end])
+        runs += [("kept", went)] if fate == "equal" else [("went", went), ("came", came)]
+    return [run for run in runs if run[1]]

@@ -13,9 +13,9 @@ from lorestone.chats.standing import outside_a_chat
 from lorestone.core.entry import Frozen, Lore
 from lorestone.core.trace import Trace
 from lorestone.lore import configuration, library
-from lorestone.server import differences, streams
+from lorestone.server import streams
 from lorestone.server.api.recall import Recalled
-from lorestone.server.cards import Card, CardMaker
+from lorestone.server.cards import Card, CardMaker, Run, differences
 from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
 from lorestone.turns import dry_run
 
@@ -58,8 +58,8 @@ def entry_schema() -> dict[str, Any]:
 
 
 @router.post("/differences")
-def compared(pairs: list[tuple[str, str]]) -> list[list[differences.Run]]:
-    return [differences.between(*pair) for pair in pairs]
+def compared(pairs: list[tuple[str, str]]) -> list[list[Run]]:
+    return [differences(*pair) for pair in pairs]
 
 
 @router.get("/book-campaigns")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lorestone.core.entry import Frozen
 from lorestone.core.errors import InvalidError, NotFoundError, StorageError
-from lorestone.store import locations, migrations, replacing
+from lorestone.store import copying, locations, migrations
 from lorestone.store.database import Database
 from lorestone.store.drafts import SIDE_FILES, replacing_file
 from lorestone.store.locations import Location
@@ -115,10 +115,10 @@ def _restore_on_server(backup: Path, url: Location) -> Path | None:
         with replacing_file(copy := Path(folder) / backup.name) as draft:
             _duplicate(backup, draft)
         if is_new:
-            replacing.copy(copy, url)
+            copying.copy(copy, url)
             return None
         kept = keep_a_copy(database, "replaced")
-        replacing.replace_contents(database, copy)
+        copying.replace_contents(database, copy)
         return kept
 
 

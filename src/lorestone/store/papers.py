@@ -37,6 +37,10 @@ def remove(connection: Connection, campaign_id: str, kind: Kind, key: str) -> No
     connection.execute(delete(papers).where(_of(campaign_id, kind), papers.c.key == key))
 
 
+def remove_all(connection: Connection, campaign_id: str, kind: Kind, key_start: str) -> None:
+    connection.execute(delete(papers).where(_of(campaign_id, kind), papers.c.key.startswith(key_start)))
+
+
 def expire(connection: Connection, campaign_id: str, kind: Kind, seconds: float) -> None:
     connection.execute(delete(papers).where(_of(campaign_id, kind), papers.c.updated_at < now() - seconds))
 

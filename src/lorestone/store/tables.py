@@ -156,14 +156,6 @@ tree_edits = Table(
     Column("edit", JSON, nullable=False),
 )
 
-tree_answers = Table(
-    "tree_answers",
-    metadata,
-    _owned_by("book_id", "books.id", primary_key=True),
-    Column("question", Text, primary_key=True),
-    Column("answer", Text, nullable=False),
-)
-
 entries = Table(
     "entries",
     metadata,

@@ -1,4 +1,4 @@
-"""Where entries are filed, what undoes each edit of a tree, and the answers of a build that is under way.
+"""Where entries are filed, and what undoes each edit of a tree.
 
 Filing lies over the folder that an entry's revisions give it. It is no revision, and changes no version.
 """
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from lorestone.store.database import count_change
-from lorestone.store.tables import entries, tree_answers, tree_edits
+from lorestone.store.tables import entries, tree_edits
 
 UNASSIGNED = ""
 _EDITS_KEPT = 50
@@ -69,21 +69,6 @@ def last_edit(connection: Connection, book_id: str) -> dict[str, Any] | None:
 def drop_last_edit(connection: Connection, book_id: str) -> None:
     last = tree_edits.c.number == next(_edits(connection, book_id), 0)
     connection.execute(delete(tree_edits).where(tree_edits.c.book_id == book_id, last))
-
-
-def answer(connection: Connection, book_id: str, question: str) -> str | None:
-    asked = (tree_answers.c.book_id == book_id, tree_answers.c.question == question)
-    found: str | None = connection.scalar(select(tree_answers.c.answer).where(*asked))
-    return found
-
-
-def keep_answer(connection: Connection, book_id: str, question: str, text: str) -> None:
-    if answer(connection, book_id, question) is None:
-        connection.execute(insert(tree_answers).values(book_id=book_id, question=question, answer=text))
-
-
-def forget_answers(connection: Connection, book_id: str) -> None:
-    connection.execute(delete(tree_answers).where(tree_answers.c.book_id == book_id))
 
 
 def _edits(connection: Connection, book_id: str) -> Iterator[int]:

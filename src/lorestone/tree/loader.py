@@ -12,7 +12,7 @@ from lorestone.core.view import View
 from lorestone.index import embedding
 from lorestone.runtime import Runtime
 from lorestone.store import books, entries, nodes, revisions, trees, vectors
-from lorestone.tree.clusters import Vectors, unit
+from lorestone.tree.meaning import Vectors, unit
 from lorestone.tree.plan import Leaf, characters_each, leaf_of
 from lorestone.tree.shape import Shape
 

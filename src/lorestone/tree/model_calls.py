@@ -2,19 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
 from dataclasses import dataclass
-from hashlib import sha256
 
 from propcache.api import cached_property
 
 from lorestone.connections import asking
 from lorestone.core.connection import Prompt
-from lorestone.core.errors import StorageError
 from lorestone.core.job import Progress
 from lorestone.core.settings.books import TreeSettings
 from lorestone.runtime import Runtime
-from lorestone.store import trees
 from lorestone.tree import questions
 from lorestone.tree.plan import Branch
 
@@ -70,21 +66,15 @@ class TreeModel:
         )
 
     def forget(self) -> None:
-        with self.runtime.database.write() as connection:
-            trees.forget_answers(connection, self.book_id)
+        asking.asker_for(self.runtime, "tree", self.campaign_id).forget(self.book_id)
 
     def _answer(
         self, asker: asking.Asker, number: int, prompt: Prompt, usable: Callable[[int, str], object]
     ) -> str:
-        question = sha256(ascii((asker.endpoint().model, prompt)).encode()).hexdigest()
-        with self.runtime.database.read() as connection:
-            known = trees.answer(connection, self.book_id, question)
-        if known is not None:
+        if (known := asker.remembered(key := asker.key_of(prompt, self.book_id))) is not None:
             return known
         for _ in range(2):
-            if usable(number, text := asker.ask(prompt).text):
-                # The codex may have been closed while a cancelled call was out.
-                with suppress(StorageError), self.runtime.database.write() as connection:
-                    trees.keep_answer(connection, self.book_id, question, text)
-                return text
+            if not (reply := asker.ask(prompt)).cut_off and usable(number, reply.text):
+                asker.remember({key: reply.text})
+                return reply.text
         return ""

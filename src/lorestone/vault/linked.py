@@ -22,7 +22,7 @@ from lorestone.store import books, campaigns, entries, keyfile, vaults
 from lorestone.store.tables import as_datetime, new_id, now
 from lorestone.store.vaults import VaultRecord
 from lorestone.tree import jobs
-from lorestone.vault import addresses, entries_from_notes, scan, writeback
+from lorestone.vault import entries_from_notes, scan, source, writeback
 from lorestone.vault import sync as vault_sync
 from lorestone.vault.scan import NoteParser
 
@@ -94,11 +94,11 @@ class Vault:
         A dry run only lists, as `removed`, the entries whose notes aren't at their paths there.
         """
         vault = self._record()
-        moved = addresses.checked_location(os.fspath(location)) if location else vault.location
+        moved = source.checked_location(os.fspath(location)) if location else vault.location
         # A key is only ever sent to the address that it was given for.
-        known = keyfile.get_key(addresses.key_name(vault.book_id)) if moved == vault.location else None
+        known = keyfile.get_key(source.key_name(vault.book_id)) if moved == vault.location else None
         key = _checked_key(moved, key or known)
-        vault = replace(vault, location=moved, certificate=addresses.certificate_of(moved))
+        vault = replace(vault, location=moved, certificate=source.certificate_of(moved))
         there = vault_sync.look_at(vault, key).stamps
         if dry_run:
             with self._runtime.database.read() as connection:
@@ -147,10 +147,10 @@ def add(
     progress: Progress = no_progress,
 ) -> SyncReport:
     """All or nothing. The campaign is made if it is missing."""
-    location, tags = addresses.checked_location(os.fspath(location)), runtime.settings().vaults
+    location, tags = source.checked_location(os.fspath(location)), runtime.settings().vaults
     key = _checked_key(location, key)
-    vault = VaultRecord(new_id(), location, addresses.certificate_of(location), changed_at=now())
-    with closing(addresses.open_place(vault, key)) as place:
+    vault = VaultRecord(new_id(), location, source.certificate_of(location), changed_at=now())
+    with closing(source.open_place(vault, key)) as place:
         found = scan.scan(place, place.listing(), location, {})
     reader = NoteParser()
     conventions = reader.read_ahead(found.texts, Conventions(tags))
@@ -160,9 +160,7 @@ def add(
             bool(found.texts) and not found.failures and not scan.has_tagged_notes(found, conventions, reader)
         )
     vault = replace(vault, whole=whole)
-    name = " ".join(
-        (name or ("Obsidian" if addresses.is_remote(location) else PurePath(location).name)).split()
-    )
+    name = " ".join((name or ("Obsidian" if source.is_remote(location) else PurePath(location).name)).split())
     permission: Permission = "read-write" if writable else "read-only"
     with runtime.database.write() as connection:
         for other in vaults.every(connection).values():
@@ -270,7 +268,7 @@ def note_links(runtime: Runtime, some: Sequence[Entry]) -> dict[str, str]:
             name = books.get(connection, book_id).name
             for note in vaults.notes_of(connection, book_id).values():
                 if note.entry_id and note.entry_id in wanted and not note.gone:
-                    links[note.entry_id] = addresses.note_link(followed[book_id], name, note.path)
+                    links[note.entry_id] = source.note_link(followed[book_id], name, note.path)
     return links
 
 
@@ -280,7 +278,7 @@ def _books(runtime: Runtime) -> list[Book]:
 
 
 def _checked_key(location: str, key: str | None) -> str | None:
-    if not addresses.is_remote(location):
+    if not source.is_remote(location):
         return None
     # The plugin's settings show it with this word in front.
     key = (key or "").strip().removeprefix("Bearer ").strip()
@@ -292,8 +290,8 @@ def _checked_key(location: str, key: str | None) -> str | None:
 
 
 def _keep_key(vault: VaultRecord, key: str | None) -> None:
-    if key or addresses.key_name(vault.book_id) in keyfile.key_names():
-        keyfile.set_key(addresses.key_name(vault.book_id), key)
+    if key or source.key_name(vault.book_id) in keyfile.key_names():
+        keyfile.set_key(source.key_name(vault.book_id), key)
 
 
 def _embedded(

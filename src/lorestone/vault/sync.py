@@ -16,9 +16,8 @@ from lorestone.store.keyfile import data_folder
 from lorestone.store.tables import now
 from lorestone.store.vaults import VaultRecord
 from lorestone.vault import entries_from_notes, scan, writeback
-from lorestone.vault.addresses import open_place
 from lorestone.vault.scan import NoteParser
-from lorestone.vault.source import Listing, NoteSource
+from lorestone.vault.source import Listing, NoteSource, open_place
 from lorestone.vault.writeback import NoteEdit
 
 _LOCK_SECONDS = 120

@@ -14,7 +14,7 @@ from lorestone.store import books
 from lorestone.store import vaults as stored_vaults
 from lorestone.store.database import era
 from lorestone.store.vaults import VaultRecord
-from lorestone.vault import addresses, linked, sync
+from lorestone.vault import linked, source, sync
 from lorestone.vault.source import Listing
 
 _FIRST_SECONDS = 2.0
@@ -98,11 +98,11 @@ class VaultWatcher:
             self._listing, self._failing = None, True
             self._tell([f"{self._name()} keeps its last state. {error}"])
             # Looking at a folder costs nothing, and its return should show at once.
-            if addresses.is_remote(vault.location) or not isinstance(error, UnavailableError):
+            if source.is_remote(vault.location) or not isinstance(error, UnavailableError):
                 self._breaker.failed(moment)
 
     def _is_due(self, vault: VaultRecord, moment: float) -> bool:
-        if addresses.is_remote(vault.location):
+        if source.is_remote(vault.location):
             interval = self._runtime.settings().vaults.interval
             waited = self._looked is None or moment - self._looked >= interval
             return self._breaker.is_tripped() or (interval > 0 and waited)

@@ -13,7 +13,7 @@ from tests.support.models import DIALECTS, FAILURES, Says
 @pytest.fixture
 def crowded(codex, vale, model, monkeypatch):
     """Connected, and only `auto`'s best is shown unasked, as in a book too large to list."""
-    for module in ("run", "tree_modes", "manifests"):
+    for module in ("run", "modes"):
         monkeypatch.setattr(f"lorestone.recall.controller.{module}.LIKELY", 1)
     model.connect(codex)
     return vale

@@ -9,10 +9,9 @@ from lorestone.core.entry import is_standing
 from lorestone.core.settings.controller import Confidence, Fallback
 from lorestone.core.trace import Event
 from lorestone.recall.context import Candidate, Context
-from lorestone.recall.controller.manifests import ai_only, two_stage
+from lorestone.recall.controller.modes import ai_only, collapsed, traversal, two_stage
 from lorestone.recall.controller.run import ControllerRun, Pick, Plan
 from lorestone.recall.controller.survey import is_reserved, why_not_offered
-from lorestone.recall.controller.tree_modes import collapsed, traversal
 
 PLANS: dict[str, Callable[[ControllerRun], Plan[list[Pick]]]] = {
     "two-stage": two_stage,

@@ -1,14 +1,21 @@
-"""Recall and search. Neither stores anything."""
+"""Recall, search, and watching the controller. None stores anything."""
 
+import time
+from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import StreamingResponse
 
+from lorestone.chats.messages import story_in
 from lorestone.core.chat import Generation
+from lorestone.core.connection import Prompt
 from lorestone.core.entry import Frozen
 from lorestone.core.results import Block, Hit
 from lorestone.core.trace import Trace
-from lorestone.server.dependencies import TheCampaign
+from lorestone.server import streams
+from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
+from lorestone.turns import dry_run
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["recall"])
 
@@ -42,3 +49,32 @@ def recall(campaign: TheCampaign, question: Question) -> Recalled:
 def search(campaign: TheCampaign, query: str, limit: Annotated[int, Query(ge=0)] = 10) -> list[Hit]:
     """The entries that answer a question, best first."""
     return campaign.search(query, limit)
+
+
+@router.post("/controller/preview")
+def preview_prompt(runtime: TheRuntime, record: TheRecord, question: Question) -> Prompt:
+    """The first prompt that the controller would be sent for these messages. Nothing is sent."""
+    story = story_in(
+        question.messages, character=question.character, user=question.user, generation=question.generation
+    )
+    return dry_run.preview(runtime, record.id, story, dry_run.overlay(question.mode, question.limit))
+
+
+@router.get("/controller/events", **streams.STREAM)
+async def stream_events(
+    request: Request, runtime: TheRuntime, record: TheRecord, recalls: Annotated[int, Query(ge=0)] = 0
+) -> StreamingResponse:
+    """Server-sent events, as they happen. The stream ends after this many `recalls`, and with 0 never."""
+
+    async def events() -> AsyncIterator[str]:
+        finished, due = 0, 0.0
+        with streams.controller_events(runtime) as waiting:
+            while not (recalls and finished >= recalls) and not streams.is_stopping(request):
+                if time.monotonic() >= due:
+                    due = time.monotonic() + streams.QUIET_SECONDS
+                    yield streams.STILL_HERE
+                if (event := await streams.next_within_a_tick(waiting)) and event.campaign_id == record.id:
+                    finished += event.kind == "injected"
+                    yield f"data: {event.model_dump_json(exclude={'campaign_id'})}\n\n"
+
+    return streams.event_stream(events())

@@ -8,9 +8,8 @@ from psycopg import errors, sql
 
 from lorestone.core.errors import LorestoneError, StorageError
 from lorestone.store.database import unstorable
+from lorestone.store.postgres.adapters import escape_text_of, spell_numbers_of
 from lorestone.store.postgres.address import Address
-from lorestone.store.postgres.numbers import spell_numbers_of
-from lorestone.store.postgres.text import escape_text_of
 
 _DEFAULTS = {
     "application_name": "lorestone",

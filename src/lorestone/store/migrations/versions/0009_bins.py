@@ -18,6 +18,8 @@ def upgrade() -> None:
         "books", sa.Column("only_when_named", sa.Boolean(), nullable=False, server_default=sa.false())
     )
     op.create_index("ix_chats_hint", "chats", ["campaign_id", "hint"])
+    # Models' answers are all kept as papers.
+    op.drop_table("tree_answers")
     _digest_turns()
     _spread_bases()
     op.create_table(
