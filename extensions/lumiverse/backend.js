@@ -23,7 +23,7 @@ spindle.registerInterceptor(async (messages, context) => {
   const { userId, chatId, characterId } = context;
   const settings = await settingsOf(userId);
   if (!settings.enabled) return messages;
-  const story = messages.filter((message) => message.__isChatHistory && message.role !== "system");
+  const story = messages.filter((message) => message.__isChatHistory);
   /** @type {Briefed} */
   let briefed;
   try {

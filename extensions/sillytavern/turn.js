@@ -59,11 +59,12 @@ async function brief(chat, story, context, type) {
   const body = {
     campaign: campaign(),
     chat: chatMetadata.lorestone_chat,
+    after: String(chatMetadata.variables?.loreAfter ?? ""),
     type: TYPES.includes(type) ? type : "normal",
     character: name2,
     user: name1,
-    reply: story.findLast((message) => !message.is_user)?.extra?.lorestone?.reply ?? "",
-    messages: story.map(({ is_user, mes, name }) => ({ role: is_user ? "user" : "assistant", content: mes, name })),
+    reply: story.findLast((message) => roleOf(message) === "assistant")?.extra?.lorestone?.reply ?? "",
+    messages: story.map((message) => ({ role: roleOf(message), content: message.mes, name: message.name })),
     context: Math.max(Math.floor(context) || 0, 0),
     tools: canPerformToolCalls(type),
     tool_round: isToolRound(chat),
@@ -95,6 +96,8 @@ function offerTools(briefed) {
     return name;
   });
 }
+
+const roleOf = ({ is_user, extra }) => (extra?.type === "narrator" ? "system" : is_user ? "user" : "assistant");
 
 const isToolRound = (chat) => Array.isArray(chat.at(-1)?.extra?.tool_invocations);
 

@@ -37,7 +37,8 @@ def chat(*messages):
     ("numbers", "expected"),
     [
         ([2, 32], OPENING[:2]),
-        ([3, 4, 14, 15, 16, 17, 18, 19, 20, 21, 22, 26, 27, 28, 33, 34, 38, 40], SECOND_TURN),
+        ([3, 4, 14, 15, 16, 17, 18, 19, 20, 21, 26, 27, 28, 33, 34, 38, 40], SECOND_TURN),
+        ([22], [*SECOND_TURN[:-1], "A cold wind rises.", SECOND_TURN[-1]]),
         ([5, 35], [*SECOND_TURN, '"Nobody goes to the mill, because']),
         ([36, 37], [*SECOND_TURN, '"Nobody goes to the mill, because of the bell."']),
         ([29, 30, 41, 42], [*OPENING, "I dice her for the toll."]),

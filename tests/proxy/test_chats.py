@@ -114,7 +114,7 @@ def test_the_recorded_claude_chat_becomes_one_tree(server, provider):
 
 @needs_shared
 def test_one_turn_in_every_wrapping_is_swipes_of_one_chat(server, provider):
-    numbers = [3, *range(13, 23), 26, 27, 28, 33, 38, 39, 40]
+    numbers = [3, *range(13, 22), 26, 27, 28, 33, 38, 39, 40]
     replay(server, provider, {number: f"Reply {number}" for number in numbers})
     path, elsewhere = only_chat(server)
     assert (len(path), elsewhere) == (5, [f"Reply {number}" for number in numbers[:-1]])

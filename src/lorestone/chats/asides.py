@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from lorestone.core.chat import Message
+from lorestone.core.chat import Message, without_thoughts
 
 # The commands that have the writer use a tool. The others are answered in a line.
 ORDERS = {
@@ -130,7 +130,7 @@ def is_out_of_character(text: str) -> bool:
 
 
 def story_of(message: Message, prefix: str) -> str:
-    return _OUT_OF_CHARACTER.sub("", words_of(message, prefix)).strip()
+    return _OUT_OF_CHARACTER.sub("", without_thoughts(words_of(message, prefix), message.role)).strip()
 
 
 def story_only(messages: Iterable[Message], prefix: str) -> list[Message]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, cast, get_args
 
-from lorestone.chats.story import Cast, Story, head_of
-from lorestone.core.chat import Generation, Message, speakers_of
+from lorestone.chats.story import Cast, Story, head_of, is_bracketed
+from lorestone.core.chat import Generation, Message, may_be_narration, speakers_of
 from lorestone.core.errors import InvalidError
 from lorestone.core.text import Speakers
 
@@ -19,12 +19,12 @@ def story_in(
     user: str | None = None,
     generation: str = "normal",
 ) -> Story:
-    """The user's and the assistant's messages are story. System messages are what the prompt already has."""
+    """What isn't the user's, the assistant's or a narrator's between them is what the prompt already has."""
     if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
         raise InvalidError(
             'Messages are a list, such as [{"role": "user", "content": "We pay the ferryman."}].'
         )
-    told, prompt = [], []
+    told, prompt, lines = list[Message](), [], []
     for number, message in enumerate(messages, 1):
         if type(message) is dict:
             said = role, content, name = message.get("role"), message.get("content"), message.get("name", "")
@@ -38,8 +38,12 @@ def story_in(
         role, text = _role_and_text(message, number)
         if role != "user" and role != "assistant":
             prompt.append(text)
+            if role == "system" and told and may_be_narration(text) and not is_bracketed(text):
+                lines.append((len(told), Message(role, text, str(message.get("name") or ""))))
         elif text or not message.get("tool_calls"):
             told.append(Message(role, text, str(message.get("name") or "")))
+    for place, line in [each for each in reversed(lines) if each[0] < len(told)]:
+        told.insert(place, line)
     if generation not in get_args(Generation):
         raise InvalidError(
             f"There is no generation type {generation!r}. Use {', '.join(get_args(Generation))}."

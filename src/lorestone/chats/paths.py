@@ -1,14 +1,18 @@
 """A chat's tree of turns in memory, and finding the path in it that a request continues."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from heapq import nsmallest
+from itertools import islice, takewhile
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
 
 from rapidfuzz.fuzz import ratio
 from rapidfuzz.utils import default_process
 
 from lorestone.chats.story import BREAK, Story
-from lorestone.core.chat import Chat, Generation, Hints, Message, Turn
+from lorestone.core.chat import EVERYONE, Chat, Generation, Hints, Message, Turn
 from lorestone.store.tables import as_datetime, new_id, now
 
 # Anchors: the latest messages that a chat knows, and for each, the latest turns with its text.
@@ -29,6 +33,16 @@ _SAME_REPLY = 0.9
 LATEST = 3
 
 
+class Path(NamedTuple):
+    """A path as it stood for one request."""
+
+    # Oldest first.
+    turns: Sequence[Turn] = ()
+    ids: frozenset[str] = frozenset()
+    # By their place: those that may be kept from a speaker.
+    kept: Mapping[int, Turn] = {}
+
+
 class TurnTree:
     def __init__(self, chat: Chat, turns: Iterable[Turn] | None = None, era: int = 0) -> None:
         """With `turns`, a chat from the codex, which was then in that `era`."""
@@ -38,6 +52,13 @@ class TurnTree:
         self._children: dict[str | None, list[str]] = {}
         self._by_content: dict[str, list[str]] = {}
         self.unsaved: dict[str, Turn] = {}
+        # The path that was last asked for, oldest first, and its ids.
+        self._line: list[Turn] = []
+        self._on_line: set[str] = set()
+        # The ids of the turns that are or were kept from someone.
+        self._kept: set[str] = set()
+        # Its user has been told that lore takes much of the prompt.
+        self.is_warned = False
         for turn in turns or ():
             self._put(turn)
         self.unsaved.clear()
@@ -72,6 +93,27 @@ class TurnTree:
             yield turn
             turn = self.turns.get(turn.parent_id or "")
 
+    def path_to(self, last: Turn | None) -> "Path":
+        """Only the turns that differ from the last path asked for are walked."""
+        new = list(takewhile(lambda turn: turn.id not in self._on_line, self.back_from(last)))
+        self._leave_from(new[-1].parent_id if new else last.id if last else None, 1)
+        self._line += reversed(new)
+        self._on_line.update(turn.id for turn in new)
+        kept = {self._place_of(turn_id): self.turns[turn_id] for turn_id in self._kept & self._on_line}
+        return Path(self._line.copy(), frozenset(self._on_line), kept)
+
+    def _place_of(self, turn_id: str) -> int:
+        return self.turns[turn_id].position - self._line[0].position
+
+    def _leave_from(self, turn_id: str | None, offset: int = 0) -> None:
+        place = self._place_of(turn_id) + offset if turn_id in self._on_line else 0
+        self._on_line.difference_update(turn.id for turn in self._line[place:])
+        del self._line[place:]
+
+    def keep_from(self, turn: Turn, speakers: Set[str]) -> Turn:
+        kept_from = tuple(sorted(speakers - {""}))
+        return turn if kept_from == turn.kept_from else self._put(replace(turn, kept_from=kept_from))
+
     def add(self, parent: Turn | None, message: Message, *, position: int = 0, turn_id: str = "") -> Turn:
         """`position` counts only for a turn with no parent: the chat was first met midway."""
         parent_id, position = (parent.id, parent.position + 1) if parent else (None, position)
@@ -80,8 +122,10 @@ class TurnTree:
     def rewrite(self, turn: Turn, content: str) -> Turn:
         return self._put(replace(turn, content=content))
 
-    def move(self, turn: Turn, parent: Turn) -> Turn:
-        """Hang a turn, with all that follows it, under another: a message between them came or went."""
+    def hang(self, turn: Turn, parent: Turn | None) -> Turn:
+        """Move a turn, with all that follows it, under another: a message between them came or went."""
+        if parent is None or turn.parent_id == parent.id:
+            return turn
         moved = self._put(replace(turn, parent_id=parent.id, position=parent.position + 1))
         waiting = [moved]
         while waiting:
@@ -102,6 +146,10 @@ class TurnTree:
 
     def _put(self, turn: Turn) -> Turn:
         old = self.turns.get(turn.id)
+        if turn.id in self._on_line:
+            self._leave_from(turn.id)
+        if turn.kept_from:
+            self._kept.add(turn.id)
         if old is None or old.parent_id != turn.parent_id:
             if old:
                 self._children[old.parent_id].remove(turn.id)
@@ -217,6 +265,7 @@ def _alike(turn: Turn, message: Message) -> float:
 
 
 def _align_back(match: PathMatch, messages: Sequence[Message], number: int, turn: Turn) -> None:
+    looks_far = True
     while number > 0 and (parent := match.tree.parent(turn)):
         number, turn = number - 1, parent
         role, content, _ = messages[number]
@@ -225,25 +274,42 @@ def _align_back(match: PathMatch, messages: Sequence[Message], number: int, turn
             match.evidence += _weight(turn)
             continue
         turns = list(islice(match.tree.back_from(turn), 5))
-        step = next(
-            (
-                (m, t)
-                for m, t in _STEPS
-                if m <= number and t < len(turns) and turns[t].message[:2] == messages[number - m][:2]
-            ),
-            None,
+        near = (
+            (m, turns[t])
+            for m, t in _STEPS
+            if m <= number and t < len(turns) and turns[t].message[:2] == messages[number - m][:2]
         )
+        step = next(near, None)
+        if step is None and looks_far:
+            looks_far = bool(step := _far_step(match.tree, messages[: number + 1], turn))
         alike = _alike(turn, messages[number])
-        if turn.role == messages[number].role and (step[0] == step[1] if step else alike):
+        if turn.role == role and (step[0] == turn.position - step[1].position if step else alike):
             _pair(match, messages, number, turn, alike)
         elif step:
-            number, turn = number - step[0], turns[step[1]]
+            # A gap that is known from an earlier request casts no doubt.
+            is_news = not turn.kept_from
+            number, turn = number - step[0], step[1]
             _pair(match, messages, number, turn, 1)
-            match.evidence -= _GAP_COST
-            match.flaws += 1
+            match.evidence -= _GAP_COST * is_news
+            match.flaws += is_news
         else:
             match.evidence -= _GAP_COST * min(number + 1, len(turns), 3)
             return
+
+
+def _far_step(tree: TurnTree, messages: Sequence[Message], turn: Turn) -> tuple[int, Turn] | None:
+    """How many messages back the next exact pair is, and its turn. What was said only once is surer."""
+    steps = [
+        (len(same) > 1, m + turn.position - each.position, m, each)
+        for m, message in enumerate(reversed(messages))
+        for same in [tree.saying(message.content, _ANCHOR_TURNS)]
+        for each in same
+        if each.role == message.role and each.position <= turn.position
+    ]
+    for _, distance, m, each in nsmallest(_ANCHOR_TURNS, steps, key=itemgetter(0, 1)):
+        if next(islice(tree.back_from(turn), distance - m, None), None) is each:
+            return m, each
+    return None
 
 
 def _align_on(match: PathMatch, messages: Sequence[Message], anchor: int, turn: Turn) -> None:
@@ -268,9 +334,8 @@ def _align_on(match: PathMatch, messages: Sequence[Message], anchor: int, turn: 
 
 def _is_beyond_doubt(match: PathMatch, length: int) -> bool:
     """The whole story, unchanged, up to where the chat stands. No older chat need be looked at."""
-    head = match.tree.head
     whole = 0 in match.pairs and len(match.pairs) >= max(length - 1, 3) and not match.flaws
-    return whole and head is not None and match.last.id in (head.id, head.parent_id)
+    return whole and _is_at_the_end(match)
 
 
 def _is_convincing(match: PathMatch) -> bool:
@@ -302,6 +367,8 @@ class Place:
     before: Turn | None = None
     # The length of the whole chat.
     length: int = 0
+    # The ids of the path's turns that a request lacks which may change nothing.
+    left_out: frozenset[str] = frozenset()
 
     @property
     def makes_a_turn(self) -> bool:
@@ -311,7 +378,7 @@ class Place:
 def follow(trees: Sequence[TurnTree], campaign_id: str, story: Story, hints: Hints) -> Place:
     """Find the story among these chats, the latest first, or start a new one. Its turns are added."""
     named = [tree for tree in trees if hints.chat and tree.chat.hint == hints.chat]
-    among = named or [tree for tree in trees if not (hints.chat and tree.chat.hint)]
+    among = named or trees
     # Of swipes with the same text, matching takes the one that the chat stands at.
     if named and hints.reply in named[0].turns and story.generation not in ("quiet", "impersonate"):
         named[0].set_head(named[0].turns[hints.reply])
@@ -320,8 +387,8 @@ def follow(trees: Sequence[TurnTree], campaign_id: str, story: Story, hints: Hin
     generation = story.generation
     if story.open_ended and generation != "continue":
         messages, generation, match = _settle_open_end(messages, generation, match, story, hints)
-    if hints.chat and not named and match and len(match.pairs) < 3:
-        # A chat with a new name is a new chat, unless it plainly carries on one that had none.
+    is_new_name = bool(hints.chat and not named)
+    if is_new_name and match and not _shares_a_story(match):
         match = None
 
     length = max(len(messages), 0 if hints.index is None else hints.index + 1)
@@ -330,14 +397,18 @@ def follow(trees: Sequence[TurnTree], campaign_id: str, story: Story, hints: Hin
         if match is None:
             return Place(messages, generation, tree, length=length)
         length = match.last.position + len(messages) - max(match.pairs)
-        return Place(messages, generation, tree, match.last, match.last, _before(match), length)
+        left_out = frozenset(turn.id for turn in _left_out(match, story))
+        return Place(messages, generation, tree, match.last, match.last, _before(match), length, left_out)
 
-    tree = tree or _new_tree(campaign_id, story, messages)
-    if hints.chat and not named:
+    # A chat that had no name takes this one, if the story goes on from its end.
+    if tree is None or (is_new_name and match and (tree.chat.hint or not _is_at_the_end(match))):
+        tree = _new_tree(campaign_id, story, messages)
+        match = match and _branch(match, tree)
+    if is_new_name:
         tree.chat = tree.chat.model_copy(update={"hint": hints.chat})
     known: Turn | None
     if match:
-        before, known, last = _before(match), match.last, _lay(match, messages)
+        before, known, last = _before(match), match.last, _lay(match, messages, story, hints.index)
     else:
         cut = length - len(messages)
         before = known = next((turn for turn in tree.back_from(tree.head) if turn.position == cut - 1), None)
@@ -350,16 +421,39 @@ def follow(trees: Sequence[TurnTree], campaign_id: str, story: Story, hints: Hin
     return Place(messages, generation, tree, last, known, before, last.position + 1)
 
 
+def _shares_a_story(match: PathMatch) -> bool:
+    """Many chats have the same greeting and the same first words. A reply to those is one story's alone."""
+    reply = next((turn for _, turn in sorted(match.pairs.items(), reverse=True) if _is_reply(turn)), None)
+    is_sure = 0 in match.pairs or len(match.pairs) >= 3
+    return is_sure and any(turn.role == "user" for turn in match.tree.back_from(reply))
+
+
+def _is_at_the_end(match: PathMatch) -> bool:
+    head = match.tree.head
+    return head is not None and match.last.id in (head.id, head.parent_id)
+
+
+def _branch(match: PathMatch, tree: TurnTree) -> PathMatch:
+    """Copy the path up to the fork, so that nothing done to the one chat reaches the other."""
+    copies: dict[str | None, Turn] = {}
+    for turn in match.tree.path_to(match.last).turns:
+        copy = tree.add(copies.get(turn.parent_id), turn.message, position=turn.position)
+        copies[turn.id] = tree.keep_from(copy, {*turn.kept_from})
+    tree.chat = tree.chat.model_copy(update={"fork_id": match.last.id, "after_id": match.tree.chat.after_id})
+    return PathMatch(tree, {number: copies[turn.id] for number, turn in match.pairs.items()})
+
+
 def add_reply(place: Place, reply: Message, turn_id: str = "") -> Turn | None:
     """Hang the writer's answer on the path, and give back its turn."""
-    if not (place.makes_a_turn and place.tree and place.last and reply.content.strip()):
+    words = reply.content.strip()
+    if not (place.makes_a_turn and place.tree and place.last and words):
         return None
     tree = place.tree
     last = tree.turns[place.last.id]
     if place.generation == "continue" and _is_reply(last):
-        turn = tree.rewrite(last, f"{last.content} {reply.content.strip()}")
+        turn = tree.rewrite(last, f"{last.content} {words}".lstrip())
     else:
-        turn = tree.add(last, reply._replace(content=reply.content.strip()), turn_id=turn_id)
+        turn = tree.add(last, reply._replace(content=words), turn_id=turn_id)
     tree.set_head(turn)
     return turn
 
@@ -369,7 +463,7 @@ def _is_reply(turn: Turn) -> bool:
 
 
 def _before(match: PathMatch) -> Turn | None:
-    return match.tree.parent(match.pairs[0]) if 0 in match.pairs else None
+    return match.tree.parent(match.pairs[min(match.pairs)])
 
 
 def _unmerged(trees: Sequence[TurnTree], messages: Sequence[Message]) -> list[Message]:
@@ -399,20 +493,69 @@ def _settle_open_end(
     return messages[:end], generation, match if match and match.pairs else None
 
 
-def _lay(match: PathMatch, messages: Sequence[Message]) -> Turn:
+def _left_out(match: PathMatch, story: Story) -> list[Turn]:
+    """The turns up to the last that was matched which the client could have sent, and didn't."""
+    first, sent = match.pairs[min(match.pairs)], {turn.id for turn in match.pairs.values()}
+    has_no_gap = match.last.position - first.position + 1 == len(sent)
+    path = match.tree.back_from(first if has_no_gap else match.last)
+    within = path if story.is_whole else takewhile(lambda turn: turn is not first, path)
+    return [turn for turn in within if turn.id not in sent]
+
+
+def _passed_over(match: PathMatch, new: int, speaker: str, index: int | None) -> list[Turn]:
+    """Others' turns at the chat's end that this speaker isn't sent, though the index still counts them."""
+    head = match.tree.head
+    if not (new and speaker and head and head.position + new == index):
+        return []
+    turns = list(islice(match.tree.back_from(head), max(head.position - match.last.position, 0)))
+    voices = {turn.name for turn in turns if _is_reply(turn)}
+    return turns if voices and turns[-1].parent_id == match.last.id and not voices & {"", speaker} else []
+
+
+def _withhold(match: PathMatch, story: Story, turns: Sequence[Turn]) -> set[str]:
+    """Mark what a request lacks, and give the ids of those that leave the path.
+
+    What its speaker once had was deleted or hidden. What they never had is kept from them alone.
+    """
+    speaker, first = story.cast.character, match.pairs[min(match.pairs)]
+    own = (
+        turn for turn in match.tree.back_from(match.last) if _is_reply(turn) and turn.name in ("", speaker)
+    )
+    spoke_at = next((turn.position for turn in own), -1) if turns and speaker else match.last.position
+    leaving = set()
+    for turn in turns:
+        is_hidden = (turn.position <= spoke_at or turn.role == "system") and speaker not in turn.kept_from
+        # The oldest are often hidden only to make room, so they stay on the path, with what they wrote.
+        is_oldest = turn.position < first.position
+        match.tree.keep_from(turn, {*turn.kept_from, speaker, EVERYONE if is_hidden and is_oldest else ""})
+        if is_hidden and not is_oldest:
+            leaving.add(turn.id)
+    return leaving
+
+
+def _lay(match: PathMatch, messages: Sequence[Message], story: Story, index: int | None) -> Turn:
     """Bring the path into line with the story. An edited turn stays itself, and so keeps what it caused."""
-    tree, start = match.tree, min(match.pairs)
+    tree, start, end, speaker = match.tree, min(match.pairs), max(match.pairs), story.cast.character
     if match.pairs[start].parent_id is None:
         # The client now sends more of the past than when the chat was first met.
         position, start = max(match.pairs[start].position - start, 0), 0
+    passed = _passed_over(match, len(messages) - 1 - end, speaker, index)
+    lacking = _left_out(match, story) + passed
+    leaving = _withhold(match, story, lacking)
+    # By the number of the message that they come before.
+    staying: dict[int, list[Turn]] = {}
+    numbers = sorted(match.pairs) if lacking else []
+    for kept in sorted(lacking, key=attrgetter("position")):
+        ahead = bisect(numbers, kept.position, key=lambda number: match.pairs[number].position)
+        if ahead and kept.id not in leaving:
+            staying.setdefault(numbers[ahead - 1] + 1, []).append(kept)
     taken = {turn.id for turn in match.pairs.values()}
     previous: Turn | None = None
     for number in range(start, len(messages)):
+        for kept in staying.get(number, ()):
+            previous = tree.hang(tree.turns[kept.id], previous)
         message, paired = messages[number], match.pairs.get(number)
         turn = tree.turns[paired.id] if paired else None
-        if turn and previous and turn.parent_id == previous.id and turn.content == message.content:
-            previous = turn
-            continue
         if previous and (turn is None or turn.content != message.content):
             # A turn that had left the path is back.
             same = (each for each in reversed(tree.children(previous)) if each.message[:2] == message[:2])
@@ -421,7 +564,13 @@ def _lay(match: PathMatch, messages: Sequence[Message]) -> Turn:
             turn = tree.add(previous, message) if previous else tree.add(None, message, position=position)
         if turn.content != message.content:
             turn = tree.rewrite(turn, message.content)
-        previous = tree.move(turn, previous) if previous and turn.parent_id != previous.id else turn
+        if not paired and previous and number < end and message.role != "system":
+            # Those who have spoken since did so without it.
+            since = {each.name for n, each in match.pairs.items() if n > number and _is_reply(each)}
+            turn = tree.keep_from(turn, {*turn.kept_from, *since})
+        if turn.kept_from:
+            turn = tree.keep_from(turn, {*turn.kept_from} - {speaker, EVERYONE})
+        previous = tree.hang(turn, previous)
     assert previous is not None
     return previous
 

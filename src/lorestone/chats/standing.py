@@ -2,19 +2,22 @@
 
 import math
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from propcache.api import cached_property
 from sqlalchemy import Connection
 
 from lorestone.chats import asides
-from lorestone.chats.paths import Place, TurnTree
+from lorestone.chats.paths import Path, Place, TurnTree
 from lorestone.chats.story import Cast, Story, whose_card
-from lorestone.core.chat import Generation, Scene, Timers, Turn, card_texts, speakers_of
+from lorestone.core.chat import Generation, Scene, Timers, Turn, as_told, card_texts, speakers_of
 from lorestone.core.entry import CardText
+from lorestone.core.errors import NotFoundError
 from lorestone.core.settings import Settings
 from lorestone.core.text import Speakers
 from lorestone.core.view import View
@@ -46,12 +49,11 @@ def setup_of(runtime: Runtime, campaign_id: str) -> Setup:
     return runtime.cached(("setup", campaign_id), read)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Standing:
     story: Story
     place: Place
-    # The chat's turns, the latest first.
-    path: Sequence[Turn] = ()
+    own: Path = field(default_factory=Path)
     # The id that the reply's turn has or will have. What is written meanwhile belongs to it.
     reply_id: str = field(default_factory=new_id)
     # The latest of the turns that the codex has.
@@ -60,6 +62,13 @@ class Standing:
     timers: Timers | None = None
     # When it was asked. Only a request that is asked now has its commands run and its reply's writes seen.
     moment: float = math.inf
+    # The latest paths of the chats that this one continues, oldest first.
+    forerunners: Sequence[Path] = ()
+
+    @cached_property
+    def path(self) -> Sequence[Turn]:
+        """The chat's turns, the latest first."""
+        return self.own.turns[::-1]
 
     @property
     def is_live(self) -> bool:
@@ -79,17 +88,32 @@ def before_reply(
     moment: float = math.inf,
 ) -> Standing | None:
     """Where the request for a stored reply stood. `None` if the reply is gone, or opens its chat."""
+
+    def load(key: str) -> TurnTree | None:
+        with suppress(NotFoundError):
+            return TurnTree(chats.get(connection, campaign_id, key), chats.tree(connection, key))
+        return None
+
     tree = TurnTree(chats.get(connection, campaign_id, chat_id), chats.tree(connection, chat_id))
     reply = tree.turns.get(reply_id)
-    path = list(tree.back_from(reply))[generation != "continue" :]
-    if not (reply and path):
+    own = tree.path_to(reply if generation == "continue" else reply and tree.parent(reply))
+    if not (reply and (path := own.turns[::-1])):
         return None
-    messages = [turn.message for turn in reversed(path)]
+    messages = [turn.message for turn in own.turns if not turn.is_kept_from(reply.name)]
     user, character = speakers_of(messages, Speakers("", reply.name))
     story = Story(messages, cast=Cast(character, user), generation=generation)
     place = Place(messages, generation, tree, path[0], path[0], length=path[0].position + 1)
     timers = timers_before(partial(chats.timers_of, connection), path, place, story)
-    return Standing(story, place, path, reply.id, path[0].id, timers, moment)
+    earlier = [each.path_to(each.head) for each in forerunners_of(tree, load)][::-1]
+    return Standing(story, place, own, reply.id, path[0].id, timers, moment, earlier)
+
+
+def forerunners_of(tree: TurnTree, load: Callable[[str], TurnTree | None]) -> Iterator[TurnTree]:
+    """The chats that it continues, the latest first, up to any that was forgotten."""
+    seen = {None, tree.chat.id}
+    while tree.chat.after_id not in seen and (earlier := load(tree.chat.after_id or "")):
+        seen.add(earlier.chat.id)
+        yield (tree := earlier)
 
 
 def timers_before(
@@ -105,16 +129,22 @@ def timers_before(
     return next((timers for turn in replies if (timers := timers_of(turn.id)) is not None), None)
 
 
+def speaker_of(setup: Setup, story: Story) -> str:
+    return story.cast.character or whose_card(
+        story.head, {name: card.get("description", "") for name, card in setup.cards.items()}
+    )
+
+
 def view_and_scene(setup: Setup, standing: Standing) -> tuple[View, Scene]:
     """As the writer has them."""
-    story, place, path, settings = standing.story, standing.place, standing.path, setup.settings
-    cut_off = (turn for turn in path if turn.position <= place.before.position) if place.before else ()
-    earlier = list(islice(cut_off, max(_SCENE_LENGTH - len(place.messages), 0)))
-    messages = [*(turn.message for turn in reversed(earlier)), *place.messages]
+    story, place, settings = standing.story, standing.place, setup.settings
+    character = speaker_of(setup, story)
+    cut_off = (standing.own.turns[n] for n in reversed(range(_cut_off(standing))))
+    known = (turn.message for turn in cut_off if not _is_withheld(turn, standing, character))
+    earlier = list(islice(known, max(_SCENE_LENGTH - len(place.messages), 0)))
+    messages = as_told([*reversed(earlier), *place.messages])
     if settings.commands.enabled:
         messages = asides.as_recalled(messages, settings.commands.prefix)
-    descriptions = {name: card.get("description", "") for name, card in setup.cards.items()}
-    character = story.cast.character or whose_card(story.head, descriptions)
     own_reply = [standing.reply_id] if standing.is_live else []
     view = View(
         setup.campaign_id,
@@ -122,7 +152,7 @@ def view_and_scene(setup: Setup, standing: Standing) -> tuple[View, Scene]:
         "writer",
         character,
         chat_id=place.tree.chat.id if place.tree else None,
-        path=frozenset([*own_reply, *[turn.id for turn in path]]) if place.tree else None,
+        path=standing.own.ids.union(own_reply) if place.tree else None,
         alone=settings.memory.scope == "chat",
         revealed=frozenset(standing.timers.revealed if standing.timers else ()),
     )
@@ -135,9 +165,19 @@ def view_and_scene(setup: Setup, standing: Standing) -> tuple[View, Scene]:
         card=setup.cards.get(character, {}),
         prompt=story.prompt,
         timers=standing.timers,
-        seed=_seed(path if story.tool_round else [], standing.reply_id, character),
+        seed=_seed(standing.path if story.tool_round else [], standing.reply_id, character),
     )
     return view, scene
+
+
+def _cut_off(standing: Standing) -> int:
+    """How many of the chat's turns the client no longer sends."""
+    before, turns = standing.place.before, standing.own.turns
+    return before.position - turns[0].position + 1 if before and turns else 0
+
+
+def _is_withheld(turn: Turn, standing: Standing, speaker: str) -> bool:
+    return turn.is_kept_from(speaker) or turn.id in standing.place.left_out
 
 
 def _seed(under_way: Sequence[Turn], reply_id: str, character: str) -> int:

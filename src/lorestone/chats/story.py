@@ -5,15 +5,16 @@ wording, or by its `Habits`.
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from propcache.api import cached_property
 
-from lorestone.core.chat import Generation, Hints, Message
+from lorestone.core.chat import INSTRUCTION, NOTE, Generation, Hints, Message, may_be_narration
 from lorestone.core.entry import Role
 
 BREAK = "\n\n"
@@ -31,23 +32,10 @@ MAIN_PROMPT = re.compile(
 NEXT_SPEAKER = re.compile(r"\[Write the next reply only as (?P<character>.{1,80})\.\]")
 CONTINUE = re.compile(r"\[Continue (?:your last|the following) message")
 IMPERSONATE = re.compile(r"\[Write your next reply from the point of view of ")
-NOTE = re.compile(r"\[(?:Author|System|Note\b|Summary\b|Instruction)", re.IGNORECASE)
 
 _STOCK = re.compile(r"\[(?:Start a new |Write (?:the|your) next reply|Continue (?:your last|the following) )")
-# Talk of the reply itself, which a story has no reason for.
-_INSTRUCTION = re.compile(
-    r"""
-      \b(?:stay|remain|keep|break|breaking)\ (?:in\ )?character\b
-    | \b(?:your\ next|keep(?:\ your|\ the|\ all)?|limit(?:\ your)?)\ (?:repl(?:y|ies)|responses?)\b
-    | \b(?:write|speak|act|reply|respond)\ (?:only\ )?(?:as|for)\ (?:the\ )?user\b
-    | \b(?:this|the)\ (?:role-?play|fictional\ chat)\b
-    | \b(?:first|second|third)[-\ ]person\b
-    | \A(?:summari[sz]e\b|ignore\ previous\ instructions|pause\ your\ role-?play)
-    | \A<(?:instructions?|rules|guidelines|system|task|format\w*)>
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
 _REMEMBERED = 2000
+_INJECTED = "(any system line at depth {})"
 
 _LABEL = re.compile(r"([^\W\d_][\w .'’&-]{0,39}): ")
 _SHORTEST_OPENING = 16
@@ -102,10 +90,6 @@ def is_bracketed(text: str) -> bool:
     return text.startswith("[") and text.find("]") == len(text.rstrip()) - 1
 
 
-def is_instruction(text: str) -> bool:
-    return _INSTRUCTION.search(text) is not None
-
-
 class Habits:
     """What a campaign's clients have been seen to do.
 
@@ -118,6 +102,8 @@ class Habits:
         self.moving = dict.fromkeys(moving)
         # By paragraph: the reply that it followed, and the paragraphs that it stood with.
         self._seen: dict[str, tuple[str, frozenset[str]]] = {}
+        # By the messages that they followed: `system` lines, and how far from the end each was first seen.
+        self._lines: dict[int, dict[str, int]] = {}
 
     def copy(self) -> "Habits":
         other = Habits(self.moving)
@@ -138,9 +124,29 @@ class Habits:
                     self.moving[text] = None
                 if len(texts) > 1:
                     self._seen[text] = (reply, texts)
-        for memory in (self.moving, self._seen):
+        memories: list[dict[Any, Any]] = [self.moving, self._seen, self._lines]
+        for memory in memories:
             for oldest in list(islice(memory, max(len(memory) - _REMEMBERED, 0))):
                 del memory[oldest]
+
+    def narration(
+        self, messages: Sequence[Message], lines: Mapping[int, Sequence[str]]
+    ) -> set[tuple[int, str]]:
+        """Which `system` lines are a narrator's. They are given by the number of the message that follows.
+
+        A narrator's line stays where it was said. Once one has come and gone at some depth, the client is
+        known to inject there, and a line at that depth has to stay before it is believed.
+        """
+        found = set()
+        for number in sorted({*range(max(len(messages) - _WATCHED, 1), len(messages)), *lines}):
+            place, depth = hash(tuple(messages[max(number - 2, 0) : number])), len(messages) - number
+            before, here = self._lines.pop(place, {}), lines.get(number, ())
+            self.moving |= {_INJECTED.format(at): None for text, at in before.items() if text not in here}
+            for text in here:
+                first = self._lines.setdefault(place, {}).setdefault(text, before.get(text, depth))
+                if first < depth or not (is_bracketed(text) or _INJECTED.format(depth) in self.moving):
+                    found.add((number, text))
+        return found
 
 
 @dataclass(frozen=True)
@@ -232,6 +238,8 @@ class Story:
     tool_round: bool = False
     # How many of the latest messages will be in the prompt, where not all.
     window: int | None = None
+    # It is the whole chat, so what is missing at its start was hidden, and not cut off.
+    is_whole: bool = False
 
     @property
     def prompt(self) -> str:
@@ -270,6 +278,7 @@ def read_story(pieces: Sequence[Piece], hints: Hints, habits: Habits, *, streame
             continue
         for part in [run] if role == "user" else [[piece] for piece in run]:
             _take(story, part, habits, mixed=role == "user" or transcript, last=number >= closing)
+    _add_narration(story, habits)
     story.doubtful = [
         piece.text
         for run in runs[-_WATCHED:]
@@ -356,6 +365,21 @@ def _take(story: Story, run: Sequence[Piece], habits: Habits, *, mixed: bool, la
     story.sources.append(kept)
 
 
+def _add_narration(story: Story, habits: Habits) -> None:
+    """Not what follows the last message, or stands just ahead of a prefill: that is where a jailbreak is."""
+    lines: dict[int, list[Piece]] = {}
+    for piece in story.asides:
+        if piece.role == "system" and not piece.name.startswith("example_"):
+            number = bisect(story.sources, piece.spot, key=lambda source: source[0].spot)
+            if 0 < number < len(story.messages) - _ends_in_reply(story) and may_be_narration(piece.text):
+                lines.setdefault(number, []).append(piece)
+    told = habits.narration(story.messages, {n: [each.text for each in some] for n, some in lines.items()})
+    for number, pieces in reversed(lines.items()):
+        pieces = [piece for piece in pieces if (number, piece.text) in told]
+        story.messages[number:number] = [Message("system", piece.text.strip()) for piece in pieces]
+        story.sources[number:number] = [[piece] for piece in pieces]
+
+
 def _may_hold_asides(text: str, habits: Habits) -> bool:
     """A quick look, which spares most of a long history the close one."""
     return "[" in text or (bool(habits.moving) and not habits.moving.keys().isdisjoint(text.split(BREAK)))
@@ -368,7 +392,7 @@ def _own_words(paragraphs: Sequence[Piece], habits: Habits, *, glued: bool, last
     if last:
         # The jailbreak closes the request. Until it has been seen to move, only its wording gives it away.
         closing = paragraphs[-1].text in habits.moving
-        starts = (each.spot for each in paragraphs if not closing and is_instruction(each.text))
+        starts = (each.spot for each in paragraphs if not closing and INSTRUCTION.search(each.text))
         if (start := next(starts, None)) is not None:
             own = [each for each in own if each.spot < start]
     plain = [each for each in own if not is_bracketed(each.text)]

@@ -1,6 +1,7 @@
 """A conversation: its messages and turns, the scene that recall looks at, and a client's hints."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from operator import attrgetter
@@ -14,6 +15,7 @@ from lorestone.core.text import Speakers, well_formed
 from lorestone.core.trace import Trace
 
 Generation = Literal["normal", "swipe", "regenerate", "continue", "impersonate", "quiet"]
+EVERYONE = "*"
 
 
 class Message(NamedTuple):
@@ -22,6 +24,62 @@ class Message(NamedTuple):
     role: Role
     content: str
     name: str = ""
+
+
+NOTE = re.compile(r"\[(?:Author|System|Note\b|Summary\b|Instruction)", re.IGNORECASE)
+# Talk of the reply itself, which a story has no reason for.
+INSTRUCTION = re.compile(
+    r"""
+      \b(?:stay|remain|keep|break|breaking)\ (?:in\ )?character\b
+    | \b(?:your\ next|keep(?:\ your|\ the|\ all)?|limit(?:\ your)?)\ (?:repl(?:y|ies)|responses?)\b
+    | \b(?:write|speak|act|reply|respond)\ (?:only\ )?(?:as|for)\ (?:the\ )?user\b
+    | \b(?:this|the)\ (?:role-?play|fictional\ chat)\b
+    | \b(?:first|second|third)[-\ ]person\b
+    | \A(?:summari[sz]e\b|ignore\ previous\ instructions|pause\ your\ role-?play)
+    | \A<(?:instructions?|rules|guidelines|system|task|format\w*)>
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_SCAFFOLDING = re.compile(
+    r"[<#{]|\[(?:Start a new|Example)|\W*(?:author['’]?s note|(?:system )?note:|OOC\b)", re.IGNORECASE
+)
+_THOUGHT = re.compile(r"<think(?:ing)?>.*?(</think(?:ing)?>|\Z)", re.IGNORECASE | re.DOTALL)
+_END_OF_THOUGHT = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
+
+
+def may_be_narration(text: str) -> bool:
+    """Whether a `system` line among the story's is worded as a narrator's could be."""
+    return bool(text.strip()) and not (
+        _SCAFFOLDING.match(text.lstrip()) or NOTE.search(text) or INSTRUCTION.search(text)
+    )
+
+
+def narrated(messages: Sequence[Message]) -> list[int]:
+    """The numbers of those that are story: not the system prompt, a note or the closing instructions."""
+    spoken = [number for number, message in enumerate(messages) if message.role != "system"]
+    return [
+        number
+        for number, (role, text, _) in enumerate(messages)
+        if role != "system" or (spoken and spoken[0] < number < spoken[-1] and may_be_narration(text))
+    ]
+
+
+def without_thoughts(text: str, role: Role = "assistant") -> str:
+    """A model may be cut off while it thinks, and its template may have opened the block for it."""
+    if "<" not in text:
+        return text
+    if role == "assistant":
+        left = _END_OF_THOUGHT.split(_THOUGHT.sub("", text))[-1]
+    else:
+        left = _THOUGHT.sub(lambda found: "" if found[1] else found[0], text)
+    return text if left == text else left.strip()
+
+
+def as_told(messages: Iterable[Message]) -> list[Message]:
+    return [
+        each._replace(content=without_thoughts(each.content, each.role)) if "<" in each.content else each
+        for each in messages
+    ]
 
 
 class Spell(Frozen):
@@ -95,6 +153,10 @@ class Chat(Frozen):
     hint: str | None = None
     # The last turn of its latest path.
     head_id: str | None = None
+    # Of a branch: the last turn, in the other chat, of those that it copied.
+    fork_id: str | None = None
+    # Of a sequel: the chat that it continues.
+    after_id: str | None = None
     created_at: datetime
     updated_at: datetime
 
@@ -110,10 +172,15 @@ class Turn:
     role: Role
     content: str
     name: str = ""
+    # The speakers whose requests left it out, or `EVERYONE`.
+    kept_from: tuple[str, ...] = ()
 
     @property
     def message(self) -> Message:
         return Message(self.role, self.content, self.name)
+
+    def is_kept_from(self, speaker: str) -> bool:
+        return speaker in self.kept_from or EVERYONE in self.kept_from
 
 
 class TraceRecord(Frozen):
@@ -140,8 +207,10 @@ class Hints(Frozen):
     index: int | None = None
     # The id of the story's last reply, where the client has been told it.
     reply: str = ""
+    # The `chat` that this one continues.
+    after: str = ""
 
-    @field_validator("chat", "character", "user", "reply", mode="before")
+    @field_validator("chat", "character", "user", "reply", "after", mode="before")
     @classmethod
     def _as_text(cls, value: object) -> object:
         return well_formed(str(value)).strip() if isinstance(value, str | int) else value

@@ -4,7 +4,7 @@ import os
 from itertools import islice
 from typing import Any
 
-from lorestone.core.chat import Message
+from lorestone.core.chat import Message, narrated, without_thoughts
 from lorestone.core.entry import Role
 from lorestone.core.errors import FormatError
 from lorestone.formats import limits
@@ -87,16 +87,20 @@ def _parsed(name: str, line: str) -> Any:
 
 
 def _turns(source: Source) -> tuple[list[LoggedTurn], list[str]]:
-    turns, damaged = [], []
+    turns, damaged, is_native = [], [], False
     for where, record in _records(source):
         try:
             if not isinstance(record, dict):
                 raise ValueError("a JSON object")
-            if turn := _logged(record) if "mes" in record else _relayed(record):
-                turns.append(turn)
+            is_native = "mes" in record
+            if turn := _logged(record) if is_native else _relayed(record):
+                role, content, name = turn.message
+                swipes = [words for swipe in turn[1] if (words := without_thoughts(swipe, role))]
+                turns.append(LoggedTurn(Message(role, without_thoughts(content, role), name), swipes))
         except ValueError as error:
             damaged.append(f"{where} is damaged (expected {error})")
-    return turns, damaged
+    # SillyTavern's logs say which lines are a narrator's, and hold no prompt.
+    return turns if is_native else [turns[n] for n in narrated([turn.message for turn in turns])], damaged
 
 
 def _logged(record: dict[str, Any]) -> LoggedTurn | None:

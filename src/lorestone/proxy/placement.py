@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from lorestone.chats import story
 from lorestone.chats.asides import GO_ON, lines_to_cut, rewrites
 from lorestone.chats.story import BREAK, SYSTEM_FIELD, Piece, Spot, Story
+from lorestone.core.chat import NOTE
 from lorestone.core.entry import Role
 from lorestone.core.results import Block
 from lorestone.proxy.dialects import Body, Dialect, blocks_of
@@ -139,7 +140,7 @@ class _Finder:
 
     def _by_note(self, ahead: bool) -> _Site:
         for piece in self._story.asides:
-            if story.NOTE.match(piece.text):
+            if NOTE.match(piece.text):
                 return _Site(piece.spot, "ahead") if ahead else _Site(piece.end, "behind")
         return self._at_depth(_NOTE_DEPTH, "system")
 

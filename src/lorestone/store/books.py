@@ -1,5 +1,6 @@
 """Books, and which campaigns they serve."""
 
+import json
 from itertools import chain, count
 from typing import Any
 
@@ -8,7 +9,7 @@ from sqlalchemy import Connection, Row, delete, func, insert, select, update
 from lorestone.core.book import Book, Permission
 from lorestone.core.errors import NotFoundError
 from lorestone.store.database import count_change
-from lorestone.store.tables import attachments, book_tops, books, campaigns, new_id, now
+from lorestone.store.tables import attachments, book_tops, books, campaigns, entries, new_id, now
 
 
 def create(
@@ -81,6 +82,16 @@ def of_campaign(connection: Connection, campaign_id: str) -> list[Book]:
         .order_by(attachments.c.position)
     )
     return [_book(row) for row in connection.execute(query)]
+
+
+def have_entry_opening(connection: Connection, campaign_id: str, words: str) -> bool:
+    """Whether the content of any entry in the campaign's books starts so."""
+    start = '"content":' + json.dumps(words, ensure_ascii=False)[:-1]
+    query = select(entries.c.id).join(attachments, attachments.c.book_id == entries.c.book_id)
+    query = query.where(
+        attachments.c.campaign_id == campaign_id, entries.c.settled.contains(start, autoescape=True)
+    )
+    return connection.execute(query.limit(1)).first() is not None
 
 
 def campaign_ids(connection: Connection, book_id: str) -> list[str]:

@@ -12,10 +12,8 @@ from lorestone.store import revisions
 from lorestone.store.database import Database, batches, count_change
 from lorestone.store.tables import as_datetime, chats, marks, new_id, now, traces, turns
 
-_TURN_FIELDS = ("id", "parent_id", "position", "role", "content", "name")
+_TURN_FIELDS = ("id", "parent_id", "position", "role", "content", "name", "kept_from")
 _STANDING = chats.c.binned.is_(None)
-
-_FIELDS = ("id", "parent_id", "position", "role", "content", "name")
 
 
 def add(
@@ -52,7 +50,7 @@ def save(
     values = chat.model_dump() | stamps
     if not connection.execute(update(chats).where(chats.c.id == chat.id).values(values)).rowcount:
         connection.execute(insert(chats).values(values))
-    stored = set(connection.scalars(select(turns.c.id).where(turns.c.chat_id == chat.id)))
+    stored = positions(connection, [turn.id for turn in changed])
     if known := [_columns(turn) | {"turn": turn.id} for turn in changed if turn.id in stored]:
         connection.execute(update(turns).where(turns.c.id == bindparam("turn")), known)
     # Each is a moment later than the one before, so that swipes keep their order.
@@ -70,8 +68,9 @@ def save(
     joint = chat.head_id
     while joint in parents:
         joint = parents[joint]
-    goes_on = not known and (joint in old_end or not stored)
-    if revisions.any_during(connection, chat.campaign_id, {*parents, *(old_end if goes_on else stored)}):
+    goes_on = joint in old_end and old_end.issuperset(stored)
+    touched = old_end if goes_on else connection.scalars(select(turns.c.id).where(turns.c.chat_id == chat.id))
+    if revisions.any_during(connection, chat.campaign_id, {*parents, *touched}):
         count_change(connection)
 
 
@@ -97,7 +96,7 @@ def take_from_bin(connection: Connection, chat: Chat) -> None:
 
 def erase(connection: Connection, chat_id: str) -> None:
     """Every word of a binned chat. Its bare turns stay, since what its replies wrote hangs on them."""
-    blank = {"content": "", "name": "", "digest": digest(""), "timers": null()}
+    blank = {"content": "", "name": "", "digest": digest(""), "timers": null(), "kept_from": null()}
     connection.execute(update(turns).where(turns.c.chat_id == chat_id).values(blank))
     connection.execute(delete(marks).where(marks.c.chat_id == chat_id))
     _set(connection, chat_id, title="", hint=None, binned={})
@@ -116,21 +115,25 @@ def named(database: Database, campaign_id: str, hint: str) -> dict[str, float]:
     return dict(database.glance(query, campaign_id, hint))
 
 
+def by_id(database: Database, campaign_id: str, chat_id: str) -> dict[str, float]:
+    """As `named`."""
+    query = "SELECT id, updated_at FROM chats WHERE campaign_id = ? AND id = ? AND binned IS NULL"
+    return dict(database.glance(query, campaign_id, chat_id))
+
+
 def latest(database: Database, campaign_id: str, most: int) -> dict[str, float]:
     """As `named`, of the latest few."""
     query = "SELECT id, updated_at FROM chats WHERE campaign_id = ? AND binned IS NULL"
     return dict(database.glance(f"{query} ORDER BY updated_at DESC LIMIT ?", campaign_id, most))
 
 
-def saying(
-    database: Database, campaign_id: str, texts: Collection[str], most: int, *, unnamed: bool
-) -> dict[str, float]:
+def saying(database: Database, campaign_id: str, texts: Collection[str], most: int) -> dict[str, float]:
     """As `named`, of the few that hold the most of these texts."""
     # SQLite takes a cross join in the order given: the few turns first, and not every chat's.
     query = f"""
         SELECT chats.id, chats.updated_at FROM turns CROSS JOIN chats
         WHERE turns.digest IN ({", ".join("?" * len(texts))}) AND chats.id = turns.chat_id
-            AND campaign_id = ? AND binned IS NULL {"AND hint IS NULL" * unnamed}
+            AND campaign_id = ? AND binned IS NULL
         GROUP BY chats.id ORDER BY COUNT(DISTINCT turns.digest) DESC, chats.updated_at DESC LIMIT ?"""
     return dict(database.glance(query, *map(digest, texts), campaign_id, most)) if texts else {}
 
@@ -158,7 +161,7 @@ def get(connection: Connection, campaign_id: str, chat_id: str) -> Chat:
 def tree(connection: Connection, chat_id: str) -> list[Turn]:
     """Every turn, on whatever path, oldest first."""
     query = select(*(turns.c[name] for name in _TURN_FIELDS)).where(turns.c.chat_id == chat_id)
-    return [Turn(*row) for row in connection.execute(query.order_by(turns.c.created_at))]
+    return _turns(connection.execute(query.order_by(turns.c.created_at)))
 
 
 def texts(connection: Connection, chat_id: str) -> set[str]:
@@ -193,7 +196,15 @@ def timers_of(connection: Connection, turn_id: str) -> Timers | None:
 
 
 def _columns(turn: Turn) -> dict[str, Any]:
-    return {name: getattr(turn, name) for name in _TURN_FIELDS} | {"digest": digest(turn.content)}
+    own = {name: getattr(turn, name) for name in _TURN_FIELDS}
+    return own | {"digest": digest(turn.content), "kept_from": turn.kept_from or None}
+
+
+def _turns(rows: Iterable[Any]) -> list[Turn]:
+    return [
+        Turn(turn_id, parent_id, position, role, content, name, tuple(kept_from or ()))
+        for turn_id, parent_id, position, role, content, name, kept_from in rows
+    ]
 
 
 def _set(connection: Connection, chat_id: str, **values: object) -> None:
@@ -214,5 +225,5 @@ def leading_to(connection: Connection, turn_id: str | None, most: int | None = N
         path, turns.c.id == path.c.parent_id
     )
     path = path.union_all(earlier if most is None else earlier.where(path.c.step < most))
-    query = select(*(turns.c[name] for name in _FIELDS)).join(path, path.c.id == turns.c.id)
-    return [Turn(*row) for row in connection.execute(query.order_by(path.c.step.desc()))]
+    query = select(*(turns.c[name] for name in _TURN_FIELDS)).join(path, path.c.id == turns.c.id)
+    return _turns(connection.execute(query.order_by(path.c.step.desc())))

@@ -251,6 +251,8 @@ chats = Table(
     Column("title", Text, nullable=False),
     # The last turn of its latest path.
     Column("head_id", Text),
+    Column("fork_id", Text),
+    Column("after_id", Text),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
     # While it is in the bin: the head that it had.
@@ -274,6 +276,7 @@ turns = Table(
     Column("created_at", Double, nullable=False),
     # Of its content, to find the chat that a request continues.
     Column("digest", BigInteger, nullable=False, server_default="0", index=True),
+    Column("kept_from", JSON(none_as_null=True)),
 )
 
 tokens = Table(

@@ -10,7 +10,7 @@ from lorestone.chats import asides
 from lorestone.chats.standing import setup_of
 from lorestone.chats.story import Cast, Story, head_of
 from lorestone.core.access import Grant
-from lorestone.core.chat import Hints, Message
+from lorestone.core.chat import Hints, Message, without_thoughts
 from lorestone.core.entry import Frozen, Role
 from lorestone.core.errors import NotFoundError, UnavailableError
 from lorestone.core.results import Block
@@ -39,7 +39,9 @@ class ClientMessage(Frozen):
 class TurnRequest(Hints):
     """A reply that is about to be written."""
 
-    messages: list[ClientMessage]
+    messages: list[ClientMessage] = Field(
+        description="The whole chat, less what is hidden; or with `index`, its end. `system` is a narrator."
+    )
     campaign: str = Field("", description="Default: the character's, else the first.")
     prompt: str = Field("", description="What else the client sends. Lore found in it is not given again.")
     context: int = Field(0, ge=0, description="The tokens that the client will cut its prompt to.")
@@ -132,7 +134,7 @@ class ExtensionTurns:
                 return
             self._unfinished.remove(turn_id)
         if exchange.place.generation == "continue" and exchange.path:
-            reply = reply.strip().removeprefix(exchange.path[0].content)
+            reply = without_thoughts(reply).strip().removeprefix(exchange.path[0].content)
         self._turns.finish(exchange, reply)
 
     def _keep(self, exchange: Exchange, calls: WriterTools) -> None:
@@ -164,4 +166,5 @@ def _story(asking: TurnRequest) -> Story:
         generation=asking.type or "normal",
         tool_round=asking.tool_round,
         window=max(kept, 1) if asking.context else None,
+        is_whole=bool(asking.context) or asking.index is None,
     )

@@ -1,16 +1,19 @@
 """A campaign's chats in memory, read as requests need them. The codex is told of changes afterwards."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import filterfalse
 
 from cachetools import LRUCache
 
-from lorestone.chats.paths import LATEST, SEARCHED, TurnTree, follow
-from lorestone.chats.standing import Standing, timers_before
+from lorestone.chats.paths import LATEST, SEARCHED, Path, Place, TurnTree, follow
+from lorestone.chats.standing import Standing, forerunners_of, timers_before
 from lorestone.chats.story import Habits, Story
-from lorestone.core.chat import Hints, Message, Timers, TraceRecord, Turn
-from lorestone.store import campaigns, chats, papers, traces
+from lorestone.core.chat import Hints, Message, Timers, TraceRecord, Turn, as_told
+from lorestone.store import books, campaigns, chats, papers, traces
 from lorestone.store.database import Database, era, last_change
 from lorestone.store.tables import as_datetime, new_id
 
@@ -19,6 +22,8 @@ CHATS_HELD, TURNS_HELD = 128, 50_000
 # The chats that share the most messages with a request, among which it finds its own.
 _CANDIDATES = 8
 _TIMERS_HELD = 256
+# Clients inject lore among the latest messages. A shorter line could open an entry by chance.
+_INJECTED, _SHORTEST_LORE = 12, 20
 
 
 class Ledger:
@@ -36,35 +41,77 @@ class Ledger:
         self._trees: dict[str, TurnTree] = {}
         # None for a reply that has none: they are stored with it, or never.
         self._timers: LRUCache[str, Timers | None] = LRUCache(_TIMERS_HELD)
+        self._lore_lines: LRUCache[str, bool] = LRUCache(CHATS_HELD)
         self._unsaved_timers: dict[str, Timers] = {}
         self._unsaved_traces: list[tuple[TraceRecord, int]] = []
 
-    def follow(self, story: Story, hints: Hints) -> Standing:
+    def follow(self, story: Story, hints: Hints, warnings: list[str]) -> Standing:
         """Find the story's chat, or start one, and add its new messages."""
-        with self._candidates(hints.chat, story.messages) as trees:
-            place = follow(trees, self._campaign_id, story, hints)
-            if (tree := place.tree) is None:
-                return Standing(story, place)
-            self.keep(tree)
-            path = list(tree.back_from(place.last))
-            stored = (turn.id for turn in tree.back_from(place.last_known) if turn.id not in tree.unsaved)
-            stored_id = next(stored, None)
-            under_way = self.unfinished.get(path[0].id) if path and story.tool_round else None
+        messages = as_told(story.messages)
+        messages[-_INJECTED:] = filterfalse(self._is_injected, messages[-_INJECTED:])
+        with self._holding(partial(self._stored, hints.chat, messages)) as trees:
+            place = follow(trees, self._campaign_id, replace(story, messages=messages), hints)
+            if tree := place.tree:
+                self.keep(tree)
+            own = tree.path_to(place.last) if tree else Path()
+            known = tree.back_from(place.last_known) if tree else ()
+            stored_id = next((turn.id for turn in known if tree and turn.id not in tree.unsaved), None)
+            under_way = self.unfinished.get(place.last.id) if place.last and story.tool_round else None
         # One reply may take several requests.
-        goes_on = path and place.generation == "continue" and path[0].role == "assistant"
-        reply_id = path[0].id if goes_on else under_way or new_id()
-        return Standing(
-            story, place, path, reply_id, stored_id, timers_before(self._timers_of, path, place, story)
+        last = place.last
+        reply_id = (
+            last.id if last and place.generation == "continue" and last.role == "assistant" else under_way
         )
+        timers = timers_before(self._timers_of, own.turns[:-17:-1], place, story)
+        earlier = self._forerunners(place, hints.after, warnings)
+        return Standing(story, place, own, reply_id or new_id(), stored_id, timers, forerunners=earlier)
+
+    def _is_injected(self, message: Message) -> bool:
+        """A client's own lore looks like a narrator's line, unless it is one of the campaign's entries."""
+        if message.role != "system" or len(line := message.content.partition("\n")[0]) < _SHORTEST_LORE:
+            return False
+        with self.lock:
+            is_lore = self._lore_lines.get(line)
+        if is_lore is None:
+            with self._database.read() as connection:
+                is_lore = books.have_entry_opening(connection, self._campaign_id, line[:200])
+            with self.lock:
+                self._lore_lines[line] = is_lore
+        return is_lore
+
+    def _forerunners(self, place: Place, after: str, warnings: list[str]) -> list[Path]:
+        """A chat remembers the one that it continues, so the hint need be sent only once."""
+        tree, named = place.tree, self._find(after, by_hint=True) or self._find(after) if after else None
+        line = [named, *forerunners_of(named, self._find)] if named else []
+        if after and not named:
+            warnings.append(f"The hint `after` was ignored: this campaign has no chat called {after!r:.60}.")
+        elif tree and any(each.chat.id == tree.chat.id for each in line):
+            warnings.append(
+                "The hint `after` was ignored: a chat can't come after itself, or its own sequel."
+            )
+            line = []
+        if tree and not line:
+            line = list(forerunners_of(tree, self._find))
+        with self.lock:
+            if tree and line and place.makes_a_turn and tree.chat.after_id != line[0].chat.id:
+                tree.chat = tree.chat.model_copy(update={"after_id": line[0].chat.id})
+            return [held.path_to(held.head) for held in map(self.keep, reversed(line))]
+
+    def _find(self, key: str, *, by_hint: bool = False) -> TurnTree | None:
+        ask = partial(chats.named if by_hint else chats.by_id, self._database, self._campaign_id, key)
+        with self._holding(ask) as trees:
+            return next(
+                (each for each in trees if key == (each.chat.hint if by_hint else each.chat.id)), None
+            )
 
     @contextmanager
-    def _candidates(self, hint: str, messages: Sequence[Message]) -> Iterator[list[TurnTree]]:
-        """The chats that a request may continue, however old, the latest first. Holds the lock."""
+    def _holding(self, ask: Callable[[], Mapping[str, float]]) -> Iterator[list[TurnTree]]:
+        """The chats that the codex names and those that are unsaved, the latest first. Holds the lock."""
         with self.lock:
             held = dict(self._trees)
             # First, since one that is saved while the codex is asked would be in neither.
             unsaved = {chat_id: tree for chat_id, tree in held.items() if tree.is_changed}
-        stored = self._stored(hint, messages)
+        stored = ask()
         present_era = era(self._database.last_change())
         behind = [
             chat_id
@@ -158,7 +205,7 @@ class Ledger:
         if hint and (named := chats.named(database, campaign_id, hint)):
             return named
         texts = {message.content for message in messages[-SEARCHED:]}
-        saying = chats.saying(database, campaign_id, texts, _CANDIDATES, unnamed=bool(hint))
+        saying = chats.saying(database, campaign_id, texts, _CANDIDATES)
         return saying | chats.latest(database, campaign_id, LATEST)
 
     def _load(self, chat_ids: Sequence[str]) -> dict[str, TurnTree]:

@@ -13,10 +13,10 @@ from functools import partial
 from lorestone.authoring import triggers
 from lorestone.chats.asides import commands_in, is_out_of_character
 from lorestone.chats.paths import add_reply
-from lorestone.chats.standing import Setup, Standing, outside_a_chat
+from lorestone.chats.standing import Setup, Standing, outside_a_chat, speaker_of
 from lorestone.chats.story import Piece, Story, read_story
 from lorestone.connections import asking
-from lorestone.core.chat import Hints, Message, TraceRecord, Turn
+from lorestone.core.chat import Hints, Message, TraceRecord, Turn, without_thoughts
 from lorestone.core.trace import Trace
 from lorestone.index import embedding
 from lorestone.index.cache import Indexes
@@ -83,6 +83,7 @@ class Turns:
 
         It takes no lock, so an event loop may call it.
         """
+        reply = without_thoughts(reply)
         self._finished.append((exchange, reply, _record(exchange)))
         if (
             exchange.settings.recall.mode != "keywords"
@@ -99,9 +100,10 @@ class Turns:
 
     def _locate(self, setup: Setup, story: Story, hints: Hints, warnings: list[str]) -> Standing:
         self._take_finished()
+        story.cast = replace(story.cast, character=speaker_of(setup, story))
         standing = outside_a_chat(story)
         with survived(warnings, "The chat could not be followed, so timed effects are guessed"):
-            standing = self._ledger(setup.campaign_id).follow(story, hints)
+            standing = self._ledger(setup.campaign_id).follow(story, hints, warnings)
         if standing.path and commands_in(standing.path[0].message, setup.settings.commands.prefix):
             # Commands read the chat and its traces from the codex.
             self.wait_until_saved()

@@ -17,6 +17,9 @@ def upgrade() -> None:
     op.add_column(
         "books", sa.Column("only_when_named", sa.Boolean(), nullable=False, server_default=sa.false())
     )
+    for name in ("fork_id", "after_id"):
+        op.add_column("chats", sa.Column(name, sa.Text()))
+    op.add_column("turns", sa.Column("kept_from", sa.JSON()))
     op.create_index("ix_chats_hint", "chats", ["campaign_id", "hint"])
     # Models' answers are all kept as papers.
     op.drop_table("tree_answers")
