@@ -12,6 +12,9 @@ SENTENCE = re.compile(r".+?(?:[.!?…][\"'”’*)]*\s+|[。！？\n]\s*|$)", re
 
 _SPEAKER = re.compile(r"\{\{(user|char)\}\}|<(user|bot|char)>", re.IGNORECASE)
 _COMMENT = re.compile(r"\{\{//.*?\}\}", re.DOTALL)
+_VARYING = re.compile(
+    r"\{\{\s*(?:random|roll|time|date|iso|weekday|(?:get|has|inc|dec)(?:global)?var)", re.IGNORECASE
+)
 _KNOWN_DECORATORS = ("@@activate", "@@dont_activate")
 
 
@@ -58,6 +61,11 @@ class Speakers(NamedTuple):
 
 def has_macro(text: str) -> bool:
     return ("{{" in text or "<" in text) and _SPEAKER.search(text) is not None
+
+
+def varies(text: str) -> bool:
+    """Whether its macros may give other words on the next turn."""
+    return "{{" in text and _VARYING.search(text) is not None
 
 
 def expand_key(key: str, speakers: Speakers) -> str:
