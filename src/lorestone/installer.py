@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from lorestone import disk
 from lorestone.core.errors import InvalidError, StorageError
 from lorestone.core.text import as_path
-from lorestone.store import replaced_files
 
 _PACKAGE = Path(__file__).parent
 # Where each kind of folder that a user may name keeps its extensions, by something that only it holds.
@@ -49,7 +49,7 @@ def _copy(client: str, manifest: str, target: Path) -> Installed:
             raise InvalidError(f"{target} holds something else. Name an empty folder, or move that away.")
         ours = [each.relative_to(home / client) for each in (home / client).rglob("*") if each.is_file()]
         differing = filecmp.cmpfiles(home / client, target, ours, shallow=False)[1]
-        kept = replaced_files.keep(target) if differing else None
+        kept = disk.keep_replaced(target) if differing else None
         shutil.copytree(home / client, target, dirs_exist_ok=True)
     except OSError as error:
         raise StorageError(f"{target} can't be written: {error.strerror or error}.") from None

@@ -3,8 +3,8 @@ import json
 import pytest
 
 import lorestone
+from lorestone import keyfile
 from lorestone.inbox import queue
-from lorestone.store import keyfile
 from tests.authoring.scripted import tool_results
 from tests.support.models import DIALECTS, FAILURES, calls
 from tests.support.played import Played

@@ -1,4 +1,4 @@
-from lorestone.store import keyfile
+from lorestone import keyfile
 
 
 def test_a_key_is_read_from_standard_input_and_a_spoilt_one_is_refused(cli):

@@ -12,9 +12,10 @@ import pytest
 from propcache.api import cached_property
 
 import lorestone
+from lorestone import keyfile
 from lorestone.core.inbox import Proposal
 from lorestone.inbox import queue
-from lorestone.store import keyfile, vectors
+from lorestone.store import vectors
 from tests.support.models import Says
 from tests.support.played import Played
 from tests.support.provider import as_json

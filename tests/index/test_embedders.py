@@ -8,12 +8,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
+from lorestone import keyfile
 from lorestone.core.job import no_progress
 from lorestone.core.settings.recall import EmbedderSettings
 from lorestone.index import embedding
 from lorestone.index.embedders import load_embedder
 from lorestone.index.embedders.hub import model_files
-from lorestone.store import keyfile
 from tests.support.story import chat, titles
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 import lorestone
-from lorestone.store import keyfile
+from lorestone import keyfile
 from tests.support.models import DIALECTS, FAILURES, KEY, MODEL, Model, Says
 
 LOCAL = "http://127.0.0.1:1/v1"

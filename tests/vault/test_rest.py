@@ -1,7 +1,7 @@
 import pytest
 
 import lorestone
-from lorestone.store import keyfile
+from lorestone import keyfile
 from lorestone.vault.watcher import VaultWatcher
 from tests.vault.notes import TIDE, contents, put
 

@@ -22,6 +22,7 @@ from urllib.parse import urlsplit
 from sqlalchemy import Connection as Transaction
 from sqlalchemy.exc import IntegrityError
 
+from lorestone import keyfile
 from lorestone.core.connection import Connection, Feature, Prompt, Usage
 from lorestone.core.errors import InvalidError, NotFoundError, StorageError, UnavailableError
 from lorestone.core.settings import Settings
@@ -32,7 +33,7 @@ from lorestone.llm.endpoint import APIS, Endpoint
 from lorestone.llm.line import Line, NotCalledError
 from lorestone.llm.request import Reply, Request, Talk
 from lorestone.runtime import Runtime
-from lorestone.store import connections, keyfile, papers
+from lorestone.store import connections, papers
 from lorestone.store.settings import CODEX
 
 # A codex that another program has locked must not keep an answer waiting.

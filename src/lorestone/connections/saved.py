@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import get_args
 
+from lorestone import keyfile
 from lorestone.connections import asking
 from lorestone.core.connection import Connection, ConnectionTest, Feature, Prompt, Provider, Usage
 from lorestone.core.errors import ConflictError, InvalidError, UnavailableError
@@ -13,7 +14,7 @@ from lorestone.core.settings.proxy import is_web_address, may_hold_a_key
 from lorestone.llm.endpoint import APIS
 from lorestone.llm.request import Request, Talk
 from lorestone.runtime import Runtime
-from lorestone.store import connections, keyfile
+from lorestone.store import connections
 from lorestone.store.settings import CODEX
 
 _GREETING = Prompt(instructions="Answer in one word.", question="Are you there?")

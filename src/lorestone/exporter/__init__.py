@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from lorestone import disk
 from lorestone.core.book import CampaignRecord, pick_book
 from lorestone.core.entry import filed_in
 from lorestone.core.errors import FormatError, InvalidError, StorageError
@@ -22,7 +23,7 @@ from lorestone.formats.registry import WRITERS
 from lorestone.formats.source import Source
 from lorestone.importer import baseline
 from lorestone.runtime import Runtime
-from lorestone.store import books, entries, nodes, replaced_files, vaults
+from lorestone.store import books, entries, nodes, vaults
 from lorestone.tree import portable as tree_portable
 
 FORMATS = (*WRITERS, "obsidian", "campaign")
@@ -169,7 +170,7 @@ def _save(target: Path, data: bytes) -> str | None:
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
-            kept = None if filecmp.cmp(target, draft, shallow=False) else str(replaced_files.keep(target))
+            kept = None if filecmp.cmp(target, draft, shallow=False) else str(disk.keep_replaced(target))
         draft.replace(target.resolve())
     except OSError as error:
         raise FormatError(f"{target} can't be written: {error.strerror}. Choose another place.") from None

@@ -20,7 +20,7 @@ from lorestone.core.view import View
 from lorestone.index import embedding
 from lorestone.index.passages import digest
 from lorestone.runtime import Runtime
-from lorestone.store import books, campaigns, entries, nodes, settings, transplants, vectors
+from lorestone.store import books, campaigns, entries, imports, nodes, settings, vectors
 from lorestone.store.tables import as_datetime, now
 
 
@@ -63,7 +63,7 @@ def pack(runtime: Runtime, campaign: CampaignRecord) -> tuple[PortableCampaign, 
 
 
 def _book(connection: Connection, campaign: CampaignRecord, book: Book, every: list[Entry]) -> PortableBook:
-    tree, times = nodes.of_book(connection, book.id), transplants.times(connection, [book.id])
+    tree, times = nodes.of_book(connection, book.id), imports.times(connection, [book.id])
     paths = nodes.paths(tree)
     return PortableBook(
         **book.model_dump(exclude={"source", "everywhere"}),

@@ -22,7 +22,7 @@ from lorestone.importer.baseline import merge
 from lorestone.index import embedding
 from lorestone.index.passages import digest
 from lorestone.runtime import Runtime
-from lorestone.store import books, campaigns, entries, nodes, settings, tables, transplants, vectors
+from lorestone.store import books, campaigns, entries, imports, nodes, settings, tables, vectors
 from lorestone.store.entries import Origin
 from lorestone.tree import portable
 from lorestone.vault import upgrade
@@ -45,8 +45,8 @@ def import_campaign(
     attached = {book.id: book for book in books.of_campaign(connection, campaign.id)}
     homes = (
         {book.id: book.id for book in books.every(connection)}
-        | transplants.homes(connection, tables.nodes)
-        | transplants.homes(connection, tables.entries)
+        | imports.homes(connection, tables.nodes)
+        | imports.homes(connection, tables.entries)
     )
     view = View(campaign.id)
     ours = {
@@ -55,7 +55,7 @@ def import_campaign(
         for entry in entries.visible(connection, view, deleted=deleted)
     }
     merger = _Merger(
-        connection, campaign, report, attached, homes, ours, transplants.times(connection, [*attached])
+        connection, campaign, report, attached, homes, ours, imports.times(connection, [*attached])
     )
     own = [entry for entry in ours.values() if not attached[entry.book_id].everywhere]
     related = file.manifest.campaign_id == campaign.id or any(
@@ -161,7 +161,7 @@ class _Merger:
             self.connection, book.id, new, Origin("import", self.report.file), [each.id for each in new]
         )
         dated = [(made, each.created_at, each.updated_at) for made, each in zip(added, new, strict=True)]
-        transplants.date_new(self.connection, dated, self.report.file)
+        imports.date_new(self.connection, dated, self.report.file)
         portable.take_filings(self.connection, book.id, incoming, self.local_id)
         self.report.added += len(new)
         return book
@@ -178,7 +178,7 @@ class _Merger:
         outcome = merge(base, ours, theirs)
         # The file's version goes in whole, for the next import to find. Ours is then laid back on top.
         filed = entries.revise(self.connection, ours, fields_of(theirs), Origin("import", self.report.file))
-        transplants.date_revision(self.connection, filed, theirs.updated_at)
+        imports.date_revision(self.connection, filed, theirs.updated_at)
         kept = entries.revise(
             self.connection,
             filed,

@@ -15,7 +15,7 @@ from lorestone.lore.writes import writing
 from lorestone.runtime import Runtime
 from lorestone.store import books, chats, entries, imports, papers, revisions
 from lorestone.store.entries import Origin
-from lorestone.store.imports import EntryState, Row
+from lorestone.store.imports import CampaignState, Row
 from lorestone.store.tables import as_datetime, new_id, now
 
 _KEPT = 20
@@ -33,7 +33,7 @@ class _Record(Frozen):
     rows: dict[str, tuple[Row | None, Row]]
 
 
-def record(connection: Connection, campaign_id: str, before: EntryState, report: ImportReport) -> None:
+def record(connection: Connection, campaign_id: str, before: CampaignState, report: ImportReport) -> None:
     """If the import changed anything, the report gets its `id`."""
     after = imports.standing(connection, campaign_id)
     revised = {
@@ -110,7 +110,11 @@ def undo(
 
 
 def _undo_entries(
-    connection: Connection, campaign: CampaignRecord, made: _Record, standing: EntryState, report: UndoReport
+    connection: Connection,
+    campaign: CampaignRecord,
+    made: _Record,
+    standing: CampaignState,
+    report: UndoReport,
 ) -> list[Entry]:
     """Gives those that were revised."""
     left = {key: versions[1] for key, versions in made.entries.items()}

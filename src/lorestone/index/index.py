@@ -12,6 +12,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 from sqlalchemy import Connection
 
+from lorestone.core import swipes
 from lorestone.core.book import Book
 from lorestone.core.bulk import in_bulk
 from lorestone.core.entry import Entry
@@ -59,7 +60,7 @@ class Index:
         self.positions: list[int] = []
         self.slots: dict[str, int] = {}
         self._view = View(campaign_id)
-        self._reply_writes: list[revisions.ReplyWrite] = []
+        self._reply_writes: list[swipes.ReplyWrite] = []
         self._latest = revisions.WritingTurns(campaign_id)
         # What the overlay was last worked out for.
         self._paths: object = None
@@ -155,7 +156,7 @@ class Index:
         self.change = change
 
     def _overlay_for(self, view: View) -> dict[str, frozenset[int]]:
-        return revisions.overlay(self._reply_writes, revisions.visible_among(self._latest, view))
+        return swipes.overlay(self._reply_writes, swipes.visible_among(self._latest, view))
 
     def _differs_for(self, view: View) -> bool:
         """Chats that take turns mostly see the same, which is told without the codex."""

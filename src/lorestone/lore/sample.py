@@ -12,7 +12,7 @@ from lorestone.core.entry import Lore
 from lorestone.core.view import View
 from lorestone.index import embedding
 from lorestone.runtime import Runtime
-from lorestone.store import books, campaigns, chats, entries, nodes, settings, transplants
+from lorestone.store import books, campaigns, chats, entries, imports, nodes, settings
 from lorestone.store.entries import Origin
 
 # As if a table had been playing it for this long.
@@ -96,5 +96,5 @@ def _add(connection: Connection) -> CampaignRecord:
     # The file goes folder by folder. Striding through it mixes people, places and things in each week.
     ages = [_PLAYED_FOR * ((place * 0.618) % 1) + timedelta(hours=2) for place in range(len(added))]
     moments = [entry.created_at - age for entry, age in zip(added, ages, strict=True)]
-    transplants.date_new(connection, list(zip(added, moments, moments, strict=True)), "")
+    imports.date_new(connection, list(zip(added, moments, moments, strict=True)), "")
     return campaign

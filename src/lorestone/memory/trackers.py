@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from lorestone.connections import asking
+from lorestone.core import swipes
 from lorestone.core.change import Change
 from lorestone.core.entry import Author, Entry, Frozen, Lore, TrackerField, is_tracker
 from lorestone.core.errors import InvalidError, UnavailableError
@@ -132,7 +133,7 @@ def history(runtime: Runtime, view: View, entry_id: str) -> list[TrackerStep]:
     with runtime.database.read() as connection:
         tracker = entries.get(connection, view, entry_id)
         versions = revisions.written_by_replies(connection, view).get(entry_id, ())
-        applied = revisions.seen(revisions.history(connection, entry_id), versions)
+        applied = swipes.seen(revisions.history(connection, entry_id), versions)
         positions = chats.positions(connection, [each.turn_id for each in applied if each.turn_id])
     if not is_tracker(tracker):
         raise InvalidError(f"{tracker.label} is no tracker. Set `tracked` on it to make it one.")

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from lorestone.core import swipes
 from lorestone.core.change import Change
 from lorestone.core.entry import Entry, Revision, fields_of
 from lorestone.core.errors import ConflictError, NotFoundError
@@ -27,7 +28,7 @@ def undo(runtime: Runtime, view: View, written: Sequence[tuple[str, int]]) -> li
         overlay = revisions.written_by_replies(connection, view)
         for entry_id, version in sorted(written, key=lambda each: -each[1]):
             entry = entries.get(connection, view, entry_id)
-            applied = revisions.seen(revisions.history(connection, entry_id), overlay.get(entry_id, ()))
+            applied = swipes.seen(revisions.history(connection, entry_id), overlay.get(entry_id, ()))
             revision = next((each for each in applied if each.version == version), None)
             if revision is None:
                 raise NotFoundError(

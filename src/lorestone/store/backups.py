@@ -9,9 +9,9 @@ from pathlib import Path
 
 from lorestone.core.entry import Frozen
 from lorestone.core.errors import InvalidError, NotFoundError, StorageError
+from lorestone.disk import SIDE_FILES, replacing_file
 from lorestone.store import copying, locations, migrations
 from lorestone.store.database import Database
-from lorestone.store.drafts import SIDE_FILES, replacing_file
 from lorestone.store.locations import Location
 from lorestone.store.tables import as_datetime
 

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import ValidationError
 from sqlalchemy import Connection, Row, delete, exists, func, inspect, select, update
 
+from lorestone.core import swipes
 from lorestone.core.entry import Entry
 from lorestone.store import revisions, tables
 from lorestone.store.database import batches, count_change, last_change
@@ -61,7 +62,7 @@ def astray(connection: Connection) -> Iterator[Astray]:
             held = _read(row.settled)
             try:
                 history = histories.get(row.id) or revisions.history(connection, row.id)
-                applied, newest = revisions.seen(history, ()), history[-1].version
+                applied, newest = swipes.seen(history, ()), history[-1].version
                 true = revisions.fold(row.book_id, applied) if applied else None
             except (ValueError, IndexError):
                 yield Astray(row.id, held.label if held else row.id, None)

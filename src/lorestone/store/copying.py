@@ -11,9 +11,9 @@ from sqlalchemy import JSON, Connection, MetaData, Table, delete, insert, select
 from sqlalchemy.exc import IntegrityError
 
 from lorestone.core.errors import InvalidError, NotFoundError, StorageError
+from lorestone.disk import replacing_file
 from lorestone.store import access_tokens, locations, tables
 from lorestone.store.database import Database, begin_era, last_change
-from lorestone.store.drafts import replacing_file
 from lorestone.store.locations import Location
 from lorestone.store.migrations import VERSION_TABLE
 from lorestone.store.sqlite import SqliteDatabase

@@ -14,8 +14,8 @@ from sqlalchemy.exc import DBAPIError, IntegrityError, SQLAlchemyError, Statemen
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from lorestone.core.errors import InvalidError, LorestoneError, StorageError
+from lorestone.disk import replacing_file
 from lorestone.store import migrations, tables
-from lorestone.store.drafts import replacing_file
 
 # How long a write waits for the one before it.
 BUSY_SECONDS = 30

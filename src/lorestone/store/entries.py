@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
+from lorestone.core import swipes
 from lorestone.core.entry import Author, Entry, Lore, Revision, fields_of, filed_in, flatten, nest
 from lorestone.core.errors import ConflictError, InvalidError, NotFoundError, describe_invalid
 from lorestone.core.tracker import check_tracker
@@ -103,7 +104,7 @@ def revise(
     bases = {
         name: before.get(name)
         for name, value in differences.items()
-        if name in counted or value == before.get(name) or revisions.merges(name, before.get(name), value)
+        if name in counted or value == before.get(name) or swipes.merges(name, before.get(name), value)
     }
     may_differ = origin.reply or any(each.turn_id for each in history)
     newest, moment = row.newest_version + 1, now()
@@ -118,7 +119,7 @@ def revise(
             **origin.columns(),
         )
     )
-    settled = revisions.seen(revisions.history(connection, seen.id), ())
+    settled = swipes.seen(revisions.history(connection, seen.id), ())
     # A file that moves an entry has the last word, unless a person has filed it.
     moved = after["node_id"] != before["node_id"] and origin.reply is None
     filed = None if moved and not row.pinned else row.filed
@@ -220,7 +221,7 @@ def folded_many(connection: Connection, overlay: Mapping[str, Collection[int]]) 
     query, histories, found = select(*columns), revisions.histories(connection, overlay), {}
     for some in batches(overlay):
         for row in connection.execute(query.where(entries.c.id.in_(some))).all():
-            if applied := revisions.seen(histories[row.id], overlay[row.id]):
+            if applied := swipes.seen(histories[row.id], overlay[row.id]):
                 filed = row.filed if row.pinned or not _moved_by_reply(connection, applied) else None
                 found[row.id] = Stored(row.position, filed_in(revisions.fold(row.book_id, applied), filed))
     return found

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from lorestone.core.errors import InvalidError
 from lorestone.core.text import as_path
+from lorestone.disk import data_folder
 from lorestone.store.database import Database
-from lorestone.store.keyfile import data_folder
 from lorestone.store.sqlite import SqliteDatabase
 
 Location = str | os.PathLike[str]
@@ -34,7 +34,7 @@ def shown(location: Location) -> str:
     """With no password."""
     if not is_url(location):
         return str(as_file(location))
-    from lorestone.store.postgres.address import Address
+    from lorestone.store.postgres.connecting import Address
 
     return str(Address(os.fspath(location)))
 
@@ -43,8 +43,7 @@ def exists(location: Location) -> bool:
     """Whether opening it would find something, and not make a new codex."""
     if not is_url(location):
         return as_file(location).exists()
-    from lorestone.store.postgres.address import Address
-    from lorestone.store.postgres.connecting import has_tables
+    from lorestone.store.postgres.connecting import Address, has_tables
 
     return has_tables(Address(os.fspath(location)))
 
@@ -54,7 +53,7 @@ def open_database(location: Location) -> Database:
     if not is_url(location):
         return SqliteDatabase(as_file(location).absolute())
     # The driver is slow to import, and most codices are files.
-    from lorestone.store.postgres.address import Address
+    from lorestone.store.postgres.connecting import Address
     from lorestone.store.postgres.database import PostgresDatabase
 
     return PostgresDatabase(Address(os.fspath(location)))

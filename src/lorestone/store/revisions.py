@@ -1,14 +1,13 @@
-"""An entry's history, and which part of it a view sees."""
+"""An entry's history, and the turns that a view sees. `core.swipes` says which revisions then count."""
 
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Connection, Row, false, select
 
 from lorestone.core.entry import Entry, Revision, nest
-from lorestone.core.rebasing import ancestry_of, rebased, rebased_list
+from lorestone.core.swipes import LatestTurn, ReplyWrite, overlay, visible_among
 from lorestone.core.view import View
 from lorestone.store.database import batches
 from lorestone.store.tables import as_datetime, chats, revisions, turns
@@ -38,58 +37,6 @@ def fold(book_id: str, applied: Sequence[Revision]) -> Entry:
     )
 
 
-def seen(everything: Sequence[Revision], versions: Collection[int]) -> list[Revision]:
-    """Those with no turn, and those of a reply whose version is listed, each as an edit of the last."""
-    applied: list[Revision] = []
-    state: dict[str, Any] = {}
-    edits = (
-        (each.bases["content"], each.changes["content"])
-        for each in everything
-        if each.bases and "content" in each.bases
-    )
-    ancestry = cache(partial(ancestry_of, edits))
-    for revision in everything:
-        # What a reply did to an entry is out of sight while the reply that made the entry is.
-        exists = applied or revision.parent is None
-        if revision.turn_id is None or (exists and revision.version in versions):
-            if applied and revision.bases:
-                revision = revision.model_copy(update={"changes": _carried_over(revision, state, ancestry)})
-            state |= revision.changes
-            applied.append(revision)
-    return applied
-
-
-def merges(name: str, before: object, after: object) -> bool:
-    """Whether two changes to this field can both hold."""
-    return name == "content" or (isinstance(before, list | None) and isinstance(after, list))
-
-
-def _carried_over(
-    revision: Revision, state: Mapping[str, Any], ancestry: Callable[[], Mapping[str, str]]
-) -> dict[str, Any]:
-    """Its changes, as an edit of a state that its author may not have seen."""
-    changes = dict(revision.changes)
-    for name, base in (revision.bases or {}).items():
-        edited, current = changes.get(name), state.get(name)
-        if current == base:
-            continue
-        if edited == base:
-            changes.pop(name, None)
-        elif name == "content":
-            changes[name] = rebased(base, changes[name], current or "", ancestry())
-        elif isinstance(edited, list) and isinstance(current, list | None):
-            changes[name] = rebased_list(base or [], edited, current or [])
-        elif isinstance(edited, int | float) and isinstance(current, int | float | None):
-            changes[name] = _in_range((current or 0) + edited - (base or 0), name, state)
-    return changes
-
-
-def _in_range(number: float, name: str, state: Mapping[str, Any]) -> float:
-    field: Mapping[str, Any] = next((f for f in state.get("fields", ()) if f"values.{f['name']}" == name), {})
-    number = number if field.get("minimum") is None else max(number, field["minimum"])
-    return number if field.get("maximum") is None else min(number, field["maximum"])
-
-
 def histories(connection: Connection, entry_ids: Collection[str]) -> dict[str, list[Revision]]:
     """`history`, of many at once."""
     found: dict[str, list[Revision]] = {entry_id: [] for entry_id in entry_ids}
@@ -98,12 +45,6 @@ def histories(connection: Connection, entry_ids: Collection[str]) -> dict[str, l
         for row in connection.execute(query):
             found[row.entry_id].append(_revision(row))
     return found
-
-
-class ReplyWrite(NamedTuple):
-    entry_id: str
-    version: int
-    turn_id: str
 
 
 def by_replies(connection: Connection, campaign_id: str) -> list[ReplyWrite]:
@@ -136,22 +77,6 @@ def written_by_replies(connection: Connection, view: View) -> dict[str, frozense
     """How a view differs from the settled state: by entry, the versions that replies on its paths wrote."""
     writes = by_replies(connection, view.campaign_id)
     return overlay(writes, visible_turns(connection, view)) if writes else {}
-
-
-def overlay(writes: Iterable[ReplyWrite], visible: Container[str]) -> dict[str, frozenset[int]]:
-    versions: dict[str, set[int]] = {}
-    for entry_id, version, turn_id in writes:
-        if turn_id in visible:
-            versions.setdefault(entry_id, set()).add(version)
-    return {entry_id: frozenset(found) for entry_id, found in versions.items()}
-
-
-class LatestTurn(NamedTuple):
-    """A turn of some chat's latest path."""
-
-    turn_id: str
-    chat_id: str
-    is_newest_reply: bool
 
 
 def visible_turns(connection: Connection, view: View) -> frozenset[str]:
@@ -221,17 +146,6 @@ def _latest_paths(
             path.c.id.in_(select(revisions.c.turn_id).where(revisions.c.campaign_id == campaign_id))
         )
     return [LatestTurn(*row) for row in connection.execute(query)]
-
-
-def visible_among(latest: Iterable[LatestTurn], view: View) -> frozenset[str]:
-    """For a view that is `placed`."""
-    # A chat's newest reply may yet be swiped away, so stories don't see it; pages do.
-    in_a_story = view.turn_id is not None or view.audience in ("writer", "player")
-    return (view.path or frozenset()).union(
-        each.turn_id
-        for each in latest
-        if not (view.alone or each.chat_id == view.chat_id or (in_a_story and each.is_newest_reply))
-    )
 
 
 def _paths(connection: Connection, ends: Sequence[str | None]) -> frozenset[str]:

@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 from sqlalchemy import Connection
 
+from lorestone import keyfile
 from lorestone.core.book import Book, Permission, pick_book
 from lorestone.core.change import Written
 from lorestone.core.entry import Entry
@@ -18,7 +19,7 @@ from lorestone.core.vault import NoteConflict, Side, SyncReport, VaultStatus
 from lorestone.formats.obsidian.conventions import Conventions
 from lorestone.index import embedding
 from lorestone.runtime import Runtime, checked_name
-from lorestone.store import books, campaigns, entries, keyfile, vaults
+from lorestone.store import books, campaigns, entries, vaults
 from lorestone.store.tables import as_datetime, new_id, now
 from lorestone.store.vaults import VaultRecord
 from lorestone.tree import jobs

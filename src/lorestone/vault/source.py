@@ -12,7 +12,7 @@ from lorestone.core.errors import InvalidError, UnavailableError
 from lorestone.core.settings.proxy import is_web_address, may_hold_a_key
 from lorestone.core.text import as_path
 from lorestone.formats.obsidian import files
-from lorestone.store.keyfile import get_key
+from lorestone.keyfile import get_key
 from lorestone.store.vaults import VaultRecord
 
 

@@ -10,9 +10,9 @@ from lorestone.core.errors import ConflictError, ForbiddenError, NotFoundError, 
 from lorestone.core.settings.books import VaultSettings
 from lorestone.core.vault import Side, SyncReport
 from lorestone.core.view import check_writable
+from lorestone.disk import data_folder
 from lorestone.store import books, vaults
 from lorestone.store.database import Database
-from lorestone.store.keyfile import data_folder
 from lorestone.store.tables import now
 from lorestone.store.vaults import VaultRecord
 from lorestone.vault import entries_from_notes, scan, writeback

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from lorestone.store import keyfile
+from lorestone import keyfile
 from tests.evaluation.test_sets import write_set
 from tests.recall.controller.world import SCENE, wanting
 from tests.support.models import FAILURES, KEY, MODEL

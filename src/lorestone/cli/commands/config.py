@@ -59,7 +59,7 @@ def key(
     forget: Annotated[bool, typer.Option("--forget", help="Remove it.")] = False,
 ) -> str:
     """Put a key in the private file, from a prompt or standard input. With no name, list the names."""
-    from lorestone.store import keyfile
+    from lorestone import keyfile
 
     if name is None:
         return "\n".join(keyfile.key_names()) or f"There are no keys in {keyfile.key_path()}."

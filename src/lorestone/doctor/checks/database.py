@@ -4,10 +4,11 @@ import os
 import shlex
 from collections.abc import Iterator
 
+from lorestone import keyfile
 from lorestone.core.errors import StorageError
 from lorestone.core.text import listed
 from lorestone.doctor.definition import Fault, Rework, Subject, check
-from lorestone.store import checkups, keyfile, repairs
+from lorestone.store import checkups, repairs
 
 _RESTORE = "Keep a copy of the file, then run `lorestone backup FILE --restore` with your latest backup."
 

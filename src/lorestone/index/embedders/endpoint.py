@@ -10,7 +10,7 @@ from lorestone.core.errors import UnavailableError
 from lorestone.core.settings.recall import EmbedderSettings
 from lorestone.index.arrays import Scores
 from lorestone.index.embedders.embedder import Embedder
-from lorestone.store.keyfile import get_key
+from lorestone.keyfile import get_key
 
 _BATCH = 32
 _BULK_SECONDS = 120

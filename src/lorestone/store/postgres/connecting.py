@@ -1,15 +1,17 @@
-"""Reaching the server, and making the database if it is missing."""
+"""A database's URL, reaching its server, and making the database if it is missing."""
 
+import re
 from contextlib import suppress
 from typing import Any
+from urllib.parse import quote
 
 import psycopg
 from psycopg import errors, sql
+from psycopg.conninfo import conninfo_to_dict
 
-from lorestone.core.errors import LorestoneError, StorageError
+from lorestone.core.errors import InvalidError, LorestoneError, StorageError
 from lorestone.store.database import unstorable
 from lorestone.store.postgres.adapters import escape_text_of, spell_numbers_of
-from lorestone.store.postgres.address import Address
 
 _DEFAULTS = {
     "application_name": "lorestone",
@@ -29,6 +31,35 @@ _CURES = {
     "XX00": "is damaged. Restore a backup into a new database",
 }
 _BAD_VALUES = ("22", "54")
+# With a bare @, / or ? in a password, libpq takes the rest of it for the host, which errors then print.
+_PLAIN = re.compile(r"postgres(ql)?://([^@/?]*@)?[^@\0]*")
+_PORTS = re.compile(r"[\d,]*")
+
+
+class Address:
+    """A URL, read as libpq reads it. Its password goes to the driver and nowhere else."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            parts = conninfo_to_dict(url) if _PLAIN.fullmatch(url) else {}
+        except (psycopg.Error, UnicodeError):
+            # Its words quote the URL.
+            parts = {}
+        self.parameters = {name: str(value) for name, value in parts.items()}
+        self.user, self.host, self.port, self.database = (
+            self.parameters.get(name, "") for name in ("user", "host", "port", "dbname")
+        )
+        if not self.database or not _PORTS.fullmatch(self.port):
+            raise InvalidError(
+                "A codex is a file's path, or a URL such as postgresql://USER:PASSWORD@HOST:5432/DATABASE. "
+                "In a password write @ as %40, / as %2F, ? as %3F and % as %25."
+            )
+
+    def __repr__(self) -> str:
+        user = f"{quote(self.user, safe='')}@" if self.user else ""
+        host = f"[{self.host}]" if ":" in self.host else quote(self.host, safe=",")
+        port = f":{self.port}" if self.port else ""
+        return f"postgresql://{user}{host}{port}/{quote(self.database, safe='')}"
 
 
 def connect(address: Address, **instead: str) -> psycopg.Connection[Any]:

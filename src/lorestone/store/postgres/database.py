@@ -10,11 +10,10 @@ from psycopg.errors import LockNotAvailable
 from sqlalchemy import Connection, create_engine
 
 from lorestone.core.errors import LorestoneError
+from lorestone.disk import data_folder
 from lorestone.store import copying, migrations, sqlite
 from lorestone.store.database import BUSY_SECONDS, Database
-from lorestone.store.keyfile import data_folder
-from lorestone.store.postgres.address import Address
-from lorestone.store.postgres.connecting import connect, ensure_database, failure
+from lorestone.store.postgres.connecting import Address, connect, ensure_database, failure
 from lorestone.store.postgres.messages import Messages
 
 # Every release must take the same lock. It spells "lore".

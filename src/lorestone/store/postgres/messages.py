@@ -8,8 +8,7 @@ from typing import Any
 
 import psycopg
 
-from lorestone.store.postgres.address import Address
-from lorestone.store.postgres.connecting import connect
+from lorestone.store.postgres.connecting import Address, connect
 from lorestone.store.tables import new_id
 
 # A notification takes 8,000 bytes, and a character up to four.

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import lorestone
-from lorestone.store import keyfile
+from lorestone import keyfile
 
 
 def test_a_key_is_kept_where_only_its_owner_can_read_it():

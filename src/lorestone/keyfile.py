@@ -8,16 +8,11 @@ from pathlib import Path
 import platformdirs
 
 from lorestone.core.errors import StorageError
-from lorestone.core.text import as_path
-from lorestone.store.drafts import replacing_file
-
-
-def data_folder() -> Path:
-    return _home() or platformdirs.user_data_path("lorestone", appauthor=False)
+from lorestone.disk import home_folder, replacing_file
 
 
 def key_path() -> Path:
-    return (_home() or platformdirs.user_config_path("lorestone", appauthor=False)) / "keys.json"
+    return (home_folder() or platformdirs.user_config_path("lorestone", appauthor=False)) / "keys.json"
 
 
 def get_key(name: str) -> str | None:
@@ -42,11 +37,6 @@ def set_key(name: str, key: str | None) -> None:
             draft.write_text(json.dumps(keys, indent=2), encoding="utf-8")
     except OSError as error:
         raise StorageError(f"{path} can't be written: {error.strerror}.") from None
-
-
-def _home() -> Path | None:
-    home = os.environ.get("LORESTONE_HOME")
-    return as_path(home) if home else None
 
 
 def _load() -> dict[str, str]:

@@ -1,16 +1,23 @@
-"""A file that is written beside its place, and moved there once it is whole."""
+"""Lorestone's own folder, and writing over a file without losing it."""
 
 import errno
 import os
+import shutil
 import sqlite3
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 
+import platformdirs
+
 from lorestone.core.errors import StorageError
+from lorestone.core.text import as_path
 
 SIDE_FILES = ("-wal", "-shm", "-journal")
+_KEPT = 50
 
 
 @contextmanager
@@ -36,3 +43,32 @@ def replacing_file(target: Path) -> Iterator[Path]:
         for suffix in ("", *SIDE_FILES):
             with suppress(OSError):
                 Path(f"{draft}{suffix}").unlink()
+
+
+def data_folder() -> Path:
+    return home_folder() or platformdirs.user_data_path("lorestone", appauthor=False)
+
+
+def home_folder() -> Path | None:
+    """Where the user wants all of Lorestone's files, if they have said."""
+    home = os.environ.get("LORESTONE_HOME")
+    return as_path(home) if home else None
+
+
+def keep_replaced(path: Path) -> Path:
+    """A file or a folder, under its own name in the data folder. Only the latest are kept."""
+    home = data_folder() / "replaced"
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        kept = Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M%S-%f}-", dir=home)) / path.name
+        if path.is_dir():
+            shutil.copytree(path, kept, symlinks=True)
+        else:
+            shutil.copy2(path, kept)
+    except OSError as error:
+        raise StorageError(
+            f"{path} was left as it is, since no copy of it can be kept in {home}: {error.strerror or error}."
+        ) from None
+    for old in sorted(home.glob("[0-9]*"))[:-_KEPT]:
+        shutil.rmtree(old, ignore_errors=True)
+    return kept
