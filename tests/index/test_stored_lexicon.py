@@ -11,7 +11,7 @@ from lorestone.index import embedding, lexicon
 from lorestone.index.arrays import from_bytes, unpack_texts
 from lorestone.index.names import NameIndex
 from lorestone.index.words import Analyser
-from lorestone.lore import lifecycle
+from lorestone.lore import campaigns
 from lorestone.store import tables
 from tests.support.story import chat
 
@@ -142,7 +142,7 @@ def test_a_damaged_one_is_passed_over(codex, campaign, caplog, damage):
 def test_it_goes_with_its_campaign(codex, campaign):
     furnish(campaign)
     store(campaign)
-    lifecycle.delete(codex._runtime, campaign._record)
+    campaigns.delete(codex._runtime, campaign._record)
     assert stored(codex) is None
 
 

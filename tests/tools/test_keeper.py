@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lorestone.lore import lifecycle
+from lorestone.lore import campaigns
 from tests.support.playing import Chat, calling, settled
 from tests.support.provider import HOLD, Provider, Raw, as_json
 
@@ -65,7 +65,7 @@ def test_a_campaign_that_is_deleted_under_a_reply_holds_up_no_other(chat, keeper
     doomed = codex.campaign("doomed", create=True)
 
     def after_deleting(body, anthropic):
-        lifecycle.delete(codex._runtime, doomed._record)
+        campaigns.delete(codex._runtime, doomed._record)
         return calling(text="The end.")(body, anthropic)
 
     assert Chat(server, provider, campaign="doomed").say("Hello?", after_deleting) == "The end."

@@ -128,12 +128,12 @@ def edit(
 ) -> Conversation:
     """`rebase` bases the draft on its entry as it now is. `base` holds the fields as they were read."""
     with runtime.database.write() as connection:
-        talk, sight = _find(connection, campaign_id, talk_id), ItemView(connection, campaign_id)
-        draft = decisions.with_fields(talk.draft, fields, "The draft", sight, base)
-        own = sight.entry(draft.entry_id) if draft.entry_id and draft.entry_id != talk.revises else None
+        talk, viewed = _find(connection, campaign_id, talk_id), ItemView(connection, campaign_id)
+        draft = decisions.with_fields(talk.draft, fields, "The draft", viewed, base)
+        own = viewed.entry(draft.entry_id) if draft.entry_id and draft.entry_id != talk.revises else None
         if own and librarian_tools.is_retitled(own, fields.get("title")):
             draft = Change(fields=draft.fields)
-        return _keep(connection, campaign_id, talk, draft=reworked([draft], sight)[0] if rebase else draft)
+        return _keep(connection, campaign_id, talk, draft=reworked([draft], viewed)[0] if rebase else draft)
 
 
 def save(runtime: Runtime, campaign_id: str, talk_id: str, book: str | None = None) -> Entry:

@@ -20,7 +20,7 @@ _JOBS_TOLD = 12
 
 def take(runtime: Runtime) -> Activity:
     with runtime.database.read() as connection:
-        state, recent = activity.pulse(connection), jobs.recent(connection)[:_JOBS_TOLD]
+        state, recent = activity.state(connection), jobs.recent(connection)[:_JOBS_TOLD]
     told = [job.model_copy(update={"payload": {}}) for job in recent]
     states = [(job.id, job.state) for job in recent]
     return Activity(stamp=hashlib.sha256(repr((state, states)).encode()).hexdigest()[:16], jobs=told)

@@ -45,7 +45,7 @@ class EntryFilter:
 
 
 @dataclass(frozen=True, slots=True)
-class EntryPage:
+class ListedEntry:
     entry: Entry
     # None where search had no say.
     relevance: float | None = None
@@ -79,7 +79,7 @@ def provisional(runtime: Runtime, campaign_id: str) -> set[str]:
 
 def browsed(
     runtime: Runtime, campaign_id: str, some: Iterable[Entry], query: str, order: Order, trace: Trace
-) -> list[EntryPage]:
+) -> list[ListedEntry]:
     """In that order; or with a query, those that answer it, best first."""
     if not query.strip():
         return ordered(some, order)
@@ -90,8 +90,8 @@ def browsed(
     return _searched(runtime, campaign_id, some, query, trace)
 
 
-def ordered(some: Iterable[Entry], order: Order) -> list[EntryPage]:
-    return [EntryPage(entry) for entry in sorted(some, key=_ORDERS[order])]
+def ordered(some: Iterable[Entry], order: Order) -> list[ListedEntry]:
+    return [ListedEntry(entry) for entry in sorted(some, key=_ORDERS[order])]
 
 
 def named(among: Iterable[Entry], typed: str) -> list[Entry]:
@@ -109,20 +109,20 @@ def named(among: Iterable[Entry], typed: str) -> list[Entry]:
 
 def _searched(
     runtime: Runtime, campaign_id: str, among: Sequence[Entry], query: str, trace: Trace
-) -> list[EntryPage]:
+) -> list[ListedEntry]:
     """What search finds among these, and what it can't: disabled entries, and titles still being typed."""
     wanted = {entry.id for entry in among}
     settings = runtime.settings(campaign_id)
     hits = search.search(runtime, View(campaign_id), query, settings, limit=_MOST_HITS, trace=trace)
     found = {
-        hit.entry.id: EntryPage(hit.entry, hit.relevance, hit.reasons)
+        hit.entry.id: ListedEntry(hit.entry, hit.relevance, hit.reasons)
         for hit in hits
         if hit.entry.id in wanted
     }
     for entry in named(among, query)[:_MOST_HITS]:
         if entry.id not in found or (found[entry.id].relevance or 0) < _TITLE_RELEVANCE:
             found.pop(entry.id, None)
-            found[entry.id] = EntryPage(entry, None, ["its name has these letters"])
+            found[entry.id] = ListedEntry(entry, None, ["its name has these letters"])
     return sorted(
         found.values(), key=lambda each: -(_TITLE_RELEVANCE if each.relevance is None else each.relevance)
     )

@@ -26,7 +26,7 @@ def examine(
     tried: dict[str, ConnectionTest] = {}
     subjects = [Subject(runtime, each, tried) for each in (None, *records)]
     scope = records[0].id if campaign else None
-    treatment = Fixes(runtime, scope) if fix else None
+    fixes = Fixes(runtime, scope) if fix else None
     checkup = Checkup()
     for check in _chosen(only):
         if check.online and offline:
@@ -35,7 +35,7 @@ def examine(
         found: list[Symptom] = []
         for subject in subjects[:1] if check.codex_wide else subjects[1:]:
             try:
-                found += _symptoms(check, subject, treatment, found)
+                found += _symptoms(check, subject, fixes, found)
             # What one check has found damaged must not stop the others.
             except (LorestoneError, ValueError) as error:
                 cause = str(error) if isinstance(error, LorestoneError) else "Something stored can't be read."
@@ -63,15 +63,15 @@ def _chosen(only: Iterable[str]) -> list[Check]:
     return [each for each in CHECKS if not wanted or each.name in wanted]
 
 
-def _symptoms(check: Check, subject: Subject, treatment: Fixes | None, known: list[Symptom]) -> list[Symptom]:
+def _symptoms(check: Check, subject: Subject, fixes: Fixes | None, known: list[Symptom]) -> list[Symptom]:
     # A book that campaigns share is reported once.
     told = {(each.subject, each.cause, each.entry_id) for each in known if not check.of_chats}
     faults = [each for each in check.look(subject) if (each.subject, each.cause, each.entry_id) not in told]
     mendable = [each for each in faults if each.fix]
     failure = ""
-    if treatment and mendable:
+    if fixes and mendable:
         try:
-            treatment.give(check.name, subject.id, mendable)
+            fixes.give(check.name, subject.id, mendable)
         except LorestoneError as error:
             failure = f" The fix failed: {error}"
 
@@ -85,7 +85,7 @@ def _symptoms(check: Check, subject: Subject, treatment: Fixes | None, known: li
             campaign=subject.name,
             entry_id=fault.entry_id,
             fixable=bool(fault.fix),
-            fixed=bool(treatment and fault.fix and not failure),
+            fixed=bool(fixes and fault.fix and not failure),
         )
 
     return list(map(symptom, faults))

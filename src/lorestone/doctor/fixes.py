@@ -20,7 +20,7 @@ from lorestone.store.entries import Origin
 from lorestone.store.repairs import Mend, Mended
 
 
-class _Record(Frozen):
+class _Fix(Frozen):
     """What one fix did."""
 
     what: str
@@ -42,13 +42,11 @@ class Fixes:
 
     def give(self, check: str, campaign_id: str, faults: Sequence[Fault]) -> None:
         view, origin = View(campaign_id), Origin("person", f"doctor: {check}")
-        records = list[_Record]()
+        records = list[_Fix]()
         with writing(self._runtime) as write:
             for fault in faults:
                 if not isinstance(fault.fix, Rework):
-                    records.append(
-                        record := _Record(what=f"{check}: {fault.subject}", campaign_id=campaign_id)
-                    )
+                    records.append(record := _Fix(what=f"{check}: {fault.subject}", campaign_id=campaign_id))
                     for step in fault.fix:
                         if isinstance(step, Mend):
                             record.rows.append(repairs.apply(write.connection, step))
@@ -57,10 +55,10 @@ class Fixes:
             self._keep(write.connection, records)
         for fault in faults:
             if isinstance(fault.fix, Rework):
-                self._rework(fault.fix, _Record(what=f"{check}: {fault.subject}", campaign_id=campaign_id))
+                self._rework(fault.fix, _Fix(what=f"{check}: {fault.subject}", campaign_id=campaign_id))
         self._runtime.forget_derived()
 
-    def _rework(self, rework: Rework, record: _Record) -> None:
+    def _rework(self, rework: Rework, record: _Fix) -> None:
         if rework.book_id is None:
             rework.run()
             return
@@ -71,7 +69,7 @@ class Fixes:
             record.rows.extend(repairs.between(before, repairs.tree_of(connection, rework.book_id)))
             self._keep(connection, [record])
 
-    def _keep(self, connection: Connection, records: Sequence[_Record]) -> None:
+    def _keep(self, connection: Connection, records: Sequence[_Fix]) -> None:
         if records:
             steps = [each.model_dump(mode="json") | {"asked_in": self._asked_in} for each in records]
             self._number = repairs.keep(connection, self._number, steps)
@@ -91,9 +89,7 @@ def undo(runtime: Runtime, scope: str | None) -> Undone:
     report, origin = Undone(), Origin("person", "doctor: undone")
     with writing(runtime) as write:
         connection = write.connection
-        records = [
-            _Record.model_validate(each) for each in repairs.pop(connection, partial(_belongs_to, scope))
-        ]
+        records = [_Fix.model_validate(each) for each in repairs.pop(connection, partial(_belongs_to, scope))]
         if not records:
             raise NotFoundError("The doctor has no fix left to undo.")
         for record in reversed(records):
@@ -109,13 +105,13 @@ def undo(runtime: Runtime, scope: str | None) -> Undone:
     return report
 
 
-def _revise(write: Write, view: View, change: Change, origin: Origin, record: _Record) -> None:
+def _revise(write: Write, view: View, change: Change, origin: Origin, record: _Fix) -> None:
     before = fields_of(entries.get(write.connection, view, change.entry_id or ""))
     [entry] = write.apply(view, [change], origin)
     record.revisions.append((entry.id, {name: before[name] for name in change.fields}, change.fields))
 
 
-def _is_untouched(connection: Connection, record: _Record) -> bool:
+def _is_untouched(connection: Connection, record: _Fix) -> bool:
     for entry_id, _, after in record.revisions:
         try:
             entry = entries.get(connection, View(record.campaign_id), entry_id)

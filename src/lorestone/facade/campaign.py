@@ -20,7 +20,7 @@ from lorestone.facade.later import Later
 from lorestone.lore import configuration
 from lorestone.recall import search
 from lorestone.runtime import Runtime, checked_name
-from lorestone.store import books, campaigns, entries, forks
+from lorestone.store import campaigns, entries, forks
 from lorestone.turns import dry_run as dry
 
 if TYPE_CHECKING:
@@ -31,13 +31,13 @@ if TYPE_CHECKING:
     from lorestone.facade.librarian import Librarian
     from lorestone.facade.memory import Memory
     from lorestone.importer import undo, watcher
-    from lorestone.lore import editor, library
+    from lorestone.lore import books, editor
     from lorestone.recall import explain
     from lorestone.vault import linked
 else:
     editor, exporter, importer = Later("lore.editor"), Later("exporter"), Later("importer")
-    library, linked, watcher = (
-        Later("lore.library"),
+    books, linked, watcher = (
+        Later("lore.books"),
         Later("vault.linked"),
         Later("importer.watcher"),
     )
@@ -211,8 +211,7 @@ class Campaign:
 
     def books(self) -> list[Book]:
         """Its own book first, then the others in the order that they were attached."""
-        with self._runtime.database.read() as connection:
-            return books.of_campaign(connection, self._record.id)
+        return list(self._runtime.books(self._record.id))
 
     def tree(self, book: str | None = None) -> "trees.Tree":
         """The tree of a book, by name or id. No name is needed while only one book has entries."""
@@ -220,15 +219,15 @@ class Campaign:
 
     def suggested_books(self) -> list[Book]:
         """The books that it lacks and whose names fit the setting `books.suggest`."""
-        return library.suggested(self._runtime, self._record)
+        return books.suggested(self._runtime, self._record)
 
     def attach(self, book: str) -> Book:
         """Let any book of the codex, by name or id, serve this campaign."""
-        return library.attach(self._runtime, book, self._record)
+        return books.attach(self._runtime, book, self._record)
 
     def detach(self, book: str) -> Book:
         """The book stays in the codex."""
-        return library.detach(self._runtime, book, self._record)
+        return books.detach(self._runtime, book, self._record)
 
     def entries(self, *, deleted: bool = False) -> list[Entry]:
         """Every entry, disabled ones too; or those in the bin."""

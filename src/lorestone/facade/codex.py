@@ -22,12 +22,12 @@ from lorestone.store import backups, copying, locations
 
 if TYPE_CHECKING:
     from lorestone.connections import saved
-    from lorestone.lore import library
+    from lorestone.lore import books
     from lorestone.vault import linked, watcher
     from lorestone.vault.linked import Vault
 else:
     saved, watcher = Later("connections.saved"), Later("vault.watcher")
-    library, linked = Later("lore.library"), Later("vault.linked")
+    books, linked = Later("lore.books"), Later("vault.linked")
 
 
 class Codex:
@@ -68,15 +68,15 @@ class Codex:
 
     def books(self, *, deleted: bool = False) -> list[Book]:
         """Every book, those that serve no campaign too; or those in the bin."""
-        return (library.binned if deleted else library.every)(self._runtime)
+        return (books.binned if deleted else books.every)(self._runtime)
 
     def delete_book(self, book: str) -> Book:
         """Put a book in the bin. It leaves every campaign."""
-        return library.delete(self._runtime, book)
+        return books.delete(self._runtime, book)
 
     def restore_book(self, book: str) -> Book:
         """Take a book out of the bin, back to the campaigns that it served."""
-        return library.restore(self._runtime, book)
+        return books.restore(self._runtime, book)
 
     def change_book(
         self,
@@ -89,15 +89,15 @@ class Codex:
     ) -> Book:
         """A book is named by its name or id. Only what is given changes."""
         fields = {"name": name, "description": description, "enabled": enabled, "permission": permission}
-        return library.change(self._runtime, book, fields)
+        return books.change(self._runtime, book, fields)
 
     def attach(self, book: str) -> Book:
         """Let a book serve every campaign, those made later too."""
-        return library.attach(self._runtime, book, None)
+        return books.attach(self._runtime, book, None)
 
     def detach(self, book: str) -> Book:
         """Take a book from every campaign. It stays in the codex."""
-        return library.detach(self._runtime, book, None)
+        return books.detach(self._runtime, book, None)
 
     def vault(self, name: str | None = None) -> "Vault":
         """The vault of that name, or with no name the only one."""

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from lorestone.core.errors import FormatError, InvalidError
-from lorestone.formats import character_book, limits, outgoing, png
+from lorestone.formats import character_book, json_export, limits, png
 from lorestone.formats.document import Bundle, Character, Document, WrittenFile, without
 from lorestone.formats.source import Source, as_object
 from lorestone.formats.values import text_or_blank
@@ -96,7 +96,7 @@ def write(bundle: Bundle) -> WrittenFile:
     outer = without(card, "character_book")
     chunks = {name: json.dumps(outer | inner, ensure_ascii=False).encode() for name, inner in cards.items()}
     return WrittenFile(
-        png.with_json(bundle.into, chunks), warnings + outgoing.losses(bundle, character_book.DIALECT)
+        png.with_json(bundle.into, chunks), warnings + json_export.losses(bundle, character_book.DIALECT)
     )
 
 

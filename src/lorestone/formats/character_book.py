@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from lorestone.formats import outgoing, risu, worldinfo
-from lorestone.formats.dialect import Field, FieldMap
+from lorestone.formats import json_export, risu, worldinfo
 from lorestone.formats.document import Bundle, Document, FileBook, WrittenFile, json_bytes, without
+from lorestone.formats.field_map import Field, FieldMap
 from lorestone.formats.source import Source, as_object, field_names
 from lorestone.formats.values import FLAG, ID, NUMBER, OPPOSITE, PERCENT, TEXT, WORDS, choice, text_or_blank
 
@@ -73,16 +73,16 @@ def read_book(file_name: str, fields: dict[str, Any]) -> FileBook:
 
 
 def write_v2(bundle: Bundle) -> WrittenFile:
-    return WrittenFile(json_bytes(as_book(bundle, v3=False)), outgoing.losses(bundle, DIALECT))
+    return WrittenFile(json_bytes(as_book(bundle, v3=False)), json_export.losses(bundle, DIALECT))
 
 
 def write_v3(bundle: Bundle) -> WrittenFile:
     wrapped = {"spec": "lorebook_v3", "data": as_book(bundle, v3=True)}
-    return WrittenFile(json_bytes(wrapped), outgoing.losses(bundle, DIALECT))
+    return WrittenFile(json_bytes(wrapped), json_export.losses(bundle, DIALECT))
 
 
 def as_book(bundle: Bundle, *, v3: bool) -> dict[str, Any]:
-    written = [raw for _, raw in outgoing.numbered(bundle, DIALECT, "id", unknown_in=("extensions",))]
+    written = [raw for _, raw in json_export.numbered(bundle, DIALECT, "id", unknown_in=("extensions",))]
     for entry, raw in zip(bundle.entries, written, strict=True):
         if DIALECT.name not in entry.extras and entry.rules.case_sensitive is not None:
             raw["case_sensitive"] = entry.rules.case_sensitive

@@ -12,7 +12,7 @@ from lorestone.core.errors import FormatError
 from lorestone.core.portable import PortableCampaign
 from lorestone.core.reports import Skipped
 from lorestone.formats import decorators, limits
-from lorestone.formats.dialect import OWN, FieldMap
+from lorestone.formats.field_map import OWN, FieldMap
 from lorestone.formats.source import Source, as_object
 from lorestone.formats.values import is_on, text_or_blank
 from lorestone.formats.vocabulary import Values, values_of

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lorestone.formats.dialect import Field, FieldMap
 from lorestone.formats.document import Document, FileBook
+from lorestone.formats.field_map import Field, FieldMap
 from lorestone.formats.source import Source, as_object, field_names
 from lorestone.formats.values import FLAG, ID, JOINED_WORDS, OPPOSITE, PERCENT, TEXT, text_or_blank, words
 from lorestone.formats.vocabulary import Values

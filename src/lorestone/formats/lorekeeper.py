@@ -5,8 +5,8 @@ Its manual names no attribute but `vec`, so the others are guesses.
 
 from typing import Any
 
-from lorestone.formats.dialect import Field, FieldMap
 from lorestone.formats.document import Document, FileBook, without
+from lorestone.formats.field_map import Field, FieldMap
 from lorestone.formats.source import Source, as_object, members
 from lorestone.formats.values import ID, TEXT, WORDS, number, text_or_blank, tidy_number
 

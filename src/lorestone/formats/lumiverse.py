@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from lorestone.formats import worldinfo
-from lorestone.formats.dialect import Field, FieldMap
 from lorestone.formats.document import Document, FileBook
+from lorestone.formats.field_map import Field, FieldMap
 from lorestone.formats.source import Source
 from lorestone.formats.values import (
     FLAG,

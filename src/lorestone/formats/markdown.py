@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from lorestone.core.entry import Visibility
 from lorestone.core.settings.books import VaultSettings
 from lorestone.formats import limits
-from lorestone.formats.dialect import Field, FieldMap
 from lorestone.formats.document import Document, FileBook
+from lorestone.formats.field_map import Field, FieldMap
 from lorestone.formats.obsidian import secrets
 from lorestone.formats.obsidian.reading import tags_of
 from lorestone.formats.source import Source

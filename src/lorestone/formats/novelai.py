@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from lorestone.formats import png
-from lorestone.formats.dialect import Field, FieldMap
 from lorestone.formats.document import Document, FileBook
+from lorestone.formats.field_map import Field, FieldMap
 from lorestone.formats.source import Source, as_object, members
 from lorestone.formats.values import FLAG, ID, NUMBER, OPPOSITE, TEXT, WORDS, is_on, text_or_blank
 from lorestone.formats.vocabulary import Values

@@ -12,18 +12,18 @@ from lorestone.formats import (
     character_book,
     charx,
     chatlog,
+    dynamodb,
     koboldai,
     lore_recall,
     lorekeeper,
     lumiverse,
     markdown,
+    not_lore,
     novelai,
     obsidian,
     portable,
-    promotion,
     risu,
     sillytavern,
-    strangers,
     table,
     tunnelvision,
 )
@@ -61,7 +61,7 @@ WRITERS: dict[str, Callable[[Bundle], WrittenFile]] = {
     "character-book-v3": character_book.write_v3,
     "card": card.write,
     "csv": table.write,
-    "dynamodb": promotion.write,
+    "dynamodb": dynamodb.write,
 }
 
 
@@ -74,7 +74,7 @@ def read(source: Source, tags: VaultSettings | None = None) -> Document:
     elif markdown.detect(source):
         document = markdown.read(source, tags)
     else:
-        raise FormatError(f"{source.name} {strangers.describe(source)}")
+        raise FormatError(f"{source.name} {not_lore.describe(source)}")
     if source.doubt:
         document.warnings.append(f"{source.doubt}.")
     return document

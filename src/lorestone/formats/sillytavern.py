@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from lorestone.formats import outgoing, worldinfo
-from lorestone.formats.dialect import Field, FieldMap
+from lorestone.formats import json_export, worldinfo
 from lorestone.formats.document import Bundle, Document, FileBook, WrittenFile, json_bytes, without
+from lorestone.formats.field_map import Field, FieldMap
 from lorestone.formats.source import Source, field_names, members
 from lorestone.formats.values import (
     ANYTHING,
@@ -64,7 +64,7 @@ def read(source: Source) -> Document:
 
 def write(bundle: Bundle) -> WrittenFile:
     entries: dict[str, Any] = {}
-    for slot, raw in outgoing.numbered(bundle, DIALECT, "uid"):
+    for slot, raw in json_export.numbered(bundle, DIALECT, "uid"):
         if isinstance(only := raw.get("characterFilter"), dict) and only.get("names"):
             # The client reads all three without looking whether they are there.
             raw["characterFilter"] = {"isExclude": False, "tags": []} | only
@@ -73,4 +73,4 @@ def write(bundle: Bundle) -> WrittenFile:
     if len(bundle.books) > 1:
         # The client would put this copy of one book in a card, in place of all that is here.
         top.pop("originalData", None)
-    return WrittenFile(json_bytes(top | {"entries": entries}), outgoing.losses(bundle, DIALECT))
+    return WrittenFile(json_bytes(top | {"entries": entries}), json_export.losses(bundle, DIALECT))

@@ -10,9 +10,9 @@ from typing import Any
 
 from lorestone.core.errors import FormatError
 from lorestone.core.reports import Skipped
-from lorestone.formats import limits, outgoing, vocabulary, worldinfo
-from lorestone.formats.dialect import OWN, Field, FieldMap
+from lorestone.formats import json_export, limits, vocabulary, worldinfo
 from lorestone.formats.document import STAMP, Bundle, Document, FileBook, WrittenFile
+from lorestone.formats.field_map import OWN, Field, FieldMap
 from lorestone.formats.source import Source, as_object
 from lorestone.formats.values import (
     COUNT,
@@ -181,7 +181,7 @@ def write(bundle: Bundle) -> WrittenFile:
     table = [columns, *([row.get(name, "") for name in columns] for row in rows)]
     csv.writer(output).writerows([_guarded(cell) for cell in line] for line in table)
     lost = (
-        f"A table has no place for the fields that only other programs use, in {outgoing.some(foreign)}."
+        f"A table has no place for the fields that only other programs use, in {json_export.some(foreign)}."
         if foreign
         else ""
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from lorestone.formats.dialect import Field
+from lorestone.formats.field_map import Field
 from lorestone.formats.values import (
     ANYTHING,
     COUNT,

@@ -10,8 +10,8 @@ from lorestone.core.entry import Entry, Lore, fields_of, nest
 from lorestone.core.errors import NotFoundError
 from lorestone.core.reports import ImportConflict, ImportReport, Skipped
 from lorestone.core.view import check_writable
-from lorestone.formats.dialect import FieldMap
 from lorestone.formats.document import Folder, Item
+from lorestone.formats.field_map import FieldMap
 from lorestone.importer import baseline
 from lorestone.importer.baseline import BOOKKEEPING, Merge, merge
 from lorestone.importer.pairing import StoredEntry

@@ -20,7 +20,7 @@ from lorestone.lore import categories, writes
 from lorestone.runtime import Runtime
 from lorestone.store import inbox
 from lorestone.store.entries import Origin
-from lorestone.store.inbox import Filed, Made
+from lorestone.store.inbox import Made, StoredItem
 from lorestone.store.tables import now
 
 # Neither says anything of the world, so accepting one leaves the other as good as it was.
@@ -32,9 +32,9 @@ def accept(runtime: Runtime, campaign_id: str, item_id: str, version: str | None
     view = View(campaign_id)
     with writes.writing(runtime) as write:
         connection = write.connection
-        filed, sight = _open(connection, campaign_id, item_id), ItemView(connection, campaign_id)
-        item = sight.item(filed)
-        if not sight.raised(filed):
+        stored, viewed = _open(connection, campaign_id, item_id), ItemView(connection, campaign_id)
+        item = viewed.item(stored)
+        if not viewed.raised(stored):
             raise ConflictError(f"{item.title} belongs to a reply that was swiped away. Go back to it first.")
         if version not in (None, item.version):
             raise ConflictError(f"{item.title} has changed since you read it. Look at it, then accept it.")
@@ -43,13 +43,13 @@ def accept(runtime: Runtime, campaign_id: str, item_id: str, version: str | None
                 f"{item.title} can't be accepted. {item.conflict} Look at its diff, then edit or reject it."
             )
         changes = [categories.placed(connection, each, item.folder) for each in item.changes]
-        origin = _origin(campaign_id, item, sight.raised(filed))
-        before = [sight.entry(each.entry_id) if each.entry_id else None for each in changes]
+        origin = _origin(campaign_id, item, viewed.raised(stored))
+        before = [viewed.entry(each.entry_id) if each.entry_id else None for each in changes]
         written = write.apply(view, changes, origin)
         made = [_made(*each) for each in zip(before, written, strict=True)]
         _carry_siblings(connection, campaign_id, item, written)
         shown = _proposal(item).model_copy(update={"entry_id": written[0].id if written else item.entry_id})
-        return _save(connection, campaign_id, filed, state="accepted", edited=shown, made=made)
+        return _save(connection, campaign_id, stored, state="accepted", edited=shown, made=made)
 
 
 def reject(runtime: Runtime, campaign_id: str, item_id: str) -> InboxItem:
@@ -67,16 +67,18 @@ def reopen(runtime: Runtime, campaign_id: str, item_ids: Iterable[str]) -> list[
     """Take back rejections, and acceptances with all that they wrote: all of them or none."""
     with writes.writing(runtime) as write:
         connection = write.connection
-        every = {filed.id: filed for filed in (inbox.get(connection, campaign_id, each) for each in item_ids)}
-        accepted = [filed for filed in every.values() if filed.state == "accepted"]
-        for filed in sorted(accepted, key=lambda each: -each.updated_at):
-            sight = ItemView(connection, campaign_id)
-            changes, item = _taking_back(filed, sight), sight.item(filed)
-            reply = _origin(campaign_id, item, sight.raised(filed) or filed.raised).reply
+        every = {
+            stored.id: stored for stored in (inbox.get(connection, campaign_id, each) for each in item_ids)
+        }
+        accepted = [stored for stored in every.values() if stored.state == "accepted"]
+        for stored in sorted(accepted, key=lambda each: -each.updated_at):
+            viewed = ItemView(connection, campaign_id)
+            changes, item = _taking_back(stored, viewed), viewed.item(stored)
+            reply = _origin(campaign_id, item, viewed.raised(stored) or stored.raised).reply
             write.apply(View(campaign_id), changes, Origin("person", "undone in the inbox", reply))
-        sight = ItemView(connection, campaign_id)
-        every |= {filed.id: _as_before(filed, sight) for filed in accepted}
-        return [_save(connection, campaign_id, filed, state="open") for filed in every.values()]
+        viewed = ItemView(connection, campaign_id)
+        every |= {stored.id: _as_before(stored, viewed) for stored in accepted}
+        return [_save(connection, campaign_id, stored, state="open") for stored in every.values()]
 
 
 def edit(
@@ -94,20 +96,20 @@ def edit(
     `base` holds those fields as they were read. What has changed since is merged, or is a conflict.
     """
     with runtime.database.write() as connection:
-        filed, sight = _open(connection, campaign_id, item_id), ItemView(connection, campaign_id)
-        item = sight.item(filed)
+        stored, viewed = _open(connection, campaign_id, item_id), ItemView(connection, campaign_id)
+        item = viewed.item(stored)
         changes = list(item.changes)
         if fields:
             first = Change(entry_id=item.entry_id, fields={} if item.entry_id else {"title": item.title})
             changes = changes or [first]
             if not 0 <= change < len(changes):
                 raise InvalidError(f"{item.title} has {len(changes)} changes, numbered from 0.")
-            changes[change] = with_fields(changes[change], fields, item.title, sight, base)
-        based = [based_on(each, sight) for each in changes]
-        based = reworked(based, sight) if rebase else based
+            changes[change] = with_fields(changes[change], fields, item.title, viewed, base)
+        based = [based_on(each, viewed) for each in changes]
+        based = reworked(based, viewed) if rebase else based
         title = item.title if item.entry_id or change else str(fields.get("title") or item.title)
         edited = _proposal(item).model_copy(update={"changes": based, "title": title})
-        return _save(connection, campaign_id, filed, edited=edited)
+        return _save(connection, campaign_id, stored, edited=edited)
 
 
 def each_of(decide: Callable[[str], InboxItem], item_ids: Iterable[str]) -> InboxReport:
@@ -120,17 +122,17 @@ def each_of(decide: Callable[[str], InboxItem], item_ids: Iterable[str]) -> Inbo
     return report
 
 
-def _open(connection: Connection, campaign_id: str, item_id: str) -> Filed:
-    filed = inbox.get(connection, campaign_id, item_id)
-    if filed.state != "open":
-        raise ConflictError(f"{filed.raised[0].title} has been {filed.state} already.")
-    return filed
+def _open(connection: Connection, campaign_id: str, item_id: str) -> StoredItem:
+    stored = inbox.get(connection, campaign_id, item_id)
+    if stored.state != "open":
+        raise ConflictError(f"{stored.raised[0].title} has been {stored.state} already.")
+    return stored
 
 
-def _save(connection: Connection, campaign_id: str, filed: Filed, **fields: Any) -> InboxItem:
-    filed = filed.model_copy(update=fields | {"updated_at": now()})
-    inbox.save(connection, campaign_id, filed)
-    return ItemView(connection, campaign_id).item(filed)
+def _save(connection: Connection, campaign_id: str, stored: StoredItem, **fields: Any) -> InboxItem:
+    stored = stored.model_copy(update=fields | {"updated_at": now()})
+    inbox.save(connection, campaign_id, stored)
+    return ItemView(connection, campaign_id).item(stored)
 
 
 def _proposal(item: InboxItem) -> Proposal:
@@ -162,31 +164,31 @@ def _state(entry: Entry) -> dict[str, Any]:
     return fields_of(entry) | {"deleted": entry.deleted}
 
 
-def _taking_back(filed: Filed, sight: ItemView) -> list[Change]:
+def _taking_back(stored: StoredItem, viewed: ItemView) -> list[Change]:
     """What has been written since stays, and is a conflict where it is in the way."""
-    if filed.made is None:
-        raise InvalidError(f"{filed.raised[0].title} was accepted. To undo that, restore its entry.")
+    if stored.made is None:
+        raise InvalidError(f"{stored.raised[0].title} was accepted. To undo that, restore its entry.")
     return [
         Change(entry_id=entry.id, fields=merged_fields(entry.label, made.after, made.before, _state(entry)))
-        for made in filed.made
-        if (entry := sight.entry(made.entry_id))
+        for made in stored.made
+        if (entry := viewed.entry(made.entry_id))
     ]
 
 
-def _as_before(filed: Filed, sight: ItemView) -> Filed:
+def _as_before(stored: StoredItem, viewed: ItemView) -> StoredItem:
     """An item whose acceptance has been undone, fit to be accepted again."""
-    proposal = filed.edited or filed.raised[-1]
+    proposal = stored.edited or stored.raised[-1]
     if proposal.changes and proposal.changes[0].entry_id is None:
-        proposal = proposal.model_copy(update={"entry_id": filed.raised[-1].entry_id})
+        proposal = proposal.model_copy(update={"entry_id": stored.raised[-1].entry_id})
     with suppress(ConflictError):
-        proposal = proposal.model_copy(update={"changes": reworked(proposal.changes, sight)})
-    return filed.model_copy(update={"edited": proposal, "made": None})
+        proposal = proposal.model_copy(update={"changes": reworked(proposal.changes, viewed)})
+    return stored.model_copy(update={"edited": proposal, "made": None})
 
 
 def with_fields(
-    change: Change, fields: Mapping[str, Any], title: str, sight: ItemView, base: Mapping[str, Any] | None
+    change: Change, fields: Mapping[str, Any], title: str, viewed: ItemView, base: Mapping[str, Any] | None
 ) -> Change:
-    entry = sight.entry(change.entry_id) if change.entry_id else None
+    entry = viewed.entry(change.entry_id) if change.entry_id else None
     shown = fields_of(entry or Lore()) | flatten(change.fields)
     merged = flatten(change.fields) | merged_fields(title, flatten(base or {}), flatten(fields), shown)
     try:
@@ -201,13 +203,13 @@ def _carry_siblings(
 ) -> None:
     if item.kind not in _SIBLINGS or len(written) != 1 or item.changes[0].fields.keys() != {item.kind}:
         return
-    sight = ItemView(connection, campaign_id)
-    for filed in inbox.find(
+    viewed = ItemView(connection, campaign_id)
+    for stored in inbox.find(
         connection, campaign_id, state="open", kind=_SIBLINGS[item.kind], subject=written[0].id
     ):
-        sibling = _proposal(sight.item(filed))
+        sibling = _proposal(viewed.item(stored))
         if [(each.version, *each.fields) for each in sibling.changes] == [
             (item.changes[0].version, sibling.kind)
         ]:
-            based = reworked(sibling.changes, sight)
-            _save(connection, campaign_id, filed, edited=sibling.model_copy(update={"changes": based}))
+            based = reworked(sibling.changes, viewed)
+            _save(connection, campaign_id, stored, edited=sibling.model_copy(update={"changes": based}))

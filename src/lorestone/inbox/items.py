@@ -16,7 +16,7 @@ from lorestone.core.inbox import Diff, InboxItem, Proposal, Urgency
 from lorestone.core.view import View
 from lorestone.inbox.likeness import name_key
 from lorestone.store import entries, revisions
-from lorestone.store.inbox import Filed
+from lorestone.store.inbox import StoredItem
 from lorestone.store.tables import as_datetime
 
 URGENCIES: tuple[Urgency, ...] = get_args(Urgency)
@@ -42,36 +42,36 @@ class ItemView:
         fields = entries.state_at(self._connection, entry, version or 0)
         return Lore.model_validate(nest({name: fields[name] for name in fields if name != "deleted"}))
 
-    def is_withdrawn(self, filed: Filed) -> bool:
+    def is_withdrawn(self, stored: StoredItem) -> bool:
         """For as long as its entry is binned or locked, or has no copy left. What a person edited stays."""
-        drafted = [each for each in self.raised(filed) if each.changes]
-        if filed.edited or not drafted:
+        drafted = [each for each in self.raised(stored) if each.changes]
+        if stored.edited or not drafted:
             return False
         first, *rest = map(self._is_closed, drafted[-1].changes)
         return first or (drafted[-1].kind == "merge" and bool(rest) and all(rest))
 
-    def raised(self, filed: Filed) -> list[Proposal]:
+    def raised(self, stored: StoredItem) -> list[Proposal]:
         """Those of its proposals that no swipe has taken back."""
-        return [each for each in filed.raised if each.turn_id is None or each.turn_id in self._turns]
+        return [each for each in stored.raised if each.turn_id is None or each.turn_id in self._turns]
 
-    def item(self, filed: Filed, raised: list[Proposal] | None = None) -> InboxItem:
-        raised = raised or self.raised(filed) or filed.raised
+    def item(self, stored: StoredItem, raised: list[Proposal] | None = None) -> InboxItem:
+        raised = raised or self.raised(stored) or stored.raised
         drafted = [each for each in raised if each.changes]
-        shown = filed.edited or (drafted or raised)[-1]
+        shown = stored.edited or (drafted or raised)[-1]
         steps = max(URGENCIES.index(each.urgency) for each in raised)
         steps += sum(len(raised) >= times for times in _INSISTENCE)
-        pending = shown.changes if filed.state == "open" else []
+        pending = shown.changes if stored.state == "open" else []
         binned = [each.entry_id for each in shown.changes if each.entry_id and each.fields.get("deleted")]
         planned = json.dumps([each.model_dump(mode="json") for each in shown.changes], sort_keys=True)
         return InboxItem.model_validate(
             dict(shown)
             | {
-                "id": filed.id,
-                "state": filed.state,
+                "id": stored.id,
+                "state": stored.state,
                 "count": len(raised),
                 "urgency": URGENCIES[min(steps, len(URGENCIES) - 1)],
-                "created_at": as_datetime(filed.created_at),
-                "updated_at": as_datetime(filed.updated_at),
+                "created_at": as_datetime(stored.created_at),
+                "updated_at": as_datetime(stored.updated_at),
                 "diffs": [diff for change in pending for diff in self._diffs(change)],
                 "conflict": next(filter(None, (self._conflict(shown, each) for each in pending)), ""),
                 "bins": [entry.label for entry in map(self.entry, binned) if entry],

@@ -14,7 +14,7 @@ from lorestone.inbox.items import URGENCIES, ItemView
 from lorestone.inbox.likeness import same_idea, subject_of
 from lorestone.runtime import Runtime
 from lorestone.store import inbox
-from lorestone.store.inbox import Filed
+from lorestone.store.inbox import StoredItem
 from lorestone.store.tables import now
 
 _MOST_RAISED = 100
@@ -31,13 +31,13 @@ def propose_all(runtime: Runtime, campaign_id: str, proposals: Sequence[Proposal
     if not proposals:
         return []
     with runtime.database.write() as connection:
-        sight = ItemView(connection, campaign_id)
-        filed = (_file(connection, campaign_id, _tidied(each, sight)) for each in proposals)
-        latest = {each.id: each for each in filed if each}
+        viewed = ItemView(connection, campaign_id)
+        stored = (_file(connection, campaign_id, _tidied(each, viewed)) for each in proposals)
+        latest = {each.id: each for each in stored if each}
         # The reply that has just raised it may not be stored yet.
         return [
-            sight.item(
-                each, [*(old for old in sight.raised(each) if old is not each.raised[-1]), each.raised[-1]]
+            viewed.item(
+                each, [*(old for old in viewed.raised(each) if old is not each.raised[-1]), each.raised[-1]]
             )
             for each in latest.values()
         ]
@@ -62,16 +62,16 @@ def note_gap(runtime: Runtime, view: View, query: str, passage: str = "", turn_i
 def clear_gaps(runtime: Runtime, view: View) -> None:
     """Those that earlier replies of this chat left, and that no one has begun to fill."""
 
-    def stale(filed: Filed) -> bool:
-        ours = all(each.turn_id and each.chat_id in (view.chat_id, None) for each in filed.raised)
-        return ours and not filed.edited and all(each.turn_id != view.turn_id for each in filed.raised)
+    def stale(stored: StoredItem) -> bool:
+        ours = all(each.turn_id and each.chat_id in (view.chat_id, None) for each in stored.raised)
+        return ours and not stored.edited and all(each.turn_id != view.turn_id for each in stored.raised)
 
     with runtime.database.read() as connection:
         found = list(filter(stale, inbox.find(connection, view.campaign_id, state="open", kind="gap")))
     if found:
         with runtime.database.write() as connection:
-            for filed in found:
-                inbox.remove(connection, filed.id)
+            for stored in found:
+                inbox.remove(connection, stored.id)
 
 
 def items(
@@ -82,11 +82,11 @@ def items(
         if given is not None and given not in get_args(known):
             raise InvalidError(f"No inbox item has the {what} {given}. Use {', '.join(get_args(known))}.")
     with runtime.database.read() as connection:
-        sight = ItemView(connection, campaign_id)
+        viewed = ItemView(connection, campaign_id)
         every = inbox.find(connection, campaign_id, state=state, kind=kind)
         if state == "open":
-            every = [filed for filed in every if sight.raised(filed) and not sight.is_withdrawn(filed)]
-        found = [sight.item(filed) for filed in every]
+            every = [stored for stored in every if viewed.raised(stored) and not viewed.is_withdrawn(stored)]
+        found = [viewed.item(stored) for stored in every]
     if state == "open":
         found.sort(key=lambda each: (-URGENCIES.index(each.urgency), -each.count))
     return found
@@ -101,46 +101,46 @@ def decided(runtime: Runtime, campaign_id: str, kind: ItemKind, state: ItemState
     """As they were raised, so that a feature needn't ask its model about them again."""
     with runtime.database.read() as connection:
         every = inbox.find(connection, campaign_id, state=state, kind=kind)
-    return [proposal for filed in every for proposal in filed.raised]
+    return [proposal for stored in every for proposal in stored.raised]
 
 
-def based_on(change: Change, sight: ItemView) -> Change:
+def based_on(change: Change, viewed: ItemView) -> Change:
     """With the version that it revises, so that a later edit of the entry is a conflict."""
-    entry = sight.entry(change.entry_id) if change.entry_id and change.version is None else None
+    entry = viewed.entry(change.entry_id) if change.entry_id and change.version is None else None
     return change.model_copy(update={"version": entry.version}) if entry else change
 
 
-def _tidied(proposal: Proposal, sight: ItemView) -> Proposal:
+def _tidied(proposal: Proposal, viewed: ItemView) -> Proposal:
     texts = {name: well_formed(getattr(proposal, name)).strip()[:most] for name, most in _LONGEST.items()}
     texts["title"] = " ".join(texts["title"].split())
     tidy = proposal.model_copy(
-        update=texts | {"changes": [based_on(each, sight) for each in proposal.changes]}
+        update=texts | {"changes": [based_on(each, viewed) for each in proposal.changes]}
     )
     # As it will be read back, so that it compares equal to its stored twin.
     return Proposal.model_validate(tidy.model_dump(mode="json"))
 
 
-def _file(connection: Connection, campaign_id: str, proposal: Proposal) -> Filed | None:
+def _file(connection: Connection, campaign_id: str, proposal: Proposal) -> StoredItem | None:
     subject = subject_of(proposal)
     twins = [
-        filed
-        for filed in inbox.find(connection, campaign_id, kind=proposal.kind, subject=subject)
-        if same_idea(filed.raised[0], proposal)
+        stored
+        for stored in inbox.find(connection, campaign_id, kind=proposal.kind, subject=subject)
+        if same_idea(stored.raised[0], proposal)
     ]
     # A recap has no name by which its entry would show that it was accepted before.
     closed = ("rejected", "accepted") if proposal.kind == "recap" else ("rejected",)
     if any(each.state in closed for each in twins):
         return None
-    filed = next((each for each in twins if each.state == "open"), None)
-    if filed is None:
-        filed = Filed(subject=subject, raised=[proposal])
+    stored = next((each for each in twins if each.state == "open"), None)
+    if stored is None:
+        stored = StoredItem(subject=subject, raised=[proposal])
     else:
         # Work that is run again raises nothing new.
-        others = [each for each in filed.raised if not _repeats(each, proposal)]
+        others = [each for each in stored.raised if not _repeats(each, proposal)]
         raised = [*others[:1], *others[1:][-_MOST_RAISED:], proposal]
-        filed = filed.model_copy(update={"raised": raised, "updated_at": now()})
-    inbox.save(connection, campaign_id, filed)
-    return filed
+        stored = stored.model_copy(update={"raised": raised, "updated_at": now()})
+    inbox.save(connection, campaign_id, stored)
+    return stored
 
 
 def _repeats(earlier: Proposal, later: Proposal) -> bool:

@@ -195,10 +195,10 @@ class JobRunner:
                     if not self._renew(job):
                         return
 
-        keeper = threading.Thread(target=keep_alive, daemon=True)
-        keeper.start()
+        renewer = threading.Thread(target=keep_alive, daemon=True)
+        renewer.start()
         try:
             yield
         finally:
             finished.set()
-            keeper.join()
+            renewer.join()

@@ -88,12 +88,12 @@ async def _persist(
     """The SDKs' own retries are off: they repeat any failure, and know of no deadline."""
     deadline, retries = time.monotonic() + seconds, _RETRIES
     while True:
-        wire, known = providers.Wire(endpoint), set(objections)
+        outlet, known = providers.Outlet(endpoint), set(objections)
         try:
-            return await _send(endpoint, wire, request, seconds, known)
+            return await _send(endpoint, outlet, request, seconds, known)
         # What an SDK raises for an answer of the wrong shape is anyone's guess.
         except Exception as error:
-            if not isinstance(response := wire.outcome, httpx2.Response):
+            if not isinstance(response := outlet.outcome, httpx2.Response):
                 raise _unreached(endpoint, response or error) from None
             delay = _RETRY_DELAY.search(response.text)
             pause = float(delay[1]) if delay else getattr(error, "retry_after", None)
@@ -109,7 +109,7 @@ async def _persist(
 
 
 async def _send(
-    endpoint: Endpoint, wire: providers.Wire, request: Request, seconds: float, objections: set[str]
+    endpoint: Endpoint, outlet: providers.Outlet, request: Request, seconds: float, objections: set[str]
 ) -> ModelResponse:
     prompt, talk = request.prompt, request.talk
     settings: dict[str, Any] = {
@@ -126,7 +126,7 @@ async def _send(
     if "temperature" not in objections:
         settings["temperature"] = min(request.temperature, 1 if endpoint.provider == "anthropic" else 2)
     renamed_cap = "max_completion_tokens" in objections
-    model = providers.model_for(endpoint, wire, tools=bool(talk.tools), renamed_cap=renamed_cap)
+    model = providers.model_for(endpoint, outlet, tools=bool(talk.tools), renamed_cap=renamed_cap)
     messages = talk.messages or [ModelRequest.user_text_prompt(prompt.question, instructions=prompt.system)]
     return await model_request(
         model,

@@ -18,7 +18,7 @@ _SDK_HEADERS = ("content-type", "anthropic-version", "anthropic-beta")
 _DEEPSEEK = re.compile(r"deepseek-(chat|reasoner|flash|v\d)[^:]*")
 
 
-class Wire(httpx2.AsyncBaseTransport):
+class Outlet(httpx2.AsyncBaseTransport):
     """Sends an SDK's body to the endpoint's address with the endpoint's key, and nothing else of the SDK's.
 
     Left alone, the SDKs add headers from the environment and about the machine, and follow redirects.
@@ -67,8 +67,8 @@ def is_deepseek(endpoint: Endpoint) -> bool:
     return endpoint.provider == "openai" and bool(_DEEPSEEK.fullmatch(endpoint.model))
 
 
-def model_for(endpoint: Endpoint, wire: Wire, *, tools: bool, renamed_cap: bool) -> Model:
-    client = httpx2.AsyncClient(transport=wire, timeout=None, trust_env=False)
+def model_for(endpoint: Endpoint, outlet: Outlet, *, tools: bool, renamed_cap: bool) -> Model:
+    client = httpx2.AsyncClient(transport=outlet, timeout=None, trust_env=False)
     given: dict[str, Any] = {"api_key": _NO_KEY, "base_url": endpoint.url, "http_client": client}
     if endpoint.provider == "anthropic":
         from pydantic_ai.models.anthropic import AnthropicModel

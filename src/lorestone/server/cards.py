@@ -7,12 +7,12 @@ from typing import Literal
 from urllib.parse import quote
 
 from lorestone.browse import catalogue
-from lorestone.browse.catalogue import EntryPage
+from lorestone.browse.catalogue import ListedEntry
 from lorestone.core.book import CampaignRecord
 from lorestone.core.entry import Entry, Frozen
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.tracker import full_text
-from lorestone.lore import library
+from lorestone.lore import books
 from lorestone.runtime import Runtime
 from lorestone.server import markdown
 from lorestone.vault import linked
@@ -53,10 +53,10 @@ class CardMaker:
     def html(self, text: str) -> str:
         return markdown.render(text, self._address, remote_images=self._remote_images)
 
-    def cards(self, found: Sequence[EntryPage], *, whole: bool = False) -> list[Card]:
+    def cards(self, found: Sequence[ListedEntry], *, whole: bool = False) -> list[Card]:
         """Unless they are `whole`, their text is cut to what a card has room for."""
         note_links = linked.note_links(self._runtime, [each.entry for each in found])
-        read_only = {book.id for book in library.every(self._runtime) if book.permission == "read-only"}
+        read_only = {book.id for book in books.every(self._runtime) if book.permission == "read-only"}
         provisional = catalogue.provisional(self._runtime, self._campaign.id)
         cards = []
         for each in found:

@@ -18,7 +18,7 @@ from lorestone.core.errors import InvalidError, LorestoneError
 from lorestone.runtime import Runtime
 from lorestone.server.errors import error_response, status_of
 from lorestone.server.reach import campaign_for
-from lorestone.tools import openers, registry
+from lorestone.tools import agent_prompts, registry
 from lorestone.tools.definition import ToolContext
 from lorestone.tools.entry_text import as_data, in_full, named, seen
 
@@ -45,7 +45,7 @@ def build_server(context_for: Callable[[Context], ToolContext]) -> Server[Any]:
     return Server(
         "lorestone",
         version=version("lorestone"),
-        instructions=openers.INSTRUCTIONS,
+        instructions=agent_prompts.INSTRUCTIONS,
         on_list_tools=handler(_list_tools),
         on_call_tool=handler(_call_tool),
         on_list_resources=handler(_list_resources),
@@ -142,16 +142,16 @@ def _list_prompts(
     prompts = [
         types.Prompt(
             name=name,
-            description=opener.description,
-            arguments=[types.PromptArgument(name=opener.argument, required=True)],
+            description=prompt.description,
+            arguments=[types.PromptArgument(name=prompt.argument, required=True)],
         )
-        for name, opener in openers.OPENERS.items()
+        for name, prompt in agent_prompts.AGENT_PROMPTS.items()
     ]
     return types.ListPromptsResult(prompts=prompts)
 
 
 def _get_prompt(context: ToolContext, params: types.GetPromptRequestParams) -> types.GetPromptResult:
-    text = openers.written(context, params.name, params.arguments or {})
+    text = agent_prompts.written(context, params.name, params.arguments or {})
     return types.GetPromptResult(
         messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))]
     )

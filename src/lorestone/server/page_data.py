@@ -7,12 +7,12 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from lorestone.browse import catalogue, graph, questions, requests
-from lorestone.browse.catalogue import EntryFilter, EntryPage, Order
+from lorestone.browse.catalogue import EntryFilter, ListedEntry, Order
 from lorestone.chats.messages import story_in
 from lorestone.chats.standing import outside_a_chat
 from lorestone.core.entry import Frozen, Lore
 from lorestone.core.trace import Trace
-from lorestone.lore import configuration, library
+from lorestone.lore import books, configuration
 from lorestone.server import streams
 from lorestone.server.api.recall import Recalled
 from lorestone.server.cards import Card, CardMaker, Run, differences
@@ -24,7 +24,7 @@ router = APIRouter(prefix="/app")
 _TITLES_OFFERED = 12
 
 
-class Shelf(Frozen):
+class CardPage(Frozen):
     cards: list[Card]
     # Of all that the search and the filters leave, and of the campaign.
     matching: int
@@ -64,7 +64,7 @@ def compared(pairs: list[tuple[str, str]]) -> list[list[Run]]:
 
 @router.get("/book-campaigns")
 def book_campaigns(runtime: TheRuntime) -> dict[str, list[str]]:
-    return library.served(runtime)
+    return books.served(runtime)
 
 
 @router.get("/c/{campaign}/cards")
@@ -77,22 +77,22 @@ def cards(
     deleted: bool = False,
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=0, le=1000)] = 36,
-) -> Shelf:
-    press, trace = CardMaker(runtime, record), Trace(mode="auto")
-    among = catalogue.binned(runtime, record.id) if deleted else press.entries
+) -> CardPage:
+    maker, trace = CardMaker(runtime, record), Trace(mode="auto")
+    among = catalogue.binned(runtime, record.id) if deleted else maker.entries
     found = catalogue.browsed(runtime, record.id, filter(narrowing.admits, among), query, order, trace)
-    return Shelf(
-        cards=press.cards(found[offset : offset + limit]),
+    return CardPage(
+        cards=maker.cards(found[offset : offset + limit]),
         matching=len(found),
-        total=len(press.entries),
-        facets=catalogue.facets(press.entries),
+        total=len(maker.entries),
+        facets=catalogue.facets(maker.entries),
         warnings=trace.warnings,
     )
 
 
 @router.get("/c/{campaign}/cards/{entry_id}")
 def card(runtime: TheRuntime, record: TheRecord, campaign: TheCampaign, entry_id: str) -> Card:
-    return CardMaker(runtime, record).cards([EntryPage(campaign.entry(entry_id))], whole=True)[0]
+    return CardMaker(runtime, record).cards([ListedEntry(campaign.entry(entry_id))], whole=True)[0]
 
 
 @router.get("/c/{campaign}/questions")

@@ -116,8 +116,8 @@ def _document(request: Request, runtime: Runtime, name: str | None, page: str) -
     prefix, override = request.state.prefix, request.app.state.relay.override
     cards = []
     if page == "codex":
-        press = CardMaker(runtime, record)
-        cards = press.cards(catalogue.ordered(press.entries[:_CARDS_WITHOUT_SCRIPTS], "book"))
+        maker = CardMaker(runtime, record)
+        cards = maker.cards(catalogue.ordered(maker.entries[:_CARDS_WITHOUT_SCRIPTS], "book"))
     start = {
         "campaign": record.model_dump(),
         "prefix": prefix,

@@ -54,7 +54,7 @@ def _context(runtime: TheRuntime, grant: TheGrant, campaign: str) -> ToolContext
     return registry.outside_context(runtime, campaign_for(runtime, grant, campaign).id, "player", "player")
 
 
-TheDesk = Annotated[ToolContext, Depends(_context)]
+TheContext = Annotated[ToolContext, Depends(_context)]
 
 
 @router.get("/api/campaigns")
@@ -64,7 +64,7 @@ def list_campaigns(runtime: TheRuntime, grant: TheGrant) -> list[dict[str, str]]
 
 @router.get("/api/campaigns/{campaign}/entries")
 def list_entries(
-    context: TheDesk,
+    context: TheContext,
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> KnownPage:
@@ -73,13 +73,13 @@ def list_entries(
 
 
 @router.get("/api/campaigns/{campaign}/entries/{entry_id}")
-def get_entry(context: TheDesk, entry_id: str) -> PlayerEntry:
+def get_entry(context: TheContext, entry_id: str) -> PlayerEntry:
     return _known(named(context, entry_id))
 
 
 @router.get("/api/campaigns/{campaign}/search")
 def search(
-    context: TheDesk, query: str, limit: Annotated[int, Query(ge=1, le=100)] = 10
+    context: TheContext, query: str, limit: Annotated[int, Query(ge=1, le=100)] = 10
 ) -> list[PlayerEntry]:
     hits = recall_search.search(context.runtime, context.view, query, context.settings, limit=limit)
     return [_known(hit.entry) for hit in hits]
@@ -92,7 +92,7 @@ def home(runtime: TheRuntime, grant: TheGrant) -> RedirectResponse:
 
 @router.get("/c/{campaign}/codex")
 def codex(
-    context: TheDesk, grant: TheGrant, campaign: str, q: str = "", page: Annotated[int, Query(ge=1)] = 1
+    context: TheContext, grant: TheGrant, campaign: str, q: str = "", page: Annotated[int, Query(ge=1)] = 1
 ) -> HTMLResponse:
     listed = list_entries(context, (page - 1) * _ON_A_PAGE, _ON_A_PAGE)
     found = search(context, q, 20) if q.strip() else listed.entries

@@ -9,7 +9,7 @@ from lorestone.store import tables
 from lorestone.store.database import last_change
 
 
-def pulse(connection: Connection) -> tuple[object, ...]:
+def state(connection: Connection) -> tuple[object, ...]:
     """Differs after any write that a page shows. Some tables don't count up the change counter."""
     moments = (
         *(table.c.created_at for table in (tables.traces, tables.marks)),

@@ -15,7 +15,7 @@ from lorestone.store.entries import dump
 from lorestone.store.repairs import Mend, place_turn
 
 
-class Astray(NamedTuple):
+class MismatchedEntry(NamedTuple):
     """An entry whose row differs from what its revisions make."""
 
     entry_id: str
@@ -50,7 +50,7 @@ def dangling(connection: Connection) -> Iterator[tuple[str, str, int]]:
                 yield table.name, key.column.table.name, count
 
 
-def astray(connection: Connection) -> Iterator[Astray]:
+def mismatched(connection: Connection) -> Iterator[MismatchedEntry]:
     entries = tables.entries
     query = select(entries.c.id, entries.c.book_id, entries.c.settled, entries.c.newest_version)
     for some in batches(connection.scalars(select(entries.c.id)).all()):
@@ -65,11 +65,11 @@ def astray(connection: Connection) -> Iterator[Astray]:
                 applied, newest = swipes.seen(history, ()), history[-1].version
                 true = revisions.fold(row.book_id, applied) if applied else None
             except (ValueError, IndexError):
-                yield Astray(row.id, held.label if held else row.id, None)
+                yield MismatchedEntry(row.id, held.label if held else row.id, None)
                 continue
             if held != true or (held is None and row.settled is not None) or row.newest_version < newest:
                 values = {"settled": true and dump(true), "newest_version": max(newest, row.newest_version)}
-                yield Astray(
+                yield MismatchedEntry(
                     row.id, true.label if true else row.id, Mend(entries.name, {"id": row.id}, values)
                 )
 

@@ -20,7 +20,7 @@ class Made(Frozen):
     after: dict[str, Any]
 
 
-class Filed(Frozen):
+class StoredItem(Frozen):
     id: str = Field(default_factory=new_id)
     # Only proposals of one kind and subject can be the same idea.
     subject: str
@@ -35,14 +35,14 @@ class Filed(Frozen):
     updated_at: float = Field(default_factory=now)
 
 
-def save(connection: Connection, campaign_id: str, filed: Filed) -> None:
-    remove(connection, filed.id)
+def save(connection: Connection, campaign_id: str, stored: StoredItem) -> None:
+    remove(connection, stored.id)
     connection.execute(
         insert(inbox).values(
-            **filed.model_dump(include={"id", "subject", "state", "updated_at"}),
+            **stored.model_dump(include={"id", "subject", "state", "updated_at"}),
             campaign_id=campaign_id,
-            kind=filed.raised[0].kind,
-            item=filed.model_dump(mode="json"),
+            kind=stored.raised[0].kind,
+            item=stored.model_dump(mode="json"),
         )
     )
 
@@ -51,7 +51,7 @@ def remove(connection: Connection, item_id: str) -> None:
     connection.execute(delete(inbox).where(inbox.c.id == item_id))
 
 
-def get(connection: Connection, campaign_id: str, item_id: str) -> Filed:
+def get(connection: Connection, campaign_id: str, item_id: str) -> StoredItem:
     """By its id, or by a start of it that no other has."""
     found = _where(connection, campaign_id, [inbox.c.id == item_id])
     if not found and item_id.isalnum():
@@ -68,7 +68,7 @@ def find(
     state: str | None = None,
     kind: str | None = None,
     subject: str | None = None,
-) -> list[Filed]:
+) -> list[StoredItem]:
     """The latest first."""
     given = {"state": state, "kind": kind, "subject": subject}
     return _where(
@@ -80,8 +80,9 @@ def find(
 
 def _where(
     connection: Connection, campaign_id: str, conditions: Sequence[ColumnElement[bool]]
-) -> list[Filed]:
+) -> list[StoredItem]:
     query = select(inbox.c.item).where(inbox.c.campaign_id == campaign_id, *conditions)
     return [
-        Filed.model_validate(item) for item in connection.scalars(query.order_by(inbox.c.updated_at.desc()))
+        StoredItem.model_validate(item)
+        for item in connection.scalars(query.order_by(inbox.c.updated_at.desc()))
     ]

@@ -16,7 +16,7 @@ from lorestone.core.errors import NotFoundError, UnavailableError
 from lorestone.core.results import Block
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import ToolUse
-from lorestone.lore import library
+from lorestone.lore import books
 from lorestone.store import traces
 from lorestone.tools.registry import ToolOffer, offer_of
 from lorestone.turns.exchange import Exchange, survived
@@ -106,7 +106,7 @@ class ExtensionTurns:
         commands = setup.settings.commands
         return briefed.model_copy(
             update={
-                "books": library.names_read(runtime, campaign_id),
+                "books": books.names_read(runtime, campaign_id),
                 "blocks": [*exchange.lore.blocks, *orders],
                 "tools": list(map(offer_of, calls.tools)) if has_tools else [],
                 "notice": "" if answer else " ".join(exchange.notices),

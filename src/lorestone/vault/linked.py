@@ -60,7 +60,7 @@ class Vault:
             changed_at=as_datetime(vault.changed_at),
             problems=[note.problem for note in notes if note.problem]
             + [edit.failure(edit.refusal) for edit in edits if edit.refusal],
-            conflicts=[edit.entry.label for edit in edits if edit.clashes],
+            conflicts=[edit.entry.label for edit in edits if edit.in_conflict],
         )
 
     def test(self) -> int:
@@ -73,7 +73,7 @@ class Vault:
 
     def conflicts(self) -> list[NoteConflict]:
         """The notes that were changed both here and in Obsidian."""
-        return [edit.as_conflict() for edit in self._edits() if edit.clashes]
+        return [edit.as_conflict() for edit in self._edits() if edit.in_conflict]
 
     def resolve(self, entry_id: str, *, keep: Side, version: str | None = None) -> SyncReport:
         """End a conflict by keeping the `entry` or the `note`. The other side stays in the entry's history.

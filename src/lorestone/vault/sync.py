@@ -67,14 +67,14 @@ class _Sync:
             self.check_writable()
         except ForbiddenError:
             return True
-        written = [self.write(edit) or edit.refusal for edit in self.pending() if not edit.clashes]
+        written = [self.write(edit) or edit.refusal for edit in self.pending() if not edit.in_conflict]
         if written:
             self.settle()
         return all(written)
 
     def finish(self) -> SyncReport:
         report = self.report
-        report.conflicts = [edit.entry.label for edit in self.pending() if edit.clashes]
+        report.conflicts = [edit.entry.label for edit in self.pending() if edit.in_conflict]
         with self.database.read() as connection:
             problems = vaults.problems(connection, self.vault.book_id)
         report.warnings = list(dict.fromkeys([*report.warnings, *problems]))

@@ -53,7 +53,7 @@ def keeping_vaults(runtime: Runtime, notify: Notify | None = None) -> Iterator[N
     """Until the block ends, with vaults that are added meanwhile. Notices go to `notify`, else to the log."""
     stop = threading.Event()
     thread = threading.Thread(
-        target=_keep_all, args=(runtime, notify or _log.warning, stop), name="lorestone-vaults", daemon=True
+        target=_watch_all, args=(runtime, notify or _log.warning, stop), name="lorestone-vaults", daemon=True
     )
     thread.start()
     try:
@@ -70,7 +70,7 @@ class VaultWatcher:
         self._runtime = runtime
         self._book_id = book_id
         self._notify = notify
-        self._breaker = Backoff()
+        self._backoff = Backoff()
         self._change = -1
         self._looked: float | None = None
         self._listing: Listing | None = None
@@ -79,7 +79,7 @@ class VaultWatcher:
 
     def tick(self, moment: float) -> None:
         """`moment` is on the monotonic clock."""
-        if not self._breaker.allows(moment):
+        if not self._backoff.allows(moment):
             return
         vault = self._runtime.cached("vaults", stored_vaults.every).get(self._book_id)
         if vault is None:
@@ -99,13 +99,13 @@ class VaultWatcher:
             self._tell([f"{self._name()} keeps its last state. {error}"])
             # Looking at a folder costs nothing, and its return should show at once.
             if source.is_remote(vault.location) or not isinstance(error, UnavailableError):
-                self._breaker.failed(moment)
+                self._backoff.failed(moment)
 
     def _is_due(self, vault: VaultRecord, moment: float) -> bool:
         if source.is_remote(vault.location):
             interval = self._runtime.settings().vaults.interval
             waited = self._looked is None or moment - self._looked >= interval
-            return self._breaker.is_tripped() or (interval > 0 and waited)
+            return self._backoff.is_tripped() or (interval > 0 and waited)
         # Polled, since events don't cross network shares, containers or WSL.
         before = self._listing
         try:
@@ -115,7 +115,7 @@ class VaultWatcher:
         return self._listing is None or self._listing != before
 
     def _tell_of(self, report: SyncReport, *, looked: bool) -> None:
-        self._breaker.succeeded()
+        self._backoff.succeeded()
         standing = [f"{report.vault}: {warning}" for warning in report.warnings] + [
             f"{report.vault}: {title} was changed both here and in Obsidian. See `lorestone vault conflicts`."
             for title in report.conflicts
@@ -138,14 +138,14 @@ class VaultWatcher:
         return self._runtime.cached(("book", self._book_id), lambda each: books.get(each, self._book_id)).name
 
 
-def _keep_all(runtime: Runtime, notify: Notify, stop: threading.Event) -> None:
+def _watch_all(runtime: Runtime, notify: Notify, stop: threading.Event) -> None:
     """A thread for each vault, so that one that hangs holds up no other."""
     threads: dict[str, threading.Thread] = {}
     while not stop.is_set():
         try:
             for book_id in runtime.cached("vaults", stored_vaults.every).keys() - threads.keys():
-                keeper = VaultWatcher(runtime, book_id, notify)
-                threads[book_id] = threading.Thread(target=_keep, args=(keeper, stop), daemon=True)
+                watcher = VaultWatcher(runtime, book_id, notify)
+                threads[book_id] = threading.Thread(target=_watch, args=(watcher, stop), daemon=True)
                 threads[book_id].start()
         except LorestoneError as error:
             _log.debug("The vaults can't be listed: %s", error)
@@ -154,10 +154,10 @@ def _keep_all(runtime: Runtime, notify: Notify, stop: threading.Event) -> None:
         thread.join(_CLOSING_SECONDS)
 
 
-def _keep(keeper: VaultWatcher, stop: threading.Event) -> None:
+def _watch(watcher: VaultWatcher, stop: threading.Event) -> None:
     while not stop.is_set():
         try:
-            keeper.tick(time.monotonic())
+            watcher.tick(time.monotonic())
         except Exception:
             if not stop.is_set():
                 _log.exception("A vault's sync failed.")

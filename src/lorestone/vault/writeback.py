@@ -34,7 +34,7 @@ class NoteEdit:
     old: str | None
     new: str | None
     # The note has changed too.
-    clashes: bool = False
+    in_conflict: bool = False
     # Why it can't be written.
     refusal: str = ""
 
@@ -106,7 +106,7 @@ def give_way(connection: Connection, edit: NoteEdit) -> None:
 
 def overruling(connection: Connection, edit: NoteEdit, conventions: Conventions) -> NoteEdit:
     """Put the note's side in the entry's history, before the entry's side is written over it."""
-    if not edit.clashes or edit.refusal or edit.old is None or edit.new is None:
+    if not edit.in_conflict or edit.refusal or edit.old is None or edit.new is None:
         return edit
     ours, theirs = edit.entry, read_note(edit.note.path, edit.old, conventions).lore
     taken = {name: fields_of(theirs)[name] for name in writing.differences(ours, theirs)}
@@ -132,9 +132,9 @@ def edit_of(
     if not (edited or entries_from_notes.is_restored(entry, note)):
         return None
     text = vaults.text_of(connection, note)
-    old, clashes = None if note.gone else text, note.digest != note.agreed
+    old, in_conflict = None if note.gone else text, note.digest != note.agreed
     if entry.deleted:
-        return NoteEdit(entry, note, old, None, clashes)
+        return NoteEdit(entry, note, old, None, in_conflict)
     earlier = _returned_to(connection, entry, note, edited)
     version, text = (earlier.version, earlier.text) if earlier else (note.version, text)
     try:
@@ -142,7 +142,7 @@ def edit_of(
         said = read_note(note.path, base, conventions).lore
         if earlier:
             edited = _edits_over(connection, entry, earlier, edited)
-        elif clashes or "deleted" in edited:
+        elif in_conflict or "deleted" in edited:
             # The entry's side is all of it, but for links, which follow from the text.
             edited = [name for name in writing.differences(said, entry) if name != "links"]
         elif (
@@ -160,8 +160,8 @@ def edit_of(
         new = writing.edited_note(note.path, base, entry, edited, conventions)
         if "content" in edited and _strays(read_note(note.path, new, conventions).lore, entry):
             cause = "a stray %% or ``` in its text would change what the note hides. Close it, or take it out"
-            return NoteEdit(entry, note, old, old, clashes, cause)
-        return NoteEdit(entry, note, old, new, clashes)
+            return NoteEdit(entry, note, old, old, in_conflict, cause)
+        return NoteEdit(entry, note, old, new, in_conflict)
     except BrokenFrontMatterError as error:
         return NoteEdit(entry, note, old, old, refusal=f"its front matter {error}")
 

@@ -19,9 +19,9 @@ books = group("book", "List books, share them between campaigns, change and dele
 @command(books, "list")
 def list_books(on: OnCampaign) -> Shown:
     """List every book with the campaigns that it serves, and those suggested for a campaign."""
-    from lorestone.lore import library
+    from lorestone.lore import books
 
-    served, every, suggested = library.served(on.runtime), on.codex.books(), on.campaign.suggested_books()
+    served, every, suggested = books.served(on.runtime), on.codex.books(), on.campaign.suggested_books()
     values = [
         book.model_dump(exclude={"source"})
         | {"campaigns": served.get(book.id, []), "suggested": book in suggested}
@@ -65,10 +65,10 @@ def change(
     permission: Annotated[str | None, typer.Option(help="read-write, read-only or write-only.")] = None,
 ) -> str:
     """Rename or describe a book, switch it on or off, or set its permission."""
-    from lorestone.lore import library
+    from lorestone.lore import books
 
     fields = {"name": name, "description": description, "enabled": enabled, "permission": permission}
-    changed = library.change(on.runtime, book, fields)
+    changed = books.change(on.runtime, book, fields)
     return f"{changed.name} is {_state(changed)}."
 
 
@@ -80,10 +80,10 @@ def delete(
 ) -> str:
     """Put a book and its entries in the bin. It leaves every campaign."""
     from lorestone.core.book import pick_book
-    from lorestone.lore import library
+    from lorestone.lore import books
 
     chosen = pick_book(on.codex.books(), book)
-    served = ", ".join(library.served(on.runtime).get(chosen.id, ["no campaign"]))
+    served = ", ".join(books.served(on.runtime).get(chosen.id, ["no campaign"]))
     if not (yes or agrees(f"Put {chosen.name} and its entries in the bin? It serves {served}.")):
         raise InvalidError("Nothing was deleted. --yes deletes without asking.")
     on.codex.delete_book(chosen.id)

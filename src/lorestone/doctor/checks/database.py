@@ -58,7 +58,7 @@ def counter_behind(subject: Subject) -> Iterator[Fault]:
 @check("error", codex_wide=True)
 def entry_astray(subject: Subject) -> Iterator[Fault]:
     """An entry is unreadable, or is not what its revisions add up to."""
-    for entry_id, title, mend in subject.read(lambda connection: list(checkups.astray(connection))):
+    for entry_id, title, mend in subject.read(lambda connection: list(checkups.mismatched(connection))):
         if mend:
             cause = "What is stored of it differs from its history."
             yield Fault(title, cause, "The fix makes it again from its revisions.", [mend], entry_id)

@@ -15,10 +15,10 @@ from lorestone.core.errors import FormatError
 from lorestone.core.reports import Skipped
 from lorestone.core.settings.books import VaultSettings
 from lorestone.core.text import listed
-from lorestone.formats import limits, outgoing
+from lorestone.formats import json_export, limits
 from lorestone.formats.archives import DamagedError, archived_names, misspelt_names, unpacked
-from lorestone.formats.dialect import FieldMap
 from lorestone.formats.document import Bundle, Document, FileBook, Item
+from lorestone.formats.field_map import FieldMap
 from lorestone.formats.obsidian import files, writing
 from lorestone.formats.obsidian.conventions import DEFINITIONS, Conventions, read_conventions
 from lorestone.formats.obsidian.front_matter import BrokenFrontMatterError
@@ -128,10 +128,12 @@ def _losses(bundle: Bundle) -> list[str]:
     warnings = []
     if secrets := [entry for entry in bundle.entries if entry.visibility == "secret"]:
         warnings.append(
-            f"Only Lorestone knows secrets, so for DeepLore they are disabled ({outgoing.some(secrets)})."
+            f"Only Lorestone knows secrets, so for DeepLore they are disabled ({json_export.some(secrets)})."
         )
     if foreign := [entry for entry in bundle.entries if entry.extras.keys() - {DIALECT.name}]:
-        warnings.append(f"Notes don't hold the ids and fields of other programs ({outgoing.some(foreign)}).")
+        warnings.append(
+            f"Notes don't hold the ids and fields of other programs ({json_export.some(foreign)})."
+        )
     return warnings
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from lorestone.core.book import Book, Permission
 from lorestone.core.entry import Frozen
-from lorestone.lore import library
+from lorestone.lore import books
 from lorestone.server.dependencies import TheCampaign, TheRuntime
 
 router = APIRouter(tags=["books"])
@@ -31,35 +31,35 @@ class BookChange(Frozen):
 @router.get("/books", **_MANY)
 def list_all_books(runtime: TheRuntime, deleted: bool = False) -> list[Book]:
     """Those that serve no campaign too; or, with `deleted`, those in the bin."""
-    return library.binned(runtime) if deleted else library.every(runtime)
+    return books.binned(runtime) if deleted else books.every(runtime)
 
 
 @router.delete("/books/{book}", **_ONE)
 def delete_book(runtime: TheRuntime, book: str) -> Book:
     """It goes to the bin with its entries, and leaves every campaign."""
-    return library.delete(runtime, book)
+    return books.delete(runtime, book)
 
 
 @router.post("/books/{book}/restore", **_ONE)
 def restore_book(runtime: TheRuntime, book: str) -> Book:
     """From the bin, to the campaigns that it served."""
-    return library.restore(runtime, book)
+    return books.restore(runtime, book)
 
 
 @router.patch("/books/{book}", **_ONE)
 def change_book(runtime: TheRuntime, book: str, change: BookChange) -> Book:
-    return library.change(runtime, book, change.model_dump(exclude={"base"}), change.base)
+    return books.change(runtime, book, change.model_dump(exclude={"base"}), change.base)
 
 
 @router.put("/books/{book}/campaigns", **_ONE)
 def attach_book_everywhere(runtime: TheRuntime, book: str) -> Book:
     """To every campaign, those made later too."""
-    return library.attach(runtime, book, None)
+    return books.attach(runtime, book, None)
 
 
 @router.delete("/books/{book}/campaigns", **_ONE)
 def detach_book_everywhere(runtime: TheRuntime, book: str) -> Book:
-    return library.detach(runtime, book, None)
+    return books.detach(runtime, book, None)
 
 
 @router.get("/campaigns/{campaign}/books", **_MANY)

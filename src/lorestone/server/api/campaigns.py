@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from lorestone.core.book import CampaignRecord
 from lorestone.core.entry import Frozen
-from lorestone.lore import lifecycle, sample
+from lorestone.lore import campaigns, sample
 from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
 from lorestone.server.reach import campaigns_of
 
@@ -40,13 +40,13 @@ def get_campaign(record: TheRecord) -> CampaignRecord:
 @router.patch("/campaigns/{campaign}")
 def rename_campaign(runtime: TheRuntime, record: TheRecord, new: NewCampaign) -> CampaignRecord:
     """Its name is part of its addresses, which change with it."""
-    return lifecycle.rename(runtime, record, new.name)
+    return campaigns.rename(runtime, record, new.name)
 
 
 @router.delete("/campaigns/{campaign}")
 def delete_campaign(runtime: TheRuntime, record: TheRecord) -> Kept:
     """With its chats, and the books that only it uses. Vaults stay."""
-    kept = lifecycle.delete(runtime, record)
+    kept = campaigns.delete(runtime, record)
     return Kept(backup=str(kept) if kept else None)
 
 
@@ -75,4 +75,4 @@ def get_sample_state(runtime: TheRuntime, record: TheRecord) -> SampleState:
 @router.post("/campaigns/{campaign}/sample/clear")
 def clear_sample(runtime: TheRuntime, record: TheRecord, new: NewCampaign) -> CampaignRecord:
     """The sample's entries go. All that the user added or changed stays, in a campaign of the new name."""
-    return lifecycle.clear_sample(runtime, record, new.name)
+    return campaigns.clear_sample(runtime, record, new.name)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from lorestone.chats import history
 from lorestone.core.chat import Chat, TraceRecord
 from lorestone.core.trace import Verdict
-from lorestone.memory import chat_state, forgetting
+from lorestone.memory import chat_bin, chat_state
 from lorestone.server.dependencies import OnceSaved, TheRecord, TheRuntime
 from lorestone.turns import dry_run
 
@@ -27,32 +27,32 @@ def get_chat(runtime: TheRuntime, record: TheRecord, chat_id: str) -> history.Ch
 
 
 @router.get("/chats/{chat_id}/writes")
-def list_chat_writes(runtime: TheRuntime, record: TheRecord, chat_id: str) -> forgetting.ChatWrites:
+def list_chat_writes(runtime: TheRuntime, record: TheRecord, chat_id: str) -> chat_bin.ChatWrites:
     """What forgetting it can take back."""
-    return forgetting.writes_of(runtime, record.id, chat_id)
+    return chat_bin.writes_of(runtime, record.id, chat_id)
 
 
 @router.delete("/chats/{chat_id}", status_code=204)
 def delete_chat(runtime: TheRuntime, record: TheRecord, chat_id: str, keep_writes: bool = True) -> None:
     """Puts Lorestone's copy in the bin, and deletes its traces. The chat client keeps its own."""
-    forgetting.forget(runtime, record.id, chat_id, keep_writes=keep_writes)
+    chat_bin.forget(runtime, record.id, chat_id, keep_writes=keep_writes)
 
 
 @router.get("/binned-chats")
 def list_binned_chats(runtime: TheRuntime, record: TheRecord) -> list[Chat]:
-    return forgetting.binned(runtime, record.id)
+    return chat_bin.binned(runtime, record.id)
 
 
 @router.post("/binned-chats/{chat_id}/restore", status_code=204)
 def restore_chat(runtime: TheRuntime, record: TheRecord, chat_id: str) -> None:
     """With all that its replies wrote."""
-    forgetting.restore(runtime, record.id, chat_id)
+    chat_bin.restore(runtime, record.id, chat_id)
 
 
 @router.delete("/binned-chats/{chat_id}", status_code=204)
 def erase_chat(runtime: TheRuntime, record: TheRecord, chat_id: str) -> None:
     """Its messages go for good. The lore stays as it is."""
-    forgetting.erase(runtime, record.id, chat_id)
+    chat_bin.erase(runtime, record.id, chat_id)
 
 
 @router.get("/chats/{chat_id}/scene")

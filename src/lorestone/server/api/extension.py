@@ -32,7 +32,7 @@ class Status(Frozen):
     campaigns: list[str]
 
 
-class Written(Frozen):
+class Reply(Frozen):
     text: str
 
 
@@ -58,7 +58,7 @@ def call_turn_tool(
 
 
 @router.put("/turns/{turn_id}/reply", status_code=204)
-def finish_turn(grant: TheGrant, turns: TheTurns, turn_id: str, reply: Written) -> None:
+def finish_turn(grant: TheGrant, turns: TheTurns, turn_id: str, reply: Reply) -> None:
     turns.finish(grant, turn_id, reply.text)
 
 

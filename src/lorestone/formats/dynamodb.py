@@ -18,7 +18,7 @@ _ITEM_BYTES = 400_000
 def write(bundle: Bundle) -> WrittenFile:
     """Each entry is one line of JSON in a quoted here-document, so the shell reads none of its text."""
     items = [_item(entry, bundle) for entry in bundle.entries]
-    script = files("lorestone.formats").joinpath("promotion.sh").read_text(encoding="utf-8")
+    script = files("lorestone.formats").joinpath("dynamodb.sh").read_text(encoding="utf-8")
     return WrittenFile(
         (script + "".join(_batches(items)) + f'echo "Wrote {len(items)} entries to $TABLE."\n').encode(), []
     )

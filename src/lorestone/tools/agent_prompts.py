@@ -15,20 +15,20 @@ INSTRUCTIONS = (
 )
 
 
-class Opener(NamedTuple):
+class AgentPrompt(NamedTuple):
     description: str
     argument: str
     task: str
 
 
-OPENERS = {
-    "continue_story": Opener(
+AGENT_PROMPTS = {
+    "continue_story": AgentPrompt(
         "Write what happens next, true to the lore.",
         "scene",
         "Write what happens next in this scene. Keep to the lore above, and look up with recall_lore any "
         "person, place or past event that it doesn't cover.",
     ),
-    "record_notes": Opener(
+    "record_notes": AgentPrompt(
         "Bring the world up to date from the notes of a game or a chapter.",
         "notes",
         "Bring the lore up to date from these notes. Revise the entries that they change, record what has "
@@ -38,11 +38,11 @@ OPENERS = {
 
 
 def written(context: ToolContext, name: str, arguments: Mapping[str, str]) -> str:
-    if name not in OPENERS:
-        raise NotFoundError(f"There is no prompt {name}. There are: {', '.join(OPENERS)}.")
-    opener = OPENERS[name]
-    if not (given := arguments.get(opener.argument, "").strip()):
-        raise InvalidError(f"The prompt {name} needs `{opener.argument}`.")
+    if name not in AGENT_PROMPTS:
+        raise NotFoundError(f"There is no prompt {name}. There are: {', '.join(AGENT_PROMPTS)}.")
+    prompt = AGENT_PROMPTS[name]
+    if not (given := arguments.get(prompt.argument, "").strip()):
+        raise InvalidError(f"The prompt {name} needs `{prompt.argument}`.")
     scene = Scene([Message("user", given)], context.view.character)
     local = context.settings.overlaid({"recall.mode": "auto"})
     hits = engine.recall(context.runtime, context.view, scene, local)[0].hits
@@ -51,4 +51,4 @@ def written(context: ToolContext, name: str, arguments: Mapping[str, str]) -> st
         if hits
         else "No lore bears on it yet."
     )
-    return f"{lore}\n\n{opener.task}\n\n{given}"
+    return f"{lore}\n\n{prompt.task}\n\n{given}"

@@ -1,4 +1,4 @@
-"""Which books serve which campaigns, and what is said of each book."""
+"""Books: which campaigns they serve, what is said of each, and their bin."""
 
 from collections.abc import Mapping
 from fnmatch import fnmatchcase

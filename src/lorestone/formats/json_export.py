@@ -7,8 +7,8 @@ from typing import Any
 from lorestone.core.entry import Entry
 from lorestone.core.text import listed
 from lorestone.formats import vocabulary
-from lorestone.formats.dialect import DIALECTS, OWN, FieldMap, FieldPath, put
 from lorestone.formats.document import SHIELDED, STAMP, Bundle
+from lorestone.formats.field_map import DIALECTS, OWN, FieldMap, FieldPath, put
 from lorestone.formats.source import as_object
 from lorestone.formats.values import as_uid
 

@@ -51,7 +51,7 @@ class BadValue(NamedTuple):
     expected: str
 
 
-class FieldReader(NamedTuple):
+class ReadEntry(NamedTuple):
     lore: Lore
     folder: tuple[str, ...]
     faults: list[BadValue]
@@ -101,7 +101,7 @@ class FieldMap:
         self._usual = {path: ".".join(path) for path, each in self._by_path.items() if each.usual}
         self._parents = {path[:end] for path in self._by_path for end in range(1, len(path))}
 
-    def read(self, raw: Mapping[str, Any], given: Values | None = None) -> FieldReader:
+    def read(self, raw: Mapping[str, Any], given: Values | None = None) -> ReadEntry:
         """`given` overrides what the entry says: a format's own reading of several fields together."""
         cells = dict(self._cells(raw))
         values, faults = self._decode(cells)
@@ -123,7 +123,7 @@ class FieldMap:
                 shape.append("+" + ".".join(path))
         remains = {"shape": sys.intern(" ".join(sorted(shape))), "kept": _nested(kept)}
         extras = {self.name: {part: held for part, held in remains.items() if held}}
-        return FieldReader(vocabulary.lore_of(values, extras), tuple(values.get("folder", ())), faults)
+        return ReadEntry(vocabulary.lore_of(values, extras), tuple(values.get("folder", ())), faults)
 
     def write(
         self, lore: Lore, folder: tuple[str, ...] = (), carried: Values | None = None
