@@ -43,11 +43,11 @@ if TYPE_CHECKING:
     from lorestone.facade.librarian import Librarian
     from lorestone.facade.memory import Memory
     from lorestone.facade.trees import Tree
+    from lorestone.facade.vault import Vault
     from lorestone.memory.chat_state import AuthorsNotebook, ChatState
     from lorestone.memory.timeline import Arc, Timeline
     from lorestone.memory.trackers import TrackerStep
     from lorestone.tools.registry import ToolHints, ToolOffer
-    from lorestone.vault.linked import Vault
 
 __all__ = [
     "Arc",
@@ -149,7 +149,7 @@ _HOMES = (
     "facade.authoring",
     "facade.librarian",
     "facade.inbox",
-    "vault.linked",
+    "facade.vault",
     "facade.trees",
 )
 

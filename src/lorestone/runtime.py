@@ -1,7 +1,7 @@
 """One open codex: its database, its job runner, and all that is held in memory for it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
@@ -16,6 +16,7 @@ from lorestone.store.database import era
 from lorestone.store.locations import Location, default_location, open_database
 from lorestone.store.settings import CODEX
 
+_P = ParamSpec("_P")
 _T = TypeVar("_T")
 _LONGEST_NAME = 100
 
@@ -56,6 +57,13 @@ class Runtime:
     def forget_derived(self) -> None:
         """For a change that the counter can't describe: a campaign deleted, or the codex replaced."""
         self._derived = {}
+
+    def read(
+        self, query: Callable[Concatenate[Connection, _P], _T], /, *args: _P.args, **kwargs: _P.kwargs
+    ) -> _T:
+        """One query of the store. Several that must agree share a `database.read()`."""
+        with self.database.read() as connection:
+            return query(connection, *args, **kwargs)
 
     def cached(self, key: object, load: Callable[[Connection], _T]) -> _T:
         """What `load` reads, kept until any process next changes the codex."""

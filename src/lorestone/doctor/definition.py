@@ -3,10 +3,9 @@
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import NamedTuple
 
 from propcache.api import cached_property
-from sqlalchemy import Connection
 
 from lorestone.core.book import Book, CampaignRecord
 from lorestone.core.change import Change
@@ -20,26 +19,18 @@ from lorestone.store import books, entries
 from lorestone.store.repairs import Mend
 from lorestone.store.settings import CODEX
 
-_P = ParamSpec("_P")
-_T = TypeVar("_T")
-
 
 class Subject:
     def __init__(
         self, runtime: Runtime, campaign: CampaignRecord | None, tried: dict[str, ConnectionTest]
     ) -> None:
         self.runtime = runtime
+        self.read = runtime.read
         self.id = campaign.id if campaign else CODEX
         self.name = campaign.name if campaign else ""
         self.own_book_id = campaign.own_book_id if campaign else ""
         # By connection and model. One checkup shares them, since each costs two calls.
         self.tried = tried
-
-    def read(
-        self, query: Callable[Concatenate[Connection, _P], _T], *args: _P.args, **kwargs: _P.kwargs
-    ) -> _T:
-        with self.runtime.database.read() as connection:
-            return query(connection, *args, **kwargs)
 
     def command(self, *words: str) -> str:
         """As a cure quotes it. It names the campaign where leaving that out would mean something else."""

@@ -22,12 +22,13 @@ from lorestone.store import backups, copying, locations
 
 if TYPE_CHECKING:
     from lorestone.connections import saved
+    from lorestone.facade import vault
+    from lorestone.facade.vault import Vault
     from lorestone.lore import books
-    from lorestone.vault import linked, watcher
-    from lorestone.vault.linked import Vault
+    from lorestone.vault import watcher
 else:
     saved, watcher = Later("connections.saved"), Later("vault.watcher")
-    books, linked = Later("lore.books"), Later("vault.linked")
+    books, vault = Later("lore.books"), Later("facade.vault")
 
 
 class Codex:
@@ -101,11 +102,11 @@ class Codex:
 
     def vault(self, name: str | None = None) -> "Vault":
         """The vault of that name, or with no name the only one."""
-        return linked.find(self._runtime, name)
+        return vault.find(self._runtime, name)
 
     def vaults(self) -> "list[Vault]":
         """In the order that they were added."""
-        return linked.every(self._runtime)
+        return vault.every(self._runtime)
 
     def keeping_vaults(self, notify: Callable[[str], None] | None = None) -> AbstractContextManager[None]:
         """Keep every vault in step until the block ends. Notices go to `notify`, else to the log."""

@@ -1,4 +1,4 @@
-"""Adding an Obsidian vault as a book, and the facade of one that was added."""
+"""The vaults that a codex follows: adding and removing one, its conflicts, and passing edits on to it."""
 
 import os
 from collections.abc import Sequence
@@ -10,10 +10,10 @@ from typing import Any, get_args
 from sqlalchemy import Connection
 
 from lorestone import keyfile
-from lorestone.core.book import Book, Permission, pick_book
+from lorestone.core.book import Book, Permission
 from lorestone.core.change import Written
 from lorestone.core.entry import Entry
-from lorestone.core.errors import InvalidError, LorestoneError, NotFoundError
+from lorestone.core.errors import InvalidError, LorestoneError
 from lorestone.core.job import Progress, no_progress
 from lorestone.core.vault import NoteConflict, Side, SyncReport, VaultStatus
 from lorestone.formats.obsidian.conventions import Conventions
@@ -26,114 +26,6 @@ from lorestone.tree import jobs
 from lorestone.vault import entries_from_notes, scan, source, writeback
 from lorestone.vault import sync as vault_sync
 from lorestone.vault.scan import NoteParser
-
-
-class Vault:
-    """An Obsidian vault that a book follows. Get one from `Codex.vault`."""
-
-    def __init__(self, runtime: Runtime, book: Book) -> None:
-        self._runtime = runtime
-        self._book = book
-
-    def __repr__(self) -> str:
-        return f"<Vault {self.name}>"
-
-    @property
-    def name(self) -> str:
-        return self._book.name
-
-    def status(self) -> VaultStatus:
-        """As the last sync left it. This doesn't call the vault."""
-        with self._runtime.database.read() as connection:
-            vault, book = vaults.get(connection, self._book.id), books.get(connection, self._book.id)
-            notes = [note for note in vaults.notes_of(connection, book.id).values() if not note.gone]
-        edits = self._edits()
-        return VaultStatus(
-            book.name,
-            book.id,
-            vault.location,
-            book.permission,
-            vault.whole,
-            entries=sum(bool(note.card and note.entry_id) for note in notes),
-            error=vault.error,
-            notice=vault.notice,
-            changed_at=as_datetime(vault.changed_at),
-            problems=[note.problem for note in notes if note.problem]
-            + [edit.failure(edit.refusal) for edit in edits if edit.refusal],
-            conflicts=[edit.entry.label for edit in edits if edit.in_conflict],
-        )
-
-    def test(self) -> int:
-        """How many notes it lists now. Raises `UnavailableError`, which says what is wrong."""
-        return sum(path.lower().endswith(".md") for path in vault_sync.look_at(self._record()).stamps)
-
-    def sync(self) -> SyncReport:
-        """Read the notes that changed, and write the entries that did. Raises `UnavailableError`."""
-        return sync(self._runtime, self._book.id)
-
-    def conflicts(self) -> list[NoteConflict]:
-        """The notes that were changed both here and in Obsidian."""
-        return [edit.as_conflict() for edit in self._edits() if edit.in_conflict]
-
-    def resolve(self, entry_id: str, *, keep: Side, version: str | None = None) -> SyncReport:
-        """End a conflict by keeping the `entry` or the `note`. The other side stays in the entry's history.
-
-        With the conflict's `version`, it raises `ConflictError` if either side has changed since.
-        """
-        if keep not in get_args(Side):
-            raise InvalidError(f"A conflict ends by keeping the entry or the note, not {keep}.")
-        report = vault_sync.resolve(
-            self._runtime.database, self._book.id, self._runtime.settings().vaults, entry_id, keep, version
-        )
-        return _embedded(self._runtime, self._book.id, report)
-
-    def reconnect(
-        self, location: str | os.PathLike[str] | None = None, *, key: str | None = None, dry_run: bool = False
-    ) -> SyncReport:
-        """Follow it to a new folder or address, or take its new key or certificate.
-
-        A dry run only lists, as `removed`, the entries whose notes aren't at their paths there.
-        """
-        vault = self._record()
-        moved = source.checked_location(os.fspath(location)) if location else vault.location
-        # A key is only ever sent to the address that it was given for.
-        known = keyfile.get_key(source.key_name(vault.book_id)) if moved == vault.location else None
-        key = _checked_key(moved, key or known)
-        vault = replace(vault, location=moved, certificate=source.certificate_of(moved))
-        there = vault_sync.look_at(vault, key).stamps
-        if dry_run:
-            with self._runtime.database.read() as connection:
-                notes = vaults.notes_of(connection, vault.book_id).values()
-            titles = [
-                note.card["title"] for note in notes if note.card and not (note.gone or note.path in there)
-            ]
-            return SyncReport(self.name, removed=titles)
-        _keep_key(vault, key)
-        with self._runtime.database.write() as connection:
-            vaults.change(connection, vault.book_id, location=moved, certificate=vault.certificate)
-        return self.sync()
-
-    def remove(self) -> None:
-        """Stop following it, and detach its book. The notes are untouched, and the book is kept."""
-        vault = self._record()
-        with self._runtime.database.write() as connection:
-            vaults.remove(connection, vault.book_id)
-            books.save(
-                connection, books.get(connection, vault.book_id).model_copy(update={"everywhere": False})
-            )
-            for campaign_id in books.campaign_ids(connection, vault.book_id):
-                books.detach(connection, campaign_id, vault.book_id)
-            entries_from_notes.settle(connection, self._runtime.settings().vaults, NoteParser())
-        _keep_key(vault, None)
-
-    def _edits(self) -> list[writeback.NoteEdit]:
-        tags = self._runtime.settings().vaults
-        with self._runtime.database.read() as connection:
-            return list(writeback.pending(connection, vaults.get(connection, self._book.id), tags))
-
-    def _record(self) -> VaultRecord:
-        with self._runtime.database.read() as connection:
-            return vaults.get(connection, self._book.id)
 
 
 def add(
@@ -187,18 +79,73 @@ def add(
     return report
 
 
-def every(runtime: Runtime) -> list[Vault]:
-    return [Vault(runtime, book) for book in _books(runtime)]
+def status(runtime: Runtime, book_id: str) -> VaultStatus:
+    with runtime.database.read() as connection:
+        vault, book = vaults.get(connection, book_id), books.get(connection, book_id)
+        notes = [note for note in vaults.notes_of(connection, book_id).values() if not note.gone]
+    edits = _edits(runtime, book_id)
+    return VaultStatus(
+        book.name,
+        book.id,
+        vault.location,
+        book.permission,
+        vault.whole,
+        entries=sum(bool(note.card and note.entry_id) for note in notes),
+        error=vault.error,
+        notice=vault.notice,
+        changed_at=as_datetime(vault.changed_at),
+        problems=[note.problem for note in notes if note.problem]
+        + [edit.failure(edit.refusal) for edit in edits if edit.refusal],
+        conflicts=[edit.entry.label for edit in edits if edit.in_conflict],
+    )
 
 
-def find(runtime: Runtime, id_or_name: str | None) -> Vault:
-    """With no name, the only one."""
-    followed = _books(runtime)
-    if not followed:
-        raise NotFoundError("This codex has no vault. `lorestone vault add FOLDER` adds one.")
-    if id_or_name is None and len(followed) > 1:
-        raise InvalidError(f"Name one of the vaults: {', '.join(book.name for book in followed)}.")
-    return Vault(runtime, pick_book(followed, id_or_name or followed[0].id))
+def count_notes(runtime: Runtime, book_id: str) -> int:
+    listing = vault_sync.look_at(runtime.read(vaults.get, book_id))
+    return sum(path.lower().endswith(".md") for path in listing.stamps)
+
+
+def conflicts(runtime: Runtime, book_id: str) -> list[NoteConflict]:
+    return [edit.as_conflict() for edit in _edits(runtime, book_id) if edit.in_conflict]
+
+
+def resolve(runtime: Runtime, book_id: str, entry_id: str, keep: Side, version: str | None) -> SyncReport:
+    if keep not in get_args(Side):
+        raise InvalidError(f"A conflict ends by keeping the entry or the note, not {keep}.")
+    report = vault_sync.resolve(runtime.database, book_id, runtime.settings().vaults, entry_id, keep, version)
+    return _embedded(runtime, book_id, report)
+
+
+def reconnect(
+    runtime: Runtime, book: Book, location: str | os.PathLike[str] | None, key: str | None, dry_run: bool
+) -> SyncReport:
+    vault = runtime.read(vaults.get, book.id)
+    moved = source.checked_location(os.fspath(location)) if location else vault.location
+    # A key is only ever sent to the address that it was given for.
+    known = keyfile.get_key(source.key_name(vault.book_id)) if moved == vault.location else None
+    key = _checked_key(moved, key or known)
+    vault = replace(vault, location=moved, certificate=source.certificate_of(moved))
+    there = vault_sync.look_at(vault, key).stamps
+    if dry_run:
+        with runtime.database.read() as connection:
+            notes = vaults.notes_of(connection, vault.book_id).values()
+        titles = [note.card["title"] for note in notes if note.card and not (note.gone or note.path in there)]
+        return SyncReport(book.name, removed=titles)
+    _keep_key(vault, key)
+    with runtime.database.write() as connection:
+        vaults.change(connection, vault.book_id, location=moved, certificate=vault.certificate)
+    return sync(runtime, book.id)
+
+
+def remove(runtime: Runtime, book_id: str) -> None:
+    with runtime.database.write() as connection:
+        vault = vaults.get(connection, book_id)
+        vaults.remove(connection, book_id)
+        books.save(connection, books.get(connection, book_id).model_copy(update={"everywhere": False}))
+        for campaign_id in books.campaign_ids(connection, book_id):
+            books.detach(connection, campaign_id, book_id)
+        entries_from_notes.settle(connection, runtime.settings().vaults, NoteParser())
+    _keep_key(vault, None)
 
 
 def sync(runtime: Runtime, book_id: str, *, look: bool = True) -> SyncReport:
@@ -273,9 +220,10 @@ def note_links(runtime: Runtime, some: Sequence[Entry]) -> dict[str, str]:
     return links
 
 
-def _books(runtime: Runtime) -> list[Book]:
+def _edits(runtime: Runtime, book_id: str) -> list[writeback.NoteEdit]:
+    tags = runtime.settings().vaults
     with runtime.database.read() as connection:
-        return [books.get(connection, book_id) for book_id in vaults.every(connection)]
+        return list(writeback.pending(connection, vaults.get(connection, book_id), tags))
 
 
 def _checked_key(location: str, key: str | None) -> str | None:

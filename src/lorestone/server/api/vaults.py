@@ -6,17 +6,18 @@ from fastapi import APIRouter, Depends
 
 from lorestone.core.entry import Frozen
 from lorestone.core.vault import NoteConflict, Side, SyncReport, VaultStatus
+from lorestone.facade.vault import Vault, every, find
 from lorestone.server.dependencies import TheCampaign, TheRuntime
 from lorestone.vault import linked
 
 router = APIRouter(tags=["vaults"])
 
 
-def _vault(runtime: TheRuntime, vault: str) -> linked.Vault:
-    return linked.find(runtime, vault)
+def _vault(runtime: TheRuntime, vault: str) -> Vault:
+    return find(runtime, vault)
 
 
-TheVault = Annotated[linked.Vault, Depends(_vault)]
+TheVault = Annotated[Vault, Depends(_vault)]
 
 
 class NewVault(Frozen):
@@ -72,7 +73,7 @@ def write_note(runtime: TheRuntime, campaign: TheCampaign, entry_id: str) -> Not
 
 @router.get("/vaults")
 def list_vaults(runtime: TheRuntime) -> list[VaultStatus]:
-    return [vault.status() for vault in linked.every(runtime)]
+    return [vault.status() for vault in every(runtime)]
 
 
 @router.delete("/vaults/{vault}", status_code=204)
