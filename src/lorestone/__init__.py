@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from lorestone.facade.trees import Tree
     from lorestone.facade.vault import Vault
     from lorestone.memory.chat_state import AuthorsNotebook, ChatState
-    from lorestone.memory.timeline import Arc, Timeline
+    from lorestone.memory.recaps import Arc, Timeline
     from lorestone.memory.trackers import TrackerStep
     from lorestone.tools.registry import ToolHints, ToolOffer
 
@@ -143,7 +143,7 @@ _HOMES = (
     "core.job",
     "core.doctor",
     "core.authoring",
-    "memory.timeline",
+    "memory.recaps",
     "tools.registry",
     "facade.memory",
     "facade.authoring",

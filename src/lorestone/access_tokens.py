@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from lorestone.core.access import Grant, TokenRole
 from lorestone.core.errors import InvalidError, NotFoundError
-from lorestone.core.settings.proxy import is_web_address
+from lorestone.core.settings.server import is_web_address
 from lorestone.runtime import Runtime
 from lorestone.store import access_tokens
 from lorestone.store.tables import as_datetime, now

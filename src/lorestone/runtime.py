@@ -10,7 +10,7 @@ from lorestone.core.change import Written
 from lorestone.core.entry import Entry
 from lorestone.core.errors import InvalidError, NotFoundError
 from lorestone.core.settings import Settings, definition, definitions
-from lorestone.jobs.runner import JobRunner
+from lorestone.jobs import JobRunner
 from lorestone.store import books, campaigns, nodes, settings
 from lorestone.store.database import era
 from lorestone.store.locations import Location, default_location, open_database

@@ -4,7 +4,7 @@ import pytest
 
 import lorestone
 from lorestone.core.inbox import Proposal
-from lorestone.inbox import mergers, queue
+from lorestone.inbox import changes, queue
 from tests.vault.notes import edit
 
 TEXT = "Heals a minor amount of health."
@@ -40,7 +40,7 @@ def test_a_group_of_three_is_one_item_and_a_bulk_accept_is_undone_as_one(campaig
 
 def test_a_merger_keeps_the_game_masters_notes(campaign, potions):
     noted = [edit(campaign, each.id, gm_notes=notes) for each, notes in zip(potions[1:], "AB", strict=True)]
-    campaign.inbox.accept(propose(campaign, "merge", mergers.changes_for(potions[0], noted)).id)
+    campaign.inbox.accept(propose(campaign, "merge", changes.changes_for(potions[0], noted)).id)
     assert [(each.content, each.gm_notes) for each in campaign.entries()] == [(TEXT, "A\n\nB")]
 
 
@@ -60,7 +60,7 @@ def test_an_undo_keeps_later_edits_and_does_nothing_if_one_is_in_its_way(campaig
 
 
 def test_a_merger_into_an_entry_that_is_in_the_bin_is_withdrawn_until_it_is_back(campaign, potions):
-    item = propose(campaign, "merge", mergers.changes_for(potions[0], potions[1:2]))
+    item = propose(campaign, "merge", changes.changes_for(potions[0], potions[1:2]))
     campaign.delete(potions[0].id)
     assert campaign.inbox.items() == []
     with pytest.raises(lorestone.ConflictError, match="is in the bin"):
@@ -71,7 +71,7 @@ def test_a_merger_into_an_entry_that_is_in_the_bin_is_withdrawn_until_it_is_back
 
 def test_a_merger_that_is_worked_out_again_keeps_what_was_gained_and_what_was_typed(campaign, potions):
     first, second = (
-        propose(campaign, "merge", mergers.changes_for(potions[0], [each])) for each in potions[1:]
+        propose(campaign, "merge", changes.changes_for(potions[0], [each])) for each in potions[1:]
     )
     campaign.inbox.edit(second.id, content=f"It fizzes. {TEXT}")
     campaign.inbox.accept(first.id)
@@ -82,7 +82,7 @@ def test_a_merger_that_is_worked_out_again_keeps_what_was_gained_and_what_was_ty
 
 
 def test_a_merger_takes_nothing_from_an_entry_that_has_become_a_secret(campaign, potions):
-    item = propose(campaign, "merge", mergers.changes_for(potions[0], potions[1:2]))
+    item = propose(campaign, "merge", changes.changes_for(potions[0], potions[1:2]))
     campaign.revise(potions[1].id, version=1, content="It is poison.", visibility="secret")
     with pytest.raises(lorestone.ConflictError, match="different readers"):
         campaign.inbox.edit(item.id, rebase=True)

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 import lorestone
-from lorestone.jobs.runner import JobRunner
+from lorestone.jobs import JobRunner
 from lorestone.store import jobs
 
 pytestmark = pytest.mark.both_databases

@@ -1,16 +1,24 @@
-"""The answer of a model that has the codex's tools, with what it read and wrote."""
+"""The answer of a model that has the codex's tools: the librarian, or the scribe in its panel."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate, groupby, pairwise
 
+from lorestone.connections import asking, saved
 from lorestone.connections.asking import Asker
 from lorestone.core.authoring import Cited, Remark
 from lorestone.core.connection import Prompt
 from lorestone.core.errors import InvalidError, UnavailableError
 from lorestone.core.tokens import estimate_tokens
+from lorestone.llm import prompts
+from lorestone.llm.endpoint import APIS, Endpoint
+from lorestone.runtime import Runtime
+from lorestone.tools import registry
 from lorestone.tools.definition import Tool, ToolContext
 from lorestone.tools.entry_text import seen
+
+_CALLER = "scribe"
 
 
 def answer(
@@ -65,3 +73,33 @@ def _remembered(earlier: Sequence[Remark], tokens: int) -> list[tuple[str, str]]
     kept = [(question, said) for (role, question), (_, said) in pairwise(turns) if role == "user"]
     spent = accumulate(sum(map(estimate_tokens, each)) for each in reversed(kept))
     return kept[len(kept) - sum(total <= tokens for total in spent) :]
+
+
+def endpoint_at(url: str, model: str, key: str) -> Endpoint:
+    """An OpenAI-compatible one, for a single request."""
+    checked = saved.with_address("of the panel", "openai", url.strip(), model.strip())
+    headers = APIS["openai"].headers(asking.checked_key(checked.name, key))
+    return Endpoint("openai", checked.url, checked.model, headers)
+
+
+def answer_in_panel(
+    runtime: Runtime,
+    campaign_id: str,
+    messages: Sequence[Remark],
+    connection: str | None = None,
+    endpoint: Endpoint | None = None,
+) -> Remark:
+    """It has the tools that any outside agent gets, and nothing of the talk is kept.
+
+    With no connection or endpoint, it asks the librarian's model.
+    """
+    if not messages or messages[-1].role != "user":
+        raise InvalidError("The last message must be the user's.")
+    asker = replace(asking.asker_for(runtime, "librarian", campaign_id), passing=endpoint)
+    if connection:
+        named = {"librarian.connection": connection, "librarian.model": ""}
+        asker = replace(asker, settings=asker.settings.overlaid(named))
+    context = registry.outside_context(runtime, campaign_id, _CALLER)
+    prompt = Prompt(instructions=prompts.instructions("scribe_panel", "", {}), question=messages[-1].content)
+    context.passage = prompt.question
+    return answer(asker, prompt, messages[:-1], context, registry.offered(context))

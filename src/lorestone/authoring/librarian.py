@@ -17,9 +17,9 @@ from lorestone.core.errors import ConflictError, InvalidError, NotFoundError
 from lorestone.core.inbox import InboxItem
 from lorestone.core.view import View, is_secret
 from lorestone.inbox import decisions, queue
+from lorestone.inbox.changes import reworked
 from lorestone.inbox.items import ItemView
 from lorestone.inbox.likeness import name_key
-from lorestone.inbox.stale_items import reworked
 from lorestone.lore import categories, editor, writes
 from lorestone.runtime import Runtime
 from lorestone.store import chats, papers

@@ -18,10 +18,6 @@ _COMMANDS = {
 _log = logging.getLogger(__name__)
 
 
-def start(runtime: Runtime) -> None:
-    jobs.register(runtime)
-
-
 def after_reply(runtime: Runtime, view: View) -> None:
     """The view's turn is a reply that has been saved. This asks no model."""
     settings = runtime.settings(view.campaign_id)

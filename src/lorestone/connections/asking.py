@@ -29,9 +29,8 @@ from lorestone.core.settings import Settings
 from lorestone.core.settings.models import FeatureSettings
 from lorestone.llm import prompts
 from lorestone.llm.answers import without_thinking
-from lorestone.llm.endpoint import APIS, Endpoint
+from lorestone.llm.endpoint import APIS, Endpoint, Reply, Request, Talk
 from lorestone.llm.line import Line, NotCalledError
-from lorestone.llm.request import Reply, Request, Talk
 from lorestone.runtime import Runtime
 from lorestone.store import connections, papers
 from lorestone.store.settings import CODEX

@@ -10,9 +10,8 @@ from lorestone import keyfile
 from lorestone.connections import asking
 from lorestone.core.connection import Connection, ConnectionTest, Feature, Prompt, Provider, Usage
 from lorestone.core.errors import ConflictError, InvalidError, UnavailableError
-from lorestone.core.settings.proxy import is_web_address, may_hold_a_key
-from lorestone.llm.endpoint import APIS
-from lorestone.llm.request import Request, Talk
+from lorestone.core.settings.server import is_web_address, may_hold_a_key
+from lorestone.llm.endpoint import APIS, Request, Talk
 from lorestone.runtime import Runtime
 from lorestone.store import connections
 from lorestone.store.settings import CODEX

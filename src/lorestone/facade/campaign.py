@@ -16,7 +16,7 @@ from lorestone.core.results import Hit, Recall
 from lorestone.core.trace import Verdict
 from lorestone.core.vault import SyncReport
 from lorestone.core.view import View
-from lorestone.facade.later import Later
+from lorestone.facade import Later
 from lorestone.lore import configuration
 from lorestone.recall import search
 from lorestone.runtime import Runtime, checked_name

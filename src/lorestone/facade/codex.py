@@ -13,8 +13,8 @@ from lorestone.core.book import Book, Permission
 from lorestone.core.connection import Connection, ConnectionTest, Usage
 from lorestone.core.doctor import Checkup, Undone
 from lorestone.core.job import Job
+from lorestone.facade import Later
 from lorestone.facade.campaign import Campaign
-from lorestone.facade.later import Later
 from lorestone.facade.opening import open_runtime
 from lorestone.lore import configuration
 from lorestone.runtime import Runtime

@@ -12,9 +12,9 @@ from lorestone.core.merging import merged_fields
 from lorestone.core.trace import ToolUse, Written
 from lorestone.core.view import View
 from lorestone.lore import editor, writes
-from lorestone.memory import chat_state, timeline, trackers, undo
+from lorestone.memory import chat_state, recaps, trackers, undo
 from lorestone.memory.chat_state import AuthorsNotebook, ChatState
-from lorestone.memory.timeline import Timeline
+from lorestone.memory.recaps import Timeline
 from lorestone.memory.trackers import Action, TrackerStep
 from lorestone.runtime import Runtime
 from lorestone.store.entries import Origin
@@ -79,7 +79,7 @@ class Memory:
         return trackers.history(self._runtime, self._view, editor.find(self._runtime, self._view, tracker).id)
 
     def timeline(self) -> Timeline:
-        return timeline.timeline(self._runtime, self._view)
+        return recaps.timeline(self._runtime, self._view)
 
     def of_chat(self, chat_id: str) -> ChatState:
         """Its notebooks, scene, pins and blocks, on its latest path."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorestone.core.errors import InvalidError, LorestoneError, StorageError
-from lorestone.facade.later import Later
+from lorestone.facade import Later
 from lorestone.runtime import Feed, Runtime
 from lorestone.store import backups, copying, vaults
 from lorestone.store.locations import Location

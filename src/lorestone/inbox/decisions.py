@@ -13,9 +13,9 @@ from lorestone.core.errors import ConflictError, InvalidError, LorestoneError, d
 from lorestone.core.inbox import InboxItem, InboxReport, ItemState, Proposal
 from lorestone.core.merging import merged_fields
 from lorestone.core.view import View
+from lorestone.inbox.changes import reworked
 from lorestone.inbox.items import ItemView
 from lorestone.inbox.queue import based_on
-from lorestone.inbox.stale_items import reworked
 from lorestone.lore import categories, writes
 from lorestone.runtime import Runtime
 from lorestone.store import inbox

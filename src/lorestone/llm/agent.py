@@ -11,7 +11,7 @@ from pydantic_ai.models.function import AgentInfo, FunctionModel
 
 from lorestone.core.connection import Prompt
 from lorestone.llm.calling import wait_for
-from lorestone.llm.request import Reply, Talk
+from lorestone.llm.endpoint import Reply, Talk
 
 _MOST_CALLS_A_ROUND = 24
 

@@ -21,8 +21,7 @@ from lorestone.core.errors import UnavailableError
 from lorestone.core.text import well_formed
 from lorestone.core.tokens import estimate_tokens
 from lorestone.llm import providers
-from lorestone.llm.endpoint import Endpoint
-from lorestone.llm.request import Reply, Request
+from lorestone.llm.endpoint import Endpoint, Reply, Request
 
 _T = TypeVar("_T")
 _RETRIES = 3

@@ -1,11 +1,14 @@
-"""Where a model answers. It holds keys, so it lives in memory only and shows no more than its host."""
+"""Where a model answers, what it is asked and what it says."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import parse_qsl, quote, urlsplit, urlunsplit
 
-from lorestone.core.connection import Provider
+from lorestone.core.connection import Prompt, Provider, Usage
+
+if TYPE_CHECKING:
+    from pydantic_ai import ModelMessage, ModelResponse, ToolDefinition
 
 # The headers in which providers take a key.
 KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
@@ -38,6 +41,8 @@ APIS: dict[Provider, Api] = {
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
+    """It holds keys, so it lives in memory only and shows no more than its host."""
+
     provider: Provider
     url: str = field(repr=False)
     model: str
@@ -58,3 +63,31 @@ class Endpoint:
         for key in filter(None, [*keys, parts.password, *(value for _, value in parse_qsl(parts.query))]):
             text = text.replace(key, "…")
         return text
+
+
+@dataclass(frozen=True, slots=True)
+class Talk:
+    """What makes a question part of a conversation."""
+
+    tools: "list[ToolDefinition]" = field(default_factory=list)
+    # With the question and the instructions. Empty where the prompt is all.
+    messages: "list[ModelMessage]" = field(default_factory=list)
+    # The tools stay declared, as providers demand once one was called, and may not be used.
+    must_answer: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    prompt: Prompt
+    temperature: float
+    max_tokens: int
+    talk: Talk = field(default_factory=Talk)
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    # It reached the token cap.
+    cut_off: bool
+    usage: Usage
+    response: "ModelResponse"

@@ -7,8 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from lorestone.core.errors import UnavailableError
-from lorestone.llm.endpoint import Endpoint
-from lorestone.llm.request import Reply, Request
+from lorestone.llm.endpoint import Endpoint, Reply, Request
 
 FAILURES = 2
 SECONDS = 30.0

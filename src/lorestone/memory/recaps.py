@@ -1,11 +1,11 @@
-"""A chat's recaps as one path sees them, and the story so far that they add up to."""
+"""Recaps: a chat's as one path sees them, the story so far that they add up to, and a campaign's timeline."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from lorestone.core.change import Change, Written
-from lorestone.core.entry import Entry, Recap
+from lorestone.core.entry import Entry, Frozen, Recap, is_recap
 from lorestone.core.errors import ForbiddenError
 from lorestone.core.settings import Settings
 from lorestone.core.tokens import estimate_tokens, opening
@@ -136,3 +136,39 @@ def latest(runtime: Runtime, view: View, settings: Settings) -> str:
     """The last scene's recap, if `scribe.informs_recall` is on."""
     scenes = telling(runtime, view).scenes if settings.scribe.informs_recall and view.chat_id else []
     return opening(scenes[-1].content, _LATEST_TOKENS) if scenes else ""
+
+
+class Arc(Frozen):
+    name: str
+    # Its entries, oldest first.
+    entry_ids: list[str]
+
+
+class Timeline(Frozen):
+    # Oldest first.
+    recaps: list[Entry]
+    arcs: list[Arc]
+
+
+def timeline(runtime: Runtime, view: View) -> Timeline:
+    with showing(runtime, view) as index:
+        told = [
+            each
+            for each in index.entries
+            if each and (each.thread or is_recap(each)) and not index.why_unusable(each)
+        ]
+    told.sort(key=lambda entry: entry.created_at)
+    arcs: dict[str, list[str]] = {}
+    for entry in told:
+        arcs.setdefault(entry.thread, []).append(entry.id)
+    return Timeline(
+        recaps=list(filter(is_recap, told)),
+        arcs=[Arc(name=name, entry_ids=ids) for name, ids in arcs.items() if name],
+    )
+
+
+def arc_named(runtime: Runtime, view: View, name: str) -> str:
+    """An arc that is there already keeps its spelling."""
+    name = " ".join(name.split())
+    there = (arc.name for arc in timeline(runtime, view).arcs) if name else ()
+    return next((each for each in there if each.casefold() == name.casefold()), name)

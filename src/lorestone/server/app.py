@@ -9,7 +9,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from starlette.routing import Route
 
-from lorestone.authoring import triggers
+from lorestone.authoring import jobs
 from lorestone.core.errors import StorageError
 from lorestone.index import embedding
 from lorestone.proxy.relay import Relay
@@ -32,7 +32,7 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         keeper.register(runtime)
-        triggers.start(runtime)
+        jobs.register(runtime)
         await asyncio.to_thread(embedding.start_background, runtime)
         with keeping_vaults(runtime):
             async with agents.sessions.run():

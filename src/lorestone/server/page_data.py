@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from lorestone.browse import catalogue, graph, questions, requests
+from lorestone.browse import catalogue, feed, graph
 from lorestone.browse.catalogue import EntryFilter, ListedEntry, Order
 from lorestone.chats.messages import story_in
 from lorestone.chats.standing import outside_a_chat
@@ -97,7 +97,7 @@ def card(runtime: TheRuntime, record: TheRecord, campaign: TheCampaign, entry_id
 
 @router.get("/c/{campaign}/questions")
 def suggested_questions(runtime: TheRuntime, record: TheRecord) -> list[str]:
-    return questions.suggested(catalogue.standing(runtime, record.id))
+    return catalogue.suggested_questions(catalogue.standing(runtime, record.id))
 
 
 @router.get("/c/{campaign}/titles")
@@ -122,13 +122,13 @@ def map_around(
 
 
 @router.get("/c/{campaign}/feed")
-def feed(
+def latest_requests(
     runtime: TheRuntime,
     record: TheRecord,
     chat_id: str | None = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 20,
-) -> list[requests.RequestSummary]:
-    return requests.accounts(runtime, record.id, chat_id=chat_id, limit=limit)
+) -> list[feed.RequestSummary]:
+    return feed.accounts(runtime, record.id, chat_id=chat_id, limit=limit)
 
 
 @router.post("/c/{campaign}/playground")

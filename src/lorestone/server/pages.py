@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.staticfiles import StaticFiles
 
-from lorestone.browse import activity, catalogue
+from lorestone.browse import catalogue, feed
 from lorestone.core.errors import NotFoundError
 from lorestone.lore.sample import ensure_sample
 from lorestone.proxy.upstream import host_of
@@ -124,7 +124,7 @@ def _document(request: Request, runtime: Runtime, name: str | None, page: str) -
         # Its host alone, since the address may hold a key.
         "upstream": host_of(override) if override else "",
         "snippet": HINTS_SNIPPET,
-        "stamp": activity.take(runtime).stamp,
+        "stamp": feed.activity_of(runtime).stamp,
     }
     document = _templates.get_template("home.html").render(
         campaign=record,

@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import Request
 from fastapi.responses import StreamingResponse
 
-from lorestone.browse import activity
+from lorestone.browse import feed
 from lorestone.core.access import Grant
 from lorestone.core.errors import StorageError
 from lorestone.recall.controller import live as controller_live
@@ -59,7 +59,7 @@ async def live(request: Request, runtime: Runtime, grant: Grant) -> AsyncIterato
     with controller_events(runtime) as waiting:
         while not is_stopping(request):
             with suppress(StorageError):
-                now = await asyncio.to_thread(activity.take, runtime)
+                now = await asyncio.to_thread(feed.activity_of, runtime)
                 # Jobs are the whole codex's.
                 now = now.model_copy(update={"jobs": []}) if grant.campaigns else now
                 if now != last or time.monotonic() >= due:

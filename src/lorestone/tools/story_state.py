@@ -12,7 +12,7 @@ from lorestone.core.tokens import estimate_tokens
 from lorestone.core.tracker import shown
 from lorestone.inbox import queue
 from lorestone.lore import categories
-from lorestone.memory import chat_state, timeline, trackers
+from lorestone.memory import chat_state, recaps, trackers
 from lorestone.tools.commit import book_for, commit
 from lorestone.tools.definition import ToolContext, tool
 from lorestone.tools.entry_text import as_data, named, seen
@@ -83,7 +83,7 @@ def summarize_scene(
     ] = "",
 ) -> str:
     """Save a recap of a scene. Use it when a scene that mattered has ended: a fight, a bargain, a find."""
-    book, arc = book_for(context), timeline.arc_named(context.runtime, context.view, arc)
+    book, arc = book_for(context), recaps.arc_named(context.runtime, context.view, arc)
     chat_id = context.view.chat_id if context.turn_id else None
     recap = Recap(chat_id=chat_id or "", characters=participants or [], significance=significance)
     fields = {"title": title, "content": summary, "kind": "recap", "recap": recap.model_dump(), "thread": arc}

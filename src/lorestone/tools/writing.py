@@ -9,7 +9,7 @@ from lorestone.core.entry import Entry
 from lorestone.core.errors import ConflictError, ForbiddenError, InvalidError
 from lorestone.core.view import check_open_to_models
 from lorestone.lore import categories
-from lorestone.memory import duplicates, edits, timeline
+from lorestone.memory import duplicates, edits, recaps
 from lorestone.store import trees
 from lorestone.tools.commit import book_for, commit
 from lorestone.tools.definition import ToolContext, tool
@@ -57,7 +57,7 @@ def record_lore(
         "kind": kind.strip(),
         "keys": keys or [],
     }
-    fields |= {"tags": tags or [], "thread": timeline.arc_named(context.runtime, context.view, arc)}
+    fields |= {"tags": tags or [], "thread": recaps.arc_named(context.runtime, context.view, arc)}
     fields |= {"visibility": "secret", "known_to": known_to} if known_to else {}
     category = category.strip() or categories.default_category(context.runtime.nodes(target.id), kind)
     said = commit(
@@ -171,7 +171,7 @@ def reorganize_lore(
     if not category.strip() and arc is None:
         raise InvalidError("Say where they go: give a `category`, an `arc`, or both.")
     found = list({each.id: each for each in (changeable(context, name) for name in entries)}.values())
-    threaded = {} if arc is None else {"thread": timeline.arc_named(context.runtime, context.view, arc)}
+    threaded = {} if arc is None else {"thread": recaps.arc_named(context.runtime, context.view, arc)}
     for each in found if category.strip() else ():
         _check_movable(context, each)
     changes = [

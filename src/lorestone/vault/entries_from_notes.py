@@ -1,13 +1,14 @@
 """The second step of a sync: make each entry what its stored note says. It touches no vault."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from lorestone.core.entry import Entry, Lore, fields_of, label_of
+from lorestone.core.entry import Entry, Lore, fields_of, label_of, nest
 from lorestone.core.settings.books import VaultSettings
 from lorestone.core.vault import SyncReport
 from lorestone.core.view import View, is_read
@@ -18,8 +19,7 @@ from lorestone.formats.obsidian.writing import WRITTEN, differences
 from lorestone.store import books, campaigns, entries, nodes, revisions, vaults
 from lorestone.store.entries import Origin
 from lorestone.store.vaults import NoteRecord, NoteText, VaultRecord
-from lorestone.vault import rivals, scan
-from lorestone.vault.rivals import RivalNote
+from lorestone.vault import scan
 from lorestone.vault.scan import NoteParser
 
 # As a note's `applied`: it was made from its entry, and has not been read back yet.
@@ -38,24 +38,31 @@ class _Vault:
     reader: NoteParser
 
 
+class _Rivalry(NamedTuple):
+    # Its entry is switched off, for another vault's.
+    yields: bool = False
+    # Other vaults' notes whose text its entry takes in.
+    joined: tuple[NoteRecord, ...] = ()
+
+
 def settle(connection: Connection, tags: VaultSettings, reader: NoteParser) -> dict[str, SyncReport]:
     """Every vault at once, since one's notes can change another's entries. A report for each, by book."""
     every = {
         book_id: _load(connection, record, tags, reader)
         for book_id, record in vaults.every(connection).items()
     }
-    standings = rivals.standings(
+    rivalries = _rivals(
         tags.conflicts, ((each.campaigns, each.notes) for each in every.values() if each.is_read)
     )
     for vault in every.values():
         _pass_on_gating(connection, vault)
         for note in vault.notes:
-            standing = standings.get((note.book_id, note.path), RivalNote())
+            rivalry = rivalries.get((note.book_id, note.path), _Rivalry())
             links = resolve_links(note.card["links"], vault.titles) if note.card else []
-            joined = [(each.book_id, each.digest) for each in standing.joined]
-            applied = digest(repr((note.path, note.digest, note.recipe, links, standing.yields, joined)))
+            joined = [(each.book_id, each.digest) for each in rivalry.joined]
+            applied = digest(repr((note.path, note.digest, note.recipe, links, rivalry.yields, joined)))
             if note.applied != applied and (note.gone or not note.problem) and (note.card or note.entry_id):
-                _apply(connection, vault, note, _wanted(connection, every, note, standing), applied)
+                _apply(connection, vault, note, _wanted(connection, every, note, rivalry), applied)
         if vault.report.updated or vault.report.removed:
             _prune_tree(connection, vault)
     return {book_id: vault.report for book_id, vault in every.items()}
@@ -76,12 +83,8 @@ def settled_entry(connection: Connection, entry_id: str | None) -> Entry | None:
     return stored.entry if stored else None
 
 
-def edits_of(connection: Connection, entry: Entry, note: NoteRecord) -> list[str]:
-    """The fields that were edited here since the entry and its note were last in step."""
-    return edits_since(connection, entry, note.version)
-
-
 def edits_since(connection: Connection, entry: Entry, version: int) -> list[str]:
+    """The fields that were edited here since that version."""
     if entry.version == version:
         return []
     was, now = entries.state_at(connection, entry, version), fields_of(entry) | {"deleted": entry.deleted}
@@ -137,7 +140,7 @@ def _pass_on_gating(connection: Connection, vault: _Vault) -> None:
 
 
 def _wanted(
-    connection: Connection, every: Mapping[str, _Vault], note: NoteRecord, standing: RivalNote
+    connection: Connection, every: Mapping[str, _Vault], note: NoteRecord, rivalry: _Rivalry
 ) -> Lore | None:
     def lore_of(note: NoteRecord) -> Lore:
         vault = every[note.book_id]
@@ -146,10 +149,10 @@ def _wanted(
 
     if note.gone or note.card is None:
         return None
-    if standing.yields:
+    if rivalry.yields:
         return lore_of(note).model_copy(update={"enabled": False})
-    joined = [lore_of(each) for each in standing.joined if not each.problem]
-    return rivals.merged(lore_of(note), joined) if joined else lore_of(note)
+    joined = [lore_of(each) for each in rivalry.joined if not each.problem]
+    return _merged(lore_of(note), joined) if joined else lore_of(note)
 
 
 def _apply(
@@ -169,7 +172,7 @@ def _apply(
         if note.agreed == note.digest:
             _remember(connection, note, entry.id, note.version)
         changes = _changes(entry, wanted)
-        if is_restored(entry, note) or (changes and edits_of(connection, entry, note)):
+        if is_restored(entry, note) or (changes and edits_since(connection, entry, note.version)):
             # Writing back comes first; or, if the note has changed too, a person's choice.
             return
         if changes:
@@ -217,3 +220,39 @@ def _prune_tree(connection: Connection, vault: _Vault) -> None:
         for node in stale:
             if not any(path[: len(paths[node.id])] == paths[node.id] for path in held):
                 nodes.remove(connection, node.id)
+
+
+def _rivals(
+    mode: str, every: Iterable[tuple[frozenset[str], Iterable[NoteRecord]]]
+) -> dict[tuple[str, str], _Rivalry]:
+    """What `vaults.conflicts` makes of notes of one title in several vaults, by book and path.
+
+    Only vaults of the very same campaigns compete, and only public notes: else lore would vanish from one
+    campaign or leak into another, and a draft could be merged into what the writer reads.
+    """
+    by_title: dict[tuple[frozenset[str], str], list[NoteRecord]] = defaultdict(list)
+    for served, notes in every if mode != "all" else ():
+        for note in notes:
+            if note.card and note.card["public"] and not note.gone:
+                by_title[served, note.card["title"].casefold()].append(note)
+    found: dict[tuple[str, str], _Rivalry] = {}
+    for notes in by_title.values():
+        winner = notes[-1 if mode == "last" else 0]
+        losers = tuple(note for note in notes if note.book_id != winner.book_id)
+        found |= {(note.book_id, note.path): _Rivalry(yields=True) for note in losers}
+        if losers and mode == "merge":
+            found[winner.book_id, winner.path] = _Rivalry(joined=losers)
+    return found
+
+
+def _merged(first: Lore, others: Sequence[Lore]) -> Lore:
+    """Lists are united, texts joined by a rule, and a flag is on if any is. The rest is the first's."""
+    fields = fields_of(first)
+    for other in map(fields_of, others):
+        for name, value in other.items():
+            if isinstance(value, list):
+                fields[name] = list(dict.fromkeys([*fields[name], *value]))
+            elif value is True:
+                fields[name] = True
+    texts = dict.fromkeys(lore.content for lore in (first, *others) if lore.content)
+    return Lore.model_validate(nest(fields | {"content": "\n\n---\n\n".join(texts)}))

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from urllib.parse import quote
 
 from lorestone.core.errors import InvalidError, UnavailableError
-from lorestone.core.settings.proxy import is_web_address, may_hold_a_key
+from lorestone.core.settings.server import is_web_address, may_hold_a_key
 from lorestone.core.text import as_path
 from lorestone.formats.obsidian import files
 from lorestone.keyfile import get_key

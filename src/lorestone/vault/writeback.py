@@ -1,4 +1,4 @@
-"""The third step of a sync: entries that were edited here become notes."""
+"""The third step of a sync: an edit made here becomes a note, or a conflict if the note has changed too."""
 
 import re
 from collections.abc import Iterator
@@ -128,7 +128,7 @@ def edit_of(
     connection: Connection, vault: VaultRecord, conventions: Conventions, entry: Entry, note: NoteRecord
 ) -> NoteEdit | None:
     """`None` if the note has all that the entry has."""
-    edited = entries_from_notes.edits_of(connection, entry, note)
+    edited = entries_from_notes.edits_since(connection, entry, note.version)
     if not (edited or entries_from_notes.is_restored(entry, note)):
         return None
     text = vaults.text_of(connection, note)

@@ -29,7 +29,7 @@ def serve(
     """Run the chat proxy, the web page and the REST API."""
     import logging
 
-    from lorestone.core.settings.proxy import is_web_address
+    from lorestone.core.settings.server import is_web_address
     from lorestone.lore.sample import ensure_sample
     from lorestone.proxy.upstream import host_of
     from lorestone.server import listen

@@ -20,11 +20,9 @@ from lorestone.core.settings.authoring import (
     SummarySettings,
 )
 from lorestone.core.settings.books import BookSettings, TreeSettings, VaultSettings
-from lorestone.core.settings.controller import ControllerSettings
 from lorestone.core.settings.group import CODEX_ONLY, Group, helps_of
 from lorestone.core.settings.memory import CommandSettings, KeeperSettings, MemorySettings, ToolSettings
-from lorestone.core.settings.models import ModelSettings
-from lorestone.core.settings.proxy import ProxySettings
+from lorestone.core.settings.models import ControllerSettings, ModelSettings
 from lorestone.core.settings.recall import (
     EmbedderSettings,
     GatingSettings,
@@ -34,7 +32,7 @@ from lorestone.core.settings.recall import (
     SceneSettings,
     SearchSettings,
 )
-from lorestone.core.settings.server import CacheSettings, WebSettings
+from lorestone.core.settings.server import CacheSettings, ProxySettings, WebSettings
 
 _ADDRESSES = (("upstream",), ("url",))
 

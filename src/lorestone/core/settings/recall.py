@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from lorestone.core.entry import Position, Role
 from lorestone.core.settings.group import CODEX_ONLY, Group
-from lorestone.core.settings.proxy import checked_address
+from lorestone.core.settings.server import checked_address
 
 Mode = Literal["auto", "keywords", "two-stage", "ai-only", "collapsed", "traversal"]
 Tolerance = Literal["strict", "moderate", "lenient"]

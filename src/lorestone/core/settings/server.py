@@ -1,8 +1,57 @@
-"""Settings of what a process keeps in memory, and of the web app."""
+"""Settings of the chat proxy, of the web app, and of what a process keeps in memory."""
 
-from pydantic import Field
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator
 
 from lorestone.core.settings.group import CODEX_ONLY, Group
+
+
+class ProxySettings(Group):
+    enabled: bool = True
+    """Off makes the proxy a plain relay."""
+    paused: bool = Field(False, json_schema_extra=CODEX_ONLY)
+    """On makes the proxy a plain relay for every campaign, whatever their own settings."""
+    upstream: str = ""
+    """The provider's base URL, such as `https://openrouter.ai/api/v1`."""
+    context: int = Field(0, ge=0)
+    """The model's context in tokens. Lore gets what the prompt and the reply leave of it. 0 is no bound."""
+    lore_timeout: float = Field(10, gt=0)
+    """Seconds that a request waits for its lore before it goes on without."""
+    provider_timeout: float = Field(600, ge=0)
+    """Seconds that the provider may stay silent before the client is told. 0 waits for ever."""
+    traces: int = Field(1000, ge=0)
+    """How many of a campaign's latest traces are kept. 0 keeps them all."""
+
+    @field_validator("upstream")
+    @classmethod
+    def _holds_no_key(cls, upstream: str) -> str:
+        return checked_address(
+            upstream.strip(),
+            "give an address with a query or a password to `serve --upstream`, and save only a plain one",
+        )
+
+
+def checked_address(address: str, cure: str) -> str:
+    """For a setting's validator. `cure` says where a key goes instead."""
+    if address and not is_web_address(address):
+        raise ValueError("It must be an address that starts with http:// or https://")
+    if may_hold_a_key(address):
+        raise ValueError(f"A codex holds no keys: {cure}")
+    return address
+
+
+def is_web_address(address: str) -> bool:
+    try:
+        parts = urlsplit(address)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def may_hold_a_key(address: str) -> bool:
+    parts = urlsplit(address)
+    return bool(parts.query) or "@" in parts.netloc
 
 
 class CacheSettings(Group):

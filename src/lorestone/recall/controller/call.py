@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from lorestone.connections.asking import Asker
 from lorestone.core.connection import Prompt, Usage
 from lorestone.core.errors import LorestoneError, NotFoundError
-from lorestone.core.settings.controller import Fallback
+from lorestone.core.settings.models import Fallback
 from lorestone.core.trace import Event, EventKind
 from lorestone.recall.controller import live
 from lorestone.recall.controller.decision import PLANS, Decision

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 from lorestone.core.connection import Usage
 from lorestone.core.entry import is_standing
-from lorestone.core.settings.controller import Confidence, Fallback
+from lorestone.core.settings.models import Confidence, Fallback
 from lorestone.core.trace import Event
 from lorestone.recall.context import Candidate, Context
 from lorestone.recall.controller.modes import ai_only, collapsed, traversal, two_stage

@@ -8,7 +8,7 @@ from propcache.api import cached_property
 
 from lorestone.core.connection import Prompt
 from lorestone.core.errors import UnavailableError
-from lorestone.core.settings.controller import Confidence, ControllerSettings
+from lorestone.core.settings.models import Confidence, ControllerSettings
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import EventKind
 from lorestone.llm import prompts

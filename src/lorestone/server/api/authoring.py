@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import Field, SecretStr
 
-from lorestone.authoring import jobs, panel, story_lines
+from lorestone.authoring import agent, jobs, story_lines
 from lorestone.core.authoring import Remark
 from lorestone.core.entry import Entry, Frozen
 from lorestone.core.job import Job
@@ -88,9 +88,9 @@ def get_story_so_far(campaign: TheCampaign, chat_id: str | None = None) -> Story
 def chat_with_scribe(runtime: TheRuntime, record: TheRecord, chat: PanelChat) -> Remark:
     """A model with the codex's tools answers. `used` names the entries that it read, `written` its writes."""
     given = chat.endpoint
-    endpoint = panel.endpoint_at(given.url, given.model, given.key.get_secret_value()) if given else None
+    endpoint = agent.endpoint_at(given.url, given.model, given.key.get_secret_value()) if given else None
     messages = [Remark(role=each.role, content=each.content) for each in chat.messages]
-    return panel.answer(runtime, record.id, messages, chat.connection, endpoint)
+    return agent.answer_in_panel(runtime, record.id, messages, chat.connection, endpoint)
 
 
 @router.post("/suggestions", status_code=202)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Depends, Query, Request
 
 from lorestone import importer
-from lorestone.browse.requests import LoreUsed, lore_used
+from lorestone.browse.feed import LoreUsed, lore_used
 from lorestone.chats import history
 from lorestone.core.entry import Frozen
 from lorestone.core.reports import ImportReport

@@ -8,7 +8,7 @@ from pydantic import Field
 from lorestone.core.entry import Entry, Frozen, Lore
 from lorestone.core.tracker import Value
 from lorestone.memory.chat_state import AuthorsNotebook, ChatState
-from lorestone.memory.timeline import Timeline
+from lorestone.memory.recaps import Timeline
 from lorestone.memory.trackers import Action, TrackerStep
 from lorestone.server.dependencies import OnceSaved, TheCampaign
 

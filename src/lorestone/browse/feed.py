@@ -1,5 +1,6 @@
-"""The feed's account of past requests."""
+"""What has happened in a codex: its latest requests, and whether any process has changed it."""
 
+import hashlib
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -8,11 +9,12 @@ from datetime import datetime
 from lorestone.browse import catalogue
 from lorestone.core.chat import TraceRecord, Turn
 from lorestone.core.entry import Frozen
+from lorestone.core.job import Job
 from lorestone.core.trace import ToolUse, Trace, Verdict
 from lorestone.core.view import View
 from lorestone.index.cache import showing
 from lorestone.runtime import Runtime
-from lorestone.store import activity, traces
+from lorestone.store import activity, jobs, traces
 from lorestone.store import chats as stored_chats
 from lorestone.vault import linked
 
@@ -113,3 +115,21 @@ def _only_in(one: Trace, other: Trace) -> dict[str, str]:
         for verdict in one.verdicts.values()
         if verdict.chosen and verdict.entry_id not in theirs
     }
+
+
+class Activity(Frozen):
+    # Differs after each change. It means nothing else.
+    stamp: str
+    # The latest first.
+    jobs: list[Job]
+
+
+_JOBS_TOLD = 12
+
+
+def activity_of(runtime: Runtime) -> Activity:
+    with runtime.database.read() as connection:
+        state, recent = activity.state(connection), jobs.recent(connection)[:_JOBS_TOLD]
+    told = [job.model_copy(update={"payload": {}}) for job in recent]
+    states = [(job.id, job.state) for job in recent]
+    return Activity(stamp=hashlib.sha256(repr((state, states)).encode()).hexdigest()[:16], jobs=told)

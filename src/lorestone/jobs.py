@@ -1,4 +1,7 @@
-"""Runs the codex's jobs in the background: in order within a lane, and lanes side by side."""
+"""The one background runner. Jobs wait in the codex, so they survive a restart and run once.
+
+They run in order within a lane, and lanes side by side.
+"""
 
 import logging
 import threading
