@@ -17,9 +17,9 @@ import lorestone
 from benchmarks.speed import world
 from benchmarks.speed.codices import default_embedder
 from benchmarks.speed.figure import Figure, checked, milliseconds
+from benchmarks.speed.line_chart import line_chart
 from benchmarks.speed.recalling import HISTORY
 from lorestone.core.tokens import estimate_tokens
-from lorestone.evaluation.charts import line_chart
 from tests.support.provider import Provider, Raw, openai_chunk
 
 _SIZE = 1_000

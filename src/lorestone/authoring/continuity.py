@@ -7,7 +7,7 @@ from lorestone.authoring import related, story_lines
 from lorestone.authoring.passes import Pass, line_in, objects_in, text_in
 from lorestone.authoring.quotes import excerpt, is_grounded, verbatim
 from lorestone.authoring.story_lines import StoryLine
-from lorestone.core.change import Change
+from lorestone.core.change import revision_of
 from lorestone.core.entry import Entry
 from lorestone.core.inbox import Proposal, Quote
 from lorestone.llm.answers import Roster
@@ -85,7 +85,7 @@ def find_outdated(work: Pass, some: Sequence[Entry]) -> None:
         ]
         for clash in _clashes(work, run, [entry]):
             content = keeping_its_secret(entry, entry.content.replace(clash.written, clash.mended, 1))
-            change = Change(entry_id=entry.id, version=entry.version, fields={"content": content})
+            change = revision_of(entry, {"content": content})
             work.propose(
                 Proposal(
                     kind="update",

@@ -11,7 +11,7 @@ from lorestone.core.entry import Entry
 from lorestone.core.inbox import Proposal, Quote
 from lorestone.core.text import listed, sentences
 from lorestone.core.tokens import opening
-from lorestone.inbox import changes
+from lorestone.inbox.changes import can_stand_for, changes_for
 from lorestone.inbox.likeness import name_key, named_apart, numbers_in
 from lorestone.index.keys import fold
 from lorestone.store import books
@@ -52,14 +52,14 @@ class Copies:
     def _merger(self, group: _Group) -> Proposal:
         kept, *others = every = sorted(group.entries, key=lambda each: -len(each.content))
         possible = len(self._work.changeable(every)) == len(every) and all(
-            changes.can_stand_for(kept, each) and self._served(kept) <= self._served(each) for each in others
+            can_stand_for(kept, each) and self._served(kept) <= self._served(each) for each in others
         )
         return Proposal(
             kind="merge",
             title=f"{listed(each.label for each in every[:-1])} and {every[-1].label}",
             reason=group.reason,
             entry_id=kept.id,
-            changes=changes.changes_for(kept, others) if possible else [],
+            changes=changes_for(kept, others) if possible else [],
             quotes=[
                 group.quotes.get(each.id)
                 or Quote(source=each.label, text=opening(each.content, _QUOTE_TOKENS), entry_id=each.id)
@@ -70,8 +70,7 @@ class Copies:
 
     def _served(self, entry: Entry) -> set[str]:
         """The campaigns that read its book."""
-        with self._work.runtime.database.read() as connection:
-            return set(books.campaign_ids(connection, entry.book_id))
+        return set(self._work.runtime.read(books.campaign_ids, entry.book_id))
 
 
 def is_plain_copy(first: Entry, second: Entry) -> bool:

@@ -146,8 +146,7 @@ def about_file(runtime: Runtime, campaign_id: str, source: Source) -> Payload:
 
 
 def _lines(work: Pass, given: Payload) -> list[StoryLine]:
-    with work.runtime.database.read() as connection:
-        kept = papers.get(connection, work.view.campaign_id, "text", given["text"])
+    kept = work.runtime.read(papers.get, work.view.campaign_id, "text", given["text"])
     if kept is None:
         raise NotFoundError(f"The text of {given['name']} is no longer kept. Give the file again.")
     work.warnings += kept["warnings"]

@@ -10,7 +10,7 @@ from lorestone.authoring.names import is_everyday, names_of
 from lorestone.authoring.passes import Pass, names_in
 from lorestone.authoring.quotes import mentions
 from lorestone.core.authoring import Finding
-from lorestone.core.change import Change
+from lorestone.core.change import revision_of
 from lorestone.core.entry import Entry
 from lorestone.core.inbox import Proposal
 from lorestone.core.text import listed
@@ -186,7 +186,7 @@ def _pass_on(work: Pass, entry: Entry, advice: _Advice, usage: _Usage, *, change
                 reason=reason,
                 urgency="medium" if advice.drop else "low",
                 entry_id=entry.id,
-                changes=[Change(entry_id=entry.id, version=entry.version, fields={"keys": keys})],
+                changes=[revision_of(entry, {"keys": keys})],
                 passage=" ".join(
                     mentions((usage.messages[each] for each in shown), (*advice.add, *advice.drop))
                 ),

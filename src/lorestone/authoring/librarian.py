@@ -63,14 +63,12 @@ def begin(
 
 def every(runtime: Runtime, campaign_id: str, *, deleted: bool = False) -> list[Conversation]:
     """The latest first."""
-    with runtime.database.read() as connection:
-        kept = papers.every(connection, campaign_id, "conversation")
+    kept = runtime.read(papers.every, campaign_id, "conversation")
     return [talk for talk in map(Conversation.model_validate, kept.values()) if talk.deleted == deleted]
 
 
 def get(runtime: Runtime, campaign_id: str, talk_id: str) -> Conversation:
-    with runtime.database.read() as connection:
-        return _find(connection, campaign_id, talk_id)
+    return runtime.read(_find, campaign_id, talk_id)
 
 
 def remove(runtime: Runtime, campaign_id: str, talk_id: str) -> None:

@@ -10,7 +10,7 @@ from lorestone.authoring import related, story_lines
 from lorestone.authoring.names import names_of
 from lorestone.authoring.quotes import excerpt, has_name
 from lorestone.browse import graph as browse_graph
-from lorestone.core.change import Change
+from lorestone.core.change import Change, revision_of
 from lorestone.core.entry import Entry
 from lorestone.core.errors import InvalidError
 from lorestone.core.inbox import Proposal
@@ -41,7 +41,7 @@ class LibrarianContext(ToolContext):
 
 def draft_of(entry: Entry) -> Change:
     fields = {name: getattr(entry, name) for name in DRAFTED}
-    return Change(entry_id=entry.id, version=entry.version, fields=fields)
+    return revision_of(entry, fields)
 
 
 def is_retitled(entry: Entry, title: str | None) -> bool:

@@ -99,15 +99,13 @@ class Pass:
         return self._askers[feature]
 
     def books(self) -> list[Book]:
-        with self.runtime.database.read() as connection:
-            return books.of_campaign(connection, self.view.campaign_id)
+        return self.runtime.read(books.of_campaign, self.view.campaign_id)
 
     def entries(self, book: str | None = None) -> list[Entry]:
         book_id = pick_book(self.books(), book).id if book else None
-        with self.runtime.database.read() as connection:
-            return [
-                each for each in entries.visible(connection, self.view) if book_id in (None, each.book_id)
-            ]
+        return [
+            each for each in self.runtime.read(entries.visible, self.view) if book_id in (None, each.book_id)
+        ]
 
     def changeable(self, some: Sequence[Entry]) -> list[Entry]:
         """Those for which a proposal could be accepted, and is welcome."""

@@ -7,7 +7,7 @@ from typing import Any
 from lorestone.authoring import scribe, story_lines
 from lorestone.authoring.passes import Pass
 from lorestone.authoring.scribe import RecapAnswer
-from lorestone.core.change import Change
+from lorestone.core.change import Change, revision_of
 from lorestone.core.entry import Entry
 from lorestone.core.errors import ForbiddenError
 from lorestone.core.tokens import opening
@@ -71,7 +71,7 @@ def _write_story(work: Pass, story: Entry | None, arcs: Sequence[Entry]) -> Entr
     change = scribe.new_recap(work, told, _mark(work, "story", parts), extras=extras)
     if story:
         fields = {name: change.fields[name] for name in ("content", "recap", "extras")}
-        change = Change(entry_id=story.id, version=story.version, fields=fields | {"title": story.title})
+        change = revision_of(story, fields | {"title": story.title})
     return scribe.save(work, [change], _last_turn(work, parts))
 
 

@@ -147,6 +147,5 @@ def _owner(work: Pass, turn_id: str | None) -> str | None:
     book = work.target(work.settings.scribe.book)
     if work.unasked or turn_id != work.view.turn_id or not work.is_vault(book):
         return turn_id
-    with work.runtime.database.read() as connection:
-        newest = chats.leading_to(connection, turn_id, 1)
+    newest = work.runtime.read(chats.leading_to, turn_id, 1)
     return next((each.parent_id for each in newest if each.role == "assistant"), turn_id)

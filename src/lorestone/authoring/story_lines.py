@@ -40,8 +40,7 @@ def lines_of(turns: Iterable[Turn], prefix: str) -> list[StoryLine]:
 
 
 def path_of(runtime: Runtime, view: View, most: int | None = None) -> list[StoryLine]:
-    with runtime.database.read() as connection:
-        turns = chats.leading_to(connection, view.turn_id, most)
+    turns = runtime.read(chats.leading_to, view.turn_id, most)
     return lines_of(turns, runtime.settings(view.campaign_id).commands.prefix)
 
 
@@ -97,8 +96,7 @@ def chunks(lines: Sequence[StoryLine], tokens: int, most_lines: int = 0) -> Iter
 
 def unread(runtime: Runtime, view: View, feature: str, path: Sequence[StoryLine]) -> list[StoryLine]:
     """What follows the feature's last bookmark on this path. One on a swiped turn counts for nothing."""
-    with runtime.database.read() as connection:
-        marked = set(papers.get(connection, view.campaign_id, "bookmark", f"{feature} {view.chat_id}") or ())
+    marked = set(runtime.read(papers.get, view.campaign_id, "bookmark", f"{feature} {view.chat_id}") or ())
     return list(takewhile(lambda line: line.turn_id not in marked, reversed(path)))[::-1]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from lorestone.authoring.passes import Pass, line_in
 from lorestone.authoring.quotes import is_grounded
-from lorestone.core.change import Change
+from lorestone.core.change import revision_of
 from lorestone.core.entry import Entry
 from lorestone.core.inbox import Proposal
 from lorestone.core.tokens import opening
@@ -46,7 +46,7 @@ def summarise(work: Pass, some: Sequence[Entry]) -> None:
                     reason="It has no summary.",
                     urgency="low",
                     entry_id=entry.id,
-                    changes=[Change(entry_id=entry.id, version=entry.version, fields={"summary": summary})],
+                    changes=[revision_of(entry, {"summary": summary})],
                     source="summaries",
                 )
             )

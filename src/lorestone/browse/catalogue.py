@@ -12,7 +12,7 @@ from lorestone.core.view import View
 from lorestone.index.cache import showing
 from lorestone.recall import search
 from lorestone.runtime import Runtime
-from lorestone.store import entries, revisions
+from lorestone.store import revisions
 
 Order = Literal["newest", "title", "book"]
 
@@ -76,11 +76,6 @@ def standing(runtime: Runtime, campaign_id: str) -> list[Entry]:
             if entry
         ]
     return [entry for _, _, entry in sorted(placed, key=lambda each: each[:2])]
-
-
-def binned(runtime: Runtime, campaign_id: str) -> list[Entry]:
-    with runtime.database.read() as connection:
-        return entries.visible(connection, View(campaign_id), deleted=True)
 
 
 def provisional(runtime: Runtime, campaign_id: str) -> set[str]:

@@ -31,3 +31,8 @@ class Written(NamedTuple):
     is_new: bool = False
     # What a reply wrote is settled only once the story has moved on.
     by_reply: bool = False
+
+
+def revision_of(entry: Entry, fields: dict[str, Any]) -> Change:
+    """Based on the entry as it was read, so that a later edit of it is a conflict."""
+    return Change(entry_id=entry.id, version=entry.version, fields=fields)

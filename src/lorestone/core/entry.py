@@ -260,6 +260,15 @@ def fields_of(lore: Lore, *, all_fields: bool = True) -> dict[str, Any]:
     return {name: value for name, value in flat.items() if value != _DEFAULTS.get(name)}
 
 
+def state_of(entry: Entry) -> dict[str, Any]:
+    """All that a revision can change."""
+    return fields_of(entry) | {"deleted": entry.deleted}
+
+
+def lore_in(state: Mapping[str, Any]) -> Lore:
+    return Lore.model_validate(nest({name: value for name, value in state.items() if name != "deleted"}))
+
+
 _LORE_FIELDS = set(Lore.model_fields)
 _DEFAULTS = fields_of(Lore())
 

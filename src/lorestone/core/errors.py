@@ -11,6 +11,9 @@ LorestoneError
 """
 
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -69,3 +72,19 @@ def describe_invalid(error: "ValidationError") -> str:
     problem = problem.removeprefix("Value error, ")
     problem = problem[0].lower() + problem[1:]
     return f"{field}: {problem}" if field else problem
+
+
+@contextmanager
+def refusing(lead: str) -> Iterator[None]:
+    """Pydantic's complaint within the block becomes an `InvalidError` that starts with `lead`."""
+    from pydantic import ValidationError
+
+    try:
+        yield
+    except ValidationError as error:
+        raise InvalidError(f"{lead}. {describe_invalid(error)}.") from None
+
+
+def did_you_mean(typed: str, names: Iterable[str], otherwise: str) -> str:
+    close = get_close_matches(typed, list(names), n=1)
+    return f"Did you mean {close[0]}?" if close else otherwise

@@ -1,13 +1,12 @@
 """One checkup: every check in turn, each fixing what it found before the next looks."""
 
-import difflib
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import get_args
 
 from lorestone.core.connection import ConnectionTest
 from lorestone.core.doctor import Checkup, Severity, Symptom
-from lorestone.core.errors import InvalidError, LorestoneError, StorageError
+from lorestone.core.errors import InvalidError, LorestoneError, StorageError, did_you_mean
 from lorestone.doctor.checks import CHECKS
 from lorestone.doctor.definition import Check, Fault, Subject
 from lorestone.doctor.fixes import Fixes, can_undo
@@ -57,8 +56,7 @@ def examine(
 def _chosen(only: Iterable[str]) -> list[Check]:
     wanted, names = {only} if isinstance(only, str) else set(only), [each.name for each in CHECKS]
     for name in wanted.difference(names):
-        close = difflib.get_close_matches(name, names, n=1)
-        cure = f"Did you mean {close[0]}?" if close else "`lorestone doctor --list` names them."
+        cure = did_you_mean(name, names, "`lorestone doctor --list` names them.")
         raise InvalidError(f"There is no check {name}. {cure}")
     return [each for each in CHECKS if not wanted or each.name in wanted]
 

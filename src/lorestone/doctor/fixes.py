@@ -62,8 +62,7 @@ class Fixes:
         if rework.book_id is None:
             rework.run()
             return
-        with self._runtime.database.read() as connection:
-            before = repairs.tree_of(connection, rework.book_id)
+        before = self._runtime.read(repairs.tree_of, rework.book_id)
         rework.run()
         with self._runtime.database.write() as connection:
             record.rows.extend(repairs.between(before, repairs.tree_of(connection, rework.book_id)))
@@ -76,8 +75,7 @@ class Fixes:
 
 
 def can_undo(runtime: Runtime, scope: str | None) -> bool:
-    with runtime.database.read() as connection:
-        return repairs.any_kept(connection, partial(_belongs_to, scope))
+    return runtime.read(repairs.any_kept, partial(_belongs_to, scope))
 
 
 def _belongs_to(scope: str | None, step: dict[str, Any]) -> bool:

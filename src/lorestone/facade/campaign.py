@@ -231,8 +231,7 @@ class Campaign:
 
     def entries(self, *, deleted: bool = False) -> list[Entry]:
         """Every entry, disabled ones too; or those in the bin."""
-        with self._runtime.database.read() as connection:
-            return entries.visible(connection, self._view, deleted=deleted)
+        return self._runtime.read(entries.visible, self._view, deleted=deleted)
 
     def entry(self, id_or_title: str) -> Entry:
         """One entry, in the bin or not."""

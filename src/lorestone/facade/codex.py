@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from lorestone import access_tokens
+from lorestone import access_tokens, backups
 from lorestone.connections import asking
 from lorestone.core.access import Grant, TokenRole
 from lorestone.core.book import Book, Permission
@@ -18,7 +18,7 @@ from lorestone.facade.campaign import Campaign
 from lorestone.facade.opening import open_runtime
 from lorestone.lore import configuration
 from lorestone.runtime import Runtime
-from lorestone.store import backups, copying, locations
+from lorestone.store import copying, locations
 
 if TYPE_CHECKING:
     from lorestone.connections import saved
@@ -69,7 +69,7 @@ class Codex:
 
     def books(self, *, deleted: bool = False) -> list[Book]:
         """Every book, those that serve no campaign too; or those in the bin."""
-        return (books.binned if deleted else books.every)(self._runtime)
+        return books.every(self._runtime, binned=deleted)
 
     def delete_book(self, book: str) -> Book:
         """Put a book in the bin. It leaves every campaign."""

@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from pydantic import ValidationError
-
 from lorestone.core.change import Change
 from lorestone.core.entry import Entry, Lore
-from lorestone.core.errors import InvalidError, describe_invalid
+from lorestone.core.errors import refusing
 from lorestone.core.merging import merged_fields
 from lorestone.core.trace import ToolUse, Written
 from lorestone.core.view import View
@@ -94,10 +92,8 @@ class Memory:
         """
         now = self.of_chat(chat_id).authors_notebook.model_dump()
         fields = merged_fields("your notebook", base or {}, {"text": text} | placement, now)
-        try:
+        with refusing("The author's notebook can't be saved"):
             notebook = AuthorsNotebook(**fields)
-        except ValidationError as error:
-            raise InvalidError(f"The author's notebook can't be saved. {describe_invalid(error)}.") from None
         chat_state.write_authors_notebook(self._runtime, self._chat(chat_id), notebook)
         return self.of_chat(chat_id)
 

@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lorestone import backups
 from lorestone.core.errors import InvalidError, LorestoneError, StorageError
 from lorestone.facade import Later
 from lorestone.runtime import Feed, Runtime
-from lorestone.store import backups, copying, vaults
+from lorestone.store import copying, vaults
 from lorestone.store.locations import Location
 
 if TYPE_CHECKING:

@@ -153,8 +153,7 @@ class Tree:
         return journal.editing(self._runtime, self._campaign_id, self._book.id)
 
     def _shape(self) -> Shape:
-        with self._runtime.database.read() as connection:
-            return loader.shape_of(connection, self._campaign_id, self._book.id)
+        return self._runtime.read(loader.shape_of, self._campaign_id, self._book.id)
 
     def _entry(self, id_or_title: str) -> Entry:
         return editor.find(self._runtime, View(self._campaign_id), id_or_title, book=self._book)

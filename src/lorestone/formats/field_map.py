@@ -69,16 +69,11 @@ class _Spelling(NamedTuple):
     blank: Any
 
 
-# Each by its name, which is how an entry's `extras` say what read it.
-DIALECTS: "dict[str, FieldMap]" = {}
-
-
 class FieldMap:
     def __init__(self, name: str, fields: Iterable[Field], *, decorated: bool = False) -> None:
         self.name = name
         # The decorators in an entry's text set its rules.
         self.decorated = decorated
-        DIALECTS[name] = self
         fields = list(fields)
         self.holds = frozenset(field.name for field in fields)
         fields += [

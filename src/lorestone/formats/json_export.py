@@ -1,4 +1,4 @@
-"""What every writer of JSON entries needs: ids that don't collide, and word of what the format lacks."""
+"""Entries on their way out as JSON: with their unknown fields, ids that don't collide, and word of losses."""
 
 from collections.abc import Iterator, Mapping
 from itertools import count
@@ -8,7 +8,7 @@ from lorestone.core.entry import Entry
 from lorestone.core.text import listed
 from lorestone.formats import vocabulary
 from lorestone.formats.document import SHIELDED, STAMP, Bundle
-from lorestone.formats.field_map import DIALECTS, OWN, FieldMap, FieldPath, put
+from lorestone.formats.field_map import OWN, FieldMap, FieldPath, put
 from lorestone.formats.source import as_object
 from lorestone.formats.values import as_uid
 
@@ -61,7 +61,10 @@ def _kept_slots(bundle: Bundle, dialect: FieldMap) -> dict[str, str]:
 
 
 def _spelt(entry: Entry, bundle: Bundle, dialect: FieldMap, unknown_in: FieldPath) -> dict[str, Any]:
-    origin = next((DIALECTS[name] for name in entry.extras if name in DIALECTS), None)
+    # The registry imports every format, and so this module.
+    from lorestone.formats.registry import FIELD_MAPS
+
+    origin = next((FIELD_MAPS[name] for name in entry.extras if name in FIELD_MAPS), None)
     if origin is None or dialect.name in entry.extras:
         return dialect.write(entry, bundle.folder_of(entry))
     carried, unknown = origin.leftovers(entry)

@@ -1,6 +1,6 @@
 """Which format a file is in, found from its content."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from lorestone.core.errors import FormatError
@@ -28,6 +28,7 @@ from lorestone.formats import (
     tunnelvision,
 )
 from lorestone.formats.document import Bundle, Document, WrittenFile
+from lorestone.formats.field_map import FieldMap
 from lorestone.formats.source import Source
 
 
@@ -62,6 +63,11 @@ WRITERS: dict[str, Callable[[Bundle], WrittenFile]] = {
     "card": card.write,
     "csv": table.write,
     "dynamodb": dynamodb.write,
+}
+
+# By name, which is how an entry's `extras` say what read it.
+FIELD_MAPS: Mapping[str, FieldMap] = {
+    each.DIALECT.name: each.DIALECT for each in (*READERS, markdown, obsidian) if hasattr(each, "DIALECT")
 }
 
 

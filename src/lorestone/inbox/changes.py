@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from lorestone.core.change import Change
+from lorestone.core.change import Change, revision_of
 from lorestone.core.entry import Entry, Lore, fields_of, flatten
 from lorestone.core.errors import ConflictError
 from lorestone.core.merging import merged_or_ours
@@ -18,8 +18,8 @@ _LISTS = ("keys", "tags", "links")
 def changes_for(kept: Entry, others: Sequence[Entry]) -> list[Change]:
     """One takes all that the others say and are called, and they go to the bin."""
     return [
-        Change(entry_id=kept.id, version=kept.version, fields=fields_for(kept, others)),
-        *(Change(entry_id=each.id, version=each.version, fields={"deleted": True}) for each in others),
+        revision_of(kept, fields_for(kept, others)),
+        *(revision_of(each, {"deleted": True}) for each in others),
     ]
 
 

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from lorestone.core.change import Change
-from lorestone.core.entry import Entry, Lore, fields_of, flatten, nest
-from lorestone.core.errors import ConflictError, InvalidError, LorestoneError, describe_invalid
+from lorestone.core.entry import Entry, Lore, fields_of, flatten, lore_in, state_of
+from lorestone.core.errors import ConflictError, InvalidError, LorestoneError, refusing
 from lorestone.core.inbox import InboxItem, InboxReport, ItemState, Proposal
 from lorestone.core.merging import merged_fields
 from lorestone.core.view import View
@@ -151,7 +150,7 @@ def _origin(campaign_id: str, item: InboxItem, raised: Sequence[Proposal]) -> Or
 def _made(before: Entry | None, after: Entry) -> Made:
     if before is None:
         return Made(entry_id=after.id, before={"deleted": True}, after={"deleted": False})
-    old, new = _state(before), _state(after)
+    old, new = state_of(before), state_of(after)
     changed = [name for name in new if new[name] != old.get(name)]
     return Made(
         entry_id=after.id,
@@ -160,16 +159,12 @@ def _made(before: Entry | None, after: Entry) -> Made:
     )
 
 
-def _state(entry: Entry) -> dict[str, Any]:
-    return fields_of(entry) | {"deleted": entry.deleted}
-
-
 def _taking_back(stored: StoredItem, viewed: ItemView) -> list[Change]:
     """What has been written since stays, and is a conflict where it is in the way."""
     if stored.made is None:
         raise InvalidError(f"{stored.raised[0].title} was accepted. To undo that, restore its entry.")
     return [
-        Change(entry_id=entry.id, fields=merged_fields(entry.label, made.after, made.before, _state(entry)))
+        Change(entry_id=entry.id, fields=merged_fields(entry.label, made.after, made.before, state_of(entry)))
         for made in stored.made
         if (entry := viewed.entry(made.entry_id))
     ]
@@ -191,10 +186,8 @@ def with_fields(
     entry = viewed.entry(change.entry_id) if change.entry_id else None
     shown = fields_of(entry or Lore()) | flatten(change.fields)
     merged = flatten(change.fields) | merged_fields(title, flatten(base or {}), flatten(fields), shown)
-    try:
-        Lore.model_validate(nest({name: value for name, value in merged.items() if name != "deleted"}))
-    except ValidationError as error:
-        raise InvalidError(f"{title} can't be edited that way. {describe_invalid(error)}.") from None
+    with refusing(f"{title} can't be edited that way"):
+        lore_in(merged)
     return change.model_copy(update={"fields": merged})
 
 

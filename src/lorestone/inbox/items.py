@@ -11,7 +11,7 @@ from propcache.api import cached_property
 from sqlalchemy import Connection
 
 from lorestone.core.change import Change
-from lorestone.core.entry import Entry, Lore, fields_of, flatten, nest
+from lorestone.core.entry import Entry, Lore, fields_of, flatten, lore_in
 from lorestone.core.inbox import Diff, InboxItem, Proposal, Urgency
 from lorestone.core.view import View
 from lorestone.inbox.likeness import name_key
@@ -39,8 +39,7 @@ class ItemView:
     def as_it_was(self, entry: Entry, version: int | None) -> Lore:
         if version in (None, entry.version):
             return entry
-        fields = entries.state_at(self._connection, entry, version or 0)
-        return Lore.model_validate(nest({name: fields[name] for name in fields if name != "deleted"}))
+        return lore_in(entries.state_at(self._connection, entry, version or 0))
 
     def is_withdrawn(self, stored: StoredItem) -> bool:
         """For as long as its entry is binned or locked, or has no copy left. What a person edited stays."""

@@ -66,8 +66,7 @@ def clear_gaps(runtime: Runtime, view: View) -> None:
         ours = all(each.turn_id and each.chat_id in (view.chat_id, None) for each in stored.raised)
         return ours and not stored.edited and all(each.turn_id != view.turn_id for each in stored.raised)
 
-    with runtime.database.read() as connection:
-        found = list(filter(stale, inbox.find(connection, view.campaign_id, state="open", kind="gap")))
+    found = list(filter(stale, runtime.read(inbox.find, view.campaign_id, state="open", kind="gap")))
     if found:
         with runtime.database.write() as connection:
             for stored in found:
@@ -99,8 +98,7 @@ def item(runtime: Runtime, campaign_id: str, item_id: str) -> InboxItem:
 
 def decided(runtime: Runtime, campaign_id: str, kind: ItemKind, state: ItemState) -> list[Proposal]:
     """As they were raised, so that a feature needn't ask its model about them again."""
-    with runtime.database.read() as connection:
-        every = inbox.find(connection, campaign_id, state=state, kind=kind)
+    every = runtime.read(inbox.find, campaign_id, state=state, kind=kind)
     return [proposal for stored in every for proposal in stored.raised]
 
 

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
-from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from lorestone.core.book import Book, CampaignRecord, pick_book
-from lorestone.core.errors import InvalidError, describe_invalid
+from lorestone.core.errors import InvalidError, refusing
 from lorestone.core.merging import merged_fields
 from lorestone.core.view import is_read
 from lorestone.index import embedding
@@ -16,9 +15,8 @@ from lorestone.runtime import Runtime
 from lorestone.store import books, campaigns, vaults
 
 
-def every(runtime: Runtime) -> list[Book]:
-    with runtime.database.read() as connection:
-        return books.every(connection)
+def every(runtime: Runtime, *, binned: bool = False) -> list[Book]:
+    return runtime.read(books.every, binned=binned)
 
 
 def served(runtime: Runtime) -> dict[str, list[str]]:
@@ -54,12 +52,8 @@ def change(
         others = books.every(connection)
         others.remove(book := pick_book(others, id_or_name))
         given = merged_fields(book.name, base, given, book.model_dump())
-        try:
+        with refusing(f"The book {book.name} can't be changed that way"):
             book = Book.model_validate(book.model_dump() | given)
-        except ValidationError as error:
-            raise InvalidError(
-                f"The book {book.name} can't be changed that way. {describe_invalid(error)}."
-            ) from None
         if "name" in given:
             book = book.model_copy(update={"name": " ".join(book.name.split())})
             if not book.name or books.free_name(book.name, others) != book.name:
@@ -112,11 +106,6 @@ def delete(runtime: Runtime, id_or_name: str) -> Book:
             raise InvalidError(f"{book.name} follows a vault. Stop following it first.")
         books.put_in_bin(connection, book.id)
     return book
-
-
-def binned(runtime: Runtime) -> list[Book]:
-    with runtime.database.read() as connection:
-        return books.every(connection, binned=True)
 
 
 def restore(runtime: Runtime, id_or_name: str) -> Book:

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from lorestone import backups
 from lorestone.core.book import CampaignRecord
 from lorestone.core.errors import InvalidError
 from lorestone.lore import sample
 from lorestone.runtime import Runtime, checked_name
-from lorestone.store import backups, books, campaigns, vaults
+from lorestone.store import books, campaigns, vaults
 
 
 def rename(runtime: Runtime, campaign: CampaignRecord, name: str) -> CampaignRecord:

@@ -94,8 +94,7 @@ def history(runtime: Runtime, view: View, entry_id: str) -> list[Revision]:
 
 def _as_followed(runtime: Runtime, view: View, entry: Entry) -> Entry:
     """The tree may have filed it since, and writing its note may have revised it."""
-    with runtime.database.read() as connection:
-        return entries.get(connection, view, entry.id)
+    return runtime.read(entries.get, view, entry.id)
 
 
 def _check_node(connection: Connection, book_id: str, node_id: str | None) -> None:

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from lorestone.core.book import Book, own_book_of, pick_book
 from lorestone.core.change import Change, Written
 from lorestone.core.entry import Entry, Lore, flatten, nest
-from lorestone.core.errors import InvalidError, describe_invalid
+from lorestone.core.errors import InvalidError, refusing
 from lorestone.core.view import View, check_writable
 from lorestone.lore import categories, links
 from lorestone.runtime import Runtime
@@ -73,10 +72,8 @@ def _add(connection: Connection, view: View, change: Change, origin: Origin) -> 
     own = own_book_of(campaigns.every(connection), view.campaign_id)
     book = pick_book(books.of_campaign(connection, view.campaign_id), change.book_id or own)
     fields = _filed(connection, book, change)
-    try:
+    with refusing(f"{fields.get('title')} can't be recorded"):
         lore = Lore.model_validate(nest(flatten(fields)))
-    except ValidationError as error:
-        raise InvalidError(f"{fields.get('title')} can't be recorded. {describe_invalid(error)}.") from None
     if not (lore.title.strip() or lore.content.strip()):
         raise InvalidError("An entry needs a title or some content.")
     return entries.add(connection, book.id, [lore], origin)[0]

@@ -44,8 +44,7 @@ def forget(runtime: Runtime, campaign_id: str, chat_id: str, *, keep_writes: boo
 
 def binned(runtime: Runtime, campaign_id: str) -> list[Chat]:
     """The last to be forgotten first."""
-    with runtime.database.read() as connection:
-        return chats.of_campaign(connection, campaign_id, binned=True)
+    return runtime.read(chats.of_campaign, campaign_id, binned=True)
 
 
 def restore(runtime: Runtime, campaign_id: str, chat_id: str) -> None:

@@ -64,8 +64,7 @@ def read(runtime: Runtime, view: View, until: float = math.inf) -> ChatState:
 def standing(runtime: Runtime, view: View, kind: marks.Kind, until: float = math.inf) -> dict[str, Any]:
     path = view.path
     if path is None:
-        with runtime.database.read() as connection:
-            path = revisions.own_path(connection, view)
+        path = runtime.read(revisions.own_path, view)
     return marks.standing([each for each in _marks(runtime, view) if each.created_at <= until], path, kind)
 
 
@@ -79,8 +78,7 @@ def mark(
 
 def latest_view(runtime: Runtime, campaign_id: str, chat_id: str) -> View:
     """The owner's, at the end of a stored chat's latest path."""
-    with runtime.database.read() as connection:
-        chat = chats.get(connection, campaign_id, chat_id)
+    chat = runtime.read(chats.get, campaign_id, chat_id)
     return View(campaign_id, chat.head_id, chat_id=chat.id)
 
 

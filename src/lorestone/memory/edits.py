@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from lorestone.core.change import Change
+from lorestone.core.change import Change, revision_of
 from lorestone.core.entry import Entry, unaware
 from lorestone.core.errors import InvalidError
 from lorestone.core.view import have_same_readers
@@ -91,7 +91,7 @@ def merged(entries: Sequence[Entry], title: str, content: str) -> list[Change]:
     # The story goes on using the old names.
     old_titles = (each.title for each in entries if each.title not in ("", title))
     fields["aliases"] = list(dict.fromkeys([*fields["aliases"], *old_titles]))
-    return [revision(first, fields), *(revision(other, {"deleted": True}) for other in others)]
+    return [revision_of(first, fields), *(revision_of(other, {"deleted": True}) for other in others)]
 
 
 def split(entry: Entry, parts: Sequence[TextPart]) -> list[Change]:
@@ -105,13 +105,9 @@ def split(entry: Entry, parts: Sequence[TextPart]) -> list[Change]:
     first, *others = (part._replace(content=keeping_its_secret(entry, part.content)) for part in parts)
     inherited = entry.model_dump(include=_INHERITED)
     return [
-        revision(entry, first._asdict() | {"keys": first.keys or entry.keys}),
+        revision_of(entry, first._asdict() | {"keys": first.keys or entry.keys}),
         *(Change(book_id=entry.book_id, fields=inherited | part._asdict()) for part in others),
     ]
-
-
-def revision(entry: Entry, fields: dict[str, Any]) -> Change:
-    return Change(entry_id=entry.id, version=entry.version, fields=fields)
 
 
 def _loses_too_much(before: str, after: str) -> bool:

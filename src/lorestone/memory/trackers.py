@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from lorestone.connections import asking
 from lorestone.core import swipes
-from lorestone.core.change import Change
+from lorestone.core.change import Change, revision_of
 from lorestone.core.entry import Author, Entry, Frozen, Lore, TrackerField, is_tracker
 from lorestone.core.errors import InvalidError, UnavailableError
 from lorestone.core.merging import merged
@@ -79,9 +79,7 @@ def field_change(tracker: Entry, name: str, value: object, action: Action = "set
         value = _listed(field, now, checked(field, value), action)
     elif action != "set":
         raise InvalidError(f"{field.name} is neither a number nor a list. Use the action set.")
-    return Change(
-        entry_id=tracker.id, version=tracker.version, fields={f"values.{field.name}": checked(field, value)}
-    )
+    return revision_of(tracker, {f"values.{field.name}": checked(field, value)})
 
 
 def form_change(tracker: Entry, name: str, value: object, base: object) -> Change:

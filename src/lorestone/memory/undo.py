@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from lorestone.core import swipes
 from lorestone.core.change import Change
-from lorestone.core.entry import Entry, Revision, fields_of
+from lorestone.core.entry import Entry, Revision, state_of
 from lorestone.core.errors import ConflictError, NotFoundError
 from lorestone.core.rebasing import clash, rebased, rebased_list
 from lorestone.core.view import View
@@ -61,7 +61,7 @@ def _before(entry: Entry, revision: Revision, applied: Sequence[Revision]) -> di
     if not earlier:
         return {"deleted": True}
     previous = revisions.fold(entry.book_id, earlier)
-    was, now = (fields_of(each) | {"deleted": each.deleted} for each in (previous, entry))
+    was, now = state_of(previous), state_of(entry)
     return {
         name: _taken_back(entry, name, (was.get(name), value, now.get(name)), name in (revision.bases or ()))
         for name, value in revision.changes.items()

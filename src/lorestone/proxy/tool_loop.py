@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import OrderedDict
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import AsyncExitStack, aclosing, suppress
 from dataclasses import dataclass, field, replace
@@ -30,7 +29,7 @@ _RETRY_AFTER_SECONDS = 3600
 class ToolSupport:
     """What earlier replies have shown."""
 
-    handed_over: HandedOver = field(default_factory=OrderedDict)
+    handed_over: HandedOver = field(default_factory=lambda: HandedOver(maxsize=256))
     # When each provider's model last refused tools.
     refusals: dict[tuple[str, str], float] = field(default_factory=dict)
 

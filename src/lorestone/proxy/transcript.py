@@ -1,14 +1,13 @@
 """One reply's rounds of tool calls, as the provider is shown them. No I/O."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from cachetools import FIFOCache
 
 from lorestone.proxy.dialects import Body, Choice, ToolDialect
 from lorestone.proxy.weaving import Result, Round, ToolCall
 from lorestone.tools.definition import Tool
-
-_MOST_HANDED_OVER = 256
 
 
 class _Unseen(NamedTuple):
@@ -19,7 +18,7 @@ class _Unseen(NamedTuple):
 
 
 # By the chat's id and the call's.
-HandedOver = OrderedDict[tuple[str, str], _Unseen]
+HandedOver = FIFOCache[tuple[str, str], _Unseen]
 
 
 class Transcript:
@@ -61,6 +60,4 @@ class Transcript:
         ours = self._dialect.results(results)
         for call in theirs:
             self._handed_over[self._chat_id, call.id] = _Unseen([*self._rounds, message], ours)
-        while len(self._handed_over) > _MOST_HANDED_OVER:
-            self._handed_over.popitem(last=False)
         self._rounds += [message, *ours]

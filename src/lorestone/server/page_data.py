@@ -71,6 +71,7 @@ def book_campaigns(runtime: TheRuntime) -> dict[str, list[str]]:
 def cards(
     runtime: TheRuntime,
     record: TheRecord,
+    campaign: TheCampaign,
     narrowing: Annotated[EntryFilter, Depends()],
     query: str = "",
     order: Order = "newest",
@@ -79,7 +80,7 @@ def cards(
     limit: Annotated[int, Query(ge=0, le=1000)] = 36,
 ) -> CardPage:
     maker, trace = CardMaker(runtime, record), Trace(mode="auto")
-    among = catalogue.binned(runtime, record.id) if deleted else maker.entries
+    among = campaign.entries(deleted=True) if deleted else maker.entries
     found = catalogue.browsed(runtime, record.id, filter(narrowing.admits, among), query, order, trace)
     return CardPage(
         cards=maker.cards(found[offset : offset + limit]),

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from lorestone.core.book import CampaignRecord
 from lorestone.store import books, settings, tables
-from lorestone.store.database import count_change
+from lorestone.store.database import count_change, upsert
 from lorestone.store.tables import campaigns, characters, new_id, now
 
 # In place of the time that a character was bound.
@@ -42,10 +42,7 @@ def remove(connection: Connection, campaign_id: str, book_ids: Collection[str]) 
 def every(connection: Connection) -> list[CampaignRecord]:
     """Oldest first."""
     rows = connection.execute(select(campaigns).order_by(campaigns.c.created_at))
-    return [
-        CampaignRecord(id=row.id, name=row.name, own_book_id=row.own_book_id, sample=row.sample)
-        for row in rows
-    ]
+    return [CampaignRecord.model_validate(row, from_attributes=True) for row in rows]
 
 
 def find(connection: Connection, name: str) -> CampaignRecord | None:
@@ -73,9 +70,8 @@ def bind_character(
     """With `claim`, the campaign answers for the character from now on. Without, whichever did goes on."""
     same = characters.c.campaign_id == campaign_id, characters.c.name == name
     moment = now() if claim else connection.scalar(select(characters.c.bound_at).where(*same)) or _UNCLAIMED
-    connection.execute(delete(characters).where(*same))
-    connection.execute(
-        insert(characters).values(campaign_id=campaign_id, name=name, card=card, bound_at=moment)
+    upsert(
+        connection, characters, {"campaign_id": campaign_id, "name": name, "card": card, "bound_at": moment}
     )
     count_change(connection)
 

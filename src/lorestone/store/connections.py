@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from lorestone.core.connection import Connection, Usage
-from lorestone.store.database import count_change
+from lorestone.store.database import count_change, upsert
 from lorestone.store.tables import metadata, now
 
 connections = sa.Table(
@@ -27,17 +27,13 @@ model_usage = sa.Table(
 
 def every(connection: sa.Connection) -> list[Connection]:
     """Oldest first."""
-    query = sa.select(*(connections.c[name] for name in Connection.model_fields))
-    rows = connection.execute(query.order_by(connections.c.created_at))
-    return [Connection.model_validate(row._asdict()) for row in rows]
+    rows = connection.execute(sa.select(connections).order_by(connections.c.created_at))
+    return [Connection.model_validate(row, from_attributes=True) for row in rows]
 
 
 def save(connection: sa.Connection, saved: Connection) -> None:
     """One that is replaced keeps its place."""
-    fields = saved.model_dump()
-    same_name = connections.c.name == saved.name
-    if not connection.execute(sa.update(connections).where(same_name).values(fields)).rowcount:
-        connection.execute(sa.insert(connections).values(fields | {"created_at": now()}))
+    upsert(connection, connections, saved.model_dump(), created_at=now())
     count_change(connection)
 
 

@@ -2,14 +2,14 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Result, select, update
+from sqlalchemy import Connection, Engine, Result, Table, insert, select, update
 from sqlalchemy.exc import DBAPIError, IntegrityError, SQLAlchemyError, StatementError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
@@ -162,6 +162,13 @@ def era(change: int) -> int:
 
 
 _LAST_CHANGE = select(tables.counter.c.value)
+
+
+def upsert(connection: Connection, table: Table, row: Mapping[str, Any], **if_new: Any) -> None:
+    """Set the columns of the row that has this key, or add it. Writers take turns, so none comes between."""
+    this = [column == row[column.name] for column in table.primary_key]
+    if not connection.execute(update(table).where(*this).values(dict(row))).rowcount:
+        connection.execute(insert(table).values({**if_new, **row}))
 
 
 def batches(values: Iterable[str]) -> Iterator[list[str]]:

@@ -5,12 +5,21 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from pydantic import ValidationError
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from lorestone.core import swipes
-from lorestone.core.entry import Author, Entry, Lore, Revision, fields_of, filed_in, flatten, nest
-from lorestone.core.errors import ConflictError, InvalidError, NotFoundError, describe_invalid
+from lorestone.core.entry import (
+    Author,
+    Entry,
+    Lore,
+    Revision,
+    fields_of,
+    filed_in,
+    flatten,
+    lore_in,
+    nest,
+)
+from lorestone.core.errors import ConflictError, NotFoundError, refusing
 from lorestone.core.tracker import check_tracker
 from lorestone.core.view import View, check_open_to_models, why_hidden
 from lorestone.store import books, revisions, tables
@@ -96,7 +105,7 @@ def revise(
     if not differences:
         return seen
     if any(name == "fields" or name.startswith("values.") for name in differences):
-        check_tracker(Lore.model_validate(nest({name: after[name] for name in after if name != "deleted"})))
+        check_tracker(lore_in(after))
     row = connection.execute(select(entries).where(entries.c.id == seen.id)).one()
     history = revisions.history(connection, seen.id)
     # An entry that only replies have written is a person's from their first edit on, whatever is swiped.
@@ -282,10 +291,8 @@ _IN_ORDER = (entries.c.book_id, entries.c.position)
 def _state(entry: Entry, changes: Mapping[str, Any] | None = None) -> dict[str, Any]:
     fields = fields_of(entry) | flatten(changes or {})
     deleted = bool(fields.pop("deleted", entry.deleted))
-    try:
+    with refusing(f"{entry.label} can't be changed that way"):
         return fields_of(Lore.model_validate(nest(fields))) | {"deleted": deleted}
-    except ValidationError as error:
-        raise InvalidError(f"{entry.label} can't be changed that way. {describe_invalid(error)}.") from None
 
 
 def dump(entry: Entry) -> str:

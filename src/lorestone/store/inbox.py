@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, Connection, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, select
 
 from lorestone.core.entry import Frozen
 from lorestone.core.errors import NotFoundError
 from lorestone.core.inbox import ItemState, Proposal
+from lorestone.store.database import upsert
 from lorestone.store.tables import inbox, new_id, now
 
 
@@ -36,15 +37,9 @@ class StoredItem(Frozen):
 
 
 def save(connection: Connection, campaign_id: str, stored: StoredItem) -> None:
-    remove(connection, stored.id)
-    connection.execute(
-        insert(inbox).values(
-            **stored.model_dump(include={"id", "subject", "state", "updated_at"}),
-            campaign_id=campaign_id,
-            kind=stored.raised[0].kind,
-            item=stored.model_dump(mode="json"),
-        )
-    )
+    row = stored.model_dump(include={"id", "subject", "state", "updated_at"})
+    row |= {"campaign_id": campaign_id, "kind": stored.raised[0].kind, "item": stored.model_dump(mode="json")}
+    upsert(connection, inbox, row)
 
 
 def remove(connection: Connection, item_id: str) -> None:
@@ -71,11 +66,8 @@ def find(
 ) -> list[StoredItem]:
     """The latest first."""
     given = {"state": state, "kind": kind, "subject": subject}
-    return _where(
-        connection,
-        campaign_id,
-        [inbox.c[name] == value for name, value in given.items() if value is not None],
-    )
+    conditions = [inbox.c[name] == value for name, value in given.items() if value is not None]
+    return _where(connection, campaign_id, conditions)
 
 
 def _where(

@@ -8,18 +8,17 @@ An `import` tells of one that can be undone, and `imported` holds what that take
 
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, select
 
+from lorestone.store.database import upsert
 from lorestone.store.tables import now, papers
 
 Kind = Literal["habits", "conversation", "answer", "text", "bookmark", "import", "imported"]
 
 
 def save(connection: Connection, campaign_id: str, kind: Kind, key: str, body: Any) -> None:
-    remove(connection, campaign_id, kind, key)
-    connection.execute(
-        insert(papers).values(campaign_id=campaign_id, kind=kind, key=key, body=body, updated_at=now())
-    )
+    row = {"campaign_id": campaign_id, "kind": kind, "key": key, "body": body, "updated_at": now()}
+    upsert(connection, papers, row)
 
 
 def get(connection: Connection, campaign_id: str, kind: Kind, key: str) -> Any:

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from lorestone.core.errors import StorageError
 from lorestone.store.database import BUSY_SECONDS, Database, as_json
+from lorestone.store.migrations import VERSION_TABLE
 
 # By the start of SQLite's name for the error.
 _CURES = {
@@ -125,3 +126,32 @@ def _name_of(error: BaseException | None) -> str:
 def _failure(path: Path, error: BaseException | None) -> StorageError:
     cure = next((cure for name, cure in _CURES.items() if _name_of(error).startswith(name)), None)
     return StorageError(f"{path} {cure or f'failed: {error}'}.")
+
+
+def format_of(backup: Path) -> str | None:
+    """`None` if it is damaged, or no codex."""
+    with suppress(sqlite3.Error, ValueError), closing(_reading(backup)) as connection:
+        [(version,)] = connection.execute(f"SELECT version_num FROM {VERSION_TABLE}")
+        if connection.execute("PRAGMA quick_check").fetchone() == ("ok",):
+            return str(version)
+    return None
+
+
+def take_in_log(codex: Path) -> None:
+    """Leave the codex as one file, if it is sound. Refuses one that is open."""
+    try:
+        with closing(sqlite3.connect(codex, timeout=0)) as connection:
+            # Only a codex that no one else has open can leave this mode.
+            connection.execute("PRAGMA journal_mode=DELETE")
+    except sqlite3.Error as error:
+        if _name_of(error).startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            raise StorageError(f"{codex} is in use. Stop `lorestone serve`, and restore again.") from None
+
+
+def duplicate(backup: Path, draft: Path) -> None:
+    with closing(_reading(backup)) as connection:
+        connection.execute("VACUUM INTO ?", (str(draft),))
+
+
+def _reading(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, delete, insert, select, update
 
 from lorestone.core.errors import NotFoundError
-from lorestone.store.database import Database, count_change
+from lorestone.store.database import Database, count_change, upsert
 from lorestone.store.tables import entries, note_texts, notes, now, papers, revisions, vaults
 
 # A migration leaves this paper with each campaign of a codex that version 0.1.0 wrote.
@@ -122,16 +122,13 @@ def last_texts(connection: Connection, book_id: str) -> dict[str, str]:
 
 
 def save_note(connection: Connection, note: NoteRecord, text: str | None = None) -> None:
-    values = asdict(note) | ({} if text is None else {"text": text})
-    if not connection.execute(update(notes).where(*_is(note)).values(values)).rowcount:
-        connection.execute(insert(notes).values({"text": ""} | values))
+    upsert(connection, notes, asdict(note) | ({} if text is None else {"text": text}), text="")
 
 
 def remember(connection: Connection, entry_id: str, kept: NoteText) -> None:
     this = note_texts.c.entry_id == entry_id, note_texts.c.version == kept.version
     if connection.scalar(select(note_texts.c.text).where(*this)) != kept.text:
-        connection.execute(delete(note_texts).where(*this))
-        connection.execute(insert(note_texts).values(entry_id=entry_id, **kept._asdict()))
+        upsert(connection, note_texts, {"entry_id": entry_id} | kept._asdict())
 
 
 def remembered(connection: Connection, entry_id: str, up_to: int, most: int) -> list[NoteText]:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from lorestone.core.change import Change
+from lorestone.core.change import Change, revision_of
 from lorestone.core.entry import Entry
 from lorestone.core.errors import ConflictError, ForbiddenError, InvalidError
 from lorestone.core.view import check_open_to_models
@@ -102,7 +102,7 @@ def revise_lore(
         fields["content"] = edits.with_passage_replaced(found, passage, content or "")
     elif content is not None or not fields:
         fields["content"] = (edits.appended if mode == "append" else edits.rewritten)(found, content or "")
-    return commit(context, "revise", found.label, [edits.revision(found, fields)], f"Revised {found.label}.")
+    return commit(context, "revise", found.label, [revision_of(found, fields)], f"Revised {found.label}.")
 
 
 @tool(destructive=True)
@@ -113,7 +113,7 @@ def forget_lore(
     matters at all. A death or a ruin is a fact to revise in, and no reason to forget."""
     found = changeable(context, entry)
     return commit(
-        context, "forget", found.label, [edits.revision(found, {"deleted": True})], f"Forgot {found.label}."
+        context, "forget", found.label, [revision_of(found, {"deleted": True})], f"Forgot {found.label}."
     )
 
 
@@ -175,7 +175,7 @@ def reorganize_lore(
     for each in found if category.strip() else ():
         _check_movable(context, each)
     changes = [
-        edits.revision(each, threaded).model_copy(update={"category": category.strip()}) for each in found
+        revision_of(each, threaded).model_copy(update={"category": category.strip()}) for each in found
     ]
     subject, places = ", ".join(each.label for each in found), filter(None, (category.strip(), arc))
     return commit(

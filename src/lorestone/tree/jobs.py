@@ -55,8 +55,7 @@ def finish(runtime: Runtime, payload: dict[str, Any], progress: Progress) -> Tre
 
 def _is_abandoned(runtime: Runtime, job: Job) -> bool:
     """Its process was killed, and no runner here will take it up."""
-    with runtime.database.read() as connection:
-        return not runtime.jobs.running and jobs.next_free(connection, [_MODEL]) == job
+    return not runtime.jobs.running and runtime.read(jobs.next_free, [_MODEL]) == job
 
 
 def _run(runtime: Runtime, payload: dict[str, Any], progress: Progress) -> dict[str, Any]:

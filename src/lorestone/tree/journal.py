@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from lorestone.core.book import Node, TreeReport
 from lorestone.core.change import Written
-from lorestone.core.entry import Author, Entry, fields_of
+from lorestone.core.entry import Author, Entry, state_of
 from lorestone.core.errors import ConflictError, NotFoundError
 from lorestone.core.view import View
 from lorestone.lore.writes import writing
@@ -72,7 +72,7 @@ class TreeEdit:
     def revise(self, entry: Entry, fields: Mapping[str, Any], author: Author = "person") -> None:
         after = entries.revise(self.connection, entry, fields, Origin(author, "in the tree"))
         if after is not entry:
-            old, new = _state(entry), _state(after)
+            old, new = state_of(entry), state_of(after)
             self._before["fields"][entry.id] = {name: (old[name], new[name]) for name in fields}
             self.revised.append(after)
 
@@ -121,13 +121,9 @@ def undo(edit: TreeEdit, expected: str | None = None) -> TreeReport:
     warnings = []
     for entry_id, changes in last["fields"].items():
         entry = edit.entry(entry_id)
-        now = _state(entry)
+        now = state_of(entry)
         untouched = {name: old for name, (old, new) in changes.items() if now[name] == new}
         edit.revise(entry, untouched)
         if len(untouched) < len(changes):
             warnings.append(f"{entry.label} has been edited since, and keeps that edit.")
     return TreeReport(done=f"Undone: {last['done']}", warnings=warnings)
-
-
-def _state(entry: Entry) -> dict[str, Any]:
-    return fields_of(entry) | {"deleted": entry.deleted}

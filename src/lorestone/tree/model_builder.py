@@ -71,8 +71,7 @@ def why_poor(root: Branch) -> str | None:
 def material(runtime: Runtime, campaign_id: str, book_id: str) -> tuple[Shape, list[Leaf]]:
     """The tree as it is, and the entries that a model may read."""
     characters = max(1000, questions.characters_read(runtime.settings(campaign_id).tree))
-    with runtime.database.read() as connection:
-        shape = loader.shape_of(connection, campaign_id, book_id, characters=characters)
+    shape = runtime.read(loader.shape_of, campaign_id, book_id, characters=characters)
     loader.check_buildable(shape)
     if not (shown := [leaf for leaf in shape.leaves if leaf.quotable]):
         raise InvalidError(

@@ -1,11 +1,10 @@
 """A stored tree with its entries."""
 
-import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from lorestone.core.book import Book, Node, Outline, OutlineEntry, OutlineNode
-from lorestone.core.errors import InvalidError, NotFoundError
+from lorestone.core.errors import InvalidError, NotFoundError, did_you_mean
 from lorestone.tree.plan import Branch, Leaf, fingerprint
 
 
@@ -47,8 +46,8 @@ class Shape:
             ways = ", ".join(f"{'/'.join(self.path(node))} ({node.id})" for node in found[:5])
             raise InvalidError(f"{len(found)} nodes are labelled {name}. Give a path or an id: {ways}.")
         if not found:
-            close = difflib.get_close_matches(name, [node.label for node in self.nodes.values()], n=1)
-            cure = f"Did you mean {close[0]}?" if close else "`lorestone tree` shows them."
+            labels = (node.label for node in self.nodes.values())
+            cure = did_you_mean(name, labels, "`lorestone tree` shows them.")
             raise NotFoundError(f"The book {self.book.name} has no node {name}. {cure}")
         return found[0]
 

@@ -20,8 +20,7 @@ _OPENING = re.compile(r".{20,240}(?:[.!?](?=\s|$)|[。！？])|.{1,240}$|.{1,240
 def of_nodes(
     runtime: Runtime, campaign_id: str, book_id: str, node_ids: Sequence[str], model: TreeModel | None
 ) -> TreeReport:
-    with runtime.database.read() as connection:
-        shape = loader.shape_of(connection, campaign_id, book_id)
+    shape = runtime.read(loader.shape_of, campaign_id, book_id)
     root, branches = shape.as_plan()
     chosen = {key: branches[key] for key in node_ids if key in branches}
     for branch in chosen.values():
@@ -43,8 +42,7 @@ def of_entry(
     runtime: Runtime, campaign_id: str, book_id: str, entry_id: str, model: TreeModel | None
 ) -> TreeReport:
     """With no model, its opening sentences."""
-    with runtime.database.read() as connection:
-        entry = entries.get(connection, View(campaign_id), entry_id)
+    entry = runtime.read(entries.get, View(campaign_id), entry_id)
     text = " ".join(split_decorators(entry.content)[1].split())
     if not (opening := _OPENING.match(text)):
         raise InvalidError(f"{entry.label} has no content to summarise. Write some first.")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from lorestone.core.entry import Entry, Lore, fields_of, label_of, nest
+from lorestone.core.entry import Entry, Lore, fields_of, label_of, nest, state_of
 from lorestone.core.settings.books import VaultSettings
 from lorestone.core.vault import SyncReport
 from lorestone.core.view import View, is_read
@@ -87,7 +87,7 @@ def edits_since(connection: Connection, entry: Entry, version: int) -> list[str]
     """The fields that were edited here since that version."""
     if entry.version == version:
         return []
-    was, now = entries.state_at(connection, entry, version), fields_of(entry) | {"deleted": entry.deleted}
+    was, now = entries.state_at(connection, entry, version), state_of(entry)
     return [name for name in (*WRITTEN, "deleted") if was[name] != now[name]]
 
 

@@ -127,8 +127,7 @@ def reconnect(
     vault = replace(vault, location=moved, certificate=source.certificate_of(moved))
     there = vault_sync.look_at(vault, key).stamps
     if dry_run:
-        with runtime.database.read() as connection:
-            notes = vaults.notes_of(connection, vault.book_id).values()
+        notes = runtime.read(vaults.notes_of, vault.book_id).values()
         titles = [note.card["title"] for note in notes if note.card and not (note.gone or note.path in there)]
         return SyncReport(book.name, removed=titles)
     _keep_key(vault, key)
@@ -247,8 +246,7 @@ def _embedded(
     runtime: Runtime, book_id: str, report: SyncReport, progress: Progress = no_progress
 ) -> SyncReport:
     if report.added or report.updated:
-        with runtime.database.read() as connection:
-            served = books.campaign_ids(connection, book_id)
+        served = runtime.read(books.campaign_ids, book_id)
         for campaign_id in served[:1]:
             if runtime.jobs.running:
                 embedding.request_vectors(runtime, campaign_id)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from lorestone.core.entry import Entry, Lore, fields_of, nest
+from lorestone.core.entry import Entry, Lore, fields_of
 from lorestone.core.settings.books import VaultSettings
 from lorestone.core.vault import NoteConflict, SyncReport
 from lorestone.formats.obsidian import DIALECT, files, inline, prose, writing
@@ -148,7 +148,7 @@ def edit_of(
         elif (
             conventions.tags.conflicts == "merge"
             and "content" in edited
-            and _at(connection, entry, version).content != said.content
+            and entries.state_at(connection, entry, version)["content"] != said.content
         ):
             return NoteEdit(
                 entry,
@@ -201,9 +201,3 @@ def _strays(written: Lore, entry: Entry) -> bool:
     ]
     uncovered = written.visibility == "public" and entry.visibility != "public"
     return bool(new_words) or uncovered or unclosed == [False, True]
-
-
-def _at(connection: Connection, entry: Entry, version: int) -> Lore:
-    state = entries.state_at(connection, entry, version)
-    del state["deleted"]
-    return Lore.model_validate(nest(state))

@@ -17,7 +17,8 @@ def backup(
     yes: Annotated[bool, typer.Option("--yes", help="Restore without asking.")] = False,
 ) -> str:
     """Copy the whole codex to one file, even while the server runs; or restore it from one."""
-    from lorestone.store import backups, locations
+    from lorestone import backups
+    from lorestone.store import locations
 
     if not restore:
         codex, replaces = on.codex, locations.as_file(file).is_file()

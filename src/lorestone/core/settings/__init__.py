@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field, ValidationError
 from pydantic.fields import FieldInfo
 
-from lorestone.core.errors import InvalidError, describe_invalid
+from lorestone.core.errors import InvalidError, describe_invalid, did_you_mean
 from lorestone.core.settings.authoring import (
     InboxSettings,
     KeySettings,
@@ -126,6 +126,5 @@ def definitions() -> dict[str, Definition]:
 def definition(key: str) -> Definition:
     if found := definitions().get(key):
         return found
-    close = difflib.get_close_matches(str(key), definitions(), n=1)
-    cure = f"Did you mean {close[0]}?" if close else "`lorestone config` lists them."
+    cure = did_you_mean(str(key), definitions(), "`lorestone config` lists them.")
     raise InvalidError(f"There is no setting {key}. {cure}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lorestone.authoring.names import is_everyday
-from lorestone.core.change import Change
+from lorestone.core.change import revision_of
 from lorestone.core.entry import Entry, is_recap, is_standing
 from lorestone.core.text import listed, split_decorators
 from lorestone.doctor.definition import Fault, Subject, check
@@ -38,7 +38,7 @@ def never_fires(subject: Subject) -> Iterator[Fault]:
             yield Fault(entry.label, cause, "Set rules.logic, such as to and_any.", (), entry.id)
         elif not any(map(str.strip, (*entry.keys, *entry.aliases))) and (by_keys or why_a_switch(entry)):
             why = "recall.mode is keywords" if by_keys else f"having {why_a_switch(entry)} it needs one"
-            named = Change(entry_id=entry.id, version=entry.version, fields={"keys": [entry.title.strip()]})
+            named = revision_of(entry, {"keys": [entry.title.strip()]})
             # A switch's title is seldom what should throw it.
             mendable = subject.may_change(entry) and is_plain(entry.title) and not why_a_switch(entry)
             cure = "Give it a key, such as its title, or make it a constant."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from lorestone.browse import catalogue
-from lorestone.core.change import Change
+from lorestone.core.change import revision_of
 from lorestone.core.entry import Entry, fields_of
 from lorestone.core.text import listed
 from lorestone.doctor.definition import Fault, Subject, check
@@ -67,7 +67,7 @@ def _lost(
     moved = {title: renamed[_plain(title)] for title in lost if _plain(title) in renamed}
     if moved:
         mended = {name: [moved.get(each, each) for each in titles] for name, titles in held.items()}
-        change = Change(entry_id=entry.id, version=entry.version, fields=mended)
+        change = revision_of(entry, mended)
         yield Fault(
             entry.label,
             f"{how} {listed(f'{old}, now titled {new}' for old, new in moved.items())}.",

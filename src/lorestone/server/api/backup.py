@@ -9,11 +9,11 @@ from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
+from lorestone import backups
 from lorestone.facade import opening
 from lorestone.server.api.campaigns import Kept
 from lorestone.server.api.files import TAKES_A_FILE
 from lorestone.server.dependencies import OnceSaved, TheRuntime
-from lorestone.store import backups
 
 router = APIRouter(tags=["files"])
 

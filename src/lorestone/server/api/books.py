@@ -31,7 +31,7 @@ class BookChange(Frozen):
 @router.get("/books", **_MANY)
 def list_all_books(runtime: TheRuntime, deleted: bool = False) -> list[Book]:
     """Those that serve no campaign too; or, with `deleted`, those in the bin."""
-    return books.binned(runtime) if deleted else books.every(runtime)
+    return books.every(runtime, binned=deleted)
 
 
 @router.delete("/books/{book}", **_ONE)

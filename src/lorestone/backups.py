@@ -1,7 +1,6 @@
 """A whole codex as one file, and back."""
 
 import re
-import sqlite3
 import tempfile
 from contextlib import closing, suppress
 from datetime import datetime
@@ -13,6 +12,7 @@ from lorestone.disk import SIDE_FILES, replacing_file
 from lorestone.store import copying, locations, migrations
 from lorestone.store.database import Database
 from lorestone.store.locations import Location
+from lorestone.store.sqlite import duplicate, format_of, take_in_log
 from lorestone.store.tables import as_datetime
 
 
@@ -75,13 +75,7 @@ def check(backup: Path) -> None:
     """Refuses a file that could not be restored."""
     if not backup.is_file():
         raise NotFoundError(f"There is no file {backup}. Check the path.")
-    try:
-        with closing(_reading(backup)) as connection:
-            [(version,)] = connection.execute(f"SELECT version_num FROM {migrations.VERSION_TABLE}")
-            sound = connection.execute("PRAGMA quick_check").fetchone() == ("ok",)
-    except (sqlite3.Error, ValueError):
-        sound = False
-    if not sound:
+    if (version := format_of(backup)) is None:
         raise StorageError(f"{backup} is damaged, or not a codex. Name a file that `lorestone backup` wrote.")
     migrations.check_known(version, str(backup))
 
@@ -99,7 +93,7 @@ def _restore_file(backup: Path, codex: Path) -> Path | None:
     if backup.resolve() == codex:
         raise InvalidError(f"{backup} is the codex itself. Name a backup of it.")
     with replacing_file(codex) as draft:
-        _duplicate(backup, draft)
+        duplicate(backup, draft)
         kept = _set_aside(codex) if codex.exists() else None
         for suffix in SIDE_FILES:
             # Left in place, another database's log would be played into this one.
@@ -113,7 +107,7 @@ def _restore_on_server(backup: Path, url: Location) -> Path | None:
     is_new = not locations.exists(url)
     with closing(locations.open_database(url)) as database, scratch_folder(database) as folder:
         with replacing_file(copy := Path(folder) / backup.name) as draft:
-            _duplicate(backup, draft)
+            duplicate(backup, draft)
         if is_new:
             copying.copy(copy, url)
             return None
@@ -132,25 +126,10 @@ def scratch_folder(database: Database) -> tempfile.TemporaryDirectory[str]:
         raise StorageError(f"{folder} can't be written: {error.strerror}.") from None
 
 
-def _duplicate(backup: Path, draft: Path) -> None:
-    with closing(_reading(backup)) as connection:
-        connection.execute("VACUUM INTO ?", (str(draft),))
-
-
 def _dated(codex: Path, why: str) -> Path:
     return codex.with_name(f"{codex.stem}.{why}-{datetime.now():%Y%m%d-%H%M%S-%f}{codex.suffix}")
 
 
 def _set_aside(codex: Path) -> Path:
-    try:
-        with closing(sqlite3.connect(codex, timeout=0)) as connection:
-            # Only a codex that no one else has open can leave this mode.
-            connection.execute("PRAGMA journal_mode=DELETE")
-    except sqlite3.Error as error:
-        if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            raise StorageError(f"{codex} is in use. Stop `lorestone serve`, and restore again.") from None
+    take_in_log(codex)
     return codex.replace(_dated(codex, "replaced"))
-
-
-def _reading(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
