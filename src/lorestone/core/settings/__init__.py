@@ -1,6 +1,5 @@
 """Every setting, defined once. Defaults, then the codex, then the campaign, then the request."""
 
-import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
