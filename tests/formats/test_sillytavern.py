@@ -87,8 +87,8 @@ def test_omitted_fields_take_the_editors_defaults(campaign, load):
 
 
 def test_an_entry_as_the_editor_writes_it_keeps_nothing_beside_its_fields(campaign):
-    written = sillytavern.DIALECT.write(campaign.record("Tide", "It turns.", source_id="0"))
-    assert sillytavern.DIALECT.read(written).lore.extras == {"sillytavern": {}}
+    written = sillytavern.FIELD_MAP.write(campaign.record("Tide", "It turns.", source_id="0"))
+    assert sillytavern.FIELD_MAP.read(written).lore.extras == {"sillytavern": {}}
 
 
 def test_a_probability_that_is_switched_off_is_a_certainty_until_it_is_edited(campaign, load, exported):
@@ -201,7 +201,7 @@ _NAMES = [
     "unknown",
 ]
 _ENTRIES = st.dictionaries(st.sampled_from(_NAMES), _JSON, max_size=30)
-_DIALECTS = st.sampled_from([sillytavern.DIALECT, character_book.DIALECT])
+_DIALECTS = st.sampled_from([sillytavern.FIELD_MAP, character_book.FIELD_MAP])
 
 
 @given(_DIALECTS, _ENTRIES)
@@ -212,7 +212,7 @@ def test_any_entry_is_written_back_equal(dialect, raw):
 
 @given(_DIALECTS, _ENTRIES)
 def test_any_entry_takes_any_edit(dialect, raw):
-    wanted = sillytavern.DIALECT.read(EVERY_FIELD).lore
+    wanted = sillytavern.FIELD_MAP.read(EVERY_FIELD).lore
     edited = wanted.model_copy(update={"extras": dialect.read(raw).lore.extras})
     back = dialect.read(dialect.write(edited)).lore
     assert back.model_dump(exclude={"extras"}) == wanted.model_dump(exclude={"extras"})

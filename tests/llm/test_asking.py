@@ -8,7 +8,7 @@ import pytest
 import lorestone
 from lorestone.connections import asking, saved
 from lorestone.core.connection import Prompt, Usage
-from lorestone.llm.line import Breaker
+from lorestone.llm.pacing import Breaker
 from tests.support.models import DIALECTS, FAILURES, KEY, MODEL, Says
 from tests.support.provider import Raw, as_json
 

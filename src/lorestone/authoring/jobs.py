@@ -6,17 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from lorestone.authoring import (
-    continuity,
-    ingest,
-    keys,
-    review,
-    rollup,
-    scribe,
-    story_lines,
-    suggestions,
-    summaries,
-)
+from lorestone.authoring import continuity, keys, review, rollup, scribe, story_lines, suggestions, summaries
 from lorestone.authoring.passes import Pass, is_connected
 from lorestone.authoring.story_lines import StoryLine
 from lorestone.chats.asides import story_of
@@ -55,9 +45,11 @@ def _scribe(work: Pass, given: Payload) -> None:
 
 def _ingest(work: Pass, given: Payload) -> None:
     if "text" in given:
-        ingest.ingest(work, _lines(work, given), given["name"])
+        suggestions.ingest(work, _lines(work, given), given["name"])
     else:
-        ingest.ingest(work, story_lines.path_of(work.runtime, work.view, work.settings.suggestions.window))
+        suggestions.ingest(
+            work, story_lines.path_of(work.runtime, work.view, work.settings.suggestions.window)
+        )
 
 
 def _chosen(work: Pass, given: Payload) -> list[Entry]:

@@ -30,7 +30,7 @@ from lorestone.core.settings.models import FeatureSettings
 from lorestone.llm import prompts
 from lorestone.llm.answers import without_thinking
 from lorestone.llm.endpoint import APIS, Endpoint, Reply, Request, Talk
-from lorestone.llm.line import Line, NotCalledError
+from lorestone.llm.pacing import NotCalledError, Pacer
 from lorestone.runtime import Runtime
 from lorestone.store import connections, papers
 from lorestone.store.settings import CODEX
@@ -46,7 +46,7 @@ _log = logging.getLogger(__name__)
 class _Session:
     """What is known of models for as long as a codex is open, and is never stored."""
 
-    lines: dict[Connection, Line] = field(default_factory=dict)
+    pacers: dict[Connection, Pacer] = field(default_factory=dict)
     # The latest chat's, by campaign, and under `CODEX` that of any campaign.
     lent: dict[str, Endpoint] = field(default_factory=dict)
     storer: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "lorestone-usage"))
@@ -102,10 +102,10 @@ class Asker:
         own, shared, endpoint = self.own, self.settings.models, self.endpoint()
         temperature = shared.temperature if own.temperature is None else own.temperature
         request = Request(prompt, temperature, own.max_tokens or shared.max_tokens, talk or Talk())
-        lines = self.runtime.state(_Session).lines
-        line = Line() if self.passing else lines.setdefault(self.connection(), Line())
+        pacers = self.runtime.state(_Session).pacers
+        pacer = Pacer() if self.passing else pacers.setdefault(self.connection(), Pacer())
         try:
-            reply = line.call(
+            reply = pacer.call(
                 self.feature, endpoint, request, shared.gap, own.timeout or shared.timeout, deadline
             )
         except NotCalledError:

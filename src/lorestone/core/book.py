@@ -46,7 +46,7 @@ class Node(Frozen):
     summary_by: Maker = Field("file", exclude=True, repr=False)
     # A digest of the entries that were under it when its summary was written. Empty if that isn't known.
     covers: str = Field("", exclude=True, repr=False)
-    # The ids of the entries that each text was made from. `tree.sight` hides it along with any of them.
+    # The ids of the entries that each text was made from. `tree.visibility` hides it with any of them.
     label_sources: list[str] = Field(default_factory=list, exclude=True, repr=False)
     summary_sources: list[str] = Field(default_factory=list, exclude=True, repr=False)
     # A model named it for an entry that it wrote. Its label may tell as much, so it goes when its entries do.

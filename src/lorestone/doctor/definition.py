@@ -1,4 +1,4 @@
-"""A check is one function of a `Subject`. Its name is the check's, and its docstring says what is well."""
+"""A check is one function of a `Subject`. Its name is the check's, and its docstring says what it finds."""
 
 import shlex
 from collections.abc import Callable, Iterable, Sequence
@@ -82,6 +82,10 @@ class Fault(NamedTuple):
     cure: str
     fix: Sequence[Mend | Change] | Rework = ()
     entry_id: str | None = None
+
+    @classmethod
+    def of(cls, entry: Entry, cause: str, cure: str, fix: Sequence[Mend | Change] = ()) -> "Fault":
+        return cls(entry.label, cause, cure, fix, entry.id)
 
 
 Look = Callable[[Subject], Iterable[Fault]]

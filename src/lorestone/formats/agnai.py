@@ -37,7 +37,7 @@ def _pattern(key: str) -> str:
     return as_pattern(rf"(?<!\w){escaped}(?!\w)")
 
 
-DIALECT = FieldMap(
+FIELD_MAP = FieldMap(
     "agnai",
     [
         Field("source_id", "id", ID),
@@ -66,6 +66,6 @@ def detect(source: Source) -> bool:
 
 def read(source: Source) -> Document:
     fields = source.fields
-    book = FileBook(DIALECT, text_or_blank(fields.get("name")), text_or_blank(fields.get("description")))
+    book = FileBook(FIELD_MAP, text_or_blank(fields.get("name")), text_or_blank(fields.get("description")))
     book.read_entries(source.name, fields.get("entries"))
     return Document("agnai", book)

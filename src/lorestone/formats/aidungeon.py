@@ -18,7 +18,7 @@ def _keys(value: Any) -> list[str]:
     return [as_pattern(key) if _ALTERNATIVES.search(key) else key for key in bare]
 
 
-DIALECT = FieldMap(
+FIELD_MAP = FieldMap(
     "aidungeon",
     [
         Field("source_id", "id", ID),
@@ -36,7 +36,7 @@ def detect(source: Source) -> bool:
 
 
 def read(source: Source) -> Document:
-    book = FileBook(DIALECT)
+    book = FileBook(FIELD_MAP)
     book.read_entries(source.name, _cards(source))
     return Document("aidungeon", book)
 

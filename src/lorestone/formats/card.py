@@ -96,7 +96,7 @@ def write(bundle: Bundle) -> WrittenFile:
     outer = without(card, "character_book")
     chunks = {name: json.dumps(outer | inner, ensure_ascii=False).encode() for name, inner in cards.items()}
     return WrittenFile(
-        png.with_json(bundle.into, chunks), warnings + json_export.losses(bundle, character_book.DIALECT)
+        png.with_json(bundle.into, chunks), warnings + json_export.losses(bundle, character_book.FIELD_MAP)
     )
 
 

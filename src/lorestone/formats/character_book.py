@@ -23,7 +23,7 @@ def _spell(name: str) -> str:
 
 
 # `use_regex` is left unread: SillyTavern writes true on every entry, and marks patterns with slashes.
-DIALECT = FieldMap(
+FIELD_MAP = FieldMap(
     "character-book",
     [
         Field("source_id", "uid", ID, optional=True),
@@ -66,30 +66,30 @@ def read(source: Source) -> Document:
 
 def read_book(file_name: str, fields: dict[str, Any]) -> FileBook:
     name, description = text_or_blank(fields.get("name")), text_or_blank(fields.get("description"))
-    book = FileBook(DIALECT, name, description, top=without(fields, "entries"))
+    book = FileBook(FIELD_MAP, name, description, top=without(fields, "entries"))
     if folders := risu.read_entries(book, file_name, fields.get("entries")):
         book.top["entries"] = folders
     return book
 
 
 def write_v2(bundle: Bundle) -> WrittenFile:
-    return WrittenFile(json_bytes(as_book(bundle, v3=False)), json_export.losses(bundle, DIALECT))
+    return WrittenFile(json_bytes(as_book(bundle, v3=False)), json_export.losses(bundle, FIELD_MAP))
 
 
 def write_v3(bundle: Bundle) -> WrittenFile:
     wrapped = {"spec": "lorebook_v3", "data": as_book(bundle, v3=True)}
-    return WrittenFile(json_bytes(wrapped), json_export.losses(bundle, DIALECT))
+    return WrittenFile(json_bytes(wrapped), json_export.losses(bundle, FIELD_MAP))
 
 
 def as_book(bundle: Bundle, *, v3: bool) -> dict[str, Any]:
-    written = [raw for _, raw in json_export.numbered(bundle, DIALECT, "id", unknown_in=("extensions",))]
+    written = [raw for _, raw in json_export.numbered(bundle, FIELD_MAP, "id", unknown_in=("extensions",))]
     for entry, raw in zip(bundle.entries, written, strict=True):
-        if DIALECT.name not in entry.extras and entry.rules.case_sensitive is not None:
+        if FIELD_MAP.name not in entry.extras and entry.rules.case_sensitive is not None:
             raw["case_sensitive"] = entry.rules.case_sensitive
         if v3:
             raw.setdefault("use_regex", as_object(raw.get("extensions")).pop("use_regex", False))
     top = without(bundle.top, "originalData")
-    if len(bundle.books) != 1 or bundle.books[0].source.get("dialect") != DIALECT.name:
+    if len(bundle.books) != 1 or bundle.books[0].source.get("dialect") != FIELD_MAP.name:
         description = bundle.books[0].description if len(bundle.books) == 1 else ""
         top = {"extensions": {}} | top | {"name": bundle.name, "description": description}
     return top | {"entries": [*top.get("entries", ()), *written]}

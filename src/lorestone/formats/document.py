@@ -41,7 +41,7 @@ class Item(NamedTuple):
 class FileBook:
     """A book as a file has it."""
 
-    dialect: FieldMap
+    field_map: FieldMap
     name: str = ""
     description: str = ""
     items: list[Item] = field(default_factory=list)
@@ -76,16 +76,16 @@ class FileBook:
         if own.get(SHIELDED[2]) is True:
             given = (given or {}) | {"enabled": True}
             raw = {**raw, OWN[0]: raw[OWN[0]] | {OWN[1]: without(own, SHIELDED[2])}}
-        lore, folder, faults = self.dialect.read(raw, given)
+        lore, folder, faults = self.field_map.read(raw, given)
         if slot is not None and slot != lore.source_id:
-            lore.extras[self.dialect.name]["slot"] = slot
+            lore.extras[self.field_map.name]["slot"] = slot
         for fault in faults:
             problem = f"its {fault.spelling} is {_shown(fault.value)}, and should be {fault.expected}"
             if fault.name == "content":
                 self.skipped.append(Skipped(label_of(lore), f"{problem}. Correct it and import again"))
                 return
             self.warnings.append(f"{label_of(lore)}: {problem}. The default is used until you correct it.")
-        if self.dialect.decorated and lore.content.startswith("@@"):
+        if self.field_map.decorated and lore.content.startswith("@@"):
             unread = decorators.read(values_of(lore))[1]
             self.warnings += [
                 f"{label_of(lore)}: its decorator {each[:60]} has no effect here." for each in unread

@@ -1,6 +1,6 @@
-"""How a format spells an entry, as a table that reads and writes alike.
+"""How a format spells an entry, as a table that reads and writes alike. Unknown fields come back.
 
-Whatever the table would not write back by itself goes in `extras`, under the dialect's name:
+Whatever the table would not write back by itself goes in `extras`, under the field map's name:
 
 - `kept`: unknown fields, and known ones that were spelt oddly (`"5"` for 5, null for 0);
 - `shape`: `-depth` for a usual field that was absent, `+keys` for another spelling that was present.
@@ -141,7 +141,7 @@ class FieldMap:
         return _nested(cells)
 
     def leftovers(self, lore: Lore) -> tuple[Values, dict[str, Any]]:
-        """For another dialect to write: the `~` values and the unknown fields of an entry read by this."""
+        """For another field map to write: the `~` values and the unknown fields of an entry read by this."""
         _, kept = self._remains(lore)
         values, _ = self._decode(kept)
         carried = {name: value for name, value in values.items() if name[0] == "~"}

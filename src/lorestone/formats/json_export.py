@@ -16,26 +16,26 @@ _PLAIN_NAMES = {"rank": "a priority apart from the order", "folder": "folders", 
 
 
 def numbered(
-    bundle: Bundle, dialect: FieldMap, id_field: str | None, *, unknown_in: FieldPath = ()
+    bundle: Bundle, field_map: FieldMap, id_field: str | None, *, unknown_in: FieldPath = ()
 ) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each entry as the dialect spells it, with a slot of its own in the file.
+    """Each entry as the field map spells it, with a slot of its own in the file.
 
     Fields that another format left unknown go along, into the object at `unknown_in`.
     """
-    slots = _kept_slots(bundle, dialect)
+    slots = _kept_slots(bundle, field_map)
     taken = {*slots.values(), *(entry.source_id for entry in bundle.entries if entry.id in slots)}
     free = (slot for slot in map(str, count()) if slot not in taken)
     for entry in bundle.entries:
-        native = dialect.name in entry.extras
+        native = field_map.name in entry.extras
         slot = slots.get(entry.id)
         if shielded := entry.enabled and entry.visibility != "public":
             entry = entry.model_copy(update={"enabled": False})
-        raw = _spelt(entry, bundle, dialect, unknown_in)
+        raw = _spelt(entry, bundle, field_map, unknown_in)
         if slot is None:
             slot = next(free)
             # A list needs no ids, so an entry that came with none leaves with none.
             if id_field == "uid" or entry.source_id is not None or not native:
-                raw = _spelt(entry.model_copy(update={"source_id": slot}), bundle, dialect, unknown_in)
+                raw = _spelt(entry.model_copy(update={"source_id": slot}), bundle, field_map, unknown_in)
                 native = False
         if not native:
             put(raw, STAMP, f"{entry.id}@{entry.version}")
@@ -44,13 +44,13 @@ def numbered(
         yield slot, raw
 
 
-def _kept_slots(bundle: Bundle, dialect: FieldMap) -> dict[str, str]:
+def _kept_slots(bundle: Bundle, field_map: FieldMap) -> dict[str, str]:
     """By entry id, the slots of those that can stay as their files numbered them."""
     slots: dict[str, str] = {}
     used: set[str] = set()
     book_of_uid: dict[str, str] = {}
     for entry in bundle.entries:
-        native = entry.extras.get(dialect.name)
+        native = entry.extras.get(field_map.name)
         slot = as_object(native).get("slot", entry.source_id)
         if slot is None or slot in used or (native is None and not isinstance(as_uid(slot), int)):
             continue
@@ -60,19 +60,19 @@ def _kept_slots(bundle: Bundle, dialect: FieldMap) -> dict[str, str]:
     return slots
 
 
-def _spelt(entry: Entry, bundle: Bundle, dialect: FieldMap, unknown_in: FieldPath) -> dict[str, Any]:
+def _spelt(entry: Entry, bundle: Bundle, field_map: FieldMap, unknown_in: FieldPath) -> dict[str, Any]:
     # The registry imports every format, and so this module.
     from lorestone.formats.registry import FIELD_MAPS
 
     origin = next((FIELD_MAPS[name] for name in entry.extras if name in FIELD_MAPS), None)
-    if origin is None or dialect.name in entry.extras:
-        return dialect.write(entry, bundle.folder_of(entry))
+    if origin is None or field_map.name in entry.extras:
+        return field_map.write(entry, bundle.folder_of(entry))
     carried, unknown = origin.leftovers(entry)
-    raw = dialect.write(entry, bundle.folder_of(entry), carried)
+    raw = field_map.write(entry, bundle.folder_of(entry), carried)
     extensions = as_object(unknown.pop(OWN[0], None))
     for parent, fields in ((unknown_in, unknown), (OWN[:1], extensions)):
         for name, value in fields.items():
-            if not dialect.knows((*parent, name)):
+            if not field_map.knows((*parent, name)):
                 put(raw, (*parent, name), value)
     return raw
 
@@ -98,9 +98,9 @@ def some(entries: list[Entry]) -> str:
     return listed((entry.label for entry in entries), 1)
 
 
-def losses(bundle: Bundle, dialect: FieldMap) -> list[str]:
+def losses(bundle: Bundle, field_map: FieldMap) -> list[str]:
     warnings = []
-    users = lacking(bundle, dialect.holds)
+    users = lacking(bundle, field_map.holds)
     if hidden := users.pop("visibility", None):
         warnings.append(
             "This format can't hide an entry, so secrets, guides and drafts are disabled in it "

@@ -9,7 +9,7 @@ from lorestone.formats.source import Source, as_object, field_names
 from lorestone.formats.values import FLAG, ID, JOINED_WORDS, OPPOSITE, PERCENT, TEXT, text_or_blank, words
 from lorestone.formats.vocabulary import Values
 
-DIALECT = FieldMap(
+FIELD_MAP = FieldMap(
     "koboldai",
     [
         Field("source_id", "uid id", ID),
@@ -36,7 +36,7 @@ def detect(source: Source) -> bool:
 def read(source: Source) -> Document:
     fields = source.fields
     numbered_folders = as_object(fields.get("wifolders_d"))
-    book = FileBook(DIALECT)
+    book = FileBook(FIELD_MAP)
 
     def together(raw: Mapping[str, Any]) -> Values:
         folder = as_object(numbered_folders.get(str(raw.get("folder")))).get("name", raw.get("folder"))

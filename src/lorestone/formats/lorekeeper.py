@@ -10,7 +10,7 @@ from lorestone.formats.field_map import Field, FieldMap
 from lorestone.formats.source import Source, as_object, members
 from lorestone.formats.values import ID, TEXT, WORDS, number, text_or_blank, tidy_number
 
-DIALECT = FieldMap(
+FIELD_MAP = FieldMap(
     "lorekeeper",
     [
         Field("source_id", "id entryId entry_id sk SK", ID),
@@ -31,7 +31,7 @@ def detect(source: Source) -> bool:
 def read(source: Source) -> Document:
     manifest = as_object(source.fields.get("manifest", source.fields))
     campaign = manifest.get("campaign")
-    book = FileBook(DIALECT, text_or_blank(as_object(campaign).get("name", campaign)))
+    book = FileBook(FIELD_MAP, text_or_blank(as_object(campaign).get("name", campaign)))
     # Its vectors come from a quantised model, and are made again with the codex's own.
     plain = [{name: _plain(value) for name, value in without(item, "vec").items()} for item in _items(source)]
     book.read_entries(source.name, plain)

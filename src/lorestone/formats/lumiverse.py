@@ -34,7 +34,7 @@ _DIFFERENT: dict[str, dict[str, Any]] = {
     "placement.role": {"codec": choice({role: role for role in ("system", "user", "assistant")})},
 }
 
-DIALECT = FieldMap(
+FIELD_MAP = FieldMap(
     "lumiverse",
     [
         Field("source_id", "uid id", ID),
@@ -65,7 +65,7 @@ def detect(source: Source) -> bool:
 
 def read(source: Source) -> Document:
     fields = source.fields
-    book = FileBook(DIALECT, text_or_blank(fields.get("name")), text_or_blank(fields.get("description")))
+    book = FileBook(FIELD_MAP, text_or_blank(fields.get("name")), text_or_blank(fields.get("description")))
     book.read_entries(source.name, fields.get("entries"), _patterns)
     return Document("lumiverse", book)
 
@@ -75,7 +75,7 @@ def _patterns(raw: Mapping[str, Any]) -> Values:
     if is_on(raw.get("use_regex")):
         flags = "" if is_on(raw.get("case_sensitive")) else "i"
         for name, spelling in (("keys", "key"), ("rules.secondary_keys", "keysecondary")):
-            # The dialect reports keys that can't be read.
+            # The field map reports keys that can't be read.
             with suppress(ValueError):
                 values[name] = [as_pattern(key, flags) for key in words(raw.get(spelling))]
     return values

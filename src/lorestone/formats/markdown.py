@@ -14,7 +14,7 @@ from lorestone.formats.obsidian.reading import tags_of
 from lorestone.formats.source import Source
 from lorestone.formats.values import TEXT, WORDS, loose_words
 
-DIALECT = FieldMap(
+FIELD_MAP = FieldMap(
     "markdown",
     [
         Field("title", "title", TEXT),
@@ -48,7 +48,7 @@ def detect(source: Source) -> bool:
 
 
 def read(source: Source, tags: VaultSettings | None = None) -> Document:
-    book = FileBook(DIALECT)
+    book = FileBook(FIELD_MAP)
     limits.check_lines(source.name, source.text)
     limits.check_separators(source.name, source.text, ",<%")
     front, text = _front_matter(source.name, source.text.replace("\r\n", "\n").replace("\r", "\n"), book)

@@ -10,7 +10,7 @@ from lorestone.formats.source import Source, as_object, members
 from lorestone.formats.values import FLAG, ID, NUMBER, OPPOSITE, TEXT, WORDS, is_on, text_or_blank
 from lorestone.formats.vocabulary import Values
 
-DIALECT = FieldMap(
+FIELD_MAP = FieldMap(
     "novelai",
     [
         Field("source_id", "id", ID),
@@ -50,7 +50,7 @@ def read(source: Source) -> Document:
         switched_off = category.get("enabled") is not None and not is_on(category["enabled"])
         return {"folder": [category["name"].strip()]} | ({"enabled": False} if switched_off else {})
 
-    book = FileBook(DIALECT, text_or_blank(about.get("title")), text_or_blank(about.get("description")))
+    book = FileBook(FIELD_MAP, text_or_blank(about.get("title")), text_or_blank(about.get("description")))
     book.folders = [(category["name"].strip(),) for category in categories.values()]
     book.read_entries(source.name, lorebook.get("entries"), from_category)
     return Document(next((kind for sign, kind in _KINDS.items() if sign in fields), "novelai"), book)

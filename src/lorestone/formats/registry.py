@@ -67,7 +67,9 @@ WRITERS: dict[str, Callable[[Bundle], WrittenFile]] = {
 
 # By name, which is how an entry's `extras` say what read it.
 FIELD_MAPS: Mapping[str, FieldMap] = {
-    each.DIALECT.name: each.DIALECT for each in (*READERS, markdown, obsidian) if hasattr(each, "DIALECT")
+    each.FIELD_MAP.name: each.FIELD_MAP
+    for each in (*READERS, markdown, obsidian)
+    if hasattr(each, "FIELD_MAP")
 }
 
 

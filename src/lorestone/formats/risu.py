@@ -10,7 +10,7 @@ from lorestone.formats.values import FLAG, ID, JOINED_WORDS, NUMBER, PERCENT, TE
 from lorestone.formats.vocabulary import Values
 
 _FOLDER_KEY = "\uf000folder:"
-DIALECT = FieldMap(
+FIELD_MAP = FieldMap(
     "risu",
     [
         Field("source_id", "id", ID),
@@ -33,7 +33,7 @@ def detect(source: Source) -> bool:
 
 
 def read(source: Source) -> Document:
-    book = FileBook(DIALECT)
+    book = FileBook(FIELD_MAP)
     read_entries(book, source.name, _listed(source))
     return Document("risu", book)
 

@@ -18,7 +18,7 @@ from lorestone.formats.values import (
 )
 
 # Where Chub's pairs disagree, SillyTavern has edited the first and left the second stale.
-DIALECT = FieldMap(
+FIELD_MAP = FieldMap(
     "sillytavern",
     [
         Field("source_id", "uid id", ID),
@@ -57,14 +57,14 @@ def read(source: Source) -> Document:
     wrapped = "entries" in source.fields
     top = without(source.fields, "entries") if wrapped else {}
     entries = source.fields["entries"] if wrapped else source.json
-    book = FileBook(DIALECT, text_or_blank(top.get("name")), text_or_blank(top.get("description")), top=top)
+    book = FileBook(FIELD_MAP, text_or_blank(top.get("name")), text_or_blank(top.get("description")), top=top)
     book.read_entries(source.name, entries)
     return Document("chub" if "is_creation" in top else "sillytavern", book)
 
 
 def write(bundle: Bundle) -> WrittenFile:
     entries: dict[str, Any] = {}
-    for slot, raw in json_export.numbered(bundle, DIALECT, "uid"):
+    for slot, raw in json_export.numbered(bundle, FIELD_MAP, "uid"):
         if isinstance(only := raw.get("characterFilter"), dict) and only.get("names"):
             # The client reads all three without looking whether they are there.
             raw["characterFilter"] = {"isExclude": False, "tags": []} | only
@@ -73,4 +73,4 @@ def write(bundle: Bundle) -> WrittenFile:
     if len(bundle.books) > 1:
         # The client would put this copy of one book in a card, in place of all that is here.
         top.pop("originalData", None)
-    return WrittenFile(json_bytes(top | {"entries": entries}), json_export.losses(bundle, DIALECT))
+    return WrittenFile(json_bytes(top | {"entries": entries}), json_export.losses(bundle, FIELD_MAP))

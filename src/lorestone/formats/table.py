@@ -116,7 +116,7 @@ def _field(name: str, default: Any) -> Field:
 
 
 _FIELDS = [_field(name, default) for name, default in vocabulary.DEFAULTS.items()]
-DIALECT = FieldMap("csv", [*_FIELDS, Field("enabled", "disabled", OPPOSITE, optional=True)])
+FIELD_MAP = FieldMap("csv", [*_FIELDS, Field("enabled", "disabled", OPPOSITE, optional=True)])
 
 
 def detect(source: Source) -> bool:
@@ -130,7 +130,7 @@ def read(source: Source) -> Document:
         raise FormatError(f"{source.name} has no column named content, text or description. {_NAME_COLUMNS}")
     delimiter, header_at, columns = header
     _check_is_lore(source, columns)
-    book = FileBook(DIALECT)
+    book = FileBook(FIELD_MAP)
     for place, row in _rows(source, delimiter, after=header_at):
         cells = [_cell_text(cell) for cell in row]
         if _columns(cells) == columns:
@@ -169,10 +169,10 @@ def write(bundle: Bundle) -> WrittenFile:
             for each in _FIELDS
             if values[each.name] != vocabulary.DEFAULTS[each.name]
         }
-        own_columns = DIALECT.leftovers(entry)[1]
+        own_columns = FIELD_MAP.leftovers(entry)[1]
         rows.append(row | {name: cell for name, cell in own_columns.items() if isinstance(cell, str)})
         rows[-1][_STAMP_COLUMN] = f"{entry.id}@{entry.version}"
-        if any(as_object(held).get("kept") for name, held in entry.extras.items() if name != DIALECT.name):
+        if any(as_object(held).get("kept") for name, held in entry.extras.items() if name != FIELD_MAP.name):
             foreign.append(entry)
     used = dict.fromkeys(name for row in rows for name in row if name != _STAMP_COLUMN)
     known = [each.spellings for each in _FIELDS if each.spellings in used]
@@ -218,7 +218,7 @@ def _header(source: Source, least: int) -> tuple[str, int, list[str]] | None:
 
 
 def _known(row: list[str]) -> int:
-    return sum(DIALECT.knows((column,)) for column in _columns(row))
+    return sum(FIELD_MAP.knows((column,)) for column in _columns(row))
 
 
 def _with_second_row(upper: list[str], lower: list[str]) -> list[str] | None:
@@ -238,7 +238,7 @@ def _with_second_row(upper: list[str], lower: list[str]) -> list[str] | None:
 
 def _check_is_lore(source: Source, columns: list[str]) -> None:
     """A statement has a description too."""
-    others = [column for column in columns if not DIALECT.knows((column,))]
+    others = [column for column in columns if not FIELD_MAP.knows((column,))]
     dated = any(re.search(r"date|posted", column, re.IGNORECASE) for column in others)
     if dated and "keys" not in columns and any(map(_MONEY.search, others)):
         raise FormatError(
@@ -259,7 +259,7 @@ def _columns(header: list[str]) -> list[str]:
     columns: list[str] = []
     for place, cell in enumerate(header):
         column = claimed.get(place) or _unguarded(cell.strip())
-        taken = not column or column in columns or (place not in claimed and DIALECT.knows((column,)))
+        taken = not column or column in columns or (place not in claimed and FIELD_MAP.knows((column,)))
         columns.append(f"{column or 'column'} {place + 1}" if taken else column)
     while columns and not header[len(columns) - 1].strip():
         columns.pop()

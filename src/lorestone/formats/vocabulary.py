@@ -1,4 +1,4 @@
-"""The names that dialects map a file's fields to.
+"""The names that a `FieldMap` gives to a file's fields.
 
 They are the flat fields of `Lore`, but for a few that files cut up differently:
 

@@ -45,7 +45,7 @@ def import_book(
         return []
     file = baseline.file_key(source.path or source.name)
     attached = books.of_campaign(connection, campaign.id)
-    if incoming.dialect is obsidian.DIALECT:
+    if incoming.field_map is obsidian.FIELD_MAP:
         # A copy of a vault is another book than the one that follows it.
         followed = vaults.every(connection)
         attached = [book for book in attached if book.id not in followed]
@@ -54,7 +54,7 @@ def import_book(
     home = pairing.home.book if pairing.home else _new_book(connection, campaign, source, incoming, book_name)
     report.book = home.name
     labels = Counter(known.entry.label.casefold() for each in candidates for known in each.known)
-    writer = EntryImport(connection, incoming.dialect, file, report, {*(labels - Counter(labels.keys()))})
+    writer = EntryImport(connection, incoming.field_map, file, report, {*(labels - Counter(labels.keys()))})
     emptied = {each.book.id for each in candidates if all(known.entry.deleted for known in each.known)}
 
     task, total = f"Importing {source.name}", len(incoming.items)
@@ -166,8 +166,8 @@ def _note_source(
     connection: Connection, book: Book, source: Source, incoming: FileBook, file: str, *, whole: bool
 ) -> None:
     noted = book.source | {"files": list(dict.fromkeys([*book.source.get("files", ()), file]))}
-    if whole and book.source.get("dialect", incoming.dialect.name) == incoming.dialect.name:
-        noted |= {"name": source.name, "dialect": incoming.dialect.name}
+    if whole and book.source.get("dialect", incoming.field_map.name) == incoming.field_map.name:
+        noted |= {"name": source.name, "dialect": incoming.field_map.name}
         books.save_top(connection, book.id, incoming.top)
     if noted != book.source:
         books.save(connection, book.model_copy(update={"source": noted}))

@@ -26,7 +26,7 @@ class EntryImport:
     """Writes the entries of one file, and reports each."""
 
     connection: Connection
-    dialect: FieldMap
+    field_map: FieldMap
     # What baselines know the file by.
     file: str
     report: ImportReport
@@ -84,7 +84,7 @@ class EntryImport:
             self.report.unchanged += 1
         brought_news = bool(outcome.clashing or outcome.taken.keys() - BOOKKEEPING)
         noted = baseline.noting(
-            imported, self.file, marks, leads=brought_news and self.dialect.name in entry.extras
+            imported, self.file, marks, leads=brought_news and self.field_map.name in entry.extras
         )
         if noted != imported:
             self._noted[entry.id] = noted
@@ -108,7 +108,7 @@ class EntryImport:
         if base == marks:
             return Merge({}, {})
         stamped = item.stamp.startswith(f"{entry.id}@")
-        native = self.dialect.name in entry.extras
+        native = self.field_map.name in entry.extras
         echoes: list[Lore] = [entry]
         if not baseline.has_file(imported, self.file):
             if stamped and (exported := self._as_exported(entry, item.stamp)):
@@ -132,7 +132,7 @@ class EntryImport:
         return Lore.model_validate(nest(state))
 
     def _echo(self, lore: Lore) -> Lore:
-        echoed = self.dialect.read(self.dialect.write(lore)).lore
+        echoed = self.field_map.read(self.field_map.write(lore)).lore
         return echoed.model_copy(update={"node_id": fields_of(lore)["node_id"]})
 
     def _keep_both(self, entry: Entry, outcome: Merge) -> Entry:

@@ -1,1 +1,1 @@
-"""Entries, books and campaigns, and the one way to write them (`writes`)."""
+"""Entries, `books` and `campaigns`, and the one way to write entries (`writes`)."""

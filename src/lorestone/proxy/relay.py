@@ -1,4 +1,7 @@
-"""One request, from the client to the provider and back. Cancelling it hangs up on the provider."""
+"""One request, from the client to the provider and back; again with less lore if it is too long.
+
+Cancelling it hangs up on the provider.
+"""
 
 import asyncio
 import logging

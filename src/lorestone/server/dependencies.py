@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 
 from lorestone.core.access import Grant
 from lorestone.core.book import CampaignRecord
@@ -46,3 +46,7 @@ def _saved(request: Request) -> None:
 
 
 OnceSaved = Depends(_saved)
+
+# Of a page of a long list.
+Offset = Annotated[int, Query(ge=0)]
+Limit = Annotated[int, Query(ge=1, le=1000)]

@@ -16,7 +16,7 @@ from lorestone.lore import books, configuration
 from lorestone.server import streams
 from lorestone.server.api.recall import Recalled
 from lorestone.server.cards import Card, CardMaker, Run, differences
-from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
+from lorestone.server.dependencies import Limit, Offset, TheCampaign, TheGrant, TheRecord, TheRuntime
 from lorestone.turns import dry_run
 
 router = APIRouter(prefix="/app")
@@ -76,7 +76,7 @@ def cards(
     query: str = "",
     order: Order = "newest",
     deleted: bool = False,
-    offset: Annotated[int, Query(ge=0)] = 0,
+    offset: Offset = 0,
     limit: Annotated[int, Query(ge=0, le=1000)] = 36,
 ) -> CardPage:
     maker, trace = CardMaker(runtime, record), Trace(mode="auto")
@@ -124,10 +124,7 @@ def map_around(
 
 @router.get("/c/{campaign}/feed")
 def latest_requests(
-    runtime: TheRuntime,
-    record: TheRecord,
-    chat_id: str | None = None,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 20,
+    runtime: TheRuntime, record: TheRecord, chat_id: str | None = None, limit: Limit = 20
 ) -> list[feed.RequestSummary]:
     return feed.accounts(runtime, record.id, chat_id=chat_id, limit=limit)
 

@@ -13,7 +13,7 @@ from lorestone.core.errors import ForbiddenError
 from lorestone.recall import search as recall_search
 from lorestone.runtime import Runtime
 from lorestone.server import markdown, pages
-from lorestone.server.dependencies import TheGrant, TheRuntime
+from lorestone.server.dependencies import Limit, Offset, TheGrant, TheRuntime
 from lorestone.server.errors import handle_errors
 from lorestone.server.reach import campaign_for, campaigns_of
 from lorestone.tools import registry
@@ -63,11 +63,7 @@ def list_campaigns(runtime: TheRuntime, grant: TheGrant) -> list[dict[str, str]]
 
 
 @router.get("/api/campaigns/{campaign}/entries")
-def list_entries(
-    context: TheContext,
-    offset: Annotated[int, Query(ge=0)] = 0,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-) -> KnownPage:
+def list_entries(context: TheContext, offset: Offset = 0, limit: Limit = 100) -> KnownPage:
     every = seen(context)
     return KnownPage(entries=list(map(_known, every[offset : offset + limit])), total=len(every))
 

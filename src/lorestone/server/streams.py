@@ -53,7 +53,7 @@ def is_stopping(request: Request) -> bool:
 
 
 async def live(request: Request, runtime: Runtime, grant: Grant) -> AsyncIterator[str]:
-    """The codex's pulse whenever it changes, and the controller's events, as far as the token reaches."""
+    """The codex's activity whenever it changes, and the controller's events, as far as the token reaches."""
     last, due = None, 0.0
     yield "retry: 1000\n\n"
     with controller_events(runtime) as waiting:

@@ -10,20 +10,20 @@ from lorestone.runtime import Runtime
 from lorestone.tree import builders, journal, labels, loader, questions, upkeep
 from lorestone.tree.model_calls import TreeModel
 from lorestone.tree.plan import Branch, Leaf
-from lorestone.tree.questions import Path
+from lorestone.tree.questions import LabelPath
 from lorestone.tree.shape import Shape
 
 # A smaller book may well belong in one category.
 _FEWEST_TO_SPREAD = 12
 
 
-def merged_by_words(places: Mapping[str, Path]) -> dict[str, Path]:
+def merged_by_words(places: Mapping[str, LabelPath]) -> dict[str, LabelPath]:
     """`People & Places` joins `Places and people`, and `Inn` joins `Inns`. The first spelling stays."""
     analyser = Analyser("english")
-    first: dict[tuple[Path, object], str] = {}
+    first: dict[tuple[LabelPath, object], str] = {}
 
-    def merged(path: Path) -> Path:
-        above: Path = ()
+    def merged(path: LabelPath) -> LabelPath:
+        above: LabelPath = ()
         for label in path:
             above += (first.setdefault((above, frozenset(analyser.terms(label)) or label), label),)
         return above
@@ -31,8 +31,8 @@ def merged_by_words(places: Mapping[str, Path]) -> dict[str, Path]:
     return {entry_id: merged(path) for entry_id, path in places.items()}
 
 
-def joined(places: Mapping[str, Path], joins: Mapping[Path, Path]) -> dict[str, Path]:
-    def moved(path: Path) -> Path:
+def joined(places: Mapping[str, LabelPath], joins: Mapping[LabelPath, LabelPath]) -> dict[str, LabelPath]:
+    def moved(path: LabelPath) -> LabelPath:
         for depth in range(len(path), 0, -1):
             if joins.get(path[:depth], path[:depth]) != path[:depth]:
                 return joins[path[:depth]] + path[depth:]
@@ -41,11 +41,11 @@ def joined(places: Mapping[str, Path], joins: Mapping[Path, Path]) -> dict[str, 
     return {entry_id: moved(path) for entry_id, path in places.items()}
 
 
-def categories(places: Mapping[str, Path]) -> list[Path]:
+def categories(places: Mapping[str, LabelPath]) -> list[LabelPath]:
     return sorted({path[:depth] for path in places.values() for depth in range(1, len(path) + 1)})
 
 
-def plan(leaves: Sequence[Leaf], places: Mapping[str, Path]) -> Branch:
+def plan(leaves: Sequence[Leaf], places: Mapping[str, LabelPath]) -> Branch:
     root = Branch()
     for leaf in leaves:
         branch = root
@@ -117,8 +117,8 @@ def build(model: TreeModel) -> TreeReport:
 
 
 def _file(
-    model: TreeModel, task: str, chunks: Sequence[Sequence[Leaf]], known: Sequence[Path], total: int
-) -> dict[str, Path]:
+    model: TreeModel, task: str, chunks: Sequence[Sequence[Leaf]], known: Sequence[LabelPath], total: int
+) -> dict[str, LabelPath]:
     prompts = [questions.filing(chunk, known, total, model.settings) for chunk in chunks]
     answers = model.ask(task, prompts, lambda number, text: questions.read_filing(text, chunks[number]))
     return {
@@ -128,7 +128,9 @@ def _file(
     }
 
 
-def _without_duplicates(model: TreeModel, places: dict[str, Path]) -> tuple[dict[str, Path], list[str]]:
+def _without_duplicates(
+    model: TreeModel, places: dict[str, LabelPath]
+) -> tuple[dict[str, LabelPath], list[str]]:
     if model.settings.duplicates != "none":
         places = merged_by_words(places)
     paths = categories(places)

@@ -10,7 +10,7 @@ from lorestone.llm import prompts
 from lorestone.llm.answers import Roster, read_json
 from lorestone.tree.plan import Branch, Leaf, category_size
 
-Path = tuple[str, ...]
+LabelPath = tuple[str, ...]
 
 _LITE = 240
 _DEEPEST = 3
@@ -40,7 +40,7 @@ def chunks(leaves: Sequence[Leaf], settings: TreeSettings) -> list[list[Leaf]]:
     return made
 
 
-def filing(chunk: Sequence[Leaf], known: Sequence[Path], total: int, settings: TreeSettings) -> Prompt:
+def filing(chunk: Sequence[Leaf], known: Sequence[LabelPath], total: int, settings: TreeSettings) -> Prompt:
     wanted = max(2, round(total / category_size(settings.granularity, total)))
     levels = "with no subcategories" if wanted <= 9 else "as subcategories of up to 9 categories"
     reference = f"The whole book has {total} entries, and needs about {wanted} groups, {levels}."
@@ -50,12 +50,12 @@ def filing(chunk: Sequence[Leaf], known: Sequence[Path], total: int, settings: T
     return _prompt("filing", "Entries:\n" + "\n".join(lines), reference, settings.prompt)
 
 
-def read_filing(text: str, chunk: Sequence[Leaf]) -> dict[str, Path]:
+def read_filing(text: str, chunk: Sequence[Leaf]) -> dict[str, LabelPath]:
     """By entry id. An entry that is listed twice stays where it came first."""
     numbered = {f"e{number}": leaf for number, leaf in enumerate(chunk, 1)}
     roster = Roster({number: leaf.title for number, leaf in numbered.items()})
     answer = read_json(text, keys=["categories"])
-    places: dict[str, Path] = {}
+    places: dict[str, LabelPath] = {}
     for path, reference in _filed(
         answer.get("categories", answer) if isinstance(answer, dict) else answer, ()
     ):
@@ -64,19 +64,19 @@ def read_filing(text: str, chunk: Sequence[Leaf]) -> dict[str, Path]:
     return places
 
 
-def merging(paths: Sequence[Path]) -> Prompt:
+def merging(paths: Sequence[LabelPath]) -> Prompt:
     lines = (f"c{number}: {' > '.join(path)}" for number, path in enumerate(paths, 1))
     return _prompt("merging", "Categories:\n" + "\n".join(lines))
 
 
-def read_merging(text: str, paths: Sequence[Path]) -> dict[Path, Path] | None:
+def read_merging(text: str, paths: Sequence[LabelPath]) -> dict[LabelPath, LabelPath] | None:
     """Each duplicate, with the category that it joins."""
     answer = read_json(text, keys=["duplicates"])
     groups = answer.get("duplicates") if isinstance(answer, dict) else answer
     if not isinstance(groups, list):
         return None
     roster = Roster({f"c{number}": " > ".join(path) for number, path in enumerate(paths, 1)})
-    joins: dict[Path, Path] = {}
+    joins: dict[LabelPath, LabelPath] = {}
     for group in (each for each in groups if isinstance(each, list)):
         same = [paths[int(found[1:]) - 1] for found in map(roster.find, group) if found]
         joins |= {path: joins.get(same[0], same[0]) for path in same if path not in joins}
@@ -101,7 +101,7 @@ def read_summary(text: str) -> str:
     return " ".join(str(summary).split())[:_LONGEST_SUMMARY] if usable else ""
 
 
-def _filed(value: Any, above: Path) -> Iterator[tuple[Path, Any]]:
+def _filed(value: Any, above: LabelPath) -> Iterator[tuple[LabelPath, Any]]:
     """Models also nest their categories, or key them by label."""
     if isinstance(value, list):
         for item in value:
@@ -116,7 +116,7 @@ def _filed(value: Any, above: Path) -> Iterator[tuple[Path, Any]]:
             yield from _filed(inner, above if label == "entries" else above + _path(label))
 
 
-def _path(given: Any) -> Path:
+def _path(given: Any) -> LabelPath:
     steps = given if isinstance(given, list) else [given]
     parts = ">".join(step for step in steps if isinstance(step, str)).split(">")
     labels = (" ".join(part.split())[:_LONGEST_LABEL] for part in parts)

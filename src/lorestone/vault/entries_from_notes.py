@@ -12,7 +12,7 @@ from lorestone.core.entry import Entry, Lore, fields_of, label_of, nest, state_o
 from lorestone.core.settings.books import VaultSettings
 from lorestone.core.vault import SyncReport
 from lorestone.core.view import View, is_read
-from lorestone.formats.obsidian import DIALECT
+from lorestone.formats.obsidian import FIELD_MAP
 from lorestone.formats.obsidian.conventions import DEFINITIONS, Conventions
 from lorestone.formats.obsidian.reading import digest, resolve_links, titles_by_name
 from lorestone.formats.obsidian.writing import WRITTEN, differences
@@ -93,12 +93,12 @@ def edits_since(connection: Connection, entry: Entry, version: int) -> list[str]
 
 def restoring(entry: Entry, version: int) -> dict[str, Any]:
     """What a restore adds to its revision. The note goes back too, with all that the entry doesn't show."""
-    return {"extras": entry.extras | {DIALECT.name: {"restores": version, "over": entry.version}}}
+    return {"extras": entry.extras | {FIELD_MAP.name: {"restores": version, "over": entry.version}}}
 
 
 def is_restored(entry: Entry, note: NoteRecord) -> bool:
     """Whether its note has yet to go back to a version."""
-    return bool(entry.extras.get(DIALECT.name, {}).get("over", -1) >= note.version)
+    return bool(entry.extras.get(FIELD_MAP.name, {}).get("over", -1) >= note.version)
 
 
 def _load(connection: Connection, record: VaultRecord, tags: VaultSettings, reader: NoteParser) -> _Vault:

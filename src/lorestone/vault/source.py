@@ -47,7 +47,7 @@ class NoteSource(Protocol):
     def close(self) -> None: ...
 
 
-class Folder:
+class LocalFolder:
     def __init__(self, root: Path) -> None:
         self._root = root
 
@@ -137,7 +137,7 @@ def key_name(book_id: str) -> str:
 
 def open_place(vault: VaultRecord, key: str | None = None) -> NoteSource:
     if not is_remote(vault.location):
-        return Folder(Path(vault.location))
+        return LocalFolder(Path(vault.location))
     # A folder can do without httpx, which is slow to import.
     from lorestone.vault.rest import Plugin
 

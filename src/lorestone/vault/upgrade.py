@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from lorestone.core.entry import Entry
 from lorestone.formats import character_book, decorators, risu, vocabulary
-from lorestone.formats.obsidian import DIALECT, KNOWS_SECRETS, prose, secrets
+from lorestone.formats.obsidian import FIELD_MAP, KNOWS_SECRETS, prose, secrets
 from lorestone.formats.obsidian.reading import with_line_feeds
 from lorestone.formats.source import as_object
 from lorestone.store import books, entries, vaults
@@ -46,7 +46,7 @@ def reread(connection: Connection, book_ids: Collection[str]) -> None:
 def _decorated(entry: Entry) -> dict[str, Any]:
     if not (
         entry.content.startswith("@@")
-        and entry.extras.keys() & {risu.DIALECT.name, character_book.DIALECT.name}
+        and entry.extras.keys() & {risu.FIELD_MAP.name, character_book.FIELD_MAP.name}
     ):
         return {}
     values = vocabulary.values_of(entry)
@@ -57,7 +57,7 @@ def _decorated(entry: Entry) -> dict[str, Any]:
 def _without_secrets(entry: Entry, note: str | None) -> dict[str, Any]:
     if entry.gm_notes:
         return {}
-    kept = as_object(entry.extras.get(DIALECT.name))
+    kept = as_object(entry.extras.get(FIELD_MAP.name))
     note = note or (None if KNOWS_SECRETS in kept else kept.get("note"))
     if note or "markdown" in entry.extras:
         # Plain Markdown kept its markup, so there the callouts stand in the text.

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from lorestone.core.entry import Entry, Lore, fields_of
 from lorestone.core.settings.books import VaultSettings
 from lorestone.core.vault import NoteConflict, SyncReport
-from lorestone.formats.obsidian import DIALECT, files, inline, prose, writing
+from lorestone.formats.obsidian import FIELD_MAP, files, inline, prose, writing
 from lorestone.formats.obsidian.conventions import Conventions
 from lorestone.formats.obsidian.front_matter import BrokenFrontMatterError
 from lorestone.formats.obsidian.reading import digest, read_note
@@ -171,7 +171,7 @@ def _returned_to(
 ) -> NoteText | None:
     """The note as it was at the version that was restored, or before the edits that have been undone."""
     if entries_from_notes.is_restored(entry, note):
-        version = entry.extras[DIALECT.name]["restores"]
+        version = entry.extras[FIELD_MAP.name]["restores"]
         return next(iter(vaults.remembered(connection, entry.id, version, 1)), None)
     if note.digest == note.agreed:
         for earlier in vaults.remembered(connection, entry.id, note.version, _LOOKED_BACK):

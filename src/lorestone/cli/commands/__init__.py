@@ -1,1 +1,1 @@
-"""One module for each command, with a `register(app)` that adds it."""
+"""A module for each command, or family of commands. Importing it adds them to the app."""

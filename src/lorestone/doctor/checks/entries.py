@@ -14,7 +14,7 @@ def empty_entry(subject: Subject) -> Iterator[Fault]:
     for entry in subject.in_play:
         # One with no keys is a divider, and one that brings others along is a signpost.
         if entry.keys and not (entry.content.strip() or is_tracker(entry) or entry.rules.cascade):
-            yield Fault(entry.label, "It has keys and no text.", "Write it, or disable it.", (), entry.id)
+            yield Fault.of(entry, "It has keys and no text.", "Write it, or disable it.")
 
 
 @check("advice")
@@ -22,7 +22,7 @@ def duplicate_title(subject: Subject) -> Iterator[Fault]:
     """Entries share a title."""
     for same in _alike(subject, lambda entry: "" if is_recap(entry) else entry.title):
         cause = f"{len(same)} entries have this title, so a link or a tool can't tell them apart."
-        yield Fault(same[0].label, cause, "Retitle them, or merge them.", (), same[0].id)
+        yield Fault.of(same[0], cause, "Retitle them, or merge them.")
 
 
 @check("warning")
@@ -31,7 +31,7 @@ def duplicate_content(subject: Subject) -> Iterator[Fault]:
     for same in _alike(subject, lambda entry: entry.content):
         cause = f"Its text is also that of {listed(each.label for each in same[1:])}."
         cure = f"{subject.command('review')} proposes their merger."
-        yield Fault(same[0].label, cause, cure, (), same[0].id)
+        yield Fault.of(same[0], cause, cure)
 
 
 @check("warning")
@@ -43,7 +43,7 @@ def oversized_entry(subject: Subject) -> Iterator[Fault]:
         if 2 * tokens > budget and not (is_standing(entry) or entry.rules.ignore_budget):
             harm = "it can never fit" if tokens > budget else "it crowds out the rest"
             cause = f"It has about {tokens} tokens and recall.budget is {budget}, so {harm}."
-            yield Fault(entry.label, cause, "Split it, or raise recall.budget.", (), entry.id)
+            yield Fault.of(entry, cause, "Split it, or raise recall.budget.")
 
 
 @check("warning")

@@ -30,19 +30,19 @@ def never_fires(subject: Subject) -> Iterator[Fault]:
         if not entry.content.strip():
             continue
         if rules.probability == 0:
-            yield Fault(entry.label, "Its probability is 0.", "Raise that, or disable it.", (), entry.id)
+            yield Fault.of(entry, "Its probability is 0.", "Raise that, or disable it.")
         elif forced or entry.title.strip().casefold() in brought or is_recap(entry):
             continue
         elif rules.logic == "never" and rules.selective and rules.secondary_keys:
             cause = "Its file gives its secondary keys a logic that doesn't exist."
-            yield Fault(entry.label, cause, "Set rules.logic, such as to and_any.", (), entry.id)
+            yield Fault.of(entry, cause, "Set rules.logic, such as to and_any.")
         elif not any(map(str.strip, (*entry.keys, *entry.aliases))) and (by_keys or why_a_switch(entry)):
             why = "recall.mode is keywords" if by_keys else f"having {why_a_switch(entry)} it needs one"
             named = revision_of(entry, {"keys": [entry.title.strip()]})
             # A switch's title is seldom what should throw it.
             mendable = subject.may_change(entry) and is_plain(entry.title) and not why_a_switch(entry)
             cure = "Give it a key, such as its title, or make it a constant."
-            yield Fault(entry.label, f"It has no key, and {why}.", cure, [named] * mendable, entry.id)
+            yield Fault.of(entry, f"It has no key, and {why}.", cure, [named] * mendable)
 
 
 @check("warning")
@@ -52,7 +52,7 @@ def bad_regex(subject: Subject) -> Iterator[Fault]:
         for key in _keys(entry):
             if _MEANT_AS_REGEX.fullmatch(key) and parse_regex(key) is None:
                 cause = f"Its key {key} is no valid JavaScript regex, so it is looked for as plain text."
-                yield Fault(entry.label, cause, "Correct the pattern and its flags.", (), entry.id)
+                yield Fault.of(entry, cause, "Correct the pattern and its flags.")
 
 
 @check("warning")
@@ -63,7 +63,7 @@ def slow_regex(subject: Subject) -> Iterator[Fault]:
             if (pattern := parse_regex(key)) and _is_slow(pattern, key):
                 cause = f"Its key {key} takes too long on some texts, and is then left out for minutes."
                 cure = "Rewrite it without a repeat inside a repeat, or choices that overlap."
-                yield Fault(entry.label, cause, cure, (), entry.id)
+                yield Fault.of(entry, cause, cure)
 
 
 @check("advice")
@@ -76,9 +76,7 @@ def everyday_key(subject: Subject) -> Iterator[Fault]:
         narrowed = is_standing(entry) or entry.rules.secondary_keys or entry.rules.case_sensitive
         if not narrowed and (words := [key for key in entry.keys if is_everyday(key, language)]):
             cause = f"It fires on everyday words: {listed(words)}."
-            yield Fault(
-                entry.label, cause, f"Run {subject.command('optimise-keys', entry.label)}.", (), entry.id
-            )
+            yield Fault.of(entry, cause, f"Run {subject.command('optimise-keys', entry.label)}.")
 
 
 def _keys(entry: Entry) -> list[str]:

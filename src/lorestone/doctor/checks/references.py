@@ -36,7 +36,7 @@ def broken_link(subject: Subject) -> Iterator[Fault]:
             name for name in dict.fromkeys(wikilinks) if _plain(name) not in known and name not in entry.links
         ]:
             cause = f"Its text links to {listed(lost)}, which no entry is called."
-            yield Fault(entry.label, cause, "Write that entry, or correct the link.", (), entry.id)
+            yield Fault.of(entry, cause, "Write that entry, or correct the link.")
 
 
 @check("warning")
@@ -46,7 +46,7 @@ def impossible_rule(subject: Subject) -> Iterator[Fault]:
         wanted = {_plain(title) for title in (*entry.rules.requires, *entry.rules.cascade)}
         if both := [title for title in entry.rules.excludes if _plain(title) in wanted]:
             cause = f"It both wants and excludes {listed(both)}."
-            yield Fault(entry.label, cause, "Take that title out of one of its rules.", (), entry.id)
+            yield Fault.of(entry, cause, "Take that title out of one of its rules.")
 
 
 @check("advice")
@@ -68,16 +68,15 @@ def _lost(
     if moved:
         mended = {name: [moved.get(each, each) for each in titles] for name, titles in held.items()}
         change = revision_of(entry, mended)
-        yield Fault(
-            entry.label,
+        yield Fault.of(
+            entry,
             f"{how} {listed(f'{old}, now titled {new}' for old, new in moved.items())}.",
             "Use the new title.",
             [change] if subject.may_change(entry) else (),
-            entry.id,
         )
     if gone := [title for title in lost if title not in moved and title.strip()]:
         cause = f"{how} {listed(gone)}, which no entry is titled."
-        yield Fault(entry.label, cause, "Write that entry, or correct the title.", (), entry.id)
+        yield Fault.of(entry, cause, "Write that entry, or correct the title.")
 
 
 def _renamed(subject: Subject) -> dict[str, str]:

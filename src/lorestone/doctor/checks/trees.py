@@ -56,7 +56,7 @@ def stale_filing(subject: Subject) -> Iterator[Fault]:
         for entry in subject.entries:
             if entry.book_id == book.id and (filed := filings[entry.id].node_id) and filed not in tree:
                 cause = f"It is filed under a node that the tree of {book.name} no longer has."
-                yield Fault(entry.label, cause, "The fix unfiles it.", [repairs.unfile(entry.id)], entry.id)
+                yield Fault.of(entry, cause, "The fix unfiles it.", [repairs.unfile(entry.id)])
 
 
 @check("warning")

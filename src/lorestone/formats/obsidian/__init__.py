@@ -26,7 +26,7 @@ from lorestone.formats.obsidian.reading import read_note, resolve_links, titles_
 from lorestone.formats.source import Source, as_object
 
 # It spells nothing itself: an entry keeps its whole note, to be written back with the least change.
-DIALECT = FieldMap("obsidian", [])
+FIELD_MAP = FieldMap("obsidian", [])
 # Beside a kept note: its secret callouts were told from its text.
 KNOWS_SECRETS = "secrets"
 
@@ -39,7 +39,7 @@ def detect(source: Source) -> bool:
 
 
 def read(source: Source, tags: VaultSettings | None = None) -> Document:
-    book, tags = FileBook(DIALECT), tags or VaultSettings()
+    book, tags = FileBook(FIELD_MAP), tags or VaultSettings()
     texts = dict(_texts(source, book))
     try:
         conventions = read_conventions(tags, texts.pop(DEFINITIONS, ""))
@@ -75,7 +75,7 @@ def read(source: Source, tags: VaultSettings | None = None) -> Document:
 
 def keeping(path: str, text: str) -> dict[str, Any]:
     """The `extras` of an entry that came from this note."""
-    return {DIALECT.name: {"path": path, "note": text, KNOWS_SECRETS: True}}
+    return {FIELD_MAP.name: {"path": path, "note": text, KNOWS_SECRETS: True}}
 
 
 def write(bundle: Bundle, conventions: Conventions) -> tuple[dict[str, str], list[str]]:
@@ -114,7 +114,7 @@ def zipped(notes: dict[str, str]) -> bytes:
 
 def _kept_note(entry: Entry, conventions: Conventions) -> tuple[str, str, bool] | None:
     """The path and text of the note that an entry came from, and whether it is tagged."""
-    kept = as_object(entry.extras.get(DIALECT.name))
+    kept = as_object(entry.extras.get(FIELD_MAP.name))
     path, text = kept.get("path"), kept.get("note")
     if not (isinstance(path, str) and isinstance(text, str)):
         return None
@@ -130,7 +130,7 @@ def _losses(bundle: Bundle) -> list[str]:
         warnings.append(
             f"Only Lorestone knows secrets, so for DeepLore they are disabled ({json_export.some(secrets)})."
         )
-    if foreign := [entry for entry in bundle.entries if entry.extras.keys() - {DIALECT.name}]:
+    if foreign := [entry for entry in bundle.entries if entry.extras.keys() - {FIELD_MAP.name}]:
         warnings.append(
             f"Notes don't hold the ids and fields of other programs ({json_export.some(foreign)})."
         )

@@ -1,14 +1,12 @@
 """Chats, and the traces of their requests."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from lorestone.chats import history
 from lorestone.core.chat import Chat, TraceRecord
 from lorestone.core.trace import Verdict
 from lorestone.memory import chat_bin, chat_state
-from lorestone.server.dependencies import OnceSaved, TheRecord, TheRuntime
+from lorestone.server.dependencies import Limit, OnceSaved, TheRecord, TheRuntime
 from lorestone.turns import dry_run
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["chats"], dependencies=[OnceSaved])
@@ -77,7 +75,7 @@ def list_traces(
     record: TheRecord,
     chat_id: str | None = None,
     turn_id: str | None = None,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 20,
+    limit: Limit = 20,
 ) -> list[TraceRecord]:
     """The latest first."""
     return history.recent_traces(runtime, record.id, chat_id=chat_id, turn_id=turn_id, limit=limit)

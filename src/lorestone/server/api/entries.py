@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends
 
 from lorestone.browse.catalogue import EntryFilter
 from lorestone.core.entry import Entry, Frozen, Lore, Revision
 from lorestone.core.errors import ConflictError
-from lorestone.server.dependencies import TheCampaign
+from lorestone.server.dependencies import Limit, Offset, TheCampaign
 
 router = APIRouter(prefix="/campaigns/{campaign}/entries", tags=["entries"])
 
@@ -39,8 +39,8 @@ def list_entries(
     campaign: TheCampaign,
     narrowing: Annotated[EntryFilter, Depends()],
     deleted: bool = False,
-    offset: Annotated[int, Query(ge=0)] = 0,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Offset = 0,
+    limit: Limit = 100,
 ) -> Page:
     """Disabled ones too; or, with `deleted`, those in the bin."""
     every = list(filter(narrowing.admits, campaign.entries(deleted=deleted)))

@@ -1,14 +1,14 @@
 """The inbox."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import Field
 
 from lorestone.core.entry import Frozen
 from lorestone.core.inbox import InboxItem, InboxReport, ItemKind, ItemState
 from lorestone.inbox import decisions
-from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
+from lorestone.server.dependencies import Limit, Offset, TheCampaign, TheRecord, TheRuntime
 
 router = APIRouter(prefix="/campaigns/{campaign}/inbox", tags=["inbox"])
 
@@ -38,8 +38,8 @@ def list_inbox(
     campaign: TheCampaign,
     state: ItemState = "open",
     kind: ItemKind | None = None,
-    offset: Annotated[int, Query(ge=0)] = 0,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Offset = 0,
+    limit: Limit = 100,
 ) -> InboxPage:
     """The most urgent first."""
     every = campaign.inbox.items(state=state, kind=kind)

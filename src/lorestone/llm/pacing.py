@@ -45,7 +45,7 @@ class NotCalledError(UnavailableError):
     """The model was not asked, so this says nothing new of it."""
 
 
-class Line:
+class Pacer:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._last_start = -math.inf
