@@ -89,7 +89,7 @@ def test_calls_queue_behind_the_gap_and_their_wait_is_not_their_timeout(codex, m
     model.connect(codex)
     codex.configure({"models.gap": 1000, "models.timeout": 30})
     waits = []
-    monkeypatch.setattr("lorestone.llm.line.time.sleep", waits.append)
+    monkeypatch.setattr("lorestone.llm.pacing.time.sleep", waits.append)
     with ThreadPoolExecutor(16) as threads:
         assert list(threads.map(lambda _: ask(codex).text, range(16))) == ["Yes."] * 16
     assert sorted(round(wait / 1000) for wait in waits) == list(range(16))
