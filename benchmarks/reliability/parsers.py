@@ -27,7 +27,7 @@ from lorestone.proxy.placement import place_lore, strip_commands
 from lorestone.proxy.replies import ReplyReader, StreamCheck
 from lorestone.server import markdown
 
-_DIALECTS = openai.FIELD_MAP, anthropic.FIELD_MAP
+_DIALECTS = openai.DIALECT, anthropic.DIALECT
 _ENTRY = {"uid": 1, "key": ["Marrow"], "comment": "Marrow", "content": "Rows.", "position": 4, "depth": 2}
 _V2 = {"id": 1, "keys": ["a"], "name": "A", "content": "B", "enabled": True, "extensions": {"depth": 1}}
 _CARD = {"spec": "chara_card_v3", "data": {"name": "Odile", "character_book": {"entries": [_V2]}}}
