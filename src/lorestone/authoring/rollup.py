@@ -1,7 +1,6 @@
 """Scenes become arcs, and arcs one story so far, so that a chat of any length fits a fixed budget."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from lorestone.authoring import scribe, story_lines
@@ -9,14 +8,9 @@ from lorestone.authoring.passes import Pass
 from lorestone.authoring.scribe import RecapAnswer
 from lorestone.core.change import Change, revision_of
 from lorestone.core.entry import Entry
-from lorestone.core.errors import ForbiddenError
 from lorestone.core.tokens import opening
-from lorestone.core.view import View
-from lorestone.lore import writes
 from lorestone.memory import recaps
 from lorestone.memory.recaps import SOURCES, mark_of, sources_of
-from lorestone.runtime import Runtime
-from lorestone.store.entries import Origin
 
 # A word is about a token and a half, and the story may take 45% of the budget.
 _WORDS_A_TOKEN = 0.28
@@ -24,7 +18,7 @@ _FEWEST_WORDS = 120
 
 
 def roll_up(work: Pass) -> None:
-    withdraw(work.runtime, work.view)
+    recaps.withdraw(work.runtime, work.view)
     size = work.settings.scribe.arc_scenes
     scenes = recaps.telling(work.runtime, work.view).loose("scene")
     for start in range(0, len(scenes) - size + 1, size):
@@ -39,14 +33,6 @@ def roll_up(work: Pass) -> None:
         work.progress("Telling the story so far", start, len(arcs))
         if (story := _write_story(work, story, arcs[start : start + size])) is None:
             return
-
-
-def withdraw(runtime: Runtime, view: View) -> None:
-    """Put in the bin the arcs and the story that were made from a recap that is now hidden or gone."""
-    origin = Origin("model", "scribe: made from a hidden recap", View(view.campaign_id, view.turn_id))
-    for entry in recaps.telling(runtime, view).tainted:
-        with suppress(ForbiddenError):
-            writes.apply(runtime, view, [Change(entry_id=entry.id, fields={"deleted": True})], origin)
 
 
 def _write_arc(work: Pass, scenes: Sequence[Entry]) -> None:

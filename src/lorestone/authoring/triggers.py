@@ -3,10 +3,11 @@
 import logging
 from dataclasses import replace
 
-from lorestone.authoring import jobs, rollup, scribe, story_lines, suggestions
+from lorestone.authoring import jobs, scribe, story_lines, suggestions
 from lorestone.core.errors import InvalidError, LorestoneError
 from lorestone.core.view import View
 from lorestone.inbox import queue
+from lorestone.memory import recaps
 from lorestone.runtime import Runtime
 
 _COMMANDS = {
@@ -25,7 +26,7 @@ def after_reply(runtime: Runtime, view: View) -> None:
         queue.clear_gaps(runtime, view)
     # A recap that one character may see and another may not is no source for an arc. A blocked one still is.
     view = replace(view, character="", revealed=frozenset(), blocked=frozenset())
-    rollup.withdraw(runtime, view)
+    recaps.withdraw(runtime, view)
     due = []
     # Twice as many, since commands and asides are not counted.
     if settings.scribe.enabled:

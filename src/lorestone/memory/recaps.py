@@ -172,3 +172,11 @@ def arc_named(runtime: Runtime, view: View, name: str) -> str:
     name = " ".join(name.split())
     there = (arc.name for arc in timeline(runtime, view).arcs) if name else ()
     return next((each for each in there if each.casefold() == name.casefold()), name)
+
+
+def withdraw(runtime: Runtime, view: View) -> None:
+    """Put in the bin the arcs and the story that were made from a recap that is now hidden or gone."""
+    origin = Origin("model", "scribe: made from a hidden recap", View(view.campaign_id, view.turn_id))
+    for entry in telling(runtime, view).tainted:
+        with suppress(ForbiddenError):
+            writes.apply(runtime, view, [Change(entry_id=entry.id, fields={"deleted": True})], origin)
