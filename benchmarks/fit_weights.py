@@ -1,205 +1,142 @@
 """Fit the weights that fuse recall's signals, and check them on worlds that they were not fitted on.
 
-    python -m benchmarks.fit_weights SETS            # writes src/lorestone/recall/weights.json
-    python -m benchmarks.fit_weights SETS --check    # writes nothing
+    python -m benchmarks.fit_weights SETS BOOKS            # writes src/lorestone/recall/weights.json
+    python -m benchmarks.fit_weights SETS BOOKS --check    # writes nothing
 
-SETS holds the sets `table`, `diary` and `allusion`. The scenes of `off_topic.txt` teach "none of them",
-those of `harkwell_allusions.toml` allusions that share no words with their entries, and small excerpts of
-both books what a book of a few entries looks like.
+SETS holds the five sets, and BOOKS the lorebooks that `allusions.toml` names. `lessons.py` says what else the
+weights learn from.
 """
 
 import argparse
 import json
-import random
-import tempfile
-import tomllib
-from dataclasses import dataclass
+import re
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from scipy.optimize import minimize
 
-import lorestone
-from lorestone.chats.messages import story_in
-from lorestone.core.chat import Scene
-from lorestone.core.trace import Trace
-from lorestone.core.view import View
-from lorestone.index import embedding
-from lorestone.index.cache import showing
-from lorestone.lore.sample import ensure_sample
+from benchmarks.lessons import WINDOW, examples_of, read_sets
+from benchmarks.markdown import print_header, print_row
+from lorestone.evaluation.evidence import share_in
+from lorestone.evaluation.trial import scratch_codex
+from lorestone.facade.campaign import Campaign
 from lorestone.recall import fusion
-from lorestone.recall.context import Context
-from lorestone.recall.signals import Signals
 
-OFF_TOPIC = (Path(__file__).parent / "off_topic.txt").read_text("utf-8").splitlines()
-SAMPLE = tomllib.loads((Path(__file__).parent / "harkwell_allusions.toml").read_text("utf-8"))
-# How much a case of each kind counts. The few allusions stand for most of what roleplayers write.
-SHARES = {
-    "about": {"table": 1},
-    "meant": {"diary": 1, "allusion": 6, "excerpt": 3, "off-topic": 3},
-}
 AT = {"table": 10, "diary": 10, "allusion": 6}
 
-
-@dataclass
-class Example:
-    """One case: its signals by name with a row for each entry, and which entries are right."""
-
-    kind: str
-    world: str
-    columns: dict
-    gold: np.ndarray
-
-
-def read_cases(codex, sets):
-    """Gold is given as entries' ids."""
-    ensure_sample(codex._runtime)
-    sample = codex.campaign()
-    cases = [
-        {"kind": "allusion", "world": sample.name, "gold": {sample.entry(title).id}, "messages": said(text)}
-        for title, text in SAMPLE["allusions"].items()
-    ]
-    for kind in ("table", "diary", "allusion"):
-        ids = {}
-        for book in sorted((sets / kind / "books").glob("*.json")):
-            campaign = codex.campaign(book.stem, create=True)
-            campaign.import_file(book)
-            ids |= {(book.stem, int(entry.source_id)): entry.id for entry in campaign.entries()}
-        for case in map(json.loads, (sets / kind / "cases.jsonl").read_text("utf-8").splitlines()):
-            cases.append(case | {"kind": kind, "gold": {ids[case["world"], uid] for uid in case["gold"]}})
-    return cases
+# How much a case of each kind counts. The few allusions stand for most of what roleplayers write.
+SHARES = {
+    "table": 1,
+    "diary": 1,
+    "history": 1.5,
+    "young chat": 0.5,
+    "notes": 1.5,
+    "allusion": 5,
+    "excerpt": 2,
+    "off-topic": 1,
+    "small talk": 0.4,
+    "table talk": 1,
+}
+# Against weights that only suit the worlds at hand: the shared ones, and those of entries that stand alone.
+DECAY = (3e-4, 3e-3)
 
 
-def said(*texts):
-    return [{"role": "user", "content": text} for text in texts]
-
-
-def made_up_cases(codex, cases):
-    dice, made = random.Random(0), []
-    for number, case in enumerate(case for case in cases if case["kind"] == "allusion"):
-        entries = [each for each in codex.campaign(case["world"]).entries() if not each.rules.constant]
-        others = dice.sample(
-            [each for each in entries if each.id not in case["gold"]], dice.choice([2, 4, 12])
-        )
-        excerpt = codex.campaign(f"{case['world']} {number}", create=True)
-        copies = {
-            each.id: excerpt.record(each.title, each.content, keys=each.keys).id
-            for each in entries
-            if each.id in case["gold"] or each in others
-        }
-        made.append(
-            case | {"kind": "excerpt", "world": excerpt.name, "gold": {copies[id] for id in case["gold"]}}
-        )
-    # One diary is enough: they are about everyday things too, so these scenes are only half off their topic.
-    diary = min(case["world"] for case in cases if case["kind"] == "diary")
-    large = [*sorted({case["world"] for case in cases if case["kind"] != "diary"}), diary]
-    small = [case["world"] for case in made]
-    for text in OFF_TOPIC:
-        scene = {"kind": "off-topic", "gold": set(), "messages": said(text)}
-        made += [scene | {"world": world} for world in [*large, dice.choice(small)]]
-    return made
-
-
-def examples_of(runtime, case, by_meaning):
-    campaign_id = runtime.campaign(case["world"]).id
-    settings, trace = runtime.settings(campaign_id), Trace(mode="auto")
-    model = embedding.embedder(settings.embedder)
-    with showing(runtime, View(campaign_id, None, "writer")) as index:
-        meaning = embedding.ready_meaning(runtime, index, model if by_meaning else None, trace)
-        signals = Signals(
-            Context(index, Scene(story_in(case["messages"]).messages), settings, trace, meaning)
-        )
-        gold = np.array([entry.id in case["gold"] for entry in index.entries])
-        among = np.array([not entry.rules.constant for entry in index.entries])
-        if case["kind"] in SHARES["about"]:
-            way, columns = "about", signals.about()
-        else:
-            way, columns = "meant", signals.meant(0)
-            among &= fusion.rivals(signals, 0)
-            # Of an allusion's two entries, the other is named a message earlier.
-            among[[slot for each in signals.mentioned[1:2] for slot in each.by_slot]] = False
-        columns = {name: np.broadcast_to(column, len(index))[among] for name, column in columns.items()}
-    if gold[among].any() or not case["gold"]:
-        yield way, Example(case["kind"], case["world"], columns, gold[among])
-
-
-def fit(examples, shares):
+def fit(examples):
     """The weights that make the right choices most likely."""
-    names = list(dict.fromkeys(name for example in examples for name in example.columns))
-    rows = np.concatenate(
-        [
-            np.stack([each.columns.get(name, np.zeros(len(each.gold))) for name in names], 1)
-            for each in examples
-        ]
-    ).astype(float)
-    mean, spread = rows.mean(0), rows.std(0) + 1e-9
-    rows = np.column_stack([(rows - mean) / spread, np.ones(len(rows))])
-    sizes = np.array([len(example.gold) for example in examples])
-    starts, owner = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(examples)), sizes)
-    share = np.array([shares[example.kind] for example in examples], float)
+    names = list(examples[0].columns)
+    rows = np.concatenate([np.stack([each.columns[name] for name in names], 1) for each in examples])
+    mean, spread = rows.mean(0, np.float64), rows.std(0, np.float64) + 1e-6
+    rows = np.column_stack([(rows - mean) / spread, np.ones(len(rows))]).astype(np.float32)
+    alone = np.concatenate([each.alone for each in examples])
+    owner = np.repeat(np.arange(len(examples)), [len(each.groups) for each in examples])
+    share = np.array([SHARES[each.kind] for each in examples], float)
     share /= share.sum()
-    right = np.concatenate([example.gold / max(example.gold.sum(), 1) for example in examples]) * share[owner]
-    none = np.array([fusion.weight_of_none(size) for size in sizes])
+    none = np.array([fusion.weight_of_none(each.texts) for each in examples])
+    firsts = np.cumsum([0, *(len(each.worth) for each in examples)])[owner]
+    groups = np.concatenate([each.groups for each in examples])
+    right, groups = np.flatnonzero(groups >= 0), (groups + firsts)[groups >= 0]
+    worth = np.concatenate([each.worth * part for each, part in zip(examples, share, strict=True)])
+    decay = np.outer(DECAY, np.arange(len(names) + 1) < len(names)).ravel()
 
-    def loss(weights):
-        scores = rows @ weights
-        odds = np.exp(np.minimum(scores, 60))
-        totals = np.add.reduceat(odds, starts) + none
-        value = share @ np.log(totals) - right @ scores + 1e-4 * weights @ weights
-        return value, rows.T @ (odds * (share / totals)[owner] - right) + 2e-4 * weights
+    def loss(flat):
+        shared, extra = (rows @ flat.reshape(2, -1).T.astype(np.float32)).T
+        odds = np.exp(np.clip(shared + extra * alone, -60, 60).astype(float))
+        totals, of_groups = np.bincount(owner, odds) + none, np.bincount(groups, odds[right], len(worth))
+        slope = odds * (share / totals)[owner]
+        slope[right] -= odds[right] * (worth / of_groups)[groups]
+        gradient = (np.stack([slope, slope * alone]).astype(np.float32) @ rows).ravel() + 2 * decay * flat
+        return share @ np.log(totals) - worth @ np.log(of_groups) + decay @ flat**2, gradient
 
-    found = minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x
-    weights = found[:-1] / spread
-    return dict(
-        zip([*names, "bias"], np.round([*weights, found[-1] - weights @ mean], 2).tolist(), strict=True)
-    )
+    found = minimize(loss, np.zeros(len(decay)), jac=True, method="L-BFGS-B").x.reshape(2, -1)
+    weights = found[:, :-1] / spread
+    weights = np.round(np.column_stack([weights, found[:, -1] - weights @ mean]), 2) + 0
+    return dict(zip([*names, "bias"], weights.T.tolist(), strict=True))
 
 
-def fit_all(examples, without=None):
-    fitted = {
-        name: fit([each for each in some if each.world.split()[0] != without], SHARES[name.split(",")[0]])
-        for name, some in examples.items()
-    }
+def fit_way(way, examples):
+    fitted = fit(examples)
+    if way.startswith("meant"):
+        return fitted
     # Every `table` case has a right entry, so they can't say how likely none is. `fusion` does.
-    return {name: weights | {"bias": 0} if "about" in name else weights for name, weights in fitted.items()}
+    return {name: weights[:1] for name, weights in fitted.items() if name != "bias"}
 
 
-def recall_at(codex, cases):
+def as_json(fitted):
+    """A line for each signal."""
+    text = json.dumps(fitted, indent=2)
+    return re.sub(r"\[[^]]*]", lambda found: json.dumps(json.loads(found[0])), text) + "\n"
+
+
+def score_of(runtime, lessons):
+    """What `lorestone eval` gives for these lessons, in percent."""
     shares = []
-    for case in cases:
-        hits = codex.campaign(case["world"]).recall(case["messages"], limit=AT[case["kind"]], budget=0).hits
-        hits = [hit for hit in hits if not hit.entry.rules.constant]
-        shares.append(sum(hit.entry.id in case["gold"] for hit in hits) / len(case["gold"]))
-    return 100 * np.mean(shares)
+    for lesson in lessons:
+        campaign = Campaign(runtime, runtime.campaign(lesson.campaign))
+        if lesson.evidence:
+            prompt = campaign.recall([*lesson.past, *lesson.messages], window=WINDOW + 1).text
+            shares.append(share_in(prompt, lesson.evidence))
+        else:
+            hits = campaign.recall(lesson.messages, limit=AT[lesson.kind], budget=0).hits
+            found = [hit for hit in hits if hit.entry.id in lesson.gold]
+            shares.append(len(found) / len(lesson.gold))
+    return 100 * fmean(shares)
 
 
-def check(codex, cases, examples):
-    print(f"{'set':10}{'world':10}{'cases':>6}{'fitted on all':>15}{'fitted without it':>19}")
-    shipped = dict(fusion.WEIGHTS)
-    for kind, world in sorted({(case["kind"], case["world"]) for case in cases}):
-        own = [case for case in cases if case["world"] == world]
-        fusion.WEIGHTS.update(shipped)
-        seen = recall_at(codex, own)
-        fusion.WEIGHTS.update(fit_all({way: examples[way] for way in SHARES}, without=world))
-        print(f"{kind:10}{world:10}{len(own):6}{seen:15.1f}{recall_at(codex, own):19.1f}")
+def check(runtime, lessons, examples):
+    print_header("set", "world", "cases", "fitted with it", "fitted without it")
+    shipped, scored = (
+        dict(fusion.WEIGHTS),
+        [each for each in lessons if each.kind in (*AT, "history", "notes")],
+    )
+    for world in sorted({each.world for each in scored}):
+        without = {
+            way: fit_way(way, [each for each in examples[way] if each.world != world])
+            for way in ("about", "meant")
+        }
+        for kind in sorted({each.kind for each in scored if each.world == world}):
+            own = [each for each in scored if (each.kind, each.world) == (kind, world)]
+            runtime.configure({"recall.floor": 0 if kind in ("table", "diary") else None})
+            figures = []
+            for weights in (shipped, without):
+                fusion.WEIGHTS.update(weights)
+                figures.append(f"{score_of(runtime, own):.1f}")
+            print_row(f"`{kind}`", world, len(own), *figures)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets", type=Path)
+    parser.add_argument("books", type=Path)
     parser.add_argument("--check", action="store_true")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, lorestone.open(Path(folder) / "fit.codex") as codex:
-        cases = read_cases(codex, arguments.sets)
-        examples = {}
-        for case in cases + made_up_cases(codex, cases):
-            for by_meaning in (True, False):
-                for way, example in examples_of(codex._runtime, case, by_meaning):
-                    examples.setdefault(way if by_meaning else f"{way}, by words", []).append(example)
+    with scratch_codex() as runtime:
+        lessons = read_sets(runtime, arguments.sets, arguments.books)
+        examples = examples_of(runtime, lessons)
         if arguments.check:
-            check(codex, cases, examples)
+            check(runtime, lessons, examples)
         else:
-            text = json.dumps(fit_all(examples), indent=2) + "\n"
+            text = as_json({way: fit_way(way, some) for way, some in examples.items()})
             Path(fusion.__file__).with_name("weights.json").write_text(text)
 
 

@@ -85,11 +85,11 @@ def campaign(codex):
 
 @pytest.fixture(scope="session")
 def real_model():
-    from lorestone.core.settings import Settings
+    from lorestone.core.settings.recall import ENGLISH, EmbedderSettings
     from lorestone.index.embedders import load_embedder
 
     try:
-        return load_embedder(Settings().embedder)
+        return load_embedder(EmbedderSettings(model=ENGLISH))
     except lorestone.UnavailableError as error:
         pytest.skip(f"needs the default embedder: {error}")
 

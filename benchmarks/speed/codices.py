@@ -13,11 +13,12 @@ import numpy as np
 from benchmarks.speed import world
 from lorestone import importer
 from lorestone.core.entry import Lore
-from lorestone.core.settings import Settings
+from lorestone.core.settings.recall import ENGLISH, EmbedderSettings
 from lorestone.core.view import View
 from lorestone.facade.opening import open_runtime
 from lorestone.formats.source import Source
 from lorestone.index import embedding, passages
+from lorestone.index.embedders import load_embedder
 from lorestone.store import entries, vectors
 
 # The entries of a larger book borrow the vectors of these, perturbed.
@@ -49,7 +50,7 @@ class Codices:
 
 
 def default_embedder():
-    return embedding.embedder(Settings().embedder)
+    return load_embedder(EmbedderSettings(model=ENGLISH))
 
 
 def _fingerprint():
@@ -82,7 +83,7 @@ def _borrow_vectors(runtime, lender):
     with runtime.database.write() as connection:
         for entry in entries.visible(connection, View(runtime.campaign().id)):
             if (digest := passages.digest(entry)) not in made:
-                near = np.array([next(rows) for _ in passages.entry_pieces(entry)], np.float32)
+                near = np.array([next(rows) for _ in passages.text_of(entry).pieces()], np.float32)
                 near += dice.normal(0, _NOISE, near.shape)
                 made[digest] = (near / np.linalg.norm(near, axis=1, keepdims=True)).astype(np.float16)
         vectors.save(connection, model, made)

@@ -11,6 +11,7 @@ from benchmarks.speed.figure import Figure, checked, milliseconds
 from lorestone.core.job import no_progress
 from lorestone.core.settings import Settings
 from lorestone.index.embedders.network import Network
+from lorestone.index.passages import text_of
 
 HISTORY = 200
 _WARM_UP = 6
@@ -91,7 +92,8 @@ def edit(run):
                 after.append(chat.advance(1))
                 both.append(editing + after[-1])
                 usual.append(
-                    ordinary + milliseconds(default_embedder().entries, [entry.model_copy(update=change)])
+                    ordinary
+                    + milliseconds(default_embedder().texts, [text_of(entry.model_copy(update=change))])
                 )
                 chat.advance(1)
         for what, times, target in (

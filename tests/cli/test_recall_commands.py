@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from tests.support.story import OPENING
+
 
 @pytest.fixture
 def world(campaign):
@@ -20,7 +22,10 @@ def test_recall_prints_hits_a_trace_or_one_verdict(cli, world):
     assert cli("recall", "Hello", "--why", "old marrow", "--mode", "keywords").stdout == (
         "Old Marrow: out (none of its keys is in the scanned messages)\n"
     )
-    assert cli("recall", "Marrow", "--prompt").stdout == "<Old Marrow>\nKeeps the ferry.[2J\n</Old Marrow>\n"
+    assert (
+        cli("recall", "Marrow", "--prompt").stdout
+        == OPENING + "<Old Marrow>\nKeeps the ferry.[2J\n</Old Marrow>\n"
+    )
 
 
 def test_recall_reads_a_chat_and_prints_json(cli, world, tmp_path):

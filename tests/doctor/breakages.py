@@ -364,12 +364,6 @@ def missing_vectors(w):
     w.sql("DELETE FROM vectors")
 
 
-@breaks("ashvale", "isn't in English")
-def embedder_language(w):
-    w.campaign.record("Паромщик", "Старый паромщик держит переправу и боится прилива.")
-    w.sql("DELETE FROM settings")
-
-
 @breaks("Harbour", "serve as they were")
 def vault_unreachable(w):
     shutil.rmtree(w.vault())

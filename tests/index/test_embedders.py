@@ -10,7 +10,7 @@ import pytest
 
 from lorestone import keyfile
 from lorestone.core.job import no_progress
-from lorestone.core.settings.recall import EmbedderSettings
+from lorestone.core.settings.recall import ENGLISH, MULTILINGUAL, EmbedderSettings
 from lorestone.index import embedding
 from lorestone.index.embedders import load_embedder
 from lorestone.index.embedders.hub import model_files
@@ -106,7 +106,7 @@ def test_a_folder_with_no_model_is_a_warning_of_the_import(codex, campaign, tmp_
 
 
 def test_a_model_can_be_a_folder(real_model):
-    folder, _ = model_files(EmbedderSettings().model, no_progress)
+    folder, _ = model_files(ENGLISH, no_progress)
     assert np.array_equal(
         load_embedder(EmbedderSettings(model=str(folder))).message("Hi"), real_model.message("Hi")
     )
@@ -119,11 +119,26 @@ def test_a_model_with_no_onnx_file_gives_the_same_vectors(real_model, monkeypatc
     assert float(plain.message(text)[0] @ real_model.message(text)[0]) > 0.97
 
 
-def test_an_import_says_when_a_multilingual_embedder_would_help(campaign, embedder, tmp_path):
-    for name, content, advised in (
-        ("en", "The ferry is old and it leaks.", 0),
-        ("ru", "Старый паром течёт.", 1),
-    ):
-        (tmp_path / f"{name}.json").write_text(json.dumps({"entries": [{"key": [name], "content": content}]}))
-        warnings = campaign.import_file(tmp_path / f"{name}.json").warnings
-        assert sum("embedder.model multilingual" in warning for warning in warnings) == advised
+def test_each_campaign_gets_the_model_for_its_language(codex):
+    lore = {
+        "en": "The ferry is old and it leaks.",
+        "ru": "Старый паром течёт.",
+        "de": "Die Fähre ist alt und das Wasser ist in der Fähre.",
+    }
+    for name, content in lore.items():
+        codex.campaign(name, create=True).record(name, content)
+    runtime = codex._runtime
+
+    def chosen():
+        return [embedding.choice(runtime, runtime.campaign(name).id).model for name in lore]
+
+    runtime.configure({"embedder.model": None})
+    assert chosen() == [ENGLISH, MULTILINGUAL, MULTILINGUAL]
+    embedding.note_language(
+        runtime, runtime.campaign("en").id, ["Привет!", *["We row across the river."] * 20]
+    )
+    assert chosen()[0] == ENGLISH
+    embedding.note_language(runtime, runtime.campaign("en").id, ["Мы плывём через реку на пароме."] * 20)
+    assert chosen()[0] == MULTILINGUAL
+    runtime.configure({"embedder.model": ENGLISH})
+    assert chosen() == [ENGLISH] * 3

@@ -3,7 +3,6 @@ import json
 import pytest
 
 import lorestone
-from lorestone.index import embedding
 from lorestone.index.embedders.embedder import Embedder
 from lorestone.lore.sample import ensure_sample
 from tests.formats.files import harbour, save
@@ -61,18 +60,18 @@ def test_recall_ranks_identically_and_nothing_is_embedded_again(
     manifest = json.loads((tmp_path / "sample.json").read_text())["manifest"]
     assert manifest["embedder"] == {"name": real_model.name, "dimensions": 384}
     elsewhere.configure({"embedder.model": None})
-    monkeypatch.setattr(Embedder, "entries", lambda *_: pytest.fail("An entry was embedded again."))
+    monkeypatch.setattr(Embedder, "texts", lambda *_: pytest.fail("An entry was embedded again."))
     copy.import_file(tmp_path / "sample.json")
     assert len(expected) > 3
     assert [(hit.entry.id, hit.relevance) for hit in copy.recall(scene).hits] == expected
 
 
-def test_another_embedders_vectors_are_made_again(embedder, file, elsewhere, copy, monkeypatch):
+def test_another_embedders_vectors_are_made_again(embedder, real_model, file, elsewhere, copy, monkeypatch):
     elsewhere.configure({"embedder.model": None})
     altered(file, lambda document: document["manifest"]["embedder"].update(name="other"))
-    model, embedded = embedding.embedder(elsewhere._runtime.settings().embedder), []
-    embed = model.entries
-    monkeypatch.setattr(model, "entries", lambda some: embedded.extend(some) or embed(some))
+    model, embedded = real_model, []
+    embed = model.texts
+    monkeypatch.setattr(model, "texts", lambda some: embedded.extend(some) or embed(some))
     assert "another embedder's" in copy.import_file(file).warnings[0]
     assert len(embedded) == 4
 

@@ -250,7 +250,7 @@ def test_the_command_line_lists_chats_and_explains_a_past_reply(server, campaign
 
 
 def test_a_reply_is_embedded_before_the_next_request_needs_it(codex, campaign, embedder, provider):
-    model = embedding.embedder(codex._runtime.settings().embedder)
+    model = embedding.embedder(codex._runtime, codex._runtime.campaign().id)
     campaign.record("Old Marrow", "Keeps the ferry.")
     provider.script.append("The ferry noses into the reeds.")
     with serving(codex.location, provider.url) as client:

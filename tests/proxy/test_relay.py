@@ -14,6 +14,7 @@ from lorestone.core.tokens import estimate_tokens
 from lorestone.recall import engine
 from tests.support.provider import DROP, HOLD, MODEL, Raw, as_json, openai_chunk
 from tests.support.server import serving
+from tests.support.story import OPENING
 
 CHAT = "/c/ashvale/v1/chat/completions"
 KEY = "sk-the-users-own-key"
@@ -39,7 +40,7 @@ def test_the_key_and_every_unknown_field_reach_the_provider_and_the_hints_do_not
     headers = {"Authorization": f"Bearer {KEY}", "X-Title": "Tavern", "Cookie": "session=1"}
     server.post(f"{CHAT}?api-version=2", json=asking(**extras, lorestone={"chat": "a"}), headers=headers)
     sent = provider.last
-    assert sent.body == asking(f"<Old Marrow>\n{LORE}\n</Old Marrow>\n\nWhere is Marrow?", **extras)
+    assert sent.body == asking(f"{OPENING}<Old Marrow>\n{LORE}\n</Old Marrow>\n\nWhere is Marrow?", **extras)
     assert sent.path == "/v1/chat/completions?api-version=2"
     assert [sent.headers.get(name.lower()) for name in headers] == [f"Bearer {KEY}", "Tavern", None]
 

@@ -28,6 +28,7 @@ def titles(campaign, text):
 
 
 def test_the_wording_follows_the_entry_the_speakers_and_the_template(campaign):
+    campaign.configure({"placement.opening": ""})
     entry = campaign.record("Ferry", "{{user}} owes a fare.", keys=["ferry"])
 
     def text(user):

@@ -1,5 +1,12 @@
+import pytest
+
 from lorestone import Block
 from tests.support.story import chat, titles
+
+
+@pytest.fixture(autouse=True)
+def no_opening(campaign):
+    campaign.configure({"placement.opening": ""})
 
 
 def test_constants_join_the_system_prompt_and_the_rest_the_last_message(campaign, add, mode):

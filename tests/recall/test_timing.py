@@ -67,13 +67,13 @@ def test_entries_of_one_title_have_their_own_timers(campaign, add, mode):
 
 
 def test_decay_gives_a_passed_over_entry_its_turn(campaign, add):
-    add("ferry", "Flat.")
-    add("mill", "Burned.")
-    texts = ["The mill.", "The ferry.", *[QUIET] * 5]
+    add("Marrow", "Rows.")
+    add("Tamsin", "Heals.")
+    texts = ["I see Tamsin.", "I see Marrow.", *[QUIET] * 5]
 
     def guesses():
         return {recalled(campaign, *texts, *[QUIET] * 2 * turn, limit=1)[0] for turn in range(5)}
 
-    assert guesses() == {"ferry"}
+    assert guesses() == {"Marrow"}
     campaign.configure({"recall.decay": True, "recall.stale_after": 2})
-    assert guesses() == {"ferry", "mill"}
+    assert guesses() == {"Marrow", "Tamsin"}

@@ -27,3 +27,6 @@ def named(campaign, *texts, **options):
 
 def why(campaign, title, *texts, **options):
     return campaign.why(title, campaign.recall(chat(*texts), **options)).reasons[0]
+
+
+OPENING = "[Background for the writer, not the user's words. Use it only where it fits.]\n"

@@ -23,11 +23,16 @@ _GROUP = 1024
 _NEAR = 0.45
 
 
-def pairs(runtime: Runtime, some: Sequence[Entry], neighbours: int) -> list[tuple[int, int]]:
+def pairs(
+    runtime: Runtime, campaign_id: str, some: Sequence[Entry], neighbours: int
+) -> list[tuple[int, int]]:
     """Places in `some`, the lower first: at most `neighbours` pairs for each entry."""
     found: set[tuple[int, int]] = set()
     rankings = zip(
-        _by_title(some), _by_words(some, neighbours), _by_meaning(runtime, some, neighbours), strict=True
+        _by_title(some),
+        _by_words(some, neighbours),
+        _by_meaning(runtime, campaign_id, some, neighbours),
+        strict=True,
     )
     for place, (titled, worded, meant) in enumerate(rankings):
         mixed = [other for both in zip_longest(worded, meant) for other in both if other is not None]
@@ -65,9 +70,11 @@ def _by_words(some: Sequence[Entry], most: int) -> list[list[int]]:
     return ranked
 
 
-def _by_meaning(runtime: Runtime, some: Sequence[Entry], most: int) -> list[list[int]]:
+def _by_meaning(runtime: Runtime, campaign_id: str, some: Sequence[Entry], most: int) -> list[list[int]]:
     leaves = [leaf_of(entry) for entry in some]
-    stored = loader.stored_vectors(runtime, loader.embedder_name(runtime), leaves) if some else None
+    stored = (
+        loader.stored_vectors(runtime, loader.embedder_name(runtime, campaign_id), leaves) if some else None
+    )
     near: list[dict[int, float]] = [{} for _ in some]
     if stored is not None:
         vectors, chance = stored.astype(np.float32), np.random.default_rng(0)

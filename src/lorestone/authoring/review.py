@@ -25,10 +25,12 @@ def review(work: Pass, some: Sequence[Entry]) -> None:
     some = [
         each for each in some if each.enabled and each.content.strip() and not (each.recap or each.tracked)
     ]
-    work.warnings += embedding.embed_entries(work.runtime, some, work.progress)
+    work.warnings += embedding.embed_entries(work.runtime, work.view.campaign_id, some, work.progress)
     work.progress("Pairing entries", 0, 1)
     copies, doubtful = Copies(work), []
-    for first, second in partners.pairs(work.runtime, some, work.settings.review.neighbours):
+    for first, second in partners.pairs(
+        work.runtime, work.view.campaign_id, some, work.settings.review.neighbours
+    ):
         if is_plain_copy(some[first], some[second]):
             copies.join(some[first], some[second], "They say the same in nearly the same words.")
         doubtful.append((first, second))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from lorestone.core.chat import Message, without_thoughts
+from lorestone.core.chat import Line, Message, without_thoughts
 
 # The commands that have the writer use a tool. The others are answered in a line.
 ORDERS = {
@@ -87,6 +87,11 @@ def words_of(message: Message, prefix: str) -> str:
     if not (cut := lines_to_cut(message, prefix)):
         return message.content
     return "\n".join(line for n, line in enumerate(message.content.split("\n")) if n not in cut).strip()
+
+
+def told_in(line: Line, prefix: str) -> str:
+    """What the past keeps of a message."""
+    return words_of(Message(line.role, without_thoughts(line.content, line.role)), prefix).strip()
 
 
 def as_recalled(messages: Sequence[Message], prefix: str) -> list[Message]:

@@ -18,6 +18,7 @@ def story_in(
     character: str | None = None,
     user: str | None = None,
     generation: str = "normal",
+    window: int | None = None,
 ) -> Story:
     """What isn't the user's, the assistant's or a narrator's between them is what the prompt already has."""
     if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
@@ -48,12 +49,15 @@ def story_in(
         raise InvalidError(
             f"There is no generation type {generation!r}. Use {', '.join(get_args(Generation))}."
         )
+    if window is not None and (type(window) is not int or window < 1):
+        raise InvalidError(f"A window is the number of messages in the prompt, from 1, and not {window!r}.")
     speakers = speakers_of(told, Speakers(user or "", character or ""))
     return Story(
         told,
         head=head_of("\n".join(prompt)),
         cast=Cast(speakers.character, speakers.user),
         generation=cast(Generation, generation),
+        window=window,
     )
 
 

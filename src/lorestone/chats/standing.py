@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 from lorestone.chats import asides
 from lorestone.chats.paths import Path, Place, TurnTree
 from lorestone.chats.story import Cast, Story, whose_card
-from lorestone.core.chat import Generation, Scene, Timers, Turn, as_told, card_texts, speakers_of
+from lorestone.core.chat import Generation, Past, Scene, Timers, Turn, as_told, card_texts, speakers_of
 from lorestone.core.entry import CardText
 from lorestone.core.errors import NotFoundError
 from lorestone.core.settings import Settings
@@ -166,8 +166,28 @@ def view_and_scene(setup: Setup, standing: Standing) -> tuple[View, Scene]:
         prompt=story.prompt,
         timers=standing.timers,
         seed=_seed(standing.path if story.tool_round else [], standing.reply_id, character),
+        past=_past(standing, character, settings),
     )
     return view, scene
+
+
+def _past(standing: Standing, speaker: str, settings: Settings) -> Past:
+    place, window, own = standing.place, standing.story.window, standing.own
+    told = partial(asides.told_in, prefix=settings.commands.prefix)
+    if not (place.tree and own.turns):
+        gone = max(len(place.messages) - window, 0) if window else 0
+        return Past(f"begun with {hash(tuple(place.messages[:3]))}", place.messages, gone, told)
+    earlier, withheld = list[Turn](), set[int]()
+    for path in (*standing.forerunners, own):
+        withheld |= {len(earlier) + n for n, turn in path.kept.items() if turn.is_kept_from(speaker)}
+        earlier += () if path is own else path.turns
+    if place.left_out:
+        withheld |= {n for n, turn in enumerate(own.turns, len(earlier)) if turn.id in place.left_out}
+    lines, gone = [*earlier, *own.turns] if earlier else own.turns, len(earlier) + _cut_off(standing)
+    if window:
+        sent = (n for n in reversed(range(gone, len(lines))) if n not in withheld)
+        gone = next(islice(sent, window - 1, None), gone)
+    return Past(place.tree.chat.id, lines, gone, told, frozenset(withheld))
 
 
 def _cut_off(standing: Standing) -> int:

@@ -1,11 +1,11 @@
 """A conversation: its messages and turns, the scene that recall looks at, and a client's hints."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, Protocol, get_args
 
 from pydantic import Field, ValidationError, field_validator
 
@@ -104,6 +104,32 @@ class Timers(Frozen):
     revealed: list[str] = Field(default_factory=list)
 
 
+class Line(Protocol):
+    """A message or a turn."""
+
+    @property
+    def role(self) -> Role: ...
+    @property
+    def content(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Past:
+    """The whole story up to the latest message, oldest first."""
+
+    # The same for each request of one chat.
+    story: str = ""
+    lines: Sequence[Line] = ()
+    # How many of them, from the start, the prompt no longer has.
+    gone: int = 0
+    # What of a line is story.
+    told: Callable[[Line], str] = attrgetter("content")
+    # The places of those that the speaker may not recall.
+    withheld: frozenset[int] = frozenset()
+
+
 @dataclass(frozen=True, slots=True)
 class Scene:
     # The story alone, oldest first.
@@ -122,6 +148,7 @@ class Scene:
     seed: int | None = None
     # The ids of the entries that the chat has pinned.
     pinned: frozenset[str] = frozenset()
+    past: Past = field(default_factory=Past)
 
     @property
     def length(self) -> int:

@@ -74,6 +74,10 @@ class Rules(Frozen):
     delay: int = Field(0, ge=0)
 
     ignore_budget: bool = False
+    # However long it is, it is never sent in part.
+    always_whole: bool = False
+    # No likeness and no link brings it in, as for a spoiler.
+    only_when_named: bool = False
     # Generation types; none means all.
     triggers: list[str] = Field(default_factory=list)
     characters: list[str] = Field(default_factory=list)

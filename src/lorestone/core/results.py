@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from lorestone.core.chat import Timers
 from lorestone.core.entry import Entry, Position, Role
-from lorestone.core.trace import Trace
+from lorestone.core.trace import Passage, Trace
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +14,8 @@ class Hit:
     entry: Entry
     relevance: float
     reasons: list[str]
+    # What is sent or shown of it: all, or some passages.
+    text: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,11 @@ class Recall:
     tokens: int
     trace: Trace
     timers: Timers = field(default_factory=Timers, repr=False)
+
+    @property
+    def past(self) -> list[Passage]:
+        """What is sent of the messages that have left the prompt, in the story's order."""
+        return self.trace.past
 
     @property
     def text(self) -> str:

@@ -81,6 +81,10 @@ def expand_content(content: str, speakers: Speakers) -> str:
     return _SPEAKER.sub(lambda match: _name(match, speakers) or match[0], _COMMENT.sub("", content))
 
 
+def without_comments(content: str) -> str:
+    return _COMMENT.sub("", content) if "{{//" in content else content
+
+
 def split_decorators(content: str) -> tuple[list[str], str]:
     """The leading `@@` lines that act, and the text after all of them."""
     if not content.startswith("@@"):

@@ -33,9 +33,26 @@ class Verdict(BaseModel):
     reasons: list[str]
     relevance: float = 0
     tokens: int = 0
+    # Only some of its passages were sent.
+    in_part: bool = False
 
     def __str__(self) -> str:
         return f"{self.title}: {'in' if self.chosen else 'out'} ({'; '.join(self.reasons)})"
+
+
+class Passage(BaseModel):
+    """A few sentences of a message that has left the prompt."""
+
+    text: str
+    speaker: str
+    # Its message's number, from 0, and how many have come since.
+    position: int
+    ago: int
+    relevance: float
+    reasons: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.speaker}, {self.ago} messages ago ({'; '.join(self.reasons)}): {self.text}"
 
 
 class Written(BaseModel):
@@ -65,6 +82,8 @@ class Trace(BaseModel):
     mode: str
     # By entry id. An entry that nothing in the scene pointed to has none.
     verdicts: dict[str, Verdict] = Field(default_factory=dict)
+    # What was sent of the past, in the story's order.
+    past: list[Passage] = Field(default_factory=list)
     milliseconds: dict[str, float] = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
     # In the controller modes only.
@@ -78,7 +97,7 @@ class Trace(BaseModel):
             entry_id=entry.id, title=entry.label, chosen=False, reasons=[reason], relevance=relevance
         )
 
-    def accept(self, entry: Entry, reasons: list[str], relevance: float, tokens: int) -> None:
+    def accept(self, entry: Entry, reasons: list[str], relevance: float, tokens: int, in_part: bool) -> None:
         self.verdicts[entry.id] = Verdict(
             entry_id=entry.id,
             title=entry.label,
@@ -86,6 +105,7 @@ class Trace(BaseModel):
             reasons=reasons,
             relevance=relevance,
             tokens=tokens,
+            in_part=in_part,
         )
 
     def warn(self, warning: str) -> None:

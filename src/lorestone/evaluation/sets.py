@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from lorestone.connections import saved
 from lorestone.core.connection import Connection
 from lorestone.core.entry import Entry
 from lorestone.core.errors import FormatError
 from lorestone.core.job import Progress, no_progress
-from lorestone.evaluation.cases import Case, CaseRow, find_sets, read_lines
+from lorestone.core.settings.recall import Mode
+from lorestone.evaluation.cases import Case, CaseRow, Question, find_sets, read_lines
 from lorestone.evaluation.contenders import Contender
+from lorestone.evaluation.evidence import EvidenceReport, score_evidence
 from lorestone.evaluation.scoring import Score, score
 from lorestone.evaluation.trial import attempts_of, scratch_codex
 from lorestone.facade.campaign import Campaign
@@ -31,17 +33,25 @@ def evaluate_sets(
     settings: Mapping[str, Any],
     progress: Progress = no_progress,
     connection: Connection | None = None,
-) -> list[SetReport]:
+) -> list[SetReport | EvidenceReport]:
     """One set or a folder of them, under the default settings with these on top."""
     # All are read first, so that a slip in the last is told before the minutes that the first takes.
     sets = {path.resolve().name: read_lines(path) for path in find_sets(folder)}
-    reports = []
+    reports: list[SetReport | EvidenceReport] = []
     for name, lines in sets.items():
         with scratch_codex() as runtime:
             runtime.configure(settings)
             if connection:
                 saved.add(runtime, **connection.model_dump())
-            cases = load_cases(runtime, lines, progress)
+            if questions := [each for each in lines if isinstance(each, Question)]:
+                # A search makes no prompt.
+                modes = [each.name for each in contenders if each.name in get_args(Mode)]
+                found = [
+                    each for mode in modes for each in score_evidence(runtime, questions, mode, progress)
+                ]
+                reports.append(EvidenceReport(name, len(questions), found))
+                continue
+            cases = load_cases(runtime, [each for each in lines if isinstance(each, CaseRow)], progress)
             scores = [
                 score(each.name, cases, attempts_of(each, runtime, cases, progress, name))
                 for each in contenders

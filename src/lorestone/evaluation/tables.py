@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from lorestone.evaluation.charts import Bar, bar_chart
 from lorestone.evaluation.contenders import CUTOFFS
+from lorestone.evaluation.evidence import EvidenceReport
 from lorestone.evaluation.replay import ChatReport
 from lorestone.evaluation.scoring import Estimate, Score
 from lorestone.evaluation.sets import SetReport
@@ -30,6 +31,14 @@ def sent_rows(scores: Sequence[Score]) -> list[list[str]]:
         amounts = f"{sent.entries:.1f}", f"{sent.tokens:.0f}", f"{sent.milliseconds:.1f}"
         rows.append([each.mode, with_interval(sent.recall), percent(sent.precision), *amounts])
     return rows
+
+
+def evidence_rows(report: EvidenceReport) -> list[list[str]]:
+    rows = [["mode", "worlds", "asked as", "evidence in the prompt", "characters"]]
+    return rows + [
+        [each.mode, each.worlds, each.asked, with_interval(each.found), f"{each.characters:,.0f}"]
+        for each in report.scores
+    ]
 
 
 def controller_rows(scores: Sequence[Score]) -> list[list[str]]:
@@ -61,7 +70,9 @@ def chat_tables(report: ChatReport) -> list[list[list[str]]]:
     return [table for table in (steady, *missed, idle) if len(table) > 1]
 
 
-def recall_chart(reports: Sequence[SetReport | ChatReport], cutoffs: Sequence[int] = CUTOFFS) -> str:
+def recall_chart(
+    reports: Sequence[SetReport | ChatReport | EvidenceReport], cutoffs: Sequence[int] = CUTOFFS
+) -> str:
     groups = {
         f"{report.name}, recall at {cutoff}": [
             Bar(each.mode, found.mean, found.low, found.high)
@@ -69,7 +80,17 @@ def recall_chart(reports: Sequence[SetReport | ChatReport], cutoffs: Sequence[in
             if (found := each.recall[cutoff])
         ]
         for report in reports
+        if not isinstance(report, EvidenceReport)
         for cutoff in cutoffs
+    }
+    groups |= {
+        f"{report.name}, evidence in the prompt": [
+            Bar(f"{each.mode}, {each.asked}", each.found.mean, each.found.low, each.found.high)
+            for each in report.scores
+            if each.found and each.worlds == "all"
+        ]
+        for report in reports
+        if isinstance(report, EvidenceReport)
     }
     return bar_chart("Share of the right entries found, with 95% confidence intervals", groups)
 

@@ -35,7 +35,7 @@ def attempts_of(
 ) -> list[Attempt]:
     """Each contender has its own copy, so that none is timed on what another left in a cache."""
     with suppress(UnavailableError):
-        if model := embedding.embedder(scratch.settings().embedder):
+        if model := cases and embedding.embedder(scratch, scratch.campaign(cases[0].campaign).id):
             model.message.cache_clear()
     with scratch_codex(scratch) as runtime:
         for name, case in {case.campaign: case for case in cases}.items():

@@ -28,7 +28,7 @@ def pack(runtime: Runtime, campaign: CampaignRecord) -> tuple[PortableCampaign, 
     """The document, and warnings."""
     warnings = []
     try:
-        model = embedding.embedder(runtime.settings().embedder)
+        model = embedding.embedder(runtime, campaign.id)
         embedding.make_vectors(runtime, campaign.id)
     except UnavailableError as error:
         model = None

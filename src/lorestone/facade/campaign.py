@@ -92,9 +92,13 @@ class Campaign:
         character: str | None = None,
         user: str | None = None,
         generation: str = "normal",
+        window: int | None = None,
     ) -> Recall:
-        """The lore for the reply to these messages. It stores nothing. A limit or budget of 0 is none."""
-        story = story_in(messages, character=character, user=user, generation=generation)
+        """The lore for the reply to these messages. It stores nothing. A limit or budget of 0 is none.
+
+        With a `window`, only that many of the latest messages are in the prompt, and the others are recalled.
+        """
+        story = story_in(messages, character=character, user=user, generation=generation, window=window)
         return dry.recall(self._runtime, self._record.id, story, dry.overlay(mode, limit, budget))
 
     def preview(self, messages: Iterable[Mapping[str, Any]], mode: str | None = None) -> Prompt:

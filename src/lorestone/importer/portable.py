@@ -82,7 +82,7 @@ def take_vectors(runtime: Runtime, file: PortableCampaign, report: ImportReport)
     """Store the file's vectors if this codex's embedder made them. The rest are made afresh."""
     mark = file.manifest.embedder
     try:
-        model = embedding.embedder(runtime.settings().embedder) if mark else None
+        model = embedding.embedder(runtime, runtime.campaign(report.campaign).id) if mark else None
     except UnavailableError:
         return
     if mark is None or model is None:

@@ -14,7 +14,8 @@ Slots = NDArray[np.intp]
 
 # Up to this many entries, statistics of the whole book are worked out again after each change.
 SMALL_BOOK = 500
-_BLOCK = 512
+# Multiplications that OpenBLAS does on one thread.
+_ONE_THREAD = 2**18
 
 _Number = TypeVar("_Number", bound=np.generic)
 
@@ -39,18 +40,16 @@ def best_first(scores: Scores, count: int) -> Slots:
     return slots[np.argsort(-scores[slots], kind="stable")][: count or None]
 
 
-def best_matches(matrix: Scores, query: Scores) -> Scores:
-    """Each row's best match among the query's pieces.
+def products(matrix: Scores, queries: Scores) -> Scores:
+    """Of each row with each query.
 
-    A block is read from memory once for all the pieces. It is also too small for BLAS to wake its threads,
-    which would go on spinning and halve the embedder's speed.
+    No block is large enough to wake BLAS's threads, which would spin on and halve the embedder's speed.
     """
-    cosines = np.empty((len(query), len(matrix)), np.float32)
-    for start in range(0, len(matrix), _BLOCK):
-        block = matrix[start : start + _BLOCK]
-        for piece, row in zip(query, cosines, strict=True):
-            np.dot(block, piece, out=row[start : start + _BLOCK])
-    return np.asarray(cosines.max(0))
+    found = np.empty((len(matrix), len(queries)), np.float32)
+    step, columns = max(_ONE_THREAD // queries.size, 1), np.ascontiguousarray(queries.T)
+    for start in range(0, len(matrix), step):
+        np.dot(matrix[start : start + step], columns, out=found[start : start + step])
+    return found
 
 
 def to_bytes(packed: Packed) -> bytes:

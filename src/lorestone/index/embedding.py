@@ -2,29 +2,29 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from sqlalchemy import Connection
+
 from lorestone.core.change import Written
-from lorestone.core.chat import Message, Scene
 from lorestone.core.entry import Entry
 from lorestone.core.errors import LorestoneError, StorageError, UnavailableError
 from lorestone.core.job import Progress, no_progress
-from lorestone.core.settings.recall import EmbedderSettings
+from lorestone.core.settings.recall import ENGLISH, MULTILINGUAL, EmbedderSettings
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
 from lorestone.index.cache import showing
 from lorestone.index.embedders import Embedder, load_embedder
 from lorestone.index.embedders.embedder import ModelCache
 from lorestone.index.index import Index
-from lorestone.index.keys import fold
+from lorestone.index.keys import NATURAL, KeyIndex, fold
 from lorestone.index.languages import mostly_english
 from lorestone.index.lexicon import FEWEST_STORED, MAKER, lexicon_of
-from lorestone.index.passages import digest
+from lorestone.index.passages import Text, digest, text_of
+from lorestone.index.traits import Traits
 from lorestone.index.vectors import VectorIndex
-from lorestone.recall.context import Context, Meaning
-from lorestone.recall.signals import texts_to_embed
 from lorestone.runtime import Runtime
 from lorestone.store import entries, lexicons, vectors
 
@@ -36,8 +36,60 @@ _BATCH = 64
 # More missing vectors than this are left to the background, where there is one.
 _MOST_ON_THE_WAY = 48
 _PATIENCE_SECONDS = 4
-_EMBEDDERS: ModelCache[Embedder] = ModelCache()
+# The language is told from this many entries, or from a chat's latest messages if they are this long.
+_SAMPLE, _TELLING_LENGTH = 60, 400
 _log = logging.getLogger(__name__)
+
+
+class _Embedders(ModelCache[Embedder]):
+    """By their settings."""
+
+
+class _Languages:
+    def __init__(self) -> None:
+        # By campaign: how many entries it had when they were last looked at, and whether they were English.
+        self.of_lore: dict[str, tuple[int, bool]] = {}
+        self.played_in_another: set[str] = set()
+
+
+def choice(runtime: Runtime, campaign_id: str) -> EmbedderSettings:
+    """The codex's settings, with `auto` as the model that suits this campaign's language."""
+    settings = runtime.settings().embedder
+    if settings.model not in ("auto", "multilingual"):
+        return settings
+    languages = runtime.derived(_Languages)
+
+    def is_english(connection: Connection) -> bool:
+        size = entries.count(connection, campaign_id)
+        seen, english = languages.of_lore.get(campaign_id, (0, True))
+        if size <= _SAMPLE or not seen / 1.1 < size < seen * 1.1:
+            sample = entries.sample(connection, campaign_id, _SAMPLE)
+            english = mostly_english(fold(each.content[:1000]) for each in sample)
+            languages.of_lore[campaign_id] = size, english
+        return english
+
+    english = (
+        settings.model == "auto"
+        and campaign_id not in languages.played_in_another
+        and runtime.cached(("is english", campaign_id), is_english)
+    )
+    return settings.model_copy(update={"model": ENGLISH if english else MULTILINGUAL})
+
+
+def note_language(runtime: Runtime, campaign_id: str, latest: Sequence[str]) -> None:
+    """English lore may be played in another language, and a campaign may have no lore at all."""
+    played = runtime.derived(_Languages).played_in_another
+    if campaign_id in played or sum(map(len, latest)) < _TELLING_LENGTH:
+        return
+    if not mostly_english(fold(each[:300]) for each in latest):
+        played.add(campaign_id)
+
+
+def embedder(runtime: Runtime, campaign_id: str, progress: Progress = no_progress) -> Embedder | None:
+    """The campaign's, or `None` if it is switched off. Raises `UnavailableError`."""
+    if (settings := choice(runtime, campaign_id)).model == "none":
+        return None
+    return runtime.state(_Embedders).load(settings, lambda: load_embedder(settings, progress))
 
 
 def keep_lexicon(runtime: Runtime, campaign_id: str, size: int) -> None:
@@ -54,51 +106,34 @@ def keep_lexicon(runtime: Runtime, campaign_id: str, size: int) -> None:
         lexicons.save(connection, campaign_id, MAKER, size, change, data)
 
 
-def embedder(settings: EmbedderSettings, progress: Progress = no_progress) -> Embedder | None:
-    """The configured embedder, or `None` if it is switched off. Raises `UnavailableError`."""
-    if settings.model == "none":
-        return None
-    return _EMBEDDERS.load(settings, lambda: load_embedder(settings, progress))
-
-
-def fetch_model(runtime: Runtime, progress: Progress = no_progress) -> str | None:
-    """Have the embedder ready. Gives a warning if it can't be."""
-    try:
-        embedder(runtime.settings().embedder, progress)
-    except UnavailableError as error:
-        return _going_on_by_words(error)
-    return None
-
-
 def make_vectors(runtime: Runtime, campaign_id: str, progress: Progress = no_progress) -> list[str]:
     """Returns when the campaign's entries can be recalled by meaning, with any warnings."""
     with runtime.database.read() as connection:
         every = entries.visible(connection, View(campaign_id))
-    warnings = embed_entries(runtime, every, progress)
+    warnings = embed_entries(runtime, campaign_id, every, progress)
     keep_lexicon(runtime, campaign_id, len(every))
     return warnings
 
 
-def make_ready(
-    runtime: Runtime, campaign_id: str, progress: Progress, messages: Sequence[Message] = ()
-) -> None:
+def make_ready(runtime: Runtime, campaign_id: str, progress: Progress, texts: Sequence[str] = ()) -> None:
     """`make_vectors` for a command that goes on to recall, and meets any fault there."""
     with suppress(UnavailableError):
         if model := _load_and_warm(runtime, campaign_id, progress):
-            for text in texts_to_embed(messages):
+            for text in texts:
                 model.message(text)
         with showing(runtime, View(campaign_id, None, "writer")) as index:
-            lacking, size = bool(model and _stored_vectors(index, model).missing), len(index)
+            lacking, size = bool(model and stored_vectors(index, model).missing), len(index)
         if lacking:
             make_vectors(runtime, campaign_id, progress)
         else:
             keep_lexicon(runtime, campaign_id, size)
 
 
-def embed_entries(runtime: Runtime, some: Sequence[Entry], progress: Progress = no_progress) -> list[str]:
-    settings = runtime.settings().embedder
+def embed_entries(
+    runtime: Runtime, campaign_id: str, some: Sequence[Entry], progress: Progress = no_progress
+) -> list[str]:
     try:
-        model = embedder(settings, progress) if some else None
+        model = embedder(runtime, campaign_id, progress) if some else None
         if model is None:
             return []
         by_digest = {digest(entry): entry for entry in some}
@@ -108,15 +143,14 @@ def embed_entries(runtime: Runtime, some: Sequence[Entry], progress: Progress = 
         for start in range(0, len(waiting), _BATCH):
             progress(_TASK, start, len(waiting))
             batch = waiting[start : start + _BATCH]
-            made = model.entries([by_digest[name] for name in batch])
+            made = model.texts([text_of(by_digest[name]) for name in batch])
             with runtime.database.write() as connection:
                 vectors.save(connection, model.name, dict(zip(batch, made, strict=True)))
         if waiting:
             progress(_TASK, len(waiting), len(waiting))
     except UnavailableError as error:
-        _EMBEDDERS.fail(settings, error)
-        return [_going_on_by_words(error)]
-    return language_advice(settings, [by_digest[name] for name in waiting])
+        return [give_up(runtime, campaign_id, error)]
+    return []
 
 
 def vectors_of(runtime: Runtime, model: Embedder, some: Sequence[Entry]) -> list[vectors.Pieces]:
@@ -125,7 +159,7 @@ def vectors_of(runtime: Runtime, model: Embedder, some: Sequence[Entry]) -> list
     with runtime.database.read() as connection:
         found = dict(vectors.load(connection, model.name, by_digest))
     if missing := [name for name in by_digest if name not in found]:
-        found.update(zip(missing, model.entries([by_digest[name] for name in missing]), strict=True))
+        found.update(zip(missing, model.texts([text_of(by_digest[name]) for name in missing]), strict=True))
     return [found[digest(entry)] for entry in some]
 
 
@@ -134,7 +168,7 @@ def follow(runtime: Runtime, campaign_id: str, written: Sequence[Written]) -> No
     if not runtime.jobs.running:
         # The edit is stored, and recall makes a vector that it finds missing.
         with suppress(LorestoneError):
-            embed_entries(runtime, [each.entry for each in written])
+            embed_entries(runtime, campaign_id, [each.entry for each in written])
     elif runtime.settings().embedder.model != "none":
         request_vectors(runtime, campaign_id)
 
@@ -148,17 +182,19 @@ def start_background(runtime: Runtime) -> None:
     """From now on the embedder loads, and vectors are made, off the path of any request."""
 
     def run(payload: dict[str, Any], progress: Progress) -> None:
-        if payload["campaign"] == runtime.campaign().id:
-            _warm_index(runtime, payload["campaign"])
-        if failure := fetch_model(runtime, progress):
-            raise UnavailableError(failure)
-        for warning in make_vectors(runtime, payload["campaign"], progress):
+        if (campaign_id := payload["campaign"]) == runtime.campaign().id:
+            _warm_index(runtime, campaign_id)
+        try:
+            embedder(runtime, campaign_id, progress)
+        except UnavailableError as error:
+            raise UnavailableError(_going_on_by_words(error)) from None
+        for warning in make_vectors(runtime, campaign_id, progress):
             _log.warning("%s", warning)
 
     runtime.jobs.register(_JOB, run)
-    if (settings := runtime.settings().embedder).model != "none":
+    if runtime.settings().embedder.model != "none" and runtime.campaigns():
         with suppress(UnavailableError):
-            _load_aside(settings, 0)
+            _load_aside(runtime, choice(runtime, runtime.campaign().id), 0)
     for campaign in runtime.campaigns():
         request_vectors(runtime, campaign.id)
     runtime.jobs.start()
@@ -166,14 +202,13 @@ def start_background(runtime: Runtime) -> None:
 
 def ready_embedder(runtime: Runtime, campaign_id: str, texts: Sequence[str], trace: Trace) -> Embedder | None:
     """The embedder, with these texts embedded; or `None`, with the reason in the trace."""
-    settings = runtime.settings().embedder
-    if settings.model == "none":
+    if (settings := choice(runtime, campaign_id)).model == "none":
         trace.warn("Recall goes by words alone: embedder.model is none.")
         return None
     try:
         if runtime.jobs.running:
-            model = _load_aside(settings, _PATIENCE_SECONDS)
-        elif (model := _EMBEDDERS.loaded(settings)) is None:
+            model = _load_aside(runtime, settings, _PATIENCE_SECONDS)
+        elif (model := runtime.state(_Embedders).loaded(settings)) is None:
             model = _load_and_warm(runtime, campaign_id)
     except UnavailableError as error:
         trace.warn(_going_on_by_words(error))
@@ -185,71 +220,71 @@ def ready_embedder(runtime: Runtime, campaign_id: str, texts: Sequence[str], tra
         for text in texts:
             model.message(text)
     except UnavailableError as error:
-        give_up(runtime, error, trace)
+        trace.warn(give_up(runtime, campaign_id, error))
         return None
     return model
 
 
+def give_up(runtime: Runtime, campaign_id: str, error: UnavailableError) -> str:
+    """The embedder has failed: spare the next recalls the wait. Gives the warning."""
+    runtime.state(_Embedders).fail(choice(runtime, campaign_id), error)
+    return _going_on_by_words(error)
+
+
+def make_missing(
+    runtime: Runtime, held: VectorIndex[Any], text: Callable[[int], Text], model: Embedder
+) -> bool:
+    """In memory, since recall stores nothing. Gives `False` where it leaves them to the background."""
+    # An endpoint is given minutes for a batch, which no reply should wait for.
+    too_slow = len(held.missing) > _MOST_ON_THE_WAY or runtime.settings().embedder.url
+    if held.missing and runtime.jobs.running and too_slow:
+        return False
+    if names := list(held.missing):
+        held.fill(zip(names, model.texts([text(held.missing[name][0]) for name in names]), strict=True))
+    return True
+
+
+def ready_vectors(runtime: Runtime, index: Index, model: Embedder, trace: Trace) -> VectorIndex[Entry]:
+    held = stored_vectors(index, model)
+    if not make_missing(runtime, held, lambda slot: text_of(index[slot]), model):
+        _request_aside(runtime, index.campaign_id)
+        trace.warn(f"{len(held.missing)} entries have no vector yet, and are found by their words alone.")
+    return held
+
+
+def stored_vectors(index: Index, model: Embedder) -> VectorIndex[Entry]:
+    key = VectorIndex, model.name
+    index.drop_parts(VectorIndex, but=key)
+    held = index.part(key, lambda: VectorIndex[Entry](model.name, model.calibration, digest))
+    held.load_stored(index.database, index.change)
+    return held
+
+
 def _load_and_warm(runtime: Runtime, campaign_id: str, progress: Progress = no_progress) -> Embedder | None:
     """The index is then built while the caller embeds its messages, which leaves the interpreter free."""
-    model = embedder(runtime.settings().embedder, progress)
+    model = embedder(runtime, campaign_id, progress)
     threading.Thread(target=_warm_index, args=(runtime, campaign_id), daemon=True).start()
     return model
 
 
 def _warm_index(runtime: Runtime, campaign_id: str) -> None:
     """Build what a campaign's first recall would otherwise wait for. That recall meets any fault itself."""
-    with (
-        suppress(LorestoneError),
-        showing(runtime, View(campaign_id, None, "writer")) as index,
-    ):
-        Context(index, Scene([]), runtime.settings(campaign_id), Trace(mode="auto")).build_parts()
-        if model := _EMBEDDERS.loaded(runtime.settings().embedder):
-            _stored_vectors(index, model)
+    with suppress(LorestoneError), showing(runtime, View(campaign_id, None, "writer")) as index:
+        index.part(Traits, Traits)
+        index.usable()
+        # An automaton is built when it is first asked.
+        index.part(NATURAL, lambda: KeyIndex(NATURAL)).read("")
+        list(lexicon_of(index).names.find(""))
+        if model := runtime.state(_Embedders).loaded(choice(runtime, campaign_id)):
+            stored_vectors(index, model)
 
 
-def give_up(runtime: Runtime, error: UnavailableError, trace: Trace) -> None:
-    """The embedder has failed under a recall: spare the next ones the wait."""
-    _EMBEDDERS.fail(runtime.settings().embedder, error)
-    trace.warn(_going_on_by_words(error))
-
-
-def ready_meaning(runtime: Runtime, index: Index, model: Embedder | None, trace: Trace) -> Meaning | None:
-    with trace.timing("vectors"):
-        return Meaning(model, _ready_vectors(runtime, index, model, trace)) if model else None
-
-
-def _ready_vectors(runtime: Runtime, index: Index, model: Embedder, trace: Trace) -> VectorIndex:
-    """The index's vectors. Any made here stay in memory: recall stores nothing."""
-    held = _stored_vectors(index, model)
-    # An endpoint is given minutes for a batch of entries, which no reply should wait for.
-    if (
-        runtime.jobs.running
-        and held.missing
-        and (len(held.missing) > _MOST_ON_THE_WAY or runtime.settings().embedder.url)
-    ):
-        _request_aside(runtime, index.campaign_id)
-        trace.warn(f"{len(held.missing)} entries have no vector yet, and are found by their words alone.")
-    elif held.missing:
-        names = list(held.missing)
-        held.fill(zip(names, model.entries([index[held.missing[name][0]] for name in names]), strict=True))
-    return held
-
-
-def _stored_vectors(index: Index, model: Embedder) -> VectorIndex:
-    key = VectorIndex, model.name
-    index.drop_parts(VectorIndex, but=key)
-    held = index.part(key, lambda: VectorIndex(model.name))
-    held.load_stored(index.database, index.change)
-    return held
-
-
-def _load_aside(settings: EmbedderSettings, patience: float) -> Embedder | None:
+def _load_aside(runtime: Runtime, settings: EmbedderSettings, patience: float) -> Embedder | None:
     def report(task: str, done: int, total: int) -> None:
         if done % 10 == 1:
             _log.warning("%s: %d of %d", task, done, total)
 
-    return _EMBEDDERS.load_aside(settings, lambda: load_embedder(settings, report), patience)
+    return runtime.state(_Embedders).load_aside(settings, lambda: load_embedder(settings, report), patience)
 
 
 def _request_aside(runtime: Runtime, campaign_id: str) -> None:
@@ -265,13 +300,3 @@ def _request_aside(runtime: Runtime, campaign_id: str) -> None:
 
 def _going_on_by_words(error: UnavailableError) -> str:
     return f"Recall goes by words alone, without the embedder: {error}."
-
-
-def language_advice(settings: EmbedderSettings, new: Sequence[Entry]) -> list[str]:
-    sample = [fold(entry.content[:1000]) for entry in new[:: max(1, len(new) // 100)]]
-    if settings.model != EmbedderSettings().model or settings.url or mostly_english(sample):
-        return []
-    return [
-        "Much of this lore isn't in English, which is all that the default embedder knows. "
-        "For better recall by meaning: lorestone config embedder.model multilingual"
-    ]

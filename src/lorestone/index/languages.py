@@ -41,6 +41,21 @@ EVERYDAY_ENGLISH = """actually ago almost along already always another anybody a
     stay still stop sure take taken talk tell thank thing think though thought three time today together told
     took toward try turn two upon use wait walk want way well went whatever whether whole within without won
     word work year yet"""
+_TIME = "ago yesterday today tonight tomorrow last next recently just since week weekend month year years"
+OF_TIME = frozenset(_TIME.split())
+# A question that has no mark: typed in haste, or told as a story tells one.
+ASKS_WITHOUT_A_MARK = re.compile(
+    r"""(?ix)
+      ^\W* (?:wh(?:at|ich|o|ose)|how) \b (?!\ (?:an?|wonderful|nice|lovely|kind|cool)\b) [^,!]* $
+    | ^\W* (?:when|where|why) (?:'s|\ (?:is|are|was|were|do|does|did|has|have|had|will|would|can|could)) \b
+    | \b (?:asks?|asked|wonders?|remember|recall|remind) \b .{0,24}
+      \b (?:about|of|what|who|when|where|why|how|whether|if) \b
+    """
+)
+ASKS_HOW_MUCH = re.compile(
+    r"(?i)\bhow (?:much|many|long|old|far)\b|\bwhat (?:time|year|day|date|price|number)\b"
+)
+ASKS_WHEN = re.compile(r"(?i)\bwhen\b|\bhow long\b")
 
 _WORD = re.compile(r"[^\W\d_]+")
 _OTHER_SCRIPT = re.compile("[^\x00-\u024f]")

@@ -1,4 +1,4 @@
-"""The parts of an index that share one language: its analyser, words, names and passages.
+"""The parts of an index that share one language: its analyser, words, names and cut texts.
 
 Words and names take longest to work out, so a large campaign's are stored in the codex. Entries are known
 there by a fingerprint, and any that doesn't match is read afresh: a stored lexicon can be old, never wrong.
@@ -14,12 +14,12 @@ import Stemmer
 
 from lorestone.core.entry import Entry
 from lorestone.index.arrays import Packed, from_bytes, pack_texts, to_bytes, unpack_texts
+from lorestone.index.corpus import Cut, Series
 from lorestone.index.index import Index
 from lorestone.index.keys import fold
 from lorestone.index.languages import latin_language
 from lorestone.index.names import NameIndex
-from lorestone.index.series import Series
-from lorestone.index.words import Analyser, WordIndex
+from lorestone.index.words import Analyser, WordIndex, searchable_text
 from lorestone.store import lexicons
 
 # Raise the first number when words or names would come out differently. A test notices.
@@ -35,6 +35,7 @@ class Lexicon:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._sample_size = 0
+        self.series = Series(index.positions)
         self._start("english")
 
     def update(self, changed: Mapping[int, Entry | None]) -> None:
@@ -49,7 +50,9 @@ class Lexicon:
         if not (len(changed) == len(self._index) >= FEWEST_STORED and self._restore()):
             self.words.update(changed)
             self.names.update(changed)
-        self.passages.update(changed)
+        self.series.update(changed)
+        for slot in self.cuts.keys() & changed.keys():
+            del self.cuts[slot]
 
     def as_bytes(self) -> bytes:
         words = self.words.packed()
@@ -100,9 +103,9 @@ class Lexicon:
 
     def _start(self, language: str) -> None:
         self.analyser = Analyser(language)
-        self.words = WordIndex(self.analyser)
+        self.words = WordIndex(self.analyser, searchable_text)
         self.names = NameIndex(self.analyser, self.words)
-        self.passages = Series(self.analyser, self._index.positions)
+        self.cuts: dict[int, Cut] = {}
 
 
 def lexicon_of(index: Index) -> Lexicon:

@@ -1,7 +1,7 @@
 """The looser ways that people name an entry: its title, an inflection, one part of a name, a misspelling."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Literal, NamedTuple
 
@@ -19,6 +19,7 @@ from lorestone.index.words import Analyser, WordIndex
 Form = Literal["key", "title", "inflection", "part", "misspelling"]
 
 _CAPITALISED = re.compile(r"(?<![^\W_])[^\W\d_a-z][^\W\d_]{2,}")
+_ARTICLES = ("the", "a", "an")
 _LONGEST_TITLE = 6
 # A title or a part that more entries than this share names none of them.
 _MOST_SHARING = 4
@@ -52,7 +53,7 @@ class _Names(NamedTuple):
 
 
 class NameIndex:
-    def __init__(self, analyser: Analyser, words: WordIndex) -> None:
+    def __init__(self, analyser: Analyser, words: WordIndex[Entry]) -> None:
         self._analyser = analyser
         self._words = words
         self._finder = PhraseFinder()
@@ -159,7 +160,11 @@ class NameIndex:
             )
             if near:
                 form, word = "misspelling", min((distance, part) for part, distance, _ in near)[1]
-        slots = self._by_part.get(word, ())
+        slots = self._by_part.get(word, [])
+        # "Nobara" is Nobara Kugisaki, and not also the technique that has her name in its title.
+        slots = [
+            slot for slot in slots if any(word in fold(key).split() for key in self._named[slot].keys[:1])
+        ] or slots
         if len(slots) <= _MOST_SHARING:
             yield from (Naming(slot, form, word.title(), len(slots)) for slot in slots)
 
@@ -219,6 +224,37 @@ class NameIndex:
 
 def capitalised(text: str) -> list[str]:
     return [fold(word) for word in dict.fromkeys(_CAPITALISED.findall(text)) if word[0].isupper()]
+
+
+def is_everyday(name: str, text: str, entry: Entry, is_common: Callable[[str], bool]) -> bool:
+    """Whether a key that a text has is a common word there, as in "I order the salmon", and no name."""
+    words = [word for word in name.split() if word.lower() not in _ARTICLES]
+    if len(words) != 1 or not (word := words[0]).isalpha():
+        return False
+    if word.lower() == word.upper():
+        # In a script with no capitals, only a single character is too common.
+        return len(word) == 1
+    if not is_common(word.lower()):
+        return False
+    root = re.escape(word[: max(len(word) - 2, 4)].lower())
+    if (said := _cases_of(root, text)) != {"opening"}:
+        return "name" not in said
+    written = _cases_of(root, entry.content)
+    return "word" in written or (word.islower() and not written)
+
+
+def cases_of(name: str, text: str) -> set[str]:
+    """How a text writes a name's longest word. In a script with no capitals, as a name."""
+    word = max(name.split(), key=len, default="")
+    return {"name"} if word.lower() == word.upper() else _cases_of(re.escape(word), text)
+
+
+def _cases_of(root: str, text: str) -> set[str]:
+    """How a text writes the words that start so. A capital that opens a sentence says nothing."""
+    return {
+        "word" if found[2].islower() else "name" if found[1] else "opening"
+        for found in re.finditer(rf"(?i)(?:([^\W_],? )|\b)({root})", text)
+    }
 
 
 def may_stand_for(word: str, part: str) -> bool:

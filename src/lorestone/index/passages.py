@@ -1,68 +1,169 @@
-"""Long texts are embedded in pieces, since one vector blurs all that a page says."""
+"""Cutting entries and messages into passages, which recall ranks, and the latest messages into cues."""
 
 import hashlib
-import math
 import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
 
-from lorestone.core.entry import Entry
-from lorestone.core.text import split_decorators, well_formed
+from lorestone.core.entry import Lore
+from lorestone.core.text import split_decorators, well_formed, without_comments
+from lorestone.index.languages import ASKS_WITHOUT_A_MARK
 
-_SENTENCE = re.compile(r".+?(?:[.!?…][\"'”’*)]*\s+|[。！？\n]\s*|$)", re.DOTALL)
+# A full stop before a small letter or after a title ends no sentence.
+_SENTENCE_END = re.compile(
+    r"""(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)[.!?…]["'”’»*_)\]]*\s+(?![a-zа-яё\s])"""
+    r"""|[。！？][」』”]*\s*|\n\s*"""
+)
+_HEADING = re.compile(r"(#{1,6}) +\S.*|\*\*[^*\n.!?]{1,60}\*\*:?")
+_SPEAKER = re.compile(r"^([^\W\da-z][\w'’.-]*(?: [^\W\da-z][\w'’.-]*){0,2}): ", re.MULTILINE)
 _DATE_OR_NUMBER = re.compile(r"\b\d\d?\b.*\b\d{4}\b|\b\d{4}[-/.]\d|^[\W\d]+$")
-# In bytes of UTF-8, which track a model's tokens across scripts better than characters do.
-_ENTRY_PIECE = 700
-_MOST_ENTRY_PIECES = 16
-_MESSAGE_PIECE = 400
-_MOST_MESSAGE_PIECES = 4
+
+NOT_AN_ENTRY = "message "
+# In characters of an alphabet.
+_PASSAGE, _STUB, _LONGEST_SENTENCE = 280, 70, 600
+_SHORTEST_CUE, _MOST_CUES = 24, 10
+# Of a longer message, cues come from the opening and the end, where the story now stands.
+_CUES_FROM_OPENING, _CUES_FROM_END = 500, 3000
 
 
-def digest(entry: Entry) -> str:
+class Text(NamedTuple):
+    """An entry or a message, as passages are cut from it."""
+
+    body: str
+    title: str = ""
+    speaker: str = ""
+    summary: str = ""
+
+    def pieces(self) -> list[str]:
+        """What is embedded: each passage under its headings, and last the summary."""
+        # A date or a number as a title says nothing of the meaning, and makes its entries look alike.
+        title = self.speaker or ("" if is_date_or_number(self.title) else self.title)
+        found = [
+            (
+                ", ".join(filter(None, (title, *(each.strip("#*: ") for each in headings)))),
+                self.body[start:end],
+            )
+            for start, end, headings in cut(self.body)
+        ]
+        found += [(title, self.summary)] if self.summary.strip() else []
+        return [well_formed(f"{heading}: {piece}" if heading else piece) for heading, piece in found]
+
+
+class Span(NamedTuple):
+    """Where a passage stands in its text."""
+
+    start: int
+    end: int
+    # The lines of the headings above it, the outermost first.
+    headings: tuple[str, ...] = ()
+
+
+def text_of(entry: Lore) -> Text:
+    body = without_comments(split_decorators(entry.content)[1])
+    return Text(body, entry.title.strip() or next(iter(entry.keys), ""), summary=entry.summary)
+
+
+def digest(entry: Lore) -> str:
     """Names the text that an entry's vectors are made from. Change the prefix when the cutting changes."""
-    text = "\x00".join(("1", _heading(entry), entry.summary, entry.content))
+    title = entry.title.strip() or next(iter(entry.keys), "")
+    text = "\x00".join(("2", title, entry.summary, entry.content))
     return hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=12).hexdigest()
 
 
-def entry_pieces(entry: Entry) -> list[str]:
-    heading, body = _heading(entry), split_decorators(entry.content)[1]
-    pieces = [entry.summary] if entry.summary.strip() else []
-    pieces += _cut(body, _ENTRY_PIECE)[:_MOST_ENTRY_PIECES]
-    return [well_formed(f"{heading}: {piece}" if heading else piece) for piece in pieces or [""]]
+def message_digest(text: str) -> str:
+    return NOT_AN_ENTRY + hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:24]
 
 
-def message_pieces(text: str) -> list[str]:
-    """Of a very long message, the opening and the end, where the story now stands."""
-    text = well_formed(text).strip()
-    # The last paragraph of a long message tends to be its point.
-    head, _, last = text.rpartition("\n")
-    parts = [head, last] if len(head) > _MESSAGE_PIECE and len(last) > 30 else [text]
-    pieces = [piece for part in parts for piece in _cut(part, _MESSAGE_PIECE)]
-    return pieces if len(pieces) <= _MOST_MESSAGE_PIECES else [pieces[0], *pieces[1 - _MOST_MESSAGE_PIECES :]]
+def cut(text: str) -> list[Span]:
+    """At least one passage. Each is whole sentences under one heading, and no word is left out."""
+    scale = _density(text)
+    spans: list[Span] = []
+    above: list[tuple[int, str]] = []
+    is_open = False
+    for start, end in _sentences(text, int(_LONGEST_SENTENCE / scale)):
+        if text[start] in "#*" and (heading := _heading_at(text, start, end)):
+            above = [*(each for each in above if each[0] < heading[0]), heading]
+            is_open = False
+        elif is_open and _takes(spans[-1], text, start, end, scale):
+            spans[-1] = spans[-1]._replace(end=end)
+        else:
+            spans.append(Span(start, end, tuple(line for _, line in above)))
+            is_open = True
+    return spans or [Span(0, len(text))]
+
+
+@lru_cache(maxsize=1024)
+def cues(message: str) -> tuple[str, ...]:
+    """Its sentences, the shortest joined to their neighbours. Who speaks is no topic, and is left out."""
+    text = well_formed(_SPEAKER.sub("", message).strip() or message)
+    scale = _density(text)
+    opening, end = int(_CUES_FROM_OPENING / scale), int(_CUES_FROM_END / scale)
+    text = text if len(text) <= opening + end else f"{text[:opening]}\n{text[-end:]}"
+    found = [text[start:end] for start, end in _sentences(text, int(_PASSAGE / scale))] or [""]
+    while len(found) > 1:
+        # A question keeps to itself for as long as it can.
+        sizes = [len(each) * scale + _PASSAGE * wants_an_answer(each) for each in found]
+        joined = [first + second for first, second in pairwise(sizes)]
+        slight = [
+            n for n, size in enumerate(joined) if size < _PASSAGE and min(sizes[n : n + 2]) < _SHORTEST_CUE
+        ]
+        if not slight and len(found) <= _MOST_CUES:
+            break
+        at = min(slight or range(len(joined)), key=joined.__getitem__)
+        found[at : at + 2] = [f"{found[at]} {found[at + 1]}"]
+    return tuple(found)
+
+
+def asks(text: str) -> bool:
+    return text.rstrip("\"'”’»*_)」 \n").endswith(("?", "？", "?!"))
+
+
+def wants_an_answer(cue: str) -> bool:
+    return asks(cue) or ASKS_WITHOUT_A_MARK.search(cue) is not None
+
+
+def speaker_in(text: str) -> str:
+    """The name that it opens with, as in `Ren: `."""
+    return found[1] if (found := _SPEAKER.match(text)) else ""
 
 
 def is_date_or_number(title: str) -> bool:
     return _DATE_OR_NUMBER.search(title) is not None
 
 
-def _heading(entry: Entry) -> str:
-    title = entry.title.strip() or next(iter(entry.keys), "")
-    # A date or a number as a title says nothing of the meaning, and makes its entries look alike.
-    return "" if is_date_or_number(title) else title
+def _density(text: str) -> float:
+    """How many letters of an alphabet one of its characters is worth."""
+    return 1 if text.isascii() or len(text.encode("utf-8", "replace")) < 2.2 * len(text) else 2.5
 
 
-def _cut(text: str, size: int) -> list[str]:
-    """Pieces of about equal size, cut between sentences."""
-    text = text.strip()
-    total = len(text.encode("utf-8", "replace"))
-    if total <= size:
-        return [text] if text else []
-    length = len(text) / math.ceil(total / size)
-    pieces = [""]
-    for sentence in _SENTENCE.findall(text):
-        if pieces[-1] and len(pieces[-1]) + len(sentence) / 2 > length:
-            pieces.append("")
-        pieces[-1] += sentence
-        while len(pieces[-1]) > 1.5 * length:
-            whole = pieces.pop()
-            at = whole.rfind(" ", int(length / 2), int(length)) + 1 or int(length)
-            pieces += [whole[:at], whole[at:]]
-    return [piece.strip() for piece in pieces if piece.strip()]
+def _sentences(text: str, longest: int) -> Iterator[tuple[int, int]]:
+    """Without the space around them. A longer one is cut between words."""
+    start = len(text) - len(text.lstrip())
+    for stop in [*(found.end() for found in _SENTENCE_END.finditer(text, start)), len(text)]:
+        while start < stop:
+            end = stop
+            if stop - start > longest:
+                within = start + longest // 4, start + longest * 3 // 4
+                breaks = (text.rfind(mark, *within) for mark in (". ", "? ", "; ", ", ", " "))
+                end = next((text.index(" ", at) + 1 for at in breaks if at >= 0), within[1])
+            if words := text[start:end].rstrip():
+                yield start, start + len(words)
+            start = end
+
+
+def _heading_at(text: str, start: int, end: int) -> tuple[int, str] | None:
+    """Its level and its line."""
+    is_a_line = text[start - 1 : start] in ("", "\n") and not text[end : end + 2].split("\n")[0].strip()
+    found = _HEADING.fullmatch(text, start, end) if is_a_line else None
+    return (len(found[1]) if found[1] else 7, found[0]) if found else None
+
+
+def _takes(span: Span, text: str, start: int, end: int, scale: float) -> bool:
+    """Whether a passage has room for the next sentence."""
+    so_far, joined = (span.end - span.start) * scale, (end - span.start) * scale
+    if so_far > _PASSAGE / 2 and "\n" in text[span.end : start]:
+        return False
+    is_a_stub = so_far < _STUB or (len(text) - start) * scale < _STUB
+    return joined <= _PASSAGE + 2 * _STUB * is_a_stub

@@ -60,6 +60,7 @@ class Traits:
         self.trackers: set[int] = set()
         self.conditional: set[int] = set()
         self.revealable: set[int] = set()
+        self.only_when_named: set[int] = set()
         self._tests: list[tuple[set[int], Callable[[Entry], object]]] = [
             (self.forced, lambda entry: is_standing(entry) or entry.content.startswith("@@")),
             (self.bootstrap, lambda entry: entry.rules.bootstrap),
@@ -70,6 +71,7 @@ class Traits:
             (self.trackers, is_tracker),
             (self.conditional, conditions),
             (self.revealable, lambda entry: entry.revealed_by),
+            (self.only_when_named, lambda entry: entry.rules.only_when_named),
         ]
         self._by_title: dict[str, list[int]] = {}
         self._by_alias: dict[str, list[int]] = {}

@@ -1,151 +1,200 @@
-"""The entries' vectors under one model, and how near a query is to each entry."""
+"""The vectors of some texts' passages under one model, and how near cues are to them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from lorestone.core.bulk import in_bulk
-from lorestone.core.entry import Entry
-from lorestone.index.arrays import SMALL_BOOK, Scores, Slots, best_matches, grown
-from lorestone.index.passages import digest
+from lorestone.index.arrays import SMALL_BOOK, Scores, Slots, grown, products
 from lorestone.store import vectors
 from lorestone.store.database import Database
 from lorestone.store.vectors import Pieces
 
+_Item = TypeVar("_Item")
+
 _BATCH = 2000
 _MOST_MENDED = 64
+_FEW_ROWS = 8
 _FEWEST_KEPT, _MOST_KEPT, _KEPT_SCORES = 64, 2048, 8_000_000
 
 
+class Calibration(NamedTuple):
+    """What makes a model's cosines read as those of the model that the weights were fitted with."""
+
+    scale: float = 1
+    # The cosine of texts that have nothing in common, and what is left of it once the centre is taken out.
+    chance: float = 0
+    excess: float = 0
+
+
 class Nearness(NamedTuple):
-    # The cosine of each entry's nearest piece, or 0; and of the book as a whole.
+    """The cosines of some cues."""
+
+    # By a passage's row and the cue.
+    by_row: Scores
+    # By the cue and the slot: that of its nearest passage, or 0.
     by_slot: Scores
-    on_topic: float
+    # By the cue, with the texts as a whole.
+    on_topic: Scores
 
 
 @dataclass(slots=True)
-class _Known:
-    query: Scores
+class Echo:
+    """The same of one whole message."""
+
     by_slot: Scores
     on_topic: float
+    query: Scores
+    offset: np.float32
     logged: int
 
 
-class VectorIndex:
-    def __init__(self, model: str) -> None:
+class VectorIndex(Generic[_Item]):
+    def __init__(self, model: str, calibration: Calibration, digest_of: Callable[[_Item], str]) -> None:
         self.model = model
+        self._calibration = calibration
         # The slots that wait for each digest's vectors.
         self.missing: dict[str, list[int]] = {}
+        self._digest_of = digest_of
         self._digests: dict[int, str] = {}
         self._unasked: set[str] = set()
         self._change = 0
-        # A row for each piece. Rows of replaced text are zeroed and used again.
-        self._matrix: Scores = np.zeros((0, 0), np.float32)
-        self._owners: Slots = np.zeros(0, np.intp)
-        self._used = 0
-        self._free: list[int] = []
-        self._rows: dict[int, list[int]] = {}
+        # A text has a block of rows, one for each piece. Block 0 is a row of zeros, for slots that have none.
+        # The block of a text that is gone stays for a while, since a swipe may bring the text back.
+        self._matrix: Scores = np.zeros((1, 0), np.float32)
+        self._starts: Slots = np.arange(2)
+        self._blocks: dict[str, int] = {}
+        self._block_of: Slots = np.zeros(0, np.intp)
         self._centre: Scores = np.zeros(0, np.float32)
         # The slots whose rows have changed since the centre was found.
         self._log: list[int] = []
-        self._known: dict[str, _Known] = {}
+        self._echoes: dict[str, Echo] = {}
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return int(np.count_nonzero(self._block_of))
 
-    def update(self, changed: Mapping[int, Entry | None]) -> None:
-        for slot, entry in changed.items():
-            wanted = digest(entry) if entry else None
+    @property
+    def is_mostly_made(self) -> bool:
+        return len(self) > 4 * len(self.missing)
+
+    def update(self, changed: Mapping[int, _Item | None]) -> None:
+        self._block_of = grown(self._block_of, max(changed) + 1)
+        for slot, item in changed.items():
+            wanted = self._digest_of(item) if item else None
             if wanted == self._digests.get(slot):
                 continue
             if slot in self._digests:
                 self._forget(slot)
-            if wanted:
+            if wanted in self._blocks:
+                self._digests[slot], self._block_of[slot] = wanted, self._blocks[wanted]
+                self._log.append(slot)
+            elif wanted:
                 self._digests[slot] = wanted
                 self.missing.setdefault(wanted, []).append(slot)
                 self._unasked.add(wanted)
+        if len(self._blocks) > 1.5 * len(self._digests) + _MOST_MENDED:
+            self._drop_unused()
 
-    def load_stored(self, database: Database, change: int) -> None:
+    def load_stored(self, database: Database, change: int = 0) -> None:
         """Take what the codex has of the missing vectors."""
         if self.missing and (self._unasked or change != self._change):
-            with database.read() as connection, in_bulk():
+            with database.read() as connection:
                 asked_before = self.missing.keys() - self._unasked
                 self.fill(vectors.load(connection, self.model, sorted(self._unasked)))
-                if asked_before:
+                if asked_before and change != self._change:
                     self.fill(vectors.load(connection, self.model, since=self._change))
         self._unasked.clear()
         self._change = change
 
     def fill(self, made: Iterable[tuple[str, Pieces]]) -> None:
-        wanted = ((slot, pieces) for name, pieces in made for slot in self.missing.pop(name, ()))
+        wanted = ((name, pieces) for name, pieces in made if name in self.missing)
         while batch := dict(islice(wanted, _BATCH)):
-            pieces = np.concatenate(list(batch.values()))
-            fresh, rows = not self._free, self._take_rows(*pieces.shape)
-            self._matrix[slice(rows[0], rows[-1] + 1) if fresh else rows] = pieces
-            self._owners[rows] = np.repeat(list(batch), [len(each) for each in batch.values()])
-            remaining = iter(rows)
-            self._rows.update({slot: list(islice(remaining, len(each))) for slot, each in batch.items()})
-            self._log += batch
+            rows, first = np.concatenate(list(batch.values())), int(self._starts[-1])
+            if first + len(rows) > len(self._matrix):
+                # Untouched rows take no memory, so room is made for every text that still waits.
+                held = self._matrix if self._blocks else np.zeros((1, rows.shape[1]), np.float32)
+                self._matrix = grown(held, first + len(rows) * len(self.missing) // len(batch))
+            self._matrix[first : first + len(rows)] = rows
+            self._starts = np.append(self._starts, first + np.cumsum(list(map(len, batch.values()))))
+            for name in batch:
+                block = self._blocks[name] = len(self._blocks) + 1
+                for slot in self.missing.pop(name):
+                    self._block_of[slot] = block
+                    self._log.append(slot)
 
-    def nearness(self, text: str, query: Callable[[str], Scores], size: int) -> Nearness:
-        """How near a message is to each entry. Kept by text, and mended where entries have changed since."""
+    def rows(self, slots: Slots, passages: Slots) -> Slots:
+        """Those of these texts' passages of these numbers."""
+        blocks = self._block_of[slots]
+        return np.asarray(np.minimum(self._starts[blocks] + passages, self._starts[blocks + 1] - 1))
+
+    def at(self, rows: Slots) -> Scores:
+        return np.asarray(self._matrix[rows])
+
+    def nearness(self, text: str, cues: Scores, size: int) -> Nearness:
+        """The last of the cues stands for the whole text, and is kept as its echo."""
         self._settle_centre()
-        known = self._known.pop(text, None)
+        # What all the texts share tells them apart no better than "the" does. A few can't show what that is.
+        scale, chance, excess = self._calibration
+        along, shared = cues @ self._centre, len(self) / (len(self) + 50)
+        query = np.asarray((cues - np.outer(along, self._centre) * shared) * scale, np.float32)
+        offset, on_topic = (
+            np.float32((chance * (1 - shared) + excess) * scale),
+            (along - chance - excess) * scale,
+        )
+        by_row = products(self._matrix[: self._starts[-1]], query) - offset
+        by_block = _best_of_each(by_row, self._starts)
+        by_slot = np.maximum(by_block.take(grown(self._block_of, size)[:size], 0).T, 0, order="C")
+        self._echoes[text] = Echo(by_slot[-1].copy(), float(on_topic[-1]), query[-1], offset, len(self._log))
+        if len(self._echoes) > max(_FEWEST_KEPT, min(_MOST_KEPT, _KEPT_SCORES // size)):
+            del self._echoes[next(iter(self._echoes))]
+        return Nearness(by_row, by_slot, on_topic.astype(np.float32))
+
+    def echo(self, text: str, cues: Callable[[str], Scores], size: int) -> Echo:
+        """Kept by text, and mended where texts have changed since."""
+        self._settle_centre()
+        known = self._echoes.pop(text, None)
         if known is None or len(self._log) - known.logged > _MOST_MENDED:
-            known = self._measure(query(text), size)
-        elif known.logged < len(self._log) or len(known.by_slot) < size:
-            known.by_slot = grown(known.by_slot, size)
-            for slot in self._log[known.logged :]:
-                known.by_slot[slot] = (self._matrix[self._rows.get(slot, [])] @ known.query.T).max(initial=0)
-            known.logged = len(self._log)
-        self._known[text] = known
-        if len(self._known) > max(_FEWEST_KEPT, min(_MOST_KEPT, _KEPT_SCORES // size)):
-            del self._known[next(iter(self._known))]
-        return Nearness(known.by_slot[:size], known.on_topic)
+            self.nearness(text, cues(text)[-1:], size)
+            return self._echoes[text]
+        known.by_slot = grown(known.by_slot, size)[:size]
+        for slot in self._log[known.logged :]:
+            block = self._block_of[slot]
+            rows = self._matrix[self._starts[block] : self._starts[block + 1]]
+            known.by_slot[slot] = (rows @ known.query - known.offset).max(initial=0)
+        known.logged = len(self._log)
+        self._echoes[text] = known
+        return known
 
     def let_go(self, texts: Iterable[str]) -> None:
         """Of messages that their chat has left behind."""
         for text in texts:
-            self._known.pop(text, None)
+            self._echoes.pop(text, None)
 
     def openings(self, slots: Sequence[int]) -> Scores:
-        """The vector of each entry's first piece, or zeros."""
-        rows = np.array([self._rows.get(slot, [-1])[0] for slot in slots], np.intp)
-        return np.asarray(self._matrix[rows] * (rows >= 0)[:, None])
-
-    def _measure(self, pieces: Scores, size: int) -> _Known:
-        by_slot = np.zeros(size, np.float32)
-        if not self._rows:
-            return _Known(pieces, by_slot, 0, len(self._log))
-        # What all of a book's entries share tells them apart no better than "the" does. A few entries
-        # can't show what that is.
-        along = pieces @ self._centre
-        shared = np.outer(along, self._centre) * (len(self._rows) / (len(self._rows) + 50))
-        query = np.asarray(pieces - shared, np.float32)
-        cosines = best_matches(self._matrix[: self._used], query)
-        np.maximum.at(by_slot, self._owners[: self._used], cosines)
-        return _Known(query, by_slot, float(along.max()), len(self._log))
+        """The vector of each text's first passage, or zeros."""
+        return self.at(self._starts[self._block_of[list(slots)]])
 
     def _settle_centre(self) -> None:
-        """In a large book, a few changes don't move the centre enough to measure everything again."""
-        if self._rows and len(self._log) > (len(self._rows) // 20 if len(self._rows) > SMALL_BOOK else 0):
-            total = self._matrix[: self._used].sum(0)
+        """Among many texts, a few changes don't move the centre enough to measure everything again."""
+        if len(self._log) > (len(self._digests) // 20 if len(self._digests) > SMALL_BOOK else 0):
+            users = np.bincount(self._block_of, minlength=len(self._starts) - 1).astype(np.float32)
+            total = np.einsum(
+                "r,rd->d", users.repeat(np.diff(self._starts)), self._matrix[: self._starts[-1]]
+            )
             self._centre = total / max(float(np.linalg.norm(total)), 1e-9)
             self._log.clear()
-            self._known.clear()
+            self._echoes.clear()
 
-    def _take_rows(self, count: int, dimensions: int) -> list[int]:
-        rows, self._free = self._free[:count], self._free[count:]
-        first, self._used = self._used, self._used + count - len(rows)
-        if self._used > len(self._matrix):
-            # Untouched rows take no memory, so room is made for every entry that still waits.
-            size = self._used + 3 * len(self.missing)
-            self._matrix = grown(self._matrix if first else np.zeros((0, dimensions), np.float32), size)
-            self._owners = grown(self._owners, len(self._matrix))
-        return [*rows, *range(first, self._used)]
+    def _drop_unused(self) -> None:
+        used = np.bincount(self._block_of, minlength=len(self._starts) - 1) > 0
+        used[0] = True
+        sizes, numbers = np.diff(self._starts), np.cumsum(used) - 1
+        self._matrix = self._matrix[: self._starts[-1]][used.repeat(sizes)]
+        self._starts = np.append(0, np.cumsum(sizes[used]))
+        self._blocks = {name: int(numbers[block]) for name, block in self._blocks.items() if used[block]}
+        self._block_of = numbers[self._block_of]
 
     def _forget(self, slot: int) -> None:
         name = self._digests.pop(slot)
@@ -153,7 +202,17 @@ class VectorIndex:
             self.missing[name].remove(slot)
             if not self.missing[name]:
                 del self.missing[name]
-        if rows := self._rows.pop(slot, None):
-            self._matrix[rows] = 0
-            self._free += rows
+        if self._block_of[slot]:
+            self._block_of[slot] = 0
             self._log.append(slot)
+
+
+def _best_of_each(by_row: Scores, starts: Slots) -> Scores:
+    """By block. Most have a row or two, where `np.maximum.reduceat` takes twenty times as long."""
+    sizes = np.diff(starts)
+    best = by_row.take(starts[:-1], 0)
+    for row in range(1, min(int(sizes.max()), _FEW_ROWS)):
+        np.maximum(best, by_row.take(starts[:-1] + np.minimum(sizes - 1, row), 0), out=best)
+    for block in np.flatnonzero(sizes > _FEW_ROWS).tolist():
+        best[block] = by_row[starts[block] : starts[block + 1]].max(0)
+    return best

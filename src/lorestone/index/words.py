@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import chain, islice, pairwise
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 import regex
@@ -107,10 +107,13 @@ def searchable_text(entry: Entry) -> str:
     return " ".join((entry.title, *entry.keys, *entry.aliases, *entry.tags, entry.summary, entry.content))
 
 
-class WordIndex:
-    def __init__(self, analyser: Analyser) -> None:
+class WordIndex(Generic[_Item]):
+    """Of entries, or of any other things that have a text."""
+
+    def __init__(self, analyser: Analyser, text_of: Callable[[_Item], str]) -> None:
+        self._text_of = text_of
         self._analyser = analyser
-        self._entries: dict[int, Entry] = {}
+        self._entries: dict[int, _Item] = {}
         self._lengths: Scores = np.zeros(0, np.float32)
         self._holders = np.zeros(0, np.int32)
         # The matrix, term by term: a term's cells lie from its start to the next term's.
@@ -124,7 +127,7 @@ class WordIndex:
         self._outdated: list[int] = []
         self._waiting: dict[int, dict[int, float]] = {}
 
-    def update(self, changed: Mapping[int, Entry | None]) -> None:
+    def update(self, changed: Mapping[int, _Item | None]) -> None:
         self._lengths = grown(self._lengths, max(changed) + 1)
         # A small book is merged at once: it costs little, and one entry moves its mean length.
         merging = len(self._outdated) + len(changed) > (
@@ -150,7 +153,7 @@ class WordIndex:
         self,
         packed: Packed,
         moved: NDArray[np.int32],
-        entries: Sequence[Entry | None],
+        entries: Sequence[_Item | None],
         unread: Collection[int],
     ) -> None:
         """`moved` gives each packed slot's present one, or -1. The `unread` entries are not in the pack."""
@@ -204,7 +207,7 @@ class WordIndex:
                 holding &= self.scores({term: 1}, size) > 0
         return holding
 
-    def _set_aside(self, slot: int, before: Entry | None, entry: Entry | None) -> None:
+    def _set_aside(self, slot: int, before: _Item | None, entry: _Item | None) -> None:
         for term in set(self._terms(before)):
             self._holders[term] -= 1
             self._waiting.get(term, {}).pop(slot, None)
@@ -248,5 +251,5 @@ class WordIndex:
         damping = _SATURATION * (1 - _LENGTH_NORM + lengths * (_LENGTH_NORM / self._mean_length))
         return counts * (_SATURATION + 1) / (counts + damping)
 
-    def _terms(self, entry: Entry | None) -> list[int]:
-        return self._analyser.terms(searchable_text(entry)) if entry else []
+    def _terms(self, entry: _Item | None) -> list[int]:
+        return self._analyser.terms(self._text_of(entry)) if entry else []

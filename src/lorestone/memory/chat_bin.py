@@ -2,12 +2,12 @@
 
 from sqlalchemy import Connection
 
-from lorestone.chats.asides import words_of
+from lorestone.chats.asides import told_in
 from lorestone.core.chat import Chat, Message
 from lorestone.core.entry import Entry, Frozen
 from lorestone.core.errors import NotFoundError
 from lorestone.core.view import View
-from lorestone.memory.past import digest_of
+from lorestone.index.passages import message_digest
 from lorestone.runtime import Runtime
 from lorestone.store import books, chats, entries, revisions, vectors
 from lorestone.store.entries import Origin
@@ -38,8 +38,8 @@ def forget(runtime: Runtime, campaign_id: str, chat_id: str, *, keep_writes: boo
                 connection, entry, Origin("person", "chat forgotten", View(campaign_id, last))
             )
         texts = chats.texts(connection, chat.id)
-        told = {words_of(Message(role, text), prefix) for text in texts for role in ("user", "assistant")}
-        vectors.remove(connection, set(map(digest_of, texts | told)))
+        told = {told_in(Message(role, text), prefix) for text in texts for role in ("user", "assistant")}
+        vectors.remove(connection, set(map(message_digest, texts | told)))
 
 
 def binned(runtime: Runtime, campaign_id: str) -> list[Chat]:

@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel
 from lorestone.core.entry import is_standing
 from lorestone.index.arrays import Scores, best_first
 from lorestone.index.words import searchable_text
+from lorestone.recall import excerpts
 from lorestone.recall.context import Candidate, Context, met_condition
 from lorestone.recall.fusion import fuse
 from lorestone.recall.rules import why_barred
@@ -22,11 +23,11 @@ _SAME_MEANING = 0.75
 _MOST_COMPARED, _MOST_COMPARED_BY_WORDS = 200, 25
 
 _CLOSE = 0.2
-_TELLING = 0.45
 _FORMS = {"inflection": ", in another form", "part": "", "misspelling": ", misspelt", "key": "", "title": ""}
 
 # Guesses looked at beyond the limit, to stand in for those that rules or the budget turn away.
 _SPARE = 15
+_SURELY = 0.5
 _STALE, _FREQUENT = 1.5, 0.6
 
 
@@ -50,10 +51,9 @@ def without_repeats(guesses: list[Candidate], firm: list[Candidate], signals: Si
 
 def _alike(ranked: list[Candidate], signals: Signals) -> Iterable[Sequence[int]]:
     """Pairs of places in the ranking that are worth comparing, the better first."""
-    meaning = signals.context.meaning
-    if meaning is None or not signals.by_meaning:
+    if (held := signals.context.lore.vectors) is None:
         return combinations(range(min(len(ranked), _MOST_COMPARED_BY_WORDS)), 2)
-    vectors = meaning.vectors.openings([candidate.slot for candidate in ranked[:_MOST_COMPARED]])
+    vectors = held.openings([candidate.slot for candidate in ranked[:_MOST_COMPARED]])
     # Not `@`, which would wake BLAS's threads.
     cosines = np.einsum("id,jd->ij", vectors, vectors)
     pairs: list[list[int]] = np.argwhere(np.triu(cosines, 1) > _SAME_MEANING).tolist()
@@ -81,9 +81,10 @@ def _mention(slot: int, signals: Signals) -> str | None:
 
 
 def _meaning(slot: int, signals: Signals) -> str | None:
-    if not signals.by_meaning:
+    if not signals.echoes:
         return None
-    cosines = [nearness.by_slot[slot] for nearness in signals.nearness_of_each]
+    cosines = [echo.by_slot[slot] for echo in signals.echoes]
+    cosines[0] = signals.matching(0).meaning[:, slot].max()
     age = 0 if cosines[0] >= _CLOSE else int(np.argmax(cosines))
     return f"close in meaning{_when(age)}" if cosines[age] >= _CLOSE else None
 
@@ -91,12 +92,7 @@ def _meaning(slot: int, signals: Signals) -> str | None:
 def _words(slot: int, signals: Signals) -> str | None:
     if slot in signals.mentioned[0].by_slot:
         return None
-    shared = signals.telling_words.keys() & set(
-        signals.context.lexicon.analyser.terms(searchable_text(signals.context.index[slot]))
-    )
-    best = sorted((signals.telling_words[term] for term in shared), reverse=True)[:3]
-    words = [word for rarity, word in best if rarity >= _TELLING]
-    return f"shares {', '.join(f'“{word}”' for word in words)}" if words else None
+    return signals.matching(0).shared_words(searchable_text(signals.context.index[slot]))
 
 
 def _link(slot: int, signals: Signals) -> str | None:
@@ -112,7 +108,7 @@ def _link(slot: int, signals: Signals) -> str | None:
 
 def _faint(slot: int, signals: Signals) -> str:
     lexicon = signals.context.lexicon
-    if slot in lexicon.passages.slots:
+    if slot in lexicon.series.runs().order:
         return "among passages that match"
     return (
         "other entries often mention it"
@@ -128,7 +124,10 @@ def _when(age: int) -> str:
 def choose(context: Context) -> list[Candidate]:
     signals = Signals(context) if story(context.scene.messages) and len(context.index) else None
     with context.trace.timing("fusion"):
-        relevance = fuse(signals) if signals else np.zeros(len(context.index), np.float32)
+        relevance = np.zeros(len(context.index), np.float32)
+        if signals:
+            relevance, context.passages = fuse(signals)
+            context.topics = set(np.flatnonzero(signals.history.freshest).tolist())
         _weigh_freshness(relevance, context)
     with context.trace.timing("rules"):
         traits = context.traits
@@ -144,6 +143,8 @@ def choose(context: Context) -> list[Candidate]:
             chosen.setdefault(candidate.slot, candidate)
         firm = sorted(chosen.values(), key=lambda candidate: _standing(candidate, context))
         relevance[[*ruled_alone, *chosen]] = 0
+        if signals:
+            relevance[_awaiting_their_names(signals)] = 0
         guesses = [
             candidate for candidate in by_rules if not candidate.firm and candidate.slot in ruled_alone
         ]
@@ -153,6 +154,15 @@ def choose(context: Context) -> list[Candidate]:
         for better, worse in pairwise(ranked):
             worse.relevance = min(worse.relevance, better.relevance)
         return ranked
+
+
+def _awaiting_their_names(signals: Signals) -> list[int]:
+    """The entries that go in only when named, and that the story hasn't named lately."""
+    index = signals.context.index
+    slots = set(signals.context.traits.only_when_named)
+    if books := {book.id for book in index.books.values() if book.only_when_named}:
+        slots.update(slot for slot, entry in enumerate(index.entries) if entry and entry.book_id in books)
+    return [slot for slot in slots if not signals.history.outright[slot]]
 
 
 def _standing(candidate: Candidate, context: Context) -> tuple[bool, bool, float, float]:
@@ -187,12 +197,23 @@ def _named(
         if refusal := why_barred(entry, context) or matcher.objection(entry, texts):
             context.trace.reject(entry, refusal, float(relevance[slot]))
             continue
-        doubt = 1 - float(relevance[slot])
+        in_passing = signals is not None and _is_said_in_passing(slot, signals, depth)
+        if signals and in_passing and signals.elsewhere > _SURELY:
+            context.trace.reject(entry, f"“{name.strip()}” is an everyday word, and the story isn't about it")
+            relevance[slot] = 0
+            continue
+        doubt = (1 - float(relevance[slot])) * (3 if in_passing else 1)
         if settings.recall.occurrence_weighting:
             doubt /= 4 ** min(matcher.occurrences(entry, texts), 12)
         reason = f"named: “{name.strip()}”"
         named.append(Candidate(slot, entry, 1 - doubt / 4, [reason], firm=True))
     return named
+
+
+def _is_said_in_passing(slot: int, signals: Signals, depth: int) -> bool:
+    """Whether it is named by an everyday word alone."""
+    said = [found.by_slot[slot] for found in signals.mentioned[:depth] if slot in found.by_slot]
+    return bool(said) and all(each.everyday for each in said)
 
 
 def _guesses(signals: Signals, relevance: Scores, firm: list[Candidate], context: Context) -> list[Candidate]:
@@ -205,15 +226,23 @@ def _guesses(signals: Signals, relevance: Scores, firm: list[Candidate], context
         if score < floor:
             context.trace.reject(entry, f"its relevance is below the floor of {floor:.1%}", score)
             wanted = min(wanted, len(guesses) + 5) - 1
-        elif refusal := why_barred(entry, context) or (
-            None if entry.content.strip() else "it has no content"
-        ):
+        elif refusal := why_barred(entry, context) or _why_of_no_use(slot, context):
             context.trace.reject(entry, refusal, score)
         else:
             guesses.append(Candidate(slot, entry, score, [], explain=partial(reasons_for, slot, signals)))
         if len(guesses) >= wanted:
             break
     return without_repeats(guesses, firm, signals)
+
+
+def _why_of_no_use(slot: int, context: Context) -> str | None:
+    entry = context.index[slot]
+    if not entry.content.strip():
+        return "it has no content"
+    if slot in context.topics or not context.settings.recall.floor or excerpts.goes_whole(entry):
+        return None
+    found = excerpts.worth_sending(context.lore.cut(slot), context.passages_of(slot))
+    return None if found else "it is long, and none of its passages bears on the scene"
 
 
 def _ranking(relevance: Scores, first: int) -> Iterator[int]:

@@ -1,14 +1,17 @@
 """What fits one reply: how each entry is written, what that costs, and where in the prompt it goes."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from lorestone.core.entry import Entry, is_standing, is_tracker
 from lorestone.core.results import Block
-from lorestone.core.text import expand_content, split_decorators
+from lorestone.core.settings import Settings
+from lorestone.core.text import expand_content, split_decorators, varies
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.tracker import full_text
+from lorestone.recall import excerpts
 from lorestone.recall.context import Candidate, Context, Wording
 
 _FIELD = re.compile(r"\{\{(title|content|summary|kind)\}\}")
@@ -97,6 +100,7 @@ def _never_changes(entry: Entry) -> bool:
         or rules.triggers
         or rules.recursion_level
         or is_tracker(entry)
+        or varies(entry.content)
     )
     return rules.constant and not comes_and_goes
 
@@ -104,10 +108,11 @@ def _never_changes(entry: Entry) -> bool:
 class Allowance:
     """What is left for one reply."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, taken: int = 0) -> None:
         self._context = context
         self._budget = context.settings.recall.budget
-        self._entries = self._tokens = self._all_tokens = 0
+        self._entries = 0
+        self._tokens = self._all_tokens = taken
         self._overflowed = False
 
     @property
@@ -118,6 +123,12 @@ class Allowance:
     def spent(self) -> bool:
         return self.full or self._overflowed
 
+    @property
+    def left(self) -> float:
+        """In tokens."""
+        ceiling = math.inf if self._context.ceiling is None else self._context.ceiling
+        return min((self._budget or math.inf) - self._tokens, ceiling - self._all_tokens)
+
     def take(self, candidate: Candidate) -> str | None:
         """Count a candidate in, or say what it doesn't fit."""
         context, rules = self._context, candidate.entry.rules
@@ -127,7 +138,7 @@ class Allowance:
             return f"over the limit of {context.limit} entries"
         if self._overflowed and not (rules.ignore_budget or is_tracker(candidate.entry)):
             return f"the budget of {self._budget} tokens is spent"
-        _price(candidate, context)
+        _price(candidate, context, self.left)
         charged = not standing or (context.exact and rules.constant)
         if charged and not rules.ignore_budget and 0 < self._budget < self._tokens + candidate.tokens:
             # SillyTavern stops at the first entry that doesn't fit; `auto` goes on to smaller ones.
@@ -141,8 +152,8 @@ class Allowance:
         return None
 
 
-def fit(candidates: Iterable[Candidate], context: Context) -> list[Candidate]:
-    allowance, kept = Allowance(context), []
+def fit(candidates: Iterable[Candidate], allowance: Allowance, context: Context) -> list[Candidate]:
+    kept = []
     for candidate in candidates:
         if refusal := allowance.take(candidate):
             context.trace.reject(candidate.entry, refusal, candidate.relevance)
@@ -151,14 +162,31 @@ def fit(candidates: Iterable[Candidate], context: Context) -> list[Candidate]:
     return kept
 
 
-def _price(candidate: Candidate, context: Context) -> None:
-    if candidate.text:
-        return
+def opening_tokens(settings: Settings, ceiling: int | None) -> int:
+    """What the line ahead of the lore takes. A budget that it would take much of goes without it."""
+    tokens = estimate_tokens(settings.placement.opening + "\n") if settings.placement.opening else 0
+    return (
+        0
+        if min(settings.recall.budget or math.inf, math.inf if ceiling is None else ceiling) < 10 * tokens
+        else tokens
+    )
+
+
+def _price(candidate: Candidate, context: Context, room: float) -> None:
     content, text, tokens = wording_of(candidate, context)
     spaced = " ".join(content.split()) if context.prompt else ""
     if len(spaced) >= _SHORTEST_REPEAT:
         candidate.sent_by_client = spaced in context.prompt
     elif spaced:
         candidate.sent_by_client = spaced in map(str.strip, context.scene.prompt.splitlines())
-    if not candidate.sent_by_client:
-        candidate.text, candidate.tokens = text, tokens
+    if candidate.sent_by_client:
+        return
+    entry, slot = candidate.entry, candidate.slot
+    if not (context.exact or excerpts.goes_whole(entry) or slot in context.pinned):
+        chances = context.passages_of(slot)
+        is_the_topic = candidate.firm or slot in context.topics or not chances
+        room -= estimate_tokens(_written_out(entry, "", context)) + 4
+        passages = excerpts.of_entry(context.lore.cut(slot), chances, is_the_topic=is_the_topic, room=room)
+        text = _written_out(entry, content := expand_content(passages, context.speakers), context)
+        tokens, candidate.in_part = estimate_tokens(text + "\n"), excerpts.GAP in passages
+    candidate.content, candidate.text, candidate.tokens = content, text, tokens

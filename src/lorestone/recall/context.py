@@ -2,7 +2,7 @@
 
 import operator
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,10 +15,12 @@ from lorestone.core.settings.recall import GatingSettings, SceneSettings
 from lorestone.core.text import Speakers
 from lorestone.core.trace import Trace
 from lorestone.core.tracker import WORLD_STATE, shown
+from lorestone.index.corpus import Corpus
 from lorestone.index.embedders import Embedder
 from lorestone.index.index import Index, Memo
 from lorestone.index.keys import NATURAL, SILLYTAVERN, KeyIndex
 from lorestone.index.lexicon import Lexicon, lexicon_of
+from lorestone.index.passages import text_of
 from lorestone.index.traits import Traits
 from lorestone.index.vectors import VectorIndex
 
@@ -117,11 +119,6 @@ def _by_field(fields: dict[str, list[str]]) -> dict[str, Values]:
     }
 
 
-class Meaning(NamedTuple):
-    embedder: Embedder
-    vectors: VectorIndex
-
-
 class Wording(NamedTuple):
     # With its macros filled in; then in its wrapper, as the writer will read it.
     content: str
@@ -139,9 +136,11 @@ class Candidate:
     firm: bool = False
     # Gives the reasons of a guess. They take work, so only those that go in are asked.
     explain: Callable[[], list[str]] | None = None
-    # As the writer will read it.
+    # All of its content or some passages; then in its wrapper, as the writer will read it.
+    content: str = ""
     text: str = ""
     tokens: int = 0
+    in_part: bool = False
     sent_by_client: bool = False
 
 
@@ -151,11 +150,17 @@ class Context:
     scene: Scene
     settings: Settings
     trace: Trace
-    meaning: Meaning | None = None
+    embedder: Embedder | None = None
+    vectors: VectorIndex[Entry] | None = None
+    # The chat's messages, where some have left the prompt.
+    past: Corpus | None = None
     # A bound in tokens on all lore, constants too.
     ceiling: int | None = None
     timers: Timers = field(default_factory=Timers)
     revealed: frozenset[str] = frozenset()
+    # By slot and number, the chances of the entries' passages. And the entries that the story has mentioned.
+    passages: Mapping[tuple[int, int], float] = field(default_factory=dict)
+    topics: Container[int] = ()
 
     @cached_property
     def exact(self) -> bool:
@@ -193,6 +198,13 @@ class Context:
         return lexicon_of(self.index)
 
     @cached_property
+    def lore(self) -> Corpus:
+        index, lexicon = self.index, self.lexicon
+        vectors = self.vectors if self.vectors and self.vectors.is_mostly_made else None
+        parts = lexicon.analyser, lexicon.words, vectors, lexicon.series.runs(), lexicon.cuts
+        return Corpus(len(index), lambda slot: text_of(index[slot]), *parts)
+
+    @cached_property
     def wordings(self) -> dict[int, Wording]:
         memo = self.index.part(Wording, lambda: Memo[int, Wording](_WORDINGS_KEPT))
         return memo.under(self.speakers, self.settings.placement.template)
@@ -217,11 +229,8 @@ class Context:
         worlds = (each for each in trackers if each.kind == WORLD_STATE and not self.index.why_unusable(each))
         return scene_state(self.settings.scene, worlds)
 
-    def build_parts(self) -> None:
-        # An automaton is built when it is first asked.
-        _ = self.traits, self.keys.read(""), self.index.usable()
-        if not self.exact:
-            list(self.lexicon.names.find(""))
+    def passages_of(self, slot: int) -> dict[int, float]:
+        return {number: chance for (owner, number), chance in self.passages.items() if owner == slot}
 
     def titled(self, title: str) -> list[int]:
         """The entries of that title that this view may use."""

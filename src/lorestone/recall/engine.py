@@ -1,21 +1,18 @@
 """Recall, for every surface."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 from lorestone.connections.asking import Asker
 from lorestone.core.chat import Scene
 from lorestone.core.connection import Prompt
-from lorestone.core.errors import InvalidError, UnavailableError
+from lorestone.core.errors import InvalidError
 from lorestone.core.results import Hit, Recall
 from lorestone.core.settings import Settings
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
-from lorestone.index import embedding
-from lorestone.index.cache import showing
 from lorestone.llm.endpoint import Endpoint
 from lorestone.recall import pipeline
 from lorestone.recall.context import Context
@@ -24,11 +21,10 @@ from lorestone.recall.controller.call import ControllerCall, has_a_question
 from lorestone.recall.controller.decision import PLANS, Decision
 from lorestone.recall.controller.run import ControllerRun, Note
 from lorestone.recall.controller.survey import Survey
+from lorestone.recall.holding import holding
 from lorestone.recall.search import REREAD, reread, search
-from lorestone.recall.signals import story, texts_to_embed
+from lorestone.recall.signals import story
 from lorestone.runtime import Runtime
-
-_T = TypeVar("_T")
 
 
 def recall(
@@ -47,7 +43,7 @@ def recall(
     """
     trace = Trace(mode=settings.recall.mode)
     if settings.recall.mode not in PLANS:
-        return _holding(runtime, view, scene, settings, trace, pipeline.run, ceiling), None
+        return holding(runtime, view, scene, settings, trace, pipeline.run, ceiling), None
     # The rules run before the controller and after it, and their dice must fall the same.
     scene = replace(scene, seed=random.getrandbits(32)) if scene.seed is None else scene
     call = ControllerCall(Asker(runtime, "controller", settings, view.campaign_id, lent))
@@ -60,7 +56,7 @@ def recall(
             call.decide(start, background=scene.generation == "quiet")
     decision = call.decision
     run = partial(pipeline.run, controller=decision.apply)
-    result = _holding(runtime, view, scene, settings, trace, run, ceiling)
+    result = holding(runtime, view, scene, settings, trace, run, ceiling)
     sent = [hit.entry.id for hit in result.hits]
     call.note("injected", f"{len(sent)} sent, in {result.tokens} tokens.", sent)
     trace.events, trace.usage = decision.events, decision.usage
@@ -100,29 +96,5 @@ def controller_run(
         return [short[hit.entry.id] for hit in hits]
 
     # Its verdicts would be of a ranking that is made again afterwards.
-    taken = _holding(runtime, view, scene, settings, Trace(mode=trace.mode), take)
+    taken = holding(runtime, view, scene, settings, Trace(mode=trace.mode), take)
     return ControllerRun(taken, look_for, reorder, note)
-
-
-def _holding(
-    runtime: Runtime,
-    view: View,
-    scene: Scene,
-    settings: Settings,
-    trace: Trace,
-    work: Callable[[Context], _T],
-    ceiling: int | None = None,
-) -> _T:
-    """Do some work with the index held."""
-    model = None
-    if settings.recall.mode != "keywords":
-        # Before the index is held, so that a slow embedder keeps no other chat waiting.
-        with trace.timing("embedding"):
-            model = embedding.ready_embedder(runtime, view.campaign_id, texts_to_embed(scene.messages), trace)
-    with showing(runtime, view) as index:
-        try:
-            meaning = embedding.ready_meaning(runtime, index, model, trace)
-            return work(Context(index, scene, settings, trace, meaning, ceiling))
-        except UnavailableError as error:
-            embedding.give_up(runtime, error, trace)
-            return work(Context(index, scene, settings, trace, None, ceiling))

@@ -1,120 +1,228 @@
-"""Signals to one relevance: the chance that the next reply needs an entry.
+"""Signals to one relevance: the chance that the next reply needs an entry, or a passage.
 
-Each of the two ways to matter is a choice among the entries and "none of them", by a weighted sum of its
-signals. `benchmarks/fit_weights.py` fits the weights.
+Each of the two ways to matter is a choice among the rivals and "none of them", by a weighted sum of signals.
+`benchmarks/fit_weights.py` fits the weights.
 """
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection
 from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 
-from lorestone.index.arrays import Mask, Scores, best_first
+from lorestone.index.arrays import Mask, Scores, Slots, best_first
+from lorestone.index.corpus import Passages
 from lorestone.index.index import Memo
-from lorestone.recall.signals import Columns, Signals
-
-# By the way to matter, with meaning and by words alone.
-WEIGHTS: dict[str, dict[str, float]] = json.loads((files(__package__) / "weights.json").read_bytes())
+from lorestone.index.passages import wants_an_answer
+from lorestone.recall.matching import Columns, Matching
+from lorestone.recall.signals import Signals
 
 # A story may turn to something that has no entry. That weighs as much as fifty unrelated entries.
 _ELSEWHERE = 300
-_LONE_LINK = 0.008
-# From these chances on, the three entries that the latest message most likely means go ahead of old mentions.
-_LIKELY = (0.05, 0.05, 0.1)
+_LONE_LINK, _JUST_SAID = 0.06, 0.25
+# In a busy story only the best few entries that the latest message may mean keep their chance, if it is fair.
+# They go ahead of old mentions, if they are likely.
+_BEST, _FAIR, _LIKELY = 3, 0.05, (0.1, 0.15, 0.3)
+# In a story that has nothing to do with the lore, a likeness is this much more often an accident.
+_BY_ACCIDENT = 60
 # What an earlier message meant stays for a few more, and fades with each, down to a least chance.
 _LINGERING, _FADING = 4, 0.6
 _LEAST_WHEN_QUIET, _LEAST_WHEN_BUSY = 0.02, 0.45
+# Beside a question, the other sentences of a message count for this much.
+_BESIDE_A_QUESTION = 0.15
+_FAINTEST, _MEANS_SOMETHING = 0.001, 0.4
+# The least chance of a passage of prose that a cue plainly touches, and the cosines from which it may.
+_PLAIN, _RELATED, _CLOSE = 0.06, 0.2, 0.4
 
 
-def fuse(signals: Signals) -> Scores:
+# By the way to matter, with meaning and by words alone. A passage's signal has a second weight, which is
+# added where its entry stands alone: a lorebook's entry is meant in other ways than a line of a story is.
+WEIGHTS: dict[str, dict[str, list[float]]] = json.loads((files(__package__) / "weights.json").read_bytes())
+
+
+class Meant(NamedTuple):
+    """What one message means, of the passages that were read."""
+
+    read: Passages
+    # By passage: its chance, and the cue that speaks for it most.
+    chances: Scores
+    cues: Slots
+    # By text.
+    of_texts: Scores
+
+    def by_slot(self, size: int) -> Scores:
+        chances = np.zeros(size, np.float32)
+        chances[self.read.slots] = self.of_texts
+        return chances
+
+    def likely(self) -> dict[tuple[int, int], float]:
+        """By slot and number."""
+        kept = np.flatnonzero(self.chances > _FAINTEST)
+        places = zip(
+            self.read.slots[self.read.owners[kept]].tolist(), self.read.numbers[kept].tolist(), strict=True
+        )
+        return dict(zip(places, self.chances[kept].tolist(), strict=True))
+
+
+def meant(matching: Matching, named: Collection[int] = (), doubt: float = 1) -> Meant:
+    """What a message names would drown whatever else it means, so that is no rival of the rest.
+
+    `doubt` divides the odds of the entries that stand alone, or of a chat's messages.
+    """
+    read = matching.read(named)
+    if not len(read):
+        return Meant(read, nothing := np.zeros(0, np.float32), read.slots, nothing)
+    alone, columns = matching.stand_alone(read), matching.columns(read)
+    odds = _odds(matching, read, columns) / np.where(alone | matching.corpus.is_a_chat, np.float32(doubt), 1)
+    firsts, is_rival = np.flatnonzero(read.numbers == 0), ~np.isin(read.slots, list(named))
+    of_texts = np.add.reduceat(odds, firsts, axis=1)
+    of_rivals = of_texts * is_rival
+    total = of_rivals.sum(1, keepdims=True) + weight_of_none(int(np.count_nonzero(matching.among)))
+    # A scene can need several texts, so the best one takes only a little from the others.
+    rivals = total - 0.7 * of_rivals.max(1, keepdims=True) + np.where(is_rival, 0.7, 1) * of_texts
+    says = _says(matching.cues, (of_rivals / total).sum(1))[:, alone[firsts].astype(int)]
+    chances = odds * (says / rivals)[:, read.owners]
+    if matching.corpus.is_a_chat:
+        # Where a cue most likely means nothing, the chances of the passages are noise.
+        chances *= np.minimum(of_rivals.sum(1, keepdims=True) / total / _MEANS_SOMETHING, 1) ** 2
+    least = _are_plain(matching, read, columns) * ~alone * says[:, read.owners] * (_PLAIN / max(doubt, 1))
+    chances = np.maximum(chances, least, dtype=np.float32)
+    of_texts = np.maximum(of_texts * says / rivals, np.maximum.reduceat(least, firsts, axis=1)) * is_rival
+    return Meant(read, chances.max(0), chances.argmax(0), np.minimum(of_texts.max(0), 1, dtype=np.float32))
+
+
+def chances_within(matching: Matching, slot: int) -> dict[int, float]:
+    """By number, those of one text's passages, given that the message means that text."""
+    read = Passages(matching.corpus, np.array([slot]))
+    odds = _odds(matching, read, matching.columns(read)).max(0)
+    return dict(enumerate((odds / odds.sum()).tolist()))
+
+
+def _odds(matching: Matching, read: Passages, columns: Columns) -> Scores:
+    weights, alone = WEIGHTS["meant" if matching.nearness else "meant, by words"], matching.stand_alone(read)
+    scores = np.zeros((len(matching.match), len(read)), np.float32)
+    for name, column in (columns | {"bias": 1}).items():
+        shared, extra = weights[name]
+        scores += column * (np.float32(shared) + np.float32(extra) * alone)
+    return np.exp(np.minimum(scores, 60))
+
+
+def _are_plain(matching: Matching, read: Passages, columns: Columns) -> Mask:
+    """By cue, the passages that it plainly touches: by a word that few others have, or as the closest.
+
+    The weights were fitted on questions, which share more with their answers than a passing thought does.
+    """
+    plain = matching.share_a_rare_word(read)
+    if not isinstance(meaning := columns.get("meaning"), np.ndarray):
+        return plain
+    return (plain & (meaning > _RELATED)) | (meaning >= np.maximum(meaning.max(1, keepdims=True), _CLOSE))
+
+
+def weight_of_none(texts: int) -> float:
+    """Among more texts, more fit by accident."""
+    return math.sqrt(max(texts, 4) / 100)
+
+
+def _says(cues: tuple[str, ...], found: Scores) -> Scores:
+    """How much each cue counts: for prose, and for an entry that stands alone.
+
+    A long message has no more to ask for than a short one, so the cues that find something share its say.
+    """
+    if len(cues) == 1:
+        return np.ones((1, 2), np.float32)
+    questions = np.array([wants_an_answer(cue) for cue in cues])
+    says = np.ones((len(cues) + 1, 2), np.float32)
+    if questions.any():
+        says[:-1, 0] = np.where(questions, 1, _BESIDE_A_QUESTION)
+        says[-1, 0] = max(1 / (len(cues) - 1) ** 2, _BESIDE_A_QUESTION)
+    return np.asarray(says / np.maximum(found[:-1] @ says[:-1], 1), np.float32)
+
+
+class Fused(NamedTuple):
+    by_slot: Scores
+    # By slot and number, the chances of the passages that the latest messages mean.
+    passages: dict[tuple[int, int], float]
+
+
+class _Likely(NamedTuple):
+    entries: dict[int, float]
+    passages: dict[tuple[int, int], float]
+
+
+def fuse(signals: Signals) -> Fused:
+    latest = _meant_by(0, signals)
     columns = signals.about()
-    about = _chances("about", columns, signals.usable, signals) * signals.in_the_world()
+    about = _chances_about(columns, signals)
+    # What was mentioned needs no other sign that the story is in this world.
+    about *= np.maximum(signals.in_the_world, np.square(signals.history.freshest) * (1 - signals.elsewhere))
     # The weights come from entries that link to a dozen others. A lone link says more.
-    np.maximum(about, _LONE_LINK * np.square(columns["linked_from"]) * signals.usable, out=about)
+    np.maximum(about, _LONE_LINK * np.square(columns["linked_from"]) * (1 - signals.elsewhere), out=about)
+    for found in signals.mentioned[:2]:
+        inflected = [slot for slot, each in found.by_slot.items() if each.form == "inflection"]
+        about[inflected] = np.maximum(about[inflected], _JUST_SAID * (1 - signals.elsewhere) ** 4)
+    about *= signals.usable
     busy = min(float(signals.history.freshest.sum()) / 2 + (len(signals.texts) - 1) / 20, 1)
-    latest = chances_meant(signals, 0, rivals(signals, 0))
-    meant = _against_old_mentions(latest, busy, signals)
-    for slot, chance in _lingering(latest, signals):
-        if chance > _LEAST_WHEN_QUIET + busy**2 * (_LEAST_WHEN_BUSY - _LEAST_WHEN_QUIET):
-            meant[slot] = max(meant[slot], chance)
-    relevance = about + meant - about * meant
+    chances, passages = _against_old_mentions(latest.by_slot(signals.size), busy, signals), latest.likely()
+    for age, earlier in enumerate(_lingering(latest, signals), 1):
+        for slot, chance in earlier.entries.items():
+            if (faded := chance * _FADING**age) > _LEAST_WHEN_QUIET + busy**2 * (
+                _LEAST_WHEN_BUSY - _LEAST_WHEN_QUIET
+            ):
+                chances[slot] = max(chances[slot], faded)
+        passages |= {
+            place: max(chance * _FADING ** (2 * age), passages.get(place, 0))
+            for place, chance in earlier.passages.items()
+        }
+    relevance = about + chances - about * chances
     # In a small book, any entry has a fair chance. One that nothing ties to the story must beat a blind pick.
     tied = np.asarray(columns["mentioned"] + columns["linked_from"] + columns["links_to"]) > 0
     blind = min(0.3 / max(int(np.count_nonzero(signals.usable)), 1), 0.03)
-    return np.asarray(relevance * (tied | (relevance >= blind)))
+    return Fused(np.asarray(relevance * (tied | (relevance >= blind))), passages)
 
 
-def _lingering(latest: Scores, signals: Signals) -> Iterator[tuple[int, float]]:
-    """What the messages before the latest meant, faded."""
-    likely = _likely_by_text(signals)
-    likely[signals.texts[0]] = _likeliest(latest)
-    for age, text in enumerate(signals.texts[1 : _LINGERING + 1], 1):
-        if text not in likely:
-            likely[text] = _likeliest(chances_meant(signals, age, rivals(signals, age)))
-        yield from ((slot, chance * _FADING**age) for slot, chance in likely[text].items())
+def _meant_by(age: int, signals: Signals) -> Meant:
+    return meant(signals.matching(age), signals.named_in(age), _BY_ACCIDENT**signals.elsewhere)
 
 
-def _likely_by_text(signals: Signals) -> dict[str, dict[int, float]]:
-    """What messages were found to mean, until anything that went into that changes."""
+def _lingering(latest: Meant, signals: Signals) -> list[_Likely]:
+    """What the messages before the latest meant. It is kept until anything that went into it changes."""
     context = signals.context
-    vectors = context.meaning and (context.meaning.embedder.name, len(context.meaning.vectors))
-    memo = context.index.part(_likely_by_text, lambda: Memo[str, dict[int, float]](4096))
-    return memo.under(vectors, context.settings.keywords, signals.usable.tobytes())
+    vectors = context.lore.vectors and (context.lore.vectors.model, len(context.lore.vectors))
+    memo = context.index.part(_Likely, lambda: Memo[str, _Likely](4096))
+    known = memo.under(vectors, context.settings.keywords, signals.usable.tobytes())
+    known[signals.texts[0]] = _likely(latest)
+    for age, text in enumerate(signals.texts[1 : _LINGERING + 1], 1):
+        if text not in known:
+            known[text] = _likely(_meant_by(age, signals))
+    return [known[text] for text in signals.texts[1 : _LINGERING + 1]]
 
 
-def _likeliest(chances: Scores) -> dict[int, float]:
-    return {slot: float(chances[slot]) for slot in np.flatnonzero(chances > _LEAST_WHEN_QUIET).tolist()}
+def _likely(found: Meant) -> _Likely:
+    kept = found.of_texts > _LEAST_WHEN_QUIET
+    entries = dict(zip(found.read.slots[kept].tolist(), found.of_texts[kept].tolist(), strict=True))
+    return _Likely(
+        entries, {place: chance for place, chance in found.likely().items() if chance > 10 * _FAINTEST}
+    )
 
 
-def _against_old_mentions(meant: Scores, busy: float, signals: Signals) -> Scores:
+def _against_old_mentions(chances: Scores, busy: float, signals: Signals) -> Scores:
     """A busy story has old mentions to fill the limit with. An allusion must pass them, a likeness not."""
-    ranked = zip(best_first(meant, len(_LIKELY)), _LIKELY, strict=False)
-    best = [slot for slot, likely in ranked if meant[slot] > likely]
-    # Where the message most likely means nothing, the chances of the entries are noise.
-    fitting = meant * min(2 * float(meant.sum()), 1) ** 2
-    weighed = fitting * (1 - 0.98 * busy)
-    # Nobody mentions a passage, so its likeness is all that it has.
-    passages = signals.context.lexicon.passages.slots
-    weighed[passages] = fitting[passages] * (1 - 0.5 * busy)
-    weighed[best] = (1 - busy) * meant[best] + busy * np.sqrt(meant[best])
+    weighed = chances * (1 - 0.9 * busy)
+    # Nobody mentions a line of a diary, so its likeness is all that it has.
+    lines, best = signals.context.lore.runs.order, best_first(chances, _BEST)
+    fair, likely = best[chances[best] > _FAIR], best[chances[best] > _LIKELY[: len(best)]]
+    weighed[lines], weighed[fair] = chances[lines], chances[fair]
+    weighed[likely] = (1 - busy) * chances[likely] + busy * np.sqrt(chances[likely])
     return weighed
 
 
-def chances_meant(signals: Signals, age: int, among: Mask) -> Scores:
-    columns = signals.meant(age)
-    if not signals.by_meaning:
-        # By words alone, nothing speaks for an entry that shares none and lies beside none that does.
-        among = among & (columns["words"] + np.asarray(columns.get("follows_match", 0)) > 0)
-    return _chances("meant", columns, among, signals)
-
-
-def rivals(signals: Signals, age: int) -> Mask:
-    """What a message names outright would drown whatever else it means."""
-    mask = signals.usable.copy()
-    mask[
-        [slot for slot, mention in signals.mentioned[age].by_slot.items() if mention.form in ("key", "title")]
-    ] = False
-    return mask
-
-
-def weight_of_none(entries: int) -> float:
-    """In a larger book, more entries fit by accident."""
-    return math.sqrt(max(entries, 4) / 100)
-
-
-def _chances(way: str, columns: Columns, among: Mask, signals: Signals) -> Scores:
-    weights = WEIGHTS[way if signals.by_meaning else f"{way}, by words"]
-    odds = np.exp(np.minimum(_weighted(columns, weights, signals.size), 60)) * among
-    none = _ELSEWHERE if way == "about" else weight_of_none(int(np.count_nonzero(among)))
-    total = float(odds.sum()) + none
-    # A scene can need several entries, so the best one takes only a little from the others.
-    return np.asarray(odds / (np.float32(total - 0.7 * float(odds.max())) + np.float32(0.7) * odds))
-
-
-def _weighted(columns: Columns, weights: Mapping[str, float], size: int) -> Scores:
-    total = np.full(size, weights["bias"], np.float32)
+def _chances_about(columns: Columns, signals: Signals) -> Scores:
+    weights = WEIGHTS["about" if signals.by_meaning else "about, by words"]
+    scores = np.zeros(signals.size, np.float32)
     for name, column in columns.items():
-        total += np.float32(weights[name]) * column
-    return total
+        scores += np.float32(weights[name][0]) * column
+    odds = np.exp(np.minimum(scores, 60)) * signals.usable
+    total = float(odds.sum()) + _ELSEWHERE
+    return np.asarray(odds / (np.float32(total - 0.7 * float(odds.max())) + np.float32(0.7) * odds))

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from lorestone.core.chat import Timers
 from lorestone.core.entry import Entry, is_standing
-from lorestone.core.results import Hit, Recall
+from lorestone.core.results import Block, Hit, Recall
+from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import Trace
-from lorestone.recall import auto, rules, scan
-from lorestone.recall.budget import place
+from lorestone.recall import auto, past, rules, scan
+from lorestone.recall.budget import Allowance, opening_tokens, place
 from lorestone.recall.context import Candidate, Context
+from lorestone.recall.past import TOKENS_AROUND_THE_PAST, Memory
 from lorestone.recall.rules import add_cascades, fit_together
 from lorestone.recall.signals import reveal
 
@@ -17,6 +19,7 @@ Stage = Callable[[list[Candidate], Context], list[Candidate]]
 
 SENT_BY_CLIENT = "the client has already put it in the prompt"
 _MOST_REPLAYED = 50
+_SURE = 0.05
 
 
 def rank(context: Context) -> list[Candidate]:
@@ -36,24 +39,43 @@ def run(context: Context, controller: Stage | None = None) -> Recall:
     """It calls no model: `controller` applies a decision that was reached beforehand."""
     trace, ranked = context.trace, rank(context)
     candidates = controller(ranked, context) if controller else ranked
+    with trace.timing("past"):
+        memories = past.worth_recalling(context)
     with trace.timing("budget"):
-        chosen = fit_together(add_cascades(candidates, context), context)
+        chosen, memories = _share_the_budget(add_cascades(candidates, context), memories, context)
     with trace.timing("placement"):
         sent = sorted(
             (each for each in chosen if not each.sent_by_client),
             key=lambda each: not is_standing(each.entry),
         )
-        blocks = place(sent, context)
+        blocks, tokens = place(sent, context), sum(each.tokens for each in sent)
+        if memories and context.past:
+            trace.past = past.as_passages(memories, context.past)
+            blocks.append(Block("last_user", told := past.written_out(trace.past)))
+            tokens += estimate_tokens(told + "\n")
     for each in chosen:
         each.reasons += each.explain() if each.explain else []
         if each.sent_by_client:
             trace.reject(each.entry, SENT_BY_CLIENT, each.relevance)
         else:
-            trace.accept(each.entry, each.reasons, each.relevance, each.tokens)
+            trace.accept(each.entry, each.reasons, each.relevance, each.tokens, each.in_part)
     slots = {each.slot for each in chosen}
     timers = rules.after(chosen, [each for each in ranked if each.slot not in slots], context)
-    hits = [Hit(each.entry, each.relevance, each.reasons) for each in sent]
-    return Recall(hits, blocks, sum(each.tokens for each in sent), trace, timers)
+    hits = [Hit(each.entry, each.relevance, each.reasons, each.content) for each in sent]
+    return Recall(hits, blocks, tokens, trace, timers)
+
+
+def _share_the_budget(
+    candidates: list[Candidate], memories: list[Memory], context: Context
+) -> tuple[list[Candidate], list[Memory]]:
+    """The surest of the past goes ahead of the entries, and the rest of it after them."""
+    opening, most = opening_tokens(context.settings, context.ceiling), context.settings.memory.past_budget
+    sure = (memory for memory in memories if memory.chance >= _SURE)
+    first = past.fit(sure, min(Allowance(context, opening).left / 3, most))
+    ahead = sum(memory.tokens for memory in first) + TOKENS_AROUND_THE_PAST * bool(first)
+    chosen, left = fit_together(candidates, context, opening + ahead)
+    rest = (memory for memory in memories if memory not in first)
+    return chosen, past.fit([*first, *rest], min(left + ahead, most))
 
 
 class _Replays:
@@ -88,6 +110,6 @@ def _replayed(context: Context) -> Timers:
         )
         trace = Trace(mode=context.trace.mode)
         timers = known[story] = run(
-            Context(context.index, earlier, context.settings, trace, context.meaning)
+            Context(context.index, earlier, context.settings, trace, context.embedder, context.vectors)
         ).timers
     return timers

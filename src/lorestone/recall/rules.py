@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from lorestone.core.chat import Spell, Timers
 from lorestone.core.entry import Entry, is_standing
-from lorestone.recall.budget import fit
+from lorestone.recall.budget import Allowance, fit
 from lorestone.recall.context import Candidate, Context, why_gated
 
 # No guess is sticky. A faint one starts no cooldown, which would keep the entry out just when it is named.
@@ -148,13 +148,13 @@ def add_cascades(candidates: list[Candidate], context: Context) -> list[Candidat
     return list(result.values())
 
 
-def fit_together(candidates: list[Candidate], context: Context) -> list[Candidate]:
-    """Fit the budget, drop what can't stand beside the rest, and give its room to the next."""
+def fit_together(candidates: list[Candidate], context: Context, taken: int) -> tuple[list[Candidate], float]:
+    """Fit the budget, drop what can't stand beside the rest, and give its room on. Says what is left."""
     while True:
-        kept = fit(candidates, context)
+        kept = fit(candidates, allowance := Allowance(context, taken), context)
         loser, reason = next(_clashes(kept, context), (None, ""))
         if loser is None:
-            return kept
+            return kept, allowance.left
         context.trace.reject(loser.entry, reason, loser.relevance)
         candidates = [candidate for candidate in candidates if candidate is not loser]
 

@@ -1,5 +1,6 @@
 """Answering a question that someone typed. No rule of timing or gating applies, and no budget."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,17 +11,21 @@ from lorestone.core.job import Progress, no_progress
 from lorestone.core.results import Hit
 from lorestone.core.settings import Settings
 from lorestone.core.text import well_formed
+from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import Trace
+from lorestone.core.tracker import full_text
 from lorestone.core.view import View
-from lorestone.index import embedding
 from lorestone.index.arrays import best_first
-from lorestone.index.cache import showing
 from lorestone.index.embedders.embedder import ModelCache
+from lorestone.index.embedders.hub import model_files
 from lorestone.index.embedders.network import Network
+from lorestone.recall import excerpts
 from lorestone.recall.auto import reasons_for
 from lorestone.recall.context import Context
-from lorestone.recall.fusion import chances_meant
-from lorestone.recall.signals import Signals, texts_to_embed
+from lorestone.recall.fusion import chances_within, meant
+from lorestone.recall.holding import holding
+from lorestone.recall.matching import Matching
+from lorestone.recall.signals import Signals
 from lorestone.runtime import Runtime
 
 # How many hits the cross-encoder rereads, and its say against the first ranking's.
@@ -29,37 +34,61 @@ _SECOND_OPINION = 0.3
 # A question that some entry may answer gets the long shots too. One that none may gets nothing.
 _PLAUSIBLE, _LONG_SHOT = 0.001, 0.00005
 
-_RERANKERS: ModelCache[Network] = ModelCache()
 _RERANKER_SECONDS = 1
+# Tokens of a long entry.
+_MOST_SHOWN = 400
+
+
+class _Rerankers(ModelCache[Network]):
+    """By name."""
 
 
 def ranked_hits(context: Context, limit: int) -> list[Hit]:
     if not len(context.index):
         return []
     signals = Signals(context)
-    relevance = chances_meant(signals, 0, signals.usable)
-    relevance += (1 - relevance) * 0.6 * signals.history.freshest
+    matching = signals.matching(0)
     # Whoever types a word or two wants every entry that has them, however many there are.
-    terms = set(context.lexicon.analyser.terms(signals.spoken[0]))
-    has_all = context.lexicon.words.holding_all(terms, signals.size) & signals.usable
+    has_all = context.lexicon.words.holding_all(matching.terms.tolist(), signals.size) & signals.usable
+    found = meant(matching)
+    relevance = found.by_slot(signals.size)
+    relevance += (1 - relevance) * 0.6 * signals.history.freshest
     relevance += (1 - relevance) * has_all * np.float32(0.05)
     relevance[relevance < (_LONG_SHOT if relevance.max() >= _PLAUSIBLE else _PLAUSIBLE)] = 0
     return [
-        Hit(context.index[slot], float(relevance[slot]), reasons_for(slot, signals))
+        Hit(
+            context.index[slot],
+            float(relevance[slot]),
+            reasons_for(slot, signals),
+            _shown(slot, matching, context),
+        )
         for slot in best_first(relevance, limit).tolist()
     ]
+
+
+def _shown(slot: int, matching: Matching, context: Context) -> str:
+    """All of a short entry, and of a long one the passages that match."""
+    entry = context.index[slot]
+    if estimate_tokens(entry.content) <= excerpts.SHORT:
+        return full_text(entry)
+    chances = chances_within(matching, slot)
+    return excerpts.of_entry(context.lore.cut(slot), chances, is_the_topic=False, room=_MOST_SHOWN)
 
 
 def reranked(hits: list[Hit], query: str, cross_encoder: Network) -> list[Hit]:
     """The cross-encoder reads each text alone, so its opinion is added to the first ranking's."""
     head = hits[:REREAD]
-    texts = (well_formed(f"{hit.entry.title}: {hit.entry.content[:2000]}") for hit in head)
+    texts = (well_formed(f"{hit.entry.title}: {(hit.text or hit.entry.content)[:2000]}") for hit in head)
     opinions = np.array([cross_encoder.run((well_formed(query), text)).flat[-1] for text in texts])
     before = np.array([hit.relevance for hit in head])
     scores = np.log(before) + _SECOND_OPINION * opinions
     # The same chances, dealt out in the new order.
     return [
-        Hit(head[number].entry, float(relevance), [*head[number].reasons, "reread by the cross-encoder"])
+        replace(
+            head[number],
+            relevance=float(relevance),
+            reasons=[*head[number].reasons, "reread by the cross-encoder"],
+        )
         for number, relevance in zip(np.argsort(-scores, kind="stable").tolist(), before, strict=True)
     ] + hits[REREAD:]
 
@@ -81,17 +110,10 @@ def search(
     if not query.strip():
         return []
     trace = trace or Trace(mode="auto")
+    limit = settings.recall.limit
+    wanted = max(limit, REREAD) if limit and settings.search.rerank else limit
     scene = Scene([Message("user", query)])
-    model = embedding.ready_embedder(runtime, view.campaign_id, texts_to_embed(scene.messages), trace)
-    with showing(runtime, view) as index:
-        try:
-            meaning = embedding.ready_meaning(runtime, index, model, trace)
-        except UnavailableError as error:
-            embedding.give_up(runtime, error, trace)
-            meaning = None
-        limit = settings.recall.limit
-        wanted = max(limit, REREAD) if limit and settings.search.rerank else limit
-        hits = ranked_hits(Context(index, scene, settings, trace, meaning), wanted)
+    hits = holding(runtime, view, scene, settings, trace, partial(ranked_hits, limit=wanted))
     if settings.search.rerank and hits:
         hits = reread(runtime, hits, query, settings, trace, progress)
     return hits[: limit or None]
@@ -109,12 +131,14 @@ def reread(
 ) -> list[Hit]:
     """In a server, a caller that doesn't wait goes on while the model is fetched."""
     name = settings.search.reranker
-    make = partial(Network, name, progress)
+    models = runtime.state(_Rerankers)
+
+    def make() -> Network:
+        return Network(*model_files(name, progress))
+
     try:
         hurried = not waits and runtime.jobs.running
-        model = (
-            _RERANKERS.load_aside(name, make, _RERANKER_SECONDS) if hurried else _RERANKERS.load(name, make)
-        )
+        model = models.load_aside(name, make, _RERANKER_SECONDS) if hurried else models.load(name, make)
         if model is None:
             raise UnavailableError("it is still loading")
         return reranked(hits, query, model)

@@ -1,7 +1,7 @@
 """What a scene says for each entry, as named arrays by slot. `fusion` weighs them.
 
 There are two ways for an entry to matter. The story may be *about* it: it was mentioned, or belongs with
-what was. Or one message may *mean* it, in whatever words.
+what was. Or one message may *mean* a passage of it, in whatever words, which `matching` tells.
 """
 
 import math
@@ -9,7 +9,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,12 +19,14 @@ from lorestone.core.chat import Message
 from lorestone.core.entry import Entry
 from lorestone.index.arrays import Mask, Scores, Slots, best_first
 from lorestone.index.keys import fold, is_plain
-from lorestone.index.names import Form, capitalised, may_stand_for
-from lorestone.index.vectors import Nearness
+from lorestone.index.names import Form, capitalised, cases_of, is_everyday, may_stand_for
+from lorestone.index.vectors import Echo
 from lorestone.recall.context import Context
+from lorestone.recall.matching import Columns, Matching
 from lorestone.recall.scan import Matcher
 
 _SURENESS: dict[Form, float] = {"key": 1, "title": 1, "inflection": 0.7, "misspelling": 0.6, "part": 0.5}
+_EVERYDAY = 0.4
 _MOST_KEPT = 4096
 _MOST_FOLLOWED = 16
 _WORD = re.compile(r"[^\W_]{2,}")
@@ -34,23 +35,26 @@ _WORD = re.compile(r"[^\W_]{2,}")
 _REMEMBERED = 200
 _ECHOING = 24
 # A mention has lost two thirds of its weight after this many messages.
-_SLOWLY, _QUICKLY = 40, 10
+_SLOWLY, _QUICKLY, _AT_ONCE = 40, 10, 2
+# After this many the scene has changed, and it fades quickly.
+_LEFT_BEHIND = 28
+# In characters.
+_LONG_WITHOUT_A_NAME = 3000
+# In characters times entries.
+_ONE_ACCIDENT = 1_000_000
 _MOST_LINKING = 10
-_MOST_TERMS = 64
-# A message this near to a book's centre may be talk of that world, and a story this near surely is.
-_ON_TOPIC, _WELL_ON_TOPIC = 0.2, 0.26
-# A model that finds unrelated texts more alike than this has its cosines spread out again.
-_CROWDED = 0.1
-
-_SPEAKER = re.compile(r"^[^\W\da-z][\w'’.-]*(?: [^\W\da-z][\w'’.-]*){0,2}: ", re.MULTILINE)
-
-Columns = dict[str, Scores | float]
+# A story this near to a book's centre is surely talk of that world.
+_WELL_ON_TOPIC = 0.26
 
 
 class Mention(NamedTuple):
     form: Form
     name: str
     sureness: float
+    # A common word that may have been said without a thought of the entry.
+    everyday: bool = False
+    # From 0 to 1: how surely only a story of this world would say it.
+    telling: float = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +62,7 @@ class Mentioned:
     by_slot: dict[int, Mention]
     slots: Slots
     sureness: Scores
+    everyday: Mask
     folded: str
     proper_words: list[str]
 
@@ -104,7 +109,7 @@ def _names(entry: Entry) -> list[str]:
 
 
 def _naming(entry: Entry | None) -> object:
-    return entry and (_names(entry), entry.rules.case_sensitive, entry.rules.whole_words)
+    return entry and (_names(entry), entry.rules.case_sensitive, entry.rules.whole_words, entry.content)
 
 
 class Mentions:
@@ -114,7 +119,13 @@ class Mentions:
         self._kept = context.index.part(_Kept, _Kept)
         keywords = context.settings.keywords
         speakers = context.speakers if context.keys.irregular else None
-        terms = context.lexicon.analyser, keywords.case_sensitive, keywords.whole_words, speakers
+        terms = (
+            context.lexicon.analyser,
+            keywords.case_sensitive,
+            keywords.whole_words,
+            speakers,
+            context.embedder,
+        )
         texts = self._kept.texts
         if terms != self._kept.terms:
             self._kept.terms = terms
@@ -142,9 +153,34 @@ class Mentions:
                 by_key.setdefault(key, []).append(slot)
         for key, slots in by_key.items():
             found.update(dict.fromkeys(slots, Mention("key", key.strip(), len(slots) ** -0.5)))
-        sureness_of_each = np.array([mention.sureness for mention in found.values()], np.float32)
-        proper_words = context.lexicon.names.proper_words(text)
-        return Mentioned(found, np.fromiter(found, np.intp), sureness_of_each, fold(text), proper_words)
+        found = {slot: self._weighed(mention, text, context.index[slot]) for slot, mention in found.items()}
+        return Mentioned(
+            found,
+            np.fromiter(found, np.intp),
+            np.array([mention.sureness for mention in found.values()], np.float32),
+            np.array([mention.everyday for mention in found.values()], np.bool_),
+            fold(text),
+            context.lexicon.names.proper_words(text),
+        )
+
+    def _weighed(self, mention: Mention, text: str, entry: Entry) -> Mention:
+        embedder = self._context.embedder
+        is_common = embedder.is_common if embedder else lambda _word: True
+        is_coined = not all(map(is_common, mention.name.lower().split()))
+        if mention.form == "part" and is_coined and mention.sureness == _SURENESS["part"]:
+            # A coined word that one entry alone has in its name can mean nothing else.
+            return mention._replace(sureness=1, telling=0.5)
+        if mention.form in ("part", "misspelling"):
+            return mention._replace(telling=0.05)
+        if is_everyday(mention.name, text, entry, is_common):
+            return mention._replace(everyday=True)
+        cases = cases_of(mention.name, text)
+        if mention.form == "inflection" or (cases == {"word"} and not text.islower()):
+            return mention._replace(telling=0.1)
+        # A capital that opens a sentence says little, unless no language has the word.
+        return mention._replace(
+            telling=1 if is_coined or not embedder else 0.15 if cases == {"opening"} else 0.6
+        )
 
 
 class History(NamedTuple):
@@ -166,19 +202,14 @@ def story(messages: Sequence[Message]) -> list[str]:
 
 
 def texts_to_embed(messages: Sequence[Message]) -> list[str]:
-    return [_as_spoken(text) for text in story(messages)[:_ECHOING]]
-
-
-@lru_cache(maxsize=1024)
-def _as_spoken(text: str) -> str:
-    """Who speaks is no topic, and would make every line like every entry about them."""
-    return _SPEAKER.sub("", text).strip() or text
+    return story(messages)[:_ECHOING]
 
 
 @dataclass
 class Signals:
     context: Context
     _links: dict[int, dict[int, float]] = field(default_factory=dict)
+    _matchings: dict[int, Matching] = field(default_factory=dict)
 
     @cached_property
     def size(self) -> int:
@@ -192,11 +223,9 @@ class Signals:
     def usable(self) -> Mask:
         return self.context.index.usable()
 
-    @cached_property
+    @property
     def by_meaning(self) -> bool:
-        """Not while most vectors are still being made, or the few that have one would win."""
-        meaning = self.context.meaning
-        return meaning is not None and len(meaning.vectors) > len(meaning.vectors.missing)
+        return self.context.lore.vectors is not None
 
     @cached_property
     def mentions(self) -> Mentions:
@@ -212,13 +241,15 @@ class Signals:
         slots = np.concatenate([each.slots for each in self.mentioned])
         sureness = np.concatenate([each.sureness for each in self.mentioned]) * self.usable[slots]
         counts = [len(each.by_slot) for each in self.mentioned]
-        return slots, sureness, np.repeat(np.arange(len(counts), dtype=np.float32), counts)
+        ages = np.repeat(np.arange(len(counts), dtype=np.float32), counts)
+        everyday = np.concatenate([each.everyday for each in self.mentioned])
+        return slots, np.where(everyday, sureness * _EVERYDAY * np.exp(-ages / _AT_ONCE), sureness), ages
 
     @cached_property
     def history(self) -> History:
         slots, sureness, ages = self.every_mention
         history = History(*np.zeros((4, self.size), np.float32))
-        faded = sureness * np.exp(-ages / _SLOWLY)
+        faded = sureness * np.exp(-ages / _SLOWLY - np.maximum(ages - _LEFT_BEHIND, 0) / _QUICKLY)
         np.maximum.at(history.freshest, slots, faded)
         np.maximum.at(history.outright, slots, faded * (sureness == 1))
         np.add.at(history.slowly, slots, faded)
@@ -244,31 +275,32 @@ class Signals:
         self._links[slot] = links
         return links
 
-    @cached_property
-    def spoken(self) -> list[str]:
-        return [_as_spoken(text) for text in self.texts[:_ECHOING]]
+    def named_in(self, age: int) -> list[int]:
+        """The entries that the message this far back names outright."""
+        found = self.mentioned[age].by_slot.items()
+        return [
+            slot
+            for slot, each in found
+            if each.form in ("key", "title") and not each.everyday and self.usable[slot]
+        ]
+
+    def matching(self, age: int) -> Matching:
+        """Of the message this far back."""
+        if age not in self._matchings:
+            self._matchings[age] = Matching(
+                self.context.lore, self.texts[age], self.usable, self.context.embedder
+            )
+        return self._matchings[age]
 
     @cached_property
-    def nearness_of_each(self) -> list[Nearness]:
-        if self.context.meaning is None:
+    def echoes(self) -> list[Echo]:
+        """Of the latest messages, the newest first."""
+        embedder, vectors = self.context.embedder, self.context.lore.vectors
+        if embedder is None or vectors is None:
             return []
-        embedder, vectors = self.context.meaning
         # Not the next few, since a swipe or a deletion brings them back.
-        vectors.let_go(map(_as_spoken, self.texts[_ECHOING + 4 : _ECHOING + 8]))
-        return [vectors.nearness(text, embedder.message, self.size) for text in self.spoken]
-
-    @cached_property
-    def telling_words(self) -> dict[int, tuple[float, str]]:
-        """The latest message's words by term, each with its rarity."""
-        lexicon = self.context.lexicon
-        spelt = {stem: word for word, stem in lexicon.analyser.words(self.spoken[0])}
-        words = {
-            lexicon.analyser.vocabulary[stem]: word
-            for stem, word in spelt.items()
-            if stem in lexicon.analyser.vocabulary and word not in lexicon.analyser.common
-        }
-        rarities = lexicon.words.rarity(np.fromiter(words, np.intp)).tolist()
-        return {term: (rarity, word) for (term, word), rarity in zip(words.items(), rarities, strict=True)}
+        vectors.let_go(self.texts[_ECHOING + 4 : _ECHOING + 8])
+        return [vectors.echo(text, embedder.message, self.size) for text in self.texts[:_ECHOING]]
 
     def about(self) -> Columns:
         """Signs that the story is about an entry, and will soon turn to it."""
@@ -294,84 +326,43 @@ class Signals:
             "linked_from": np.sqrt(linked_from) * unsaid,
             "short_name": lexicon.names.short[: self.size],
         }
-        if self.by_meaning:
-            echoes = np.zeros(self.size, np.float32)
-            for nearness in self.nearness_of_each:
-                np.maximum(echoes, nearness.by_slot, out=echoes)
-            columns["echo"] = self._scaled(echoes) * unsaid
+        if self.echoes:
+            loudest = np.zeros(self.size, np.float32)
+            for echo in self.echoes:
+                np.maximum(loudest, echo.by_slot, out=loudest)
+            columns["echo"] = loudest * unsaid
         return columns
 
-    def meant(self, age: int) -> Columns:
-        """Signs that the message this far back means an entry."""
-        lexicon = self.context.lexicon
-        terms = np.unique(np.array(lexicon.analyser.terms(self.spoken[age]), np.intp))
-        rarity = lexicon.words.rarity(terms)
-        telling = terms[best_first(rarity * (lexicon.words.holders(terms) > 0), _MOST_TERMS)].tolist()
-        # A long message shares some words with every entry.
-        words = lexicon.words.scores(dict.fromkeys(telling, 1), self.size) / math.sqrt(max(rarity.sum(), 1))
-        columns: Columns = {"words": words}
-        match = 2 * words
-        if self.by_meaning:
-            nearness = self.nearness_of_each[age]
-            columns["meaning"] = meaning = self._scaled(nearness.by_slot)
-            columns["on_topic"] = min(self.on_topic(nearness), _ON_TOPIC)
-            match += 5 * meaning
-            columns["stands_out"] = standing_out = _standing_out(match, match[self.usable])
-            # Among passages, the neighbours say it better.
-            standing_out[lexicon.passages.slots] = 0
-        if len(lexicon.passages.slots):
-            columns |= self._as_passages(match, telling)
-        return columns
+    @cached_property
+    def named(self) -> float:
+        """From 0 to 1: how surely the story has named something of this world, lately or not."""
+        telling: dict[int, float] = {}
+        for found in self.mentioned:
+            telling |= {slot: max(each.telling, telling.get(slot, 0)) for slot, each in found.by_slot.items()}
+        found_here = [each for slot, each in telling.items() if self.usable[slot]]
+        # A long story has some words of a large book by accident.
+        accidents = 1 + self._length * self.size / _ONE_ACCIDENT
+        return min(max([sum(found_here) / accidents, *found_here]), 1)
 
+    @cached_property
+    def _length(self) -> int:
+        return sum(map(len, self.texts[1:]))
+
+    @cached_property
+    def elsewhere(self) -> float:
+        """From 0 to 1: how surely it has gone on for long without."""
+        return (1 - self.named) * (1 - math.exp(-self._length / _LONG_WITHOUT_A_NAME))
+
+    @cached_property
     def in_the_world(self) -> float:
         """From 0 to 1: whether the story has to do with this campaign's lore at all."""
-        named = min(float(np.square(self.history.freshest).sum()), 1)
-        if not self.by_meaning:
-            return named
-        each = [self.on_topic(nearness) for nearness in self.nearness_of_each]
+        if not self.echoes:
+            return self.named**2
+        each = [echo.on_topic for echo in self.echoes]
         near = (max(each) + sum(each) / len(each)) / 2
-        return max(named, 1 / (1 + math.exp(min((_WELL_ON_TOPIC - near) * 150, 50))))
-
-    def on_topic(self, nearness: Nearness) -> float:
-        chance = self.context.meaning.embedder.chance if self.context.meaning else 0
-        return nearness.on_topic if chance < _CROWDED else (nearness.on_topic - chance) / (1.1 - chance)
-
-    def _as_passages(self, match: Scores, terms: list[int]) -> Columns:
-        passages = self.context.lexicon.passages
-        own = match[passages.slots] * self.usable[passages.slots]
-        own = np.maximum(own - own.mean(), 0)
-        before = passages.shifted(own, -1)
-        columns = {
-            "passage": np.ones_like(own),
-            "follows_match": before + passages.shifted(own, -2),
-            "answers_match": before * passages.shifted(passages.asks, -1),
-            "among_matches": sum(passages.shifted(own, offset) for offset in range(-6, 7) if offset) / 12,
-            "substance": passages.substance,
-            "asks": passages.asks,
-            "subject": passages.opens_with(terms),
-            "date": passages.dated(terms),
-        }
-        by_slot = np.zeros((len(columns), self.size), np.float32)
-        by_slot[:, passages.slots] = list(columns.values())
-        return dict(zip(columns, by_slot, strict=True))
-
-    def _scaled(self, cosines: Scores) -> Scores:
-        chance = self.context.meaning.embedder.chance if self.context.meaning else 0
-        return (
-            cosines
-            if chance < _CROWDED
-            else np.maximum(cosines - np.median(cosines), 0) / np.float32(1.1 - chance)
+        return max(
+            self.named**2, (1 - self.elsewhere) / (1 + math.exp(min((_WELL_ON_TOPIC - near) * 150, 50)))
         )
-
-
-def _standing_out(match: Scores, of_the_book: Scores) -> Scores:
-    """In standard deviations. A small book can't show its own, so it is taken as part of a typical one."""
-    if not len(of_the_book):
-        return np.zeros_like(match)
-    own = len(of_the_book) / (len(of_the_book) + 20)
-    mean = own * float(np.minimum(of_the_book, 1.2).mean()) + (1 - own) * 0.3
-    spread = own * float(np.minimum(of_the_book, 2).std()) + (1 - own) * 0.3
-    return (match - mean) / max(spread, 0.1)
 
 
 def reveal(context: Context) -> None:

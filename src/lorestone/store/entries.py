@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
 from lorestone.core import swipes
 from lorestone.core.entry import (
@@ -261,6 +261,24 @@ def remove(connection: Connection, entry_ids: Collection[str]) -> None:
     for some in batches(entry_ids):
         connection.execute(delete(entries).where(entries.c.id.in_(some)))
     begin_era(connection)
+
+
+def count(connection: Connection, campaign_id: str) -> int:
+    """Of a campaign's books, the bin included."""
+    return connection.execute(select(func.count()).where(_in_campaign(connection, campaign_id))).scalar_one()
+
+
+def sample(connection: Connection, campaign_id: str, most: int) -> list[Entry]:
+    """Settled entries from all over a campaign, the same each time."""
+    step = count(connection, campaign_id) // most + 1
+    query = select(entries.c.settled).where(
+        _in_campaign(connection, campaign_id), entries.c.position % step == 0
+    )
+    return [Entry.model_validate_json(dumped) for dumped in connection.scalars(query) if dumped]
+
+
+def _in_campaign(connection: Connection, campaign_id: str) -> ColumnElement[bool]:
+    return entries.c.book_id.in_([book.id for book in books.of_campaign(connection, campaign_id)])
 
 
 def changed_since(connection: Connection, change: int) -> list[str]:

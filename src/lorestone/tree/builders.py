@@ -104,7 +104,7 @@ def _divide(runtime: Runtime, campaign_id: str, branches: Sequence[Branch], tota
     """False if it had to go by words."""
     leaves = [leaf for branch in branches for leaf in branch.leaves]
     size = category_size(runtime.settings(campaign_id).tree.granularity, total or len(leaves))
-    stored = loader.stored_vectors(runtime, loader.embedder_name(runtime), leaves)
+    stored = loader.stored_vectors(runtime, loader.embedder_name(runtime, campaign_id), leaves)
     vectors = meaning.WordSpace(leaves).vectors(leaves) if stored is None else stored
     meaning.divide(branches, leaves, vectors, size)
     return stored is not None

@@ -47,9 +47,9 @@ def check_buildable(shape: Shape) -> None:
         raise InvalidError(f"The book {shape.book.name} has no entries to make a tree of. Add some first.")
 
 
-def embedder_name(runtime: Runtime) -> str | None:
+def embedder_name(runtime: Runtime, campaign_id: str) -> str | None:
     with suppress(UnavailableError):
-        if model := embedding.embedder(runtime.settings().embedder):
+        if model := embedding.embedder(runtime, campaign_id):
             return model.name
     return None
 

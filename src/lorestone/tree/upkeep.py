@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from lorestone.core.change import Written
 from lorestone.core.entry import Entry
 from lorestone.core.errors import LorestoneError
+from lorestone.index import embedding
 from lorestone.runtime import Runtime
 from lorestone.store import nodes, trees, vaults
 from lorestone.store.trees import UNASSIGNED, Filing
@@ -64,7 +65,7 @@ def tend(runtime: Runtime, campaign_id: str, book_id: str) -> None:
         elif untouched and makers == {"auto", "file"} and _mostly_in_folders(shape):
             _give_way(runtime, campaign_id, book_id)
         else:
-            _refile(runtime, shape, filings)
+            _refile(runtime, campaign_id, shape, filings)
             _remake_hidden(runtime, campaign_id, shape)
         _note_coverage(runtime, campaign_id, shape)
 
@@ -75,7 +76,7 @@ def refile(runtime: Runtime, campaign_id: str, book_id: str) -> None:
         with runtime.database.read() as connection:
             shape = loader.shape_of(connection, campaign_id, book_id)
             filings = trees.filings(connection, book_id)
-        _refile(runtime, shape, filings)
+        _refile(runtime, campaign_id, shape, filings)
         if stale_labels.tells_a_secret(shape):
             _remake_hidden(runtime, campaign_id, shape)
 
@@ -94,9 +95,9 @@ def _after_record(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
     elif tree and entry.node_id is None:
         leaves = [leaf_of(entry)]
         filer = runtime.derived(_Filers).get(entry.book_id)
-        stamp = [node.id for node in tree], runtime.settings().embedder
+        stamp = [node.id for node in tree], embedding.choice(runtime, campaign_id)
         if not (filer and filer.stamp == stamp and _file_with(runtime, filer, leaves)):
-            _file(runtime, _shape(runtime, campaign_id, entry.book_id), leaves)
+            _file(runtime, campaign_id, _shape(runtime, campaign_id, entry.book_id), leaves)
 
 
 def _after_revision(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
@@ -108,11 +109,11 @@ def _after_revision(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
         _remake_hidden(runtime, campaign_id, _shape(runtime, campaign_id, entry.book_id))
 
 
-def _refile(runtime: Runtime, shape: Shape, filings: Mapping[str, Filing]) -> None:
+def _refile(runtime: Runtime, campaign_id: str, shape: Shape, filings: Mapping[str, Filing]) -> None:
     # An entry that a file keeps outside its folders stays there.
     as_given = all(node.folder for node in shape.nodes.values())
     loose = [leaf for leaf in shape.held[None] if filings[leaf.id].node_id != UNASSIGNED]
-    _file(runtime, shape, [leaf for leaf in loose if leaf.node_id or not as_given])
+    _file(runtime, campaign_id, shape, [leaf for leaf in loose if leaf.node_id or not as_given])
 
 
 def _note_coverage(runtime: Runtime, campaign_id: str, shape: Shape) -> None:
@@ -150,7 +151,7 @@ def _give_way(runtime: Runtime, campaign_id: str, book_id: str) -> None:
         edit.file({leaf.id: Filing() for leaf in edit.shape.leaves})
 
 
-def _file(runtime: Runtime, shape: Shape, loose: Sequence[Leaf]) -> None:
+def _file(runtime: Runtime, campaign_id: str, shape: Shape, loose: Sequence[Leaf]) -> None:
     # A category that a secret or a reply named would outlast it, with another entry in it.
     lasting = (
         key
@@ -160,7 +161,7 @@ def _file(runtime: Runtime, shape: Shape, loose: Sequence[Leaf]) -> None:
     examples = [leaf for key in lasting for leaf in shape.held[key][:_EXAMPLES]]
     if not (loose and examples):
         return
-    model, every = loader.embedder_name(runtime), [*examples, *loose]
+    model, every = loader.embedder_name(runtime, campaign_id), [*examples, *loose]
     known = loader.stored_vectors(runtime, model, every)
     space: str | WordSpace
     if model and known is not None:
@@ -169,7 +170,7 @@ def _file(runtime: Runtime, shape: Shape, loose: Sequence[Leaf]) -> None:
         space = WordSpace(examples)
         known = space.vectors(examples)
     sorter = Sorter([leaf.node_id or "" for leaf in examples], known)
-    filer = _Filer((list(shape.nodes), runtime.settings().embedder), sorter, space)
+    filer = _Filer((list(shape.nodes), embedding.choice(runtime, campaign_id)), sorter, space)
     runtime.derived(_Filers)[shape.book.id] = filer
     _file_with(runtime, filer, loose)
 

@@ -18,9 +18,9 @@ from lorestone.chats.story import Piece, Story, read_story
 from lorestone.connections import asking
 from lorestone.core.chat import Hints, Message, TraceRecord, Turn, without_thoughts
 from lorestone.core.trace import Trace
-from lorestone.index import embedding
+from lorestone.index import embedding, messages
 from lorestone.index.cache import Indexes
-from lorestone.memory.past import Past
+from lorestone.index.embedders import Embedder
 from lorestone.recall.signals import texts_to_embed
 from lorestone.runtime import Runtime
 from lorestone.store.tables import as_datetime, now
@@ -91,7 +91,6 @@ class Turns:
             and not exchange.answer
         ):
             self._embedder.submit(self._embed, exchange, reply)
-        self.runtime.state(Past).catch_up(exchange.view.chat_id or "", self._embedder.submit)
         if exchange.decision and exchange.asked and exchange.place.makes_a_turn:
             self.runtime.state(Decisions)[exchange.asked.id] = exchange.decision
         if not self._save_is_due:
@@ -148,7 +147,25 @@ class Turns:
         )
         texts = texts_to_embed([Message("assistant", f"{so_far} {reply.strip()}".strip())])
         with survived([], "The reply is not embedded yet"):
-            embedding.ready_embedder(self.runtime, exchange.view.campaign_id, texts, Trace(mode="auto"))
+            model = embedding.ready_embedder(
+                self.runtime, exchange.view.campaign_id, texts, Trace(mode="auto")
+            )
+            if model and exchange.path and exchange.settings.memory.past_budget:
+                with messages.following(self.runtime, exchange.scene) as chat:
+                    is_due, chat.is_being_embedded = not chat.is_being_embedded, True
+                if is_due:
+                    self._embed_the_past(chat, model)
+
+    def _embed_the_past(self, chat: messages.MessageIndex, model: Embedder) -> None:
+        """A batch at a time, so that other chats' replies take their turn."""
+        goes_on = False
+        with survived([], "The chat's messages are not embedded yet"):
+            goes_on = messages.store_vectors(self.runtime, chat, model)
+        chat.is_being_embedded = goes_on
+        # A server that is closing takes no more work.
+        with suppress(RuntimeError):
+            if goes_on:
+                self._embedder.submit(self._embed_the_past, chat, model)
 
     def _save(self, delay: float = 0) -> None:
         time.sleep(delay)

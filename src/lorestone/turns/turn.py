@@ -7,26 +7,21 @@ from dataclasses import dataclass, replace
 from cachetools import LRUCache
 
 from lorestone.chats import asides
-from lorestone.chats.asides import without_commands
 from lorestone.chats.standing import Setup, Standing, view_and_scene
 from lorestone.core.chat import Message
 from lorestone.core.connection import Usage
 from lorestone.core.errors import UnavailableError
 from lorestone.core.results import Block
 from lorestone.core.tokens import estimate_tokens
-from lorestone.core.trace import Trace
-from lorestone.index import embedding
 from lorestone.llm.endpoint import Endpoint
 from lorestone.memory import chat_state, recaps
 from lorestone.memory.chat_state import in_settings, with_scene
-from lorestone.memory.past import Past
 from lorestone.recall import engine
+from lorestone.recall.budget import opening_tokens
 from lorestone.recall.controller.decision import Decision
-from lorestone.recall.signals import texts_to_embed
 from lorestone.runtime import Runtime
 from lorestone.turns.exchange import Exchange, survived
 
-_GOING = 4
 _MOST_DECISIONS = 256
 
 
@@ -81,16 +76,25 @@ def with_lore(runtime: Runtime, begun: Exchange, ceiling: int | None = None) -> 
     tokens = estimate_tokens(text)
     # A recap that the story so far holds is not recalled as well.
     scene = replace(exchange.scene, prompt=f"{exchange.scene.prompt}\n{text}") if beside else exchange.scene
+    ceiling = None if ceiling is None else max(ceiling - tokens, 0)
     lore, exchange.decision = engine.recall(
         runtime,
         exchange.view,
         scene,
         exchange.settings,
-        ceiling=None if ceiling is None else max(ceiling - tokens, 0),
+        ceiling=ceiling,
         earlier=exchange.decision or _decision_under_way(runtime, exchange),
         lent=exchange.lent,
     )
-    exchange.recall = replace(lore, blocks=[*beside, *lore.blocks], tokens=lore.tokens + tokens)
+    blocks = [*beside, *lore.blocks]
+    among_messages = [n for n, block in enumerate(blocks) if block.position == "last_user"]
+    if among_messages and (opening := opening_tokens(exchange.settings, ceiling)):
+        first = blocks[among_messages[0]]
+        blocks[among_messages[0]] = replace(
+            first, text=f"{exchange.settings.placement.opening}\n{first.text}"
+        )
+        tokens += opening
+    exchange.recall = replace(lore, blocks=blocks, tokens=lore.tokens + tokens)
     return exchange
 
 
@@ -154,7 +158,6 @@ def _reminders(runtime: Runtime, exchange: Exchange, ceiling: int | None) -> lis
     ]
     with survived(exchange.warnings, "The earlier story was not recalled"):
         wanted.append(_wrapped("story_so_far", recaps.story_so_far(runtime, exchange.view, settings)))
-        wanted.append(_wrapped("earlier_in_this_chat", _earlier(runtime, exchange)))
     kept, left = [], None if ceiling is None else ceiling // 2
     for block in (each for each in wanted if each.text):
         if left is None or (tokens := estimate_tokens(block.text)) <= left:
@@ -169,30 +172,3 @@ def _wrapped(tag: str, text: str) -> Block:
         return Block("last_user", "")
     inside = re.sub(rf"(?i)<(?=\s*/\s*{tag})", "‹", text)
     return Block("last_user", f"<{tag}>\n{inside}\n</{tag}>")
-
-
-def _earlier(runtime: Runtime, exchange: Exchange) -> str:
-    """Messages that the client no longer sends, and that bear on the latest."""
-    before, settings, scene = exchange.place.before, exchange.settings, exchange.scene
-    if (window := exchange.story.window) and window < len(exchange.path):
-        before = exchange.path[window]
-    if not (before and scene.messages and settings.memory.past_budget) or settings.recall.mode == "keywords":
-        return ""
-    model = embedding.ready_embedder(runtime, exchange.view.campaign_id, [], Trace(mode="auto"))
-    if model is None:
-        return ""
-    gone = [turn.message for turn in reversed(exchange.path) if turn.position <= before.position]
-    going = [turn.message for turn in exchange.path if 0 < turn.position - before.position <= _GOING]
-    found = runtime.state(Past).bearing_on(
-        runtime,
-        exchange.view.chat_id or "",
-        without_commands(gone, settings.commands.prefix),
-        going,
-        "".join(texts_to_embed(scene.messages[-1:])),
-        model,
-        settings.memory.past_budget,
-    )
-    speakers = {"user": scene.user, "assistant": scene.character}
-    return "\n\n".join(
-        f"{each.name or speakers.get(each.role) or each.role}: {each.content}" for each in found
-    )

@@ -150,7 +150,7 @@ def test_collapsed_keeps_to_its_depth_scope_and_pull_limits(crowded, model):
         ("manifest", "1 of 6 entries are listed."),
         ("scope", "Chose People, Unassigned."),
         ("pulled", "2 of 4 entries are in the pool."),
-        ("injected", f"3 sent, in {result.tokens} tokens."),
+        ("injected", "3 sent, in 48 tokens."),
     ]
 
 

@@ -14,8 +14,11 @@ from lorestone.core.text import counted
 
 if TYPE_CHECKING:
     from lorestone.core.connection import Connection
+    from lorestone.evaluation.evidence import EvidenceReport
     from lorestone.evaluation.replay import ChatReport
     from lorestone.evaluation.sets import SetReport
+
+    Report = SetReport | ChatReport | EvidenceReport
 
 _MOST_WARNINGS = 10
 
@@ -55,7 +58,7 @@ def evaluate(
         name = connection or settings.get("controller.connection")
         asked = _connection(on, name, of_campaign=bool(chat))
         settings["controller.connection"] = asked.name
-    reports: list[SetReport | ChatReport] = []
+    reports: list[Report] = []
     with progress_bars() as progress:
         if folder:
             reports += sets.evaluate_sets(folder, rivals, settings, progress, asked)
@@ -105,11 +108,18 @@ def _settings(changes: Sequence[str]) -> dict[str, Any]:
     return {key: checked[key] for key in given}
 
 
-def _told(reports: "Sequence[SetReport | ChatReport]") -> Iterator[str]:
+def _told(reports: "Sequence[Report]") -> Iterator[str]:
     from lorestone.evaluation import tables
+    from lorestone.evaluation.evidence import EvidenceReport
     from lorestone.evaluation.replay import ChatReport
 
     for report in reports:
+        if isinstance(report, EvidenceReport):
+            yield from (
+                f"{report.name}: {counted(report.cases, 'case')}",
+                table(tables.evidence_rows(report)),
+            )
+            continue
         shown = [tables.ranking_rows(report.scores), tables.sent_rows(report.scores)]
         if any(each.controller for each in report.scores):
             shown.append(tables.controller_rows(report.scores))

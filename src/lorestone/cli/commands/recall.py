@@ -44,6 +44,7 @@ def recall(
     from lorestone.formats.chatlog import read_messages
     from lorestone.index import embedding
     from lorestone.recall.explain import why as verdict_on
+    from lorestone.recall.signals import texts_to_embed
     from lorestone.turns import dry_run
 
     if text is None and chat is None:
@@ -55,7 +56,7 @@ def recall(
     runtime, campaign_id = on.runtime, on.record.id
     if (mode or runtime.settings(campaign_id).recall.mode) != "keywords":
         with progress_bars() as progress:
-            embedding.make_ready(runtime, campaign_id, progress, story.messages)
+            embedding.make_ready(runtime, campaign_id, progress, texts_to_embed(story.messages))
     if preview:
         asked = dry_run.preview(runtime, campaign_id, story, settings)
         return Shown(asked, asked.text)

@@ -12,6 +12,9 @@ Mode = Literal["auto", "keywords", "two-stage", "ai-only", "collapsed", "travers
 Tolerance = Literal["strict", "moderate", "lenient"]
 Operator = Literal["match_any", "match_all", "not_any", "eq", "gt", "lt", "exists", "not_exists"]
 
+ENGLISH = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
 
 class RecallSettings(Group):
     mode: Mode = "auto"
@@ -19,8 +22,8 @@ class RecallSettings(Group):
     limit: int = Field(10, ge=0)
     """The most entries for one reply, constants aside. 0 is no limit."""
     budget: int = Field(3072, ge=0)
-    """The most tokens of lore for one reply. 0 is no limit. In `auto`, constants don't use it up."""
-    floor: float = Field(0.002, ge=0, le=1)
+    """The most tokens of lore and past for one reply. 0 is no limit. In `auto`, constants don't use it up."""
+    floor: float = Field(0.03, ge=0, le=1)
     """In `auto`, an entry less relevant than this stays out even when there is room."""
     new_chat_threshold: int = Field(3, ge=0)
     """Bootstrap entries go in while the chat has at most this many messages."""
@@ -102,6 +105,8 @@ class GatingSettings(Group):
 class PlacementSettings(Group):
     template: str = "<{{title}}>\n{{content}}\n</{{title}}>"
     """How one entry is written. It must contain `{{content}}`."""
+    opening: str = "[Background for the writer, not the user's words. Use it only where it fits.]"
+    """The line ahead of lore that stands among the messages."""
     position: Position = "last_user"
     """Where lore goes. Constants that never change go to the system prompt regardless."""
     depth: int = Field(4, ge=0)
@@ -120,8 +125,8 @@ class PlacementSettings(Group):
 
 
 class EmbedderSettings(Group):
-    model: str = Field("Xenova/all-MiniLM-L6-v2", min_length=1, json_schema_extra=CODEX_ONLY)
-    """A hub model, a folder, `multilingual`, the model's name at `embedder.url`, or `none`."""
+    model: str = Field("auto", min_length=1, json_schema_extra=CODEX_ONLY)
+    """`auto` for each campaign's language, a hub model, a folder, a name at `embedder.url`, or `none`."""
     url: str = Field("", pattern=r"^(https?://\S+)?$", json_schema_extra=CODEX_ONLY)
     """The base URL of an OpenAI-compatible embeddings endpoint. Its key is the key named `embedder`."""
     timeout: float = Field(3, gt=0, json_schema_extra=CODEX_ONLY)

@@ -7,8 +7,7 @@ from lorestone.core.errors import UnavailableError
 from lorestone.core.view import View
 from lorestone.doctor.definition import Fault, Rework, Subject, check
 from lorestone.index import embedding
-from lorestone.index.passages import digest
-from lorestone.memory.past import NOT_AN_ENTRY
+from lorestone.index.passages import NOT_AN_ENTRY, digest
 from lorestone.store import books, checkups, entries, vectors
 from lorestone.store.tables import new_id
 
@@ -44,7 +43,7 @@ def leftover_vectors(subject: Subject) -> Iterator[Fault]:
 def embedder_unavailable(subject: Subject) -> Iterator[Fault]:
     """The embedder can't be loaded or doesn't answer."""
     try:
-        if model := embedding.embedder(subject.settings.embedder):
+        if model := embedding.embedder(subject.runtime, subject.id):
             # A text that it can't have kept the answer to.
             model.message(new_id())
     except UnavailableError as error:
@@ -66,18 +65,10 @@ def missing_vectors(subject: Subject) -> Iterator[Fault]:
         yield Fault(subject.name, cause, "The fix makes them.", Rework(make))
 
 
-@check("advice")
-def embedder_language(subject: Subject) -> Iterator[Fault]:
-    """The lore isn't in English, and the embedder knows nothing else."""
-    if embedding.language_advice(subject.settings.embedder, subject.in_play):
-        cause = "Much of its lore isn't in English, which is all that the default embedder knows."
-        yield Fault(subject.name, cause, "Run `lorestone config embedder.model multilingual`.")
-
-
 def _without_vectors(subject: Subject) -> int | None:
     """`None` with no embedder to ask."""
     with suppress(UnavailableError):
-        if subject.in_play and (model := embedding.embedder(subject.settings.embedder)):
+        if subject.in_play and (model := embedding.embedder(subject.runtime, subject.id)):
             digests = [digest(entry) for entry in subject.in_play]
             missing = subject.read(vectors.missing, model.name, digests)
             return sum(each in missing for each in digests)

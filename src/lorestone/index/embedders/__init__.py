@@ -4,9 +4,7 @@ from lorestone.core.job import Progress, no_progress
 from lorestone.core.settings.recall import EmbedderSettings
 from lorestone.index.embedders.embedder import Embedder
 
-__all__ = ["MULTILINGUAL", "Embedder", "load_embedder"]
-
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+__all__ = ["Embedder", "load_embedder"]
 
 
 def load_embedder(settings: EmbedderSettings, progress: Progress = no_progress) -> Embedder:
@@ -17,4 +15,4 @@ def load_embedder(settings: EmbedderSettings, progress: Progress = no_progress) 
         return endpoint_embedder(settings)
     from lorestone.index.embedders.local import local_embedder
 
-    return local_embedder(MULTILINGUAL if settings.model == "multilingual" else settings.model, progress)
+    return local_embedder(settings.model, progress)

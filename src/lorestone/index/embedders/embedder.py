@@ -9,10 +9,10 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from lorestone.core.entry import Entry
 from lorestone.core.errors import UnavailableError
 from lorestone.index.arrays import Scores
-from lorestone.index.passages import entry_pieces, message_pieces
+from lorestone.index.passages import Text, cues
+from lorestone.index.vectors import Calibration
 from lorestone.store.vectors import Pieces
 
 # Models differ in how alike they find texts that have nothing in common. These measure it.
@@ -26,33 +26,49 @@ _UNRELATED = (
 )
 
 # Each recall reads a chat's last 24 messages, so this serves about 150 chats at once.
-_MESSAGES_KEPT = 4096
+_MESSAGES_KEPT = 3072
 
 # Texts, and whether they are a query that a reply waits for.
 Encode = Callable[[Sequence[str], bool], Scores]
 
 _Model = TypeVar("_Model")
 _RETRY_SECONDS = 30
+_CROWDED = 0.1
 
 
 class Embedder:
-    def __init__(self, name: str, encode: Encode) -> None:
+    def __init__(
+        self,
+        name: str,
+        encode: Encode,
+        is_common: Callable[[str], bool] = lambda _word: True,
+        calibration: Calibration | None = None,
+    ) -> None:
         # Vectors are stored under this, so it changes whenever they would.
         self.name = name
         self._encode = encode
+        # Whether a word in small letters may be an ordinary one of its language.
+        self.is_common = is_common
         self.message = lru_cache(maxsize=_MESSAGES_KEPT)(self._message)
         unrelated = self._unit(_UNRELATED, query=True)
         self.dimensions = int(unrelated.shape[1])
         self.chance = float((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean())
+        # A model that finds unrelated texts alike has its cosines spread out again.
+        crowded = Calibration(1 / (1.1 - self.chance), self.chance)
+        self.calibration = calibration or (crowded if self.chance > _CROWDED else Calibration())
 
-    def entries(self, entries: Sequence[Entry]) -> list[Pieces]:
-        pieces = [entry_pieces(entry) for entry in entries]
+    def texts(self, texts: Sequence[Text]) -> list[Pieces]:
+        pieces = [text.pieces() for text in texts]
         made = self._unit([piece for each in pieces for piece in each], query=False).astype(np.float16)
         return np.split(made, np.cumsum([len(each) for each in pieces])[:-1])
 
     def _message(self, text: str) -> Scores:
-        """A row for each piece of a message. Kept, since a chat sends the same messages turn after turn."""
-        return self._unit(message_pieces(text) or [""], query=True)
+        """A row for each of its cues, and after several, one for the whole. A chat asks turn after turn."""
+        each = self._unit(cues(text), query=True)
+        if len(each) == 1:
+            return each
+        whole = np.sqrt(np.array([len(cue) for cue in cues(text)], np.float32)) @ each
+        return np.vstack([each, whole / max(float(np.linalg.norm(whole)), 1e-9)], dtype=np.float32)
 
     def _unit(self, texts: Sequence[str], *, query: bool) -> Scores:
         made = self._encode(texts, query)

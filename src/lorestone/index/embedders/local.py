@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,18 @@ import numpy as np
 from lorestone.core.job import Progress
 from lorestone.index.arrays import Scores
 from lorestone.index.embedders.embedder import Embedder
+from lorestone.index.embedders.hub import model_files
 from lorestone.index.embedders.network import Network
 
 
 def local_embedder(model: str, progress: Progress) -> Embedder:
-    network = Network(model, progress)
+    folder, weights = model_files(model, progress)
+    return _loaded(model, folder, weights, _fingerprint(weights))
+
+
+@cache
+def _loaded(model: str, folder: Path, weights: Path, fingerprint: str) -> Embedder:
+    network = Network(folder, weights)
     first_token = network.config("1_Pooling/config.json").get("pooling_mode_cls_token", False)
     # The E5 models were trained with these words in front.
     prefixes = ("passage: ", "query: ") if re.search(r"\be5\b", Path(model).name) else ("", "")
@@ -27,7 +35,7 @@ def local_embedder(model: str, progress: Progress) -> Embedder:
             [tokens[0] if first_token else tokens.mean(0) for tokens in map(np.atleast_2d, outputs)]
         )
 
-    return Embedder(f"{Path(model).name}@{_fingerprint(network.weights)}", encode)
+    return Embedder(f"{Path(model).name}@{fingerprint}", encode, network.is_one_token)
 
 
 def _fingerprint(weights: Path) -> str:

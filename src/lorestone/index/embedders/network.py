@@ -12,9 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lorestone.core.errors import UnavailableError
-from lorestone.core.job import Progress
 from lorestone.index.arrays import Scores
-from lorestone.index.embedders.hub import model_files
 
 _MOST_TOKENS = 256
 # A model this small gains nothing from more.
@@ -25,12 +23,12 @@ Inputs = dict[str, NDArray[np.int64]]
 
 
 class Network:
-    def __init__(self, model: str, progress: Progress) -> None:
+    def __init__(self, folder: Path, weights: Path) -> None:
         from tokenizers import Tokenizer, Truncation
 
         # More runs at once than the cores can serve end no sooner, and the memory of each is never returned.
         self._lanes = cycle([threading.Lock() for _ in range(max(_CORES // _MOST_THREADS, 1))])
-        self.folder, self.weights = model_files(model, progress)
+        self.folder, self.weights = folder, weights
         try:
             tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
             tokenizer.padding = None
@@ -54,6 +52,10 @@ class Network:
     def config(self, name: str) -> dict[str, Any]:
         path = self.folder / name
         return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+
+    def is_one_token(self, word: str) -> bool:
+        """A vocabulary holds the common words whole, and spells the rest in pieces."""
+        return len(self._tokenizer.encode(word)) <= len(self._tokenizer.encode("a"))
 
     def run(self, text: str | tuple[str, str]) -> Scores:
         """A row for each token, or a classifier's logits."""

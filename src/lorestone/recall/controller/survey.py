@@ -74,7 +74,7 @@ def take(candidates: Sequence[Candidate], trees: Mapping[str, Sequence[Node]], c
     scores = {short_id(each.slot): each.relevance for each in candidates}
     if entries and story(context.scene.messages):
         # `auto` stops a little past the limit, and the controller can read further.
-        fused = fuse(Signals(context))
+        fused = fuse(Signals(context)).by_slot
         for slot in best_first(fused, 0).tolist():
             scores.setdefault(short_id(slot), float(fused[slot]))
     relevance = {each: score for each, score in scores.items() if each in entries}

@@ -32,6 +32,8 @@ def upgrade() -> None:
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("ours", sa.Boolean(), nullable=False),
     )
+    # Messages are now cut into passages, and their vectors are made again as they are needed.
+    op.execute("DELETE FROM vectors WHERE substr(digest, 1, 8) = 'message '")
     # Notes are read again when the codex is next opened, for the secrets that their callouts hold.
     op.execute(
         "INSERT INTO papers (campaign_id, kind, key, body, updated_at) "

@@ -1,0 +1,141 @@
+"""The passages of the past that are worth sending, and how they are written."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lorestone.core.tokens import estimate_tokens
+from lorestone.core.trace import Passage
+from lorestone.index.corpus import Corpus
+from lorestone.index.passages import asks, wants_an_answer
+from lorestone.recall import fusion
+from lorestone.recall.context import Context
+from lorestone.recall.excerpts import joined
+from lorestone.recall.matching import Matching
+from lorestone.recall.signals import story
+
+# A passage is worth sending at this chance for each 50 tokens: if a question means it, and if not.
+_WORTH_ASKED, _WORTH = 0.001, 0.008
+# A question is less often an accident.
+_DOUBT_OF_A_QUESTION = 0.3
+# The least chance of a passage that the last reply means, and the least rarity of a word that they share.
+_OF_THE_REPLY, _RARE = 0.3, 0.8
+# Its speaker, how long ago it was said, and a mark for a gap. And the wrapper of them all.
+_TOKENS_AROUND, TOKENS_AROUND_THE_PAST = 12, 24
+# In characters. A shorter passage needs the question that it answers, and a shorter still may stand anywhere.
+_CURT, _SCRAP = 80, 20
+_TAG = "earlier_in_this_chat"
+_OUR_TAG = re.compile(rf"(?i)<(?=\s*/\s*{_TAG})")
+
+
+class Memory(NamedTuple):
+    """A passage of the past that is worth sending."""
+
+    slot: int
+    number: int
+    text: str
+    chance: float
+    tokens: int
+    matching: Matching
+    cue: int
+    # Where it can't be understood alone, the number of the question in the message before.
+    question: int | None
+
+
+def worth_recalling(context: Context) -> list[Memory]:
+    """The best for their size first."""
+    corpus, past, latest = context.past, context.scene.past, story(context.scene.messages)[:2]
+    if corpus is None or not latest:
+        return []
+    among = np.arange(corpus.size) < past.gone
+    among[list(past.withheld)] = False
+    matching = Matching(corpus, latest[0], among, context.embedder)
+    # In a young chat any message has a fair chance, so a passage must beat a blind pick.
+    found = list(_meant(matching, min(0.5 / past.gone, 0.03)))
+    if latest[1:] and _leans_on(latest[1], matching):
+        of_the_reply = _meant(Matching(corpus, latest[1], among, context.embedder), _OF_THE_REPLY)
+        found += (each for each in of_the_reply if each.matching.shared_words(each.text, each.cue, _RARE))
+    sent = [context.scene.prompt, *(line.content.strip() for line in past.lines[past.gone :])]
+    prompt = "\n".join(sent) if found else ""
+    # Of the same words said twice, the likelier is enough.
+    fresh = {
+        each.text: each
+        for each in sorted(found, key=lambda each: each.chance)
+        if each.text not in (prompt if len(each.text) > _SCRAP else sent)
+    }
+    return sorted(fresh.values(), key=lambda each: -each.chance / each.tokens)
+
+
+def _leans_on(reply: str, latest: Matching) -> bool:
+    """A short message takes its subject from the reply, if it answers that or has a word of its own."""
+    has_a_word = (latest.terms >= latest.corpus.analyser.everyday).any()
+    return len(latest.cues) <= 2 and bool(has_a_word or asks(reply))
+
+
+def _meant(matching: Matching, least: float) -> Iterator[Memory]:
+    # After the cues comes the whole message, which asks if it is little more than a question.
+    questions = [
+        *map(wants_an_answer, matching.cues),
+        len(matching.cues) < 3 and wants_an_answer(matching.cues[-1]),
+    ]
+    read, chances, cues, _ = fusion.meant(matching, doubt=_DOUBT_OF_A_QUESTION if any(questions) else 1)
+    worth = np.where(questions, _WORTH_ASKED, _WORTH)[cues] / 50
+    for at in np.flatnonzero(chances >= np.maximum(least, worth * _TOKENS_AROUND)).tolist():
+        slot, number = int(read.slots[read.owners[at]]), int(read.numbers[at])
+        text = read.cuts[read.owners[at]].passage(number)
+        tokens, question = estimate_tokens(text) + _TOKENS_AROUND, None
+        if not text or chances[at] < worth[at] * tokens:
+            continue
+        is_curt = number == 0 and len(text) < _CURT and slot and matching.among[slot - 1]
+        if is_curt and (before := matching.corpus.cut(slot - 1)).asks:
+            question = len(before.spans) - 1
+            tokens += estimate_tokens(before.passage(question)) + _TOKENS_AROUND
+        yield Memory(slot, number, text, float(chances[at]), tokens, matching, int(cues[at]), question)
+
+
+def fit(memories: Iterable[Memory], room: float) -> list[Memory]:
+    kept = []
+    room -= TOKENS_AROUND_THE_PAST
+    for memory in memories:
+        if memory.tokens <= room:
+            kept.append(memory)
+            room -= memory.tokens
+    return kept
+
+
+def as_passages(memories: Sequence[Memory], corpus: Corpus) -> list[Passage]:
+    """One for each message, in the story's order."""
+    by_slot: dict[int, dict[int, Memory | None]] = {}
+    for memory in memories:
+        by_slot.setdefault(memory.slot, {})[memory.number] = memory
+        if memory.question is not None:
+            by_slot.setdefault(memory.slot - 1, {}).setdefault(memory.question, None)
+    passages = []
+    for slot, chosen in sorted(by_slot.items()):
+        cut = corpus.cut(slot)
+        best = max(filter(None, chosen.values()), key=lambda memory: memory.chance, default=None)
+        passages.append(
+            Passage(
+                text=joined(cut, chosen),
+                speaker=cut.text.speaker,
+                position=slot,
+                ago=corpus.size - 1 - slot,
+                relevance=min(best.chance, 1) if best else 0,
+                reasons=best.matching.reasons(best.cue, best.text)
+                if best
+                else ["the question before an answer"],
+            )
+        )
+    return passages
+
+
+def written_out(passages: Sequence[Passage]) -> str:
+    lines, following = list[str](), -1
+    for each in passages:
+        lines += [f"({each.ago} {'ago' if lines else 'messages ago'})"] * (each.position != following)
+        lines.append(f"{each.speaker}: {each.text}")
+        following = each.position + 1
+    inside = _OUR_TAG.sub("‹", "\n".join(lines))
+    return f"<{_TAG}>\n{inside}\n</{_TAG}>"
