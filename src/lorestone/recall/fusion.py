@@ -117,7 +117,8 @@ def _are_plain(matching: Matching, read: Passages, columns: Columns) -> Mask:
     plain = matching.share_a_rare_word(read)
     if not isinstance(meaning := columns.get("meaning"), np.ndarray):
         return plain
-    return (plain & (meaning > _RELATED)) | (meaning >= np.maximum(meaning.max(1, keepdims=True), _CLOSE))
+    is_closest = meaning >= np.maximum(meaning.max(1, keepdims=True), _CLOSE)
+    return np.asarray((plain & (meaning > _RELATED)) | is_closest)
 
 
 def weight_of_none(texts: int) -> float:
