@@ -23,6 +23,7 @@ BENCHMARKS = {
     "opening": opening.opening,
     "memory": opening.memory,
     "proxy": proxying.proxy,
+    "long-chat": proxying.long_chat,
     "cache": proxying.cache,
 }
 _VERDICTS = {True: "holds", False: "**missed**", None: ""}

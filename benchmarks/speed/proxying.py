@@ -3,12 +3,16 @@
 import http.client
 import json
 import re
+import shutil
+import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
 from itertools import pairwise
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 from rapidfuzz.distance import Prefix
@@ -25,6 +29,7 @@ from tests.support.provider import Provider, Raw, openai_chunk
 _SIZE = 1_000
 _REPLAYED = 100
 _WARM_UP = 3
+_WINDOW, _LENGTHS = 40, (1_000, 10_000)
 # The last reply is saved meanwhile, as it is while a person types. Every side starts after the same pause.
 _PAUSE_SECONDS = 0.15
 _HEAD = [
@@ -68,6 +73,55 @@ def proxy(run):
         yield Figure(
             what, _SIZE, detail, median(via - direct - alone for via, direct, alone in some), " ms", 5
         )
+
+
+def long_chat(run):
+    """Two imported chats take turns on one server, so that both meet the same machine."""
+    turns = run.rounds + _WARM_UP
+    stories = {length: world.chat(_SIZE, length + 2 * turns + 1, f"long {length}") for length in _LENGTHS}
+    spent = {length: [] for length in _LENGTHS}
+    with Provider() as provider, TemporaryDirectory() as folder:
+        path = shutil.copy(_with_chats(run, stories, provider, Path(folder)), Path(folder, "timed.codex"))
+        with _serving(path, provider) as through:
+            for number in range(1, turns):
+                for length, story in stories.items():
+                    time.sleep(2 * _PAUSE_SECONDS)
+                    spent[length].append(_turn(through, provider, story, length + 2 * number))
+        if _count(path, "chats") != len(stories):
+            raise SystemExit("The requests did not find the imported chats.")
+    short, long = (median(spent[length][_WARM_UP:]) for length in _LENGTHS)
+    what = f"a turn of a 10,000-message chat against one of 1,000, the client sending {_WINDOW}"
+    yield Figure(what, _SIZE, f"{long:.1f} ms against {short:.1f} ms", long / short, "×", 1.3)
+
+
+def _with_chats(run, stories, provider, folder):
+    """A codex whose chats the server has embedded. That takes minutes, so it is kept."""
+    built = run.codices.built(_SIZE)
+    if not (kept := built.with_name("chats.codex")).exists():
+        print("Embedding 11,000 messages, once…", file=sys.stderr)
+        path = shutil.copy(built, folder)
+        with lorestone.open(path) as codex:
+            for length, story in stories.items():
+                (log := folder / f"{length}.json").write_text(json.dumps(story[:length]), "utf-8")
+                codex.campaign().import_file(log)
+        with _serving(path, provider) as through:
+            for length, story in stories.items():
+                _turn(through, provider, story, length)
+            stored = None
+            while stored != (stored := _count(path, "vectors")):
+                time.sleep(10)
+        with closing(sqlite3.connect(path)) as codex:
+            codex.execute("VACUUM INTO ?", [str(kept)])
+    return kept
+
+
+def _turn(through, provider, story, length):
+    return _first_token(through, provider, story[length - _WINDOW : length], story[length]["content"])
+
+
+def _count(path, table):
+    with closing(sqlite3.connect(path)) as codex:
+        return codex.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
 
 
 def cache(run):

@@ -128,6 +128,7 @@ async function asking(messages, story, context, settings) {
     messages: story.map((message) => ({ role: message.role, content: textOf(message), name: message.name ?? "" })),
     prompt: messages.filter((message) => !story.includes(message)).map(textOf).join("\n"),
     always_writes: true,
+    expand_macros: true,
   };
 }
 

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lorestone.chats.paths import add_reply, follow
-from lorestone.chats.story import Story
+from lorestone.chats.story import Cast, Story
 from lorestone.core.chat import Hints, Message
 
 GREETING = "The ferryman looks up from his rope and asks your business."
@@ -33,7 +33,7 @@ class Client:
         self.place = follow(self.trees, "campaign", Story(messages[start:], **fields), hints)
         if tree := self.place.tree:
             self.trees = [tree, *(other for other in self.trees if other is not tree)]
-        return add_reply(self.place, Message("assistant", reply))
+        return add_reply(self.place, Message("assistant", reply, fields.get("cast", Cast()).character))
 
     def play(self, lines, **fields):
         return [self.send([GREETING, *lines[:n]], lines[n], **fields) for n in range(1, len(lines), 2)]
@@ -189,6 +189,23 @@ def test_whatever_a_user_does_the_path_is_the_history_and_the_tree_is_sound(acti
         history.append(reply.message)
         assert [turn.message for turn in client.path()][-len(history) :] == history
         tree = client.place.tree
+        assert tree.path_to(tree.head)[:2] == (client.path(), set(client.ids()))
         assert all(
             turn.position == tree.parent(turn).position + 1 for turn in tree.turns.values() if turn.parent_id
         )
+
+
+@given(st.lists(st.tuples(st.sampled_from("AB"), st.booleans()), max_size=25), st.integers(6, 30))
+def test_in_a_group_each_speaker_keeps_just_what_they_were_sent(rounds, window):
+    """Each round has a speaker, and may be private to them. The index counts every message."""
+    client, said = Client(), []
+    for number, (speaker, is_private) in enumerate([("A", False), ("B", False), *rounds]):
+        hearers = speaker if is_private else "AB"
+        said.append((Message("user", f"{number * 7919} is what I ask of you"), hearers))
+        heard = [message for message, who in said if speaker in who]
+        reply = f"{number * 104729}, says {speaker}, and spits over the side of the boat."
+        hints = {"chat": "one", "index": len(said) - 1}
+        turn = client.send(heard, reply, start=-window, cast=Cast(speaker), hints=hints)
+        said.append((turn.message, hearers))
+        known = [each.content for each in client.path() if not each.is_kept_from(speaker)]
+        assert known == [*(message.content for message in heard), reply]

@@ -12,10 +12,11 @@ def test_files_go_in_and_out_by_command(cli, tmp_path):
         "--campaign",
         "port",
     )
-    assert done.stdout.splitlines() == [
+    assert done.stdout.splitlines()[:2] == [
         "tree.json (tunnelvision) → port: 0 added, 1 updated, 1 skipped, in the book harbour.",
         "harbour.json (sillytavern) → port: 3 added, in the book harbour.",
     ]
+    assert "--only-when-named" in done.stdout.splitlines()[-1]
     assert "tree.json: entry 9 was skipped" in done.stderr
     report = json.loads(cli("export", tmp_path / "out.csv", "--json").stdout)
     assert (report["format"], report["entries"]) == ("csv", 3)

@@ -73,3 +73,16 @@ def test_help_loads_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split()
     assert "lorestone.cli.commands.recall" in loaded
     assert not {"pydantic", "numpy", "onnxruntime", "sqlalchemy", "fastapi", "httpx"} & set(loaded)
+
+
+def test_recall_shows_the_past_and_what_went_in_part_and_search_the_passage(cli, campaign, tmp_path):
+    dull = "\n\n".join(f"Page {n} lists tallow, twine and lamp oil bought in that week." for n in range(120))
+    campaign.record("The ledger", f"{dull}\n\nThe parrot is called Bosun.", keys=["ledger"])
+    said = ["I bury the silver key under the pear tree.", *(f"It rains on day {n}." for n in range(9))]
+    messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(said)]
+    (log := tmp_path / "chat.json").write_text(json.dumps(messages))
+    asked = "I open the ledger. Where did I bury the silver key?"
+    shown = " ".join(cli("recall", asked, "--chat", log, "--window", 3).stdout.split())
+    assert "sent in part" in shown
+    assert f"User, 10 messages ago {said[0]}" in shown
+    assert "The parrot is called Bosun." in " ".join(cli("search", "parrot").stdout.split())

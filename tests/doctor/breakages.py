@@ -328,7 +328,7 @@ def duplicate_content(w):
 
 @breaks("Old Marrow", "can never fit")
 def oversized_entry(w):
-    edit(w.campaign, "Old Marrow", content="He rows and rows. " * 1000)
+    edit(w.campaign, "Old Marrow", content="He rows and rows. " * 1000, rules={"always_whole": True})
 
 
 @breaks("ashvale", "largest first: Law 2, Law 1")

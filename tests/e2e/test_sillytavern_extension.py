@@ -143,6 +143,21 @@ def test_the_writers_memories_follow_swipes_even_with_the_same_text(client, tabl
     table.campaign.configure({"tools.enabled": False})
 
 
+def test_a_narrators_line_is_recalled_in_a_sequel_unless_it_was_hidden(client, table):
+    client.command("/sys A drowned bell tolls beneath the millpond.")
+    client.send("I bury the silver key under the pear tree.")
+    client.command("/hide 2")
+    client.send("We walk on.")
+    earlier = table.server.get("/api/campaigns/Odile/chats").json()[0]["id"]
+    client.command("/newchat")
+    client.command(f"/setvar key=loreAfter {earlier}")
+    client.send("What tolls beneath the millpond? Where did I bury the silver key?")
+    assert "A drowned bell" in table.provider.last.text
+    assert "pear tree" not in table.provider.last.text
+    turns = table.server.get(f"/api/campaigns/Odile/chats/{earlier}").json()["turns"]
+    assert turns[1]["role"] == "system"
+
+
 def test_commands_work_and_never_reach_the_writer(client, table):
     asked = len(table.provider.received)
     client.send_for_no_reply("!pin Old Marrow")

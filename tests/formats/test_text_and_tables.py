@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from lorestone import Entry, FormatError
 from lorestone.formats import registry, table
-from lorestone.formats.document import Bundle
+from lorestone.formats.document import Bundle, FileBook
 from lorestone.formats.source import Source
 from tests.formats.files import contents
 
@@ -38,9 +38,27 @@ Sharp.
 def test_markdown_is_split_at_its_headings(newline):
     assert read("notes.md", NOTES.replace("\n", newline)) == [
         ((), "The Coast", ["The Coast"], "A wet place."),
-        (("People",), "Nessa", ["pilot", "Ness"], "Steers.\n```\n# not a heading\n```"),
-        ((), "Reef", ["Reef"], "Sharp."),
+        (("People",), "People, Nessa", ["pilot", "Ness"], "Steers.\n```\n# not a heading\n```"),
+        ((), "The Coast, Reef", ["Reef"], "Sharp."),
     ]
+
+
+def test_sections_that_were_stored_under_their_bare_headings_are_retitled_and_not_doubled(
+    campaign, load, monkeypatch
+):
+    text = (
+        "# Velmora\n## Taverns\nThe Eel.\n# Ashvale\n## Taverns\nThe Heron.\n## Nessa\nKeys: pilot\nSteers."
+    )
+    with monkeypatch.context() as patch:
+        read_entry = FileBook.read_entry
+        bare = lambda raw: raw | {"title": raw["title"].rpartition(", ")[2], "aliases": []}  # noqa: E731
+        patch.setattr(FileBook, "read_entry", lambda book, raw, given: read_entry(book, bare(raw), given))
+        load(text, "towns.md")
+    ids = [entry.id for entry in campaign.entries()]
+    load(text.replace("Heron", "Crane"), "towns.md")
+    assert [(entry.id, entry.title, entry.aliases) for entry in campaign.entries()] == list(
+        zip(ids, ["Velmora, Taverns", "Ashvale, Taverns", "Ashvale, Nessa"], [[], [], ["Nessa"]], strict=True)
+    )
 
 
 def test_a_note_takes_its_front_matter_and_its_files_name():

@@ -88,3 +88,31 @@ def test_files_are_imported_together_and_watched(campaign, tmp_path):
         assert next(reports).unchanged == 1
         paths[1].write_text("Louder.")
         assert next(reports).updated == 1
+
+
+@pytest.mark.parametrize("format", ["campaign", "sillytavern", "character-book-v3", "csv", "obsidian"])
+def test_only_when_named_and_always_whole_survive_an_export(codex, campaign, cli, tmp_path, format):
+    campaign.record("Plain", "Goes in as usual.")
+    campaign.record("Twist", "The abbot did it.")
+    said = cli("set", "Twist", "--only-when-named", "--always-whole", "--campaign", "ashvale").stdout
+    assert said == "Twist goes in only when named, always whole.\n"
+    codex.change_book("harbour", only_when_named=True)
+    campaign.export_file(path := tmp_path / f"out.{'csv' if format == 'csv' else 'json'}", format=format)
+    other = codex.campaign("other", create=True)
+    other.import_file(path)
+    spoilers = {book.id for book in other.books() if book.only_when_named}
+    entries = other.entries()
+    assert [
+        each.title for each in entries if not (each.rules.only_when_named or each.book_id in spoilers)
+    ] == ["Plain"]
+    assert [each.title for each in entries if each.rules.always_whole] == ["Twist"]
+
+
+def test_a_notes_front_matter_sets_both(campaign, tmp_path):
+    (tmp_path / "vault").mkdir()
+    (tmp_path / "vault/Twist.md").write_text(
+        "---\nonly_when_named: true\nalways_whole: yes\n---\nThe abbot.\n"
+    )
+    campaign.import_file(tmp_path / "vault")
+    rules = campaign.entry("Twist").rules
+    assert (rules.only_when_named, rules.always_whole) == (True, True)

@@ -191,6 +191,13 @@ def test_scenes_fall_into_arcs_that_can_be_regrouped(use, campaign):
     assert (timeline.recaps[0].recap.characters, timeline.recaps[0].recap.significance) == (["Ren"], "major")
 
 
+def test_a_merge_keeps_the_gm_notes_of_each(use, campaign):
+    for title in ("Reef", "Rocks"):
+        campaign.record(title, "Sharp.", gm_notes=f"{title} hides a wreck.")
+    assert "wreck" not in use("merge_lore", entries=["Reef", "Rocks"]).result
+    assert entry(campaign, "Reef").gm_notes == "Reef hides a wreck.\n\nRocks hides a wreck."
+
+
 WRITES = [
     ("revise_lore", {"entry": "The law", "content": "More."}),
     ("forget_lore", {"entry": "The law"}),

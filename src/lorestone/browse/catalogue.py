@@ -1,5 +1,6 @@
 """A campaign's entries as its owner browses them: narrowed, ordered, searched and counted."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from itertools import islice
 from typing import Any, Literal
 
 from lorestone.core.entry import Entry
+from lorestone.core.text import sentences
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
 from lorestone.index.cache import showing
@@ -64,6 +66,8 @@ class ListedEntry:
     # None where search had no say.
     relevance: float | None = None
     reasons: Sequence[str] = ()
+    # The one that matched, unless it is the opening.
+    passage: str = ""
 
 
 def standing(runtime: Runtime, campaign_id: str) -> list[Entry]:
@@ -116,6 +120,13 @@ def named(among: Iterable[Entry], typed: str) -> list[Entry]:
     return sorted(found, key=lambda entry: (not entry.label.casefold().startswith(whole), len(entry.label)))
 
 
+def _from_the_match(passage: str, query: str) -> str:
+    """A card has room for a sentence or two, so it starts at the one with the most of the query."""
+    parts, words = sentences(passage), re.findall(r"\w{4,}", query.casefold())
+    shared = [sum(word in part.casefold() for word in words) for part in parts]
+    return "".join(parts[shared.index(max(shared)) :]) if parts else ""
+
+
 def _searched(
     runtime: Runtime, campaign_id: str, among: Sequence[Entry], query: str, trace: Trace
 ) -> list[ListedEntry]:
@@ -124,7 +135,7 @@ def _searched(
     settings = runtime.settings(campaign_id)
     hits = search.search(runtime, View(campaign_id), query, settings, limit=_MOST_HITS, trace=trace)
     found = {
-        hit.entry.id: ListedEntry(hit.entry, hit.relevance, hit.reasons)
+        hit.entry.id: ListedEntry(hit.entry, hit.relevance, hit.reasons, _from_the_match(hit.passage, query))
         for hit in hits
         if hit.entry.id in wanted
     }

@@ -57,8 +57,8 @@ class TurnTree:
         self._on_line: set[str] = set()
         # The ids of the turns that are or were kept from someone.
         self._kept: set[str] = set()
-        # Its user has been told that lore takes much of the prompt.
-        self.is_warned = False
+        # The kinds of warning about size that its user has had.
+        self.warned: set[str] = set()
         for turn in turns or ():
             self._put(turn)
         self.unsaved.clear()
@@ -288,6 +288,7 @@ def _align_back(match: PathMatch, messages: Sequence[Message], number: int, turn
         elif step:
             # A gap that is known from an earlier request casts no doubt.
             is_news = not turn.kept_from
+            match.evidence += _returning(match.tree, step[1], messages[number - step[0] + 1 : number + 1])
             number, turn = number - step[0], step[1]
             _pair(match, messages, number, turn, 1)
             match.evidence -= _GAP_COST * is_news
@@ -295,6 +296,16 @@ def _align_back(match: PathMatch, messages: Sequence[Message], number: int, turn
         else:
             match.evidence -= _GAP_COST * min(number + 1, len(turns), 3)
             return
+
+
+def _returning(tree: TurnTree, turn: Turn, messages: Sequence[Message]) -> float:
+    """The evidence of messages that once followed a turn, and had left the path."""
+    evidence = 0.0
+    for message in messages:
+        if not (same := [each for each in tree.children(turn) if each.message[:2] == message[:2]]):
+            break
+        evidence += _weight(turn := same[-1])
+    return evidence
 
 
 def _far_step(tree: TurnTree, messages: Sequence[Message], turn: Turn) -> tuple[int, Turn] | None:

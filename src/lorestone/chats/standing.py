@@ -86,6 +86,7 @@ def before_reply(
     reply_id: str,
     generation: Generation = "normal",
     moment: float = math.inf,
+    window: int | None = None,
 ) -> Standing | None:
     """Where the request for a stored reply stood. `None` if the reply is gone, or opens its chat."""
 
@@ -101,7 +102,7 @@ def before_reply(
         return None
     messages = [turn.message for turn in own.turns if not turn.is_kept_from(reply.name)]
     user, character = speakers_of(messages, Speakers("", reply.name))
-    story = Story(messages, cast=Cast(character, user), generation=generation)
+    story = Story(messages, cast=Cast(character, user), generation=generation, window=window)
     place = Place(messages, generation, tree, path[0], path[0], length=path[0].position + 1)
     timers = timers_before(partial(chats.timers_of, connection), path, place, story)
     earlier = [each.path_to(each.head) for each in forerunners_of(tree, load)][::-1]

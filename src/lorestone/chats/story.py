@@ -141,10 +141,14 @@ class Habits:
         for number in sorted({*range(max(len(messages) - _WATCHED, 1), len(messages)), *lines}):
             place, depth = hash(tuple(messages[max(number - 2, 0) : number])), len(messages) - number
             before, here = self._lines.pop(place, {}), lines.get(number, ())
-            self.moving |= {_INJECTED.format(at): None for text, at in before.items() if text not in here}
+            self.moving |= {
+                _INJECTED.format(at): None for text, at in before.items() if at and text not in here
+            }
             for text in here:
-                first = self._lines.setdefault(place, {}).setdefault(text, before.get(text, depth))
-                if first < depth or not (is_bracketed(text) or _INJECTED.format(depth) in self.moving):
+                has_stayed = before.get(text, depth) < depth
+                # One that has stayed was the user's, and tells nothing of the client when it goes.
+                self._lines.setdefault(place, {})[text] = 0 if has_stayed else depth
+                if has_stayed or not (is_bracketed(text) or _INJECTED.format(depth) in self.moving):
                     found.add((number, text))
         return found
 
@@ -240,6 +244,8 @@ class Story:
     window: int | None = None
     # It is the whole chat, so what is missing at its start was hidden, and not cut off.
     is_whole: bool = False
+    # The client expands the lore's macros itself, with its own variables.
+    keeps_macros: bool = False
 
     @property
     def prompt(self) -> str:
@@ -368,10 +374,11 @@ def _take(story: Story, run: Sequence[Piece], habits: Habits, *, mixed: bool, la
 def _add_narration(story: Story, habits: Habits) -> None:
     """Not what follows the last message, or stands just ahead of a prefill: that is where a jailbreak is."""
     lines: dict[int, list[Piece]] = {}
+    end = len(story.messages) - (_ends_in_reply(story) and not story.cast.members)
     for piece in story.asides:
         if piece.role == "system" and not piece.name.startswith("example_"):
             number = bisect(story.sources, piece.spot, key=lambda source: source[0].spot)
-            if 0 < number < len(story.messages) - _ends_in_reply(story) and may_be_narration(piece.text):
+            if 0 < number < end and may_be_narration(piece.text):
                 lines.setdefault(number, []).append(piece)
     told = habits.narration(story.messages, {n: [each.text for each in some] for n, some in lines.items()})
     for number, pieces in reversed(lines.items()):

@@ -45,6 +45,10 @@ class ImportReport:
     character: str | None = None
     # A chat log's messages.
     messages: int = 0
+    # What the file's constants add to every prompt.
+    constant_tokens: int = 0
+    # A new book that may hold spoilers: its id, to offer "only when named".
+    new_book_id: str | None = field(default=None, compare=False)
     warnings: list[str] = field(default_factory=list)
     # What undoes it. An import that changed nothing has none.
     id: str | None = field(default=None, compare=False)

@@ -16,6 +16,8 @@ class Hit:
     reasons: list[str]
     # What is sent or shown of it: all, or some passages.
     text: str = ""
+    # Of a search's hit: the one passage that matched best, unless that is its opening.
+    passage: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -82,6 +82,8 @@ class Trace(BaseModel):
     mode: str
     # By entry id. An entry that nothing in the scene pointed to has none.
     verdicts: dict[str, Verdict] = Field(default_factory=dict)
+    # How many messages the prompt had, where the chat had more.
+    window: int | None = None
     # What was sent of the past, in the story's order.
     past: list[Passage] = Field(default_factory=list)
     milliseconds: dict[str, float] = Field(default_factory=dict)

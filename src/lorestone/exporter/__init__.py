@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lorestone import disk
 from lorestone.core.book import CampaignRecord, pick_book
-from lorestone.core.entry import filed_in
+from lorestone.core.entry import Entry, filed_in
 from lorestone.core.errors import FormatError, InvalidError, StorageError
 from lorestone.core.reports import ExportReport
 from lorestone.core.text import as_path
@@ -81,9 +81,16 @@ def gather(runtime: Runtime, campaign: CampaignRecord, book: str | None = None) 
         filled = {entry.book_id for entry in found}
         used = sorted((each for each in chosen if book or each.id in filled), key=lambda each: rank[each.id])
         top = next((books.top(connection, each.id) for each in used if each.source), {})
+    # Only the portable format has a place for a book's own rule.
+    spoilers = {each.id for each in chosen if each.only_when_named}
+    found = [_only_when_named(entry) if entry.book_id in spoilers else entry for entry in found]
     found.sort(key=lambda entry: rank[entry.book_id])
     name = used[0].name if len(used) == 1 else campaign.name
     return Bundle(name, used, found, nodes.paths(tree), top=top, campaign=campaign.name)
+
+
+def _only_when_named(entry: Entry) -> Entry:
+    return entry.model_copy(update={"rules": entry.rules.model_copy(update={"only_when_named": True})})
 
 
 def render(runtime: Runtime, bundle: Bundle, format: str) -> WrittenFile:

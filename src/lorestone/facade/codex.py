@@ -87,10 +87,11 @@ class Codex:
         description: str | None = None,
         enabled: bool | None = None,
         permission: Permission | None = None,
+        only_when_named: bool | None = None,
     ) -> Book:
         """A book is named by its name or id. Only what is given changes."""
         fields = {"name": name, "description": description, "enabled": enabled, "permission": permission}
-        return books.change(self._runtime, book, fields)
+        return books.change(self._runtime, book, fields | {"only_when_named": only_when_named})
 
     def attach(self, book: str) -> Book:
         """Let a book serve every campaign, those made later too."""

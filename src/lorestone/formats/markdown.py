@@ -65,30 +65,37 @@ def read(source: Source, tags: VaultSettings | None = None) -> Document:
     )
     book.name = crown.title if crown else ""
     above: list[_Section] = []
+    linked = set(re.findall(r"\[\[#?([^\[\]|#\n]+)", parts.text))
     for section in sections:
         above = [each for each in above if each.level < section.level]
         if section.body or section.gm_notes:
             untitled = source.stem if section is sections[0] and (headed or len(sections) == 1) else ""
             given = {
-                "folder": [each.title for each in above],
+                "folder": [each.title for each in above if each is not crown],
                 "gm_notes": section.gm_notes,
                 # A heading over nothing but a secret may be the secret.
                 "visibility": visibility or ("public" if section.body else "secret"),
             }
-            _take(book, {"title": section.title or untitled} | front, section.body, given)
+            raw = _with_its_lines({"title": section.title or untitled} | front, section.body)
+            if above and section.title and not front and above[-1].title not in (heading := raw["title"]):
+                raw["title"] = f"{above[-1].title}, {heading}"
+                # The story and links go on finding it by its heading alone.
+                if heading in linked or heading not in raw.get("keys", ()):
+                    raw["aliases"] = [*raw.get("aliases", ()), heading]
+            book.read_entry(raw, given)
             front = {}
-        if section.level and section.title and section is not crown:
+        if section.level and section.title:
             above.append(section)
     return Document("markdown" if headed or source.suffix in _MARKDOWN else "text", book)
 
 
-def _take(book: FileBook, raw: dict[str, Any], body: str, given: dict[str, Any]) -> None:
+def _with_its_lines(raw: dict[str, Any], body: str) -> dict[str, Any]:
     while labelled := _LABELLED_LINE.match(body):
         raw[labelled[1].lower()] = loose_words(labelled[2])
         body = body[labelled.end() :]
     if "keys" not in raw and "keywords" not in raw and raw["title"]:
         raw["keys"] = [raw["title"]]
-    book.read_entry(raw | {"content": body}, given)
+    return raw | {"content": body}
 
 
 def _visibility(front: dict[str, Any], text: str, tags: VaultSettings) -> Visibility | None:

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
+from lorestone.core import macros
 from lorestone.core.book import Book, CampaignRecord, pick_book
+from lorestone.core.entry import Lore
 from lorestone.core.errors import ConflictError, NotFoundError
 from lorestone.core.job import Progress
 from lorestone.core.reports import ImportReport
 from lorestone.core.text import listed
+from lorestone.core.tokens import estimate_tokens
 from lorestone.core.view import View, check_writable
 from lorestone.formats import obsidian
 from lorestone.formats.document import FileBook
@@ -52,7 +55,8 @@ def import_book(
     candidates = _candidates(connection, campaign, attached, source, incoming, file)
     pairing = _pairing(incoming, candidates, book_name)
     home = pairing.home.book if pairing.home else _new_book(connection, campaign, source, incoming, book_name)
-    report.book = home.name
+    report.book, report.new_book_id = home.name, None if pairing.home or report.dry_run else home.id
+    _describe([item.lore for item in incoming.items if item.lore.enabled], report)
     labels = Counter(known.entry.label.casefold() for each in candidates for known in each.known)
     writer = EntryImport(connection, incoming.field_map, file, report, {*(labels - Counter(labels.keys()))})
     emptied = {each.book.id for each in candidates if all(known.entry.deleted for known in each.known)}
@@ -84,6 +88,21 @@ def import_book(
         _note_source(connection, home, source, incoming, file, whole=_is_one_book(pairing, home))
     progress(task, total, total)
     return [home.id]
+
+
+def _describe(lores: Sequence[Lore], report: ImportReport) -> None:
+    constants = (lore for lore in lores if lore.rules.constant and lore.visibility == "public")
+    report.constant_tokens = sum(estimate_tokens(lore.content) for lore in constants)
+    raw = {
+        lore.title or "an untitled entry": names
+        for lore in lores
+        if "{{" in lore.content and (names := macros.unknown_in(lore.content))
+    }
+    if raw:
+        spelt = listed((f"{{{{{name}}}}}" for name in sorted(set().union(*raw.values()))), 10)
+        report.warnings.append(
+            f"the proxy sends these macros as written: {spelt}. They are in {listed(raw, 3)}."
+        )
 
 
 def _candidates(

@@ -1,6 +1,7 @@
 """A chat log into a campaign: as a new chat, or as more of the one that it made before."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -11,7 +12,7 @@ from lorestone.store import chats
 from lorestone.store.tables import as_datetime, new_id, now
 
 # Every chat with a character opens with the same greeting, so one shared message proves nothing.
-_SHARED_OPENING = 2
+_SHARED_OPENING, _SHARED_MIDDLE = 2, 4
 
 # By parent, role and text.
 _Turns = dict[tuple[str | None, str, str], Turn]
@@ -23,17 +24,39 @@ def import_chat(connection: Connection, campaign_id: str, log: ChatLog, report: 
         return
     report.messages = len(log.turns)
     for chat in chats.of_campaign(connection, campaign_id):
-        stored = _by_place(chats.tree(connection, chat.id))
+        tree = chats.tree(connection, chat.id)
+        whole = _with_its_start(tree, log)
+        stored = _by_place(whole or tree)
         shared = _shared_opening(stored, log)
         needed = min(_SHARED_OPENING, len(log.turns)) if chat.title == log.title else len(log.turns)
-        if shared >= needed and (chat.title == log.title or shared >= _SHARED_OPENING):
+        if whole or (shared >= needed and (chat.title == log.title or shared >= _SHARED_OPENING)):
             new, last = _grow(stored, log)
             if shared < len(log.turns) or _is_swipe_of_head(last, chat.head_id, stored):
                 chat = chat.model_copy(update={"head_id": last.id, "updated_at": as_datetime(now())})
-            chats.save(connection, chat, new)
+            elif whole:
+                chat = chat.model_copy(update={"updated_at": as_datetime(now())})
+            chats.save(connection, chat, [*whole, *new])
             return
     new, last = _grow({}, log)
     chats.add(connection, campaign_id, log.title, new, head_id=last.id)
+
+
+def _with_its_start(tree: Sequence[Turn], log: ChatLog) -> list[Turn]:
+    """A chat that was first met midway, under the log's earlier turns. Empty for any other chat."""
+    opening = [(turn.role, turn.content) for turn in tree[:_SHARED_MIDDLE]]
+    said = [(message.role, message.content.strip()) for message, _ in log.turns]
+    starts = [
+        n for n, each in enumerate(said) if [each] == opening[:1] and said[n : n + _SHARED_MIDDLE] == opening
+    ]
+    if len(opening) < _SHARED_MIDDLE or len(starts) != 1 or not starts[0]:
+        return []
+    if [turn for turn in tree if turn.parent_id is None] != [tree[0]]:
+        return []
+    earlier, last = _grow({}, log._replace(turns=log.turns[: starts[0]]))
+    shift = starts[0] - tree[0].position
+    return earlier + [
+        replace(turn, parent_id=turn.parent_id or last.id, position=turn.position + shift) for turn in tree
+    ]
 
 
 def _by_place(tree: Sequence[Turn]) -> _Turns:

@@ -129,7 +129,7 @@ class _Merger:
     def take_book(self, incoming: PortableBook) -> Book:
         book = self.attached.get(self.campaign.own_book_id if incoming.own else self.local_id(incoming.id))
         if book is None:
-            fields = incoming.model_dump(include={"description", "enabled", "permission"})
+            fields = incoming.model_dump(include={"description", "enabled", "permission", "only_when_named"})
             name = books.free_name(incoming.name, books.of_campaign(self.connection, self.campaign.id))
             source = {"dialect": incoming.dialect} if incoming.dialect else {}
             book = books.add(
@@ -138,7 +138,9 @@ class _Merger:
             books.save_top(self.connection, book.id, portable.top_of(incoming))
             books.attach(self.connection, self.campaign.id, book.id)
         elif incoming.own and all(entry.book_id != book.id for entry in self.ours.values()):
-            described = incoming.model_dump(include={"description", "enabled", "permission"})
+            described = incoming.model_dump(
+                include={"description", "enabled", "permission", "only_when_named"}
+            )
             books.save(self.connection, book.model_copy(update=described))
         node_ids = {node.id: self.local_id(node.id) for node in incoming.nodes}
         theirs = portable.nodes_of(book.id, incoming, self.local_id)

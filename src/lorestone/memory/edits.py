@@ -86,6 +86,8 @@ def merged(entries: Sequence[Entry], title: str, content: str) -> list[Change]:
         "title": title,
         "content": keeping_its_secret(first, content.strip() or together),
     }
+    if notes := "\n\n".join(dict.fromkeys(filter(None, (each.gm_notes for each in entries)))):
+        fields["gm_notes"] = notes
     for name in ("keys", "aliases", "tags", "links"):
         fields[name] = list(dict.fromkeys(item for each in entries for item in getattr(each, name)))
     # The story goes on using the old names.

@@ -120,9 +120,10 @@ def brief(
     def room(exchange: Exchange) -> int:
         taken = _tokens_taken(body, pieces) + WriterTools.tokens(turns.runtime, exchange)
         if taken >= context:
-            exchange.warnings.append(
+            exchange.warn_once(
+                "no room",
                 f"The prompt and the reply take about {taken} tokens, which leaves none of proxy.context "
-                f"({context}) for lore. Lower the client's context size."
+                f"({context}) for lore. Lower the client's context size.",
             )
         return max(context - taken, 0)
 

@@ -60,19 +60,20 @@ def ranked_hits(context: Context, limit: int) -> list[Hit]:
             context.index[slot],
             float(relevance[slot]),
             reasons_for(slot, signals),
-            _shown(slot, matching, context),
+            *_shown(slot, matching, context),
         )
         for slot in best_first(relevance, limit).tolist()
     ]
 
 
-def _shown(slot: int, matching: Matching, context: Context) -> str:
-    """All of a short entry, and of a long one the passages that match."""
-    entry = context.index[slot]
+def _shown(slot: int, matching: Matching, context: Context) -> tuple[str, str]:
+    """All of a short entry, and of a long one the passages that match. Then the best of them."""
+    entry, cut = context.index[slot], context.lore.cut(slot)
+    chances = chances_within(matching, slot) if len(cut.spans) > 1 else {0: 1.0}
+    best = cut.passage(number) if (number := max(chances, key=chances.__getitem__)) else ""
     if estimate_tokens(entry.content) <= excerpts.SHORT:
-        return full_text(entry)
-    chances = chances_within(matching, slot)
-    return excerpts.of_entry(context.lore.cut(slot), chances, is_the_topic=False, room=_MOST_SHOWN)
+        return full_text(entry), best
+    return excerpts.of_entry(cut, chances, is_the_topic=False, room=_MOST_SHOWN), best
 
 
 def reranked(hits: list[Hit], query: str, cross_encoder: Network) -> list[Hit]:

@@ -62,11 +62,12 @@ class CardMaker:
         for each in found:
             entry = each.entry
             text = full_text(entry)
+            start = f"… {each.passage}" if each.passage else text
             cards.append(
                 Card(
                     entry=entry.model_copy(update={"extras": {}}),
                     label=entry.label,
-                    html=self.html(text if whole else text[:_CHARACTERS_ON_A_CARD]),
+                    html=self.html(text if whole else start[:_CHARACTERS_ON_A_CARD]),
                     tokens=estimate_tokens(text),
                     links=[(title, self._address(title)) for title in entry.links],
                     note_link=note_links.get(entry.id),

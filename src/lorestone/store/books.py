@@ -4,7 +4,7 @@ import json
 from itertools import chain, count
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, delete, func, insert, or_, select, update
 
 from lorestone.core.book import Book, Permission
 from lorestone.core.errors import NotFoundError
@@ -86,11 +86,10 @@ def of_campaign(connection: Connection, campaign_id: str) -> list[Book]:
 
 def have_entry_opening(connection: Connection, campaign_id: str, words: str) -> bool:
     """Whether the content of any entry in the campaign's books starts so."""
-    start = '"content":' + json.dumps(words, ensure_ascii=False)[:-1]
+    start = json.dumps(words, ensure_ascii=False)[:-1]
+    opens = (entries.c.settled.contains(f'"content":{space}{start}', autoescape=True) for space in ("", " "))
     query = select(entries.c.id).join(attachments, attachments.c.book_id == entries.c.book_id)
-    query = query.where(
-        attachments.c.campaign_id == campaign_id, entries.c.settled.contains(start, autoescape=True)
-    )
+    query = query.where(attachments.c.campaign_id == campaign_id, or_(*opens))
     return connection.execute(query.limit(1)).first() is not None
 
 

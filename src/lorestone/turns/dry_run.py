@@ -72,4 +72,6 @@ def _as_it_stood(runtime: Runtime, record: TraceRecord) -> Standing | None:
         return None
     reply = record.campaign_id, record.chat_id, record.turn_id
     with runtime.database.read() as connection:
-        return before_reply(connection, *reply, record.generation, record.created_at.timestamp())
+        return before_reply(
+            connection, *reply, record.generation, record.created_at.timestamp(), record.trace.window
+        )

@@ -11,9 +11,11 @@ from lorestone.chats.paths import Place
 from lorestone.chats.standing import Standing
 from lorestone.chats.story import Story
 from lorestone.core.chat import Scene, Turn
+from lorestone.core.entry import is_standing
 from lorestone.core.errors import LorestoneError
 from lorestone.core.results import Recall
 from lorestone.core.settings import Settings
+from lorestone.core.text import listed
 from lorestone.core.trace import ToolUse, Trace
 from lorestone.core.view import View
 from lorestone.llm.endpoint import Endpoint
@@ -83,13 +85,28 @@ class Exchange:
         lists = {name: list(getattr(self, name)) for name in ("warnings", "orders", "uses", "notices")}
         return replace(self, recall=None, **cast(dict[str, Any], lists))
 
+    def warn_once(self, kind: str, warning: str) -> None:
+        """Once for a chat, since it would hold on every turn."""
+        warned = self.place.tree.warned if self.place.tree else set()
+        if kind not in warned:
+            self.warnings.append(warning)
+            warned.update([kind] * self.place.makes_a_turn)
+
     def mind_the_share(self, lore_tokens: int, context: int) -> None:
         """A context of 0 is one that isn't known."""
-        if context and lore_tokens > context * FAIR_SHARE:
-            self.warnings.append(
-                f"Lore takes {lore_tokens} tokens, over a fifth of a context of about {context}. "
-                "Lower recall.budget to leave more for the story."
+        if not context or lore_tokens <= context * FAIR_SHARE:
+            return
+        standing = {hit.entry.id: hit.entry.label for hit in self.lore.hits if is_standing(hit.entry)}
+        sizes = {key: each.tokens for key, each in self.lore.trace.verdicts.items() if key in standing}
+        cure = "Lower recall.budget to leave more for the story."
+        if 2 * (fixed := sum(sizes.values())) > lore_tokens:
+            largest = listed((standing[key] for key in sorted(sizes, key=sizes.__getitem__, reverse=True)), 3)
+            cure = (
+                f"Constants take {fixed} of them on every turn: {largest}. Shorten them, or give them keys."
             )
+        self.warn_once(
+            "share", f"Lore takes {lore_tokens} tokens, over a fifth of a context of about {context}. {cure}"
+        )
 
 
 @contextmanager

@@ -47,6 +47,7 @@ class TurnRequest(Hints):
     context: int = Field(0, ge=0, description="The tokens that the client will cut its prompt to.")
     tools: bool = Field(False, description="Whether the writer can call tools.")
     tool_round: bool = Field(False, description="The reply is under way, and has had a tool's result.")
+    expand_macros: bool = Field(False, description="The client won't expand the macros in the lore itself.")
     always_writes: bool = Field(
         False, description="The client can't call a reply off for a command's answer."
     )
@@ -166,5 +167,6 @@ def _story(asking: TurnRequest) -> Story:
         generation=asking.type or "normal",
         tool_round=asking.tool_round,
         window=max(kept, 1) if asking.context else None,
+        keeps_macros=not asking.expand_macros,
         is_whole=bool(asking.context) or asking.index is None,
     )

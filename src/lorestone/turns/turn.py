@@ -86,6 +86,12 @@ def with_lore(runtime: Runtime, begun: Exchange, ceiling: int | None = None) -> 
         earlier=exchange.decision or _decision_under_way(runtime, exchange),
         lent=exchange.lent,
     )
+    if not exchange.story.keeps_macros and any("{{" in hit.text for hit in lore.hits):
+        from lorestone.core import macros
+
+        lore = macros.expanded(
+            lore, scene.seed or 0, exchange.view.chat_id or str(exchange.story.messages[:1])
+        )
     blocks = [*beside, *lore.blocks]
     among_messages = [n for n, block in enumerate(blocks) if block.position == "last_user"]
     if among_messages and (opening := opening_tokens(exchange.settings, ceiling)):

@@ -63,12 +63,15 @@ def change(
     description: Annotated[str | None, typer.Option(help="What kind of lore it holds.")] = None,
     enabled: Annotated[bool | None, typer.Option("--on/--off", help="Whether recall reads it.")] = None,
     permission: Annotated[str | None, typer.Option(help="read-write, read-only or write-only.")] = None,
+    only_when_named: Annotated[
+        bool | None, typer.Option("--only-when-named/--whenever-relevant", help="When its entries go in.")
+    ] = None,
 ) -> str:
-    """Rename or describe a book, switch it on or off, or set its permission."""
+    """Rename or describe a book, switch it on or off, or set its permission or its rule for spoilers."""
     from lorestone.lore import books
 
     fields = {"name": name, "description": description, "enabled": enabled, "permission": permission}
-    changed = books.change(on.runtime, book, fields)
+    changed = books.change(on.runtime, book, fields | {"only_when_named": only_when_named})
     return f"{changed.name} is {_state(changed)}."
 
 
@@ -103,4 +106,4 @@ def _scope(on: OnCampaign, everywhere: bool) -> tuple["lorestone.Codex | loresto
 
 
 def _state(book: "lorestone.Book") -> str:
-    return f"{'on' if book.enabled else 'off'}, {book.permission}"
+    return f"{'on' if book.enabled else 'off'}, {book.permission}{', only when named' * book.only_when_named}"

@@ -1,4 +1,4 @@
-"""`lorestone list`, `campaigns`, `show`, `history`, `delete` and `restore`."""
+"""`lorestone list`, `campaigns`, `show`, `set`, `history`, `delete` and `restore`."""
 
 from typing import Annotated, Any
 
@@ -59,6 +59,28 @@ def show(on: OnCampaign, title: Title) -> Shown:
     return Shown(
         entry_json(entry), f"{entry.label}{' (in the bin)' * entry.deleted}\n\n{entry.content}\n\n{rest}"
     )
+
+
+@command(name="set")
+def set_rules(
+    on: OnCampaign,
+    title: Title,
+    only_when_named: Annotated[
+        bool | None, typer.Option("--only-when-named/--whenever-relevant", help="When it goes in.")
+    ] = None,
+    always_whole: Annotated[
+        bool | None, typer.Option("--always-whole/--in-passages", help="How it goes in if it is long.")
+    ] = None,
+) -> str:
+    """Set when an entry goes in, and whether always whole."""
+    given, entry = (
+        {"only_when_named": only_when_named, "always_whole": always_whole},
+        on.campaign.entry(title),
+    )
+    if changed := {name: value for name, value in given.items() if value is not None}:
+        entry = on.campaign.revise(entry.id, version=entry.version, rules=changed)
+    when = "only when named" if entry.rules.only_when_named else "whenever it is relevant"
+    return f"{entry.label} goes in {when}{', always whole' * entry.rules.always_whole}."
 
 
 @command()

@@ -130,6 +130,11 @@ def _print(report: "lorestone.ImportReport") -> None:
         parts.append(f"a chat of {counted(report.messages, 'message')}")
     ending = " Dry run: nothing was changed." if report.dry_run else ""
     say(f"{report.file} ({report.format}) → {report.campaign}: {'; '.join(parts) or '0 added'}.{ending}")
+    if report.constant_tokens:
+        say(f"Its constants add about {report.constant_tokens:,} tokens to every prompt.")
+    if report.new_book_id:
+        command = f"lorestone book set {report.new_book_id} --only-when-named"
+        say(f"If it holds spoilers, run `{command}`.")
     warn(*report.warnings[:_WARNINGS_SHOWN])
     if (more := len(report.warnings) - _WARNINGS_SHOWN) > 0:
         titles = ", ".join(conflict.title for conflict in report.conflicts)

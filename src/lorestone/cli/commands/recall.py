@@ -26,6 +26,10 @@ def recall(
     limit: Annotated[int | None, typer.Option(help="The most entries; 0 is no limit.")] = None,
     budget: Annotated[int | None, typer.Option(help="The most tokens; 0 is no limit.")] = None,
     character: Annotated[str | None, typer.Option(help="Whom the writer speaks as.")] = None,
+    window: Annotated[
+        int | None,
+        typer.Option(help="How many of the latest messages the prompt has. The others can be recalled."),
+    ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Print the whole trace.")] = False,
     why: Annotated[
         str | None, typer.Option(metavar="TITLE", help="Say why one entry went in or not.")
@@ -52,7 +56,8 @@ def recall(
             "There is no scene to recall for. Give a message as TEXT, or a chat as --chat FILE."
         )
     messages = [*(read_messages(chat) if chat else []), *([] if text is None else [Message("user", text)])]
-    story, settings = story_in(messages, character=character), dry_run.overlay(mode, limit, budget)
+    story = story_in(messages, character=character, window=window)
+    settings = dry_run.overlay(mode, limit, budget)
     runtime, campaign_id = on.runtime, on.record.id
     if (mode or runtime.settings(campaign_id).recall.mode) != "keywords":
         with progress_bars() as progress:
@@ -92,14 +97,29 @@ def search(
         embedding.make_ready(runtime, view.campaign_id, progress)
         hits = search(runtime, view, text, settings, limit=limit, trace=trace, progress=progress)
     warn(*trace.warnings)
-    rows = ((_percent(hit.relevance), hit.entry.label, shortened(hit.entry.content, 70)) for hit in hits)
+    rows = (
+        (_percent(hit.relevance), hit.entry.label, shortened(hit.passage or hit.text, 400)) for hit in hits
+    )
     return Shown([_hit_json(hit) for hit in hits], table(rows) or "Nothing was found.")
 
 
 def _told(result: "lorestone.Recall", explain: bool) -> Iterator[str]:
-    yield table((_percent(hit.relevance), hit.entry.label, "; ".join(hit.reasons)) for hit in result.hits)
-    count = len(result.hits)
-    yield f"{counted(count, 'entry')}, {result.tokens} tokens" if count else "No lore fits this scene."
+    in_part = {key: ["sent in part"] for key, each in result.trace.verdicts.items() if each.in_part}
+    yield table(
+        (_percent(hit.relevance), hit.entry.label, "; ".join(hit.reasons + in_part.get(hit.entry.id, [])))
+        for hit in result.hits
+    )
+    yield table(
+        (
+            _percent(each.relevance),
+            f"{each.speaker}, {counted(each.ago, 'message')} ago",
+            shortened(each.text, 200),
+        )
+        for each in result.past
+    )
+    past = f" and {counted(len(result.past), 'earlier message')}" if result.past else ""
+    sent = f"{counted(len(result.hits), 'entry')}{past}, {result.tokens} tokens"
+    yield sent if result.hits or past else "No lore fits this scene."
     if not explain:
         return
     if left_out := [verdict for verdict in result.trace.verdicts.values() if not verdict.chosen]:
@@ -114,7 +134,8 @@ def _told(result: "lorestone.Recall", explain: bool) -> Iterator[str]:
 
 
 def _hit_json(hit: "lorestone.Hit") -> dict[str, Any]:
-    return {"entry": entry_json(hit.entry), "relevance": round(hit.relevance, 4), "reasons": hit.reasons}
+    relevance = round(hit.relevance, 4)
+    return {"entry": entry_json(hit.entry), "relevance": relevance, "reasons": hit.reasons, "text": hit.text}
 
 
 def _percent(relevance: float) -> str:

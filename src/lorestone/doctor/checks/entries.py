@@ -6,6 +6,7 @@ from lorestone.core.entry import Entry, is_recap, is_standing, is_tracker
 from lorestone.core.text import listed
 from lorestone.core.tokens import estimate_tokens
 from lorestone.doctor.definition import Fault, Subject, check
+from lorestone.recall.excerpts import goes_whole
 
 
 @check("advice")
@@ -36,13 +37,14 @@ def duplicate_content(subject: Subject) -> Iterator[Fault]:
 
 @check("warning")
 def oversized_entry(subject: Subject) -> Iterator[Fault]:
-    """One entry takes more than half of the budget."""
-    budget = subject.settings.recall.budget
+    """One entry takes more than half of the budget, and can't go in passages."""
+    budget, is_exact = subject.settings.recall.budget, subject.settings.recall.mode == "keywords"
     for entry in subject.in_play if budget else ():
         tokens = estimate_tokens(entry.content)
-        if 2 * tokens > budget and not (is_standing(entry) or entry.rules.ignore_budget):
+        is_free = is_standing(entry) or entry.rules.ignore_budget
+        if 2 * tokens > budget and not is_free and (is_exact or goes_whole(entry)):
             harm = "it can never fit" if tokens > budget else "it crowds out the rest"
-            cause = f"It has about {tokens} tokens and recall.budget is {budget}, so {harm}."
+            cause = f"It goes in whole, with about {tokens} tokens, and recall.budget is {budget}, so {harm}."
             yield Fault.of(entry, cause, "Split it, or raise recall.budget.")
 
 

@@ -76,7 +76,7 @@ def idle_setting(subject: Subject) -> Iterator[Fault]:
 def budget_over_context(subject: Subject) -> Iterator[Fault]:
     """Lore may take more than half of the model's context."""
     own = subject.settings
-    wanted = own.recall.budget + own.memory.past_budget + own.scribe.budget * own.scribe.enabled
+    wanted = own.recall.budget + own.scribe.budget * own.scribe.enabled
     if own.proxy.context and 2 * wanted > own.proxy.context:
         cause = (
             f"Lore may take {wanted} of the {own.proxy.context} tokens of proxy.context, crowding the story."

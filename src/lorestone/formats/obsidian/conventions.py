@@ -71,6 +71,8 @@ SPELLINGS = {
     "rules.cascade": NoteStyle("cascade_links", _NAMES),
     "rules.scan_depth": NoteStyle("scanDepth", COUNT),
     "rules.prevent_recursion": NoteStyle("excludeRecursion", FLAG),
+    "rules.only_when_named": NoteStyle("only_when_named", FLAG),
+    "rules.always_whole": NoteStyle("always_whole", FLAG),
     "rules.warmup": NoteStyle("warmup", COUNT, needs_tag=True),
     # Replies there, and messages here.
     "rules.cooldown": NoteStyle(

@@ -23,6 +23,7 @@ class BookChange(Frozen):
     description: str | None = None
     enabled: bool | None = None
     permission: Permission | None = None
+    only_when_named: bool | None = None
     base: dict[str, Any] = Field(
         {}, description="Fields as they were read. What has changed is merged, or a 409."
     )

@@ -29,6 +29,8 @@ class Question(Frozen):
     character: str | None = None
     user: str | None = None
     generation: Generation = "normal"
+    # How many of the latest messages the prompt has. The others can be recalled.
+    window: int | None = None
 
 
 class Recalled(Frozen):

@@ -141,6 +141,11 @@ function drawBook(book) {
     ),
     book.description && h("p.prose", { dir: "auto" }, book.description),
     elsewhere.length > 0 && h("small", `${book.attached ? "Also serves" : "Serves"} ${elsewhere.join(", ")}.`),
+    h(
+      "label.inline",
+      toggle("only_when_named", book.only_when_named, (only_when_named) => patch(route, { only_when_named })),
+      "Only when named, for spoilers",
+    ),
     book.vault && vaultPart(book.vault),
     h(
       "footer.row.tight",

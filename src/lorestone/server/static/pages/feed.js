@@ -9,7 +9,7 @@ import { count, duration, figure, shortened, spoken } from "../core/words.js";
 import { badge, button, chips, empty, folded, linkButton, select, when } from "../parts/controls.js";
 import { entryPicker } from "../parts/entry-picker.js";
 import { promptOf, rawOf } from "../parts/exchange.js";
-import { millisecondsOf, tokenBar, toolCall, verdictLines, verdictsOf, writes } from "../parts/trace.js";
+import { millisecondsOf, recalledPast, tokenBar, toolCall, verdictLines, verdictsOf, writes } from "../parts/trace.js";
 
 const PAGE = 15;
 const STEPS = /** @type {Record<string, string>} */ ({ scope: "in scope", manifest: "listed" });
@@ -139,6 +139,7 @@ function drawTurn({ record, chat, reply, asked, flow, came, went }) {
     (asked || reply) && h("blockquote.stack.tight", said(asked), said(reply)),
     trace.warnings.map((/** @type {string} */ warning) => h("p.notice.warn", warning)),
     tokenBar(verdictsOf(trace, true)),
+    recalledPast(trace.past),
     came &&
       h(
         "div.row.tight.since",

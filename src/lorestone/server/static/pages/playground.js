@@ -19,7 +19,7 @@ import {
 } from "../parts/controls.js";
 import { MODES, needsModel } from "../parts/modes.js";
 import { controlFor } from "../parts/schema-controls.js";
-import { millisecondsOf, tokenBar, verdictLines, verdictsOf } from "../parts/trace.js";
+import { millisecondsOf, recalledPast, tokenBar, verdictLines, verdictsOf } from "../parts/trace.js";
 
 const OF_RECALL = /^(recall|keywords|scene|gating|placement|controller)\./;
 
@@ -162,6 +162,7 @@ function resultOf({ trace, text, tokens }, other, scene) {
         h("li", verdictLines(each, !other.trace.verdicts[each.entry_id]?.chosen && badge("only here", "warn"))),
       ),
     ),
+    recalledPast(trace.past),
     h(
       "div",
       left.length > 0 &&

@@ -33,6 +33,8 @@ const SECTIONS = {
     "rules.constant": "In every reply.",
     "rules.bootstrap": "While the chat is new.",
     "rules.seed": "Background for the controller in a new chat.",
+    "rules.only_when_named": "Never for a likeness or a link, as for a spoiler.",
+    "rules.always_whole": "Never in passages, however long it is.",
     "rules.ignore_budget": "Even when the budget is spent.",
     "rules.priority": "Higher survives a tight budget.",
     "rules.probability": "In percent.",

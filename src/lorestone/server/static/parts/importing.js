@@ -1,11 +1,11 @@
 // Importing files, and saying what came of each.
 
-import { get, isConflict, messageOf, post } from "../core/api.js";
+import { get, isConflict, messageOf, patch, post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { announce } from "../core/live.js";
 import { addressOf, campaign, withQuery } from "../core/start.js";
 import { count } from "../core/words.js";
-import { button, field, input, linkButton, select } from "./controls.js";
+import { button, field, input, linkButton, select, toggle } from "./controls.js";
 import { ask, confirmed, openDialog } from "./dialogs.js";
 
 /** @typedef {{into?: string, book?: string, dry_run?: boolean}} Options */
@@ -110,6 +110,13 @@ function reportOf(report) {
       ` · read as ${report.format}`,
       report.book && `, into the book ${report.book}`,
     ),
+    report.constant_tokens > 0 && h("p", `Its constants add about ${count(report.constant_tokens, "token")} to every prompt.`),
+    report.new_book_id &&
+      h(
+        "label.inline",
+        toggle("only_when_named", false, (only_when_named) => patch(`/api/books/${report.new_book_id}`, { only_when_named })),
+        "It holds spoilers: send its entries only when named",
+      ),
     report.warnings.length &&
       h(
         "ul.warnings",

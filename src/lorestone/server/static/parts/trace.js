@@ -7,7 +7,8 @@ import { count, percent } from "../core/words.js";
 import { tell } from "../shell/notices.js";
 import { badge, button, entryLink, folded, verbatim } from "./controls.js";
 
-/** @typedef {{entry_id: string, title: string, chosen: boolean, reasons: string[], relevance: number, tokens: number}} Verdict */
+/** @typedef {{entry_id: string, title: string, chosen: boolean, reasons: string[], relevance: number, tokens: number, in_part?: boolean}} Verdict */
+/** @typedef {{text: string, speaker: string, ago: number, reasons: string[]}} Passage */
 
 /** The most relevant first. @param {any} trace @param {boolean} chosen @returns {Verdict[]} */
 export const verdictsOf = (trace, chosen) =>
@@ -43,7 +44,7 @@ export function tokenBar(sent) {
           "li",
           { "--hue": hue(place) },
           h("a", { href: addressOf("entry", { id: each.entry_id }), dir: "auto" }, each.title),
-          h("small", String(each.tokens)),
+          h("small", `${each.tokens}${each.in_part ? ", in part" : ""}`),
         ),
       ),
       h("li.total", count(total, "token")),
@@ -57,10 +58,28 @@ export const verdictLines = (verdict, mark = badge(verdict.chosen ? "in" : "out"
     "div.row.tight",
     entryLink(verdict.entry_id, verdict.title),
     mark,
+    verdict.in_part && badge("in part"),
     verdict.relevance > 0 && h("span.relevance", { "--share": verdict.relevance }, percent(verdict.relevance)),
   ),
   h("small", verdict.reasons.join(" · ")),
 ];
+
+/** What was recalled of the messages that had left the prompt. @param {Passage[]} past */
+export const recalledPast = (past) =>
+  past.length > 0 &&
+  h(
+    "div.stack.tight",
+    h("small", "Recalled from earlier in the chat"),
+    past.map(({ text, speaker, ago, reasons }) =>
+      h(
+        "blockquote",
+        { dir: "auto", title: reasons.join(" · ") },
+        h("span.overline", `${speaker}, ${count(ago, "message")} ago`),
+        " ",
+        text,
+      ),
+    ),
+  );
 
 /** Each entry that was written, with a way to take it back. @param {{entry_id: string, title: string, version: number}[]} written */
 export const writes = (written) =>
