@@ -9,7 +9,8 @@ from benchmarks.speed import world
 from benchmarks.speed.codices import default_embedder
 from benchmarks.speed.figure import Figure, checked, milliseconds
 from lorestone.core.job import no_progress
-from lorestone.core.settings import Settings
+from lorestone.core.settings.recall import ENGLISH
+from lorestone.index.embedders.hub import model_files
 from lorestone.index.embedders.network import Network
 from lorestone.index.passages import text_of
 
@@ -48,7 +49,7 @@ def running_chat(run, size, seed):
 
 
 def auto(run):
-    model = Network(Settings().embedder.model, no_progress)
+    model = Network(*model_files(ENGLISH, no_progress))
     for size in run.sizes:
         ours, alone, turns = [], [], []
         with running_chat(run, size, "auto") as chat:

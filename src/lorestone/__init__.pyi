@@ -56,6 +56,7 @@ from .core.results import Block as Block, Hit as Hit, Recall as Recall
 from .core.trace import (
     Event as Event,
     ToolUse as ToolUse,
+    Passage as Passage,
     Trace as Trace,
     Verdict as Verdict,
     Written as Written,

@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -17,7 +18,9 @@ from lorestone.index.passages import Span, Text, asks, cut, is_date_or_number, s
 from lorestone.index.vectors import VectorIndex
 from lorestone.index.words import Analyser, WordIndex
 
-_WORD = re.compile(r"\w+")
+_NUMBER = re.compile(r"\d(?<!\w\d)")
+_NO_MARKS = str.maketrans(dict.fromkeys(string.punctuation, " "))
+# Of a book's entries. A chat keeps those of all its messages.
 _CUTS_KEPT = 4096
 # In bytes.
 _TYPICAL_LENGTH = 200
@@ -82,7 +85,7 @@ class Corpus:
     def cut(self, slot: int) -> Cut:
         known = self.cuts.pop(slot, None) or _cut_of(self.text(slot), self.analyser)
         self.cuts[slot] = known
-        if len(self.cuts) > _CUTS_KEPT:
+        if len(self.cuts) > _CUTS_KEPT and not self.is_a_chat:
             del self.cuts[next(iter(self.cuts))]
         return known
 
@@ -166,8 +169,8 @@ def _length(text: str) -> float:
 
 def _particulars(text: str) -> tuple[bool, bool]:
     """Signs that it holds a fact."""
-    words = _WORD.findall(text.lower())
-    return any(word[0].isdigit() for word in words), not OF_TIME.isdisjoint(words)
+    words = text.lower().translate(_NO_MARKS).split()
+    return _NUMBER.search(text) is not None, not OF_TIME.isdisjoint(words)
 
 
 class Series:

@@ -88,6 +88,14 @@ class MessageIndex:
         parts = self._analyser, self._words, held, Runs.of_one_story(size), self._cuts
         return Corpus(size, self.text, *parts, is_a_chat=True)
 
+    def cut_some(self) -> bool:
+        """Gives whether all are cut."""
+        corpus, uncut = self.corpus(None), (slot for slot in range(len(self.texts)) if slot not in self._cuts)
+        if len(self._cuts) < len(self.texts):
+            for slot in islice(uncut, 8 * _BATCH):
+                corpus.cut(slot)
+        return len(self._cuts) >= len(self.texts)
+
     def _start(self, language: str) -> None:
         self._analyser = Analyser(language)
         self._words = WordIndex[Text](self._analyser, lambda text: f"{text.speaker} {text.body}")
@@ -140,10 +148,10 @@ def ready(
     return index.corpus(held if waiting < gone / 5 else None)
 
 
-def store_vectors(runtime: Runtime, index: MessageIndex, model: Embedder) -> bool:
-    """Make and store a batch of those that are missing. Gives whether more are."""
+def work_ahead(runtime: Runtime, index: MessageIndex, model: Embedder) -> bool:
+    """Cut some messages, and store a batch of the missing vectors. Gives whether more is left to do."""
     with index.lock:
-        held = index.vectors(runtime, model)
+        held, is_cut = index.vectors(runtime, model), index.cut_some()
         wanted = {name: index.text(slots[0]) for name, slots in islice(held.missing.items(), _BATCH)}
     if wanted:
         made = dict(zip(wanted, model.texts(list(wanted.values())), strict=True))
@@ -151,7 +159,7 @@ def store_vectors(runtime: Runtime, index: MessageIndex, model: Embedder) -> boo
             vectors.save(connection, model.name, made, of_entries=False)
         with index.lock:
             held.fill(made.items())
-    return bool(held.missing)
+    return bool(held.missing) or not is_cut
 
 
 def _common_start(old: Sequence[Line], new: Sequence[Line]) -> int:

@@ -11,10 +11,14 @@ from lorestone.core.entry import Lore
 from lorestone.core.text import split_decorators, well_formed, without_comments
 from lorestone.index.languages import ASKS_WITHOUT_A_MARK
 
-# A full stop before a small letter or after a title ends no sentence.
+# A full stop before a small letter or after a title ends no sentence. The set comes first, for speed.
 _SENTENCE_END = re.compile(
-    r"""(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)[.!?…]["'”’»*_)\]]*\s+(?![a-zа-яё\s])"""
-    r"""|[。！？][」』”]*\s*|\n\s*"""
+    r"""[.!?…。！？\n] (?:
+        (?<=\n) \s*
+      | (?<=[。！？]) [」』”]* \s*
+      | (?<!\bMr\.) (?<!\bMrs\.) (?<!\bMs\.) (?<!\bDr\.) (?<!\bSt\.) ["'”’»*_)\]]* \s+ (?![a-zа-яё\s])
+    )""",
+    re.VERBOSE,
 )
 _HEADING = re.compile(r"(#{1,6}) +\S.*|\*\*[^*\n.!?]{1,60}\*\*:?")
 _SPEAKER = re.compile(r"^([^\W\da-z][\w'’.-]*(?: [^\W\da-z][\w'’.-]*){0,2}): ", re.MULTILINE)

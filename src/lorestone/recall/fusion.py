@@ -15,8 +15,7 @@ import numpy as np
 from lorestone.index.arrays import Mask, Scores, Slots, best_first
 from lorestone.index.corpus import Passages
 from lorestone.index.index import Memo
-from lorestone.index.passages import wants_an_answer
-from lorestone.recall.matching import Columns, Matching
+from lorestone.recall.matching import OF_A_QUESTION, Columns, Matching
 from lorestone.recall.signals import Signals
 
 # A story may turn to something that has no entry. That weighs as much as fifty unrelated entries.
@@ -30,8 +29,6 @@ _BY_ACCIDENT = 60
 # What an earlier message meant stays for a few more, and fades with each, down to a least chance.
 _LINGERING, _FADING = 4, 0.6
 _LEAST_WHEN_QUIET, _LEAST_WHEN_BUSY = 0.02, 0.45
-# Beside a question, the other sentences of a message count for this much.
-_BESIDE_A_QUESTION = 0.15
 _FAINTEST, _MEANS_SOMETHING = 0.001, 0.4
 # The least chance of a passage of prose that a cue plainly touches, and the cosines from which it may.
 _PLAIN, _RELATED, _CLOSE = 0.06, 0.2, 0.4
@@ -82,7 +79,7 @@ def meant(matching: Matching, named: Collection[int] = (), doubt: float = 1) -> 
     total = of_rivals.sum(1, keepdims=True) + weight_of_none(int(np.count_nonzero(matching.among)))
     # A scene can need several texts, so the best one takes only a little from the others.
     rivals = total - 0.7 * of_rivals.max(1, keepdims=True) + np.where(is_rival, 0.7, 1) * of_texts
-    says = _says(matching.cues, (of_rivals / total).sum(1))[:, alone[firsts].astype(int)]
+    says = _says(matching.questions, (of_rivals / total).sum(1))[:, alone[firsts].astype(int)]
     chances = odds * (says / rivals)[:, read.owners]
     if matching.corpus.is_a_chat:
         # Where a cue most likely means nothing, the chances of the passages are noise.
@@ -126,18 +123,14 @@ def weight_of_none(texts: int) -> float:
     return math.sqrt(max(texts, 4) / 100)
 
 
-def _says(cues: tuple[str, ...], found: Scores) -> Scores:
+def _says(questions: list[bool], found: Scores) -> Scores:
     """How much each cue counts: for prose, and for an entry that stands alone.
 
-    A long message has no more to ask for than a short one, so the cues that find something share its say.
+    A long message asks for no more than a short one, so the cues that find something share its say.
     """
-    if len(cues) == 1:
-        return np.ones((1, 2), np.float32)
-    questions = np.array([wants_an_answer(cue) for cue in cues])
-    says = np.ones((len(cues) + 1, 2), np.float32)
-    if questions.any():
-        says[:-1, 0] = np.where(questions, 1, _BESIDE_A_QUESTION)
-        says[-1, 0] = max(1 / (len(cues) - 1) ** 2, _BESIDE_A_QUESTION)
+    says = np.ones((len(questions), 2), np.float32)
+    if any(questions):
+        says[:, 0] = np.where(questions, 1, 1 / OF_A_QUESTION)
     return np.asarray(says / np.maximum(found[:-1] @ says[:-1], 1), np.float32)
 
 

@@ -9,18 +9,19 @@ from textwrap import shorten
 
 import numpy as np
 
-from lorestone.index.arrays import Mask, Scores, Slots
+from lorestone.index.arrays import Mask, Scores, Slots, best_first
 from lorestone.index.corpus import TRAITS, Corpus, Passages
 from lorestone.index.embedders import Embedder
 from lorestone.index.languages import ASKS_HOW_MUCH, ASKS_WHEN
-from lorestone.index.passages import cues
+from lorestone.index.passages import cues, wants_an_answer
 
 Columns = dict[str, Scores | float]
 
 _MOST_TERMS = 64
 _TELLING, _FEW_HOLDERS = 0.45, 3
-# How many texts are read: for one cue, for all of a message's, and where none stand in runs.
-_READ_FOR_A_CUE, _READ, _READ_ALONE = 64, 128, 24
+_READ, _READ_ALONE, _FEWEST_READ = 64, 24, 3
+# A question has this many times the say of another cue.
+OF_A_QUESTION = 7
 # A message this near to a corpus's centre may be talk of that world.
 _ON_TOPIC = 0.2
 _TYPICAL_TERMS = 20
@@ -52,7 +53,10 @@ class Matching:
     def __init__(self, corpus: Corpus, message: str, among: Mask, embedder: Embedder | None) -> None:
         self.corpus, self.among, self.cues = corpus, among, cues(message)
         self._spoken = [corpus.analyser.terms(cue) for cue in self.cues]
+        self.questions = [wants_an_answer(cue) for cue in self.cues]
         if len(self.cues) > 1:
+            # The whole asks if it is little more than a question.
+            self.questions.append(len(self.cues) == 2 and any(self.questions))
             self._spoken.append([term for terms in self._spoken for term in terms])
         self.terms = np.unique(np.array(self._spoken[-1], np.intp))
         # Each term's rarity, where the cue has it.
@@ -75,10 +79,10 @@ class Matching:
 
     def read(self, also: Collection[int] = ()) -> Passages:
         """The passages of the best texts, of those beside them, and of these others."""
-        runs, count = self.corpus.runs, len(self.match)
-        most = min(_READ_FOR_A_CUE, _READ // count) if len(runs.order) else max(_READ_ALONE // count, 4)
-        best = np.argpartition(-self.match, min(most, self.corpus.size - 1))[:, :most]
-        slots = np.unique(best[np.take_along_axis(self.match, best, 1) > 0])
+        runs, found = self.corpus.runs, []
+        for match, most in zip(self.match, self._to_read(), strict=True):
+            found.append(best_first(match, most))
+        slots = np.unique(np.concatenate(found))
         near, inside = runs.around(slots, np.array([-1, 1, 2]))
         slots = np.union1d(slots, near[inside & self.among[near]])
         return Passages(self.corpus, np.union1d(slots, np.fromiter(also, np.intp)))
@@ -152,6 +156,12 @@ class Matching:
         """Why a passage with this text was found."""
         said = shorten(" ".join(self.cues[cue : cue + 1] or self.cues), 60, placeholder="…")
         return [f"bears on “{said}”", *filter(None, [self.shared_words(text, cue)])]
+
+    def _to_read(self) -> list[int]:
+        """How many texts each cue gets. Where none stand in runs, only the best few can matter."""
+        shares = np.array([OF_A_QUESTION if asks else 1 for asks in self.questions])
+        most = _READ if len(self.corpus.runs.order) else _READ_ALONE
+        return [max(int(share), _FEWEST_READ) for share in shares * most / shares.sum()]
 
     def _words_of(self, rarity: Scores) -> Scores:
         telling = np.argsort(-rarity)[: min(_MOST_TERMS, np.count_nonzero(rarity))]

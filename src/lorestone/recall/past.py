@@ -9,7 +9,7 @@ import numpy as np
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import Passage
 from lorestone.index.corpus import Corpus
-from lorestone.index.passages import asks, wants_an_answer
+from lorestone.index.passages import asks
 from lorestone.recall import fusion
 from lorestone.recall.context import Context
 from lorestone.recall.excerpts import joined
@@ -75,13 +75,10 @@ def _leans_on(reply: str, latest: Matching) -> bool:
 
 
 def _meant(matching: Matching, least: float) -> Iterator[Memory]:
-    # After the cues comes the whole message, which asks if it is little more than a question.
-    questions = [
-        *map(wants_an_answer, matching.cues),
-        len(matching.cues) < 3 and wants_an_answer(matching.cues[-1]),
-    ]
-    read, chances, cues, _ = fusion.meant(matching, doubt=_DOUBT_OF_A_QUESTION if any(questions) else 1)
-    worth = np.where(questions, _WORTH_ASKED, _WORTH)[cues] / 50
+    read, chances, cues, _ = fusion.meant(
+        matching, doubt=_DOUBT_OF_A_QUESTION if any(matching.questions) else 1
+    )
+    worth = np.where(matching.questions, _WORTH_ASKED, _WORTH)[cues] / 50
     for at in np.flatnonzero(chances >= np.maximum(least, worth * _TOKENS_AROUND)).tolist():
         slot, number = int(read.slots[read.owners[at]]), int(read.numbers[at])
         text = read.cuts[read.owners[at]].passage(number)

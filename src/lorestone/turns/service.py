@@ -160,7 +160,7 @@ class Turns:
         """A batch at a time, so that other chats' replies take their turn."""
         goes_on = False
         with survived([], "The chat's messages are not embedded yet"):
-            goes_on = messages.store_vectors(self.runtime, chat, model)
+            goes_on = messages.work_ahead(self.runtime, chat, model)
         chat.is_being_embedded = goes_on
         # A server that is closing takes no more work.
         with suppress(RuntimeError):
