@@ -144,3 +144,23 @@ def test_a_slip_on_the_command_line_is_told_in_one_line(cli, tmp_path, arguments
     done = cli("eval", tmp_path, *arguments)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert complaint in done.stderr
+
+
+def test_an_evidence_set_scores_the_sentences_that_reach_the_prompt(cli, tmp_path):
+    fact = "I promised the widow a goose."
+    lines = [fact, *(f"We count {number} crows." for number in range(40))]
+    log = [{"name": "Ren", "is_user": number % 2 == 0, "mes": text} for number, text in enumerate(lines)]
+    case = {
+        "world": "vale",
+        "question": "What did I promise the widow?",
+        "evidence": [[fact], ["Never said."]],
+    }
+    (tmp_path / "past" / "chats").mkdir(parents=True)
+    (tmp_path / "past" / "chats" / "vale.jsonl").write_text("\n".join(map(json.dumps, log)))
+    (cases := tmp_path / "past" / "cases.jsonl").write_text(json.dumps(case))
+    run = "eval", str(tmp_path / "past"), "--set", "embedder.model=none"
+    scores = json.loads(cli(*run, "--json").stdout)["results"][0]["scores"]
+    assert [(each["mode"], each["found"]["mean"]) for each in scores] == [("auto", 0.5), ("keywords", 0)]
+    assert "evidence in the prompt" in cli(*run).stdout
+    cases.write_text(json.dumps(case | {"evidence": [[]]}))
+    assert "line 1: Its question must be text, and its evidence lists" in cli(*run).stderr

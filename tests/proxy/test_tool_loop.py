@@ -276,3 +276,18 @@ def test_the_wire_shows_each_round_and_no_key(chat, provider):
     ]
     assert "Your key is (removed)." in wire.json()[0]["response"]
     assert "sk-very-secret" not in wire.text
+
+
+def test_the_writer_cannot_overwrite_an_entry_that_it_was_sent_in_part(chat, campaign):
+    content = "\n".join(
+        f"In the year {year} the harvest was poor, and the reeve wrote it down." for year in range(90)
+    )
+    campaign.configure({"tools.enabled": True})
+    annals = campaign.record("Annals", content, keys=["Annals"])
+    chat.say(
+        "I open the Annals.",
+        calling(call("revise_lore", entry="Annals", content="All poor.", mode="whole")),
+        "Dusty.",
+    )
+    assert "You haven't read Annals" in results_in(chat.provider.last.body)[0]
+    assert campaign.entry(annals.id).content == content

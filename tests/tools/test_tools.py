@@ -1,12 +1,14 @@
 """Each tool, as an agent calls it."""
 
 import json
+import re
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import lorestone
+from lorestone.core.tokens import estimate_tokens
 from tests.tree.harbour import layout
 
 LIFE = (
@@ -264,3 +266,17 @@ def test_any_arguments_get_a_result_and_never_a_crash(use, campaign, data):
     arguments = data.draw(st.fixed_dictionaries(dict.fromkeys(required, VALUES), optional=optional))
     result = campaign.memory.call(tool.name, arguments)
     assert result.failed == result.result.startswith("Error: ")
+
+
+def test_a_long_entry_is_given_by_its_passage_or_by_pages_and_is_not_rewritten_unread(campaign, use):
+    lines = [f"In the year {year} the harvest was poor, and the reeve wrote it down." for year in range(200)]
+    annals = campaign.record("Annals", "\n".join([*lines, "Then a comet fell on the mill."]))
+    campaign.configure({"tools.result_budget": 500})
+    found = use("recall_lore", queries=["comet"]).result
+    assert "a comet fell on the mill" in found
+    pages = [use("recall_lore", queries=["Annals"]).result]
+    while asked := re.search(r'recall "(.+)"', pages[-1]):
+        pages.append(use("recall_lore", queries=[asked[1]]).result)
+    assert all(line in "".join(pages) for line in annals.content.split("\n"))
+    assert max(map(estimate_tokens, [found, *pages])) <= 500
+    assert ["version 1" in each for each in (found, pages[0], pages[-1])] == [False, False, True]

@@ -18,6 +18,7 @@ class Hit:
     text: str = ""
     # Of a search's hit: the one passage that matched best, unless that is its opening.
     passage: str = ""
+    in_part: bool = False
 
 
 @dataclass(frozen=True, slots=True)

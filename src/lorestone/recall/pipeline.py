@@ -61,7 +61,9 @@ def run(context: Context, controller: Stage | None = None) -> Recall:
             trace.accept(each.entry, each.reasons, each.relevance, each.tokens, each.in_part)
     slots = {each.slot for each in chosen}
     timers = rules.after(chosen, [each for each in ranked if each.slot not in slots], context)
-    hits = [Hit(each.entry, each.relevance, each.reasons, each.content) for each in sent]
+    hits = [
+        Hit(each.entry, each.relevance, each.reasons, each.content, in_part=each.in_part) for each in sent
+    ]
     return Recall(hits, blocks, tokens, trace, timers)
 
 

@@ -66,14 +66,14 @@ def ranked_hits(context: Context, limit: int) -> list[Hit]:
     ]
 
 
-def _shown(slot: int, matching: Matching, context: Context) -> tuple[str, str]:
-    """All of a short entry, and of a long one the passages that match. Then the best of them."""
+def _shown(slot: int, matching: Matching, context: Context) -> tuple[str, str, bool]:
+    """All of a short entry, and of a long one the passages that match. Then the best, and which it is."""
     entry, cut = context.index[slot], context.lore.cut(slot)
     chances = chances_within(matching, slot) if len(cut.spans) > 1 else {0: 1.0}
     best = cut.passage(number) if (number := max(chances, key=chances.__getitem__)) else ""
     if estimate_tokens(entry.content) <= excerpts.SHORT:
-        return full_text(entry), best
-    return excerpts.of_entry(cut, chances, is_the_topic=False, room=_MOST_SHOWN), best
+        return full_text(entry), best, False
+    return excerpts.of_entry(cut, chances, is_the_topic=False, room=_MOST_SHOWN), best, True
 
 
 def reranked(hits: list[Hit], query: str, cross_encoder: Network) -> list[Hit]:

@@ -7,7 +7,7 @@ from lorestone.core.chat import Message, Scene
 from lorestone.core.errors import InvalidError, NotFoundError
 from lorestone.recall import engine
 from lorestone.tools.definition import ToolContext
-from lorestone.tools.entry_text import as_data, in_full
+from lorestone.tools.entry_text import as_data, as_found
 
 INSTRUCTIONS = (
     "Lorestone keeps the lore of one long story. Look facts up before you write about them, and record what "
@@ -47,8 +47,6 @@ def written(context: ToolContext, name: str, arguments: Mapping[str, str]) -> st
     local = context.settings.overlaid({"recall.mode": "auto"})
     hits = engine.recall(context.runtime, context.view, scene, local)[0].hits
     lore = (
-        as_data("\n\n".join(in_full(context, hit.entry) for hit in hits))
-        if hits
-        else "No lore bears on it yet."
+        as_data("\n\n".join(as_found(context, hit) for hit in hits)) if hits else "No lore bears on it yet."
     )
     return f"{lore}\n\n{prompt.task}\n\n{given}"

@@ -5,6 +5,7 @@ import re
 
 from lorestone.core.entry import Entry
 from lorestone.core.errors import InvalidError, NotFoundError
+from lorestone.core.results import Hit
 from lorestone.core.text import Speakers, expand_content, split_decorators
 from lorestone.core.tracker import full_text
 from lorestone.index.cache import showing
@@ -68,6 +69,17 @@ def in_full(context: ToolContext, entry: Entry) -> str:
         f"version {entry.version}",
     ]
     return f"## {entry.label} ({', '.join(filter(None, notes))})\n{text_of(entry, context.view.character)}"
+
+
+def in_part(context: ToolContext, entry: Entry, text: str, page: int = 0) -> str:
+    """It doesn't count as read, and has no version to write on."""
+    text = expand_content(text, Speakers("", context.view.character))
+    rest = f'For {"more" if page else "all of it"}, recall "{entry.id} page {page + 1}".'
+    return f"## {entry.label} (in part, id {entry.id})\n{text}\n{rest}"
+
+
+def as_found(context: ToolContext, hit: Hit) -> str:
+    return in_part(context, hit.entry, hit.text) if hit.in_part else in_full(context, hit.entry)
 
 
 def in_short(entry: Entry) -> str:

@@ -23,7 +23,7 @@ from lorestone.runtime import Runtime
 from lorestone.store import chats, traces
 from lorestone.tools import registry
 from lorestone.tools.definition import Tool, ToolContext
-from lorestone.tools.entry_text import as_data, in_full
+from lorestone.tools.entry_text import as_data, as_found, in_full
 
 _JOB = "keeper"
 _LONGEST_MESSAGE = 6000
@@ -85,17 +85,12 @@ def _ask(
     runtime, view = context.runtime, context.view
     local = context.settings.overlaid({"recall.mode": "auto"})
     scene = Scene(messages, view.character, timers=Timers(revealed=sorted(view.revealed)))
-    near = [
-        hit.entry
-        for hit in engine.recall(runtime, view, scene, local)[0].hits
-        if not hit.entry.rules.constant
-    ]
-    lore = {entry.id: entry for entry in [*trackers.every(runtime, view), *near]}.values()
+    near = engine.recall(runtime, view, scene, local)[0].hits
+    lore = {entry.id: in_full(context, entry) for entry in trackers.every(runtime, view)}
+    lore |= {hit.entry.id: as_found(context, hit) for hit in near if not hit.entry.rules.constant}
     told = "\n\n".join(f"{each.name or each.role}: {each.content[-_LONGEST_MESSAGE:]}" for each in messages)
     parts = {
-        "What is recorded already": as_data("\n\n".join(in_full(context, entry) for entry in lore))
-        if lore
-        else "",
+        "What is recorded already": as_data("\n\n".join(lore.values())) if lore else "",
         "Your notebook": chat_state.notebook_text(chat_state.read(runtime, view).notebook),
         "The story's latest messages": as_data(told),
         "The user asks": order,

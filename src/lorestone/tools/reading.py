@@ -1,22 +1,27 @@
 """The tools that look things up."""
 
+import re
 from typing import Annotated
 
 from pydantic import Field
 
 from lorestone.core.entry import Entry
 from lorestone.core.errors import ForbiddenError, InvalidError
-from lorestone.core.tokens import estimate_tokens
+from lorestone.core.results import Hit
+from lorestone.core.tokens import estimate_tokens, opening, pieces
 from lorestone.formats.obsidian.inline import link_targets
 from lorestone.inbox import queue
 from lorestone.recall import search
 from lorestone.tools.definition import ToolContext, tool
-from lorestone.tools.entry_text import as_data, in_full, in_short, is_open, seen
+from lorestone.tools.entry_text import as_data, as_found, in_part, in_short, is_open, named, seen, text_of
 
 # Search gives a person its long shots too. A model would take them for answers.
 _FLOOR = 0.02
 # By meaning something is always nearest. A best hit under this is no answer, and its query is a gap.
 _ANSWER = 0.1
+_A_PAGE = re.compile(r"([0-9a-f]{16}) page ([1-9]\d{0,5})")
+# An entry's heading, and its share of the wrapper.
+_TOKENS_AROUND = 70
 _MOST_QUERIES, _MOST_LINKED, _PAGE = 20, 6, 40
 
 
@@ -34,20 +39,20 @@ def recall_lore(
     if not allowed:
         raise ForbiddenError("The searches for this reply are used up. Write with what you have.")
     asked, unasked = queries[: min(allowed, _MOST_QUERIES)], queries[min(allowed, _MOST_QUERIES) :]
+    if paged := _A_PAGE.fullmatch(asked[0].strip()):
+        return as_data(_page(context, named(context, paged[1]), int(paged[2])))
     every = seen(context)
     answers = {query: _answers(context, query, every) for query in asked}
     # Each query's best comes before any query's second best.
-    ranked = sorted(
-        ((place, entry) for found in answers.values() for place, entry in enumerate(found)),
-        key=lambda each: each[0],
-    )
-    found = list({entry.id: entry for _, entry in ranked}.values())
-    known = [entry for entry in found if context.shown.get(entry.id) == entry.version]
-    whole, short = within_budget(context, [entry for entry in found if entry not in known])
-    lines = [in_full(context, entry) for entry in whole]
-    if others := short + [
-        each for each in _linked(whole, every) if each not in found and each.id not in context.shown
-    ]:
+    ranked = sorted((each for hits in answers.values() for each in enumerate(hits)), key=lambda each: each[0])
+    found: dict[str, Hit] = {}
+    for _, hit in ranked:
+        found.setdefault(hit.entry.id, hit)
+    known = [hit.entry for hit in found.values() if context.shown.get(hit.entry.id) == hit.entry.version]
+    given, short = within_budget(context, [hit for hit in found.values() if hit.entry not in known])
+    linked = _linked([found[each].entry for each in given], every)
+    lines = list(given.values())
+    if others := short + [each for each in linked if each.id not in found and each.id not in context.shown]:
         lines.append("\n".join(["In short:", *map(in_short, others)]))
     notes = [f"Nothing is recorded about: {query}" for query, entries in answers.items() if not entries]
     notes += [f"Already before you: {', '.join(entry.label for entry in known)}."] if known else []
@@ -86,26 +91,44 @@ def list_lore(
     return f"No entry fits. Kinds: {kinds or 'none'}. Arcs: {arcs or 'none'}."
 
 
-def within_budget(context: ToolContext, entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
-    """Those that fit a result whole, and the rest. The first always does, or it could never be read."""
-    whole: list[Entry] = []
+def within_budget(context: ToolContext, hits: list[Hit]) -> tuple[dict[str, str], list[Entry]]:
+    """By id, the texts of those that fit a result, and the rest. Of the first, at least a page does."""
+    given: dict[str, str] = {}
     rest, left = [], context.settings.tools.result_budget
-    for entry in entries:
-        if (tokens := estimate_tokens(entry.content) + 20) <= left or not whole:
-            whole.append(entry)
-            left -= tokens
-        else:
-            rest.append(entry)
-    return whole, rest
+    for hit in hits:
+        tokens = estimate_tokens(hit.text or hit.entry.content) + _TOKENS_AROUND
+        if given and tokens > left:
+            rest.append(hit.entry)
+            continue
+        given[hit.entry.id] = as_found(context, hit) if tokens <= left else _cut_to_fit(context, hit)
+        left -= tokens
+    return given, rest
 
 
-def _answers(context: ToolContext, query: str, every: list[Entry]) -> list[Entry]:
+def _cut_to_fit(context: ToolContext, hit: Hit) -> str:
+    if not hit.passage:
+        return _page(context, hit.entry, 1)
+    return in_part(
+        context, hit.entry, opening(hit.passage, context.settings.tools.result_budget - _TOKENS_AROUND)
+    )
+
+
+def _page(context: ToolContext, entry: Entry, number: int) -> str:
+    pages = list(
+        pieces(text_of(entry, context.view.character), context.settings.tools.result_budget - _TOKENS_AROUND)
+    )
+    if number < len(pages):
+        return in_part(context, entry, pages[number - 1], number)
+    return f"## {entry.label} (its last page, id {entry.id}, version {entry.version})\n{pages[-1]}"
+
+
+def _answers(context: ToolContext, query: str, every: list[Entry]) -> list[Hit]:
     wanted, most = " ".join(query.split()).casefold(), context.settings.tools.results
     if exact := [entry for entry in every if wanted in (entry.id, entry.label.casefold())]:
-        return exact[:most]
+        return [Hit(entry, 1, []) for entry in exact[:most]]
     hits = search.search(context.runtime, context.view, query, context.settings, limit=most * 2)
     floor = min(_FLOOR, hits[0].relevance) if hits else 0
-    found = [hit.entry for hit in hits if hit.relevance >= floor and is_open(context, hit.entry)][:most]
+    found = [hit for hit in hits if hit.relevance >= floor and is_open(context, hit.entry)][:most]
     if not (found and hits[0].relevance >= _ANSWER) and not context.no_writing:
         queue.note_gap(context.runtime, context.view, query, context.passage, context.turn_id)
     return found

@@ -7,10 +7,11 @@ from pydantic import Field
 
 from lorestone.core.entry import Entry
 from lorestone.core.errors import NotFoundError
+from lorestone.core.results import Hit
 from lorestone.core.tokens import estimate_tokens
 from lorestone.recall.controller.outline import OutlineBranch, branches_of
 from lorestone.tools.definition import ToolContext, tool
-from lorestone.tools.entry_text import as_data, in_full, in_short, seen
+from lorestone.tools.entry_text import as_data, in_short, seen
 from lorestone.tools.reading import within_budget
 
 _SUMMARY, _MOST_IN_SHORT = 120, 40
@@ -36,11 +37,14 @@ def browse_lore(
     if here.children:
         parts.append(_outline(here.children, context.settings.tools.result_budget if deep else 0))
     own = [entries[each] for each in here.own]
-    whole, rest = within_budget(context, [each for each in own if context.shown.get(each.id) != each.version])
-    parts += [in_full(context, entry) for entry in whole]
-    if short := [*rest, *(each for each in own if each not in whole and each not in rest)][:_MOST_IN_SHORT]:
+    unread = [Hit(each, 1, []) for each in own if context.shown.get(each.id) != each.version]
+    given, rest = within_budget(context, unread)
+    parts += given.values()
+    if short := [*rest, *(each for each in own if each.id not in given and each not in rest)][
+        :_MOST_IN_SHORT
+    ]:
         parts.append("\n".join(["In short:", *map(in_short, short)]))
-    unlisted = len(own) - len(whole) - len(short)
+    unlisted = len(own) - len(given) - len(short)
     return as_data("\n\n".join(parts)) + (f"\n{unlisted} more are here: search for them." if unlisted else "")
 
 

@@ -48,7 +48,8 @@ class WriterTools:
             exchange.reply_id,
             passage=messages[-1].content[:_PASSAGE] if messages else "",
             no_writing=_OUT_OF_CHARACTER if asked and is_out_of_character(asked.content) else "",
-            shown={hit.entry.id: hit.entry.version for hit in recall.hits} if recall else {},
+            # To rewrite an entry that it has seen in part would lose the rest.
+            shown={hit.entry.id: hit.entry.version for hit in exchange.lore.hits if not hit.in_part},
             spent=Counter(),
             uses=exchange.uses,
         )
