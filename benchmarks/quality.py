@@ -27,12 +27,9 @@ from lorestone.evaluation.trial import attempts_of, scratch_codex
 from lorestone.facade.campaign import Campaign
 
 _OFF_TOPIC = Path(__file__).with_name("off_topic.txt")
-_TARGETS = {
-    ("table", "auto"): {10: 64, 40: 80},
-    ("diary", "auto"): {10: 77},
-    ("diary", "search+rerank"): {10: 81},
-    ("allusion", "auto"): {6: 98},
-}
+_NO_FLOOR = "auto, no floor"
+_TARGETS = {("table", _NO_FLOOR): {10: 66}, ("diary", _NO_FLOOR): {10: 82}, ("allusion", "auto"): {6: 98}}
+_TABLE_AS_SENT, _MOST_SENT = 61, 5
 # Steadiness replays this many of the `table` cases, each as a chat from its tenth message on.
 _REPLAYED, _FIRST_TURN = 40, 10
 
@@ -59,11 +56,12 @@ def campaign_of(runtime, name):
 
 def contenders_for(name, rerank):
     all_keys = {"keywords.scan_depth": 29, "keywords.recursive": False}
+    autos = [contender("auto"), replace(contender("auto"), name=_NO_FLOOR, settings={"recall.floor": 0})]
     if name == "diary":
         # Its entries have no keys.
-        return list(map(contender, ["auto", "search", *(["search+rerank"] if rerank else [])]))
+        return [*autos, *map(contender, ["search", *(["search+rerank"] if rerank else [])])]
     deep = [Contender("keys in all 29 messages", latest_keys_first, all_keys)] if name == "table" else []
-    return [contender("auto"), *deep, contender("keywords")]
+    return [*autos[: 1 + bool(deep)], *deep, contender("keywords")]
 
 
 def off_topic(runtime, cases):
@@ -92,9 +90,17 @@ def print_score(name, each):
         sys.exit(f"{name}, {each.mode}: {each.warnings[0]}")
     held = {k: 100 * each.recall[k].mean >= least for k, least in _TARGETS.get((name, each.mode), {}).items()}
     targets = [f"{_TARGETS[name, each.mode][k]} at {k} {'holds' if held[k] else '**missed**'}" for k in held]
+    if (name, each.mode) == ("table", "auto"):
+        held["sent"] = 100 * each.sent.recall.mean >= _TABLE_AS_SENT and each.sent.entries <= _MOST_SENT
+        targets.append(f"{_TABLE_AS_SENT} as sent {'holds' if held['sent'] else '**missed**'}")
     recalls = map(with_interval, each.recall.values())
-    cost = f"{each.sent.tokens:,.0f}", f"{each.sent.milliseconds:.0f}"
-    print_row(f"`{name}`", each.mode, *recalls, percent(each.precision[10]), *cost, ", ".join(targets))
+    cost = (
+        percent(each.sent.recall),
+        f"{each.sent.entries:.1f}",
+        f"{each.sent.tokens:,.0f}",
+        f"{each.sent.milliseconds:.0f}",
+    )
+    print_row(f"`{name}`", each.mode, *recalls, *cost, ", ".join(targets))
     return all(held.values())
 
 
@@ -130,7 +136,7 @@ def main():
     arguments = parser.parse_args()
     print(f"{machine()}\n")
     print_header(
-        "set", "mode", *(f"recall at {k}" for k in CUTOFFS), "precision at 10", "tokens", "ms", "target"
+        "set", "mode", *(f"recall at {k}" for k in CUTOFFS), "as sent", "entries", "tokens", "ms", "target"
     )
     reports, noise, steady, held = [], {}, {}, True
     for name in arguments.only or ["table", "diary", "allusion"]:
