@@ -6,7 +6,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 from sqlalchemy import Connection
 
 from lorestone.core.book import Book, CampaignRecord, Node
-from lorestone.core.change import Written
+from lorestone.core.change import FeedItem
 from lorestone.core.entry import Entry
 from lorestone.core.errors import InvalidError, NotFoundError
 from lorestone.core.settings import Settings, definition, definitions
@@ -27,7 +27,7 @@ class Feed(NamedTuple):
     # Within the write, of a revision that belongs to no reply. Each may refuse it.
     checks: Sequence[Callable[[Connection, Entry], None]]
     # Once it is stored, in this order.
-    followers: Sequence[Callable[["Runtime", str, Sequence[Written]], None]]
+    followers: Sequence[Callable[["Runtime", str, Sequence[FeedItem]], None]]
 
 
 class Runtime:

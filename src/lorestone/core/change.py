@@ -24,8 +24,8 @@ class Change(Frozen):
     category: str = ""
 
 
-class Written(NamedTuple):
-    """One item of the change feed."""
+class FeedItem(NamedTuple):
+    """An entry that was written, as the change feed tells of it."""
 
     entry: Entry
     is_new: bool = False

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from lorestone.core.book import CampaignRecord
-from lorestone.core.change import Written
+from lorestone.core.change import FeedItem
 from lorestone.core.entry import Entry, Frozen, fields_of
 from lorestone.core.errors import NotFoundError
 from lorestone.core.reports import ImportReport, PastImport, UndoReport
@@ -105,7 +105,7 @@ def undo(
         if dry_run:
             connection.rollback()
         else:
-            write.announce(campaign.id, *map(Written, written))
+            write.announce(campaign.id, *map(FeedItem, written))
     return report
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from lorestone.core.change import Written
+from lorestone.core.change import FeedItem
 from lorestone.core.entry import Entry
 from lorestone.core.errors import LorestoneError, StorageError, UnavailableError
 from lorestone.core.job import Progress, no_progress
@@ -163,7 +163,7 @@ def vectors_of(runtime: Runtime, model: Embedder, some: Sequence[Entry]) -> list
     return [found[digest(entry)] for entry in some]
 
 
-def follow(runtime: Runtime, campaign_id: str, written: Sequence[Written]) -> None:
+def follow(runtime: Runtime, campaign_id: str, written: Sequence[FeedItem]) -> None:
     """After an edit: a server embeds in the background, and a program before it goes on."""
     if not runtime.jobs.running:
         # The edit is stored, and recall makes a vector that it finds missing.

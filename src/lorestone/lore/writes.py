@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from lorestone.core.book import Book, own_book_of, pick_book
-from lorestone.core.change import Change, Written
+from lorestone.core.change import Change, FeedItem
 from lorestone.core.entry import Entry, Lore, flatten, nest
 from lorestone.core.errors import InvalidError, refusing
 from lorestone.core.view import View, check_writable
@@ -23,7 +23,7 @@ class Write:
     def __init__(self, runtime: Runtime, connection: Connection) -> None:
         self.connection = connection
         # By campaign.
-        self.written: dict[str, list[Written]] = {}
+        self.written: dict[str, list[FeedItem]] = {}
         self._checks = runtime.feed.checks
 
     def apply(self, view: View, changes: Sequence[Change], origin: Origin) -> list[Entry]:
@@ -44,10 +44,10 @@ class Write:
         made = [relinked.pop(entry.id, entry) for entry in made]
         new = {entry.id for change, entry in zip(changes, made, strict=True) if change.entry_id is None}
         for entry in (*made, *relinked.values()):
-            self.announce(view.campaign_id, Written(entry, entry.id in new, bool(origin.reply)))
+            self.announce(view.campaign_id, FeedItem(entry, entry.id in new, bool(origin.reply)))
         return made
 
-    def announce(self, campaign_id: str, *written: Written) -> None:
+    def announce(self, campaign_id: str, *written: FeedItem) -> None:
         """For revisions that a tree or an import has made by rules of its own."""
         for each in written:
             self.written.setdefault(campaign_id, []).append(each)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from lorestone.core.change import Change, Written
+from lorestone.core.change import Change, FeedItem
 from lorestone.core.entry import Entry, Frozen, Recap, is_recap
 from lorestone.core.errors import ForbiddenError
 from lorestone.core.settings import Settings
@@ -100,7 +100,7 @@ def history(runtime: Runtime, campaign_id: str, chat_id: str | None = None) -> l
     return [entry for key, some in by_chat.items() if chat_id in (None, key) for entry in in_order(some)]
 
 
-def follow(runtime: Runtime, campaign_id: str, written: Sequence[Written]) -> None:
+def follow(runtime: Runtime, campaign_id: str, written: Sequence[FeedItem]) -> None:
     """When a person hides a recap, those that repeat it go in the bin."""
     for entry, _, by_reply in written:
         if by_reply or not mark_of(entry).chat_id or (is_public(entry) and not entry.deleted):

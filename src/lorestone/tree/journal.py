@@ -8,7 +8,7 @@ from propcache.api import cached_property
 from sqlalchemy import Connection
 
 from lorestone.core.book import Node, TreeReport
-from lorestone.core.change import Written
+from lorestone.core.change import FeedItem
 from lorestone.core.entry import Author, Entry, state_of
 from lorestone.core.errors import ConflictError, NotFoundError
 from lorestone.core.view import View
@@ -95,7 +95,7 @@ def editing(runtime: Runtime, campaign_id: str, book_id: str) -> Iterator[TreeEd
         edit = TreeEdit(write.connection, campaign_id, book_id)
         check_changeable(edit.book)
         yield edit
-        write.announce(campaign_id, *map(Written, edit.revised))
+        write.announce(campaign_id, *map(FeedItem, edit.revised))
 
 
 def last_change(connection: Connection, campaign_id: str, book_id: str) -> dict[str, Any]:

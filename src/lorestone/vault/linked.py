@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from lorestone import keyfile
 from lorestone.core.book import Book, Permission
-from lorestone.core.change import Written
+from lorestone.core.change import FeedItem
 from lorestone.core.entry import Entry
 from lorestone.core.errors import InvalidError, LorestoneError
 from lorestone.core.job import Progress, no_progress
@@ -153,7 +153,7 @@ def sync(runtime: Runtime, book_id: str, *, look: bool = True) -> SyncReport:
     )
 
 
-def follow(runtime: Runtime, _campaign_id: str, written: Sequence[Written]) -> None:
+def follow(runtime: Runtime, _campaign_id: str, written: Sequence[FeedItem]) -> None:
     """What a reply wrote reaches a vault once the story has moved on."""
     for entry in {each.entry.book_id: each.entry for each in written if not each.by_reply}.values():
         pass_on(runtime, entry)
