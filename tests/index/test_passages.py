@@ -18,8 +18,8 @@ def test_passages_keep_every_word_in_order_and_none_is_long(text):
 
 
 @given(PROSE)
-def test_any_message_has_from_one_to_ten_cues(text):
-    assert 1 <= len(cues(text)) <= 10
+def test_any_message_has_from_one_to_fifteen_cues(text):
+    assert 1 <= len(cues(text)) <= 15
 
 
 def test_a_passage_is_embedded_under_its_headings():

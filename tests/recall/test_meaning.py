@@ -138,3 +138,15 @@ def test_another_process_sees_a_write_at_once(codex, campaign, world):
     with lorestone.open(codex.location) as other:
         other.campaign().record("Eel", "Slippery.", keys=["Eel"])
     assert recalled(campaign, "The Eel.")[0] == "Eel"
+
+
+def test_russian_lore_is_recalled_by_meaning_with_no_setting(campaign, embedder):
+    lore = {
+        "Кузнец Богдан": "Куёт мечи и подковы. Ему всегда нужен уголь.",
+        "Целительница Агата": "Лечит раны и лихорадку травами, вправляет кости.",
+        "Паромщик Мирон": "Перевозит путников через реку за две монеты.",
+    }
+    for title, content in lore.items():
+        campaign.record(title, content, keys=[title.split()[1]])
+    assert recalled(campaign, "Мне нужен врач.")[0] == "Целительница Агата"
+    assert recalled(campaign, "Мой ноутбук не подключается к сети.") == []

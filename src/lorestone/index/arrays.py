@@ -40,7 +40,7 @@ def best_first(scores: Scores, count: int) -> Slots:
     return slots[np.argsort(-scores[slots], kind="stable")][: count or None]
 
 
-def products(matrix: Scores, queries: Scores) -> Scores:
+def products(matrix: NDArray[np.int8], queries: Scores) -> Scores:
     """Of each row with each query.
 
     No block is large enough to wake BLAS's threads, which would spin on and halve the embedder's speed.
@@ -48,7 +48,7 @@ def products(matrix: Scores, queries: Scores) -> Scores:
     found = np.empty((len(matrix), len(queries)), np.float32)
     step, columns = max(_ONE_THREAD // queries.size, 1), np.ascontiguousarray(queries.T)
     for start in range(0, len(matrix), step):
-        np.dot(matrix[start : start + step], columns, out=found[start : start + step])
+        np.dot(matrix[start : start + step].astype(np.float32), columns, out=found[start : start + step])
     return found
 
 

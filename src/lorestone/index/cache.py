@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from lorestone.index.index import Index
 
 # Fitted to what tracemalloc counts after a recall and a search, with the default embedder's vectors.
-_BYTES_AN_ENTRY = 8000
+_BYTES_AN_ENTRY = 7000
 _BYTES_A_CHARACTER = 8
 _BYTES_WHEN_EMPTY = 50_000
 _SAMPLED = 32

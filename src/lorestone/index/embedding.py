@@ -81,7 +81,8 @@ def note_language(runtime: Runtime, campaign_id: str, latest: Sequence[str]) -> 
     played = runtime.derived(_Languages).played_in_another
     if campaign_id in played or sum(map(len, latest)) < _TELLING_LENGTH:
         return
-    if not mostly_english(fold(each[:300]) for each in latest):
+    # The latest alone spares most turns the look at all.
+    if not any(mostly_english(fold(each[:300]) for each in some) for some in (latest[:1], latest)):
         played.add(campaign_id)
 
 

@@ -236,7 +236,7 @@ def is_everyday(name: str, text: str, entry: Entry, is_common: Callable[[str], b
         return len(word) == 1
     if not is_common(word.lower()):
         return False
-    root = re.escape(word[: max(len(word) - 2, 4)].lower())
+    root = word[: max(len(word) - 2, 4)]
     if (said := _cases_of(root, text)) != {"opening"}:
         return "name" not in said
     written = _cases_of(root, entry.content)
@@ -246,15 +246,21 @@ def is_everyday(name: str, text: str, entry: Entry, is_common: Callable[[str], b
 def cases_of(name: str, text: str) -> set[str]:
     """How a text writes a name's longest word. In a script with no capitals, as a name."""
     word = max(name.split(), key=len, default="")
-    return {"name"} if word.lower() == word.upper() else _cases_of(re.escape(word), text)
+    return {"name"} if word.lower() == word.upper() else _cases_of(word, text)
 
 
 def _cases_of(root: str, text: str) -> set[str]:
     """How a text writes the words that start so. A capital that opens a sentence says nothing."""
-    return {
-        "word" if found[2].islower() else "name" if found[1] else "opening"
-        for found in re.finditer(rf"(?i)(?:([^\W_],? )|\b)({root})", text)
-    }
+    cases = set()
+    for spelt in {root.lower(), root.capitalize(), root.upper(), root}:
+        at = -1
+        while spelt and (at := text.find(spelt, at + 1)) >= 0:
+            if not text[at - 1 : at].isalnum():
+                follows_a_word = (
+                    text[at - 1 : at] == " " and text[max(at - 3, 0) : at].rstrip(", ")[-1:].isalnum()
+                )
+                cases.add("word" if spelt.islower() else "name" if follows_a_word else "opening")
+    return cases
 
 
 def may_stand_for(word: str, part: str) -> bool:

@@ -63,7 +63,9 @@ class VectorIndex(Generic[_Item]):
         self._change = 0
         # A text has a block of rows, one for each piece. Block 0 is a row of zeros, for slots that have none.
         # The block of a text that is gone stays for a while, since a swipe may bring the text back.
-        self._matrix: Scores = np.zeros((1, 0), np.float32)
+        # A row is bytes and their step: a quarter of the memory to read, for an error of a thousandth.
+        self._matrix = np.zeros((1, 0), np.int8)
+        self._steps: Scores = np.zeros(1, np.float32)
         self._starts: Slots = np.arange(2)
         self._blocks: dict[str, int] = {}
         self._block_of: Slots = np.zeros(0, np.intp)
@@ -111,12 +113,14 @@ class VectorIndex(Generic[_Item]):
     def fill(self, made: Iterable[tuple[str, Pieces]]) -> None:
         wanted = ((name, pieces) for name, pieces in made if name in self.missing)
         while batch := dict(islice(wanted, _BATCH)):
-            rows, first = np.concatenate(list(batch.values())), int(self._starts[-1])
+            rows, first = np.concatenate(list(batch.values()), dtype=np.float32), int(self._starts[-1])
             if first + len(rows) > len(self._matrix):
                 # Untouched rows take no memory, so room is made for every text that still waits.
-                held = self._matrix if self._blocks else np.zeros((1, rows.shape[1]), np.float32)
+                held = self._matrix if self._blocks else np.zeros((1, rows.shape[1]), np.int8)
                 self._matrix = grown(held, first + len(rows) * len(self.missing) // len(batch))
-            self._matrix[first : first + len(rows)] = rows
+                self._steps = grown(self._steps, len(self._matrix))
+            steps = self._steps[first : first + len(rows)] = np.abs(rows).max(1) / 127 + 1e-12
+            self._matrix[first : first + len(rows)] = np.rint(rows / steps[:, None])
             self._starts = np.append(self._starts, first + np.cumsum(list(map(len, batch.values()))))
             for name in batch:
                 block = self._blocks[name] = len(self._blocks) + 1
@@ -129,9 +133,6 @@ class VectorIndex(Generic[_Item]):
         blocks = self._block_of[slots]
         return np.asarray(np.minimum(self._starts[blocks] + passages, self._starts[blocks + 1] - 1))
 
-    def at(self, rows: Slots) -> Scores:
-        return np.asarray(self._matrix[rows])
-
     def nearness(self, text: str, cues: Scores, size: int) -> Nearness:
         """The last of the cues stands for the whole text, and is kept as its echo."""
         self._settle_centre()
@@ -143,7 +144,8 @@ class VectorIndex(Generic[_Item]):
             np.float32((chance * (1 - shared) + excess) * scale),
             (along - chance - excess) * scale,
         )
-        by_row = products(self._matrix[: self._starts[-1]], query) - offset
+        used = self._starts[-1]
+        by_row = products(self._matrix[:used], query) * self._steps[:used, None] - offset
         by_block = _best_of_each(by_row, self._starts)
         by_slot = np.maximum(by_block.take(grown(self._block_of, size)[:size], 0).T, 0, order="C")
         self._echoes[text] = Echo(by_slot[-1].copy(), float(on_topic[-1]), query[-1], offset, len(self._log))
@@ -161,7 +163,7 @@ class VectorIndex(Generic[_Item]):
         known.by_slot = grown(known.by_slot, size)[:size]
         for slot in self._log[known.logged :]:
             block = self._block_of[slot]
-            rows = self._matrix[self._starts[block] : self._starts[block + 1]]
+            rows = self._at(slice(*self._starts[block : block + 2]))
             known.by_slot[slot] = (rows @ known.query - known.offset).max(initial=0)
         known.logged = len(self._log)
         self._echoes[text] = known
@@ -174,15 +176,17 @@ class VectorIndex(Generic[_Item]):
 
     def openings(self, slots: Sequence[int]) -> Scores:
         """The vector of each text's first passage, or zeros."""
-        return self.at(self._starts[self._block_of[list(slots)]])
+        return self._at(self._starts[self._block_of[list(slots)]])
+
+    def _at(self, rows: Slots | slice) -> Scores:
+        return np.asarray(self._matrix[rows] * self._steps[rows, None])
 
     def _settle_centre(self) -> None:
         """Among many texts, a few changes don't move the centre enough to measure everything again."""
         if len(self._log) > (len(self._digests) // 20 if len(self._digests) > SMALL_BOOK else 0):
             users = np.bincount(self._block_of, minlength=len(self._starts) - 1).astype(np.float32)
-            total = np.einsum(
-                "r,rd->d", users.repeat(np.diff(self._starts)), self._matrix[: self._starts[-1]]
-            )
+            weights = users.repeat(np.diff(self._starts)) * self._steps[: self._starts[-1]]
+            total = np.einsum("r,rd->d", weights, self._matrix[: self._starts[-1]])
             self._centre = total / max(float(np.linalg.norm(total)), 1e-9)
             self._log.clear()
             self._echoes.clear()
@@ -191,7 +195,8 @@ class VectorIndex(Generic[_Item]):
         used = np.bincount(self._block_of, minlength=len(self._starts) - 1) > 0
         used[0] = True
         sizes, numbers = np.diff(self._starts), np.cumsum(used) - 1
-        self._matrix = self._matrix[: self._starts[-1]][used.repeat(sizes)]
+        kept = np.flatnonzero(used.repeat(sizes))
+        self._matrix, self._steps = self._matrix[kept], self._steps[kept]
         self._starts = np.append(0, np.cumsum(sizes[used]))
         self._blocks = {name: int(numbers[block]) for name, block in self._blocks.items() if used[block]}
         self._block_of = numbers[self._block_of]

@@ -63,12 +63,15 @@ class Meant(NamedTuple):
         return dict(zip(places, self.chances[kept].tolist(), strict=True))
 
 
-def meant(matching: Matching, named: Collection[int] = (), doubt: float = 1) -> Meant:
+def meant(
+    matching: Matching, named: Collection[int] = (), doubt: float = 1, also: Collection[int] = ()
+) -> Meant:
     """What a message names would drown whatever else it means, so that is no rival of the rest.
 
-    `doubt` divides the odds of the entries that stand alone, or of a chat's messages.
+    `doubt` divides the odds of the entries that stand alone, or of a chat's messages. The texts `also` are
+    read, though few others would be.
     """
-    read = matching.read(named)
+    read = matching.read([*named, *also])
     if not len(read):
         return Meant(read, nothing := np.zeros(0, np.float32), read.slots, nothing)
     alone, columns = matching.stand_alone(read), matching.columns(read)

@@ -8,6 +8,7 @@ from itertools import pairwise
 from textwrap import shorten
 
 import numpy as np
+from propcache.api import cached_property
 
 from lorestone.index.arrays import Mask, Scores, Slots, best_first
 from lorestone.index.corpus import TRAITS, Corpus, Passages
@@ -19,7 +20,7 @@ Columns = dict[str, Scores | float]
 
 _MOST_TERMS = 64
 _TELLING, _FEW_HOLDERS = 0.45, 3
-_READ, _READ_ALONE, _FEWEST_READ = 64, 24, 3
+_READ, _READ_ALONE, _FEWEST_READ = 64, 12, 3
 # A question has this many times the say of another cue.
 OF_A_QUESTION = 7
 # A message this near to a corpus's centre may be talk of that world.
@@ -79,10 +80,7 @@ class Matching:
 
     def read(self, also: Collection[int] = ()) -> Passages:
         """The passages of the best texts, of those beside them, and of these others."""
-        runs, found = self.corpus.runs, []
-        for match, most in zip(self.match, self._to_read(), strict=True):
-            found.append(best_first(match, most))
-        slots = np.unique(np.concatenate(found))
+        runs, slots = self.corpus.runs, np.unique(np.concatenate(self._best()))
         near, inside = runs.around(slots, np.array([-1, 1, 2]))
         slots = np.union1d(slots, near[inside & self.among[near]])
         return Passages(self.corpus, np.union1d(slots, np.fromiter(also, np.intp)))
@@ -143,9 +141,8 @@ class Matching:
 
     def shared_words(self, text: str, cue: int = -1, least: float = _TELLING) -> str:
         """The rare words that a cue has in common with a text, as a reason. Empty if there are none."""
-        analyser = self.corpus.analyser
+        analyser, spelt = self.corpus.analyser, self._spelt
         rarity = dict(zip(self.terms.tolist(), self._rarity[cue].tolist(), strict=True))
-        spelt = {analyser.vocabulary.get(stem): word for word, stem in analyser.words(" ".join(self.cues))}
         shared = [
             (rarity[term], spelt[term]) for term in rarity.keys() & set(analyser.terms(text)) if term in spelt
         ]
@@ -157,11 +154,20 @@ class Matching:
         said = shorten(" ".join(self.cues[cue : cue + 1] or self.cues), 60, placeholder="…")
         return [f"bears on “{said}”", *filter(None, [self.shared_words(text, cue)])]
 
-    def _to_read(self) -> list[int]:
-        """How many texts each cue gets. Where none stand in runs, only the best few can matter."""
-        shares = np.array([OF_A_QUESTION if asks else 1 for asks in self.questions])
-        most = _READ if len(self.corpus.runs.order) else _READ_ALONE
-        return [max(int(share), _FEWEST_READ) for share in shares * most / shares.sum()]
+    def _best(self) -> list[Slots]:
+        """Each cue has its share of the texts. Where none stand in runs, only the best few can matter."""
+        if len(self.corpus.runs.order):
+            shares = np.where(self.questions, OF_A_QUESTION, 1)
+            counts = np.maximum(shares * _READ // shares.sum(), _FEWEST_READ).tolist()
+            return list(map(best_first, self.match, counts))
+        asking = (best_first(match, _READ_ALONE) for match in self.match[self.questions][:2])
+        return [best_first(self.match.max(0), _READ_ALONE), *asking]
+
+    @cached_property
+    def _spelt(self) -> dict[int | None, str]:
+        """The message's words, by term."""
+        analyser = self.corpus.analyser
+        return {analyser.vocabulary.get(stem): word for word, stem in analyser.words(" ".join(self.cues))}
 
     def _words_of(self, rarity: Scores) -> Scores:
         telling = np.argsort(-rarity)[: min(_MOST_TERMS, np.count_nonzero(rarity))]

@@ -9,10 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from lorestone.core.job import Progress
+from lorestone.core.settings.recall import MULTILINGUAL
 from lorestone.index.arrays import Scores
 from lorestone.index.embedders.embedder import Embedder
 from lorestone.index.embedders.hub import model_files
 from lorestone.index.embedders.network import Network
+from lorestone.index.vectors import Calibration
+
+# Set so that it finds scenes about nothing as unlikely as the English model does, and allusions as likely.
+_CALIBRATIONS = {MULTILINGUAL: Calibration(scale=0.95, excess=0.03)}
 
 
 def local_embedder(model: str, progress: Progress) -> Embedder:
@@ -35,7 +40,9 @@ def _loaded(model: str, folder: Path, weights: Path, fingerprint: str) -> Embedd
             [tokens[0] if first_token else tokens.mean(0) for tokens in map(np.atleast_2d, outputs)]
         )
 
-    return Embedder(f"{Path(model).name}@{fingerprint}", encode, network.is_one_token)
+    return Embedder(
+        f"{Path(model).name}@{fingerprint}", encode, network.is_one_token, _CALIBRATIONS.get(model)
+    )
 
 
 def _fingerprint(weights: Path) -> str:
