@@ -65,7 +65,7 @@ def latin_language(folded_texts: Iterable[str]) -> str:
     """The language that words in Latin letters are stemmed as. English, where nothing says otherwise."""
     words = Counter(word for text in folded_texts for word in _WORD.findall(text))
     counts = {
-        language: sum(words[word] for word in common if len(word) > 1)
+        language: sum(words[word] for word in common & words.keys() if len(word) > 1)
         for language, common in COMMON_WORDS.items()
         if language != "russian"
     }

@@ -27,9 +27,7 @@ _DATE_OR_NUMBER = re.compile(r"\b\d\d?\b.*\b\d{4}\b|\b\d{4}[-/.]\d|^[\W\d]+$")
 NOT_AN_ENTRY = "message "
 # In characters of an alphabet.
 _PASSAGE, _STUB, _LONGEST_SENTENCE = 280, 70, 600
-_SHORTEST_CUE, _LONG_MESSAGE = 24, 900
-# Of a short message and of a long one. With the whole they are 8 and 16, which multiply quickest.
-_MOST_CUES = (7, 15)
+_SHORTEST_CUE, _MOST_CUES = 24, 15
 # Of a longer message, cues come from the opening and the end, where the story now stands.
 _CUES_FROM_OPENING, _CUES_FROM_END = 500, 3000
 
@@ -115,7 +113,7 @@ def cues(message: str) -> tuple[str, ...]:
         slight = [
             n for n, size in enumerate(joined) if size < _PASSAGE and min(sizes[n : n + 2]) < _SHORTEST_CUE
         ]
-        if not slight and len(found) <= _MOST_CUES[len(text) * scale > _LONG_MESSAGE]:
+        if not slight and len(found) <= _MOST_CUES:
             break
         at = min(slight or range(len(joined)), key=joined.__getitem__)
         found[at : at + 2] = [f"{found[at]} {found[at + 1]}"]

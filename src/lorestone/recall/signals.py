@@ -63,6 +63,7 @@ class Mentioned:
     slots: Slots
     sureness: Scores
     everyday: Mask
+    telling: Scores
     folded: str
     proper_words: list[str]
 
@@ -159,6 +160,7 @@ class Mentions:
             np.fromiter(found, np.intp),
             np.array([mention.sureness for mention in found.values()], np.float32),
             np.array([mention.everyday for mention in found.values()], np.bool_),
+            np.array([mention.telling for mention in found.values()], np.float32),
             fold(text),
             context.lexicon.names.proper_words(text),
         )
@@ -336,13 +338,14 @@ class Signals:
     @cached_property
     def named(self) -> float:
         """From 0 to 1: how surely the story has named something of this world, lately or not."""
-        telling: dict[int, float] = {}
-        for found in self.mentioned:
-            telling |= {slot: max(each.telling, telling.get(slot, 0)) for slot, each in found.by_slot.items()}
-        found_here = [each for slot, each in telling.items() if self.usable[slot]]
+        telling = np.zeros(self.size, np.float32)
+        np.maximum.at(
+            telling, self.every_mention[0], np.concatenate([each.telling for each in self.mentioned])
+        )
+        telling *= self.usable
         # A long story has some words of a large book by accident.
         accidents = 1 + self._length * self.size / _ONE_ACCIDENT
-        return min(max([sum(found_here) / accidents, *found_here]), 1)
+        return min(max(float(telling.sum()) / accidents, float(telling.max())), 1)
 
     @cached_property
     def _length(self) -> int:
