@@ -13,7 +13,7 @@ GAP = "[…]"
 # In tokens: the longest entry that goes whole, and the opening of a longer one that the story is about.
 SHORT, _OPENING = 600, 400
 # A passage is worth sending at this chance for each 50 tokens that it takes.
-_WORTH = 0.0055
+_WORTH = 0.0058
 # Any but a name's. A cut may part a macro from what it sets, or from its own end.
 _MACRO = re.compile(r"(?i)\{\{(?!user\}\}|char\}\}|//)")
 
