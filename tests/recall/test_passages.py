@@ -145,5 +145,7 @@ def test_a_spoiler_waits_for_its_name(campaign):
     entry = campaign.record("Vesk", text, keys=["Vesk"])
     assert recalled(campaign, "Who poisons the wells?") == ["Vesk"]
     campaign.revise(entry.id, version=1, rules={"only_when_named": True})
-    assert recalled(campaign, "Who poisons the wells?") == []
+    assert why(campaign, "Vesk", "Who poisons the wells?") == "it goes in only when named"
+    campaign.record("Goat", "Bleats.")
+    assert "Vesk" not in campaign.preview(chat("Who poisons the wells?"), "ai-only").text
     assert recalled(campaign, "I confront Vesk.") == titles(campaign.search("poisons wells")) == ["Vesk"]

@@ -38,7 +38,7 @@ class MessageIndex:
         self.texts: list[Text | None] = []
         self._lines: Sequence[Line] = ()
         self._vectors: VectorIndex[Text] | None = None
-        self._start("english")
+        self._start("english", 0)
 
     def follow(self, scene: Scene) -> None:
         lines = scene.past.lines
@@ -62,10 +62,9 @@ class MessageIndex:
         # A chat that has just begun may not have shown its language yet.
         if len(before) < _SAMPLE or not same:
             sample = self.texts[:: len(self.texts) // _SAMPLE + 1]
-            if (
-                language := latin_language(fold(each.body[:500]) for each in sample if each)
-            ) != self._analyser.language:
-                self._start(language)
+            language = latin_language(fold(each.body[:500]) for each in sample if each)
+            if language != self._analyser.language or not before:
+                self._start(language, len(lines))
                 changed = dict(enumerate(self.texts))
         if changed:
             self._words.update(changed)
@@ -96,8 +95,9 @@ class MessageIndex:
                 corpus.cut(slot)
         return len(self._cuts) >= len(self.texts)
 
-    def _start(self, language: str) -> None:
-        self._analyser = Analyser(language)
+    def _start(self, language: str, size: int) -> None:
+        # Many chats are held at once, so only one that comes long keeps many of its words worked out.
+        self._analyser = Analyser(language, max(5 * size, 500))
         self._words = WordIndex[Text](self._analyser, lambda text: f"{text.speaker} {text.body}")
         self._cuts: dict[int, Cut] = {}
 

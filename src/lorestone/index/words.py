@@ -25,7 +25,7 @@ _CYRILLIC = re.compile("[\u0400-\u04ff]")
 _HAN = re.compile("[\u3400-\u9fff]")
 
 # Terms are worked out for whole books, and words only for names and messages.
-_TERMS_KEPT, _WORDS_KEPT = 50_000, 5000
+_TERMS_KEPT = 50_000
 
 _Item = TypeVar("_Item")
 
@@ -57,7 +57,7 @@ class _ByChunk(dict[str, tuple[_Item, ...]]):
 
 
 class Analyser:
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, kept: int = _TERMS_KEPT) -> None:
         self.language = language
         self.common = COMMON_WORDS[language] | COMMON_WORDS["russian"]
         self.vocabulary: dict[str, int] = {}
@@ -67,8 +67,8 @@ class Analyser:
         for word in EVERYDAY_ENGLISH.split() if language == "english" else ():
             self.vocabulary.setdefault(self.stem(word), len(self.vocabulary))
         self.everyday = len(self.vocabulary)
-        self._terms = _ByChunk(self._number_terms, _TERMS_KEPT)
-        self._words = _ByChunk(self._split_words, _WORDS_KEPT)
+        self._terms = _ByChunk(self._number_terms, kept)
+        self._words = _ByChunk(self._split_words, kept // 10)
 
     def terms(self, text: str) -> list[int]:
         """The numbers of a text's terms, less the commonest words."""

@@ -144,7 +144,8 @@ def choose(context: Context) -> list[Candidate]:
         firm = sorted(chosen.values(), key=lambda candidate: _standing(candidate, context))
         relevance[[*ruled_alone, *chosen]] = 0
         if signals:
-            relevance[_awaiting_their_names(signals)] = 0
+            context.unnamed = unnamed = set(_awaiting_their_names(signals)) - chosen.keys()
+            relevance[list(unnamed)] = 0
         guesses = [
             candidate for candidate in by_rules if not candidate.firm and candidate.slot in ruled_alone
         ]

@@ -28,6 +28,7 @@ Values = set[str]
 State = dict[str, Values]
 
 _WORDINGS_KEPT = 1024
+UNNAMED = "it goes in only when named"
 
 
 def _as_numbers(compare: Callable[[float, float], bool]) -> Callable[[Values, Values], bool]:
@@ -161,6 +162,8 @@ class Context:
     # By slot and number, the chances of the entries' passages. And the entries that the story has mentioned.
     passages: Mapping[tuple[int, int], float] = field(default_factory=dict)
     topics: Container[int] = ()
+    # The entries that go in only when named, and haven't been lately.
+    unnamed: Container[int] = ()
 
     @cached_property
     def exact(self) -> bool:

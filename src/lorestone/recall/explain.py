@@ -8,6 +8,7 @@ from lorestone.core.trace import Trace, Verdict
 from lorestone.core.view import View, why_hidden
 from lorestone.index.traits import why_a_switch
 from lorestone.lore import editor
+from lorestone.recall.context import UNNAMED
 from lorestone.runtime import Runtime
 from lorestone.store import books
 
@@ -24,6 +25,8 @@ def verdict_on(entry: Entry, book: Book, view: View, trace: Trace) -> Verdict:
         reason = "it is disabled"
     elif trace.mode == "keywords":
         reason = "none of its keys is in the scanned messages" if entry.keys else "it has no keys"
+    elif entry.rules.only_when_named or book.only_when_named:
+        reason = UNNAMED
     elif sign := why_a_switch(entry):
         reason = f"it has {sign}, so only its keys let it in, and none is in the scanned messages"
     else:

@@ -48,6 +48,8 @@ class Turns:
         self._ledgers_lock = threading.Lock()
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="lorestone-turns")
         self._embedder = ThreadPoolExecutor(1, thread_name_prefix="lorestone-replies")
+        # By chat, so that a busy server skips the replies that a chat has already gone past.
+        self._to_embed: dict[str | None, tuple[Exchange, str]] = {}
         self._save_is_due = False
         self._finished: deque[tuple[Exchange, str, TraceRecord]] = deque()
         self._taking = threading.Lock()
@@ -90,7 +92,8 @@ class Turns:
             and exchange.place.makes_a_turn
             and not exchange.answer
         ):
-            self._embedder.submit(self._embed, exchange, reply)
+            self._to_embed[exchange.view.chat_id] = exchange, reply
+            self._embedder.submit(self._embed, exchange.view.chat_id)
         if exchange.decision and exchange.asked and exchange.place.makes_a_turn:
             self.runtime.state(Decisions)[exchange.asked.id] = exchange.decision
         if not self._save_is_due:
@@ -140,8 +143,11 @@ class Turns:
             keeper.request(self.runtime, view, order)
         triggers.after_reply(self.runtime, view)
 
-    def _embed(self, exchange: Exchange, reply: str) -> None:
+    def _embed(self, chat_id: str | None) -> None:
         """While the user reads the reply, so that the next request has only their own words to embed."""
+        if chat_id not in self._to_embed:
+            return
+        exchange, reply = self._to_embed.pop(chat_id)
         so_far = (
             exchange.path[0].content if exchange.path and exchange.path[0].id == exchange.reply_id else ""
         )

@@ -10,7 +10,7 @@ from lorestone.core.chat import Scene
 from lorestone.core.entry import Entry, is_standing
 from lorestone.core.settings import Settings
 from lorestone.index.arrays import best_first
-from lorestone.recall.context import Candidate, Context
+from lorestone.recall.context import UNNAMED, Candidate, Context
 from lorestone.recall.controller.outline import OutlineBranch, branches_of
 from lorestone.recall.fusion import fuse
 from lorestone.recall.rules import is_bootstrapping, why_barred
@@ -58,6 +58,8 @@ def why_not_offered(slot: int, context: Context) -> str | None:
     entry = context.index[slot]
     if is_standing(entry) or slot in context.traits.switches:
         return "only its own rules let it in"
+    if slot in context.unnamed:
+        return UNNAMED
     return why_barred(entry, context) or (None if entry.content.strip() else "it has no content")
 
 
