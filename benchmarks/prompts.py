@@ -13,7 +13,7 @@ import tempfile
 import time
 from collections import defaultdict
 from contextlib import contextmanager
-from itertools import groupby
+from itertools import count, groupby
 from pathlib import Path
 from statistics import fmean
 
@@ -41,7 +41,7 @@ _ASKED_AT, _SENT = range(41, 200, 30), 40
 
 @contextmanager
 def proxied():
-    """Gives a codex, and a function from a campaign and messages to what the proxy added, and its warning."""
+    """Gives a codex, a function that gives what the proxy adds to messages, and one that waits for it."""
     with (
         tempfile.TemporaryDirectory() as folder,
         lorestone.open(Path(folder) / "prompts.codex") as codex,
@@ -51,18 +51,24 @@ def proxied():
 
         def ask(campaign, messages):
             body = {"model": "writer", "messages": messages}
-            response = client.post(f"/c/{campaign}/v1/chat/completions", json=body).raise_for_status()
-            added = provider.last.body["messages"][-1]["content"].removesuffix(messages[-1]["content"])
-            return added, response.headers.get("x-lorestone-warning", "")
+            client.post(f"/c/{campaign}/v1/chat/completions", json=body).raise_for_status()
+            return provider.last.body["messages"][-1]["content"].removesuffix(messages[-1]["content"])
 
-        yield codex, ask
+        def wait_for_vectors(campaign, window):
+            for number in count():
+                ask(campaign, [*window, {"role": "user", "content": f"Wait {number}."}])
+                time.sleep(3)
+                if "no vector yet" not in client.get(f"/api/campaigns/{campaign}/traces?limit=1").text:
+                    return
+
+        yield codex, ask, wait_for_vectors
 
 
 def as_sent(path):
     return [{"role": role, "content": content, "name": name} for role, content, name in read_messages(path)]
 
 
-def answers(codex, ask, questions):
+def answers(codex, ask, wait_for_vectors, questions):
     """For each question and each wording of it, what the proxy added."""
     for world, some in groupby(sorted(questions, key=lambda each: each.world), lambda each: each.world):
         campaign, window = codex.campaign(f"{world.parent.name}-{world.stem}", create=True), []
@@ -70,15 +76,13 @@ def answers(codex, ask, questions):
             campaign.import_file(world)
         else:
             ask(campaign.name, chat := as_sent(world))
-            window = chat[-WINDOW:]
-            while "no vector yet" in ask(campaign.name, [*window, {"role": "user", "content": "Wait."}])[1]:
-                time.sleep(3)
+            wait_for_vectors(campaign.name, window := chat[-WINDOW:])
         for question in some:
             unmarked = question.wordings["buried"].replace(
                 asked := question.wordings["question"], f"{asked[:-1]}."
             )
             for wording, text in (question.wordings | {_UNMARKED: unmarked}).items():
-                yield question, wording, ask(campaign.name, [*window, {"role": "user", "content": text}])[0]
+                yield question, wording, ask(campaign.name, [*window, {"role": "user", "content": text}])
 
 
 def print_evidence(name, found):
@@ -87,7 +91,9 @@ def print_evidence(name, found):
     for question, wording, added in found:
         for worlds in ("all", *[question.world.stem.partition("-")[0]] * (name == "history")):
             results[wording, worlds].append((share_in(added, question.evidence), len(added)))
-    for (wording, worlds), each in sorted(results.items(), key=lambda item: item[0][0] != "question"):
+    for (wording, worlds), each in sorted(
+        results.items(), key=lambda item: (item[0][0] != "question", item[0])
+    ):
         share, size = estimate(share for share, _ in each), fmean(size for _, size in each)
         verdict = ""
         if least := _TARGETS.get((name, wording), {}).get(worlds):
@@ -112,9 +118,9 @@ def main():
     arguments = parser.parse_args()
     print(f"{machine()}\n")
     print_header("set", "asked as", "worlds", "evidence in the prompt", "characters added", "target")
-    with proxied() as (codex, ask):
+    with proxied() as (codex, *asking):
         held = [
-            print_evidence(name, answers(codex, ask, read_lines(arguments.sets / name)))
+            print_evidence(name, answers(codex, *asking, read_lines(arguments.sets / name)))
             for name in _MOST_CHARACTERS
         ]
         print()
