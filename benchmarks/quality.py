@@ -98,7 +98,6 @@ def print_score(name, each):
         percent(each.sent.recall),
         f"{each.sent.entries:.1f}",
         f"{each.sent.tokens:,.0f}",
-        f"{each.sent.milliseconds:.0f}",
     )
     print_row(f"`{name}`", each.mode, *recalls, *cost, ", ".join(targets))
     return all(held.values())
@@ -136,7 +135,7 @@ def main():
     arguments = parser.parse_args()
     print(f"{machine()}\n")
     print_header(
-        "set", "mode", *(f"recall at {k}" for k in CUTOFFS), "as sent", "entries", "tokens", "ms", "target"
+        "set", "mode", *(f"recall at {k}" for k in CUTOFFS), "as sent", "entries", "tokens", "target"
     )
     reports, noise, steady, held = [], {}, {}, True
     for name in arguments.only or ["table", "diary", "allusion"]:

@@ -21,7 +21,7 @@ _FLOOR = 0.02
 _ANSWER = 0.1
 _A_PAGE = re.compile(r"([0-9a-f]{16}) page ([1-9]\d{0,5})")
 # An entry's heading, and its share of the wrapper.
-_TOKENS_AROUND = 70
+_TOKENS_AROUND = 90
 _MOST_QUERIES, _MOST_LINKED, _PAGE = 20, 6, 40
 
 
@@ -96,7 +96,7 @@ def within_budget(context: ToolContext, hits: list[Hit]) -> tuple[dict[str, str]
     given: dict[str, str] = {}
     rest, left = [], context.settings.tools.result_budget
     for hit in hits:
-        tokens = estimate_tokens(hit.text or hit.entry.content) + _TOKENS_AROUND
+        tokens = estimate_tokens(hit.text or hit.entry.content) + _TOKENS_AROUND // (3 if given else 1)
         if given and tokens > left:
             rest.append(hit.entry)
             continue
@@ -105,18 +105,18 @@ def within_budget(context: ToolContext, hits: list[Hit]) -> tuple[dict[str, str]
     return given, rest
 
 
+def _room(context: ToolContext, entry: Entry) -> int:
+    return max(context.settings.tools.result_budget - _TOKENS_AROUND - estimate_tokens(entry.label), 20)
+
+
 def _cut_to_fit(context: ToolContext, hit: Hit) -> str:
     if not hit.passage:
         return _page(context, hit.entry, 1)
-    return in_part(
-        context, hit.entry, opening(hit.passage, context.settings.tools.result_budget - _TOKENS_AROUND)
-    )
+    return in_part(context, hit.entry, opening(hit.passage, _room(context, hit.entry)))
 
 
 def _page(context: ToolContext, entry: Entry, number: int) -> str:
-    pages = list(
-        pieces(text_of(entry, context.view.character), context.settings.tools.result_budget - _TOKENS_AROUND)
-    )
+    pages = list(pieces(text_of(entry, context.view.character), _room(context, entry)))
     if number < len(pages):
         return in_part(context, entry, pages[number - 1], number)
     return f"## {entry.label} (its last page, id {entry.id}, version {entry.version})\n{pages[-1]}"
