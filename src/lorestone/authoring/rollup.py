@@ -7,7 +7,7 @@ from lorestone.authoring import scribe, story_lines
 from lorestone.authoring.passes import Pass
 from lorestone.authoring.scribe import RecapAnswer
 from lorestone.core.change import Change, revision_of
-from lorestone.core.entry import Entry
+from lorestone.core.entry import Entry, Recap
 from lorestone.core.tokens import opening
 from lorestone.memory import recaps
 from lorestone.memory.recaps import SOURCES, mark_of, sources_of
@@ -55,7 +55,8 @@ def _write_story(work: Pass, story: Entry | None, arcs: Sequence[Entry]) -> Entr
         return None
     extras = {SOURCES: [*(sources_of(story) if story else ()), *(arc.id for arc in arcs)]}
     change = scribe.new_recap(work, told, _mark(work, "story", parts), extras=extras)
-    if story:
+    # One that came from another chat stays that chat's.
+    if story and mark_of(story).chat_id == work.view.chat_id:
         fields = {name: change.fields[name] for name in ("content", "recap", "extras")}
         change = revision_of(story, fields | {"title": story.title})
     return scribe.save(work, [change], _last_turn(work, parts))
@@ -77,9 +78,7 @@ def _condense(work: Pass, prompt: str, parts: Sequence[Entry]) -> RecapAnswer | 
 
 
 def _mark(work: Pass, level: str, parts: Sequence[Entry]) -> dict[str, Any]:
-    places = [
-        place for part in parts for place in (mark_of(part).first, mark_of(part).last) if place is not None
-    ]
+    places = [place for own in _own(work, parts) for place in (own.first, own.last) if place is not None]
     ends = {"first": min(places, default=None), "last": max(places, default=None)}
     return {"level": level, "chat_id": work.view.chat_id} | ends
 
@@ -87,11 +86,17 @@ def _mark(work: Pass, level: str, parts: Sequence[Entry]) -> dict[str, Any]:
 def _last_turn(work: Pass, parts: Sequence[Entry]) -> str | None:
     """The turn after which all these parts are known, so that swiping a later one takes nothing back."""
     path = story_lines.path_of(work.runtime, work.view)
-    ends = [mark_of(part).last for part in parts]
-    end = max(each for each in ends if each is not None) if None not in ends else None
+    ends = [own.last for own in _own(work, parts)]
+    end = max((each for each in ends if each is not None), default=0) if None not in ends else None
     return next(
         (line.turn_id for line in path if end is not None and line.position >= end), work.view.turn_id
     )
+
+
+def _own(work: Pass, parts: Sequence[Entry]) -> list[Recap]:
+    """The marks of those that are numbered by this chat's messages."""
+    inherited = recaps.telling(work.runtime, work.view).inherited
+    return [mark_of(part) for part in parts if part.id not in inherited]
 
 
 def _open_to_models(work: Pass, some: Sequence[Entry]) -> list[Entry]:

@@ -40,7 +40,8 @@ class RecapAnswer(NamedTuple):
 
 def untold(runtime: Runtime, view: View, path: Sequence[StoryLine]) -> list[StoryLine]:
     """The end of a path that no recap covers. One that is held or deleted still covers its part."""
-    scenes = recaps.telling(runtime, view).scenes
+    told = recaps.telling(runtime, view)
+    scenes = [each for each in told.scenes if each.id not in told.inherited]
     reached = max((last for each in scenes if (last := recaps.mark_of(each).last) is not None), default=-1)
     return [line for line in story_lines.unread(runtime, view, _FEATURE, path) if line.position > reached]
 

@@ -35,7 +35,9 @@ def transcript(lines: Iterable[StoryLine]) -> str:
 
 
 def lines_of(turns: Iterable[Turn], prefix: str) -> list[StoryLine]:
-    lines = (StoryLine(story_of(each.message, prefix), each.name, each.position, each.id) for each in turns)
+    """What is made from them is for every speaker, so they have no turn that is kept from one."""
+    known = (each for each in turns if not each.kept_from)
+    lines = (StoryLine(story_of(each.message, prefix), each.name, each.position, each.id) for each in known)
     return [line for line in lines if line.text]
 
 
@@ -72,7 +74,7 @@ def view_of(
         raise NotFoundError(
             "This campaign has no chat yet. Chats come through `lorestone serve`, or from an imported log."
         )
-    alone = runtime.settings(campaign_id).memory.scope == "chat"
+    alone = runtime.settings(campaign_id).memory.keeps_chats_apart
     return View(campaign_id, turn_id or found[0].head_id, audience, chat_id=found[0].id, alone=alone)
 
 

@@ -16,7 +16,10 @@ ORDERS = {
     "merge": "merge_lore",
     "split": "split_lore",
 }
-ANSWERED = ("scene", "pin", "unpin", "block", "unblock", "why", "undo", "scribe", "newlore", "ingest", "help")
+ANSWERED = (
+    *("scene", "pin", "unpin", "block", "unblock", "why", "undo", "continue"),
+    *("scribe", "newlore", "ingest", "help"),
+)
 # Those that may put an entry in the bin.
 DELETING = ("forget", "merge", "undo")
 # How an answer starts, so that it is known again in the history.

@@ -4,7 +4,7 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from heapq import nsmallest
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -38,6 +38,7 @@ class Path(NamedTuple):
 
     # Oldest first.
     turns: Sequence[Turn] = ()
+    # With those of the turns that a branch has copied.
     ids: frozenset[str] = frozenset()
     # By their place: those that may be kept from a speaker.
     kept: Mapping[int, Turn] = {}
@@ -100,7 +101,8 @@ class TurnTree:
         self._line += reversed(new)
         self._on_line.update(turn.id for turn in new)
         kept = {self._place_of(turn_id): self.turns[turn_id] for turn_id in self._kept & self._on_line}
-        return Path(self._line.copy(), frozenset(self._on_line), kept)
+        copied = (turn.copy_of for turn in self._line) if self.chat.fork_id else ()
+        return Path(self._line.copy(), frozenset(chain(self._on_line, *copied)), kept)
 
     def _place_of(self, turn_id: str) -> int:
         return self.turns[turn_id].position - self._line[0].position
@@ -448,8 +450,9 @@ def _branch(match: PathMatch, tree: TurnTree) -> PathMatch:
     """Copy the path up to the fork, so that nothing done to the one chat reaches the other."""
     copies: dict[str | None, Turn] = {}
     for turn in match.tree.path_to(match.last).turns:
-        copy = tree.add(copies.get(turn.parent_id), turn.message, position=turn.position)
-        copies[turn.id] = tree.keep_from(copy, {*turn.kept_from})
+        parent_id = copies[turn.parent_id].id if turn.parent_id in copies else None
+        copies[turn.id] = replace(turn, id=new_id(), parent_id=parent_id, copy_of=(turn.id, *turn.copy_of))
+    tree.graft([*reversed(copies.values())])
     tree.chat = tree.chat.model_copy(update={"fork_id": match.last.id, "after_id": match.tree.chat.after_id})
     return PathMatch(tree, {number: copies[turn.id] for number, turn in match.pairs.items()})
 

@@ -22,7 +22,7 @@ from lorestone.core.settings import Settings
 from lorestone.core.text import Speakers
 from lorestone.core.view import View
 from lorestone.runtime import Runtime
-from lorestone.store import campaigns, chats, connections
+from lorestone.store import campaigns, chats, connections, revisions
 from lorestone.store.tables import new_id
 
 # Turns that the client has cut off are added to the scene up to this length.
@@ -64,6 +64,8 @@ class Standing:
     moment: float = math.inf
     # The latest paths of the chats that this one continues, oldest first.
     forerunners: Sequence[Path] = ()
+    # The turns whose writes it has from those, and from any before them that were forgotten.
+    inherited: frozenset[str] = frozenset()
 
     @cached_property
     def path(self) -> Sequence[Turn]:
@@ -106,7 +108,8 @@ def before_reply(
     place = Place(messages, generation, tree, path[0], path[0], length=path[0].position + 1)
     timers = timers_before(partial(chats.timers_of, connection), path, place, story)
     earlier = [each.path_to(each.head) for each in forerunners_of(tree, load)][::-1]
-    return Standing(story, place, own, reply.id, path[0].id, timers, moment, earlier)
+    inherited = revisions.inherited_from(connection, tree.chat.after_id)
+    return Standing(story, place, own, reply.id, path[0].id, timers, moment, earlier, inherited)
 
 
 def forerunners_of(tree: TurnTree, load: Callable[[str], TurnTree | None]) -> Iterator[TurnTree]:
@@ -154,7 +157,10 @@ def view_and_scene(setup: Setup, standing: Standing) -> tuple[View, Scene]:
         character,
         chat_id=place.tree.chat.id if place.tree else None,
         path=standing.own.ids.union(own_reply) if place.tree else None,
-        alone=settings.memory.scope == "chat",
+        fork_id=place.tree.chat.fork_id if place.tree else None,
+        after_id=place.tree.chat.after_id if place.tree else None,
+        inherited=standing.inherited,
+        alone=settings.memory.keeps_chats_apart,
         revealed=frozenset(standing.timers.revealed if standing.timers else ()),
     )
     scene = Scene(

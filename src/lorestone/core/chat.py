@@ -201,6 +201,8 @@ class Turn:
     name: str = ""
     # The speakers whose requests left it out, or `EVERYONE`.
     kept_from: tuple[str, ...] = ()
+    # In a branch: the turns of other chats that it is a copy of. What they wrote counts as its own.
+    copy_of: tuple[str, ...] = ()
 
     @property
     def message(self) -> Message:

@@ -90,7 +90,7 @@ def visible_among(latest: Iterable[LatestTurn], view: View) -> frozenset[str]:
     """For a view that is `placed`."""
     # A chat's newest reply may yet be swiped away, so stories don't see it; pages do.
     in_a_story = view.turn_id is not None or view.audience in ("writer", "player")
-    return (view.path or frozenset()).union(
+    return (view.inherited | (view.path or frozenset())).union(
         each.turn_id
         for each in latest
         if not (view.alone or each.chat_id == view.chat_id or (in_a_story and each.is_newest_reply))

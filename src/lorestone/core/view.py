@@ -21,7 +21,11 @@ class View:
     # The chat and the turns of its path, the reply under way too, where the codex may not know them yet.
     chat_id: str | None = None
     path: frozenset[str] | None = None
-    # It sees nothing that other chats' replies wrote.
+    # Given with `path`: the chat's `fork_id` and `after_id`, and the turns of the chats that it continues.
+    fork_id: str | None = None
+    after_id: str | None = None
+    inherited: frozenset[str] = frozenset()
+    # It sees nothing that other playthroughs wrote. With no chat, that leaves canon.
     alone: bool = False
     # The ids of the secrets that its story has brought out.
     revealed: frozenset[str] = frozenset()

@@ -23,7 +23,7 @@ from lorestone.formats.registry import WRITERS
 from lorestone.formats.source import Source
 from lorestone.importer import baseline
 from lorestone.runtime import Runtime
-from lorestone.store import books, entries, nodes, vaults
+from lorestone.store import books, entries, nodes, revisions, vaults
 from lorestone.tree import portable as tree_portable
 
 FORMATS = (*WRITERS, "obsidian", "campaign")
@@ -32,6 +32,7 @@ FORMATS = (*WRITERS, "obsidian", "campaign")
 def export_file(
     runtime: Runtime,
     campaign: CampaignRecord,
+    view: View,
     path: str | os.PathLike[str],
     *,
     format: str = "sillytavern",
@@ -51,11 +52,11 @@ def export_file(
         )
     kept = None
     if format == "campaign":
-        count, (data, warnings) = render_campaign(runtime, campaign, book)
+        count, (data, warnings) = render_campaign(runtime, campaign, view, book)
         kept = _save(target, data)
     else:
         into = Source.open(card or target) if format == "card" and (card or target.exists()) else None
-        bundle = replace(gather(runtime, campaign, book), into=into)
+        bundle = replace(gather(runtime, campaign, view, book), into=into)
         count = len(bundle.entries)
         if format == "obsidian" and target.suffix.lower() != ".zip":
             notes, warnings = _as_notes(runtime, bundle)
@@ -65,17 +66,19 @@ def export_file(
             kept = _save(target, data)
         if format != "dynamodb":
             _note_edits(runtime, bundle, target)
+    warnings = [*warnings, *left_out(runtime, view)]
     return ExportReport(str(target), format, count, [f"{target.name}: {each}" for each in warnings], kept)
 
 
-def gather(runtime: Runtime, campaign: CampaignRecord, book: str | None = None) -> Bundle:
+def gather(runtime: Runtime, campaign: CampaignRecord, view: View, book: str | None = None) -> Bundle:
+    view = _published(runtime, view)
     with runtime.database.read() as connection:
         attached = books.of_campaign(connection, campaign.id)
         chosen = attached if book is None else [pick_book(attached, book)]
         # Imported books first, so that they keep their ids.
         rank = {each.id: (each.id == campaign.own_book_id, place) for place, each in enumerate(chosen)}
         # A file gets back its own folders, and not the tree that was made here.
-        every = entries.visible(connection, View(campaign.id))
+        every = entries.visible(connection, view)
         found = [filed_in(entry, None) for entry in every if entry.book_id in rank]
         tree = [node for each in chosen for node in nodes.with_retired(connection, each.id) if node.folder]
         filled = {entry.book_id for entry in found}
@@ -87,6 +90,18 @@ def gather(runtime: Runtime, campaign: CampaignRecord, book: str | None = None) 
     found.sort(key=lambda entry: rank[entry.book_id])
     name = used[0].name if len(used) == 1 else campaign.name
     return Bundle(name, used, found, nodes.paths(tree), top=top, campaign=campaign.name)
+
+
+def _published(runtime: Runtime, view: View) -> View:
+    """Canon, unless a playthrough is asked for or the scope lets memories out."""
+    return replace(view, alone=view.alone or runtime.settings(view.campaign_id).memory.scope == "playthrough")
+
+
+def left_out(runtime: Runtime, view: View) -> list[str]:
+    """A warning, if canon was not asked for and there is more."""
+    if _published(runtime, view) == view or not runtime.read(revisions.written_by_replies, view):
+        return []
+    return ["It holds canon only. For what a story has added, export that playthrough, or make it canon."]
 
 
 def _only_when_named(entry: Entry) -> Entry:
@@ -104,11 +119,13 @@ def render(runtime: Runtime, bundle: Bundle, format: str) -> WrittenFile:
     return WrittenFile(data, warnings + _unread(bundle))
 
 
-def render_campaign(runtime: Runtime, campaign: CampaignRecord, book: str | None) -> tuple[int, WrittenFile]:
+def render_campaign(
+    runtime: Runtime, campaign: CampaignRecord, view: View, book: str | None
+) -> tuple[int, WrittenFile]:
     """The portable JSON, and how many entries it has."""
     if book is not None:
         raise InvalidError("The format campaign holds all of a campaign's books. Leave out the book.")
-    document, warnings = exporter_portable.pack(runtime, campaign)
+    document, warnings = exporter_portable.pack(runtime, campaign, _published(runtime, view))
     with runtime.database.read() as connection:
         document = tree_portable.with_trees(connection, document)
     return document.manifest.counts["entries"], WrittenFile(portable.write(document), warnings)

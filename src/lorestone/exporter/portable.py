@@ -24,7 +24,7 @@ from lorestone.store import books, campaigns, entries, imports, nodes, settings,
 from lorestone.store.tables import as_datetime, now
 
 
-def pack(runtime: Runtime, campaign: CampaignRecord) -> tuple[PortableCampaign, list[str]]:
+def pack(runtime: Runtime, campaign: CampaignRecord, view: View) -> tuple[PortableCampaign, list[str]]:
     """The document, and warnings."""
     warnings = []
     try:
@@ -34,7 +34,7 @@ def pack(runtime: Runtime, campaign: CampaignRecord) -> tuple[PortableCampaign, 
         model = None
         warnings.append(f"It has no vectors, which an import will make: {error}.")
     with runtime.database.read() as connection:
-        every = entries.visible(connection, View(campaign.id))
+        every = entries.visible(connection, view)
         packed = [
             _book(connection, campaign, book, every) for book in books.of_campaign(connection, campaign.id)
         ]

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from lorestone.facade.memory import Memory
     from lorestone.importer import undo, watcher
     from lorestone.lore import books, editor
+    from lorestone.memory import playthroughs
     from lorestone.recall import explain
     from lorestone.vault import linked
 else:
@@ -41,7 +42,7 @@ else:
         Later("vault.linked"),
         Later("importer.watcher"),
     )
-    undo = Later("importer.undo")
+    undo, playthroughs = Later("importer.undo"), Later("memory.playthroughs")
     trees, explain = Later("facade.trees"), Later("recall.explain")
     authoring, inbox = Later("facade.authoring"), Later("facade.inbox")
     librarian, memory = Later("facade.librarian"), Later("facade.memory")
@@ -50,10 +51,10 @@ else:
 class Campaign:
     """One story world in play. Get one from `Codex.campaign`."""
 
-    def __init__(self, runtime: Runtime, record: CampaignRecord) -> None:
+    def __init__(self, runtime: Runtime, record: CampaignRecord, view: View | None = None) -> None:
         self._runtime = runtime
         self._record = record
-        self._view = View(record.id)
+        self._view = view or View(record.id)
 
     def __repr__(self) -> str:
         return f"<Campaign {self.name}>"
@@ -70,7 +71,7 @@ class Campaign:
     @property
     def memory(self) -> "Memory":
         """Tools, trackers, arcs and notebooks."""
-        return memory.Memory(self._runtime, self._record.id)
+        return memory.Memory(self._runtime, self._view)
 
     @property
     def authoring(self) -> "Authoring":
@@ -81,6 +82,12 @@ class Campaign:
     def librarian(self) -> "Librarian":
         """The agent that helps to write entries."""
         return librarian.Librarian(self._runtime, self._record.id)
+
+    def playthrough(self, chat: str) -> "Campaign":
+        """Its entries, trackers, searches and exports as a chat's playthrough has them, or `canon`."""
+        return Campaign(
+            self._runtime, self._record, playthroughs.view_from(self._runtime, self._record.id, chat)
+        )
 
     def recall(
         self,
@@ -177,7 +184,9 @@ class Campaign:
         card: str | os.PathLike[str] | None = None,
     ) -> ExportReport:
         """All the campaign's books, or one. The format `card` puts them in a copy of the PNG at `card`."""
-        return exporter.export_file(self._runtime, self._record, path, format=format, book=book, card=card)
+        return exporter.export_file(
+            self._runtime, self._record, self._view, path, format=format, book=book, card=card
+        )
 
     def fork(self, name: str) -> "Campaign":
         """A copy with its books, chats and settings. It shares nothing, and follows no vault."""

@@ -1,16 +1,18 @@
 """The facade of what a campaign remembers of its story."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from lorestone.core.change import Change
+from lorestone.core.chat import Chat
 from lorestone.core.entry import Entry, Lore
 from lorestone.core.errors import refusing
 from lorestone.core.merging import merged_fields
 from lorestone.core.trace import ToolUse, Written
 from lorestone.core.view import View
 from lorestone.lore import editor, writes
-from lorestone.memory import chat_state, recaps, trackers, undo
+from lorestone.memory import chat_state, playthroughs, recaps, trackers, undo
 from lorestone.memory.chat_state import AuthorsNotebook, ChatState
 from lorestone.memory.recaps import Timeline
 from lorestone.memory.trackers import Action, TrackerStep
@@ -23,9 +25,9 @@ from lorestone.tools.registry import ToolOffer
 class Memory:
     """Tools, trackers, arcs and notebooks. Get it from `Campaign.memory`."""
 
-    def __init__(self, runtime: Runtime, campaign_id: str) -> None:
+    def __init__(self, runtime: Runtime, view: View) -> None:
         self._runtime = runtime
-        self._view = View(campaign_id)
+        self._view = view
 
     def tools(self, *, viewer: str = "owner") -> list[ToolOffer]:
         """For an agent of your own. `viewer` is an audience, or the name of the character that it plays."""
@@ -78,6 +80,23 @@ class Memory:
 
     def timeline(self) -> Timeline:
         return recaps.timeline(self._runtime, self._view)
+
+    def continue_chat(self, chat: str, after: str | None) -> Chat:
+        """Make a chat the sequel of another, or of none. Each is an id, or words of a title."""
+        named = partial(playthroughs.chat_named, self._runtime, self._view.campaign_id)
+        after_id = None if after is None else named(after).id
+        return playthroughs.link(self._runtime, self._view.campaign_id, named(chat).id, after_id)
+
+    def remembered(self) -> list[playthroughs.Remembered]:
+        """The entries that differ from canon."""
+        return self._runtime.read(playthroughs.remembered, self._view)
+
+    def make_canon(self, entries: Sequence[str] | None = None) -> list[Entry]:
+        """Of `Campaign.playthrough`: what it wrote to these entries, by id or title, or to any."""
+        ids = (
+            None if entries is None else [editor.find(self._runtime, self._view, each).id for each in entries]
+        )
+        return playthroughs.make_canon(self._runtime, self._view, ids)
 
     def of_chat(self, chat_id: str) -> ChatState:
         """Its notebooks, scene, pins and blocks, on its latest path."""

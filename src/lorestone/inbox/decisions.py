@@ -28,10 +28,10 @@ _SIBLINGS = {"keys": "summary", "summary": "keys"}
 
 def accept(runtime: Runtime, campaign_id: str, item_id: str, version: str | None = None) -> InboxItem:
     """Makes its changes and closes it, both or neither. A flag with no changes is closed as dealt with."""
-    view = View(campaign_id)
     with writes.writing(runtime) as write:
         connection = write.connection
-        stored, viewed = _open(connection, campaign_id, item_id), ItemView(connection, campaign_id)
+        stored = _open(connection, campaign_id, item_id)
+        viewed = ItemView(connection, campaign_id).of(stored.raised[-1])
         item = viewed.item(stored)
         if not viewed.raised(stored):
             raise ConflictError(f"{item.title} belongs to a reply that was swiped away. Go back to it first.")
@@ -44,7 +44,7 @@ def accept(runtime: Runtime, campaign_id: str, item_id: str, version: str | None
         changes = [categories.placed(connection, each, item.folder) for each in item.changes]
         origin = _origin(campaign_id, item, viewed.raised(stored))
         before = [viewed.entry(each.entry_id) if each.entry_id else None for each in changes]
-        written = write.apply(view, changes, origin)
+        written = write.apply(viewed.view, changes, origin)
         made = [_made(*each) for each in zip(before, written, strict=True)]
         _carry_siblings(connection, campaign_id, item, written)
         shown = _proposal(item).model_copy(update={"entry_id": written[0].id if written else item.entry_id})
@@ -71,12 +71,12 @@ def reopen(runtime: Runtime, campaign_id: str, item_ids: Iterable[str]) -> list[
         }
         accepted = [stored for stored in every.values() if stored.state == "accepted"]
         for stored in sorted(accepted, key=lambda each: -each.updated_at):
-            viewed = ItemView(connection, campaign_id)
+            viewed = ItemView(connection, campaign_id).of(stored.raised[-1])
             changes, item = _taking_back(stored, viewed), viewed.item(stored)
             reply = _origin(campaign_id, item, viewed.raised(stored) or stored.raised).reply
-            write.apply(View(campaign_id), changes, Origin("person", "undone in the inbox", reply))
+            write.apply(viewed.view, changes, Origin("person", "undone in the inbox", reply))
         viewed = ItemView(connection, campaign_id)
-        every |= {stored.id: _as_before(stored, viewed) for stored in accepted}
+        every |= {stored.id: _as_before(stored, viewed.of(stored.raised[-1])) for stored in accepted}
         return [_save(connection, campaign_id, stored, state="open") for stored in every.values()]
 
 
@@ -95,7 +95,8 @@ def edit(
     `base` holds those fields as they were read. What has changed since is merged, or is a conflict.
     """
     with runtime.database.write() as connection:
-        stored, viewed = _open(connection, campaign_id, item_id), ItemView(connection, campaign_id)
+        stored = _open(connection, campaign_id, item_id)
+        viewed = ItemView(connection, campaign_id).of(stored.raised[-1])
         item = viewed.item(stored)
         changes = list(item.changes)
         if fields:

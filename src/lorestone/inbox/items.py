@@ -15,7 +15,7 @@ from lorestone.core.entry import Entry, Lore, fields_of, flatten, lore_in
 from lorestone.core.inbox import Diff, InboxItem, Proposal, Urgency
 from lorestone.core.view import View
 from lorestone.inbox.likeness import name_key
-from lorestone.store import entries, revisions
+from lorestone.store import entries, playthroughs, revisions, settings
 from lorestone.store.inbox import StoredItem
 from lorestone.store.tables import as_datetime
 
@@ -28,9 +28,22 @@ _UNSHOWN = ("node_id", "extras")
 class ItemView:
     """What the owner sees in one transaction. Make a new one after a write."""
 
-    def __init__(self, connection: Connection, campaign_id: str) -> None:
+    def __init__(self, connection: Connection, campaign_id: str, view: View | None = None) -> None:
         self._connection = connection
-        self._view = View(campaign_id)
+        self.view = view or View(campaign_id)
+        self._by_chat: dict[str, ItemView] = {}
+
+    def of(self, proposal: Proposal) -> "ItemView":
+        """A held write is judged in its own playthrough, whatever others have made of its entry."""
+        chat_id, campaign_id = proposal.chat_id, self.view.campaign_id
+        if proposal.kind != "write" or not chat_id or self.view.chat_id:
+            return self
+        if chat_id not in self._by_chat:
+            chat = playthroughs.row_of(self._connection, chat_id)
+            view = View(campaign_id, chat.head_id if chat else None, chat_id=chat_id, alone=True)
+            is_shared = settings.scope_of(self._connection, campaign_id) == "campaign"
+            self._by_chat[chat_id] = self if is_shared else ItemView(self._connection, campaign_id, view)
+        return self._by_chat[chat_id]
 
     def entry(self, entry_id: str) -> Entry | None:
         stored = entries.folded(self._connection, entry_id, self._overlay.get(entry_id, ()))
@@ -46,7 +59,7 @@ class ItemView:
         drafted = [each for each in self.raised(stored) if each.changes]
         if stored.edited or not drafted:
             return False
-        first, *rest = map(self._is_closed, drafted[-1].changes)
+        first, *rest = map(self.of(drafted[-1])._is_closed, drafted[-1].changes)
         return first or (drafted[-1].kind == "merge" and bool(rest) and all(rest))
 
     def raised(self, stored: StoredItem) -> list[Proposal]:
@@ -57,6 +70,7 @@ class ItemView:
         raised = raised or self.raised(stored) or stored.raised
         drafted = [each for each in raised if each.changes]
         shown = stored.edited or (drafted or raised)[-1]
+        own = self.of(shown)
         steps = max(URGENCIES.index(each.urgency) for each in raised)
         steps += sum(len(raised) >= times for times in _INSISTENCE)
         pending = shown.changes if stored.state == "open" else []
@@ -71,9 +85,9 @@ class ItemView:
                 "urgency": URGENCIES[min(steps, len(URGENCIES) - 1)],
                 "created_at": as_datetime(stored.created_at),
                 "updated_at": as_datetime(stored.updated_at),
-                "diffs": [diff for change in pending for diff in self._diffs(change)],
-                "conflict": next(filter(None, (self._conflict(shown, each) for each in pending)), ""),
-                "bins": [entry.label for entry in map(self.entry, binned) if entry],
+                "diffs": [diff for change in pending for diff in own._diffs(change)],
+                "conflict": next(filter(None, (own._conflict(shown, each) for each in pending)), ""),
+                "bins": [entry.label for entry in map(own.entry, binned) if entry],
                 "version": hashlib.blake2b(planned.encode(), digest_size=8).hexdigest(),
             }
         )
@@ -114,16 +128,16 @@ class ItemView:
 
     @cached_property
     def _overlay(self) -> dict[str, frozenset[int]]:
-        return revisions.written_by_replies(self._connection, self._view)
+        return revisions.written_by_replies(self._connection, self.view)
 
     @cached_property
     def _turns(self) -> frozenset[str]:
-        return revisions.visible_turns(self._connection, self._view)
+        return revisions.visible_turns(self._connection, View(self.view.campaign_id))
 
     @cached_property
     def _titles(self) -> set[str]:
         return {
-            name_key(entry.title) for entry in entries.visible(self._connection, self._view) if entry.title
+            name_key(entry.title) for entry in entries.visible(self._connection, self.view) if entry.title
         }
 
 

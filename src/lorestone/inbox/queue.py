@@ -32,7 +32,7 @@ def propose_all(runtime: Runtime, campaign_id: str, proposals: Sequence[Proposal
         return []
     with runtime.database.write() as connection:
         viewed = ItemView(connection, campaign_id)
-        stored = (_file(connection, campaign_id, _tidied(each, viewed)) for each in proposals)
+        stored = (_file(connection, campaign_id, _tidied(each, viewed.of(each))) for each in proposals)
         latest = {each.id: each for each in stored if each}
         # The reply that has just raised it may not be stored yet.
         return [

@@ -81,7 +81,7 @@ class Index:
     def showing(self, view: View) -> Iterator["Index"]:
         """The index, held for this view alone until the block ends."""
         with self._lock:
-            paths = view.turn_id, view.chat_id, view.path, view.alone, view.audience
+            paths = view.turn_id, view.chat_id, view.path, view.inherited, view.alone, view.audience
             moved = self._reply_writes and paths != self._paths
             if self.database.last_change() != self.change or (moved and self._differs_for(view)):
                 with self.database.read() as connection, in_bulk():

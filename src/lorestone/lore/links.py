@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
@@ -20,7 +21,7 @@ def follow(
     connection: Connection, view: View, old_titles: Mapping[str, str], origin: Origin
 ) -> dict[str, Entry]:
     """`old_titles` is by id. Gives the entries that changed, by id."""
-    owner = View(view.campaign_id, view.turn_id, chat_id=view.chat_id, path=view.path, alone=view.alone)
+    owner = replace(view, audience="owner")
     every = {entry.id: entry for entry in entries.visible(connection, owner)}
     attached = {book.id: book for book in books.of_campaign(connection, view.campaign_id)}
     # A note links to a file's name, which a new title leaves alone.

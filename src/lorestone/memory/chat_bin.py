@@ -69,7 +69,7 @@ def _in_bin(connection: Connection, campaign_id: str, chat_id: str) -> Chat:
 def _written(connection: Connection, chat: Chat) -> tuple[list[Entry], list[Entry]]:
     """Those that would go with it, and those that would stay without its changes."""
     view = View(chat.campaign_id)
-    path = revisions.own_path(connection, View(chat.campaign_id, chat.head_id))
+    path = {turn.id for turn in chats.leading_to(connection, chat.head_id)}
     writes = revisions.of_turns(connection, chat.campaign_id, path)
     overlay = revisions.written_by_replies(connection, view)
     now = entries.folded_many(connection, {each.entry_id: overlay.get(each.entry_id, ()) for each in writes})

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Literal
 
 from pydantic import Field
+from sqlalchemy import Connection
 
 from lorestone.core.change import Change
 from lorestone.core.entry import Frozen, Role
@@ -17,7 +18,7 @@ from lorestone.index.cache import showing
 from lorestone.lore import writes
 from lorestone.memory import trackers
 from lorestone.runtime import Runtime
-from lorestone.store import chats, marks, revisions
+from lorestone.store import chats, marks, playthroughs, revisions
 from lorestone.store.entries import Origin
 
 State = dict[str, list[str]]
@@ -62,10 +63,10 @@ def read(runtime: Runtime, view: View, until: float = math.inf) -> ChatState:
 
 
 def standing(runtime: Runtime, view: View, kind: marks.Kind, until: float = math.inf) -> dict[str, Any]:
-    path = view.path
-    if path is None:
-        path = runtime.read(revisions.own_path, view)
-    return marks.standing([each for each in _marks(runtime, view) if each.created_at <= until], path, kind)
+    if view.path is None:
+        view = runtime.read(revisions.placed, view)
+    every = [each for each in _marks(runtime, view) if each.kind == kind and each.created_at <= until]
+    return marks.standing(every, view.inherited.union(view.path or ()), kind) if every else {}
 
 
 def mark(
@@ -79,7 +80,8 @@ def mark(
 def latest_view(runtime: Runtime, campaign_id: str, chat_id: str) -> View:
     """The owner's, at the end of a stored chat's latest path."""
     chat = runtime.read(chats.get, campaign_id, chat_id)
-    return View(campaign_id, chat.head_id, chat_id=chat.id)
+    alone = runtime.settings(campaign_id).memory.keeps_chats_apart
+    return View(campaign_id, chat.head_id, chat_id=chat.id, alone=alone)
 
 
 def write_authors_notebook(runtime: Runtime, view: View, notebook: AuthorsNotebook) -> None:
@@ -114,8 +116,17 @@ def authors_block(state: ChatState, settings: Settings) -> Block:
 
 
 def _marks(runtime: Runtime, view: View) -> list[marks.Mark]:
-    load = partial(marks.of_chat, campaign_id=view.campaign_id, chat_id=view.chat_id or "")
-    return runtime.cached(("marks", view.campaign_id, view.chat_id), load)
+    """Of its playthrough, the earliest chat's first."""
+
+    def load(connection: Connection) -> list[marks.Mark]:
+        return [
+            mark
+            for chat_id, stretch in reversed(playthroughs.stretches(connection, view).items())
+            for mark in marks.of_chat(connection, view.campaign_id, chat_id)
+            if mark.created_at <= stretch.until
+        ]
+
+    return runtime.cached(("marks", view.campaign_id, view.chat_id, view.after_id), load)
 
 
 def current(runtime: Runtime, view: View) -> State:
@@ -141,7 +152,10 @@ def change(runtime: Runtime, view: View, fields: Mapping[str, str], turn_id: str
     # Gating takes the world state's word over any other, so that is where its fields are set.
     tracked = {f"values.{kept[name].name}": checked(kept[name], given[name]) for name in kept.keys() & given}
     if world and tracked:
-        origin = Origin("person", "scene", View(view.campaign_id, turn_id) if turn_id else None)
+        # The scene is its playthrough's, however it is set. The message before the reply outlasts a swipe.
+        latest = runtime.read(chats.leading_to, view.turn_id, 2) if view.alone else []
+        owner = turn_id or next((turn.id for turn in latest), None)
+        origin = Origin("person", "scene", View(view.campaign_id, owner) if owner else None)
         writes.apply(runtime, view, [Change(entry_id=world.id, fields=tracked)], origin)
     inherited = in_settings(runtime.settings(view.campaign_id))
     marks: dict[str, list[str] | None] = {}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from lorestone.core.change import Change, FeedItem
 from lorestone.core.entry import Entry, Frozen, Recap, is_recap
@@ -13,6 +14,7 @@ from lorestone.core.view import View, is_public
 from lorestone.index.cache import showing
 from lorestone.lore import writes
 from lorestone.runtime import Runtime
+from lorestone.store import playthroughs
 from lorestone.store.entries import Origin
 
 # Where an arc or a story keeps the ids of the recaps that it was made from.
@@ -45,6 +47,8 @@ class RecapChain:
     stories: list[Entry]
     # Arcs and stories that were made from something now hidden. They are in neither list.
     tainted: list[Entry]
+    # The ids of those from the chats that it continues, whose messages are numbered apart.
+    inherited: set[str]
 
     def loose(self, level: str) -> list[Entry]:
         """The scenes that are in no arc, or the arcs that aren't in the story."""
@@ -73,21 +77,33 @@ def in_order(recaps: Iterable[Entry]) -> list[Entry]:
 
 
 def telling(runtime: Runtime, view: View) -> RecapChain:
-    """Of the view's chat, from the recaps that its audience may be given."""
+    """Of the view's playthrough, from the recaps that its audience may be given."""
     with showing(runtime, view) as index:
-        held = index.part(_Recaps, _Recaps).recaps.values()
-        found = [
-            each for each in held if mark_of(each).chat_id == view.chat_id and not index.why_unusable(each)
-        ]
+        held = [each for each in index.part(_Recaps, _Recaps).recaps.values() if not index.why_unusable(each)]
+    load = partial(playthroughs.stretches, view=view)
+    stretches = runtime.cached(("stretches", view.chat_id, view.after_id), load) if held else {}
+    parts = {
+        each.id: stretch.part
+        for each in held
+        if (stretch := stretches.get(mark_of(each).chat_id))
+        and each.created_at.timestamp() <= stretch.until
+        and (mark_of(each).last or 0) <= stretch.position
+    }
+    found = [
+        entry
+        for part in sorted(set(parts.values()))
+        for entry in in_order(each for each in held if parts.get(each.id) == part)
+    ]
     levels: dict[str, list[Entry]] = {}
     sound: set[str] = set()
     tainted: list[Entry] = []
     for level in ("scene", "arc", "story"):
-        ours = in_order(each for each in found if mark_of(each).level == level)
+        ours = [each for each in found if mark_of(each).level == level]
         levels[level] = [each for each in ours if sound.issuperset(sources_of(each))]
         tainted += (each for each in ours if not sound.issuperset(sources_of(each)))
         sound.update(each.id for each in levels[level])
-    return RecapChain(levels["scene"], levels["arc"], levels["story"], tainted)
+    inherited = {entry_id for entry_id, part in parts.items() if part}
+    return RecapChain(levels["scene"], levels["arc"], levels["story"], tainted, inherited)
 
 
 def history(runtime: Runtime, campaign_id: str, chat_id: str | None = None) -> list[Entry]:
@@ -105,7 +121,7 @@ def follow(runtime: Runtime, campaign_id: str, written: Sequence[FeedItem]) -> N
     for entry, _, by_reply in written:
         if by_reply or not mark_of(entry).chat_id or (is_public(entry) and not entry.deleted):
             continue
-        for each in history(runtime, campaign_id, mark_of(entry).chat_id):
+        for each in history(runtime, campaign_id):
             if entry.id in sources_of(each):
                 change = Change(entry_id=each.id, fields={"deleted": True})
                 with suppress(ForbiddenError):

@@ -14,7 +14,7 @@ from lorestone.core.rebasing import clash, rebased, rebased_list
 from lorestone.core.view import View
 from lorestone.lore import writes
 from lorestone.runtime import Runtime
-from lorestone.store import entries, revisions
+from lorestone.store import chats, entries, revisions
 from lorestone.store.entries import Origin
 
 _NOTE = "undid version "
@@ -26,6 +26,9 @@ def undo(runtime: Runtime, view: View, written: Sequence[tuple[str, int]]) -> li
     with writes.writing(runtime) as write:
         connection = write.connection
         overlay = revisions.written_by_replies(connection, view)
+        # A branch takes nothing from the chat that it left.
+        path = chats.leading_to(connection, view.turn_id)
+        copies: dict[str | None, str] = {each: turn.id for turn in path for each in turn.copy_of}
         for entry_id, version in sorted(written, key=lambda each: -each[1]):
             entry = entries.get(connection, view, entry_id)
             applied = swipes.seen(revisions.history(connection, entry_id), overlay.get(entry_id, ()))
@@ -37,7 +40,8 @@ def undo(runtime: Runtime, view: View, written: Sequence[tuple[str, int]]) -> li
             fields = _before(entry, revision, applied)
             change = Change(entry_id=entry_id, fields=fields, counted=list(revision.bases or ()))
             # It lives and dies with the reply whose write it takes back.
-            reply = View(view.campaign_id, revision.turn_id) if revision.turn_id else None
+            turn_id = copies.get(revision.turn_id, revision.turn_id)
+            reply = View(view.campaign_id, turn_id) if turn_id else None
             origin = Origin("person", f"{_NOTE}{version}", reply)
             [done[entry_id]] = write.apply(view, [change], origin)
     return list(done.values())

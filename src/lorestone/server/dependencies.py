@@ -6,7 +6,9 @@ from fastapi import Depends, Query, Request
 
 from lorestone.core.access import Grant
 from lorestone.core.book import CampaignRecord
+from lorestone.core.view import View
 from lorestone.facade.campaign import Campaign
+from lorestone.memory import playthroughs
 from lorestone.runtime import Runtime
 
 
@@ -33,8 +35,19 @@ def _record(runtime: TheRuntime, campaign: str) -> CampaignRecord:
 TheRecord = Annotated[CampaignRecord, Depends(_record)]
 
 
-def _campaign(runtime: TheRuntime, record: TheRecord) -> Campaign:
-    return Campaign(runtime, record)
+def _view(
+    runtime: TheRuntime,
+    record: TheRecord,
+    playthrough: Annotated[str, Query(description="A chat's id, or `canon`. Default: all together.")] = "",
+) -> View:
+    return playthroughs.view_from(runtime, record.id, playthrough) if playthrough else View(record.id)
+
+
+TheView = Annotated[View, Depends(_view)]
+
+
+def _campaign(runtime: TheRuntime, record: TheRecord, view: TheView) -> Campaign:
+    return Campaign(runtime, record, view)
 
 
 TheCampaign = Annotated[Campaign, Depends(_campaign)]

@@ -12,7 +12,7 @@ from lorestone.store import revisions
 from lorestone.store.database import Database, batches, count_change
 from lorestone.store.tables import as_datetime, chats, marks, new_id, now, traces, turns
 
-_TURN_FIELDS = ("id", "parent_id", "position", "role", "content", "name", "kept_from")
+_TURN_FIELDS = ("id", "parent_id", "position", "role", "content", "name", "kept_from", "copy_of")
 _STANDING = chats.c.binned.is_(None)
 
 
@@ -41,14 +41,23 @@ def add(
 
 
 def save(
-    connection: Connection, chat: Chat, changed: Sequence[Turn], timers: Mapping[str, Timers] | None = None
+    connection: Connection,
+    chat: Chat,
+    changed: Sequence[Turn],
+    timers: Mapping[str, Timers] | None = None,
+    *,
+    was: Chat | None = None,
 ) -> None:
     """Store a chat, those of its turns that are new or changed, and the timers of new replies."""
     head = select(turns.c.id, turns.c.parent_id).join(chats, chats.c.head_id == turns.c.id)
     old_end = set(filter(None, connection.execute(head.where(chats.c.id == chat.id)).first() or ()))
     stamps = {"created_at": chat.created_at.timestamp(), "updated_at": chat.updated_at.timestamp()}
     values = chat.model_dump() | stamps
-    if not connection.execute(update(chats).where(chats.c.id == chat.id).values(values)).rowcount:
+    # A person may have made it a sequel since it was read, so only a change of that is written.
+    if was and was.after_id != chat.after_id:
+        link(connection, chat.id, chat.after_id)
+    changing = update(chats).where(chats.c.id == chat.id).values(values | {"after_id": chats.c.after_id})
+    if not connection.execute(changing).rowcount:
         connection.execute(insert(chats).values(values))
     stored = positions(connection, [turn.id for turn in changed])
     if known := [_columns(turn) | {"turn": turn.id} for turn in changed if turn.id in stored]:
@@ -72,6 +81,15 @@ def save(
     touched = old_end if goes_on else connection.scalars(select(turns.c.id).where(turns.c.chat_id == chat.id))
     if revisions.any_during(connection, chat.campaign_id, {*parents, *touched}):
         count_change(connection)
+
+
+def link(connection: Connection, chat_id: str, after_id: str | None) -> None:
+    """Make a chat the sequel of another, or of none."""
+    _set(connection, chat_id, after_id=after_id)
+
+
+def after_of(database: Database, chat_id: str) -> str | None:
+    return next((row[0] for row in database.glance("SELECT after_id FROM chats WHERE id = ?", chat_id)), None)
 
 
 def put_in_bin(connection: Connection, chat: Chat, *, keep_writes: bool) -> str:
@@ -197,13 +215,14 @@ def timers_of(connection: Connection, turn_id: str) -> Timers | None:
 
 def _columns(turn: Turn) -> dict[str, Any]:
     own = {name: getattr(turn, name) for name in _TURN_FIELDS}
-    return own | {"digest": digest(turn.content), "kept_from": turn.kept_from or None}
+    lists = {"kept_from": turn.kept_from or None, "copy_of": turn.copy_of or None}
+    return own | lists | {"digest": digest(turn.content)}
 
 
 def _turns(rows: Iterable[Any]) -> list[Turn]:
     return [
-        Turn(turn_id, parent_id, position, role, content, name, tuple(kept_from or ()))
-        for turn_id, parent_id, position, role, content, name, kept_from in rows
+        Turn(turn_id, parent_id, position, role, content, name, tuple(kept_from or ()), tuple(copy_of or ()))
+        for turn_id, parent_id, position, role, content, name, kept_from, copy_of in rows
     ]
 
 

@@ -148,6 +148,28 @@ def revise(
     return filed_in(Entry.model_validate(nest(after) | stamps), shown)
 
 
+def settle(connection: Connection, entry: Entry, versions: Collection[int]) -> Entry:
+    """These revisions leave their replies, and count on every path. Gives the settled entry."""
+    column, history = tables.revisions.c, revisions.history(connection, entry.id)
+    before, applied = swipes.seen(history, ()), swipes.seen(history, versions)
+    theirs = column.entry_id == entry.id, column.version.in_([each.version for each in applied])
+    connection.execute(update(tables.revisions).where(*theirs).values(turn_id=None, campaign_id=None))
+    was = _state(revisions.fold(entry.book_id, before)) if before else {}
+    state = _state(revisions.fold(entry.book_id, applied))
+    changes = {name: value for name, value in state.items() if name not in was or value != was[name]}
+    # A version to tell of it. Its changes are its bases, so it undoes no other playthrough's.
+    newest = history[-1].version + 1
+    row = {"entry_id": entry.id, "version": newest, "parent": (before or applied)[-1].version}
+    row |= Origin(note="made canon").columns()
+    connection.execute(
+        insert(tables.revisions).values(created_at=now(), changes=changes, bases=changes, **row)
+    )
+    made = revisions.fold(entry.book_id, swipes.seen(revisions.history(connection, entry.id), ()))
+    values = {"settled": dump(made), "newest_version": newest, "changed": count_change(connection)}
+    connection.execute(update(entries).where(entries.c.id == entry.id).values(values))
+    return made
+
+
 def copy_to_bin(connection: Connection, entry: Entry, origin: Origin) -> None:
     """A revision that is the whole entry, deleted, and so needs none of those before it to be in sight."""
     newest = connection.execute(select(entries.c.newest_version).where(entries.c.id == entry.id)).scalar_one()

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, false, select
 from lorestone.core.entry import Entry, Revision, nest
 from lorestone.core.swipes import LatestTurn, ReplyWrite, overlay, visible_among
 from lorestone.core.view import View
+from lorestone.store import playthroughs
 from lorestone.store.database import batches
 from lorestone.store.tables import as_datetime, chats, revisions, turns
 
@@ -85,11 +86,20 @@ def visible_turns(connection: Connection, view: View) -> frozenset[str]:
 
 
 def placed(connection: Connection, view: View) -> View:
-    """The view, with its path and its chat looked up."""
-    own_chat = view.chat_id
-    if view.turn_id and not own_chat:
+    """The view, with its chat, its path and what it inherits looked up."""
+    if view.turn_id and not view.chat_id:
         own_chat = connection.scalar(select(turns.c.chat_id).where(turns.c.id == view.turn_id))
-    return replace(view, chat_id=own_chat, path=own_path(connection, view))
+        view = replace(view, chat_id=own_chat)
+    if view.path is not None:
+        return view
+    chat = playthroughs.row_of(connection, view.chat_id)
+    inherited = inherited_from(connection, chat.after_id if chat else None)
+    return replace(view, path=own_path(connection, view), inherited=inherited)
+
+
+def inherited_from(connection: Connection, after_id: str | None) -> frozenset[str]:
+    """The turns whose writes a sequel of that chat sees."""
+    return _paths(connection, [chat.head_id for chat in playthroughs.continued(connection, after_id)])
 
 
 def own_path(connection: Connection, view: View) -> frozenset[str]:
@@ -153,7 +163,8 @@ def _paths(connection: Connection, ends: Sequence[str | None]) -> frozenset[str]
         return frozenset()
     path = select(turns.c.id, turns.c.parent_id).where(turns.c.id.in_(ends)).cte(recursive=True)
     path = path.union(select(turns.c.id, turns.c.parent_id).join(path, turns.c.id == path.c.parent_id))
-    return frozenset(connection.scalars(select(path.c.id)))
+    rows = connection.execute(select(turns.c.id, turns.c.copy_of).join(path, path.c.id == turns.c.id))
+    return frozenset(each for turn_id, copy_of in rows for each in (turn_id, *(copy_of or ())))
 
 
 def _revision(row: Row[Any]) -> Revision:

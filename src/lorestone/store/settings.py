@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
 
+from lorestone.core.settings.memory import MemorySettings
 from lorestone.store.database import count_change
 from lorestone.store.tables import settings
 
@@ -15,6 +16,12 @@ def layer(connection: Connection, scope: str) -> dict[str, Any]:
     """The scope is a campaign's id, or `CODEX`."""
     rows = connection.execute(select(settings).where(settings.c.scope == scope))
     return {row.key: row.value for row in sorted(rows, key=lambda row: row.key)}
+
+
+def scope_of(connection: Connection, campaign_id: str) -> str:
+    """Its `memory.scope`, within a transaction."""
+    given = layer(connection, CODEX) | layer(connection, campaign_id)
+    return str(given.get("memory.scope", MemorySettings().scope))
 
 
 def change(connection: Connection, scope: str, values: Mapping[str, Any]) -> None:

@@ -277,6 +277,7 @@ turns = Table(
     # Of its content, to find the chat that a request continues.
     Column("digest", BigInteger, nullable=False, server_default="0", index=True),
     Column("kept_from", JSON(none_as_null=True)),
+    Column("copy_of", JSON(none_as_null=True)),
 )
 
 tokens = Table(

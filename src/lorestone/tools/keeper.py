@@ -61,8 +61,9 @@ def _keep(runtime: Runtime, payload: dict[str, Any], progress: Progress) -> None
     view = replace(
         view, blocked=chat_state.entries_under(runtime, view, chat_state.read(runtime, view).blocks)
     )
-    latest = [turn.message for turn in islice(turns, settings.keeper.context_messages)][::-1]
-    messages = story_only(latest, settings.commands.prefix)
+    # What it writes is for every speaker.
+    latest = [turn.message for turn in islice(turns, settings.keeper.context_messages) if not turn.kept_from]
+    messages = story_only(latest[::-1], settings.commands.prefix)
     if not messages:
         return
     context = ToolContext(runtime, view, settings, "keeper", turn_id, passage=messages[-1].content[:600])

@@ -106,7 +106,7 @@ def outside_context(runtime: Runtime, campaign_id: str, caller: str, viewer: str
         audience,
         "" if audience == viewer.casefold() else viewer,
         chat_id=f"agent {viewer.casefold()}",
-        alone=settings.memory.scope == "chat" and audience in ("writer", "player"),
+        alone=settings.memory.keeps_chats_apart and audience in ("writer", "player"),
     )
     return ToolContext(
         runtime, view, settings, caller, no_writing="A player only reads." * (audience == "player")

@@ -12,9 +12,9 @@ from lorestone.chats.asides import DELETING, ORDERS, Command
 from lorestone.core.errors import InvalidError, LorestoneError, NotFoundError
 from lorestone.core.trace import ToolUse
 from lorestone.lore import editor
-from lorestone.memory import chat_state, undo
+from lorestone.memory import chat_state, playthroughs, undo
 from lorestone.runtime import Runtime
-from lorestone.store import books, marks, nodes
+from lorestone.store import books, marks, nodes, revisions
 from lorestone.tools.definition import ToolContext
 from lorestone.tools.entry_text import named
 from lorestone.turns import dry_run
@@ -34,12 +34,13 @@ _USAGE = {
     "unblock": "unblock ENTRY, BRANCH or all",
     "why": "why [ENTRY]",
     "undo": "undo",
+    "continue": "continue [CHAT or none]",
     "scribe": "scribe [FOCUS]",
     "newlore": "newlore",
     "ingest": "ingest",
 }
 # To run the others again changes nothing.
-_ONCE = ("undo", "scribe", "newlore", "ingest")
+_ONCE = ("undo", "continue", "scribe", "newlore", "ingest")
 _SCENE_FIELD = re.compile(r"(?:^|[;,\s])\s*([^\W\d]\w*)\s*[=:]")
 
 
@@ -73,6 +74,7 @@ def run(runtime: Runtime, exchange: Exchange, commands: Sequence[Command]) -> No
         exchange.uses.append(use)
         if command.name in DELETING and not (again and once in done):
             exchange.notices.append(use.result)
+    exchange.view = replace(context.view, turn_id=exchange.view.turn_id)
     if not needs_the_writer:
         exchange.answer = asides.answer(use.result for use in exchange.uses)
 
@@ -162,6 +164,23 @@ def _undo(context: ToolContext, _argument: str) -> str:
     return f"Took back what was last written to {', '.join(entry.label for entry in undone)}."
 
 
+def _continue(context: ToolContext, argument: str) -> str:
+    runtime, campaign_id, chat_id = context.runtime, context.view.campaign_id, context.view.chat_id or ""
+    if argument.casefold() == "none":
+        earlier = None
+    elif argument:
+        earlier = playthroughs.chat_named(runtime, campaign_id, argument)
+    elif (earlier := runtime.read(playthroughs.latest_other, campaign_id, chat_id)) is None:
+        raise NotFoundError("This campaign has no other chat for this one to continue.")
+    after_id = playthroughs.link(runtime, campaign_id, chat_id, earlier.id if earlier else None).after_id
+    inherited = runtime.read(revisions.inherited_from, after_id)
+    context.view = replace(context.view, after_id=after_id, inherited=inherited)
+    if earlier is None:
+        return "This chat continues no other."
+    prefix = context.settings.commands.prefix
+    return f"This chat now continues “{earlier.title}”. To undo that: {prefix}continue none"
+
+
 def _job(name: str, context: ToolContext, argument: str) -> str:
     return triggers.on_command(context.runtime, context.view, name, argument)
 
@@ -174,6 +193,7 @@ _ANSWERS: dict[str, Callable[[ToolContext, str], str]] = {
     "unblock": partial(_unmark, "block", "Blocked"),
     "why": _why,
     "undo": _undo,
+    "continue": _continue,
     "help": _help,
     **{name: partial(_job, name) for name in ("scribe", "newlore", "ingest")},
 }

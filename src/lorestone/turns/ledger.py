@@ -13,7 +13,7 @@ from lorestone.chats.paths import LATEST, SEARCHED, Path, Place, TurnTree, follo
 from lorestone.chats.standing import Standing, forerunners_of, timers_before
 from lorestone.chats.story import Habits, Story
 from lorestone.core.chat import Hints, Message, Timers, TraceRecord, Turn, as_told
-from lorestone.store import books, campaigns, chats, papers, traces
+from lorestone.store import books, campaigns, chats, papers, revisions, traces
 from lorestone.store.database import Database, era, last_change
 from lorestone.store.tables import as_datetime, new_id
 
@@ -63,8 +63,18 @@ class Ledger:
             last.id if last and place.generation == "continue" and last.role == "assistant" else under_way
         )
         timers = timers_before(self._timers_of, own.turns[:-17:-1], place, story)
-        earlier = self._forerunners(place, hints.after, warnings)
-        return Standing(story, place, own, reply_id or new_id(), stored_id, timers, forerunners=earlier)
+        line = self._forerunners(place, hints.after, warnings)
+        with self.lock:
+            earlier = [held.path_to(held.head) for held in map(self.keep, reversed(line))]
+        inherited = frozenset[str]().union(*(each.ids for each in earlier))
+        # A forgotten chat has no messages to recall, but what it wrote may have been kept.
+        if (oldest := line[-1] if line else tree) and oldest.chat.after_id:
+            with self._database.read() as connection:
+                inherited |= revisions.inherited_from(connection, oldest.chat.after_id)
+        reply_id = reply_id or new_id()
+        return Standing(
+            story, place, own, reply_id, stored_id, timers, forerunners=earlier, inherited=inherited
+        )
 
     def _is_injected(self, message: Message) -> bool:
         """A client's own lore looks like a narrator's line, unless it is one of the campaign's entries."""
@@ -79,9 +89,11 @@ class Ledger:
                 self._lore_lines[line] = is_lore
         return is_lore
 
-    def _forerunners(self, place: Place, after: str, warnings: list[str]) -> list[Path]:
+    def _forerunners(self, place: Place, after: str, warnings: list[str]) -> list[TurnTree]:
         """A chat remembers the one that it continues, so the hint need be sent only once."""
         tree, named = place.tree, self._find(after, by_hint=True) or self._find(after) if after else None
+        if tree and tree.saved:
+            self._take_link(tree)
         line = [named, *forerunners_of(named, self._find)] if named else []
         if after and not named:
             warnings.append(f"The hint `after` was ignored: this campaign has no chat called {after!r:.60}.")
@@ -95,7 +107,15 @@ class Ledger:
         with self.lock:
             if tree and line and place.makes_a_turn and tree.chat.after_id != line[0].chat.id:
                 tree.chat = tree.chat.model_copy(update={"after_id": line[0].chat.id})
-            return [held.path_to(held.head) for held in map(self.keep, reversed(line))]
+        return line
+
+    def _take_link(self, tree: TurnTree) -> None:
+        """A person may have changed what it continues while a reply was under way."""
+        stored = chats.after_of(self._database, tree.chat.id)
+        with self.lock:
+            if tree.saved and tree.saved.after_id == tree.chat.after_id != stored:
+                tree.saved = tree.saved.model_copy(update={"after_id": stored})
+                tree.chat = tree.chat.model_copy(update={"after_id": stored})
 
     def _find(self, key: str, *, by_hint: bool = False) -> TurnTree | None:
         ask = partial(chats.named if by_hint else chats.by_id, self._database, self._campaign_id, key)
@@ -182,7 +202,7 @@ class Ledger:
                 for tree, chat, turns in changed:
                     if chat.id not in deleted:
                         own = {turn_id: each for turn_id, each in timers.items() if turn_id in tree.turns}
-                        chats.save(connection, chat, turns, own)
+                        chats.save(connection, chat, turns, own, was=tree.saved)
                 if habits != self._saved_habits:
                     papers.save(connection, self._campaign_id, "habits", "moving", habits)
                 gone = chats.missing(connection, {record.chat_id for record, _ in records if record.chat_id})

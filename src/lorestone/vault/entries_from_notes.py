@@ -16,7 +16,7 @@ from lorestone.formats.obsidian import FIELD_MAP
 from lorestone.formats.obsidian.conventions import DEFINITIONS, Conventions
 from lorestone.formats.obsidian.reading import digest, resolve_links, titles_by_name
 from lorestone.formats.obsidian.writing import WRITTEN, differences
-from lorestone.store import books, campaigns, entries, nodes, revisions, vaults
+from lorestone.store import books, campaigns, entries, nodes, revisions, settings, vaults
 from lorestone.store.entries import Origin
 from lorestone.store.vaults import NoteRecord, NoteText, VaultRecord
 from lorestone.vault import scan
@@ -69,13 +69,14 @@ def settle(connection: Connection, tags: VaultSettings, reader: NoteParser) -> d
 
 
 def settled_entry(connection: Connection, entry_id: str | None) -> Entry | None:
-    """With what replies wrote, once the story has moved on from them, unless campaigns share the vault."""
+    """Canon; in a wider scope, with the writes that the story has moved on from, if it has one campaign."""
     if entry_id is None:
         return None
     versions: Collection[int] = ()
     if writers := revisions.campaigns_writing(connection, entry_id):
         served = books.campaign_ids(connection, entries.book_of(connection, entry_id))
-        if len(served) == 1 and (campaign_id := next(iter(served))) in writers:
+        campaign_id = next(iter(served)) if len(served) == 1 else ""
+        if campaign_id in writers and settings.scope_of(connection, campaign_id) != "playthrough":
             versions = revisions.written_by_replies(connection, View(campaign_id, None, "writer")).get(
                 entry_id, ()
             )

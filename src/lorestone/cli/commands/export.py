@@ -26,13 +26,17 @@ def export(
     card: Annotated[
         str | None, typer.Option(help="The PNG card to put the book in. Default: FILE itself.")
     ] = None,
+    playthrough: Annotated[
+        str | None, typer.Option(metavar="CHAT", help="With what that chat's story has added.")
+    ] = None,
 ) -> Shown:
     """Write a campaign's entries to a file."""
     format = format or _BY_SUFFIX.get(PurePath(file).suffix.lower(), "sillytavern")
     if sys.stdin.isatty() and as_path(file).is_file():
         what = "The lorebook in it" if format == "card" and not card else "It"
         go_on(f"{file} is there already. {what} will be replaced, and a copy of the file kept. Go on?")
-    report = on.campaign.export_file(file, format=format, book=book, card=card)
+    campaign = on.campaign.playthrough(playthrough) if playthrough else on.campaign
+    report = campaign.export_file(file, format=format, book=book, card=card)
     wrote = f"Wrote {counted(report.entries, 'entry')} to {report.file} ({format})."
     kept = f"\nThe file that was there is kept as {report.replaced}." if report.replaced else ""
     return Shown(report, wrote + kept, report.warnings)

@@ -8,6 +8,7 @@ from lorestone.core.entry import Role
 from lorestone.core.settings.group import Group
 from lorestone.core.settings.models import FeatureSettings
 
+Scope = Literal["playthrough", "chat", "campaign"]
 Write = Literal["record", "revise", "forget", "merge", "split", "reorganize", "summarize", "track"]
 
 
@@ -61,8 +62,8 @@ class ToolSettings(Group):
 
 
 class MemorySettings(Group):
-    scope: Literal["campaign", "chat"] = "campaign"
-    """Whether a model's writes are shared by the campaign's chats, or kept to the chat that made them."""
+    scope: Scope = "campaign"
+    """Who sees a model's writes: their playthrough; with `chat`, vaults and exports too; or everyone."""
     approve: list[Write] = Field(default_factory=list)
     """The kinds of write that wait in the inbox for a yes, whichever model makes them."""
     duplicate_threshold: float = Field(0.85, gt=0, le=1)
@@ -77,6 +78,10 @@ class MemorySettings(Group):
     """Its depth, at the position `at_depth`."""
     authors_role: Role = "system"
     """Its role, at the position `at_depth`."""
+
+    @property
+    def keeps_chats_apart(self) -> bool:
+        return self.scope != "campaign"
 
 
 class KeeperSettings(FeatureSettings):

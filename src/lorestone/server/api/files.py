@@ -12,7 +12,7 @@ from lorestone import exporter, importer
 from lorestone.core.reports import ImportReport, PastImport, UndoReport
 from lorestone.formats import limits
 from lorestone.formats.source import Source
-from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime
+from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime, TheView
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["files"])
 
@@ -86,6 +86,7 @@ def undo_import(campaign: TheCampaign, import_id: str, dry_run: bool = False) ->
 def export_file(
     runtime: TheRuntime,
     record: TheRecord,
+    view: TheView,
     format: Annotated[
         str,
         Query(description="sillytavern, character-book-v2 or -v3, csv, obsidian, campaign or dynamodb."),
@@ -94,17 +95,21 @@ def export_file(
 ) -> Response:
     """The campaign's entries as a file."""
     if format == "campaign":
-        return _download(record.name, format, *exporter.render_campaign(runtime, record, book)[1])
-    bundle = exporter.gather(runtime, record, book)
-    return _download(bundle.name, format, *exporter.render(runtime, bundle, format))
+        name, written = record.name, exporter.render_campaign(runtime, record, view, book)[1]
+    else:
+        bundle = exporter.gather(runtime, record, view, book)
+        name, written = bundle.name, exporter.render(runtime, bundle, format)
+    return _download(name, format, written.data, [*written.warnings, *exporter.left_out(runtime, view)])
 
 
 @router.post(
     "/export/card", response_class=Response, responses=_gives("image/png"), openapi_extra=TAKES_A_FILE
 )
-def export_card(runtime: TheRuntime, record: TheRecord, data: TheFile, book: OneBook = None) -> Response:
+def export_card(
+    runtime: TheRuntime, record: TheRecord, view: TheView, data: TheFile, book: OneBook = None
+) -> Response:
     """The PNG card that was sent, with the campaign's entries as its book."""
-    bundle = replace(exporter.gather(runtime, record, book), into=Source("The upload", data))
+    bundle = replace(exporter.gather(runtime, record, view, book), into=Source("The upload", data))
     return _download(bundle.name, "card", *exporter.render(runtime, bundle, "card"))
 
 

@@ -5,9 +5,11 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import Field
 
+from lorestone.core.chat import Chat
 from lorestone.core.entry import Entry, Frozen, Lore
 from lorestone.core.tracker import Value
 from lorestone.memory.chat_state import AuthorsNotebook, ChatState
+from lorestone.memory.playthroughs import Remembered
 from lorestone.memory.recaps import Timeline
 from lorestone.memory.trackers import Action, TrackerStep
 from lorestone.server.dependencies import OnceSaved, TheCampaign
@@ -32,6 +34,14 @@ class NotebookEdit(AuthorsNotebook):
     base: AuthorsNotebook | None = Field(
         None, description="As it was read. A change since is merged, or 409."
     )
+
+
+class Link(Frozen):
+    after: str | None
+
+
+class ChosenMemories(Frozen):
+    entries: list[str] | None = Field(None, description="Ids or titles. Default: all that differ from canon.")
 
 
 class TrackerWish(Frozen):
@@ -74,6 +84,24 @@ def tracker_history(campaign: TheCampaign, entry_id: str) -> list[TrackerStep]:
 @router.get("/story")
 def get_timeline(campaign: TheCampaign) -> Timeline:
     return campaign.memory.timeline()
+
+
+@router.put("/chats/{chat_id}/after")
+def continue_chat(campaign: TheCampaign, chat_id: str, link: Link) -> Chat:
+    """Makes it the sequel of another chat, or of none."""
+    return campaign.memory.continue_chat(chat_id, link.after)
+
+
+@router.get("/chats/{chat_id}/remembered")
+def list_remembered(campaign: TheCampaign, chat_id: str) -> list[Remembered]:
+    """The entries that differ from canon in its playthrough."""
+    return campaign.playthrough(chat_id).memory.remembered()
+
+
+@router.post("/chats/{chat_id}/canon")
+def make_canon(campaign: TheCampaign, chat_id: str, chosen: ChosenMemories) -> list[Entry]:
+    """What its playthrough wrote to them then stands in every chat."""
+    return campaign.playthrough(chat_id).memory.make_canon(chosen.entries)
 
 
 @router.get("/chats/{chat_id}/memory")

@@ -19,7 +19,8 @@ def upgrade() -> None:
     )
     for name in ("fork_id", "after_id"):
         op.add_column("chats", sa.Column(name, sa.Text()))
-    op.add_column("turns", sa.Column("kept_from", sa.JSON()))
+    for name in ("kept_from", "copy_of"):
+        op.add_column("turns", sa.Column(name, sa.JSON()))
     op.create_index("ix_chats_hint", "chats", ["campaign_id", "hint"])
     # Models' answers are all kept as papers.
     op.drop_table("tree_answers")
