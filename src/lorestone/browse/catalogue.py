@@ -70,9 +70,9 @@ class ListedEntry:
     passage: str = ""
 
 
-def standing(runtime: Runtime, campaign_id: str) -> list[Entry]:
+def standing(runtime: Runtime, view: View) -> list[Entry]:
     """Every entry outside the bin, book by book. From the index, so a large book isn't read again."""
-    with showing(runtime, View(campaign_id)) as index:
+    with showing(runtime, view) as index:
         rank = {book_id: place for place, book_id in enumerate(index.books)}
         placed = [
             (rank[entry.book_id], position, entry)
@@ -91,7 +91,7 @@ def provisional(runtime: Runtime, campaign_id: str) -> set[str]:
 
 
 def browsed(
-    runtime: Runtime, campaign_id: str, some: Iterable[Entry], query: str, order: Order, trace: Trace
+    runtime: Runtime, view: View, some: Iterable[Entry], query: str, order: Order, trace: Trace
 ) -> list[ListedEntry]:
     """In that order; or with a query, those that answer it, best first."""
     if not query.strip():
@@ -100,7 +100,7 @@ def browsed(
     # Search doesn't look in the bin.
     if all(entry.deleted for entry in some):
         return ordered(named(some, query), "book")
-    return _searched(runtime, campaign_id, some, query, trace)
+    return _searched(runtime, view, some, query, trace)
 
 
 def ordered(some: Iterable[Entry], order: Order) -> list[ListedEntry]:
@@ -128,12 +128,12 @@ def _from_the_match(passage: str, query: str) -> str:
 
 
 def _searched(
-    runtime: Runtime, campaign_id: str, among: Sequence[Entry], query: str, trace: Trace
+    runtime: Runtime, view: View, among: Sequence[Entry], query: str, trace: Trace
 ) -> list[ListedEntry]:
     """What search finds among these, and what it can't: disabled entries, and titles still being typed."""
     wanted = {entry.id for entry in among}
-    settings = runtime.settings(campaign_id)
-    hits = search.search(runtime, View(campaign_id), query, settings, limit=_MOST_HITS, trace=trace)
+    settings = runtime.settings(view.campaign_id)
+    hits = search.search(runtime, view, query, settings, limit=_MOST_HITS, trace=trace)
     found = {
         hit.entry.id: ListedEntry(hit.entry, hit.relevance, hit.reasons, _from_the_match(hit.passage, query))
         for hit in hits

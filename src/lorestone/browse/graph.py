@@ -11,6 +11,7 @@ from ahocorasick_rs import AhoCorasick, MatchKind
 from lorestone.browse import catalogue
 from lorestone.core.entry import Entry
 from lorestone.core.errors import NotFoundError
+from lorestone.core.view import View
 from lorestone.formats.obsidian.inline import link_targets
 from lorestone.runtime import Runtime
 
@@ -99,7 +100,7 @@ class Graph:
 
 
 def graph_of(runtime: Runtime, campaign_id: str) -> Graph:
-    entries = catalogue.standing(runtime, campaign_id)
+    entries = catalogue.standing(runtime, View(campaign_id))
     # A swipe changes what is seen and leaves the change counter alone.
     versions = hash(tuple((entry.id, entry.version) for entry in entries))
     return runtime.cached(("graph", campaign_id, versions), lambda _connection: Graph(entries))

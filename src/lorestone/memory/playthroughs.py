@@ -65,9 +65,22 @@ def latest_other(connection: Connection, campaign_id: str, chat_id: str | None) 
     return next((each for each in others if _has_memories(connection, each)), next(iter(others), None))
 
 
-def remembered(connection: Connection, view: View) -> list[Remembered]:
+def offer(runtime: Runtime, campaign_id: str, chat_id: str | None) -> Chat | None:
+    """For a chat that has begun afresh: another, whose memories it could have."""
+    if not runtime.settings(campaign_id).memory.keeps_chats_apart:
+        return None
+    with runtime.database.read() as connection:
+        chat = playthroughs.row_of(connection, chat_id)
+        if (chat and (chat.after_id or chat.fork_id)) or not revisions.by_replies(connection, campaign_id):
+            return None
+        earlier = latest_other(connection, campaign_id, chat_id)
+        return earlier if earlier and _has_memories(connection, earlier) else None
+
+
+def remembered(connection: Connection, view: View, among: Collection[str] | None = None) -> list[Remembered]:
     """What differs from canon, oldest first."""
-    overlay = revisions.written_by_replies(connection, view)
+    written = revisions.written_by_replies(connection, view)
+    overlay = {key: versions for key, versions in written.items() if among is None or key in among}
     attached = {book.id for book in books.of_campaign(connection, view.campaign_id)}
     canon = {
         key: each.entry for key, each in entries.folded_many(connection, dict.fromkeys(overlay, ())).items()

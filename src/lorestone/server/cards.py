@@ -12,7 +12,9 @@ from lorestone.core.book import CampaignRecord
 from lorestone.core.entry import Entry, Frozen
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.tracker import full_text
+from lorestone.core.view import View
 from lorestone.lore import books
+from lorestone.memory import playthroughs
 from lorestone.runtime import Runtime
 from lorestone.server import markdown
 from lorestone.vault import linked
@@ -38,13 +40,16 @@ class Card(Frozen):
     reasons: list[str]
     writable: bool
     provisional: bool
+    # Whether it differs from canon, where playthroughs are kept apart.
+    unlike_canon: Literal["new", "changed"] | None
 
 
 class CardMaker:
     """Prints the cards of one campaign."""
 
-    def __init__(self, runtime: Runtime, campaign: CampaignRecord) -> None:
-        self.entries = catalogue.standing(runtime, campaign.id)
+    def __init__(self, runtime: Runtime, campaign: CampaignRecord, view: View | None = None) -> None:
+        self._view = view or View(campaign.id)
+        self.entries = catalogue.standing(runtime, self._view)
         self._runtime = runtime
         self._campaign = campaign
         self._ids = catalogue.ids_by_name(self.entries)
@@ -58,6 +63,10 @@ class CardMaker:
         note_links = linked.note_links(self._runtime, [each.entry for each in found])
         read_only = {book.id for book in books.every(self._runtime) if book.permission == "read-only"}
         provisional = catalogue.provisional(self._runtime, self._campaign.id)
+        apart = self._runtime.settings(self._campaign.id).memory.keeps_chats_apart
+        shown = {each.entry.id for each in found}
+        differing = self._runtime.read(playthroughs.remembered, self._view, shown) if apart else []
+        canon = {each.entry.id: each.canon for each in differing}
         cards = []
         for each in found:
             entry = each.entry
@@ -74,7 +83,8 @@ class CardMaker:
                     relevance=each.relevance,
                     reasons=list(each.reasons),
                     writable=entry.book_id not in read_only,
-                    provisional=entry.id in provisional,
+                    provisional=entry.id in provisional and (not self._view.alone or entry.id in canon),
+                    unlike_canon=("changed" if canon[entry.id] else "new") if entry.id in canon else None,
                 )
             )
         return cards

@@ -10,13 +10,16 @@ from lorestone.browse import catalogue, feed, graph
 from lorestone.browse.catalogue import EntryFilter, ListedEntry, Order
 from lorestone.chats.messages import story_in
 from lorestone.chats.standing import outside_a_chat
+from lorestone.core.chat import Chat
 from lorestone.core.entry import Frozen, Lore
 from lorestone.core.trace import Trace
+from lorestone.core.view import View
 from lorestone.lore import books, configuration
+from lorestone.memory import playthroughs
 from lorestone.server import streams
 from lorestone.server.api.recall import Recalled
 from lorestone.server.cards import Card, CardMaker, Run, differences
-from lorestone.server.dependencies import Limit, Offset, TheCampaign, TheGrant, TheRecord, TheRuntime
+from lorestone.server.dependencies import Limit, Offset, TheCampaign, TheGrant, TheRecord, TheRuntime, TheView
 from lorestone.turns import dry_run
 
 router = APIRouter(prefix="/app")
@@ -72,6 +75,7 @@ def cards(
     runtime: TheRuntime,
     record: TheRecord,
     campaign: TheCampaign,
+    view: TheView,
     narrowing: Annotated[EntryFilter, Depends()],
     query: str = "",
     order: Order = "newest",
@@ -79,9 +83,9 @@ def cards(
     offset: Offset = 0,
     limit: Annotated[int, Query(ge=0, le=1000)] = 36,
 ) -> CardPage:
-    maker, trace = CardMaker(runtime, record), Trace(mode="auto")
+    maker, trace = CardMaker(runtime, record, view), Trace(mode="auto")
     among = campaign.entries(deleted=True) if deleted else maker.entries
-    found = catalogue.browsed(runtime, record.id, filter(narrowing.admits, among), query, order, trace)
+    found = catalogue.browsed(runtime, view, filter(narrowing.admits, among), query, order, trace)
     return CardPage(
         cards=maker.cards(found[offset : offset + limit]),
         matching=len(found),
@@ -92,18 +96,18 @@ def cards(
 
 
 @router.get("/c/{campaign}/cards/{entry_id}")
-def card(runtime: TheRuntime, record: TheRecord, campaign: TheCampaign, entry_id: str) -> Card:
-    return CardMaker(runtime, record).cards([ListedEntry(campaign.entry(entry_id))], whole=True)[0]
+def card(runtime: TheRuntime, record: TheRecord, campaign: TheCampaign, view: TheView, entry_id: str) -> Card:
+    return CardMaker(runtime, record, view).cards([ListedEntry(campaign.entry(entry_id))], whole=True)[0]
 
 
 @router.get("/c/{campaign}/questions")
 def suggested_questions(runtime: TheRuntime, record: TheRecord) -> list[str]:
-    return catalogue.suggested_questions(catalogue.standing(runtime, record.id))
+    return catalogue.suggested_questions(catalogue.standing(runtime, View(record.id)))
 
 
 @router.get("/c/{campaign}/titles")
 def titles(runtime: TheRuntime, record: TheRecord, typed: str = "") -> list[dict[str, str]]:
-    found = catalogue.named(catalogue.standing(runtime, record.id), typed)
+    found = catalogue.named(catalogue.standing(runtime, View(record.id)), typed)
     return [{"id": entry.id, "title": entry.label} for entry in found[:_TITLES_OFFERED]]
 
 
@@ -127,6 +131,11 @@ def latest_requests(
     runtime: TheRuntime, record: TheRecord, chat_id: str | None = None, limit: Limit = 20
 ) -> list[feed.RequestSummary]:
     return feed.accounts(runtime, record.id, chat_id=chat_id, limit=limit)
+
+
+@router.get("/c/{campaign}/offer")
+def offer_to_continue(runtime: TheRuntime, record: TheRecord, chat_id: str) -> Chat | None:
+    return playthroughs.offer(runtime, record.id, chat_id)
 
 
 @router.post("/c/{campaign}/playground")

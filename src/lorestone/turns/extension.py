@@ -17,6 +17,8 @@ from lorestone.core.results import Block
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import ToolUse
 from lorestone.lore import books
+from lorestone.memory import playthroughs
+from lorestone.runtime import Runtime
 from lorestone.store import traces
 from lorestone.tools.registry import ToolOffer, offer_of
 from lorestone.turns.exchange import Exchange, survived
@@ -25,6 +27,8 @@ from lorestone.turns.turn import Client
 from lorestone.turns.writer_tools import WriterTools
 
 _MOST_OPEN = 256
+# A group's greetings, and the user's first message.
+_OPENING = 10
 # Of a client's context, about this much is left for the chat.
 _SHARE_OF_THE_CHAT = 0.6
 _CALL_A_TOOL = "[Outside the story: call at least one lore tool before you write, and don't mention it.]"
@@ -67,7 +71,7 @@ class TurnResponse(Frozen):
     rewrites: dict[int, str] = Field(default_factory=dict)
     # To show the user in place of a reply.
     answer: str = ""
-    # To show the user beside the reply: what a command has deleted.
+    # To show the user beside the reply: what a command has deleted, or that a new chat can continue another.
     notice: str = ""
 
 
@@ -104,6 +108,8 @@ class ExtensionTurns:
         instruction = calls.instruction or (_CALL_A_TOOL if must_call else "")
         orders = [Block("last_user", instruction)] if has_tools and instruction else []
         self._keep(exchange, calls)
+        with survived(exchange.warnings, "No earlier chat was offered"):
+            exchange.notices += _offer(runtime, exchange)
         commands = setup.settings.commands
         return briefed.model_copy(
             update={
@@ -153,6 +159,17 @@ class ExtensionTurns:
         if found is None or not grant.covers(found[0].view.campaign_id):
             raise NotFoundError("That reply is no longer under way here. The server may have been restarted.")
         return found
+
+
+def _offer(runtime: Runtime, exchange: Exchange) -> list[str]:
+    """Once, with the first reply of a chat."""
+    view, commands, story = exchange.view, exchange.settings.commands, exchange.story
+    is_first = exchange.place.length <= _OPENING and sum(turn.role == "user" for turn in exchange.path) == 1
+    is_due = is_first and exchange.place.generation == "normal" and not (story.tool_round or view.after_id)
+    if not (is_due and (earlier := playthroughs.offer(runtime, view.campaign_id, view.chat_id))):
+        return []
+    how = f"send {commands.prefix}continue" if commands.enabled else "open Lorestone's feed"
+    return [f"This chat starts afresh. To keep the memories of “{earlier.title}”, {how}."]
 
 
 def _story(asking: TurnRequest) -> Story:

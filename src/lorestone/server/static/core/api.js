@@ -1,7 +1,9 @@
 // Calls to the server. A failure is an ApiError with the server's own words.
 
 import { announceChange } from "./live.js";
-import { withQuery } from "./start.js";
+import { playthrough, withQuery } from "./start.js";
+
+const OF_A_PLAYTHROUGH = /^\/(api\/campaigns|app\/c)\/[^/]+\/(entries|cards|trackers|story)\b/;
 
 export class ApiError extends Error {
   /** @param {string} message @param {number} status 0 if nothing answered. */
@@ -13,6 +15,8 @@ export class ApiError extends Error {
 
 /** A Blob travels as it is, and any other body as JSON. @param {string} method @param {string} path @param {unknown} [body] */
 export async function request(method, path, body) {
+  if (playthrough() && OF_A_PLAYTHROUGH.test(path))
+    path += `${path.includes("?") ? "&" : "?"}playthrough=${encodeURIComponent(playthrough())}`;
   const raw = body === undefined || body instanceof Blob;
   const headers = { "Content-Type": raw ? "application/octet-stream" : "application/json" };
   const response = await fetch(path, { method, headers, body: raw ? body : JSON.stringify(body) }).catch(() => {

@@ -12,9 +12,13 @@ export function withQuery(path, query = {}) {
   return given.length ? `${path}?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}` : path;
 }
 
+/** The chat whose playthrough the page shows, or "canon". Empty is all together. */
+export const playthrough = () => new URLSearchParams(location.search).get("playthrough") ?? "";
+
 /** @param {string} page @param {Query} [query] @param {string} [name] Of another campaign. */
 export function addressOf(page, query, name = campaign.name) {
-  return withQuery(`/c/${encodeURIComponent(name)}/${page}`, query);
+  const kept = page === "entry" ? { playthrough: playthrough() } : {};
+  return withQuery(`/c/${encodeURIComponent(name)}/${page}`, { ...kept, ...query });
 }
 
 /** This campaign's REST routes, and those that only the pages use. */

@@ -9,6 +9,7 @@ import { button, empty, fileButton, input, linkButton, select } from "../parts/c
 import { composer } from "../parts/editor.js";
 import { icon } from "../parts/icons.js";
 import { importFiles } from "../parts/importing.js";
+import { playthroughs } from "../parts/playthroughs.js";
 import { clearSample, sampleButton } from "../shell/campaigns.js";
 import { tellSaved } from "../parts/vaults.js";
 
@@ -26,8 +27,19 @@ const ORDERS = [
 export default async function codex(page) {
   /** @type {Record<string, string>} */
   const asked = Object.fromEntries(
-    ["query", "order", "deleted", ...Object.keys(FILTERS)].map((name) => [name, page.query.get(name) ?? ""]),
+    ["query", "order", "deleted", "playthrough", ...Object.keys(FILTERS)].map((name) => [
+      name,
+      page.query.get(name) ?? "",
+    ]),
   );
+  const options = await playthroughs();
+  const picker =
+    options.length > 0 &&
+    select("playthrough", [["", "All playthroughs"], ...options], {
+      value: asked.playthrough,
+      "aria-label": "Playthrough",
+      onchange: (/** @type {any} */ event) => narrow({ playthrough: event.target.value }),
+    });
   let [offset, limit, pause] = [0, PAGE, 0];
   /** @type {any[]} */
   let books = [];
@@ -79,12 +91,14 @@ export default async function codex(page) {
     page.head(
       "The bin",
       "Nothing here is recalled, and nothing is ever emptied out.",
+      picker,
       linkButton("Back to the codex", addressOf("codex")),
     );
   else
     page.head(
       "Codex",
       `All that ${campaign.name} knows.`,
+      picker,
       linkButton([icon("bin"), "Bin"], addressOf("codex", { deleted: true })),
       newEntry,
     );

@@ -3,10 +3,11 @@
 import { get, post } from "../core/api.js";
 import { fillKeyed, h } from "../core/dom.js";
 import { go } from "../core/router.js";
-import { addressOf, REST } from "../core/start.js";
+import { addressOf, playthrough, REST } from "../core/start.js";
 import { badge, button, folded, panel, when } from "../parts/controls.js";
 import { differences } from "../parts/difference.js";
 import { blankEntry } from "../parts/entry-fields.js";
+import { makeCanon } from "../parts/playthroughs.js";
 import { cardOf, showEntry } from "../parts/reader.js";
 import { tellSaved } from "../parts/vaults.js";
 
@@ -23,14 +24,13 @@ export default async function entry(page) {
     // The history first: of a missing entry it names the id, where the card would speak of a title.
     async () => [await get(`${REST}/entries/${encodeURIComponent(id)}/history`), await cardOf(id)],
     async ([revisions, card]) => {
-      page.head(card.label, h("a", { href: addressOf("codex") }, "Back to the codex"));
+      page.head(card.label, h("a", { href: addressOf("codex", { playthrough: playthrough() }) }, "Back to the codex"));
       const consult = async () =>
         go(addressOf("librarian", { talk: (await post(`${REST}/librarian`, { entry: id })).id }));
-      await showEntry(
-        place,
-        card,
+      await showEntry(place, card, [
         card.writable && !card.entry.deleted && button("Revise with the librarian", consult),
-      );
+        card.unlike_canon && playthrough() && button("Make it canon", () => makeCanon(playthrough(), [id])),
+      ]);
       shown = card.entry.version;
       const versions = withWhatWasBefore(revisions, blank).map((each) => ({
         ...each,

@@ -9,9 +9,11 @@ import { count, duration, figure, shortened, spoken } from "../core/words.js";
 import { badge, button, chips, empty, folded, linkButton, select, when } from "../parts/controls.js";
 import { entryPicker } from "../parts/entry-picker.js";
 import { promptOf, rawOf } from "../parts/exchange.js";
+import { continueChat } from "../parts/playthroughs.js";
 import { millisecondsOf, recalledPast, tokenBar, toolCall, verdictLines, verdictsOf, writes } from "../parts/trace.js";
 
 const PAGE = 15;
+const NEW_CHAT = 12;
 const STEPS = /** @type {Record<string, string>} */ ({ scope: "in scope", manifest: "listed" });
 
 /** @param {import("../core/router.js").Page} page */
@@ -20,7 +22,7 @@ export default async function feed(page) {
   let limit = PAGE;
   const [choosing, turns, after, picker] = [h("div"), h("div.stack.turns"), h("div"), h("div")];
   page.head("Feed", "What each reply was told, and why.", picker);
-  page.add(choosing, turns, after);
+  page.add(await offerToContinue(page, chat_id), choosing, turns, after);
   followController(choosing, page.signal);
   const reload = await page.watch(
     () => Promise.all([get(`${APP}/feed`, { chat_id, limit }), get(`${REST}/chats`), limit]),
@@ -57,6 +59,26 @@ export default async function feed(page) {
       );
     },
   );
+}
+
+/** While the latest chat, or the chosen one, is new. @param {import("../core/router.js").Page} page @param {string} chat_id */
+async function offerToContinue(page, chat_id) {
+  const place = h("div.notice.row.apart", { hidden: true });
+  const load = async () => {
+    const chat = (await get(`${REST}/chats`)).find((/** @type {any} */ each) => !chat_id || each.id === chat_id);
+    return [chat, chat?.length <= NEW_CHAT && (await get(`${APP}/offer`, { chat_id: chat.id }))];
+  };
+  await page.watch(load, ([chat, earlier]) => {
+    place.hidden = !earlier;
+    fill(
+      place,
+      earlier && [
+        h("p", h("strong", "This chat starts afresh."), ` It has none of the memories of “${earlier.title}”.`),
+        button("Continue that story", () => continueChat(chat, earlier)),
+      ],
+    );
+  });
+  return place;
 }
 
 /** A controller takes seconds, so its steps show before the turn has a card. @param {Element} place @param {AbortSignal} signal */

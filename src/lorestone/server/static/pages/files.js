@@ -18,6 +18,7 @@ import {
   when,
 } from "../parts/controls.js";
 import { confirmed } from "../parts/dialogs.js";
+import { playthroughs } from "../parts/playthroughs.js";
 import { icon } from "../parts/icons.js";
 import { importFiles, undoImport } from "../parts/importing.js";
 import { keptCopies } from "../parts/kept-copies.js";
@@ -39,7 +40,7 @@ export default async function files(page) {
   const books = await get(`${REST}/books`);
   page.head("Import and export", "Your world is yours to take anywhere.");
   page.add(
-    h("div.pair", importing(), exporting(books)),
+    h("div.pair", importing(), exporting(books, await playthroughs())),
     await pastImports(page.signal),
     backingUp(),
     await keptCopies(),
@@ -97,16 +98,16 @@ async function pastImports(signal) {
   return list;
 }
 
-/** @param {any[]} books */
-function exporting(books) {
+/** @param {any[]} books @param {string[][]} stories */
+function exporting(books, stories) {
   const card = input("card", { type: "file", accept: "image/png" });
   const [cardField, warnings] = [field("The card", card, "Its book is replaced, in a copy."), h("ul.warnings")];
   const format = select("format", FORMATS, { onchange: () => showCard() });
   const showCard = () => (card.required = !(cardField.hidden = format.value !== "card"));
-  const run = async (/** @type {Record<string, string>} */ { book }) => {
+  const run = async (/** @type {Record<string, string>} */ { book, playthrough }) => {
     const response = await (card.required
-      ? request("POST", withQuery(`${REST}/export/card`, { book }), card.files[0])
-      : request("GET", withQuery(`${REST}/export`, { format: format.value, book })));
+      ? request("POST", withQuery(`${REST}/export/card`, { book, playthrough }), card.files[0])
+      : request("GET", withQuery(`${REST}/export`, { format: format.value, book, playthrough })));
     fill(
       warnings,
       JSON.parse(response.headers.get("Lorestone-Warnings") ?? "[]").map((/** @type {string} */ warning) =>
@@ -125,6 +126,7 @@ function exporting(books) {
       run,
       field("As", format),
       field("Books", select("book", [["", "All of this campaign's"], ...books.map((each) => [each.id, each.name])])),
+      stories.length > 0 && field("Playthrough", select("playthrough", stories)),
       cardField,
       h("div", submit("Download")),
     ),

@@ -8,10 +8,14 @@ import { tell } from "../shell/notices.js";
 import { badge, button, entryLink, iconButton, kindMark, when } from "./controls.js";
 import { editor } from "./editor.js";
 
-/** @typedef {{entry: Record<string, any>, label: string, html: string, tokens: number, links: [string, string | null][], note_link: string | null, relevance: number | null, reasons: string[], writable: boolean, provisional: boolean}} Card */
+/** @typedef {{entry: Record<string, any>, label: string, html: string, tokens: number, links: [string, string | null][], note_link: string | null, relevance: number | null, reasons: string[], writable: boolean, provisional: boolean, unlike_canon: string | null}} Card */
+
+/** @param {string} how */
+export const canonBadge = (how) => badge(how === "new" ? "not in canon" : "differs from canon", "warn");
 
 /** @param {Card} card */
-export const badgesOf = ({ entry, writable, provisional }) => [
+export const badgesOf = ({ entry, writable, provisional, unlike_canon }) => [
+  unlike_canon && canonBadge(unlike_canon),
   provisional && badge("provisional", "warn"),
   entry.rules.constant && badge("constant"),
   entry.tracked && entry.kind !== "tracker" && badge("tracker"),

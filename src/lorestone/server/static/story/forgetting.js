@@ -35,7 +35,7 @@ export async function forget(page, chat) {
         field(
           "Keep what it wrote",
           keep,
-          "Otherwise what it recorded goes to the bin, and its changes are taken back.",
+          "Kept, its sequels still have it. Otherwise what it recorded goes to the bin, and its changes are taken back.",
         ),
     ],
     "Forget",

@@ -2,7 +2,7 @@
 
 import { get, post } from "../core/api.js";
 import { fill, h, prose } from "../core/dom.js";
-import { addressOf, APP, REST } from "../core/start.js";
+import { addressOf, APP, playthrough, REST } from "../core/start.js";
 import { count, entries, hueOf } from "../core/words.js";
 import { badge, button, empty, entryLink, field, input, panel, when } from "../parts/controls.js";
 import { ask } from "../parts/dialogs.js";
@@ -31,9 +31,10 @@ export async function timeline(page, chat) {
       get(`${REST}/settings`),
       get(`${REST}/chats`),
     ]);
-    const shown = story.recaps.filter(
+    const own = story.recaps.filter(
       (/** @type {any} */ entry) => !entry.recap?.chat_id || entry.recap.chat_id === chat?.id,
     );
+    const shown = playthrough() && (chat.after_id || chat.fork_id) ? story.recaps : own;
     return {
       arcs: story.arcs,
       shown,
@@ -42,7 +43,7 @@ export async function timeline(page, chat) {
         settings["scribe.enabled"] &&
         untold(
           chats.find((/** @type {any} */ each) => each.id === chat?.id),
-          shown,
+          chat?.after_id ? own : shown,
         ),
       every: settings["scribe.every"],
       html: await post(`${APP}/markdown`, { texts: shown.map((/** @type {any} */ entry) => entry.content) }),
