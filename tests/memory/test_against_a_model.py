@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass, field
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -28,11 +29,16 @@ HINTS = st.sampled_from(["first", "second"])
 PLACES = st.integers(0, 99)
 
 
-@dataclass
+@dataclass(eq=False)
 class StoredChat:
     # The numbers of the replies on its latest path, and what each reply on any path wrote.
     path: list = field(default_factory=list)
     wrote: dict = field(default_factory=dict)
+    after: "StoredChat | None" = None
+
+    def line(self):
+        """It, and the chats that it continues."""
+        return [self, *(self.after.line() if self.after else ())]
 
     def facts(self, replies):
         return {fact for number in replies for fact in self.wrote.get(number, ())}
@@ -42,17 +48,25 @@ class StoredChat:
 class World:
     """What Lorestone should hold of one campaign."""
 
+    is_shared: bool
     chats: dict = field(default_factory=dict)
     # Each with whether its writes were kept, and its hint.
     forgotten: list = field(default_factory=list)
     by_people: set = field(default_factory=lambda: {"draft-0"})
 
+    def kept_of(self, line):
+        return [chat for chat in line if all(kept or each is not chat for each, kept, _ in self.forgotten)]
+
     def known_to(self, hint, replies):
-        """Its own path, and the other chats' but for their newest replies. Notes are private."""
+        """Its playthrough; if shared, the other chats' paths too, but for their newest replies and notes."""
+        own = self.chats.get(hint, StoredChat())
+        inherited = {fact for chat in self.kept_of(own.line()[1:]) for fact in chat.facts(chat.path)}
         others = [chat.facts(chat.path[:-1]) for name, chat in self.chats.items() if name != hint]
         others += [chat.facts(chat.path) for chat, kept, _ in self.forgotten if kept]
-        shared = {fact for facts in others for fact in facts if not fact.startswith("note")}
-        return self.by_people | shared | self.chats.get(hint, StoredChat()).facts(replies)
+        shared = {
+            fact for facts in others for fact in facts if self.is_shared and not fact.startswith("note")
+        }
+        return self.by_people | shared | inherited | own.facts(replies)
 
 
 def replies_in(history):
@@ -67,11 +81,11 @@ def check(prompt, facts):
 
 
 class Play(RuleBasedStateMachine):
-    def __init__(self, table):
+    def __init__(self, table, scope):
         super().__init__()
         self.table, self.numbers, self.codex = table, itertools.count(1), table.codex
         table.server.put("/api/backup", content=table.blank).raise_for_status()
-        self.name, self.worlds, self.backup = "ashvale", {"ashvale": World()}, None
+        self.name, self.worlds, self.backup = "ashvale", {"ashvale": World(scope == "campaign")}, None
         # The client's side, which no restore reaches: each chat's messages, and every path that it took.
         self.histories = {hint: [f"Odile looks up, for the {hint} time."] for hint in ("first", "second")}
         self.paths = {hint: [list(history)] for hint, history in self.histories.items()}
@@ -165,6 +179,31 @@ class Play(RuleBasedStateMachine):
         assert ("Took back" if undoable else "No model has written") in said
         chat.wrote |= {number: notes[number] for number in undoable[-1:]}
 
+    def ids(self):
+        return {chat["hint"]: chat["id"] for chat in self.table.server.get(f"{self.api}/chats").json()}
+
+    @precondition(lambda self: self.world.chats)
+    @rule(hint=HINTS, links=st.booleans())
+    def continue_the_other_chat(self, hint, links):
+        if chat := self.world.chats.get(hint):
+            other = next((name for name in self.world.chats if name != hint and links), None)
+            answer = self.table.server.put(
+                f"{self.api}/chats/{self.ids()[hint]}/after", json={"after": other}
+            )
+            circles = bool(other) and chat in self.world.chats[other].line()
+            assert answer.is_success != circles
+            chat.after = chat.after if circles else self.world.chats.get(other)
+
+    @precondition(lambda self: self.world.chats)
+    @rule(hint=HINTS)
+    def make_canon(self, hint):
+        if hint in self.world.chats:
+            self.table.server.post(f"{self.api}/chats/{self.ids()[hint]}/canon", json={}).raise_for_status()
+            for chat in self.world.kept_of(self.world.chats[hint].line()):
+                moved = {fact for fact in chat.facts(chat.path) if not fact.startswith("note")}
+                self.world.by_people |= moved
+                chat.wrote = {number: facts - moved for number, facts in chat.wrote.items()}
+
     @rule(hint=HINTS, keep=st.booleans())
     def forget_a_chat(self, hint, keep):
         for chat in self.table.server.get(f"{self.api}/chats").json():
@@ -229,8 +268,9 @@ class Table(ExitStack):
         self.server = self.enter_context(serving(self.codex.location, self.provider.url))
 
 
-def test_each_chat_knows_exactly_what_its_story_and_people_wrote(codex, campaign, provider):
-    campaign.configure({"tools.enabled": True, "recall.limit": 0, "recall.budget": 0})
+@pytest.mark.parametrize("scope", ["playthrough", "campaign"])
+def test_each_chat_knows_exactly_what_its_story_and_people_wrote(codex, campaign, provider, scope):
+    campaign.configure({"memory.scope": scope, "tools.enabled": True, "recall.limit": 0, "recall.budget": 0})
     campaign.memory.add_tracker("Tally", [{"name": "count", "type": "number", "value": 0}])
     campaign.record("Old Marrow", "Keeps the ferry, says draft-0.", keys=["everything"])
     patient = settings(
@@ -239,4 +279,4 @@ def test_each_chat_knows_exactly_what_its_story_and_people_wrote(codex, campaign
         suppress_health_check=list(HealthCheck),
     )
     with Table(codex, provider) as table:
-        run_state_machine_as_test(lambda: Play(table), settings=patient)
+        run_state_machine_as_test(lambda: Play(table, scope), settings=patient)

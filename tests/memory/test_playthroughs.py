@@ -7,6 +7,7 @@ import pytest
 import lorestone
 from tests.support.playing import API, Chat, call, calling, settled
 from tests.support.provider import Provider
+from tests.support.story import chat as scene
 
 
 def remembering(fact):
@@ -32,7 +33,6 @@ def another(chat, name, history=(), **hints):
 
 @pytest.fixture(autouse=True)
 def marrow(campaign):
-    campaign.configure({"memory.scope": "playthrough"})
     return campaign.record("Old Marrow", "Keeps the ferry.", keys=["Marrow"])
 
 
@@ -235,3 +235,21 @@ def test_the_keeper_and_the_scribe_never_read_what_is_kept_from_a_speaker(codex,
         chat.server.post(f"{API}/scribe", json={}).raise_for_status()
         settled(chat)
         assert "part to recap" in model.last.text and "under the mat" not in model.last.text
+
+
+def test_an_extension_is_told_once_that_a_new_chat_can_continue_the_last(played, campaign, server):
+    def notice(name, *texts):
+        return server.post("/api/extension/turns", json={"chat": name, "messages": scene(*texts)}).json()[
+            "notice"
+        ]
+
+    assert "A wave breaks over the bow!”, send !continue." in notice("second", "We set out.")
+    assert notice("second", "We set out.", "Rain.", "We go on.") == ""
+    campaign.configure({"memory.scope": "campaign"})
+    assert notice("third", "We stay in.") == ""
+
+
+def test_a_scene_that_is_set_on_the_page_stays_in_its_playthrough(played, campaign):
+    campaign.memory.add_world_state()
+    played.server.patch(f"{API}/chats/{id_of(played)}/scene", json={"place": ["Crypt"]}).raise_for_status()
+    assert "Crypt" in known(played) and "Crypt" not in known(another(played, "second"))

@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
@@ -51,6 +53,8 @@ def test_its_codex_opens_whole(release, shown, new_location, tmp_path):
         assert as_far_as(shown, reading.of_codex(codex)) == shown
         assert [each.check for each in codex.doctor(offline=True).symptoms if each.severity == "error"] == []
         assert_recalls_the_story(codex.campaign("ashvale"))
+        assert codex.campaign("ashvale").settings()["memory.scope"] == "campaign"
+        assert codex.campaign("fresh", create=True).settings()["memory.scope"] == "playthrough"
 
 
 @pytest.mark.both_databases
@@ -59,3 +63,21 @@ def test_its_export_is_imported_whole(release, shown, campaign):
     assert report.added == len(shown["campaign"]["entries"])
     assert as_far_as(shown["campaign"], reading.of_campaign(campaign)) == shown["campaign"]
     assert_recalls_the_story(campaign)
+    assert campaign.settings()["memory.scope"] == "campaign"
+
+
+def test_its_export_leaves_the_scope_of_a_campaign_in_use(release, campaign):
+    campaign.record("Wren", "A guide.")
+    campaign.import_file(release / "campaign.json", merge=True)
+    assert campaign.settings()["memory.scope"] == "playthrough"
+
+
+@pytest.mark.parametrize("of_the_codex", [True, False])
+def test_a_scope_that_was_chosen_is_kept(release, tmp_path, of_the_codex):
+    (file := tmp_path / "kept.codex").write_bytes(gzip.decompress((release / "world.codex.gz").read_bytes()))
+    with closing(sqlite3.connect(file)) as raw, raw:
+        [[campaign_id]] = raw.execute("SELECT id FROM campaigns WHERE name = 'ashvale'")
+        chosen = "" if of_the_codex else campaign_id, "memory.scope", '"chat"'
+        raw.execute("INSERT INTO settings (scope, key, value) VALUES (?, ?, ?)", chosen)
+    with lorestone.open(file) as codex:
+        assert codex.campaign("ashvale").settings()["memory.scope"] == "chat"

@@ -7,7 +7,7 @@ from tests.web.visitor import card, dialog, expect_notice, press, serious_findin
 
 
 def play_twice(visitor, campaign, provider):
-    campaign.configure({"tools.enabled": True, "memory.scope": "playthrough"})
+    campaign.configure({"tools.enabled": True})
     promise = call("record_lore", title="Ren's promise", content="Ren owes Wren Crake a silver whistle.")
     provider.script += [
         calling(promise, call("revise_lore", entry="Wren Crake", content="She limps.")),

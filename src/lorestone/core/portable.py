@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, Field, model_validator
 
 from lorestone.core.book import Permission
 from lorestone.core.entry import Frozen, Lore
+from lorestone.core.settings.memory import Scope
 
 FORMAT = "lorestone-campaign"
 VERSION = 1
@@ -73,6 +74,8 @@ class Manifest(Frozen):
 class PortableCampaign(Frozen):
     manifest: Manifest
     settings: dict[str, Any] = Field(default_factory=dict)
+    # Its `memory.scope`. A file that doesn't say is from when every chat shared its memories.
+    scope: Scope = "campaign"
     characters: dict[str, dict[str, Any]] = Field(default_factory=dict)
     books: list[PortableBook]
     # By the digest of an entry's text: base64 of little-endian 16-bit floats, a row for each piece of it.

@@ -55,6 +55,7 @@ def pack(runtime: Runtime, campaign: CampaignRecord, view: View) -> tuple[Portab
     document = PortableCampaign(
         manifest=manifest,
         settings={key: value for key, value in given.items() if portable.travels(key)},
+        scope=runtime.settings(campaign.id).memory.scope,
         characters=characters,
         books=packed,
         vectors={name: base64.b64encode(stored[name].tobytes()).decode() for name in sorted(stored)},

@@ -22,7 +22,7 @@ from lorestone.importer.baseline import merge
 from lorestone.index import embedding
 from lorestone.index.passages import digest
 from lorestone.runtime import Runtime
-from lorestone.store import books, campaigns, entries, imports, nodes, settings, tables, vectors
+from lorestone.store import books, campaigns, chats, entries, imports, nodes, settings, tables, vectors
 from lorestone.store.entries import Origin
 from lorestone.tree import portable
 from lorestone.vault import upgrade
@@ -75,6 +75,11 @@ def import_campaign(
     for name in file.characters.keys() - bound.keys():
         campaigns.bind_character(connection, campaign.id, name, file.characters[name], claim=claim)
     _take_settings(connection, campaign, file.settings, report)
+    # A campaign that is in use keeps its own, or its chats would suddenly see each other.
+    is_new = not own and not chats.of_campaign(connection, campaign.id)
+    is_set = "memory.scope" in settings.layer(connection, campaign.id)
+    if is_new and not is_set and file.scope != settings.scope_of(connection, campaign.id):
+        settings.change(connection, campaign.id, {"memory.scope": file.scope})
     return [book.id for book in taken]
 
 

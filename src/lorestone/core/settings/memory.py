@@ -62,7 +62,7 @@ class ToolSettings(Group):
 
 
 class MemorySettings(Group):
-    scope: Scope = "campaign"
+    scope: Scope = "playthrough"
     """Who sees a model's writes: their playthrough; with `chat`, vaults and exports too; or everyone."""
     approve: list[Write] = Field(default_factory=list)
     """The kinds of write that wait in the inbox for a yes, whichever model makes them."""

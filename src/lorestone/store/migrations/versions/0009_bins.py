@@ -26,6 +26,7 @@ def upgrade() -> None:
     op.drop_table("tree_answers")
     _digest_turns()
     _spread_bases()
+    _keep_scopes()
     op.create_table(
         "note_texts",
         sa.Column("entry_id", sa.Text(), sa.ForeignKey("entries.id", ondelete="CASCADE"), primary_key=True),
@@ -40,6 +41,16 @@ def upgrade() -> None:
         "INSERT INTO papers (campaign_id, kind, key, body, updated_at) "
         "SELECT id, 'bookmark', 'reread-notes', 'true', 0 FROM campaigns"
     )
+
+
+def _keep_scopes() -> None:
+    """A campaign that had the default of its day goes on sharing its memories."""
+    settings = sa.table("settings", sa.column("scope"), sa.column("key"), sa.column("value", sa.JSON()))
+    bind = op.get_bind()
+    chosen = set(bind.scalars(sa.select(settings.c.scope).where(settings.c.key == "memory.scope")))
+    for campaign_id in bind.scalars(sa.text("SELECT id FROM campaigns")).all():
+        if not chosen & {"", campaign_id}:
+            bind.execute(settings.insert().values(scope=campaign_id, key="memory.scope", value="campaign"))
 
 
 def _digest_turns() -> None:
