@@ -50,7 +50,8 @@ def test_deleting_a_reply_takes_only_its_writes_though_positions_shift(chat):
 
 
 @pytest.mark.both_databases
-def test_two_chats_that_add_to_one_entry_lose_nothing(chat, server, provider):
+def test_two_chats_that_add_to_one_entry_lose_nothing(chat, server, provider, campaign):
+    campaign.configure({"memory.scope": "campaign"})
     other = Chat(server, provider, chat="second")
     chat.say("He walks.", *remembering("He limps."))
     other.say("He hums.", *remembering("He sings."))
@@ -117,6 +118,7 @@ def test_a_message_out_of_character_reads_and_writes_nothing(chat, provider, cam
 
 @pytest.mark.both_databases
 def test_another_chat_sees_a_memory_once_the_story_has_moved_on(chat, server, provider, campaign):
+    campaign.configure({"memory.scope": "campaign"})
     other = Chat(server, provider, chat="second")
     chat.say("A wave!", *remembering("He is dead."))
     chat.trace()
@@ -129,7 +131,7 @@ def test_another_chat_sees_a_memory_once_the_story_has_moved_on(chat, server, pr
     assert "He is dead." not in known(other) and "He is dead." in known(chat)
 
 
-def test_a_new_chat_with_the_same_greeting_and_no_hints_shares_the_memories(chat, server, provider):
+def test_a_new_chat_with_the_same_greeting_and_no_hints_starts_afresh(chat, server, provider, campaign):
     first, second = Chat(server, provider), Chat(server, provider)
     first.say("A wave!", *remembering("He is dead."))
     first.say("We weep.")
@@ -137,6 +139,8 @@ def test_a_new_chat_with_the_same_greeting_and_no_hints_shares_the_memories(chat
     first.trace()
     second.say("A new day dawns.")
     second.trace()
+    assert "He is dead." not in known(second)
+    campaign.configure({"memory.scope": "campaign"})
     assert "He is dead." in known(second)
 
 
@@ -172,6 +176,7 @@ def test_a_recap_belongs_to_its_reply_and_is_sent_once(chat):
 
 
 def test_a_vault_note_is_written_only_once_the_story_has_moved_on(chat, codex, campaign, tmp_path):
+    campaign.configure({"memory.scope": "campaign"})
     note = tmp_path / "vault" / "Vesk.md"
     note.parent.mkdir()
     note.write_text("---\ntags: [lorebook]\n---\nAn abbey.\n")

@@ -8,7 +8,8 @@ from tests.support.playing import API, Chat, call, calling
 
 @pytest.fixture
 def played(chat, campaign):
-    """The route of a chat that has recorded an entry and added to a tracker."""
+    """The route of a chat that has recorded an entry and added to a tracker, in a shared world."""
+    campaign.configure({"memory.scope": "campaign"})
     campaign.memory.add_tracker("Pack", [{"name": "items", "type": "list", "value": ["rope"]}])
     oath = call("record_lore", title="The oath", content="Ren swore to return.", keys=["oath"])
     lamp = call("track_lore", tracker="Pack", field="items", value="lamp", action="add")

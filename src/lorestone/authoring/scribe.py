@@ -146,7 +146,8 @@ def save(work: Pass, changes: Sequence[Change], turn_id: str | None, passage: st
 def _owner(work: Pass, turn_id: str | None) -> str | None:
     """A vault gets nothing of the newest reply's, and someone who asks for a recap wants its note now."""
     book = work.target(work.settings.scribe.book)
-    if work.unasked or turn_id != work.view.turn_id or not work.is_vault(book):
+    is_written = work.settings.memory.scope != "playthrough" and work.is_vault(book)
+    if work.unasked or turn_id != work.view.turn_id or not is_written:
         return turn_id
     newest = work.runtime.read(chats.leading_to, turn_id, 1)
     return next((each.parent_id for each in newest if each.role == "assistant"), turn_id)

@@ -73,7 +73,7 @@ async function offerToContinue(page, chat_id) {
     fill(
       place,
       earlier && [
-        h("p", h("strong", "This chat starts afresh."), ` It has none of the memories of “${earlier.title}”.`),
+        h("p", h("strong", "This chat starts afresh."), ` The memories of “${earlier.title}” aren't in it.`),
         button("Continue that story", () => continueChat(chat, earlier)),
       ],
     );
