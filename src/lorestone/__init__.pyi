@@ -16,6 +16,7 @@ from .core.book import (
     TreeReport as TreeReport,
 )
 from .core.change import Change as Change
+from .core.chat import Chat as Chat
 from .core.connection import (
     Connection as Connection,
     ConnectionTest as ConnectionTest,
@@ -71,6 +72,7 @@ from .facade.memory import Memory as Memory
 from .facade.trees import Tree as Tree
 from .facade.vault import Vault as Vault
 from .memory.chat_state import AuthorsNotebook as AuthorsNotebook, ChatState as ChatState
+from .memory.playthroughs import Remembered as Remembered
 from .memory.recaps import Arc as Arc, Timeline as Timeline
 from .memory.trackers import TrackerStep as TrackerStep
 from .tools.registry import ToolHints as ToolHints, ToolOffer as ToolOffer

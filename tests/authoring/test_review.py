@@ -141,7 +141,7 @@ def test_pairs_grow_as_the_book_does_and_hold_the_planted_ones(campaign):
     for planted in range(50):
         texts[-1 - planted][:6] = texts[planted][:6]
     some = [blank.model_copy(update={"title": each[-1], "content": " ".join(each)}) for each in texts]
-    pairs = partners.pairs(campaign._runtime, some, 3)
+    pairs = partners.pairs(campaign._runtime, campaign._record.id, some, 3)
     assert len(pairs) <= 3 * len(some)
     assert {(planted, 999 - planted) for planted in range(50)} <= set(pairs)
 

@@ -160,12 +160,16 @@ def test_the_latest_recap_informs_recall_only_when_asked_to(campaign):
     assert [recaps.latest(chat.runtime, chat.view, each) for each in (off, on)] == ["", " ".join(days(0, 2))]
 
 
-def test_recaps_become_notes_in_the_vaults_folder(codex, campaign, tmp_path):
+@pytest.mark.parametrize("scope", ["playthrough", "campaign"])
+def test_recaps_become_notes_in_the_vaults_folder(codex, campaign, tmp_path, scope):
     root = put(tmp_path / "Harbour", {"Tide.md": TIDE})
     campaign.add_vault(root, writable=True)
-    campaign.configure({"scribe.folder": "Log/Sessions"})
-    Played(campaign, *days(0, 2))
+    campaign.configure({"scribe.folder": "Log/Sessions", "memory.scope": scope})
+    chat = Played(campaign, *days(0, 2))
     campaign.authoring.scribe()
+    if scope == "playthrough":
+        assert not (root / "Log").exists()
+        campaign.playthrough(chat.view.chat_id).memory.make_canon()
     [note] = (root / "Log" / "Sessions").iterdir()
     text = note.read_text()
     assert note.name.startswith(f"{date.today()} On day 0")
@@ -182,6 +186,7 @@ def test_a_recap_that_no_one_asked_for_reaches_the_vault_once_the_story_has_move
     campaign.configure(
         {"scribe.enabled": True, "scribe.every": 2, "scribe.window": 2, "scribe.arc_scenes": 2}
     )
+    campaign.configure({"memory.scope": "campaign"})
     chat, notes = Played(campaign, "We board.", "The ferry leaves."), []
     for start in (0, 2):
         reply(chat, *days(start, start + 2))

@@ -201,7 +201,7 @@ def test_a_message_that_has_left_the_window_is_recalled_by_meaning(chat, campaig
     for _ in range(200):
         if hidden in (prompt := chat.next_prompt("Where did I hide that key?")):
             break
-    assert f"<earlier_in_this_chat>\nuser: {hidden}\n</earlier_in_this_chat>" in prompt
+    assert f"\nUser: {hidden}\n" in prompt.partition("<earlier_in_this_chat>")[2]
     assert hidden not in chat.next_prompt("The bishop sings a hymn.")
     campaign.configure({"memory.past_budget": 0})
     assert hidden not in chat.next_prompt("Where did I hide that key?")

@@ -23,7 +23,9 @@ def test_a_tracker_is_always_sent_near_the_end(memory, campaign, mode):
     memory.track("Ren", "pack", "lamp, Rope", "add")
     [block] = campaign.recall(scene("It rains."), mode=mode).blocks
     assert block.position == "last_user"
-    assert block.text == "<Ren>\nhealth: 10 (0 to 10)\nmood: angry (calm | angry)\npack: rope, lamp\n</Ren>"
+    assert block.text.endswith(
+        "\n<Ren>\nhealth: 10 (0 to 10)\nmood: angry (calm | angry)\npack: rope, lamp\n</Ren>"
+    )
 
 
 @pytest.mark.parametrize(

@@ -46,8 +46,15 @@ def _view(
 TheView = Annotated[View, Depends(_view)]
 
 
-def _campaign(runtime: TheRuntime, record: TheRecord, view: TheView) -> Campaign:
+def _playthrough(runtime: TheRuntime, record: TheRecord, view: TheView) -> Campaign:
     return Campaign(runtime, record, view)
+
+
+ThePlaythrough = Annotated[Campaign, Depends(_playthrough)]
+
+
+def _campaign(runtime: TheRuntime, record: TheRecord) -> Campaign:
+    return Campaign(runtime, record)
 
 
 TheCampaign = Annotated[Campaign, Depends(_campaign)]

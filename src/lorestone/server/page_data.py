@@ -19,7 +19,15 @@ from lorestone.memory import playthroughs
 from lorestone.server import streams
 from lorestone.server.api.recall import Recalled
 from lorestone.server.cards import Card, CardMaker, Run, differences
-from lorestone.server.dependencies import Limit, Offset, TheCampaign, TheGrant, TheRecord, TheRuntime, TheView
+from lorestone.server.dependencies import (
+    Limit,
+    Offset,
+    TheGrant,
+    ThePlaythrough,
+    TheRecord,
+    TheRuntime,
+    TheView,
+)
 from lorestone.turns import dry_run
 
 router = APIRouter(prefix="/app")
@@ -74,7 +82,7 @@ def book_campaigns(runtime: TheRuntime) -> dict[str, list[str]]:
 def cards(
     runtime: TheRuntime,
     record: TheRecord,
-    campaign: TheCampaign,
+    campaign: ThePlaythrough,
     view: TheView,
     narrowing: Annotated[EntryFilter, Depends()],
     query: str = "",
@@ -96,7 +104,9 @@ def cards(
 
 
 @router.get("/c/{campaign}/cards/{entry_id}")
-def card(runtime: TheRuntime, record: TheRecord, campaign: TheCampaign, view: TheView, entry_id: str) -> Card:
+def card(
+    runtime: TheRuntime, record: TheRecord, campaign: ThePlaythrough, view: TheView, entry_id: str
+) -> Card:
     return CardMaker(runtime, record, view).cards([ListedEntry(campaign.entry(entry_id))], whole=True)[0]
 
 

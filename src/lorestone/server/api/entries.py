@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends
 from lorestone.browse.catalogue import EntryFilter
 from lorestone.core.entry import Entry, Frozen, Lore, Revision
 from lorestone.core.errors import ConflictError
-from lorestone.server.dependencies import Limit, Offset, TheCampaign
+from lorestone.server.dependencies import Limit, Offset, ThePlaythrough
 
 router = APIRouter(prefix="/campaigns/{campaign}/entries", tags=["entries"])
 
@@ -36,7 +36,7 @@ class Restoration(Frozen):
 
 @router.get("")
 def list_entries(
-    campaign: TheCampaign,
+    campaign: ThePlaythrough,
     narrowing: Annotated[EntryFilter, Depends()],
     deleted: bool = False,
     offset: Offset = 0,
@@ -48,29 +48,29 @@ def list_entries(
 
 
 @router.post("", status_code=201)
-def record_entry(campaign: TheCampaign, new: NewEntry) -> Entry:
+def record_entry(campaign: ThePlaythrough, new: NewEntry) -> Entry:
     return campaign.record(**new.model_dump())
 
 
 @router.get("/{entry_id}")
-def get_entry(campaign: TheCampaign, entry_id: str) -> Entry:
+def get_entry(campaign: ThePlaythrough, entry_id: str) -> Entry:
     return campaign.entry(entry_id)
 
 
 @router.patch("/{entry_id}")
-def revise_entry(campaign: TheCampaign, entry_id: str, edit: Edit) -> Entry:
+def revise_entry(campaign: ThePlaythrough, entry_id: str, edit: Edit) -> Entry:
     """Answers 409 if the entry is no longer at `version`."""
     return campaign.revise(entry_id, **edit.model_dump(exclude_unset=True))
 
 
 @router.delete("/{entry_id}")
-def delete_entry(campaign: TheCampaign, entry_id: str, version: int | None = None) -> Entry:
+def delete_entry(campaign: ThePlaythrough, entry_id: str, version: int | None = None) -> Entry:
     """Puts it in the bin."""
     return campaign.delete(entry_id, version=version)
 
 
 @router.post("/{entry_id}/restore")
-def restore_entry(campaign: TheCampaign, entry_id: str, restoration: Restoration | None = None) -> Entry:
+def restore_entry(campaign: ThePlaythrough, entry_id: str, restoration: Restoration | None = None) -> Entry:
     """Takes it out of the bin, or brings back one of its versions as a new revision."""
     asked, entry = restoration or Restoration(), campaign.entry(entry_id)
     if asked.version not in (None, entry.version):
@@ -81,6 +81,6 @@ def restore_entry(campaign: TheCampaign, entry_id: str, restoration: Restoration
 
 
 @router.get("/{entry_id}/history")
-def entry_history(campaign: TheCampaign, entry_id: str) -> list[Revision]:
+def entry_history(campaign: ThePlaythrough, entry_id: str) -> list[Revision]:
     """Oldest first."""
     return campaign.history(entry_id)

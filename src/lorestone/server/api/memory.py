@@ -12,7 +12,7 @@ from lorestone.memory.chat_state import AuthorsNotebook, ChatState
 from lorestone.memory.playthroughs import Remembered
 from lorestone.memory.recaps import Timeline
 from lorestone.memory.trackers import Action, TrackerStep
-from lorestone.server.dependencies import OnceSaved, TheCampaign
+from lorestone.server.dependencies import OnceSaved, TheCampaign, ThePlaythrough
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["memory"], dependencies=[OnceSaved])
 
@@ -49,7 +49,7 @@ class TrackerWish(Frozen):
 
 
 @router.get("/trackers")
-def list_trackers(campaign: TheCampaign) -> list[Entry]:
+def list_trackers(campaign: ThePlaythrough) -> list[Entry]:
     return campaign.memory.trackers()
 
 
@@ -71,18 +71,18 @@ def design_tracker(campaign: TheCampaign, wish: TrackerWish) -> Lore:
 
 
 @router.patch("/trackers/{entry_id}")
-def change_tracker(campaign: TheCampaign, entry_id: str, change: FieldChange) -> Entry:
+def change_tracker(campaign: ThePlaythrough, entry_id: str, change: FieldChange) -> Entry:
     return campaign.memory.track(entry_id, **change.model_dump(exclude_unset=True))
 
 
 @router.get("/trackers/{entry_id}/history")
-def tracker_history(campaign: TheCampaign, entry_id: str) -> list[TrackerStep]:
+def tracker_history(campaign: ThePlaythrough, entry_id: str) -> list[TrackerStep]:
     """Oldest first, without what was swiped away."""
     return campaign.memory.tracker_history(entry_id)
 
 
 @router.get("/story")
-def get_timeline(campaign: TheCampaign) -> Timeline:
+def get_timeline(campaign: ThePlaythrough) -> Timeline:
     return campaign.memory.timeline()
 
 

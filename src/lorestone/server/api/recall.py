@@ -14,7 +14,7 @@ from lorestone.core.entry import Frozen
 from lorestone.core.results import Block, Hit
 from lorestone.core.trace import Trace
 from lorestone.server import streams
-from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
+from lorestone.server.dependencies import TheCampaign, ThePlaythrough, TheRecord, TheRuntime
 from lorestone.turns import dry_run
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["recall"])
@@ -48,7 +48,7 @@ def recall(campaign: TheCampaign, question: Question) -> Recalled:
 
 
 @router.get("/search")
-def search(campaign: TheCampaign, query: str, limit: Annotated[int, Query(ge=0)] = 10) -> list[Hit]:
+def search(campaign: ThePlaythrough, query: str, limit: Annotated[int, Query(ge=0)] = 10) -> list[Hit]:
     """The entries that answer a question, best first."""
     return campaign.search(query, limit)
 
