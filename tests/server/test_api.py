@@ -19,7 +19,7 @@ def test_an_entry_is_recorded_revised_binned_and_restored(server):
 def test_recall_and_search_find_the_entry(server, campaign):
     campaign.record("Old Marrow", "Keeps the ferry.", keys=["Marrow"])
     found = server.post(f"{API}/recall", json={"messages": [{"role": "user", "content": "Marrow?"}]}).json()
-    assert found["text"] == "<Old Marrow>\nKeeps the ferry.\n</Old Marrow>"
+    assert found["text"].endswith("\n<Old Marrow>\nKeeps the ferry.\n</Old Marrow>")
     assert server.get(f"{API}/search", params={"query": "ferry"}).json()[0]["entry"]["title"] == "Old Marrow"
 
 

@@ -42,7 +42,7 @@ def test_a_write_shows_in_its_turn_and_is_undone_there(visitor, campaign, provid
     campaign.configure({"tools.enabled": True})
     provider.script += [calling(call("record_lore", title="A debt", content="Ren owes Pim.")), "Noted."]
     visitor.say("I borrow a crown from Pim.")
-    expect(card(visitor.open(), "A debt").locator(".badge")).to_have_text("provisional")
+    expect(card(visitor.open(), "A debt").locator(".badge")).to_have_text(["not in canon", "provisional"])
     tab = visitor.open("feed")
     expect(latest(tab).locator(".flow li").first).to_have_text("43 in scope")
     latest(tab).get_by_text("Events").click()
