@@ -10,6 +10,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from lorestone.core.settings import Settings
 from tests.support.sillytavern import browser_page
 
 HOST = """async ({ backend, frontend, address }) => {
@@ -97,7 +98,7 @@ def test_a_reply_gets_its_lore_and_the_drawer_shows_it_and_sends_a_book(page, se
         "<The law>\nNo magic.\n</The law>",
         "We wait.",
         "Rain.",
-        "<Old Marrow>\nKeeps the ferry.\n</Old Marrow>",
+        f"{Settings().placement.opening}\n<Old Marrow>\nKeeps the ferry.\n</Old Marrow>",
         "We hail Marrow.",
     ]
     assert [each["messageIndex"] for each in result["breakdown"]] == [1, 4]

@@ -194,9 +194,9 @@ def test_a_refused_later_round_still_ends_in_a_reply(any_chat):
 
 def test_a_prompt_too_long_for_its_tools_gives_up_lore_and_then_them(chat, provider):
     too_long = as_json({"error": {"message": "maximum context length"}}, 400)
-    assert chat.say("We reach Vesk.", too_long, too_long, "Bees.") == "Bees."
+    assert chat.say("We reach Vesk.", too_long, too_long, too_long, "Bees.") == "Bees."
     chat.say("On.")
-    assert [bool(tools_in(each.body)) for each in provider.received] == [True, True, False, True]
+    assert [bool(tools_in(each.body)) for each in provider.received] == [True, True, True, False, True]
 
 
 @pytest.mark.parametrize("failure", [as_json({"error": {"message": "Slow down"}}, 429), Raw([DROP])])

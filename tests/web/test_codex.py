@@ -22,7 +22,7 @@ def test_search_as_you_type_finds_by_meaning_and_says_how_well_and_why(visitor, 
     tab.keyboard.press("/")
     tab.keyboard.type("we need a dentist")
     expect(tab).to_have_url(re.compile("dentist$"))
-    best = campaign.search("we need a dentist")[0]
+    best = campaign.search("we need a dentist", limit=200)[0]
     assert best.entry.title == "Old Marrow"
     expect(card(tab, "Old Marrow").locator(".relevance")).to_have_text(f"{best.relevance:.0%}")
     expect(card(tab, "Old Marrow").locator(".reasons")).to_have_text(" · ".join(best.reasons))

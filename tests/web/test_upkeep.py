@@ -20,7 +20,7 @@ def test_a_book_is_edited_switched_off_detached_and_attached(visitor, codex, cam
     dialog(tab).get_by_label("Permission").select_option("read-only")
     press(dialog(tab), "Save")
     town = card(tab, "The town")
-    town.get_by_role("switch").click()
+    town.get_by_role("switch", name="In use").click()
     press(town, "Detach")
     expect(tab.get_by_text("Elsewhere in the codex")).to_be_visible()
     assert campaign.entries() == []
