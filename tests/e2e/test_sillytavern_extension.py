@@ -48,8 +48,13 @@ def table(tmp_path_factory):
         client.command("/world state=on silent=true Ashvale")
         page, status = client.page, client.page.locator("#lorestone-status")
         page.click("#extensions-settings-button .drawer-toggle")
-        page.click("#lorestone .inline-drawer-toggle")
-        page.fill("#lorestone [name=address]", str(server.base_url))
+        address = page.locator("#lorestone [name=address]")
+        # On a busy machine, SillyTavern can miss a click that comes while its panel is still sliding open.
+        for _ in range(10):
+            if not address.is_visible():
+                page.click("#lorestone .inline-drawer-toggle")
+                page.wait_for_timeout(1500)
+        address.fill(str(server.base_url))
         page.keyboard.press("Tab")
         expect(status).to_contain_text("lorestone pair")
         page.fill("#lorestone [name=token]", access_tokens.pair(codex._runtime, page.url))
