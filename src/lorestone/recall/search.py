@@ -37,7 +37,8 @@ _PLAUSIBLE, _LONG_SHOT = 0.001, 0.00005
 _RERANKER_SECONDS = 1
 # Tokens of a long entry.
 _MOST_SHOWN = 400
-_MOST_READ = 200
+# Whatever the limit, so that a hit's relevance doesn't depend on it.
+_MOST_READ = 100
 
 
 class _Rerankers(ModelCache[Network]):
@@ -51,9 +52,7 @@ def ranked_hits(context: Context, limit: int) -> list[Hit]:
     matching = signals.matching(0)
     # Whoever types a word or two wants every entry that has them, however many there are.
     has_all = context.lexicon.words.holding_all(matching.terms.tolist(), signals.size) & signals.usable
-    found = meant(
-        matching, also=best_first(matching.match.max(0), min(limit or _MOST_READ, _MOST_READ)).tolist()
-    )
+    found = meant(matching, also=best_first(matching.match.max(0), _MOST_READ).tolist())
     relevance = found.by_slot(signals.size)
     relevance += (1 - relevance) * 0.6 * signals.history.freshest
     relevance += (1 - relevance) * has_all * np.float32(0.05)
