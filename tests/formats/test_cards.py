@@ -132,7 +132,14 @@ def test_a_card_can_be_copied_with_the_book_in_it(campaign, load, tmp_path):
     original = save(tmp_path / "old.png", picture(chara={"name": "Nessa", "first_mes": "Ahoy."}))
     before = original.read_bytes()
     load(harbour())
-    export_file(campaign._runtime, campaign._record, tmp_path / "new.png", format="card", card=original)
+    export_file(
+        campaign._runtime,
+        campaign._record,
+        campaign._view,
+        tmp_path / "new.png",
+        format="card",
+        card=original,
+    )
     assert original.read_bytes() == before
     assert campaign.import_file(tmp_path / "new.png").unchanged == 3
 

@@ -160,7 +160,7 @@ CASES = {
 
 
 def folders(campaign):
-    bundle = gather(campaign._runtime, campaign._record)
+    bundle = gather(campaign._runtime, campaign._record, campaign._view)
     return {each.title: bundle.folder_of(each) for each in bundle.entries}
 
 

@@ -153,8 +153,8 @@ def test_a_change_in_how_words_or_names_come_out_raises_the_makers_number(codex,
     arrays = {name: each.tolist() for name, each in sorted(from_bytes(stored(codex)).items())}
     del arrays["fingerprints"]
     assert (lexicon.MAKER.partition(",")[0], hashlib.sha256(repr(arrays).encode()).hexdigest()[:8]) == (
-        "1",
-        "3addbe87",
+        "2",
+        "3a95efbe",
     )
 
 

@@ -41,6 +41,11 @@ EVERYDAY_ENGLISH = """actually ago almost along already always another anybody a
     stay still stop sure take taken talk tell thank thing think though thought three time today together told
     took toward try turn two upon use wait walk want way well went whatever whether whole within without won
     word work year yet"""
+EVERYDAY_RUSSIAN = """большой будет быть вдруг видеть время всегда говорить давай даже делать день должен
+    думаю есть здесь знать знаю идти иду именно иногда каждый какой конечно который лучше много можно может
+    могу надо найти нибудь никогда ничего новый нужен нужна нужно один опять очень пожалуйста пока потом
+    почему просто раз сам свой сейчас сказать сколько снова спасибо стать такой теперь тоже только тут хорошо
+    хотеть хочу чтобы этот"""
 _TIME = "ago yesterday today tonight tomorrow last next recently just since week weekend month year years"
 OF_TIME = frozenset(_TIME.split())
 # A question that has no mark: typed in haste, or told as a story tells one.

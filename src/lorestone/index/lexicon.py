@@ -23,7 +23,7 @@ from lorestone.index.words import Analyser, WordIndex, searchable_text
 from lorestone.store import lexicons
 
 # Raise the first number when words or names would come out differently. A test notices.
-MAKER = f"1, stemmer {Stemmer.version()}, Unicode {unicodedata.unidata_version}"
+MAKER = f"2, stemmer {Stemmer.version()}, Unicode {unicodedata.unidata_version}"
 # Fewer entries are read in less time than the embedder takes to load.
 FEWEST_STORED = 1000
 

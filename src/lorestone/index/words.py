@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from lorestone.core.entry import Entry
 from lorestone.index.arrays import SMALL_BOOK, Mask, Packed, Scores, grown
 from lorestone.index.keys import UNSPACED, fold
-from lorestone.index.languages import COMMON_WORDS, EVERYDAY_ENGLISH
+from lorestone.index.languages import COMMON_WORDS, EVERYDAY_ENGLISH, EVERYDAY_RUSSIAN
 
 _WORDS = regex.compile(f"([{UNSPACED}]+)|((?:(?![{UNSPACED}])[\\p{{L}}\\p{{N}}\\p{{M}}])+)")
 _ASCII_WORDS = re.compile("()([a-z0-9]+)")
@@ -64,7 +64,7 @@ class Analyser:
         self._latin = Stemmer.Stemmer(language, 0)
         self._cyrillic = Stemmer.Stemmer("russian", 0)
         # Everyday words are numbered first, so that they are the terms below this.
-        for word in EVERYDAY_ENGLISH.split() if language == "english" else ():
+        for word in fold(EVERYDAY_ENGLISH * (language == "english") + " " + EVERYDAY_RUSSIAN).split():
             self.vocabulary.setdefault(self.stem(word), len(self.vocabulary))
         self.everyday = len(self.vocabulary)
         self._terms = _ByChunk(self._number_terms, kept)
