@@ -59,7 +59,7 @@ def proxy(run):
             time.sleep(_PAUSE_SECONDS)
             direct = _first_token(straight, provider, chat, reply)
             time.sleep(_PAUSE_SECONDS)
-            rounds.append((proxied, direct, milliseconds(campaign.recall, messages[:length], window=HISTORY)))
+            rounds.append((proxied, direct, milliseconds(campaign.recall, chat)))
             if len(rounds) % 2 == 0:
                 default_embedder().message(reply)
         checked(campaign.recall(chat))
