@@ -13,8 +13,9 @@ from propcache.api import cached_property
 from sqlalchemy import Connection
 
 from lorestone.chats import asides
-from lorestone.chats.paths import Path, Place, TurnTree
+from lorestone.chats.paths import Place
 from lorestone.chats.story import Cast, Story, whose_card
+from lorestone.chats.turn_tree import Path, TurnTree
 from lorestone.core.chat import Generation, Past, Scene, Timers, Turn, as_told, card_texts, speakers_of
 from lorestone.core.entry import CardText
 from lorestone.core.errors import NotFoundError

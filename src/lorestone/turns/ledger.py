@@ -9,9 +9,11 @@ from itertools import filterfalse
 
 from cachetools import LRUCache
 
-from lorestone.chats.paths import LATEST, SEARCHED, Path, Place, TurnTree, follow
+from lorestone.chats.alignment import SEARCHED
+from lorestone.chats.paths import LATEST, Place, follow
 from lorestone.chats.standing import Standing, forerunners_of, timers_before
 from lorestone.chats.story import Habits, Story
+from lorestone.chats.turn_tree import Path, TurnTree
 from lorestone.core.chat import Hints, Message, Timers, TraceRecord, Turn, as_told
 from lorestone.store import books, campaigns, chats, papers, revisions, traces
 from lorestone.store.database import Database, era, last_change
