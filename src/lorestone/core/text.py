@@ -81,6 +81,12 @@ def expand_content(content: str, speakers: Speakers) -> str:
     return _SPEAKER.sub(lambda match: _name(match, speakers) or match[0], _COMMENT.sub("", content))
 
 
+def wrapped(tag: str, text: str) -> str:
+    """Nothing in the text can close its wrapper."""
+    inside = re.sub(rf"(?i)<(?=\s*/\s*{tag})", "‹", text)
+    return f"<{tag}>\n{inside}\n</{tag}>"
+
+
 def without_comments(content: str) -> str:
     return _COMMENT.sub("", content) if "{{//" in content else content
 

@@ -115,7 +115,9 @@ def following(runtime: Runtime, scene: Scene) -> Iterator[MessageIndex]:
     """The index of the scene's story, held for this scene alone until the block ends."""
     held_now = runtime.derived(_Held)
     with held_now.lock:
-        index = held_now.by_story.setdefault(scene.past.story, MessageIndex())
+        if scene.past.story not in held_now.by_story:
+            held_now.by_story[scene.past.story] = MessageIndex()
+        index = held_now.by_story[scene.past.story]
     with index.lock:
         index.follow(scene)
         with held_now.lock:

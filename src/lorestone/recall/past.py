@@ -1,11 +1,11 @@
 """The passages of the past that are worth sending, and how they are written."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from lorestone.core.text import wrapped
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import Passage
 from lorestone.index.corpus import Corpus
@@ -26,8 +26,6 @@ _OF_THE_REPLY, _RARE = 0.3, 0.8
 _TOKENS_AROUND, TOKENS_AROUND_THE_PAST = 12, 24
 # In characters. A shorter passage needs the question that it answers, and a shorter still may stand anywhere.
 _CURT, _SCRAP = 80, 20
-_TAG = "earlier_in_this_chat"
-_OUR_TAG = re.compile(rf"(?i)<(?=\s*/\s*{_TAG})")
 
 
 class Memory(NamedTuple):
@@ -134,5 +132,4 @@ def written_out(passages: Sequence[Passage]) -> str:
         lines += [f"({each.ago} {'ago' if lines else 'messages ago'})"] * (each.position != following)
         lines.append(f"{each.speaker}: {each.text}")
         following = each.position + 1
-    inside = _OUR_TAG.sub("‹", "\n".join(lines))
-    return f"<{_TAG}>\n{inside}\n</{_TAG}>"
+    return wrapped("earlier_in_this_chat", "\n".join(lines))

@@ -1,6 +1,5 @@
 """One turn, from a request to the lore for its reply. Every surface takes it through `take_turn`."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -12,6 +11,7 @@ from lorestone.core.chat import Message
 from lorestone.core.connection import Usage
 from lorestone.core.errors import UnavailableError
 from lorestone.core.results import Block
+from lorestone.core.text import wrapped
 from lorestone.core.tokens import estimate_tokens
 from lorestone.llm.endpoint import Endpoint
 from lorestone.memory import chat_state, recaps
@@ -173,8 +173,4 @@ def _reminders(runtime: Runtime, exchange: Exchange, ceiling: int | None) -> lis
 
 
 def _wrapped(tag: str, text: str) -> Block:
-    """Nothing in the text can close its wrapper."""
-    if not text:
-        return Block("last_user", "")
-    inside = re.sub(rf"(?i)<(?=\s*/\s*{tag})", "‹", text)
-    return Block("last_user", f"<{tag}>\n{inside}\n</{tag}>")
+    return Block("last_user", wrapped(tag, text) if text else "")
