@@ -100,6 +100,15 @@ def embedder(codex, real_model):
     codex.configure({"embedder.model": None})
 
 
+@pytest.fixture(scope="session")
+def llama_server():
+    """The base URL of llama.cpp's real server. Its model is named `small`, with a context of 2,048."""
+    from tests.support.programs import llama_cpp
+
+    with llama_cpp() as url:
+        yield url
+
+
 @pytest.fixture
 def cli(codex):
     """Run the real command on the test's codex."""
