@@ -236,3 +236,18 @@ def test_the_scene_is_one_whether_a_setting_the_page_or_a_command_set_it(chat, s
     server.patch(route, json={"place": ["The Inn"], "era": [], "weather": ["storm"]}).raise_for_status()
     assert "<scene>\nplace: The Inn\nweather: storm\n</scene>" in chat.next_prompt()
     assert chat.say("!scene") == "[Lorestone] The scene. place: The Inn; weather: storm."
+
+
+@pytest.mark.parametrize("of_a_chat", [True, False])
+def test_a_scene_that_changed_since_it_was_read_is_merged_or_refused(chat, server, of_a_chat):
+    chat.say("We row.")
+    route = f"{API}/chats/{server.get(f'{API}/chats').json()[0]['id']}/scene" if of_a_chat else f"{API}/scene"
+    read = server.patch(route, json={"place": ["Docks"], "present": ["Ren"]}).json()
+    server.patch(route, json={"place": ["Crypt"], "present": ["Ren", "Odile"], "weather": ["fog"]})
+    refused = server.patch(route, json={"place": ["Weir"], "era": ["Salt"], "base": read})
+    assert refused.status_code == 409 and "is now “Crypt”" in refused.text
+    assert server.patch(route, json={"present": ["Ren", "Marrow"], "base": read}).json() == {
+        "place": ["Crypt"],
+        "present": ["Ren", "Odile", "Marrow"],
+        "weather": ["fog"],
+    }

@@ -65,6 +65,7 @@ def test_the_scene_and_the_authors_notebook_reach_the_writer(visitor, campaign, 
 
 
 def test_the_scenes_form_asks_before_it_overwrites_a_newer_value_and_is_undone(visitor, campaign):
+    visitor.expected_statuses = {409}
     tab = visitor.open("story?view=notebooks")
     tab.get_by_label("Place", exact=True).fill("the Ninth Stair")
     campaign.configure({"scene.place": ["the Basket"]})

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from lorestone.core.change import Change
 from lorestone.core.entry import Frozen, Role
+from lorestone.core.merging import merged
 from lorestone.core.results import Block
 from lorestone.core.settings import Settings
 from lorestone.core.tracker import checked, shown
@@ -160,18 +161,43 @@ def change(runtime: Runtime, view: View, fields: Mapping[str, str], turn_id: str
     inherited = in_settings(runtime.settings(view.campaign_id))
     marks: dict[str, list[str] | None] = {}
     for name, text in given.items():
-        values = [] if name in kept else [each.strip() for each in text.split(",") if each.strip()]
+        values = [] if name in kept else _listed(text)
         # An empty list covers the campaign's value, where None would let it through.
         marks[name] = values if values or name in inherited else None
     mark(runtime, view, "scene", marks, turn_id)
 
 
+def change_opening(runtime: Runtime, campaign_id: str, fields: Mapping[str, str]) -> None:
+    """The campaign's scene, which each chat starts from."""
+    scene = {name.strip().casefold(): _listed(text) for name, text in fields.items()}
+    runtime.configure(_as_settings(scene, runtime.settings(campaign_id)), campaign_id)
+
+
+def with_changes_since(wanted: State, base: State | None, now: State) -> dict[str, str]:
+    """Two changes to who is present both hold. Two to any other field are rivals."""
+    fields = {}
+    for name, ours in wanted.items():
+        versions: list[Any] = [(now if base is None else base).get(name, []), ours, now.get(name, [])]
+        if name == "present":
+            fields[name] = ", ".join(merged("Who is present", *versions))
+        else:
+            fields[name] = merged(f"The {name}", *map(", ".join, versions))
+    return fields
+
+
 def with_scene(settings: Settings, scene: State) -> Settings:
-    if not scene:
-        return settings
+    return settings.overlaid(_as_settings(scene, settings)) if scene else settings
+
+
+def _as_settings(scene: State, settings: Settings) -> dict[str, Any]:
     named = {f"scene.{name}": values for name, values in scene.items() if name in _OWN_SETTINGS}
-    others = {name: values for name, values in scene.items() if name not in _OWN_SETTINGS}
-    return settings.overlaid({**named, "scene.fields": settings.scene.fields | others})
+    every = settings.scene.fields | scene
+    others = {name: values for name, values in every.items() if values and name not in _OWN_SETTINGS}
+    return {**named, "scene.fields": others}
+
+
+def _listed(text: str) -> list[str]:
+    return [each.strip() for each in text.split(",") if each.strip()]
 
 
 def in_settings(settings: Settings) -> State:

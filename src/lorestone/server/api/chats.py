@@ -1,6 +1,7 @@
 """Chats, and the traces of their requests."""
 
 from fastapi import APIRouter
+from pydantic import BaseModel, Field
 
 from lorestone.chats import history
 from lorestone.core.chat import Chat, TraceRecord
@@ -10,6 +11,18 @@ from lorestone.server.dependencies import Limit, OnceSaved, TheRecord, TheRuntim
 from lorestone.turns import dry_run
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["chats"], dependencies=[OnceSaved])
+
+
+class SceneChange(BaseModel, extra="allow"):
+    """The values of each field that changes, such as `"place": ["Docks"]`."""
+
+    __pydantic_extra__: dict[str, list[str]]
+    base: chat_state.State | None = Field(
+        None, description="As it was read. A change since is merged, or 409."
+    )
+
+    def over(self, now: chat_state.State) -> dict[str, str]:
+        return chat_state.with_changes_since(self.__pydantic_extra__, self.base, now)
 
 
 @router.get("/chats")
@@ -60,13 +73,24 @@ def get_scene(runtime: TheRuntime, record: TheRecord, chat_id: str) -> chat_stat
 
 
 @router.patch("/chats/{chat_id}/scene")
-def set_scene(
-    runtime: TheRuntime, record: TheRecord, chat_id: str, fields: chat_state.State
-) -> chat_state.State:
+def set_scene(runtime: TheRuntime, record: TheRecord, chat_id: str, change: SceneChange) -> chat_state.State:
     """What `!scene` does. Only the fields that are given change."""
     view = chat_state.latest_view(runtime, record.id, chat_id)
-    chat_state.change(runtime, view, {name: ", ".join(values) for name, values in fields.items()})
+    chat_state.change(runtime, view, change.over(chat_state.current(runtime, view)))
     return chat_state.current(runtime, view)
+
+
+@router.get("/scene")
+def get_opening_scene(runtime: TheRuntime, record: TheRecord) -> chat_state.State:
+    """The campaign's, which each chat starts from."""
+    return chat_state.in_settings(runtime.settings(record.id))
+
+
+@router.patch("/scene")
+def set_opening_scene(runtime: TheRuntime, record: TheRecord, change: SceneChange) -> chat_state.State:
+    """Only the fields that are given change."""
+    chat_state.change_opening(runtime, record.id, change.over(get_opening_scene(runtime, record)))
+    return get_opening_scene(runtime, record)
 
 
 @router.get("/traces")

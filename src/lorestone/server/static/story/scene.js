@@ -4,8 +4,8 @@ import { get, patch } from "../core/api.js";
 import { h, release } from "../core/dom.js";
 import { REST } from "../core/start.js";
 import { spoken } from "../core/words.js";
-import { field, form, guarded, input, Refusal, submit } from "../parts/controls.js";
-import { confirmed } from "../parts/dialogs.js";
+import { field, form, guarded, input, submit } from "../parts/controls.js";
+import { sendBasedOn } from "../parts/dialogs.js";
 import { tell } from "../shell/notices.js";
 
 /** @typedef {Record<string, string[]>} Scene */
@@ -18,25 +18,11 @@ const USUAL = {
   present: "Who is there, with commas between them.",
 };
 
-/** @param {string} [chatId] @returns {Promise<Scene>} */
-export async function sceneOf(chatId) {
-  if (chatId) return get(`${REST}/chats/${chatId}/scene`);
-  const settings = await get(`${REST}/settings`);
-  const usual = Object.keys(USUAL).map((name) => [name, settings[`scene.${name}`]]);
-  return { ...Object.fromEntries(usual), ...settings["scene.fields"] };
-}
+/** @param {string} [chatId] */
+const routeOf = (chatId) => (chatId ? `${REST}/chats/${chatId}/scene` : `${REST}/scene`);
 
-/** @param {Scene} changed @param {string} [chatId] */
-async function save(changed, chatId) {
-  if (chatId) return patch(`${REST}/chats/${chatId}/scene`, changed);
-  const all = Object.entries({ ...(await sceneOf()), ...changed });
-  const usual = all.filter(([name]) => name in USUAL && name in changed);
-  const others = all.filter(([name, values]) => !(name in USUAL) && values.length);
-  return patch(`${REST}/settings`, {
-    ...Object.fromEntries(usual.map(([name, values]) => [`scene.${name}`, values])),
-    "scene.fields": Object.fromEntries(others),
-  });
-}
+/** @param {string} [chatId] @returns {Promise<Scene>} */
+export const sceneOf = (chatId) => get(routeOf(chatId));
 
 /** @param {string} text */
 const listed = (text) => text.split(",").flatMap((each) => each.trim() || []);
@@ -55,15 +41,9 @@ export function sceneForm(scene, chatId) {
         const wanted = Object.fromEntries(changed.map(([name, text]) => [name, listed(text)]));
         const now = await sceneOf(chatId);
         const before = Object.fromEntries(changed.map(([name]) => [name, now[name] ?? []]));
-        const newer = Object.entries(before)
-          .filter(([name, values]) => String(values) !== String(scene[name] ?? []))
-          .map(([name, values]) => `${spoken(name)} has changed since you read it, and is now “${values.join(", ")}”.`)
-          .join(" ");
-        if (newer && !(await confirmed("Save over the newer one?", newer, "Save over it")))
-          throw new Refusal(`Not saved. ${newer}`);
-        await save(wanted, chatId);
+        const saved = await sendBasedOn(scene, (based) => patch(routeOf(chatId), { ...wanted, ...based }));
         release(element);
-        tell("The scene is set.", { label: "Undo", work: () => save(before, chatId) });
+        tell("The scene is set.", { label: "Undo", work: () => patch(routeOf(chatId), { ...before, base: saved }) });
       },
       boxes.map(({ name, box }) => field(spoken(name), box, USUAL[name])),
       h("div.fields", field("Something else", ownName), field("Is", ownValue)),
