@@ -20,6 +20,7 @@ from lorestone.store.tables import new_id
 Handler = Callable[[dict[str, Any], Progress], dict[str, Any] | None]
 
 _WATCH_SECONDS = 0.1
+_POLLS_MISSED = 3
 
 _log = logging.getLogger(__name__)
 
@@ -96,11 +97,22 @@ class JobRunner:
             self._run_aside(job)
         return job is not None
 
-    def finish(self, job: Job, progress: Progress = no_progress) -> Job:
-        """Wait for a job, or run it here if no runner has it. Raises its failure. Ctrl-C cancels it."""
+    def finish(self, job: Job, progress: Progress = no_progress, *, elsewhere: bool = False) -> Job:
+        """Wait for a job, or run it here if no runner has it. Raises its failure. Ctrl-C cancels it.
+
+        A job that must run `elsewhere` is left to a server, and fails if none is at work.
+        """
+        heard = time.monotonic()
         try:
             while (job := self.get(job.id)).state in OPEN_STATES:
-                if not self.running and self._claim(job):
+                if elsewhere and any(each.state == "running" for each in self.recent()):
+                    heard = time.monotonic()
+                elif elsewhere and time.monotonic() - heard > _POLLS_MISSED * self._poll:
+                    raise UnavailableError(
+                        "This needs the chat's model, which only a running Lorestone has. Start "
+                        "`lorestone serve` and send a message, or add a connection with its own address."
+                    )
+                if not (self.running or elsewhere) and self._claim(job):
                     self._run(job, progress)
                     continue
                 if job.task:

@@ -10,6 +10,7 @@ from lorestone.authoring import continuity, keys, review, rollup, scribe, story_
 from lorestone.authoring.passes import Pass, is_connected
 from lorestone.authoring.story_lines import StoryLine
 from lorestone.chats.asides import story_of
+from lorestone.connections.asking import asker_for
 from lorestone.core.authoring import WorkReport
 from lorestone.core.book import pick_book
 from lorestone.core.connection import Feature
@@ -97,13 +98,10 @@ def register(runtime: Runtime) -> None:
 def start(runtime: Runtime, kind: str, payload: Payload) -> Job:
     """What would fail at once is refused here, where someone can be told."""
     work = _pass(runtime, kind, payload)
-    if _KINDS[kind].needs_model or is_connected(runtime):
-        for feature in _KINDS[kind].features:
-            work.asker(feature)
-            if feature in ("scribe", "suggestions"):
-                work.target(getattr(work.settings, feature).book)
-    if payload.get("model"):
-        work.asker("keys")
+    for feature in _features(runtime, kind, payload):
+        asker_for(runtime, feature, payload["campaign"]).check()
+        if feature in ("scribe", "suggestions"):
+            work.target(getattr(work.settings, feature).book)
     if payload.get("entry"):
         _chosen(work, payload)
     elif payload.get("book"):
@@ -116,7 +114,8 @@ def carry_out(runtime: Runtime, kind: str, payload: Payload, wait: bool, progres
     job = start(runtime, kind, payload)
     if not wait:
         return WorkReport(done=f"It is the job {job.id}, and goes on while a server runs.", job_id=job.id)
-    result = runtime.jobs.finish(job, progress).result or {}
+    askers = (asker_for(runtime, each, payload["campaign"]) for each in _features(runtime, kind, payload))
+    result = runtime.jobs.finish(job, progress, elsewhere=any(each.check() for each in askers)).result or {}
     return WorkReport.model_validate(result | {"job_id": job.id})
 
 
@@ -135,6 +134,13 @@ def about_file(runtime: Runtime, campaign_id: str, source: Source) -> Payload:
     with runtime.database.write() as connection:
         papers.save(connection, campaign_id, "text", digest, {"lines": lines, "warnings": warnings})
     return {"campaign": campaign_id, "text": digest, "name": source.name}
+
+
+def _features(runtime: Runtime, kind: str, payload: Payload) -> tuple[Feature, ...]:
+    """Those whose models it will ask."""
+    if payload.get("model"):
+        return ("keys",)
+    return _KINDS[kind].features if _KINDS[kind].needs_model or is_connected(runtime) else ()
 
 
 def _lines(work: Pass, given: Payload) -> list[StoryLine]:

@@ -23,7 +23,7 @@ from lorestone.core.settings import Settings
 from lorestone.core.text import Speakers
 from lorestone.core.view import View
 from lorestone.runtime import Runtime
-from lorestone.store import campaigns, chats, connections, revisions
+from lorestone.store import campaigns, chats, revisions
 from lorestone.store.tables import new_id
 
 # Turns that the client has cut off are added to the scene up to this length.
@@ -37,15 +37,12 @@ class Setup(NamedTuple):
     settings: Settings
     # By the character's name.
     cards: dict[str, dict[CardText, str]]
-    # Whether any connection wants the chat's model and key.
-    borrows: bool
 
 
 def setup_of(runtime: Runtime, campaign_id: str) -> Setup:
     def read(connection: Connection) -> Setup:
         cards = {name: card_texts(card) for name, card in campaigns.cards(connection, campaign_id).items()}
-        borrows = any(each.borrow for each in connections.every(connection))
-        return Setup(campaign_id, runtime.settings(campaign_id), cards, borrows)
+        return Setup(campaign_id, runtime.settings(campaign_id), cards)
 
     return runtime.cached(("setup", campaign_id), read)
 

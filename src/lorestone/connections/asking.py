@@ -79,7 +79,23 @@ class Asker:
 
     def connection(self) -> Connection:
         """Raises `NotFoundError` if there is none: ask first, to refuse a job before it starts."""
-        return find(self.runtime, self.own.connection or self.settings.models.connection or None)
+        name = self.own.connection or self.settings.models.connection or None
+        if self.feature == "memory" and not (name or every(self.runtime)):
+            return Connection(name="chat", borrow=True)
+        return find(self.runtime, name)
+
+    @property
+    def awaits_a_chat(self) -> bool:
+        """It borrows, and no chat has lent this process its model."""
+        is_lent = self.passing or self.lent or self.campaign_id in self.runtime.state(_Session).lent
+        return not is_lent and self.connection().borrow
+
+    def check(self) -> bool:
+        """Raises if a job could reach no model. Gives whether only a running server could."""
+        if self.awaits_a_chat and not self.runtime.jobs.running:
+            return True
+        self.endpoint()
+        return False
 
     def endpoint(self) -> Endpoint:
         if self.passing:
@@ -111,9 +127,9 @@ class Asker:
         except NotCalledError:
             raise
         except UnavailableError:
-            self._count(Usage(calls=1, failures=1), counted)
+            self.count(Usage(calls=1, failures=1), counted)
             raise
-        self._count(reply.usage, counted)
+        self.count(reply.usage, counted)
         return replace(reply, text=without_thinking(reply.text))
 
     def key_of(self, prompt: Prompt, scope: str = "") -> str:
@@ -137,13 +153,13 @@ class Asker:
         with self.runtime.database.read() as connection:
             answer: str | None = papers.get(connection, self.campaign_id, "answer", key)
         if answer is not None:
-            self._count(Usage(cache_hits=1))
+            self.count(Usage(cache_hits=1))
         return answer
 
     def forget(self, scope: str) -> None:
         self._store(lambda connection: papers.remove_all(connection, self.campaign_id, "answer", scope), None)
 
-    def _count(self, used: Usage, counted: Callable[[Usage], None] | None = None) -> None:
+    def count(self, used: Usage, counted: Callable[[Usage], None] | None = None) -> None:
         if counted:
             counted(used)
         self._store(lambda connection: connections.add_usage(connection, self.feature, used))
@@ -195,8 +211,8 @@ def endpoint_of(
     if lent := lent or runtime.state(_Session).lent.get(campaign_id):
         return replace(lent, model=connection.model or lent.model)
     raise UnavailableError(
-        f"The connection {connection.name} borrows the chat's model, and no chat has come through this "
-        "process yet. Send a message through the proxy first, or add a connection with its own address."
+        f"The connection {connection.name} borrows the chat's model, which only a running Lorestone has, "
+        "once a message has come through it. Send one, or add a connection with its own address."
     )
 
 

@@ -1,15 +1,24 @@
 """Connections to models, what is asked of them, and what that has cost."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from lorestone.core.entry import Frozen
 from lorestone.core.text import well_formed
 
 Provider = Literal["openai", "anthropic", "gemini", "cohere"]
 Feature = Literal[
-    "controller", "tree", "scribe", "suggestions", "keys", "librarian", "keeper", "summaries", "review"
+    "memory",
+    "controller",
+    "tree",
+    "scribe",
+    "suggestions",
+    "keys",
+    "librarian",
+    "keeper",
+    "summaries",
+    "review",
 ]
 
 
@@ -58,8 +67,10 @@ class Prompt(Frozen):
     # What many questions share, such as an outline.
     reference: str = ""
     question: str
+    # A JSON schema that the answer is held to, where the provider can do that.
+    form: dict[str, Any] | None = Field(None, exclude=True)
 
-    @field_validator("*")
+    @field_validator("instructions", "reference", "question")
     @classmethod
     def _well_formed(cls, text: str) -> str:
         return well_formed(text)

@@ -15,6 +15,7 @@ import httpx2
 from pydantic_ai import ModelMessage, ModelRequest, ModelResponse, ModelSettings, TextPart, ThinkingPart
 from pydantic_ai.direct import model_request
 from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
 
 from lorestone.core.connection import Usage
 from lorestone.core.errors import UnavailableError
@@ -36,6 +37,8 @@ _CURES = {
     404: "Check the model's name, and that the address is the base URL, which often ends in /v1",
     429: "Wait a while, or raise models.gap",
 }
+# Servers that can't hold an answer to a schema say so in too many ways to tell by the words.
+_NO_FORMS = "json_schema"
 _STARTING = threading.Lock()
 
 # They tell of a temperature that a model takes none of, and the like, which no user can act on.
@@ -98,10 +101,14 @@ async def _persist(
             pause = float(delay[1]) if delay else getattr(error, "retry_after", None)
         if response.status_code == 400:
             objections.update(each for each in _OBJECTIONS if each in response.text)
+        if request.prompt.form and objections == known and response.status_code in (400, 422, 501):
+            objections.add(_NO_FORMS)
         may_wait = (
             response.status_code >= 429 and pause is not None and time.monotonic() + 2 * pause < deadline
         )
         if not (retries and (may_wait or objections != known)):
+            # So it wasn't the form.
+            objections.discard(_NO_FORMS)
             raise _refusal(endpoint, response)
         retries -= 1
         await asyncio.sleep(pause if pause and may_wait else 0)
@@ -127,13 +134,16 @@ async def _send(
     renamed_cap = "max_completion_tokens" in objections
     model = providers.model_for(endpoint, outlet, tools=bool(talk.tools), renamed_cap=renamed_cap)
     messages = talk.messages or [ModelRequest.user_text_prompt(prompt.question, instructions=prompt.system)]
+    parameters = ModelRequestParameters(function_tools=[replace(tool, strict=False) for tool in talk.tools])
+    if prompt.form and _NO_FORMS not in objections and model.profile.get("supports_json_schema_output"):
+        parameters = replace(
+            parameters, output_mode="native", output_object=OutputObjectDefinition(prompt.form)
+        )
     return await model_request(
         model,
         [_with_reasoning(each) for each in messages] if providers.is_deepseek(endpoint) else messages,
         model_settings=cast(ModelSettings, settings),
-        model_request_parameters=ModelRequestParameters(
-            function_tools=[replace(tool, strict=False) for tool in talk.tools]
-        ),
+        model_request_parameters=parameters,
         instrument=False,
     )
 

@@ -101,7 +101,9 @@ def _openai_model(endpoint: Endpoint, given: dict[str, Any], tools: bool, rename
     known = OpenAIProvider.model_profile(name) or {}
     if not known.get("openai_supports_reasoning"):
         # Many servers know the cap only as `max_tokens`.
-        profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=renamed_cap)
+        profile = OpenAIModelProfile(
+            openai_chat_supports_max_completion_tokens=renamed_cap, supports_json_schema_output=True
+        )
         return OpenAIChatModel(name, provider=OpenAICompatibleProvider("lorestone", profile=profile, **given))
     refuses_tools = known.get("openai_chat_function_tools_require_reasoning_off")
     if tools and refuses_tools and known.get("thinking_enabled_by_default"):

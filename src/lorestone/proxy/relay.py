@@ -93,7 +93,7 @@ class Relay:
 
         def with_lore(setup: Setup, drafts: Drafts) -> None:
             base = self.override or setup.settings.proxy.upstream
-            lent = _lent(dialect, base, body, call) if setup.borrows and base else None
+            lent = _lent(dialect, base, body, call) if base else None
             drafts.add(replace(drafts.latest, warnings=ignored))
             brief(self.turns, dialect, hints, setup, lent, drafts)
 

@@ -19,6 +19,7 @@ from lorestone.server.dependencies import TheRuntime
 from lorestone.server.errors import Failure, handle_errors
 from lorestone.server.guard import Access, BodyLimit, Guard
 from lorestone.tools import keeper
+from lorestone.tree import jobs as tree_jobs
 from lorestone.turns.extension import ExtensionTurns
 from lorestone.vault.watcher import keeping_vaults
 
@@ -33,6 +34,7 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         keeper.register(runtime)
         jobs.register(runtime)
+        tree_jobs.register(runtime)
         await asyncio.to_thread(embedding.start_background, runtime)
         with keeping_vaults(runtime):
             async with agents.sessions.run():

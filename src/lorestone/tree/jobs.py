@@ -34,7 +34,7 @@ def request_upkeep(runtime: Runtime, campaign_id: str, book_ids: list[str]) -> N
 
 def start(runtime: Runtime, payload: dict[str, Any]) -> Job:
     """The payload has `campaign` and `book`; and to summarise, `nodes` or `entry`."""
-    asking.asker_for(runtime, "tree", payload["campaign"]).endpoint()
+    asking.asker_for(runtime, "tree", payload["campaign"]).check()
     register(runtime)
     for job in runtime.jobs.recent():
         if job.kind == _MODEL and job.state in OPEN_STATES and job.payload["book"] == payload["book"]:
@@ -50,7 +50,10 @@ def start(runtime: Runtime, payload: dict[str, Any]) -> Job:
 
 def finish(runtime: Runtime, payload: dict[str, Any], progress: Progress) -> TreeReport:
     """Start a job and wait for it. An interruption cancels it."""
-    return TreeReport.model_validate(runtime.jobs.finish(start(runtime, payload), progress).result)
+    elsewhere = asking.asker_for(runtime, "tree", payload["campaign"]).check()
+    return TreeReport.model_validate(
+        runtime.jobs.finish(start(runtime, payload), progress, elsewhere=elsewhere).result
+    )
 
 
 def _is_abandoned(runtime: Runtime, job: Job) -> bool:

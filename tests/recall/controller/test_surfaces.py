@@ -82,7 +82,7 @@ def test_a_borrowed_key_is_used_and_kept_nowhere(codex, vale, model, path, heade
     model.script.extend([["The Mire"], "We wade."])
     body = {"model": "the-writer", "max_tokens": 50, "messages": SCENE}
     with serving(codex.location, model.url) as server:
-        assert "no chat has come" in server.post("/api/connections/chat/test").json()["problem"]
+        assert "once a message has come" in server.post("/api/connections/chat/test").json()["problem"]
         assert server.post(f"/v1/{path}", json=body, headers=header | {"anthropic-version": "1"}).is_success
         assert server.post("/api/connections/chat/test").json()["reachable"]
     controller, writer = model.asked[:2]

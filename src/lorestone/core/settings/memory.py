@@ -61,7 +61,13 @@ class ToolSettings(Group):
     """Offer the tool that reports a gap or an outdated entry to the inbox."""
 
 
-class MemorySettings(Group):
+class MemorySettings(FeatureSettings):
+    enabled: bool = False
+    """A model keeps the story so far, lasting facts and the scene: the chat's own, if none is connected."""
+    every: int = Field(12, ge=2, le=1000)
+    """How many new messages it reads in one call."""
+    timeout: float = Field(300, gt=0)
+    """Seconds that one call may take. No reply waits for it."""
     scope: Scope = "playthrough"
     """Who sees a model's writes: their playthrough; with `chat`, vaults and exports too; or everyone."""
     approve: list[Write] = Field(default_factory=list)
