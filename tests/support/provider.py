@@ -161,6 +161,9 @@ class Provider:
     def __init__(self):
         self.script = deque()
         self.received = []
+        # What a GET is answered with, by path, and the GETs so far.
+        self.pages = {"/v1/models": {"object": "list", "data": [{"id": MODEL, "object": "model"}]}}
+        self.looked_up = []
         self.strict = False
         # The longest prompt that it takes, in characters.
         self.context = None
@@ -184,11 +187,14 @@ class Provider:
     def last(self):
         return self.received[-1]
 
+    def look_up(self, request):
+        self.looked_up.append(request)
+        page = self.pages.get(request.path.partition("?")[0])
+        return as_json({"error": {"message": "No such route"}}, 404) if page is None else as_json(page)
+
     def answer(self, request):
         self.received.append(request)
         path = request.path.partition("?")[0]
-        if path == "/v1/models":
-            return as_json({"object": "list", "data": [{"id": MODEL, "object": "model"}]})
         if path not in ("/v1/messages", "/v1/chat/completions"):
             return as_json({"error": {"message": "No such route"}}, 404)
         body, anthropic = request.body, path == "/v1/messages"
@@ -211,7 +217,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         content = self.rfile.read(int(self.headers.get("Content-Length") or 0))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        answer = self.server.provider.answer(Received(self.path, headers, content))
+        provider = self.server.provider
+        respond = provider.look_up if self.command == "GET" else provider.answer
+        answer = respond(Received(self.path, headers, content))
         self.send_response(answer.status)
         for name, value in (answer.headers or {"Content-Type": "text/event-stream"}).items():
             self.send_header(name, value)

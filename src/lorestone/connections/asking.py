@@ -13,6 +13,8 @@ import logging
 import math
 import os
 import re
+import sys
+import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -27,9 +29,11 @@ from lorestone.core.connection import Connection, Feature, Prompt, Usage
 from lorestone.core.errors import InvalidError, NotFoundError, StorageError, UnavailableError
 from lorestone.core.settings import Settings
 from lorestone.core.settings.models import FeatureSettings
-from lorestone.llm import prompts
+from lorestone.llm import fitting, prompts
 from lorestone.llm.answers import without_thinking
 from lorestone.llm.endpoint import APIS, Endpoint, Reply, Request, Talk
+from lorestone.llm.limits import Limits, ModelLimits
+from lorestone.llm.overflow import TooLongError
 from lorestone.llm.pacing import NotCalledError, Pacer
 from lorestone.runtime import Runtime
 from lorestone.store import connections, papers
@@ -38,6 +42,8 @@ from lorestone.store.settings import CODEX
 # A codex that another program has locked must not keep an answer waiting.
 _STORING_SECONDS = 0.2
 _KEPT_SECONDS = 30 * 24 * 3600
+# The longest built-in guidance, with a few headings.
+_INSTRUCTION_TOKENS = 350
 
 _log = logging.getLogger(__name__)
 
@@ -118,11 +124,58 @@ class Asker:
         own, shared, endpoint = self.own, self.settings.models, self.endpoint()
         temperature = shared.temperature if own.temperature is None else own.temperature
         request = Request(prompt, temperature, own.max_tokens or shared.max_tokens, talk or Talk())
-        pacers = self.runtime.state(_Session).pacers
+        limits = self._limits(endpoint, deadline)
+        # The first try may show what the context is.
+        for is_last in (False, True):
+            context, sent = self._context(endpoint, limits), request
+            if context:
+                sent = fitting.fitted(request, context, limits.scale(fitting.sample_of(request)))
+            sample = fitting.sample_of(sent)
+            try:
+                reply = self._call(endpoint, sent, deadline, counted)
+            except TooLongError as error:
+                limits.refused(sample, error.overflow)
+                if is_last:
+                    raise
+                if not error.overflow.context:
+                    request = replace(request, max_tokens=max(sent.max_tokens // 4, 1))
+                continue
+            if not limits.counted(sample, reply.response.usage.input_tokens, sent.max_tokens):
+                break
+        return replace(reply, text=without_thinking(reply.text))
+
+    def room(self) -> int:
+        """The estimated tokens that a whole prompt may take. It may ask the model's server, and wait."""
+        endpoint = self.endpoint()
+        limits = self._limits(endpoint, math.inf)
+        context = self._context(endpoint, limits)
+        cap = self.own.max_tokens or self.settings.models.max_tokens
+        return fitting.room_in(context, cap, limits.highest_scale) if context else sys.maxsize
+
+    def at_most(self, tokens: int, beside: int = _INSTRUCTION_TOKENS) -> int:
+        """That many, or the fewer that the model has room for `beside` the rest of the prompt."""
+        room = self.room()
+        return min(tokens, max(room - beside, room // 4, 1))
+
+    def _limits(self, endpoint: Endpoint, deadline: float) -> ModelLimits:
+        limits = self.runtime.state(Limits).of(endpoint)
+        patience = min(self.own.timeout or self.settings.models.timeout, deadline - time.monotonic())
+        limits.ask_server(endpoint, max(patience, 0.1))
+        return limits
+
+    def _context(self, endpoint: Endpoint, limits: ModelLimits) -> int:
+        lent = self.lent or self.runtime.state(_Session).lent.get(self.campaign_id)
+        is_the_chats = lent is not None and (lent.url, lent.model) == (endpoint.url, endpoint.model)
+        return self.settings.proxy.context * is_the_chats or limits.context.tokens
+
+    def _call(
+        self, endpoint: Endpoint, request: Request, deadline: float, counted: Callable[[Usage], None] | None
+    ) -> Reply:
+        shared, pacers = self.settings.models, self.runtime.state(_Session).pacers
         pacer = Pacer() if self.passing else pacers.setdefault(self.connection(), Pacer())
         try:
             reply = pacer.call(
-                self.feature, endpoint, request, shared.gap, own.timeout or shared.timeout, deadline
+                self.feature, endpoint, request, shared.gap, self.own.timeout or shared.timeout, deadline
             )
         except NotCalledError:
             raise
@@ -130,7 +183,7 @@ class Asker:
             self.count(Usage(calls=1, failures=1), counted)
             raise
         self.count(reply.usage, counted)
-        return replace(reply, text=without_thinking(reply.text))
+        return reply
 
     def key_of(self, prompt: Prompt, scope: str = "") -> str:
         """What its answer is remembered by. The answers of one `scope` can be forgotten together."""

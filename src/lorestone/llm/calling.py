@@ -23,6 +23,7 @@ from lorestone.core.text import well_formed
 from lorestone.core.tokens import estimate_tokens
 from lorestone.llm import providers
 from lorestone.llm.endpoint import Endpoint, Reply, Request
+from lorestone.llm.overflow import TooLongError, overflow_in
 
 _T = TypeVar("_T")
 _RETRIES = 3
@@ -99,6 +100,8 @@ async def _persist(
                 raise _unreached(endpoint, response or error) from None
             delay = _RETRY_DELAY.search(response.text)
             pause = float(delay[1]) if delay else getattr(error, "retry_after", None)
+        if response.status_code != 429 and (overflow := overflow_in(response.text)):
+            raise TooLongError(str(_refusal(endpoint, response)), overflow)
         if response.status_code == 400:
             objections.update(each for each in _OBJECTIONS if each in response.text)
         if request.prompt.form and objections == known and response.status_code in (400, 422, 501):
