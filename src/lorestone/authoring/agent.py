@@ -58,7 +58,7 @@ def _converse(
 
     settings = context.settings.librarian
     offers = [Offer(tool.name, tool.description, tool.parameters, partial(result, tool)) for tool in tools]
-    past = _remembered(earlier, settings.history_tokens)
+    past = _remembered(earlier, min(settings.history_tokens, asker.room() // 4))
     reply = converse(lambda talk: asker.ask(prompt, talk=talk), prompt, past, offers, settings.rounds)
     if reply.text.strip():
         return reply.text.strip()

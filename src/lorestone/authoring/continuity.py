@@ -34,7 +34,9 @@ class _Clash(NamedTuple):
 
 def check(work: Pass, lines: Sequence[StoryLine], name: str) -> None:
     """Each part of a text against the entries that it names, and the few that are nearest to it."""
-    runs = list(story_lines.chunks(lines, work.settings.review.chunk_tokens))
+    settings = work.settings.review
+    tokens = work.asker("review").at_most(settings.chunk_tokens, beside=2 * settings.entry_tokens)
+    runs = list(story_lines.chunks(lines, tokens))
     unit = "message" if any(line.speaker for line in lines) else "paragraph"
     for number, run in enumerate(runs):
         story = story_lines.transcript(run)

@@ -35,6 +35,10 @@ class PassModel:
         self._asker.endpoint()
         self.unusable = 0
 
+    def at_most(self, tokens: int, beside: int = 0) -> int:
+        """That many tokens of text, or the fewer that fit the model's context `beside` others."""
+        return self._asker.at_most(tokens, beside)
+
     def ask(
         self,
         name: str,

@@ -16,6 +16,8 @@ from lorestone.index.keys import fold, is_plain
 from lorestone.store import entries
 
 FEATURE = "suggestions"
+# The entries that there are, and earlier drafts or an earlier recap.
+_TOKENS_BESIDE = 600
 _MOST_LISTED = 60
 _MOST_NAMES = 200
 _MOST_RECALLED_DRAFTS = 8
@@ -124,11 +126,8 @@ def suggest(work: Pass) -> None:
         return
     suggester = Suggester(work, lines)
     if is_connected(work.runtime):
-        runs = list(
-            story_lines.chunks(
-                new if work.unasked else lines[-settings.window :], work.settings.scribe.chunk_tokens
-            )
-        )
+        tokens = work.asker("suggestions").at_most(work.settings.scribe.chunk_tokens, _TOKENS_BESIDE)
+        runs = list(story_lines.chunks(new if work.unasked else lines[-settings.window :], tokens))
         for number, run in enumerate(runs):
             work.progress("Looking for new lore", number, len(runs))
             suggester.draft(run)
@@ -167,7 +166,11 @@ def ingest(work: Pass, lines: Sequence[StoryLine], name: str = "") -> None:
     settings, earlier = work.settings.scribe, ""
     is_chat = any(line.speaker for line in lines)
     unit = "messages" if is_chat or not name else "paragraphs"
-    runs = list(story_lines.chunks(lines, settings.chunk_tokens, settings.window if is_chat else 0))
+    tokens = min(
+        work.asker("suggestions").at_most(settings.chunk_tokens, _TOKENS_BESIDE),
+        work.asker("scribe").at_most(settings.chunk_tokens, _TOKENS_BESIDE),
+    )
+    runs = list(story_lines.chunks(lines, tokens, settings.window if is_chat else 0))
     for number, run in enumerate(runs):
         work.progress(f"Reading {name or 'the chat'}", number, len(runs))
         suggester.draft(run)

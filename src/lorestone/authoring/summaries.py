@@ -35,7 +35,7 @@ def summarise(work: Pass, some: Sequence[Entry]) -> None:
     wanting = [each for each in allowed if (each.id, each.version) not in asked]
     for number, entry in enumerate(wanting):
         work.progress("Writing summaries", number, len(wanting))
-        text = f"{entry.label}\n\n{opening(entry.content, _READ_TOKENS)}"
+        text = f"{entry.label}\n\n{opening(entry.content, asker.at_most(_READ_TOKENS))}"
         if summary := asker.ask(
             "summaries", text, "summary", partial(_read, text, words), fields={"words": words}
         ):

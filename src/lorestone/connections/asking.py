@@ -43,7 +43,7 @@ from lorestone.store.settings import CODEX
 _STORING_SECONDS = 0.2
 _KEPT_SECONDS = 30 * 24 * 3600
 # The longest built-in guidance, with a few headings.
-_INSTRUCTION_TOKENS = 350
+_GUIDANCE_TOKENS = 350
 
 _log = logging.getLogger(__name__)
 
@@ -152,10 +152,10 @@ class Asker:
         cap = self.own.max_tokens or self.settings.models.max_tokens
         return fitting.room_in(context, cap, limits.highest_scale) if context else sys.maxsize
 
-    def at_most(self, tokens: int, beside: int = _INSTRUCTION_TOKENS) -> int:
-        """That many, or the fewer that the model has room for `beside` the rest of the prompt."""
+    def at_most(self, tokens: int, beside: int = 0) -> int:
+        """That many, or the fewer that the model has room for `beside` others and the guidance."""
         room = self.room()
-        return min(tokens, max(room - beside, room // 4, 1))
+        return min(tokens, max(room - beside - _GUIDANCE_TOKENS, room // 4, 1))
 
     def _limits(self, endpoint: Endpoint, deadline: float) -> ModelLimits:
         limits = self.runtime.state(Limits).of(endpoint)

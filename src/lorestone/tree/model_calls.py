@@ -16,6 +16,8 @@ from lorestone.tree.plan import Branch
 
 # How soon a cancellation is noticed.
 _POLL_SECONDS = 0.5
+# The categories so far; and few enough characters for a list of names.
+_TOKENS_BESIDE_ENTRIES, _CHARACTERS_A_TOKEN = 300, 3
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,10 @@ class TreeModel:
 
     @cached_property
     def settings(self) -> TreeSettings:
-        return self.runtime.settings(self.campaign_id).tree
+        asker = asking.asker_for(self.runtime, "tree", self.campaign_id)
+        size = asker.settings.tree.chunk_size
+        fitting = asker.at_most(size, _TOKENS_BESIDE_ENTRIES) * _CHARACTERS_A_TOKEN
+        return asker.settings.tree.model_copy(update={"chunk_size": min(size, fitting)})
 
     def ask(self, task: str, prompts: Sequence[Prompt], usable: Callable[[int, str], object]) -> list[str]:
         """In order. An answer that isn't usable is asked for once more, and then given as empty."""

@@ -78,6 +78,7 @@ class ControllerCall:
         self.note("fallback", self.decision.warnings[-1])
 
     def _picks(self, run: ControllerRun) -> list[Pick]:
+        run.model_room = self.asker.room()
         plan, answers = PLANS[self.asker.settings.recall.mode](run), {}
         try:
             prompt = next(plan)

@@ -1,5 +1,6 @@
 """One turn's exchange with the controller: the frame of each prompt, and the reading of each answer."""
 
+import sys
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar, get_args
@@ -55,6 +56,12 @@ class ControllerRun:
     note: Note
     # The short ids of all that any prompt has listed. Only these can be picked.
     shown: dict[str, None] = field(default_factory=dict)
+    # What the model's context leaves for a prompt.
+    model_room: int = sys.maxsize
+
+    @property
+    def prompt_tokens(self) -> int:
+        return min(self.settings.prompt_tokens, self.model_room)
 
     @property
     def settings(self) -> ControllerSettings:
@@ -73,7 +80,7 @@ class ControllerRun:
         return prompt_parts.background(self.survey, self.share(_BACKGROUND))
 
     def share(self, share: float) -> int:
-        return int(self.settings.prompt_tokens * share)
+        return int(self.prompt_tokens * share)
 
     def outline(self, deepest: int) -> PromptPart:
         return prompt_parts.outline("Categories", self.survey.branches, deepest, self.share(_OUTLINE))
@@ -82,7 +89,7 @@ class ControllerRun:
         """The tokens left for lists of entries."""
         texts = [self._instructions(task), self._scene.text, self._background.text, _CLOSING]
         used = estimate_tokens("\n\n".join([*texts, *(part.text for part in taken)]))
-        return max(self.settings.prompt_tokens - used - self.share(_HINTS), 0)
+        return max(self.prompt_tokens - used - self.share(_HINTS), 0)
 
     def steady_room(self, task: str) -> int:
         """The same whatever the scene, so that what fills it can be cached."""
