@@ -46,6 +46,7 @@ from .core.errors import (
 from .core.inbox import Diff as Diff, InboxItem as InboxItem, InboxReport as InboxReport, Quote as Quote
 from .core.job import Job as Job
 from .core.reports import (
+    Category as Category,
     ExportReport as ExportReport,
     ImportConflict as ImportConflict,
     ImportReport as ImportReport,

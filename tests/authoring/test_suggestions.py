@@ -167,4 +167,4 @@ def test_ingest_lists_what_it_proposed_and_names_a_file_that_it_cannot_read(cli,
     assert ("entry: Gull Quay." in done.stdout, "No model is connected" in done.stderr) == (True, True)
     path.write_bytes(b"%PDF-1.7")
     refused = cli("ingest", path)
-    assert (refused.returncode, refused.stderr.startswith("book.txt is a PDF.")) == (1, True)
+    assert (refused.returncode, refused.stderr.startswith("book.txt is a damaged PDF.")) == (1, True)

@@ -1,7 +1,3 @@
-import io
-import zipfile
-from xml.sax.saxutils import escape
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,19 +5,7 @@ from hypothesis import strategies as st
 import lorestone
 from lorestone.formats import manuscript
 from lorestone.formats.source import Source
-
-_SPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-
-
-def docx(body, prologue=""):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        xml = f'{prologue}<w:document xmlns:w="{_SPACE}"><w:body>{body}</w:body></w:document>'
-        archive.writestr("word/document.xml", xml)
-    return file.getvalue()
-
-
-def run(text):
-    return f"<w:r><w:t>{escape(text)}</w:t></w:r>"
+from tests.formats.documents import docx, run
 
 
 def read(data, name="book"):
@@ -35,7 +19,13 @@ def test_a_word_document_is_read_with_its_tracked_changes_accepted():
     assert read(docx(heading + changed + table)) == ["# One", "Marrow swam", "In a cell"]
 
 
-@given(st.lists(st.text("ab<&>é河 ", min_size=1).map(str.strip).filter(bool), min_size=1, max_size=5))
+@given(
+    st.lists(
+        st.text("ab<&>é河 ", min_size=1).map(lambda text: " ".join(text.split())).filter(bool),
+        min_size=1,
+        max_size=5,
+    )
+)
 def test_any_paragraphs_come_back_from_a_word_document(paragraphs):
     assert read(docx("".join(f"<w:p>{run(each)}</w:p>" for each in paragraphs))) == paragraphs
 

@@ -68,6 +68,8 @@ class ListedEntry:
     reasons: Sequence[str] = ()
     # The one that matched, unless it is the opening.
     passage: str = ""
+    # Where it stands in its document.
+    place: str = ""
 
 
 def standing(runtime: Runtime, view: View) -> list[Entry]:
@@ -135,7 +137,9 @@ def _searched(
     settings = runtime.settings(view.campaign_id)
     hits = search.search(runtime, view, query, settings, limit=_MOST_HITS, trace=trace)
     found = {
-        hit.entry.id: ListedEntry(hit.entry, hit.relevance, hit.reasons, _from_the_match(hit.passage, query))
+        hit.entry.id: ListedEntry(
+            hit.entry, hit.relevance, hit.reasons, _from_the_match(hit.passage, query), hit.place
+        )
         for hit in hits
         if hit.entry.id in wanted
     }

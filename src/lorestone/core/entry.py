@@ -25,6 +25,11 @@ Position = Literal[
     "outlet",
 ]
 
+# The kind of an entry that is part of a manuscript.
+CHAPTER = "chapter"
+# In `extras`: where an entry stands in its document, as its `chapter` and its `pages`.
+DOCUMENT = "document"
+
 _UNAWARE = re.compile(r"\[SECRET\s*[—–:-]+\s*(.+?)\s+(?:is|are) unaware[^\]]*\]", re.IGNORECASE)
 _CONDITION = re.compile(
     r"\[(!?)(emotion|mood|timeOfDay|location|weather|activity|relationship|freeform):([^\]]+)\]",
@@ -151,6 +156,9 @@ class Lore(Frozen):
     known_to: list[str] = Field(default_factory=list)
     # Titles of entries. A secret is out once the story has named any of them.
     revealed_by: list[str] = Field(default_factory=list)
+    # The first and the last chapter in which it holds. Empty is from the start, and to the end.
+    since: str = ""
+    until: str = ""
     # The game master's notes, as Markdown. Only the owner sees them, whoever sees the entry.
     gm_notes: str = ""
     # No model may change it.

@@ -15,6 +15,14 @@ class Skipped:
 
 
 @dataclass(frozen=True, slots=True)
+class Category:
+    """One of a wiki's, and how many articles are in it or in those within it."""
+
+    name: str
+    articles: int
+
+
+@dataclass(frozen=True, slots=True)
 class ImportConflict:
     """An entry changed both here and in its file. Ours stays live; the file's is `version` of its history."""
 
@@ -45,6 +53,8 @@ class ImportReport:
     character: str | None = None
     # A chat log's messages.
     messages: int = 0
+    # A manuscript's chapters.
+    chapters: int = 0
     # What the file's constants add to every prompt.
     constant_tokens: int = 0
     # A new book that may hold spoilers: its id, to offer "only when named".

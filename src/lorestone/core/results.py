@@ -19,6 +19,8 @@ class Hit:
     # Of a search's hit: the one passage that matched best, unless that is its opening.
     passage: str = ""
     in_part: bool = False
+    # Where that stands in its document: `p. 12`, or else its chapter.
+    place: str = ""
 
 
 @dataclass(frozen=True, slots=True)

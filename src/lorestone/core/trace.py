@@ -35,6 +35,8 @@ class Verdict(BaseModel):
     tokens: int = 0
     # Only some of its passages were sent.
     in_part: bool = False
+    # Where what was sent stands in its document: `p. 12`, or else its chapter.
+    place: str = ""
 
     def __str__(self) -> str:
         return f"{self.title}: {'in' if self.chosen else 'out'} ({'; '.join(self.reasons)})"
@@ -99,7 +101,9 @@ class Trace(BaseModel):
             entry_id=entry.id, title=entry.label, chosen=False, reasons=[reason], relevance=relevance
         )
 
-    def accept(self, entry: Entry, reasons: list[str], relevance: float, tokens: int, in_part: bool) -> None:
+    def accept(
+        self, entry: Entry, reasons: list[str], relevance: float, tokens: int, in_part: bool, place: str
+    ) -> None:
         self.verdicts[entry.id] = Verdict(
             entry_id=entry.id,
             title=entry.label,
@@ -108,6 +112,7 @@ class Trace(BaseModel):
             relevance=relevance,
             tokens=tokens,
             in_part=in_part,
+            place=place,
         )
 
     def warn(self, warning: str) -> None:

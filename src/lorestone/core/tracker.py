@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 
-from lorestone.core.entry import Lore, TrackerField
+from lorestone.core.entry import Lore, TrackerField, is_tracker
 from lorestone.core.errors import InvalidError
 
 Value = float | str | list[str] | None
@@ -72,6 +72,11 @@ def full_text(lore: Lore) -> str:
         f"{each.name}: {shown(lore.values.get(each.name)) or '(none)'}{_limits(each)}" for each in lore.fields
     )
     return "\n".join(filter(None, (lore.content, *lines)))
+
+
+def searched_text(lore: Lore) -> str:
+    """Fields that stand still, as an infobox's do, are text like the rest. A tracker's change each turn."""
+    return full_text(lore) if lore.fields and not is_tracker(lore) else lore.content
 
 
 def _in_range(field: TrackerField, number: float) -> float:

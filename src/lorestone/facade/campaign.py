@@ -11,7 +11,7 @@ from lorestone.core.connection import Prompt
 from lorestone.core.entry import Entry, Revision
 from lorestone.core.errors import InvalidError, LorestoneError
 from lorestone.core.job import Progress, no_progress
-from lorestone.core.reports import ExportReport, ImportReport, PastImport, UndoReport
+from lorestone.core.reports import Category, ExportReport, ImportReport, PastImport, UndoReport
 from lorestone.core.results import Hit, Recall
 from lorestone.core.trace import Verdict
 from lorestone.core.vault import SyncReport
@@ -129,13 +129,24 @@ class Campaign:
         book: str | None = None,
         dry_run: bool = False,
         merge: bool = False,
+        categories: Iterable[str] = (),
+        story: bool | None = None,
         progress: Progress = no_progress,
     ) -> ImportReport:
         """Any format or a vault's folder, all or nothing. Returns when it can be recalled by meaning.
 
         Another campaign's portable file raises `ConflictError` unless `merge` is given or this one is empty.
+        `categories` are those of a wiki to take. `story` says whether a document is a manuscript in chapters.
         """
-        return self.import_files([path], book=book, dry_run=dry_run, merge=merge, progress=progress)[0]
+        return self.import_files(
+            [path],
+            book=book,
+            dry_run=dry_run,
+            merge=merge,
+            categories=categories,
+            story=story,
+            progress=progress,
+        )[0]
 
     def import_files(
         self,
@@ -144,6 +155,8 @@ class Campaign:
         book: str | None = None,
         dry_run: bool = False,
         merge: bool = False,
+        categories: Iterable[str] = (),
+        story: bool | None = None,
         progress: Progress = no_progress,
     ) -> list[ImportReport]:
         """All of these files or none. A report for each."""
@@ -154,8 +167,15 @@ class Campaign:
             book=book,
             dry_run=dry_run,
             merge=merge,
+            choices=importer.Choices(
+                [categories] if isinstance(categories, str) else list(categories), story
+            ),
             progress=progress,
         )
+
+    def wiki_categories(self, path: str | os.PathLike[str]) -> list[Category]:
+        """Those of a wiki's export, the largest first."""
+        return importer.categories_of(path)
 
     def imports(self) -> list[PastImport]:
         """Those that can be undone, the latest first."""

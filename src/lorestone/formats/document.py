@@ -1,7 +1,7 @@
 """What a format reads from a file, and what it is given to write."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -29,6 +29,18 @@ _PERMISSIONS: dict[str, Permission] = {
 }
 
 
+class Choices(NamedTuple):
+    """What a file can't say of how it is to be read."""
+
+    # Of a wiki. None is all of it.
+    categories: Sequence[str] = ()
+    # Whether a document is a story in chapters. `None` goes by its text.
+    story: bool | None = None
+
+
+NO_CHOICES = Choices()
+
+
 class Item(NamedTuple):
     """An entry of a file."""
 
@@ -49,6 +61,12 @@ class FileBook:
     folders: list[Folder] = field(default_factory=list)
     # What the file holds beside its entries, where a lorebook or a character book could hold it too.
     top: dict[str, Any] = field(default_factory=dict)
+    # A manuscript's, in order.
+    chapters: list[str] = field(default_factory=list)
+    # What every copy of this book says of itself, as a wiki's do.
+    identity: str = ""
+    # The source ids of the entries that it has, and that weren't asked for.
+    passed_over: set[str] = field(default_factory=set)
     skipped: list[Skipped] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 

@@ -25,9 +25,9 @@ class LimitError(FormatError):
     """The input is past a limit, and not damaged."""
 
 
-def check_size(name: str, size: int) -> None:
+def check_size(name: str, size: int, *, unpacked: bool = False) -> None:
     if size > MAX_BYTES:
-        raise _over(name, f"is over {MAX_BYTES // 2**20} MB")
+        raise _over(name, f"{'unpacks to' if unpacked else 'is'} over {MAX_BYTES // 2**20} MB")
 
 
 def check_text(name: str, size: int, *, unpacked: bool = False) -> None:

@@ -4,13 +4,14 @@ import re
 
 from lorestone.core.chat import Message
 from lorestone.core.errors import FormatError
-from lorestone.formats import chatlog, docx, limits
+from lorestone.core.job import no_progress
+from lorestone.formats import chatlog, documents, limits
+from lorestone.formats.documents.sections import unmarked
 from lorestone.formats.obsidian import secrets
 from lorestone.formats.source import Source
 
 _GIVE = "Give a chat log, or a manuscript as Markdown, text or DOCX"
 _FOREIGN = {
-    b"%PDF": "a PDF",
     b"{\\rtf": "an RTF file",
     b"\xd0\xcf\x11\xe0": "an old or a locked Word document",
 }
@@ -40,8 +41,13 @@ def read(source: Source) -> tuple[list[Message], list[str]]:
 
 
 def _read(source: Source) -> tuple[list[Message], list[str]]:
-    if docx.detect(source):
-        return [Message("system", text) for text in docx.paragraphs(source)], []
+    if prose := documents.read(source, no_progress):
+        blocks = (
+            block
+            for each in prose.sections
+            for block in (each.title and f"# {each.title}", *unmarked(each.text).split("\n\n"))
+        )
+        return [Message("system", text) for text in blocks if text], prose.warnings
     doubts = [f"{source.doubt}."] if source.doubt else []
     if chatlog.detect(source) and (log := chatlog.read(source)).chat:
         named = [

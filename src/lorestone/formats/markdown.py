@@ -4,10 +4,13 @@ import re
 from collections import deque
 from typing import Any, NamedTuple
 
-from lorestone.core.entry import Visibility
+from lorestone.core.entry import CHAPTER, Visibility
 from lorestone.core.settings.books import VaultSettings
 from lorestone.formats import limits
 from lorestone.formats.document import Document, FileBook
+from lorestone.formats.documents import book as as_book
+from lorestone.formats.documents import plain, story
+from lorestone.formats.documents.sections import Section
 from lorestone.formats.field_map import Field, FieldMap
 from lorestone.formats.obsidian import secrets
 from lorestone.formats.obsidian.reading import tags_of
@@ -47,7 +50,7 @@ def detect(source: Source) -> bool:
     return source.suffix in _MARKDOWN or (source.suffix in ("", ".txt", ".text") and not source.json_error)
 
 
-def read(source: Source, tags: VaultSettings | None = None) -> Document:
+def read(source: Source, tags: VaultSettings | None = None, is_a_story: bool | None = None) -> Document:
     book = FileBook(FIELD_MAP)
     limits.check_lines(source.name, source.text)
     limits.check_separators(source.name, source.text, ",<%")
@@ -55,6 +58,8 @@ def read(source: Source, tags: VaultSettings | None = None) -> Document:
     parts = secrets.split(text, comments=source.suffix in _MARKDOWN)
     sections, visibility = _sections(parts), _visibility(front, parts.text, tags or VaultSettings())
     if len(sections) == 1 and not front and source.suffix not in _MARKDOWN:
+        if not (parts.hidden or visibility) and (prose := plain.read(parts.text)):
+            return as_book.read(source, prose, is_a_story)
         sections = [_paragraph(each.strip()) for each in re.split(r"\n[ \t]*\n", parts.text) if each.strip()]
         sections += [_Section(0, "", "", parts.gm_notes)] if parts.hidden else []
     limits.check_count(source.name, len(sections))
@@ -66,7 +71,9 @@ def read(source: Source, tags: VaultSettings | None = None) -> Document:
     book.name = crown.title if crown else ""
     above: list[_Section] = []
     linked = set(re.findall(r"\[\[#?([^\[\]|#\n]+)", parts.text))
-    for section in sections:
+    chapters = story.chapters_of([Section(*each[:3]) for each in sections], is_a_story)
+    book.chapters = list(dict.fromkeys(filter(None, chapters)))
+    for section, chapter in zip(sections, chapters, strict=True):
         above = [each for each in above if each.level < section.level]
         if section.body or section.gm_notes:
             untitled = source.stem if section is sections[0] and (headed or len(sections) == 1) else ""
@@ -75,7 +82,7 @@ def read(source: Source, tags: VaultSettings | None = None) -> Document:
                 "gm_notes": section.gm_notes,
                 # A heading over nothing but a secret may be the secret.
                 "visibility": visibility or ("public" if section.body else "secret"),
-            }
+            } | ({"kind": CHAPTER, "since": chapter} if chapter else {})
             raw = _with_its_lines({"title": section.title or untitled} | front, section.body)
             if above and section.title and not front and above[-1].title not in (heading := raw["title"]):
                 raw["title"] = f"{above[-1].title}, {heading}"

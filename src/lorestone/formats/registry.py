@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from lorestone.core.errors import FormatError
+from lorestone.core.job import Progress, no_progress
 from lorestone.core.settings.books import VaultSettings
 from lorestone.formats import (
     agnai,
@@ -12,6 +13,7 @@ from lorestone.formats import (
     character_book,
     charx,
     chatlog,
+    documents,
     dynamodb,
     koboldai,
     lore_recall,
@@ -26,8 +28,10 @@ from lorestone.formats import (
     sillytavern,
     table,
     tunnelvision,
+    wiki,
 )
-from lorestone.formats.document import Bundle, Document, WrittenFile
+from lorestone.formats.document import NO_CHOICES, Bundle, Choices, Document, WrittenFile
+from lorestone.formats.documents import book
 from lorestone.formats.field_map import FieldMap
 from lorestone.formats.source import Source
 
@@ -68,19 +72,28 @@ WRITERS: dict[str, Callable[[Bundle], WrittenFile]] = {
 # By name, which is how an entry's `extras` say what read it.
 FIELD_MAPS: Mapping[str, FieldMap] = {
     each.FIELD_MAP.name: each.FIELD_MAP
-    for each in (*READERS, markdown, obsidian)
+    for each in (*READERS, markdown, obsidian, book, wiki)
     if hasattr(each, "FIELD_MAP")
 }
 
 
-def read(source: Source, tags: VaultSettings | None = None) -> Document:
+def read(
+    source: Source,
+    tags: VaultSettings | None = None,
+    choices: Choices = NO_CHOICES,
+    progress: Progress = no_progress,
+) -> Document:
     """`tags` are those that mark notes."""
+    if wiki.detect(source):
+        return wiki.read(source, choices.categories, progress)
+    if prose := documents.read(source, progress):
+        return book.read(source, prose, choices.story)
     if obsidian.detect(source):
         return obsidian.read(source, tags)
     if reader := next((each for each in READERS if each.detect(source)), None):
         document = reader.read(source)
     elif markdown.detect(source):
-        document = markdown.read(source, tags)
+        document = markdown.read(source, tags, choices.story)
     else:
         raise FormatError(f"{source.name} {not_lore.describe(source)}")
     if source.doubt:

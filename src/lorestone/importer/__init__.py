@@ -12,9 +12,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lorestone.core.job import Progress, no_progress
-from lorestone.core.reports import ImportReport
-from lorestone.formats import registry
-from lorestone.formats.document import Document
+from lorestone.core.reports import Category, ImportReport
+from lorestone.formats import registry, wiki
+from lorestone.formats.document import NO_CHOICES, Document
+from lorestone.formats.document import Choices as Choices
 from lorestone.formats.source import Source
 from lorestone.importer import destination, undo
 from lorestone.importer.books import import_book
@@ -43,6 +44,7 @@ def import_files(
     merge: bool = False,
     guess: bool = True,
     remove: bool = True,
+    choices: Choices = NO_CHOICES,
     progress: Progress = no_progress,
 ) -> list[ImportReport]:
     """All of these files or none. Returns when their entries can be recalled by meaning.
@@ -61,6 +63,7 @@ def import_files(
         merge=merge,
         guess=guess,
         remove=remove,
+        choices=choices,
         progress=progress,
     )
     reports = [each.report for each in stored]
@@ -75,6 +78,10 @@ def import_files(
     return reports
 
 
+def categories_of(path: str | os.PathLike[str], progress: Progress = no_progress) -> list[Category]:
+    return wiki.categories(Source.open(path), progress)
+
+
 def import_upload(
     runtime: Runtime,
     campaign_name: str,
@@ -85,13 +92,23 @@ def import_upload(
     dry_run: bool = False,
     merge: bool = False,
     claim: bool = True,
+    choices: Choices = NO_CHOICES,
+    progress: Progress = no_progress,
 ) -> ImportReport:
     """A file's bytes. Its vectors and its tree are left to the background.
 
     Without `claim`, the file's characters bring the campaign none of the requests that name no campaign.
     """
     [(report, book_ids)] = store(
-        runtime, campaign_name, [Source(name, data)], book=book, dry_run=dry_run, merge=merge, claim=claim
+        runtime,
+        campaign_name,
+        [Source(name, data)],
+        book=book,
+        dry_run=dry_run,
+        merge=merge,
+        claim=claim,
+        choices=choices,
+        progress=progress,
     )
     if book_ids and not dry_run:
         embedding.request_vectors(runtime, runtime.campaign(campaign_name).id)
@@ -110,12 +127,13 @@ def store(
     claim: bool = True,
     guess: bool = True,
     remove: bool = True,
+    choices: Choices = NO_CHOICES,
     progress: Progress = no_progress,
 ) -> list[Imported]:
     """One transaction, which makes the campaign too if it is missing. One for each source, in order."""
     tags = runtime.settings().vaults
     # A large file's bytes, text and JSON are let go once it is read.
-    read = [(replace(source, data=b""), registry.read(source, tags)) for source in sources]
+    read = [(replace(source, data=b""), registry.read(source, tags, choices, progress)) for source in sources]
     imported: dict[int, Imported] = {}
     with runtime.database.write() as connection:
         there = [each.name for each in campaigns.every(connection) if not each.sample]
@@ -164,6 +182,8 @@ def store(
                 undo.record(connection, campaign.id, before, report)
             report.warnings = _warnings(source, report, guessed=guessed)
             imported[place] = Imported(report, book_ids)
+        # The last moment at which it can be stopped.
+        progress("Saving", 0, 1)
         if dry_run:
             connection.rollback()
     for place, (_, document) in enumerate(read):

@@ -75,14 +75,19 @@ def merge(base: Marks | None, ours: Lore, theirs: Lore, echoes: Iterable[Lore] =
 
     With no base, every difference is a clash, unless ours says nothing.
     """
-    our_fields = fields_of(ours)
+    # Only the names of an entry's values differ from side to side. One that a side lacks is empty there.
+    our_fields, their_fields = fields_of(ours), fields_of(theirs)
+    our_fields, their_fields = (
+        dict.fromkeys(their_fields) | our_fields,
+        dict.fromkeys(our_fields) | their_fields,
+    )
     changed = {
         name: value
-        for name, value in fields_of(theirs).items()
+        for name, value in their_fields.items()
         if value != our_fields[name] and mark(value) != _was(base, name)
     }
     for echoed in map(fields_of, echoes if changed else ()):
-        changed = {name: value for name, value in changed.items() if value != echoed[name]}
+        changed = {name: value for name, value in changed.items() if value != echoed.get(name)}
     clashing = {
         name: value
         for name, value in changed.items()
@@ -92,4 +97,4 @@ def merge(base: Marks | None, ours: Lore, theirs: Lore, echoes: Iterable[Lore] =
 
 
 def _was(base: Marks | None, name: str) -> Any:
-    return (base or {}).get(name, _DEFAULT_MARKS[name])
+    return (base or {}).get(name, _DEFAULT_MARKS.get(name))

@@ -42,6 +42,7 @@ def import_book(
 ) -> list[str]:
     """Gives the id of the book that it went into, if any."""
     report.skipped += incoming.skipped
+    report.chapters = len(incoming.chapters)
     report.warnings += incoming.warnings
     if not incoming.items:
         report.warnings.append("it has no entries, so no book was changed.")
@@ -76,9 +77,7 @@ def import_book(
             writer.add(home.id, new)
     if pairing.home:
         # An entry that couldn't be read is not gone, and another file may be only a part of the book.
-        removed = _drop_the_gone(
-            writer, pairing.home, pairing, may_remove=pairing.home.same_path and not incoming.skipped
-        )
+        removed = _drop_the_gone(writer, pairing.home, pairing, incoming)
         if removed and not remove:
             raise RemovalError(
                 f"{source.name} no longer has these, which would go to the bin: {listed(removed)}."
@@ -134,7 +133,8 @@ def _candidates(
 
 def _pairing(incoming: FileBook, candidates: list[IncomingEntry], book_name: str | None) -> Pairing:
     if book_name is None:
-        return pair(incoming.items, candidates)
+        same = [each for each in candidates if incoming.identity == each.book.source.get("identity")]
+        return pair(incoming.items, same[:1], chosen=True) if same else pair(incoming.items, candidates)
     try:
         named = pick_book([candidate.book for candidate in candidates], book_name)
     except NotFoundError:
@@ -153,13 +153,16 @@ def _new_book(
 
 
 def _drop_the_gone(
-    writer: EntryImport, home: IncomingEntry, pairing: Pairing, *, may_remove: bool
+    writer: EntryImport, home: IncomingEntry, pairing: Pairing, incoming: FileBook
 ) -> list[str]:
+    may_remove = home.same_path and not incoming.skipped
     paired = {known.entry.id for known in pairing.pairs.values()}
     removed: list[str] = []
     kept: list[str] = []
     for known in home.known:
         if known.entry.id in paired or known.entry.deleted or not known.imported:
+            continue
+        if known.entry.source_id in incoming.passed_over:
             continue
         # Out of the bin again, it is the user's; and another file's entry was never in this one.
         if "removed" in known.imported or (
@@ -188,5 +191,7 @@ def _note_source(
     if whole and book.source.get("dialect", incoming.field_map.name) == incoming.field_map.name:
         noted |= {"name": source.name, "dialect": incoming.field_map.name}
         books.save_top(connection, book.id, incoming.top)
+    if incoming.identity:
+        noted["identity"] = incoming.identity
     if noted != book.source:
         books.save(connection, book.model_copy(update={"source": noted}))

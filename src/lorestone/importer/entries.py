@@ -136,7 +136,7 @@ class EntryImport:
         return echoed.model_copy(update={"node_id": fields_of(lore)["node_id"]})
 
     def _keep_both(self, entry: Entry, outcome: Merge) -> Entry:
-        ours = {name: value for name, value in fields_of(entry).items() if name in outcome.clashing}
+        ours = {name: fields_of(entry).get(name) for name in outcome.clashing}
         filed = self._revise(entry, outcome.taken | outcome.clashing)
         kept = entries.revise(self.connection, filed, ours, Origin(note=f"kept over {self.report.file}"))
         names = [name.rpartition(".")[2].replace("node_id", "folder") for name in ours]

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from lorestone.core.errors import LorestoneError, StorageError
 from lorestone.core.reports import ImportReport
 from lorestone.core.text import as_path
+from lorestone.formats.document import NO_CHOICES, Choices
 from lorestone.formats.obsidian.files import list_folder
 from lorestone.importer import import_files
 from lorestone.runtime import Runtime
@@ -22,6 +23,7 @@ def watch(
     paths: Sequence[str | os.PathLike[str]],
     *,
     book: str | None = None,
+    choices: Choices = NO_CHOICES,
     stop: threading.Event | None = None,
 ) -> Iterator[ImportReport | LorestoneError]:
     """Import the files, then each again when it changes, until `stop` is set.
@@ -31,7 +33,7 @@ def watch(
     """
     stop = stop or threading.Event()
     imported = [_state(path) for path in paths]
-    reports = import_files(runtime, campaign_name, paths, book=book)
+    reports = import_files(runtime, campaign_name, paths, book=book, choices=choices)
     yield from reports
     seen = list(imported)
     while not stop.wait(_POLL_SECONDS):
@@ -42,7 +44,7 @@ def watch(
                 continue
             try:
                 outcome: ImportReport | LorestoneError
-                [outcome] = import_files(runtime, reports[place].campaign, [path], book=book)
+                [outcome] = import_files(runtime, reports[place].campaign, [path], book=book, choices=choices)
             except LorestoneError as error:
                 outcome = error
             # A locked codex is worth another try; a bad file is not, until it changes.

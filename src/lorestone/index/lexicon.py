@@ -13,6 +13,7 @@ import numpy as np
 import Stemmer
 
 from lorestone.core.entry import Entry
+from lorestone.core.tracker import searched_text
 from lorestone.index.arrays import Packed, from_bytes, pack_texts, to_bytes, unpack_texts
 from lorestone.index.corpus import Cut, Series
 from lorestone.index.index import Index
@@ -122,7 +123,7 @@ def _fingerprint(entry: Entry | None) -> int:
         lists,
         entry.title,
         entry.summary,
-        entry.content,
+        searched_text(entry),
         *entry.keys,
         *entry.aliases,
         *entry.tags,

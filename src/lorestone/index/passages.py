@@ -2,13 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from lorestone.core.entry import Lore
+from lorestone.core.entry import DOCUMENT, Lore
 from lorestone.core.text import split_decorators, well_formed, without_comments
+from lorestone.core.tracker import searched_text
 from lorestone.index.languages import ASKS_WITHOUT_A_MARK
 
 # A full stop before a small letter or after a title ends no sentence. The set comes first, for speed.
@@ -65,15 +66,52 @@ class Span(NamedTuple):
 
 
 def text_of(entry: Lore) -> Text:
-    body = without_comments(split_decorators(entry.content)[1])
+    body = without_comments(split_decorators(searched_text(entry))[1])
     return Text(body, entry.title.strip() or next(iter(entry.keys), ""), summary=entry.summary)
 
 
 def digest(entry: Lore) -> str:
     """Names the text that an entry's vectors are made from. Change the prefix when the cutting changes."""
     title = entry.title.strip() or next(iter(entry.keys), "")
-    text = "\x00".join(("2", title, entry.summary, entry.content))
+    text = "\x00".join(("2", title, entry.summary, searched_text(entry)))
     return hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=12).hexdigest()
+
+
+def place_of(entry: Lore, parts: Iterable[str] = ()) -> str:
+    """Where these parts of an entry, or all of it, stand in its document: their pages, else its chapter."""
+    if not isinstance(where := entry.extras.get(DOCUMENT), dict):
+        return ""
+    text = entry.content
+    found = [(start, start + len(part)) for part in parts if part and (start := text.find(part)) >= 0]
+    stretches = list(_pages(text, where.get("pages")))
+    labels = [
+        label
+        for label, opening, closing in stretches
+        if label and any(start < closing and opening < end for start, end in found or [(0, len(text))])
+    ]
+    return _cited(labels) if labels else str(where.get("chapter", ""))
+
+
+def _pages(text: str, pages: object) -> Iterator[tuple[str, int, int]]:
+    """Each label, and the stretch of the text that it has. A page whose first words were edited has none."""
+    starts: list[tuple[str, int]] = []
+    for page in pages if isinstance(pages, list) else ():
+        match page:
+            case [str(label), str(words)] if (start := text.find(words, starts[-1][1] if starts else 0)) >= 0:
+                starts.append((label, start))
+    return ((label, start, end) for (label, start), (_, end) in pairwise([*starts, ("", len(text))]))
+
+
+def _cited(labels: list[str]) -> str:
+    """As `p. 3`, or `pp. 3–5, 9`."""
+    ordered = sorted(dict.fromkeys(labels), key=lambda label: int(label) if label.isdecimal() else 0)
+    runs: list[list[str]] = []
+    for before, label in pairwise(["", *ordered]):
+        if not (before.isdecimal() and label == str(int(before) + 1)):
+            runs.append([])
+        runs[-1].append(label)
+    spelt = ", ".join("–".join(dict.fromkeys((run[0], run[-1]))) for run in runs)
+    return f"{'pp.' if len(ordered) > 1 else 'p.'} {spelt}"
 
 
 def message_digest(text: str) -> str:

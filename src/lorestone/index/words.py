@@ -15,6 +15,7 @@ import Stemmer
 from numpy.typing import NDArray
 
 from lorestone.core.entry import Entry
+from lorestone.core.tracker import searched_text
 from lorestone.index.arrays import SMALL_BOOK, Mask, Packed, Scores, grown
 from lorestone.index.keys import UNSPACED, fold
 from lorestone.index.languages import COMMON_WORDS, EVERYDAY_ENGLISH, EVERYDAY_RUSSIAN
@@ -104,7 +105,9 @@ def _runs_and_words(chunk: str) -> list[tuple[str, str]]:
 
 
 def searchable_text(entry: Entry) -> str:
-    return " ".join((entry.title, *entry.keys, *entry.aliases, *entry.tags, entry.summary, entry.content))
+    return " ".join(
+        (entry.title, *entry.keys, *entry.aliases, *entry.tags, entry.summary, searched_text(entry))
+    )
 
 
 class WordIndex(Generic[_Item]):

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 
-from lorestone.core.entry import Entry, is_standing
+from lorestone.core.entry import DOCUMENT, Entry, is_standing
 from lorestone.core.tokens import estimate_tokens
 from lorestone.index.corpus import Cut
+from lorestone.index.passages import place_of
 from lorestone.index.traits import why_a_switch
 
 GAP = "[…]"
@@ -16,6 +17,9 @@ SHORT, _OPENING = 600, 400
 _WORTH = 0.0058
 # Any but a name's. A cut may part a macro from what it sets, or from its own end.
 _MACRO = re.compile(r"(?i)\{\{(?!user\}\}|char\}\}|//)")
+_TABLE_HEAD = re.compile(r"\|.*\n\|(?: ?:?-+:? ?\|)+\n")
+# What `joined` puts before a passage, from further up in the text.
+_ITS_CONTEXT = re.compile(rf"\A(?:#+ .*\n+)*(?:{_TABLE_HEAD.pattern})?")
 
 
 def goes_whole(entry: Entry) -> bool:
@@ -24,6 +28,14 @@ def goes_whole(entry: Entry) -> bool:
     return bool(
         estimate_tokens(entry.content) <= SHORT or why_a_switch(entry) or _MACRO.search(entry.content)
     )
+
+
+def cited(entry: Entry, sent: str) -> str:
+    """Where what is sent of an entry stands in its document."""
+    if DOCUMENT not in entry.extras:
+        return ""
+    parts = (_ITS_CONTEXT.sub("", part.strip()) for part in sent.split(GAP)) if GAP in sent else ()
+    return place_of(entry, parts)
 
 
 def worth_sending(cut: Cut, chances: Mapping[int, float]) -> list[int]:
@@ -48,7 +60,8 @@ def of_entry(cut: Cut, chances: Mapping[int, float], *, is_the_topic: bool, room
         opening.append(len(opening))
     kept: list[int] = []
     for number in dict.fromkeys([*meant[:1], 0, *meant, *opening]):
-        size = estimate_tokens(" ".join((*cut.spans[number].headings, cut.passage(number), GAP))) + 2
+        start, end, headings = cut.spans[number]
+        size = estimate_tokens(" ".join((*headings, _readable(cut.text.body, start, end), GAP))) + 2
         if size <= room or not kept:
             kept.append(number)
             room -= size
@@ -69,7 +82,25 @@ def joined(cut: Cut, numbers: Iterable[int]) -> str:
             for depth, line in enumerate(first.headings)
             if first.headings[: depth + 1] != above[: depth + 1]
         ]
-        parts.append(cut.text.body[first.start : last.end])
+        parts.append(_readable(cut.text.body, first.start, last.end))
         above, following = last.headings, some[-1] + 1
     parts += [GAP] * (following < len(cut.spans))
     return ("\n" if above or "\n" in cut.text.body else " ").join(parts)
+
+
+def _readable(text: str, start: int, end: int) -> str:
+    """Of a table, whole rows under its head."""
+    if "|" not in text[start:end]:
+        return text[start:end]
+    opening, last = text.rfind("\n", 0, start) + 1, text.rfind("\n", 0, end) + 1
+    if text[last] == "|":
+        end = closing if (closing := text.find("\n", end)) >= 0 else len(text)
+    if text[opening] != "|":
+        return text[start:end]
+    top = opening
+    while top and text[above := text.rfind("\n", 0, top - 1) + 1] == "|":
+        top = above
+    head = _TABLE_HEAD.match(text, top)
+    return (
+        head[0] + text[head.end() if opening < head.end() else opening : end] if head else text[opening:end]
+    )

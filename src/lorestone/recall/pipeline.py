@@ -8,7 +8,7 @@ from lorestone.core.entry import Entry, is_standing
 from lorestone.core.results import Block, Hit, Recall
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import Trace
-from lorestone.recall import auto, past, rules, scan
+from lorestone.recall import auto, excerpts, past, rules, scan
 from lorestone.recall.budget import Allowance, opening_tokens, place
 from lorestone.recall.context import Candidate, Context
 from lorestone.recall.past import TOKENS_AROUND_THE_PAST, Memory
@@ -58,11 +58,20 @@ def run(context: Context, controller: Stage | None = None) -> Recall:
         if each.sent_by_client:
             trace.reject(each.entry, SENT_BY_CLIENT, each.relevance)
         else:
-            trace.accept(each.entry, each.reasons, each.relevance, each.tokens, each.in_part)
+            cited = excerpts.cited(each.entry, each.content)
+            trace.accept(each.entry, each.reasons, each.relevance, each.tokens, each.in_part, cited)
     slots = {each.slot for each in chosen}
     timers = rules.after(chosen, [each for each in ranked if each.slot not in slots], context)
     hits = [
-        Hit(each.entry, each.relevance, each.reasons, each.content, in_part=each.in_part) for each in sent
+        Hit(
+            each.entry,
+            each.relevance,
+            each.reasons,
+            each.content,
+            in_part=each.in_part,
+            place=trace.verdicts[each.entry.id].place,
+        )
+        for each in sent
     ]
     return Recall(hits, blocks, tokens, trace, timers)
 

@@ -19,6 +19,7 @@ from lorestone.index.arrays import best_first
 from lorestone.index.embedders.embedder import ModelCache
 from lorestone.index.embedders.hub import model_files
 from lorestone.index.embedders.network import Network
+from lorestone.index.passages import place_of
 from lorestone.recall import excerpts
 from lorestone.recall.auto import reasons_for
 from lorestone.recall.context import Context
@@ -58,24 +59,21 @@ def ranked_hits(context: Context, limit: int) -> list[Hit]:
     relevance += (1 - relevance) * has_all * np.float32(0.05)
     relevance[relevance < (_LONG_SHOT if relevance.max() >= _PLAUSIBLE else _PLAUSIBLE)] = 0
     return [
-        Hit(
-            context.index[slot],
-            float(relevance[slot]),
-            reasons_for(slot, signals),
-            *_shown(slot, matching, context),
-        )
+        _hit(slot, float(relevance[slot]), reasons_for(slot, signals), matching, context)
         for slot in best_first(relevance, limit).tolist()
     ]
 
 
-def _shown(slot: int, matching: Matching, context: Context) -> tuple[str, str, bool]:
-    """All of a short entry, and of a long one the passages that match. Then the best, and which it is."""
+def _hit(slot: int, relevance: float, reasons: list[str], matching: Matching, context: Context) -> Hit:
+    """All of a short entry, and of a long one the passages that match. Its place is that of the best."""
     entry, cut = context.index[slot], context.lore.cut(slot)
     chances = chances_within(matching, slot) if len(cut.spans) > 1 else {0: 1.0}
-    best = cut.passage(number) if (number := max(chances, key=chances.__getitem__)) else ""
-    if estimate_tokens(entry.content) <= excerpts.SHORT:
-        return full_text(entry), best, False
-    return excerpts.of_entry(cut, chances, is_the_topic=False, room=_MOST_SHOWN), best, True
+    best = cut.passage(number := max(chances, key=chances.__getitem__))
+    in_part = estimate_tokens(entry.content) > excerpts.SHORT
+    text = (
+        excerpts.of_entry(cut, chances, is_the_topic=False, room=_MOST_SHOWN) if in_part else full_text(entry)
+    )
+    return Hit(entry, relevance, reasons, text, best if number else "", in_part, place_of(entry, [best]))
 
 
 def reranked(hits: list[Hit], query: str, cross_encoder: Network) -> list[Hit]:

@@ -13,6 +13,7 @@ from lorestone.core.entry import Entry, Frozen
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.tracker import full_text
 from lorestone.core.view import View
+from lorestone.index.passages import place_of
 from lorestone.lore import books
 from lorestone.memory import playthroughs
 from lorestone.runtime import Runtime
@@ -38,6 +39,8 @@ class Card(Frozen):
     note_link: str | None
     relevance: float | None
     reasons: list[str]
+    # Where it stands in its document.
+    place: str
     writable: bool
     provisional: bool
     # Whether it differs from canon, where playthroughs are kept apart.
@@ -82,6 +85,7 @@ class CardMaker:
                     note_link=note_links.get(entry.id),
                     relevance=each.relevance,
                     reasons=list(each.reasons),
+                    place=each.place or place_of(entry),
                     writable=entry.book_id not in read_only,
                     provisional=entry.id in provisional and (not self._view.alone or entry.id in canon),
                     unlike_canon=("changed" if canon[entry.id] else "new") if entry.id in canon else None,

@@ -3,16 +3,19 @@
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import lorestone
 from lorestone.cli.asking import agrees, go_on
 from lorestone.cli.command import JsonOption, OnCampaign, Shown, command, show
-from lorestone.cli.output import print_json, progress_bars, say, warn
+from lorestone.cli.output import print_json, progress_bars, say, table, warn
 from lorestone.core.errors import InvalidError, LorestoneError
 from lorestone.core.text import counted
+
+if TYPE_CHECKING:
+    from lorestone.importer import Choices
 
 _WARNINGS_SHOWN = 30
 
@@ -23,7 +26,7 @@ def import_files(
     paths: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="PATH...", help="Lorebooks, cards, notes, vaults, tables, chats or campaigns."
+            metavar="PATH...", help="Lorebooks, cards, documents, wikis, vaults, tables, chats or campaigns."
         ),
     ] = None,
     book: Annotated[str | None, typer.Option(help="Merge into this book, or make one of this name.")] = None,
@@ -36,32 +39,46 @@ def import_files(
     merge: Annotated[
         bool, typer.Option("--merge", help="Merge another campaign's file without asking.")
     ] = False,
+    category: Annotated[
+        list[str] | None, typer.Option(help="Of a wiki, only this category and those in it. Repeatable.")
+    ] = None,
+    list_categories: Annotated[
+        bool, typer.Option("--list-categories", help="Print a wiki's categories, and import nothing.")
+    ] = False,
+    story: Annotated[
+        bool | None, typer.Option(help="Whether a document is a story in chapters. Default: as it seems.")
+    ] = None,
     undo: Annotated[
         bool, typer.Option("--undo", help="Take back the latest import. What you edited since stays.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Import files, all or none. A file imported before is merged with your edits."""
-    from lorestone.importer import watcher
+    from lorestone.importer import Choices, watcher
 
+    choices = Choices(category or (), story)
     if watch and dry_run:
         raise InvalidError("--watch imports for real. Leave out --dry-run, or --watch.")
     if undo == bool(paths):
         raise InvalidError("Name the files to import; or, with --undo, none.")
     if not paths:
         show(_undo(on, dry_run), as_json)
+    elif list_categories:
+        show(_categories(paths), as_json)
     elif watch:
         with suppress(KeyboardInterrupt):
-            _follow(watcher.watch(on.runtime, on.which, paths, book=book), len(paths), as_json)
+            _follow(
+                watcher.watch(on.runtime, on.which, paths, book=book, choices=choices), len(paths), as_json
+            )
     elif as_json:
-        print_json(_asking(on, paths, book, dry_run, merge))
+        print_json(_asking(on, paths, book, dry_run, merge, choices))
     else:
-        for report in _asking(on, paths, book, dry_run, merge):
+        for report in _asking(on, paths, book, dry_run, merge, choices):
             _print(report)
 
 
 def _asking(
-    on: OnCampaign, paths: list[str], book: str | None, dry_run: bool, merge: bool
+    on: OnCampaign, paths: list[str], book: str | None, dry_run: bool, merge: bool, choices: "Choices"
 ) -> "list[lorestone.ImportReport]":
     """An import that has a question changes nothing, and is made again with the answer."""
     from lorestone import importer
@@ -75,7 +92,14 @@ def _asking(
         try:
             with progress_bars() as progress:
                 return importer.import_files(
-                    on.runtime, on.which, paths, book=book, dry_run=dry_run, progress=progress, **agreed
+                    on.runtime,
+                    on.which,
+                    paths,
+                    book=book,
+                    dry_run=dry_run,
+                    choices=choices,
+                    progress=progress,
+                    **agreed,
                 )
         except WhichCampaignError as error:
             on.which = typer.prompt(f"{error}\nCampaign", default=error.suggested, err=True)
@@ -87,6 +111,16 @@ def _asking(
             if not agrees(f"{error}\nImport it?"):
                 raise typer.Exit(1) from None
             agreed["remove"] = True
+
+
+def _categories(paths: list[str]) -> Shown:
+    from lorestone.importer import categories_of
+
+    with progress_bars() as progress:
+        found = [each for path in paths for each in categories_of(path, progress)]
+    return Shown(
+        found, table((f"{each.articles:7,}", each.name) for each in found) or "It has no categories."
+    )
 
 
 def _undo(on: OnCampaign, dry_run: bool) -> Shown:
@@ -130,9 +164,12 @@ def _print(report: "lorestone.ImportReport") -> None:
         parts.append(f"a chat of {counted(report.messages, 'message')}")
     ending = " Dry run: nothing was changed." if report.dry_run else ""
     say(f"{report.file} ({report.format}) → {report.campaign}: {'; '.join(parts) or '0 added'}.{ending}")
+    if report.chapters:
+        chapters = counted(report.chapters, "chapter")
+        say(f"It is a story in {chapters}, which `lorestone chapters` lists. If it is none, use --no-story.")
     if report.constant_tokens:
         say(f"Its constants add about {report.constant_tokens:,} tokens to every prompt.")
-    if report.new_book_id:
+    if report.new_book_id and not report.chapters:
         command = f"lorestone book set {report.new_book_id} --only-when-named"
         say(f"If it holds spoilers, run `{command}`.")
     warn(*report.warnings[:_WARNINGS_SHOWN])

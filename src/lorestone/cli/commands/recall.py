@@ -97,16 +97,14 @@ def search(
         embedding.make_ready(runtime, view.campaign_id, progress)
         hits = search(runtime, view, text, settings, limit=limit, trace=trace, progress=progress)
     warn(*trace.warnings)
-    rows = (
-        (_percent(hit.relevance), hit.entry.label, shortened(hit.passage or hit.text, 400)) for hit in hits
-    )
+    rows = ((_percent(hit.relevance), _cited(hit), shortened(hit.passage or hit.text, 400)) for hit in hits)
     return Shown([_hit_json(hit) for hit in hits], table(rows) or "Nothing was found.")
 
 
 def _told(result: "lorestone.Recall", explain: bool) -> Iterator[str]:
     in_part = {key: ["sent in part"] for key, each in result.trace.verdicts.items() if each.in_part}
     yield table(
-        (_percent(hit.relevance), hit.entry.label, "; ".join(hit.reasons + in_part.get(hit.entry.id, [])))
+        (_percent(hit.relevance), _cited(hit), "; ".join(hit.reasons + in_part.get(hit.entry.id, [])))
         for hit in result.hits
     )
     yield table(
@@ -135,7 +133,17 @@ def _told(result: "lorestone.Recall", explain: bool) -> Iterator[str]:
 
 def _hit_json(hit: "lorestone.Hit") -> dict[str, Any]:
     relevance = round(hit.relevance, 4)
-    return {"entry": entry_json(hit.entry), "relevance": relevance, "reasons": hit.reasons, "text": hit.text}
+    return {
+        "entry": entry_json(hit.entry),
+        "relevance": relevance,
+        "reasons": hit.reasons,
+        "text": hit.text,
+        "place": hit.place,
+    }
+
+
+def _cited(hit: "lorestone.Hit") -> str:
+    return f"{hit.entry.label} ({hit.place})" if hit.place not in hit.entry.label else hit.entry.label
 
 
 def _percent(relevance: float) -> str:

@@ -2,16 +2,20 @@
 
 import io
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import StreamingResponse
 
 from lorestone import exporter, importer
-from lorestone.core.reports import ImportReport, PastImport, UndoReport
-from lorestone.formats import limits
+from lorestone.core.job import Progress, no_progress
+from lorestone.core.reports import Category, ImportReport, PastImport, UndoReport
+from lorestone.formats import limits, wiki
 from lorestone.formats.source import Source
+from lorestone.server import streams
 from lorestone.server.dependencies import TheCampaign, TheGrant, TheRecord, TheRuntime, TheView
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["files"])
@@ -49,21 +53,54 @@ TheFile = Annotated[bytes, Depends(_body)]
 OneBook = Annotated[str | None, Query(description="Only this book. Default: all the campaign's.")]
 
 
-@router.post("/import", openapi_extra=TAKES_A_FILE)
-def import_file(
+FileName = Annotated[str, Query(min_length=1, max_length=255, description="The file's name.")]
+
+
+def _importing(
     runtime: TheRuntime,
     grant: TheGrant,
     campaign: str,
     data: TheFile,
-    name: Annotated[str, Query(min_length=1, max_length=255, description="The file's name.")] = "upload",
+    name: FileName = "upload",
     book: Annotated[str | None, Query(description="Merge into this book, or make one of this name.")] = None,
     dry_run: bool = False,
     merge: Annotated[bool, Query(description="Take another campaign's file, which is else a 409.")] = False,
-) -> ImportReport:
-    """Import a file of any format, making the campaign if it is missing. Vectors follow in the background."""
-    return importer.import_upload(
-        runtime, campaign, name, data, book=book, dry_run=dry_run, merge=merge, claim=not grant.campaigns
+    category: Annotated[list[str] | None, Query(description="Of a wiki, only these.")] = None,
+    story: Annotated[bool | None, Query(description="Whether a document is a story in chapters.")] = None,
+) -> Callable[[Progress], ImportReport]:
+    return lambda progress: importer.import_upload(
+        runtime,
+        campaign,
+        name,
+        data,
+        book=book,
+        dry_run=dry_run,
+        merge=merge,
+        claim=not grant.campaigns,
+        choices=importer.Choices(category or (), story),
+        progress=progress,
     )
+
+
+TheImport = Annotated[Callable[[Progress], ImportReport], Depends(_importing)]
+
+
+@router.post("/import", openapi_extra=TAKES_A_FILE)
+def import_file(run: TheImport) -> ImportReport:
+    """Import a file of any format, making the campaign if it is missing. Vectors follow in the background."""
+    return run(no_progress)
+
+
+@router.post("/import/events", openapi_extra=TAKES_A_FILE, **streams.STREAM)
+async def import_with_progress(request: Request, run: TheImport) -> StreamingResponse:
+    """The same, as server-sent events: `progress`, and then `done` or `failed`. Hanging up cancels it."""
+    return streams.event_stream(streams.followed(request, run))
+
+
+@router.post("/import/categories", openapi_extra=TAKES_A_FILE)
+def list_categories(campaign: str, data: TheFile, name: FileName = "upload") -> list[Category]:
+    """Those of a wiki's export, the largest first. Nothing is imported."""
+    return wiki.categories(Source(name, data))
 
 
 @router.get("/imports")

@@ -13,13 +13,16 @@ export class ApiError extends Error {
   }
 }
 
-/** A Blob travels as it is, and any other body as JSON. @param {string} method @param {string} path @param {unknown} [body] */
-export async function request(method, path, body) {
+/**
+ * A Blob travels as it is, and any other body as JSON.
+ * @param {string} method @param {string} path @param {unknown} [body] @param {AbortSignal} [signal]
+ */
+export async function request(method, path, body, signal) {
   if (playthrough() && OF_A_PLAYTHROUGH.test(path))
     path += `${path.includes("?") ? "&" : "?"}playthrough=${encodeURIComponent(playthrough())}`;
   const raw = body === undefined || body instanceof Blob;
   const headers = { "Content-Type": raw ? "application/octet-stream" : "application/json" };
-  const response = await fetch(path, { method, headers, body: raw ? body : JSON.stringify(body) }).catch(() => {
+  const response = await fetch(path, { method, headers, signal, body: raw ? body : JSON.stringify(body) }).catch(() => {
     throw new ApiError("Lorestone doesn't answer. Check that `lorestone serve` is running, and try again.", 0);
   });
   if (!response.ok) {
@@ -46,6 +49,28 @@ export const post = calling("POST");
 export const put = calling("PUT");
 export const patch = calling("PATCH");
 export const remove = calling("DELETE");
+
+/**
+ * Posts to a route that tells of its progress, and gives what came of it. The signal cancels the work.
+ * @param {string} path @param {Blob} body @param {AbortSignal} signal
+ * @param {(step: {task: string, done: number, total: number}) => void} show
+ */
+export async function follow(path, body, signal, show) {
+  const { body: stream } = await request("POST", path, body, signal);
+  const reader = stream?.pipeThrough(new TextDecoderStream()).getReader();
+  for (let unread = "", piece; (piece = (await reader?.read())?.value) !== undefined; ) {
+    const events = (unread + piece).split("\n\n");
+    unread = events.pop() ?? "";
+    for (const event of events) {
+      const [, name, data = "null"] = event.match(/^event: (\w+)\ndata: (.*)$/) ?? [];
+      const told = JSON.parse(data);
+      if (name === "progress") show(told);
+      if (name === "failed") throw new ApiError(told.message, told.status);
+      if (name === "done") return announceChange(), told;
+    }
+  }
+  throw new ApiError("Lorestone stopped answering. Its log says why.", 0);
+}
 
 /** @param {unknown} error */
 export const isConflict = (error) => error instanceof ApiError && error.status === 409;

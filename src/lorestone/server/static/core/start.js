@@ -4,12 +4,13 @@
 export const start = JSON.parse(document.body.dataset.start ?? "{}");
 export const campaign = start.campaign;
 
-/** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
+/** @typedef {Record<string, string | string[] | number | boolean | null | undefined>} Query */
 
 /** Empty values are left out. @param {string} path @param {Query} [query] */
 export function withQuery(path, query = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "" && value !== false);
-  return given.length ? `${path}?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}` : path;
+  const pairs = given.flatMap(([name, value]) => [value].flat().map((each) => [name, String(each)]));
+  return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
 /** The chat whose playthrough the page shows, or "canon". Empty is all together. */

@@ -35,6 +35,12 @@ const FORMATS = [
   ["dynamodb", "A script that fills a DynamoDB table"],
 ];
 
+const STORY = [
+  ["", "What it seems to be"],
+  ["true", "A story in chapters"],
+  ["false", "No story"],
+];
+
 /** @param {import("../core/router.js").Page} page */
 export default async function files(page) {
   const books = await get(`${REST}/books`);
@@ -48,13 +54,14 @@ export default async function files(page) {
 }
 
 function importing() {
-  const [into, book, dry] = [
+  const [into, book, story, dry] = [
     input("into", { value: campaign.sample ? "" : campaign.name }),
     input("book"),
+    select("story", STORY),
     checkbox("dry_run"),
   ];
   const take = (/** @type {File[]} */ chosen) =>
-    importFiles(chosen, { into: into.value.trim(), book: book.value.trim(), dry_run: dry.checked });
+    importFiles(chosen, { into: into.value.trim(), book: book.value.trim(), story: story.value, dry_run: dry.checked });
   return panel(
     "Import",
     h(
@@ -62,7 +69,8 @@ function importing() {
       icon("files"),
       h(
         "p",
-        "Drop files anywhere: lorebooks, character cards, chat logs, spreadsheets, Markdown, or a vault as a ZIP.",
+        "Drop files anywhere: lorebooks, character cards, PDF, Word, EPUB, web pages, wiki exports, chat logs, " +
+          "spreadsheets, Markdown, text, or a vault as a ZIP.",
       ),
       fileButton("Choose files", take, { multiple: true, class: "primary" }),
     ),
@@ -70,8 +78,9 @@ function importing() {
       "div.fields",
       field("Into the campaign", into, "A new name makes one."),
       field("Into the book", book, "Empty is the file's own."),
+      field("A document is", story, "A story can be seen as of a chapter."),
     ),
-    field("Only show what would change", dry, "These three apply to files that you choose."),
+    field("Only show what would change", dry, "These apply to files that you choose."),
   );
 }
 

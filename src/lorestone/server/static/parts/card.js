@@ -3,18 +3,19 @@
 import { post, remove } from "../core/api.js";
 import { fill, find, h, prose } from "../core/dom.js";
 import { addressOf, REST } from "../core/start.js";
-import { hueOf, percent } from "../core/words.js";
+import { hueOf, percent, shortened } from "../core/words.js";
 import { tell } from "../shell/notices.js";
 import { badge, button, entryLink, iconButton, kindMark, when } from "./controls.js";
 import { editor } from "./editor.js";
 
-/** @typedef {{entry: Record<string, any>, label: string, html: string, tokens: number, links: [string, string | null][], note_link: string | null, relevance: number | null, reasons: string[], writable: boolean, provisional: boolean, unlike_canon: string | null}} Card */
+/** @typedef {{entry: Record<string, any>, label: string, html: string, tokens: number, links: [string, string | null][], note_link: string | null, relevance: number | null, reasons: string[], place: string, writable: boolean, provisional: boolean, unlike_canon: string | null}} Card */
 
 /** @param {string} how */
 export const canonBadge = (how) => badge(how === "new" ? "not in canon" : "differs from canon", "warn");
 
 /** @param {Card} card */
-export const badgesOf = ({ entry, writable, provisional, unlike_canon }) => [
+export const badgesOf = ({ entry, label, place, writable, provisional, unlike_canon }) => [
+  !label.includes(place) && badge(shortened(place, 36)),
   unlike_canon && canonBadge(unlike_canon),
   provisional && badge("provisional", "warn"),
   entry.rules.constant && badge("constant"),

@@ -1,23 +1,25 @@
 // Importing files, and saying what came of each.
 
-import { get, isConflict, messageOf, patch, post } from "../core/api.js";
+import { follow, get, isConflict, messageOf, patch, post, request } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { announce } from "../core/live.js";
 import { addressOf, campaign, withQuery } from "../core/start.js";
-import { count } from "../core/words.js";
+import { count, figure } from "../core/words.js";
+import { chooseCategories } from "./categories.js";
 import { button, field, input, linkButton, select, toggle } from "./controls.js";
 import { ask, confirmed, openDialog } from "./dialogs.js";
 
-/** @typedef {{into?: string, book?: string, dry_run?: boolean}} Options */
+/** @typedef {{into?: string, book?: string, dry_run?: boolean, story?: string}} Options */
+
+const MAY_BE_A_WIKI = /\.(xml|7z|bz2|gz)$/i;
 
 /** @param {File[]} files @param {Options} [options] */
 export async function importFiles(files, options = {}) {
   const into = options.into || (await chooseCampaign(files[0]));
   if (!into) return;
-  const places = files.map((file) =>
-    h("section.stack.tight", h("h3", file.name), h("progress", { "aria-label": `Importing ${file.name}` })),
-  );
-  const actions = h("div.row.end");
+  const places = files.map((file) => h("section.stack.tight", h("h3", file.name), h("p.muted", "Waiting")));
+  const stopping = new AbortController();
+  const actions = h("div.row.end", button("Stop", () => stopping.abort()));
   const dialog = openDialog(
     options.dry_run ? "What an import would do" : "Import",
     h("div.stack", { role: "status" }, places),
@@ -25,11 +27,15 @@ export async function importFiles(files, options = {}) {
   );
   let landed = "";
   for (const [place, file] of files.entries()) {
-    const told = await send(file, into, options).then(
-      (report) => ((landed = report.campaign), reportOf(report)),
-      (error) => h("p.problem", messageOf(error)),
+    const show = (/** @type {import("../core/dom.js").Child} */ told) => fill(places[place], h("h3", file.name), told);
+    show(progressOf({ task: `Opening ${file.name}`, done: 0, total: 0 }));
+    const stopped = h("p", "Stopped. Nothing of it was imported.");
+    show(
+      await send(file, into, options, stopping.signal, (step) => show(progressOf(step))).then(
+        (report) => (report ? ((landed = report.campaign), reportOf(report)) : stopped),
+        (error) => (stopping.signal.aborted ? stopped : h("p.problem", messageOf(error))),
+      ),
     );
-    fill(places[place], h("h3", file.name), told);
   }
   announce("imported");
   const elsewhere = landed && landed !== campaign.name && !options.dry_run;
@@ -70,14 +76,34 @@ export async function undoImport(into, id) {
     return `Undone. ${(await post(route)).summary}`;
 }
 
-/** @param {File} file @param {string} into @param {Options} options */
-async function send(file, into, { book, dry_run }) {
+/** @typedef {{task: string, done: number, total: number}} Step */
+
+/** @param {Step} step */
+const progressOf = ({ task, done, total }) => [
+  // A screen reader would read each count aloud.
+  h("p.muted", { "aria-hidden": "true" }, task, total > 1 && `: ${figure(done)} of ${figure(total)}`),
+  h("progress", { "aria-label": task, max: total > 1 ? total : null, value: total > 1 ? done : null }),
+];
+
+/**
+ * Gives the report, or nothing if the user thinks better of it.
+ * @param {File} file @param {string} into @param {Options} options
+ * @param {AbortSignal} signal @param {(step: Step) => void} show
+ */
+async function send(file, into, { book, dry_run, story }, signal, show) {
+  const route = `/api/campaigns/${encodeURIComponent(into)}/import`;
+  // A file that is no wiki has none, and the import itself says what it is.
+  const offered = MAY_BE_A_WIKI.test(file.name)
+    ? await request("POST", withQuery(`${route}/categories`, { name: file.name }), file, signal).then(
+        (response) => response.json(),
+        () => [],
+      )
+    : [];
+  const category = offered.length > 1 ? await chooseCategories(file.name, offered) : [];
+  if (!category) return;
   /** @param {boolean} merge */
   const upload = (merge) =>
-    post(
-      withQuery(`/api/campaigns/${encodeURIComponent(into)}/import`, { name: file.name, book, dry_run, merge }),
-      file,
-    );
+    follow(withQuery(`${route}/events`, { name: file.name, book, dry_run, merge, story, category }), file, signal, show);
   try {
     return await upload(false);
   } catch (error) {
@@ -110,8 +136,11 @@ function reportOf(report) {
       ` · read as ${report.format}`,
       report.book && `, into the book ${report.book}`,
     ),
+    report.chapters > 0 &&
+      h("p", `It is a story in ${count(report.chapters, "chapter")}. “As of” shows the world at any of them.`),
     report.constant_tokens > 0 && h("p", `Its constants add about ${count(report.constant_tokens, "token")} to every prompt.`),
     report.new_book_id &&
+      !report.chapters &&
       h(
         "label.inline",
         toggle("only_when_named", false, (only_when_named) => patch(`/api/books/${report.new_book_id}`, { only_when_named })),

@@ -7,7 +7,7 @@ import { count, percent } from "../core/words.js";
 import { tell } from "../shell/notices.js";
 import { badge, button, entryLink, folded, verbatim } from "./controls.js";
 
-/** @typedef {{entry_id: string, title: string, chosen: boolean, reasons: string[], relevance: number, tokens: number, in_part?: boolean}} Verdict */
+/** @typedef {{entry_id: string, title: string, chosen: boolean, reasons: string[], relevance: number, tokens: number, in_part?: boolean, place?: string}} Verdict */
 /** @typedef {{text: string, speaker: string, ago: number, reasons: string[]}} Passage */
 
 /** The most relevant first. @param {any} trace @param {boolean} chosen @returns {Verdict[]} */
@@ -58,6 +58,7 @@ export const verdictLines = (verdict, mark = badge(verdict.chosen ? "in" : "out"
     "div.row.tight",
     entryLink(verdict.entry_id, verdict.title),
     mark,
+    verdict.place && !verdict.title.includes(verdict.place) && badge(verdict.place),
     verdict.in_part && badge("in part"),
     verdict.relevance > 0 && h("span.relevance", { "--share": verdict.relevance }, percent(verdict.relevance)),
   ),

@@ -10,7 +10,7 @@ export function acceptDrops() {
     "div.veil",
     { hidden: true },
     icon("files"),
-    h("p", "Drop a lorebook, a card or a chat log to import it"),
+    h("p", "Drop a lorebook, a card, a document or a chat log to import it"),
   );
   document.body.append(veil);
   /** @param {DragEvent} event */
