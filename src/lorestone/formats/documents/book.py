@@ -33,7 +33,8 @@ def read(source: Source, prose: Prose, is_a_story: bool | None = None) -> Docume
     book = FileBook(FIELD_MAP, title if _name(title) else source.stem, warnings=prose.warnings)
     # A title page is no lore.
     sections = [
-        each for each in sections if each.level or _name(unmarked(each.text[:300])) != _name(book.name)
+        each._replace(text="") if _name(unmarked(each.text[:300])) == _name(book.name) else each
+        for each in sections
     ]
     chapters = story.chapters_of(sections, is_a_story)
     book.chapters = list(dict.fromkeys(filter(None, chapters)))
