@@ -4,9 +4,9 @@
  * @import { InterceptorContextDTO as Context, LlmMessageDTO as Message } from "lumiverse-spindle-types"
  * @typedef {typeof DEFAULTS & {campaigns: Record<string, string>}} Settings Its `campaigns` are by character's id.
  * @typedef {{userId: string, characterId: string | null}} Company
- * @typedef {{type: string, characterId: string | null, settings?: object, campaign?: string, bookId?: string}} Order
+ * @typedef {{type: string, characterId: string | null, settings?: object, campaign?: string, bookId?: string, enabled?: boolean}} Order
  * @typedef {{position: string, text: string, depth: number, role: Message["role"]}} Block
- * @typedef {{id: string, answer: string, notice: string, blocks: Block[], rewrites: Record<number, string>}} Briefed
+ * @typedef {{id: string, answer: string, notice: string, borrows: boolean, blocks: Block[], rewrites: Record<number, string>}} Briefed
  */
 
 const DEFAULTS = { enabled: true, address: "http://127.0.0.1:7373", token: "", silenceBooks: false };
@@ -14,10 +14,12 @@ const SETTINGS = "settings.json";
 const NOTE_DEPTH = 4;
 const PAGE = 100;
 
-/** @type {Map<string, Company & {id: string}>} By chat: the reply that is being written, and whose it is. */
+/** @type {Map<string, Company & {id: string, borrows: boolean}>} By chat: the reply that is being written, and whose it is. */
 const underWay = new Map();
 /** @type {Set<string | undefined>} The users whose last call failed, and who have been told. */
 const cutOff = new Set();
+/** @type {Set<string>} The users and characters for whom memory's questions are being fetched. */
+const lending = new Set();
 
 spindle.registerInterceptor(async (messages, context) => {
   const { userId, chatId, characterId } = context;
@@ -37,7 +39,7 @@ spindle.registerInterceptor(async (messages, context) => {
   }
   const said = briefed.answer || briefed.notice;
   if (said) spindle.toast.info(said.replace(/^\[Lorestone] /, ""), { duration: 12000, userId });
-  if (briefed.id && makesATurn(context)) underWay.set(chatId, { id: briefed.id, userId, characterId });
+  if (briefed.id && makesATurn(context)) underWay.set(chatId, { id: briefed.id, borrows: briefed.borrows, userId, characterId });
   return withLore(messages, story, briefed);
 }, 100);
 
@@ -50,10 +52,11 @@ spindle.on("GENERATION_ENDED", finish);
 spindle.on("GENERATION_STOPPED", finish);
 
 spindle.onFrontendMessage(async (payload, userId) => {
-  const { type, characterId, settings, campaign = "", bookId = "" } = /** @type {Order} */ (payload);
+  const { type, characterId, settings, campaign = "", bookId = "", enabled } = /** @type {Order} */ (payload);
   const company = { userId, characterId };
   if (type === "save") await spindle.userStorage.setJson(SETTINGS, { ...(await settingsOf(userId)), ...settings }, { userId });
   if (type === "choose") await chooseCampaign(company, campaign);
+  if (type === "remember") await switchMemory(company, Boolean(enabled)).catch((error) => spindle.log.warn(reason(error)));
   await tellFrontend(company, type === "send" ? await sendBook(company, bookId).catch(reason) : "");
 });
 
@@ -96,7 +99,45 @@ async function finish({ chatId, content, generationType }) {
   const settings = await settingsOf(turn.userId);
   // If this is lost, the next turn shows the server the reply.
   await ask(settings, "PUT", `/turns/${turn.id}/reply`, { text: content ?? "" }).catch((error) => spindle.log.warn(reason(error)));
+  if (turn.borrows) lendModel(turn);
   await tellFrontend(turn);
+}
+
+/** @param {Company} company @param {boolean} enabled */
+async function switchMemory(company, enabled) {
+  const settings = await settingsOf(company.userId);
+  const status = await ask(settings, "PUT", `/memory?${await whose(company, settings)}`, { enabled });
+  if (enabled && !status.connection) lendModel(company);
+}
+
+/** Puts memory's questions to the user's own model, until it has no more. @param {Company} company */
+async function lendModel(company) {
+  const { userId } = company;
+  const key = `${userId} ${company.characterId}`;
+  if (lending.has(key)) return;
+  lending.add(key);
+  try {
+    const settings = await settingsOf(userId);
+    const query = await whose(company, settings);
+    for (let question; (question = await ask(settings, "GET", `/questions?${query}`)); ) {
+      /** @type {Message[]} */
+      const messages = [{ role: "system", content: question.system }, { role: "user", content: question.prompt }];
+      const answer = await spindle.generate.quiet({ type: "quiet", messages, userId }).then(
+        (result) => ({ text: /** @type {{content?: string}} */ (result).content ?? "" }),
+        (error) => ({ problem: reason(error) }),
+      );
+      await ask(settings, "PUT", `/questions/${question.id}?${query}`, answer);
+    }
+  } catch (error) {
+    spindle.log.warn(reason(error));
+  } finally {
+    lending.delete(key);
+  }
+}
+
+/** @param {Company} company @param {Settings} settings */
+async function whose(company, settings) {
+  return new URLSearchParams({ campaign: campaignOf(company, settings), character: await nameOf(company) });
 }
 
 /** @param {Company} company @param {string} [sent] What became of a book. */
@@ -107,9 +148,10 @@ async function tellFrontend(company, sent = "") {
   // Without the permission there are no books to send, and the rest works.
   const shelf = await everyPage((offset) => spindle.world_books.list({ limit: PAGE, offset, userId })).catch(() => []);
   const books = shelf.map(({ id, name }) => ({ id, name }));
-  const state = { settings, character, campaign, books, sent, campaigns: [], turns: [], problem: "" };
+  const state = { settings, character, campaign, books, sent, campaigns: [], turns: [], memory: null, problem: "" };
   try {
     state.campaigns = (await ask(settings, "GET", "/status")).campaigns;
+    state.memory = await ask(settings, "GET", `/memory?${await whose(company, settings)}`);
     state.turns = await ask(settings, "GET", `/turns?${new URLSearchParams({ campaign, character })}`);
   } catch (error) {
     state.problem = reason(error);
@@ -128,6 +170,7 @@ async function asking(messages, story, context, settings) {
     messages: story.map((message) => ({ role: message.role, content: textOf(message), name: message.name ?? "" })),
     prompt: messages.filter((message) => !story.includes(message)).map(textOf).join("\n"),
     always_writes: true,
+    lends: true,
     expand_macros: true,
   };
 }

@@ -5,7 +5,7 @@
  * @typedef {{tool: string, written: {title: string}[]}} ToolUse
  * @typedef {{created_at: string, generation: string, entries: {title: string, reasons: string[]}[], tools: ToolUse[]}} Turn
  * @typedef {{character: string, campaign: string, campaigns: string[], books: {id: string, name: string}[]}} Choices
- * @typedef {Choices & {settings: Record<string, unknown>, turns: Turn[], sent: string, problem: string}} State
+ * @typedef {Choices & {settings: Record<string, unknown>, turns: Turn[], memory: {enabled: boolean, summary: string} | null, sent: string, problem: string}} State
  */
 
 /** @type {Record<string, [label: string, type: string]>} */
@@ -38,6 +38,8 @@ export function setup(ctx) {
     control.onchange = () => order("save", { settings: { [name]: control[property(control)] } });
     return control;
   });
+  const [memory, remembering] = [make("input", { name: "memory", type: "checkbox" }), make("small", {})];
+  memory.onchange = () => order("remember", { enabled: memory.checked });
   const send = make("button", { type: "button" }, "Send it to Lorestone");
   send.onclick = () => {
     sent.textContent = "Sending…";
@@ -50,6 +52,8 @@ export function setup(ctx) {
       ...controls.map((control) => make("label", {}, FIELDS[control.name][0], control)),
       status,
       make("label", {}, whose, picker),
+      make("label", {}, "Memory: keep the story so far, lasting facts and the scene", memory),
+      remembering,
       make("label", {}, "World book", shelf),
       send,
       sent,
@@ -69,6 +73,8 @@ export function setup(ctx) {
     shelf.replaceChildren(...state.books.map((book) => option(book.id, book.name, shelf.value)));
     send.disabled = !state.books.length;
     sent.textContent = state.sent;
+    memory.checked = state.memory?.enabled ?? false;
+    remembering.textContent = state.memory?.summary ?? "";
     status.textContent = state.problem || "Connected.";
     feed.replaceChildren(...(state.turns.length ? state.turns.map(row) : [make("li", {}, "No turn yet.")]));
   });

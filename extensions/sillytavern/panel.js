@@ -2,6 +2,7 @@
 
 import { sendBooks } from "./books.js";
 import { addNamedPrompts } from "./injection.js";
+import { memoryStatus, switchMemory } from "./memory.js";
 import { ask } from "./server.js";
 import { campaign, change, chooseCampaign, settings, tavern } from "./settings.js";
 import { fillFeed, make, markReplies } from "./showing.js";
@@ -25,6 +26,7 @@ export async function addPanel() {
     });
   }
   part("campaign").addEventListener("change", (event) => chooseCampaign(event.target.value));
+  part("memory").addEventListener("change", (event) => switchMemory(event.target.checked).catch(console.warn).then(refresh));
   part("send").addEventListener("click", send);
   // Only while the drawer is in sight.
   setInterval(() => part("feed").offsetParent && refresh(), REFRESH_MS);
@@ -43,6 +45,9 @@ async function refresh() {
     }
     const home = `${settings().address.replace(/\/+$/, "")}/c/${encodeURIComponent(campaign() || status.campaign)}`;
     for (const link of part("links").children) Object.assign(link, { href: `${home}/${link.dataset.page}`, target: "_blank" });
+    const { enabled, summary, backlog, job } = await memoryStatus();
+    part("memory").checked = enabled;
+    part("remembering").textContent = summary + (backlog && job?.state === "running" ? ` ${job.done} of ${job.total} read.` : "");
     await fillFeed(part("feed"));
   } catch (error) {
     part("status").textContent = error.message;

@@ -2,6 +2,7 @@
 
 import { takeOver } from "./books.js";
 import { inject } from "./injection.js";
+import { lendModel } from "./memory.js";
 import { ask } from "./server.js";
 import { campaign, settings, tavern } from "./settings.js";
 import { showWarnings } from "./showing.js";
@@ -29,6 +30,7 @@ export async function intercept(chat, context, abort, type) {
   if (said) toastr.info(said.replace(/^\[Lorestone] /, ""), "Lorestone", { timeOut: 12_000, escapeHtml: true });
   if (briefed.answer) {
     abort(true);
+    if (briefed.borrows) lendModel({ campaign: briefed.campaign });
     if (tavern().chat.at(-1).is_user) await tavern().deleteMessage(tavern().chat.length - 1);
     return;
   }
@@ -66,6 +68,7 @@ async function brief(chat, story, context, type) {
     reply: story.findLast((message) => roleOf(message) === "assistant")?.extra?.lorestone?.reply ?? "",
     messages: story.map((message) => ({ role: roleOf(message), content: message.mes, name: message.name })),
     context: Math.max(Math.floor(context) || 0, 0),
+    lends: true,
     tools: canPerformToolCalls(type),
     tool_round: isToolRound(chat),
   };
@@ -85,6 +88,7 @@ async function tell(text) {
   underWay = null;
   // If this is lost, the next turn shows the server the reply.
   if (turn) await ask("PUT", `/turns/${turn.id}/reply`, { body: { text } }).catch(console.warn);
+  if (turn?.borrows) lendModel({ campaign: turn.campaign });
 }
 
 function offerTools(briefed) {

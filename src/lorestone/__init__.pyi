@@ -1,6 +1,8 @@
 """Every public name. `__init__.py` imports each from here when it is first asked for."""
 
 from .core.access import Grant as Grant
+from .chronicle.backlog import Backlog as Backlog
+from .chronicle.switch import MemoryStatus as MemoryStatus
 from .core.authoring import (
     Cited as Cited,
     Conversation as Conversation,

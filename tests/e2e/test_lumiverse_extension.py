@@ -11,6 +11,8 @@ import pytest
 from playwright.sync_api import expect
 
 from lorestone.core.settings import Settings
+from tests.support.noting import long_tale
+from tests.support.played import Played
 from tests.support.sillytavern import browser_page
 
 HOST = """async ({ backend, frontend, address }) => {
@@ -34,6 +36,7 @@ HOST = """async ({ backend, frontend, address }) => {
             entries: { list: (_id, options) => paged(eels)(options) },
         },
         toast: { info: toast, warning: toast },
+        generate: { quiet: async ({ messages }) => ({ content: (host.asked = messages) && host.answer }) },
         log: { warn: toast },
     };
     const load = (code) => import(URL.createObjectURL(new Blob([code], { type: "text/javascript" })));
@@ -130,3 +133,15 @@ def test_with_the_server_down_the_chat_goes_on_with_its_own_books_and_says_so_on
     assert [len(generate(page, "We hail Marrow.")) for _ in range(2)] == [2, 2]
     assert [toast["to"] for toast in page.evaluate("host.toasts")] == ["user"]
     assert page.evaluate(native) == {"disabled": []}
+
+
+def test_the_memory_switch_lends_the_users_own_model(page, campaign):
+    Played(campaign, *long_tale(13))
+    page.evaluate("host.answer = 'They searched the mill for the lantern.'")
+    expect(page.get_by_text("Memory is off.")).to_be_visible()
+    page.get_by_label("Memory: keep").check()
+    page.wait_for_function("host.asked")
+    assert "On day 12" in page.evaluate("host.asked[1].content")
+    while not (story := campaign.authoring.story_so_far()):
+        page.wait_for_timeout(50)
+    assert story == "They searched the mill for the lantern."

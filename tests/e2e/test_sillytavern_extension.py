@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -11,8 +12,8 @@ from playwright.sync_api import expect
 import lorestone
 from lorestone import access_tokens, installer
 from tests.support import sillytavern
+from tests.support.noting import NotingProvider, chat_log, long_tale
 from tests.support.playing import call, calling, results_in, tools_in
-from tests.support.provider import Provider
 from tests.support.server import serving
 
 FERRY, LAW, BEES = "Marrow keeps the ferry.", "No magic works on water.", "The monks keep bees."
@@ -41,7 +42,7 @@ def table(tmp_path_factory):
         codex = stack.enter_context(lorestone.open(folder / "table.codex"))
         codex.configure({"embedder.model": "none"})
         codex.campaign("spare", create=True)
-        provider, server = stack.enter_context(Provider()), stack.enter_context(serving(codex.location))
+        provider, server = stack.enter_context(NotingProvider()), stack.enter_context(serving(codex.location))
         client = stack.enter_context(sillytavern.running(folder, provider.url, prepare=prepare))
         client.configure(stream_openai=True)
         client.meet("Odile", first_mes="Yes?")
@@ -226,3 +227,26 @@ def test_a_text_completion_backend_gets_the_lore(client, table):
     client.send("We hail Marrow.")
     assert prompts[-1].count(FERRY) == 1 and "<Old Marrow>" in prompts[-1]
     assert client.last_message() == "He rows."
+
+
+def test_one_switch_gives_an_imported_chat_its_story_and_a_new_chat_none(client, table, tmp_path):
+    tale = long_tale(1001)
+    (log := tmp_path / "The search.jsonl").write_text(chat_log(tale))
+    client.load_chat(chat_log(tale))
+    table.campaign.import_file(log)
+    client.page.click("#extensions-settings-button .drawer-toggle")
+    cost = client.page.locator("#lorestone-remembering")
+    expect(cost).to_contain_text("Catching up with 1,000 messages of “The search” takes about 35 calls")
+    cost.scroll_into_view_if_needed()
+    photograph(client, "memory")
+    client.page.check("#lorestone-memory")
+    expect(cost).to_have_text(re.compile(r"^Memory is on\. It asks .* pay for\.$"), timeout=120_000)
+    client.page.click("#extensions-settings-button .drawer-toggle")
+    try:
+        client.send("What has happened so far?")
+        assert "<story_so_far>\nIt was told." in table.provider.last.text and len(table.provider.asked) >= 33
+        client.command("/newchat")
+        client.send("What has happened so far? Did we search the mill?")
+        assert "On day" not in table.provider.last.text
+    finally:
+        table.campaign.configure({"memory.enabled": False})

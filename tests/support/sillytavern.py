@@ -117,6 +117,13 @@ class SillyTavern:
             {"ch_name": name, **card},
         )
 
+    def load_chat(self, log):
+        """In place of the open chat's messages."""
+        self.run(
+            "ctx.chat.splice(0, Infinity, ...argument); await ctx.saveChat(); await ctx.reloadCurrentChat()",
+            [json.loads(line) | {"extra": {}} for line in log.splitlines()[1:]],
+        )
+
     def send(self, text):
         self.page.fill("#send_textarea", text)
         self._generate("#send_but")

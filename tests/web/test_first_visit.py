@@ -122,19 +122,16 @@ def test_connect_takes_the_choices_and_lights_up_at_the_first_request(visitor, c
         tab.get_by_label("By keys alone").check()
     visitor.say("We look into the gorge.")
     expect(tab.locator(".beacon")).to_contain_text(re.compile("Connected.*got 3 entries"))
+    expect(tab.get_by_text("It asks the chat's own model once for every 12 messages")).to_be_visible()
     tab.get_by_role("switch", name="Memory").check()
-    expect(tab.get_by_text("one more call for each reply")).to_be_visible()
+    expect(tab.get_by_text("Memory is on.")).to_be_visible()
+    assert (campaign.settings()["memory.enabled"], codex.connections()) == (True, [])
+    tab.get_by_role("radio").nth(2).check()
     expect(tab.get_by_text("needs a model of its own")).to_be_visible()
     assert serious_findings(tab, "connect-choices") == []
     press(tab, "Use the chat's own model")
     expect(tab.get_by_text("needs a model of its own")).to_be_hidden()
-    assert (campaign.settings()["keeper.enabled"], codex.connections()[0].borrow) == (True, True)
-    provider.script += [
-        "Noted.",
-        json.dumps({"calls": [{"tool": "record_lore", "title": "A debt", "content": "A crown."}]}),
-    ]
-    visitor.say("We look into the gorge.", "The river runs on.", "I borrow a crown from Pim.")
-    expect(titles(visitor.open()).first).to_have_text("A debt")
+    assert codex.connections()[0].borrow
 
 
 def test_a_first_request_with_nowhere_to_go_lights_up_with_its_cause(visitor, server, campaign):

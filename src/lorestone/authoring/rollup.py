@@ -1,6 +1,7 @@
 """Scenes become arcs, and arcs one story so far, so that a chat of any length fits a fixed budget."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from lorestone.authoring import scribe, story_lines
@@ -16,14 +17,19 @@ from lorestone.memory.recaps import SOURCES, mark_of, sources_of
 _WORDS_A_TOKEN = 0.28
 _FEWEST_WORDS = 120
 
+# The name of a prompt, the recaps to tell as one, and in how many words.
+Condense = Callable[[str, Sequence[str], int], RecapAnswer | None]
 
-def roll_up(work: Pass) -> None:
+
+def roll_up(work: Pass, condense: Condense | None = None) -> None:
+    """The scribe's model condenses, unless another way is given."""
+    condense = condense or partial(_by_the_scribe, work)
     recaps.withdraw(work.runtime, work.view)
     size = work.settings.scribe.arc_scenes
     scenes = recaps.telling(work.runtime, work.view).loose("scene")
     for start in range(0, len(scenes) - size + 1, size):
         work.progress("Rolling up arcs", start // size, len(scenes) // size)
-        _write_arc(work, scenes[start : start + size])
+        _write_arc(work, condense, scenes[start : start + size])
     told = recaps.telling(work.runtime, work.view)
     arcs, story = told.loose("arc"), next(reversed(told.stories), None)
     if story and arcs and not _open_to_models(work, [story]):
@@ -31,12 +37,12 @@ def roll_up(work: Pass) -> None:
         return
     for start in range(0, len(arcs), size):
         work.progress("Telling the story so far", start, len(arcs))
-        if (story := _write_story(work, story, arcs[start : start + size])) is None:
+        if (story := _write_story(work, condense, story, arcs[start : start + size])) is None:
             return
 
 
-def _write_arc(work: Pass, scenes: Sequence[Entry]) -> None:
-    if told := _condense(work, "scribe_arc", scenes):
+def _write_arc(work: Pass, condense: Condense, scenes: Sequence[Entry]) -> None:
+    if told := _condensed(work, condense, "scribe_arc", scenes):
         threads = {scene.thread for scene in scenes}
         name = (threads.pop() if len(threads) == 1 else "") or told.title
         extras = {SOURCES: [scene.id for scene in scenes]}
@@ -49,9 +55,9 @@ def _write_arc(work: Pass, scenes: Sequence[Entry]) -> None:
         scribe.save(work, [arc, *joining], _last_turn(work, scenes))
 
 
-def _write_story(work: Pass, story: Entry | None, arcs: Sequence[Entry]) -> Entry | None:
+def _write_story(work: Pass, condense: Condense, story: Entry | None, arcs: Sequence[Entry]) -> Entry | None:
     parts = [story, *arcs] if story else arcs
-    if (told := _condense(work, "scribe_story", parts)) is None:
+    if (told := _condensed(work, condense, "scribe_story", parts)) is None:
         return None
     extras = {SOURCES: [*(sources_of(story) if story else ()), *(arc.id for arc in arcs)]}
     change = scribe.new_recap(work, told, _mark(work, "story", parts), extras=extras)
@@ -62,17 +68,17 @@ def _write_story(work: Pass, story: Entry | None, arcs: Sequence[Entry]) -> Entr
     return scribe.save(work, [change], _last_turn(work, parts))
 
 
-def _condense(work: Pass, prompt: str, parts: Sequence[Entry]) -> RecapAnswer | None:
+def _by_the_scribe(work: Pass, prompt: str, parts: Sequence[str], words: int) -> RecapAnswer | None:
+    room = work.asker("scribe").at_most(work.settings.scribe.chunk_tokens)
+    text = "\n\n".join(opening(each, room // len(parts)) for each in parts)
+    read = partial(scribe.read_told, source=text)
+    return work.asker("scribe").ask(prompt, text, "recap", read, fields={"words": words}, overridable=False)
+
+
+def _condensed(work: Pass, condense: Condense, prompt: str, parts: Sequence[Entry]) -> RecapAnswer | None:
     settings = work.settings.scribe
-    text = "\n\n".join(opening(part.content, settings.chunk_tokens // len(parts)) for part in parts)
-    told = work.asker("scribe").ask(
-        prompt,
-        text,
-        "recap",
-        lambda answer: scribe.read_told(answer, text),
-        fields={"words": max(int(settings.budget * _WORDS_A_TOKEN), _FEWEST_WORDS)},
-        overridable=False,
-    )
+    texts = [part.content for part in parts]
+    told = condense(prompt, texts, max(int(settings.budget * _WORDS_A_TOKEN), _FEWEST_WORDS))
     characters = dict.fromkeys(name for part in parts for name in mark_of(part).characters)
     return told._replace(characters=list(characters)) if told else None
 

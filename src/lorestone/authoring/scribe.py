@@ -21,7 +21,7 @@ from lorestone.store import chats
 from lorestone.store.entries import Origin
 from lorestone.vault import linked
 
-_FEATURE = "scribe"
+FEATURE = "scribe"
 _SIGNIFICANCES = get_args(Recap.model_fields["significance"].annotation)
 _EARLIER_TOKENS = 600
 _PASSAGE_TOKENS = 300
@@ -43,7 +43,7 @@ def untold(runtime: Runtime, view: View, path: Sequence[StoryLine]) -> list[Stor
     told = recaps.telling(runtime, view)
     scenes = [each for each in told.scenes if each.id not in told.inherited]
     reached = max((last for each in scenes if (last := recaps.mark_of(each).last) is not None), default=-1)
-    return [line for line in story_lines.unread(runtime, view, _FEATURE, path) if line.position > reached]
+    return [line for line in story_lines.unread(runtime, view, FEATURE, path) if line.position > reached]
 
 
 def recap_chat(work: Pass, focus: str = "") -> None:
@@ -55,8 +55,9 @@ def recap_chat(work: Pass, focus: str = "") -> None:
         return
     focused = path[-settings.window :] if focus else []
     lines = [line for line in lines if not focused or line.position < focused[0].position]
-    runs = [(run, "") for run in story_lines.chunks(lines, settings.chunk_tokens, settings.window)]
-    runs += [(run, focus) for run in story_lines.chunks(focused, settings.chunk_tokens)]
+    tokens = work.asker("scribe").at_most(settings.chunk_tokens, _EARLIER_TOKENS)
+    runs = [(run, "") for run in story_lines.chunks(lines, tokens, settings.window)]
+    runs += [(run, focus) for run in story_lines.chunks(focused, tokens)]
     before = recaps.telling(work.runtime, work.view).scenes[-1:]
     earlier = before[0].content if before else ""
     for number, (run, about) in enumerate(runs):
@@ -70,7 +71,7 @@ def recap_chat(work: Pass, focus: str = "") -> None:
         work.progress("Writing recaps", number + 1, len(runs))
         mark = {"chat_id": work.view.chat_id, "first": run[0].position, "last": run[-1].position}
         save(work, [new_recap(work, told, mark)], run[-1].turn_id, passage_of(run))
-        story_lines.bookmark(work.runtime, work.view, _FEATURE, run[-1])
+        story_lines.bookmark(work.runtime, work.view, FEATURE, run[-1])
         earlier = told.text
         mid_message = number + 1 < len(runs) and runs[number + 1][0][0].position == run[-1].position
         if work.unasked and number + 1 >= _MOST_UNASKED and not mid_message:
@@ -128,11 +129,11 @@ def save(work: Pass, changes: Sequence[Change], turn_id: str | None, passage: st
                 folder=folder,
                 chat_id=view.chat_id,
                 turn_id=turn_id,
-                source=_FEATURE,
+                source=FEATURE,
             )
         )
         return None
-    origin = Origin("model", _FEATURE, View(view.campaign_id, _owner(work, turn_id)))
+    origin = Origin("model", FEATURE, View(view.campaign_id, _owner(work, turn_id)))
     with writes.writing(work.runtime) as write:
         filed = [
             categories.placed(write.connection, each, folder, "Recaps of the story.") for each in changes

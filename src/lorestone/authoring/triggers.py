@@ -29,7 +29,7 @@ def after_reply(runtime: Runtime, view: View) -> None:
     recaps.withdraw(runtime, view)
     due = []
     # Twice as many, since commands and asides are not counted.
-    if settings.scribe.enabled:
+    if settings.scribe.enabled and not settings.memory.enabled:
         path = story_lines.path_of(runtime, view, 2 * settings.scribe.every)
         due += ["scribe"] * (len(scribe.untold(runtime, view, path)) >= settings.scribe.every)
     if settings.suggestions.enabled:

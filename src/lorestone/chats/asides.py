@@ -17,7 +17,7 @@ ORDERS = {
     "split": "split_lore",
 }
 ANSWERED = (
-    *("scene", "pin", "unpin", "block", "unblock", "why", "undo", "continue"),
+    *("scene", "pin", "unpin", "block", "unblock", "why", "undo", "continue", "memory"),
     *("scribe", "newlore", "ingest", "help"),
 )
 # Those that may put an entry in the bin.

@@ -29,6 +29,8 @@ Position = Literal[
 CHAPTER = "chapter"
 # In `extras`: where an entry stands in its document, as its `chapter` and its `pages`.
 DOCUMENT = "document"
+# The kind of an entry that holds what memory has noted of one subject.
+FACTS = "memory"
 
 _UNAWARE = re.compile(r"\[SECRET\s*[—–:-]+\s*(.+?)\s+(?:is|are) unaware[^\]]*\]", re.IGNORECASE)
 _CONDITION = re.compile(

@@ -64,6 +64,10 @@ def shown(value: object) -> str:
     return f"{value:.12g}" if isinstance(value, float) else "" if value is None else str(value)
 
 
+def is_empty(lore: Lore) -> bool:
+    return bool(lore.fields) and not (lore.content.strip() or any(map(shown, lore.values.values())))
+
+
 def full_text(lore: Lore) -> str:
     """The content, then a line for each field."""
     if not lore.fields:

@@ -1,10 +1,13 @@
 """Scores as people read them: rows of text, and a chart."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+from lorestone.core.text import counted
 from lorestone.evaluation.charts import Bar, bar_chart
 from lorestone.evaluation.contenders import CUTOFFS
 from lorestone.evaluation.evidence import EvidenceReport
+from lorestone.evaluation.remembering import MemoryReport
 from lorestone.evaluation.replay import ChatReport
 from lorestone.evaluation.scoring import Estimate, Score
 from lorestone.evaluation.sets import SetReport
@@ -101,3 +104,23 @@ def percent(share: Estimate | None) -> str:
 
 def with_interval(share: Estimate | None) -> str:
     return f"{percent(share)} ({100 * share.low:.0f}–{100 * share.high:.0f})" if share else _NONE
+
+
+def memory_rows(report: MemoryReport) -> list[tuple[str, str]]:
+    fates, writers = Counter(each.fate for each in report.facts), max(report.writers_tokens, 1)
+    rows = [
+        ("calls", f"{report.calls}, for {counted(report.replies, 'reply')}"),
+        ("usable answers", f"{report.usable} of {report.calls}"),
+        ("facts kept as the model put them", str(fates["kept"])),
+        ("unsupported, so their message is quoted", str(fates["quoted"])),
+        ("unsupported, and left out", str(fates["left out"])),
+        (
+            "tokens of its calls",
+            f"{report.tokens:,}, {report.tokens / writers:.1%} of the writer's {writers:,}",
+        ),
+        ("tokens that it adds to prompts", f"{report.added_tokens:,}, {report.added_tokens / writers:.1%}"),
+    ]
+    if report.found_with is not None and report.found_without is not None:
+        found = f"{report.found_with:.1%} with memory, {report.found_without:.1%} without"
+        rows.append((f"evidence in the prompt, of {counted(report.questions, 'question')}", found))
+    return rows

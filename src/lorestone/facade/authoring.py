@@ -7,7 +7,7 @@ from lorestone.core.authoring import WorkReport
 from lorestone.core.entry import Entry
 from lorestone.core.job import Progress, no_progress
 from lorestone.formats.source import Source
-from lorestone.memory import recaps
+from lorestone.memory import recaps, story_so_far
 from lorestone.runtime import Runtime
 
 
@@ -41,7 +41,7 @@ class Authoring:
     def story_so_far(self, chat_id: str | None = None) -> str:
         """What the writer is told of a chat's past, within `scribe.budget`."""
         view = story_lines.view_of(self._runtime, self._campaign_id, chat_id)
-        return recaps.story_so_far(self._runtime, view, self._runtime.settings(self._campaign_id))
+        return story_so_far.in_full(self._runtime, view, self._runtime.settings(self._campaign_id))
 
     def suggest(
         self, *, chat_id: str | None = None, wait: bool = True, progress: Progress = no_progress

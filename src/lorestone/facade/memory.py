@@ -4,10 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from lorestone.chronicle import switch
+from lorestone.chronicle.switch import MemoryStatus
+from lorestone.core.authoring import WorkReport
 from lorestone.core.change import Change
 from lorestone.core.chat import Chat
 from lorestone.core.entry import Entry, Lore
 from lorestone.core.errors import refusing
+from lorestone.core.job import Progress, no_progress
 from lorestone.core.merging import merged_fields
 from lorestone.core.trace import ToolUse, Written
 from lorestone.core.view import View
@@ -15,7 +19,7 @@ from lorestone.lore import editor, writes
 from lorestone.memory import chat_state, playthroughs, recaps, trackers, undo
 from lorestone.memory.chat_state import AuthorsNotebook, ChatState
 from lorestone.memory.recaps import Timeline
-from lorestone.memory.trackers import Action, TrackerStep
+from lorestone.memory.trackers import Action, ReadyMade, TrackerStep
 from lorestone.runtime import Runtime
 from lorestone.store.entries import Origin
 from lorestone.tools import registry
@@ -28,6 +32,18 @@ class Memory:
     def __init__(self, runtime: Runtime, view: View) -> None:
         self._runtime = runtime
         self._view = view
+
+    def status(self, chat_id: str | None = None) -> MemoryStatus:
+        """Whether memory is on, what it costs, and how far behind it is with that chat, or the latest."""
+        return switch.status(self._runtime, self._view.campaign_id, chat_id)
+
+    def switch(self, on: bool, chat_id: str | None = None) -> MemoryStatus:
+        """Sets `memory.enabled`. A server starts to catch up with that chat, or the latest."""
+        return switch.turn(self._runtime, self._view.campaign_id, on=on, chat_id=chat_id)
+
+    def catch_up(self, chat_id: str | None = None, progress: Progress = no_progress) -> WorkReport:
+        """Read all that memory lacks of that chat, or the latest, and wait for it."""
+        return switch.catch_up(self._runtime, self._view.campaign_id, chat_id, progress)
 
     def tools(self, *, viewer: str = "owner") -> list[ToolOffer]:
         """For an agent of your own. `viewer` is an audience, or the name of the character that it plays."""
@@ -54,7 +70,11 @@ class Memory:
 
     def add_world_state(self) -> Entry:
         """The ready-made tracker of time, place, who is present and open threads, unless it is there."""
-        return trackers.add_world_state(self._runtime, self._view)
+        return self.add_ready_made("world-state")
+
+    def add_ready_made(self, kind: ReadyMade) -> Entry:
+        """The tracker `inventory`, `relationships`, `quests` or `world-state`, unless it is there."""
+        return trackers.add_ready_made(self._runtime, self._view, kind)
 
     def design_tracker(self, description: str) -> Lore:
         """A draft by the keeper's model. Nothing is saved."""

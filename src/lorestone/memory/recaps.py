@@ -1,15 +1,15 @@
-"""Recaps: a chat's as one path sees them, the story so far that they add up to, and a campaign's timeline."""
+"""Recaps: a chat's as one path sees them, and a campaign's timeline."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from lorestone.core.change import Change, FeedItem
 from lorestone.core.entry import Entry, Frozen, Recap, is_recap
 from lorestone.core.errors import ForbiddenError
 from lorestone.core.settings import Settings
-from lorestone.core.tokens import estimate_tokens, opening
+from lorestone.core.tokens import opening
 from lorestone.core.view import View, is_public
 from lorestone.index.cache import showing
 from lorestone.lore import writes
@@ -19,8 +19,8 @@ from lorestone.store.entries import Origin
 
 # Where an arc or a story keeps the ids of the recaps that it was made from.
 SOURCES = "rolled_up"
-# Of the budget, the most that one recap may take while there are others.
-_SHARE = 0.45
+# Where memory's recap of a stretch keeps the scene at its end.
+SCENE = "scene"
 _LATEST_TOKENS = 400
 
 
@@ -55,6 +55,13 @@ class RecapChain:
         parts, wholes = (self.scenes, self.arcs) if level == "scene" else (self.arcs, self.stories)
         rolled = {source for whole in wholes for source in sources_of(whole)}
         return [part for part in parts if part.id not in rolled]
+
+    def without(self, ids: set[str]) -> "RecapChain":
+        levels = (
+            [each for each in level if each.id not in ids] for level in (self.scenes, self.arcs, self.stories)
+        )
+        scenes, arcs, stories = levels
+        return replace(self, scenes=scenes, arcs=arcs, stories=stories)
 
 
 def mark_of(entry: Entry) -> Recap:
@@ -128,24 +135,6 @@ def follow(runtime: Runtime, campaign_id: str, written: Sequence[FeedItem]) -> N
                     writes.apply(
                         runtime, View(campaign_id), [change], Origin(note=f"made from {entry.label}")
                     )
-
-
-def story_so_far(runtime: Runtime, view: View, settings: Settings) -> str:
-    """Within `scribe.budget`: the story, then the latest arcs and scenes that there is room for."""
-    left = settings.scribe.budget
-    if not (left and view.chat_id):
-        return ""
-    told = telling(runtime, view)
-    scenes, story = told.loose("scene") or told.scenes[-1:], told.stories[-1:]
-    wanted = [*scenes[-1:], *story, *told.loose("arc")[::-1], *scenes[-2::-1], *told.arcs[::-1]]
-    most = int(left * _SHARE) if len(wanted) > 1 else left
-    texts: dict[str, str] = {}
-    for entry in {each.id: each for each in wanted}.values():
-        text = opening(entry.content, most - 2)
-        if (size := estimate_tokens(text) + 2) > left:
-            break
-        texts[entry.id], left = text, left - size
-    return "\n\n".join(texts[each.id] for each in (*story, *told.arcs, *scenes) if texts.get(each.id))
 
 
 def latest(runtime: Runtime, view: View, settings: Settings) -> str:

@@ -24,17 +24,15 @@ from lorestone.store.entries import Origin
 
 Action = Literal["set", "add", "remove"]
 
-_WORLD_STATE = Lore(
-    title="World state",
-    kind=WORLD_STATE,
-    tracked=True,
-    fields=[
-        TrackerField(name="time"),
-        TrackerField(name="place"),
-        TrackerField(name="present", type="list"),
-        TrackerField(name="open threads", type="list"),
-    ],
-)
+ReadyMade = Literal["world-state", "inventory", "relationships", "quests"]
+
+# The title, the fields of text, and those that are lists.
+_READY_MADE: dict[ReadyMade, tuple[str, list[str], list[str]]] = {
+    "world-state": ("World state", ["time", "place"], ["present", "open threads"]),
+    "inventory": ("Inventory", ["money"], ["carried", "worn"]),
+    "relationships": ("Relationships", [], ["friends", "lovers", "rivals", "enemies"]),
+    "quests": ("Quests", [], ["open", "done", "failed"]),
+}
 
 
 class TrackerStep(Frozen):
@@ -62,10 +60,15 @@ def world_state(runtime: Runtime, view: View) -> Entry | None:
     return next((each for each in every(runtime, view) if each.kind == WORLD_STATE), None)
 
 
-def add_world_state(runtime: Runtime, view: View) -> Entry:
-    """The ready-made tracker, unless the campaign has it."""
-    made = Change(fields=_WORLD_STATE.model_dump(exclude_defaults=True))
-    return world_state(runtime, view) or writes.apply(runtime, view, [made], Origin())[0]
+def add_ready_made(runtime: Runtime, view: View, kind: ReadyMade) -> Entry:
+    """Unless the campaign has it."""
+    if kind not in _READY_MADE:
+        raise InvalidError(f"There is no ready-made tracker {kind}. There are: {', '.join(_READY_MADE)}.")
+    title, texts, lists = _READY_MADE[kind]
+    fields = [*({"name": name} for name in texts), *({"name": name, "type": "list"} for name in lists)]
+    made = Change(fields={"title": title, "kind": kind, "tracked": True, "fields": fields})
+    there = (each for each in every(runtime, view) if each.kind == kind)
+    return next(there, None) or writes.apply(runtime, view, [made], Origin())[0]
 
 
 def field_change(tracker: Entry, name: str, value: object, action: Action = "set") -> Change:

@@ -189,7 +189,7 @@ class ToolLoop:
         if self._model not in self._experience.refusals:
             self._briefing.warnings.append(
                 f"The model {self._model[1]} can't call tools, so it gets its lore in the prompt alone. "
-                "Turn keeper.enabled on to have memories written all the same."
+                "Turn memory on to have memories written all the same."
             )
         self._experience.refusals[self._model] = time.monotonic()
 

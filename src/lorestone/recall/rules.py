@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from lorestone.core.chat import Spell, Timers
 from lorestone.core.entry import Entry, is_standing
+from lorestone.core.tracker import is_empty
 from lorestone.recall.budget import Allowance, fit
 from lorestone.recall.context import Candidate, Context, why_gated
 
@@ -36,6 +37,8 @@ def why_barred(entry: Entry, context: Context) -> str | None:
 
 def _why_not_now(entry: Entry, context: Context) -> str | None:
     rules, scene, timers = entry.rules, context.scene, context.timers
+    if is_empty(entry):
+        return "it is a tracker with nothing in it yet"
     if rules.triggers and scene.generation not in rules.triggers:
         return f"it is only for {' or '.join(rules.triggers)} generations"
     if rules.characters:

@@ -10,6 +10,7 @@ from fastapi import FastAPI
 from starlette.routing import Route
 
 from lorestone.authoring import jobs
+from lorestone.chronicle import chronicler
 from lorestone.core.errors import StorageError
 from lorestone.index import embedding
 from lorestone.proxy.relay import Relay
@@ -34,6 +35,7 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         keeper.register(runtime)
         jobs.register(runtime)
+        chronicler.register(runtime)
         tree_jobs.register(runtime)
         await asyncio.to_thread(embedding.start_background, runtime)
         with keeping_vaults(runtime):

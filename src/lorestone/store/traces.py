@@ -29,6 +29,7 @@ def add_tool_uses(
     *,
     turn_id: str = "",
     trace_id: str = "",
+    warnings: Sequence[str] = (),
 ) -> None:
     """To a trace, or to the latest of a reply, if it is still kept."""
     which = traces.c.id == trace_id if trace_id else traces.c.turn_id == turn_id
@@ -38,6 +39,7 @@ def add_tool_uses(
     if row := connection.execute(query.limit(1)).first():
         trace = _record(row).trace
         trace.tools += uses
+        trace.warnings += warnings
         connection.execute(update(traces).where(traces.c.id == row.id).values(trace=trace.model_dump_json()))
 
 

@@ -86,7 +86,8 @@ def _ask(
     runtime, view = context.runtime, context.view
     local = context.settings.overlaid({"recall.mode": "auto"})
     scene = Scene(messages, view.character, timers=Timers(revealed=sorted(view.revealed)))
-    near = engine.recall(runtime, view, scene, local)[0].hits
+    asker = asking.asker_for(runtime, "keeper", view.campaign_id)
+    near = engine.recall(runtime, view, scene, local, ceiling=asker.room() // 4)[0].hits
     lore = {entry.id: in_full(context, entry) for entry in trackers.every(runtime, view)}
     lore |= {hit.entry.id: as_found(context, hit) for hit in near if not hit.entry.rules.constant}
     told = "\n\n".join(f"{each.name or each.role}: {each.content[-_LONGEST_MESSAGE:]}" for each in messages)
@@ -96,7 +97,6 @@ def _ask(
         "The story's latest messages": as_data(told),
         "The user asks": order,
     }
-    asker = asking.asker_for(runtime, "keeper", view.campaign_id)
     prompt = asker.prompt(
         "keeper",
         "\n\n".join(f"{heading}:\n{text}" for heading, text in parts.items() if text),

@@ -6,6 +6,7 @@ from typing import Any, get_args
 from lorestone.core.entry import Frozen
 from lorestone.core.errors import NotFoundError
 from lorestone.core.trace import ToolUse
+from lorestone.core.tracker import is_empty
 from lorestone.core.view import Audience, View
 from lorestone.memory import trackers
 from lorestone.runtime import Runtime
@@ -65,7 +66,13 @@ def offered(context: ToolContext) -> list[Tool]:
         and (each.read_only or context.view.audience != "player")
     ]
     every = trackers.every(context.runtime, context.view)
-    typed, free = ([each.label for each in every if bool(each.fields) == has] for has in (True, False))
+    # An empty one is not in the prompt, so its fields are named here.
+    typed = [
+        f"{each.label} ({', '.join(field.name for field in each.fields)})" if is_empty(each) else each.label
+        for each in every
+        if each.fields
+    ]
+    free = [each.label for each in every if not each.fields]
     notes = {track_lore.name: typed, revise_lore.name: free}
     return [
         replace(each, note=f"Trackers to keep current with it: {'; '.join(names)}.")

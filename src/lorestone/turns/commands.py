@@ -9,6 +9,7 @@ from functools import partial
 from lorestone.authoring import triggers
 from lorestone.chats import asides, history
 from lorestone.chats.asides import DELETING, ORDERS, Command
+from lorestone.chronicle import switch
 from lorestone.core.errors import InvalidError, LorestoneError, NotFoundError
 from lorestone.core.trace import ToolUse
 from lorestone.lore import editor
@@ -35,12 +36,13 @@ _USAGE = {
     "why": "why [ENTRY]",
     "undo": "undo",
     "continue": "continue [CHAT or none]",
+    "memory": "memory [on | off]",
     "scribe": "scribe [FOCUS]",
     "newlore": "newlore",
     "ingest": "ingest",
 }
 # To run the others again changes nothing.
-_ONCE = ("undo", "continue", "scribe", "newlore", "ingest")
+_ONCE = ("undo", "continue", "memory", "scribe", "newlore", "ingest")
 _SCENE_FIELD = re.compile(r"(?:^|[;,\s])\s*([^\W\d]\w*)\s*[=:]")
 
 
@@ -181,6 +183,17 @@ def _continue(context: ToolContext, argument: str) -> str:
     return f"This chat now continues “{earlier.title}”. To undo that: {prefix}continue none"
 
 
+def _memory(context: ToolContext, argument: str) -> str:
+    runtime, view, wish = context.runtime, context.view, argument.casefold()
+    if wish not in ("", "on", "off"):
+        raise _misused(context, "memory")
+    # A chat that opens with this command is not stored yet.
+    chat_id = view.chat_id if view.turn_id else None
+    if not wish:
+        return switch.status(runtime, view.campaign_id, chat_id).summary
+    return switch.turn(runtime, view.campaign_id, on=wish == "on", chat_id=chat_id).summary
+
+
 def _job(name: str, context: ToolContext, argument: str) -> str:
     return triggers.on_command(context.runtime, context.view, name, argument)
 
@@ -194,6 +207,7 @@ _ANSWERS: dict[str, Callable[[ToolContext, str], str]] = {
     "why": _why,
     "undo": _undo,
     "continue": _continue,
+    "memory": _memory,
     "help": _help,
     **{name: partial(_job, name) for name in ("scribe", "newlore", "ingest")},
 }

@@ -9,6 +9,8 @@ from pydantic import Field
 from lorestone.chats import asides
 from lorestone.chats.standing import setup_of
 from lorestone.chats.story import Cast, Story, head_of
+from lorestone.chronicle import switch
+from lorestone.chronicle.borrowing import ClientModel, ClientModels
 from lorestone.core.access import Grant
 from lorestone.core.chat import Hints, Message, without_thoughts
 from lorestone.core.entry import Frozen, Role
@@ -52,6 +54,7 @@ class TurnRequest(Hints):
     tools: bool = Field(False, description="Whether the writer can call tools.")
     tool_round: bool = Field(False, description="The reply is under way, and has had a tool's result.")
     expand_macros: bool = Field(False, description="The client won't expand the macros in the lore itself.")
+    lends: bool = Field(False, description="The client puts memory's questions to its own model.")
     always_writes: bool = Field(
         False, description="The client can't call a reply off for a command's answer."
     )
@@ -73,6 +76,8 @@ class TurnResponse(Frozen):
     answer: str = ""
     # To show the user beside the reply: what a command has deleted, or that a new chat can continue another.
     notice: str = ""
+    # Memory borrows the client's model: ask for its questions after the reply or the answer.
+    borrows: bool = False
 
 
 class ExtensionTurns:
@@ -87,6 +92,8 @@ class ExtensionTurns:
         setup = setup_of(runtime, campaign_id)
         if not setup.settings.proxy.enabled or setup.settings.proxy.paused:
             return TurnResponse(id="", reply="", campaign=name)
+        if asking.lends:
+            runtime.state(ClientModels).setdefault(campaign_id, ClientModel()).context = asking.context
         story, held, failures = _story(asking), list[Exchange](), list[str]()
         client = Client(always_writes=asking.always_writes, hold=held.append)
         with survived(failures, "The reply got no lore"):
@@ -96,7 +103,12 @@ class ExtensionTurns:
         exchange = held[-1]
         exchange.warnings += failures
         answer, exchange.answer = exchange.answer, ""
-        briefed = TurnResponse(id=exchange.trace_id, reply=exchange.reply_id, campaign=name, answer=answer)
+        borrows = False
+        with survived(exchange.warnings, "Memory has no model"):
+            borrows = asking.lends and switch.borrows(runtime, campaign_id)
+        briefed = TurnResponse(
+            id=exchange.trace_id, reply=exchange.reply_id, campaign=name, answer=answer, borrows=borrows
+        )
         if answer and not asking.always_writes:
             return briefed
         exchange.mind_the_share(exchange.lore.tokens, asking.context)

@@ -15,6 +15,8 @@ from lorestone.chats.asides import commands_in, is_out_of_character
 from lorestone.chats.paths import add_reply
 from lorestone.chats.standing import Setup, Standing, outside_a_chat, speaker_of
 from lorestone.chats.story import Piece, Story, read_story
+from lorestone.chronicle import switch
+from lorestone.chronicle.borrowing import ClientModels
 from lorestone.connections import asking
 from lorestone.core.chat import Hints, Message, TraceRecord, Turn, without_thoughts
 from lorestone.core.trace import Trace
@@ -78,6 +80,7 @@ class Turns:
         """The turn of a request that is asked now. Its messages are added to their chat."""
         if client.lent:
             asking.lend(self.runtime, setup.campaign_id, client.lent)
+            self.runtime.state(ClientModels).pop(setup.campaign_id, None)
         return take_turn(self.runtime, setup, partial(self._locate, setup, story, hints), client)
 
     def finish(self, exchange: Exchange, reply: str) -> None:
@@ -142,6 +145,8 @@ class Turns:
         if (exchange.settings.keeper.enabled and in_story) or (order and asking.every(self.runtime)):
             keeper.request(self.runtime, view, order)
         triggers.after_reply(self.runtime, view)
+        if exchange.settings.memory.enabled:
+            switch.after_reply(self.runtime, view)
 
     def _embed(self, chat_id: str | None) -> None:
         """While the user reads the reply, so that the next request has only their own words to embed."""

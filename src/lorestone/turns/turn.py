@@ -11,10 +11,10 @@ from lorestone.core.chat import Message
 from lorestone.core.connection import Usage
 from lorestone.core.errors import UnavailableError
 from lorestone.core.results import Block
-from lorestone.core.text import wrapped
+from lorestone.core.text import counted, wrapped
 from lorestone.core.tokens import estimate_tokens
 from lorestone.llm.endpoint import Endpoint
-from lorestone.memory import chat_state, recaps
+from lorestone.memory import chat_state, recaps, story_so_far
 from lorestone.memory.chat_state import in_settings, with_scene
 from lorestone.recall import engine
 from lorestone.recall.budget import opening_tokens
@@ -71,11 +71,13 @@ def take_turn(
 def with_lore(runtime: Runtime, begun: Exchange, ceiling: int | None = None) -> Exchange:
     """May be asked again with a lower ceiling: the dice fall the same, and no model is asked again."""
     exchange = begun.copy()
-    beside = _reminders(runtime, exchange, ceiling)
+    beside, needless = _reminders(runtime, exchange, ceiling)
     text = "\n".join(block.text for block in beside)
     tokens = estimate_tokens(text)
-    # A recap that the story so far holds is not recalled as well.
-    scene = replace(exchange.scene, prompt=f"{exchange.scene.prompt}\n{text}") if beside else exchange.scene
+    # A recap that the story so far holds, or whose messages the prompt has, is not recalled as well.
+    scene = exchange.scene
+    if beside or needless:
+        scene = replace(scene, prompt=f"{scene.prompt}\n{text}\n{needless}")
     ceiling = None if ceiling is None else max(ceiling - tokens, 0)
     lore, exchange.decision = engine.recall(
         runtime,
@@ -151,25 +153,42 @@ def _decision_under_way(runtime: Runtime, exchange: Exchange) -> Decision | None
     return earlier and replace(earlier, usage=Usage())
 
 
-def _reminders(runtime: Runtime, exchange: Exchange, ceiling: int | None) -> list[Block]:
+def _reminders(runtime: Runtime, exchange: Exchange, ceiling: int | None) -> tuple[list[Block], str]:
     """Under a ceiling the most needed are kept, and they leave half of it to the lore."""
     if exchange.view.chat_id is None:
-        return []
-    state, settings = exchange.state, exchange.settings
-    scene = "\n".join(f"{name}: {', '.join(values)}" for name, values in in_settings(settings).items())
+        return [], ""
+    state, settings, told = exchange.state, exchange.settings, story_so_far.Told()
+    budget = settings.scribe.budget if ceiling is None else min(settings.scribe.budget, ceiling // 3)
+    with survived(exchange.warnings, "The earlier story was not recalled"):
+        told = story_so_far.for_a_prompt(runtime, exchange.view, settings, _window(exchange), budget)
+    by_hand = in_settings(settings)
+    scene = [f"{name}: {', '.join(values)}" for name, values in by_hand.items()]
+    if noted := [
+        f"{name}: {', '.join(values)}" for name, values in (told.scene or {}).items() if name not in by_hand
+    ]:
+        scene.append(f"As it stood {counted(told.ago, 'message')} ago: {'; '.join(noted)}")
     wanted = [
         chat_state.authors_block(state, settings),
-        _wrapped("scene", scene),
+        _wrapped("scene", "\n".join(scene)),
         _wrapped("your_private_notebook", chat_state.notebook_text(state.notebook)),
+        _wrapped("story_so_far", told.story),
     ]
-    with survived(exchange.warnings, "The earlier story was not recalled"):
-        wanted.append(_wrapped("story_so_far", recaps.story_so_far(runtime, exchange.view, settings)))
     kept, left = [], None if ceiling is None else ceiling // 2
     for block in (each for each in wanted if each.text):
         if left is None or (tokens := estimate_tokens(block.text)) <= left:
             left = None if left is None else left - tokens
             kept.append(block)
-    return kept[::-1]
+    return kept[::-1], told.needless
+
+
+def _window(exchange: Exchange) -> story_so_far.Window:
+    past, own = exchange.scene.past, exchange.standing.own.turns
+    before = len(past.lines) - len(own)
+    gone = own[: max(past.gone - before, 0)]
+    first, last = gone[-1].position + 1 if gone else 0, own[-1].position if own else 0
+    if past.withheld and exchange.settings.memory.enabled:
+        gone = [turn for number, turn in enumerate(gone, before) if number not in past.withheld]
+    return story_so_far.Window(gone, first, last)
 
 
 def _wrapped(tag: str, text: str) -> Block:

@@ -13,7 +13,7 @@ from lorestone.core.errors import InvalidError
 from lorestone.core.text import counted
 
 if TYPE_CHECKING:
-    from lorestone.core.connection import Connection
+    from lorestone.core.connection import Connection, Feature
     from lorestone.evaluation.evidence import EvidenceReport
     from lorestone.evaluation.replay import ChatReport
     from lorestone.evaluation.sets import SetReport
@@ -35,13 +35,17 @@ def evaluate(
         ),
     ] = None,
     connection: Annotated[
-        str | None, typer.Option(help="The connection that controller modes ask. Default: the controller's.")
+        str | None, typer.Option(help="The connection that controller modes or memory ask.")
     ] = None,
     changes: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="A setting to try, for this run. May be repeated."),
     ] = None,
     chart: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Draw the recall there too.")] = None,
+    memory: Annotated[
+        bool,
+        typer.Option("--memory", help="Play the chats with memory on, and score that. It calls a model."),
+    ] = False,
 ) -> Shown:
     """Score modes of recall side by side. Nothing stored is changed."""
     from lorestone.evaluation import contenders, replay, sets, tables
@@ -49,6 +53,8 @@ def evaluate(
 
     if (folder is None) == (chat is None):
         raise InvalidError("Give either a labelled set as FOLDER, or a chat log as --chat FILE.")
+    if memory:
+        return _memory(on, folder, chat, connection, _settings(changes or []))
     if chart and (chart.suffix.lower() != ".svg" or not chart.parent.is_dir()):
         raise InvalidError(f"The chart can't be {chart}. Name an .svg file in a folder that exists.")
     names = [name.strip() for each in mode or contenders.DEFAULT_MODES for name in each.split(",")]
@@ -56,7 +62,7 @@ def evaluate(
     asked = None
     if connection or not PLANS.keys().isdisjoint(names):
         name = connection or settings.get("controller.connection")
-        asked = _connection(on, name, of_campaign=bool(chat))
+        asked = _connection(on, name, "controller", of_campaign=bool(chat))
         settings["controller.connection"] = asked.name
     reports: list[Report] = []
     with progress_bars() as progress:
@@ -80,14 +86,30 @@ def evaluate(
     return shown
 
 
-def _connection(on: OnCampaign, name: str | None, *, of_campaign: bool) -> "Connection":
+def _memory(
+    on: OnCampaign, folder: Path | None, chat: Path | None, name: str | None, settings: dict[str, Any]
+) -> Shown:
+    from lorestone.evaluation import remembering, tables
+
+    chats = remembering.chats_in(folder) if folder else {chat: []} if chat else {}
+    asked = _connection(on, name or settings.get("memory.connection"), "memory", of_campaign=False)
+    settings["memory.connection"] = asked.name
+    with progress_bars() as progress:
+        reports = [remembering.evaluate_memory(*each, asked, settings, progress) for each in chats.items()]
+    told = [f"{each.name}\n{table(tables.memory_rows(each))}" for each in reports]
+    told.append("--json has each fact with its message, and the story so far.")
+    warnings = [each for report in reports for each in report.warnings][:_MOST_WARNINGS]
+    return Shown({"settings": settings, "results": reports}, "\n\n".join(told), warnings)
+
+
+def _connection(on: OnCampaign, name: str | None, feature: "Feature", *, of_campaign: bool) -> "Connection":
     """Looked up first: with none, a controller mode would be scored as its fallback."""
     from lorestone.connections import asking
 
     if name:
         found = asking.find(on.runtime, name)
     else:
-        found = asking.asker_for(on.runtime, "controller", on.record.id if of_campaign else "").connection()
+        found = asking.asker_for(on.runtime, feature, on.record.id if of_campaign else "").connection()
     if found.borrow:
         raise InvalidError(f"The connection {found.name} borrows from a live chat. Name one with an address.")
     return found

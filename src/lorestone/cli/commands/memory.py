@@ -1,18 +1,36 @@
-"""`lorestone tracker` and `notebook`."""
+"""`lorestone memory`, `tracker` and `notebook`."""
 
 from textwrap import indent
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 import lorestone
 from lorestone.cli.command import OnCampaign, Shown, command, group
-from lorestone.cli.output import lines, table, warn
+from lorestone.cli.output import lines, progress_bars, table, warn
 from lorestone.core.errors import InvalidError
 
 Tracker = Annotated[str, typer.Argument(help="Its title or id.")]
 
 trackers = group("tracker", "See and change trackers: the entries that are always before the writer.")
+
+
+@command()
+def memory(
+    on: OnCampaign,
+    wish: Annotated[Literal["on", "off", "catch-up"] | None, typer.Argument(show_default=False)] = None,
+    chat: Annotated[str | None, typer.Option(help="A chat's id. Default: the latest.")] = None,
+) -> Shown:
+    """Say what memory costs and how far behind it is, turn it on or off, or have it catch up now."""
+    remembering = on.campaign.memory
+    if wish != "catch-up":
+        status = remembering.switch(wish == "on", chat) if wish else remembering.status(chat)
+        return Shown(status, status.summary)
+    if backlog := remembering.status(chat).backlog:
+        warn(str(backlog))
+    with progress_bars() as progress:
+        report = remembering.catch_up(chat, progress)
+    return Shown(report, report.done, report.warnings)
 
 
 @command(trackers, "list")
@@ -70,6 +88,12 @@ def design(
 def world_state(on: OnCampaign) -> Shown:
     """Add the ready-made tracker of time, place, who is present and open threads."""
     return _shown(on.campaign.memory.add_world_state())
+
+
+@command(trackers)
+def add(on: OnCampaign, kind: Literal["inventory", "relationships", "quests"]) -> Shown:
+    """Add a ready-made tracker."""
+    return _shown(on.campaign.memory.add_ready_made(kind))
 
 
 @command()

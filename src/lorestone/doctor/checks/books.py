@@ -68,11 +68,17 @@ def write_only_conflict(subject: Subject) -> Iterator[Fault]:
 def nowhere_to_write(subject: Subject) -> Iterator[Fault]:
     """A feature that writes is on, and its book is read-only or missing."""
     own, work = subject.settings, Pass(subject.runtime, View(subject.id))
-    targets = {"scribe": own.scribe.book, "suggestions": own.suggestions.book, "keeper": "", "tools": ""}
+    targets = {
+        "scribe": own.scribe.book,
+        "suggestions": own.suggestions.book,
+        "keeper": "",
+        "tools": "",
+        "memory": "",
+    }
     for feature, book in targets.items():
         try:
             if book or getattr(own, feature).enabled:
-                work.target(subject.own_book_id if feature in ("keeper", "tools") else book)
+                work.target(subject.own_book_id if feature in ("keeper", "tools", "memory") else book)
         except (NotFoundError, InvalidError, ForbiddenError) as error:
             if book:
                 cure = f"Name another, or run {subject.command('config', f'{feature}.book', '')}."

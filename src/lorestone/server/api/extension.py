@@ -7,6 +7,9 @@ from fastapi import APIRouter, Body, Depends, Query, Request
 from lorestone import importer
 from lorestone.browse.feed import LoreUsed, lore_used
 from lorestone.chats import history
+from lorestone.chronicle import switch
+from lorestone.chronicle.borrowing import Answer, ClientModel, ClientModels, Question
+from lorestone.chronicle.switch import MemoryStatus, MemoryWish
 from lorestone.core.entry import Frozen
 from lorestone.core.reports import ImportReport
 from lorestone.core.trace import ToolUse
@@ -78,6 +81,45 @@ def list_lore_used(
     """The latest first."""
     record = campaign_asked(runtime, grant, campaign, character)
     return [lore_used(runtime, each) for each in history.recent_traces(runtime, record.id, limit=limit)]
+
+
+@router.get("/memory", dependencies=[OnceSaved])
+def extension_memory(
+    runtime: TheRuntime, grant: TheGrant, campaign: str = "", character: str = ""
+) -> MemoryStatus:
+    return switch.status(runtime, campaign_asked(runtime, grant, campaign, character).id)
+
+
+@router.put("/memory", dependencies=[OnceSaved])
+def switch_memory_in_extension(
+    runtime: TheRuntime, grant: TheGrant, wish: MemoryWish, campaign: str = "", character: str = ""
+) -> MemoryStatus:
+    """Ask for its questions afterwards."""
+    campaign_id = campaign_asked(runtime, grant, campaign, character).id
+    runtime.state(ClientModels).setdefault(campaign_id, ClientModel())
+    return switch.turn(runtime, campaign_id, on=wish.enabled, chat_id=wish.chat_id)
+
+
+@router.get("/questions")
+def next_question(
+    runtime: TheRuntime, grant: TheGrant, campaign: str = "", character: str = ""
+) -> Question | None:
+    """What memory wants of the client's own model. It waits some seconds for one."""
+    model = runtime.state(ClientModels).get(campaign_asked(runtime, grant, campaign, character).id)
+    return model.next_question() if model else None
+
+
+@router.put("/questions/{question_id}", status_code=204)
+def answer_question(
+    runtime: TheRuntime,
+    grant: TheGrant,
+    question_id: str,
+    answer: Answer,
+    campaign: str = "",
+    character: str = "",
+) -> None:
+    campaign_id = campaign_asked(runtime, grant, campaign, character).id
+    runtime.state(ClientModels).get(campaign_id, ClientModel()).answer(question_id, answer)
 
 
 @router.post("/books", openapi_extra=TAKES_A_FILE)

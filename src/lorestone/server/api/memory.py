@@ -5,13 +5,14 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import Field
 
+from lorestone.chronicle.switch import MemoryStatus, MemoryWish
 from lorestone.core.chat import Chat
 from lorestone.core.entry import Entry, Frozen, Lore
 from lorestone.core.tracker import Value
 from lorestone.memory.chat_state import AuthorsNotebook, ChatState
 from lorestone.memory.playthroughs import Remembered
 from lorestone.memory.recaps import Timeline
-from lorestone.memory.trackers import Action, TrackerStep
+from lorestone.memory.trackers import Action, ReadyMade, TrackerStep
 from lorestone.server.dependencies import OnceSaved, TheCampaign, ThePlaythrough
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["memory"], dependencies=[OnceSaved])
@@ -48,6 +49,18 @@ class TrackerWish(Frozen):
     description: str
 
 
+@router.get("/memory")
+def get_memory(campaign: TheCampaign, chat_id: str | None = None) -> MemoryStatus:
+    """Whether it is on, what it costs, and how far behind it is with a chat. Default: the latest."""
+    return campaign.memory.status(chat_id)
+
+
+@router.put("/memory")
+def switch_memory(campaign: TheCampaign, wish: MemoryWish) -> MemoryStatus:
+    """Sets `memory.enabled`, and starts to catch up."""
+    return campaign.memory.switch(wish.enabled, wish.chat_id)
+
+
 @router.get("/trackers")
 def list_trackers(campaign: ThePlaythrough) -> list[Entry]:
     return campaign.memory.trackers()
@@ -58,16 +71,22 @@ def add_tracker(campaign: TheCampaign, tracker: NewTracker) -> Entry:
     return campaign.memory.add_tracker(tracker.title, tracker.fields, tracker.content)
 
 
+@router.post("/trackers/design")
+def design_tracker(campaign: TheCampaign, wish: TrackerWish) -> Lore:
+    """A draft by the keeper's model. Nothing is saved."""
+    return campaign.memory.design_tracker(wish.description)
+
+
 @router.post("/trackers/world-state")
 def add_world_state(campaign: TheCampaign) -> Entry:
     """Makes the ready-made tracker, unless the campaign has it."""
     return campaign.memory.add_world_state()
 
 
-@router.post("/trackers/design")
-def design_tracker(campaign: TheCampaign, wish: TrackerWish) -> Lore:
-    """A draft by the keeper's model. Nothing is saved."""
-    return campaign.memory.design_tracker(wish.description)
+@router.post("/trackers/ready-made/{kind}")
+def add_ready_made_tracker(campaign: TheCampaign, kind: ReadyMade) -> Entry:
+    """Unless the campaign has it."""
+    return campaign.memory.add_ready_made(kind)
 
 
 @router.patch("/trackers/{entry_id}")

@@ -9,15 +9,14 @@ import {
   button,
   chips,
   copyable,
-  field,
   form,
   input,
   linkButton,
   submit,
-  toggle,
   when,
   withCode,
 } from "../parts/controls.js";
+import { memorySwitch } from "../parts/memory.js";
 import { MODES, needsModel } from "../parts/modes.js";
 import { presets } from "../parts/presets.js";
 import { tell, warn } from "../shell/notices.js";
@@ -74,10 +73,9 @@ const CLIENTS = {
 
 /** @param {import("../core/router.js").Page} page */
 export default async function connect(page) {
-  const [light, client, forMode, forMemory] = [
+  const [light, client, forMode] = [
     h("div.beacon", { role: "status" }),
     h("div.stack", CLIENTS.SillyTavern()),
-    h("div"),
     h("div"),
   ];
   const provider = await providerForm();
@@ -101,7 +99,6 @@ export default async function connect(page) {
       warn(messageOf(error));
     }),
   );
-  const memory = toggle("memory", false, (on) => patch(`${REST}/settings`, { "keeper.enabled": on }));
   const step = (/** @type {string} */ title, /** @type {any[]} */ ...body) => h("li.panel", h("h2", title), body);
 
   page.head("Connect", "Lorestone stands between your chat client and your provider, and adds the lore on the way.");
@@ -121,15 +118,7 @@ export default async function connect(page) {
         client,
       ),
       step("How should lore be chosen?", modes, h("small", "Calls are to a model, before each reply."), forMode),
-      step(
-        "Should it remember?",
-        field(
-          "Memory",
-          memory,
-          "After each reply, a model writes down what changed. It costs one more call for each reply, and never delays one. You can undo any write in the feed.",
-        ),
-        forMemory,
-      ),
+      step("Should it remember?", await memorySwitch(page)),
     ),
   );
 
@@ -144,7 +133,6 @@ export default async function connect(page) {
     ([settings, connections, [latest]]) => {
       mode = settings["recall.mode"];
       showMode();
-      memory.checked = settings["keeper.enabled"];
       fill(
         light,
         latest
@@ -155,7 +143,6 @@ export default async function connect(page) {
             ],
       );
       fill(forMode, connections?.length === 0 && needsModel(mode) && modelWanted());
-      fill(forMemory, connections?.length === 0 && memory.checked && modelWanted());
     },
   );
 }

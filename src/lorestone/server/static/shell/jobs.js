@@ -12,10 +12,10 @@ import { warn } from "./notices.js";
 const ASKED_EVERY = 400;
 
 /** @param {Job} job */
-const isActive = (job) => job.state === "queued" || job.state === "running";
+export const isActive = (job) => job.state === "queued" || job.state === "running";
 
 /** @param {Job} job */
-function progressOf(job) {
+export function progressOf(job) {
   const label = job.task || spoken(job.kind);
   return h(
     "div.job",

@@ -73,5 +73,15 @@ function drawMemory(chat, { entry, canon }) {
       button("Make it canon", () => makeCanon(chat, [entry.id]), { class: "small" }),
     ),
     fields.length > 0 && folded("What differs", () => differences(fields), true),
+    entry.kind === "memory" && entry.extras.sources && folded("Where the story says so", () => sourcesOf(entry)),
   );
 }
+
+/** @param {any} entry One of memory's, whose lines each rest on a message. */
+const sourcesOf = ({ extras }) =>
+  h(
+    "ol.thread",
+    Object.entries(extras.sources).map(([line, { quote }]) =>
+      h("li", h("p", { dir: "auto" }, line), h("blockquote", { dir: "auto" }, quote)),
+    ),
+  );

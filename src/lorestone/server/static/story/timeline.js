@@ -6,6 +6,7 @@ import { addressOf, APP, playthrough, REST } from "../core/start.js";
 import { count, entries, hueOf } from "../core/words.js";
 import { badge, button, empty, entryLink, field, input, panel, when } from "../parts/controls.js";
 import { ask } from "../parts/dialogs.js";
+import { memorySwitch } from "../parts/memory.js";
 import { reportOn } from "../parts/passes.js";
 
 /** @param {import("../core/router.js").Page} page @param {any} [chat] */
@@ -23,7 +24,7 @@ export async function timeline(page, chat) {
     if (job) await reportOn(job, progress);
   };
   const writing = () => chat && button("Write a recap", write, { icon: "scribe" });
-  page.add(progress, h("div.beside", recaps, side));
+  page.add(progress, h("div.beside", recaps, h("div.stack", h("section.panel", await memorySwitch(page, chat?.id)), side)));
   const load = async () => {
     const [story, told, settings, chats] = await Promise.all([
       get(`${REST}/story`),
@@ -41,6 +42,7 @@ export async function timeline(page, chat) {
       soFar: told.text,
       due:
         settings["scribe.enabled"] &&
+        !settings["memory.enabled"] &&
         untold(
           chats.find((/** @type {any} */ each) => each.id === chat?.id),
           chat?.after_id ? own : shown,
@@ -63,7 +65,7 @@ export async function timeline(page, chat) {
         : empty(
             "story",
             "No recaps yet",
-            "The scribe writes one for each scene, so that a long story keeps its past.",
+            "With memory on, each scene gets one, so that a long story keeps its past.",
             writing(),
           ),
     );

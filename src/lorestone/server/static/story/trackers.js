@@ -23,6 +23,12 @@ import { same } from "../parts/entry-fields.js";
 import { controlFor } from "../parts/schema-controls.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [360, 84, 9];
+const READY_MADE = {
+  inventory: "an inventory",
+  relationships: "relationships",
+  quests: "quests",
+  "world-state": "the world state",
+};
 
 /** @param {import("../core/router.js").Page} page */
 export async function trackers(page) {
@@ -40,8 +46,9 @@ export async function trackers(page) {
       actions,
       button("New tracker", () => create(), { icon: "add", class: "primary" }),
       button("Have a model design one", design),
-      !every.some(({ entry }) => entry.kind === "world-state") &&
-        button("Add the world state", () => post(`${REST}/trackers/world-state`)),
+      Object.entries(READY_MADE)
+        .filter(([kind]) => !every.some(({ entry }) => entry.kind === kind))
+        .map(([kind, name]) => button(`Add ${name}`, () => post(`${REST}/trackers/ready-made/${kind}`))),
     );
     fillKeyed(list, every, ({ entry }) => entry.id, drawTracker);
     fill(
@@ -50,7 +57,7 @@ export async function trackers(page) {
         empty(
           "feed",
           "Nothing is tracked yet",
-          "A tracker is always before the writer: health, coin, trust, the time of day. With memory on, a model keeps it current.",
+          "A tracker with anything in it is always before the writer: health, coin, trust, the time of day. With memory on, a model keeps it current.",
         ),
     );
   });
