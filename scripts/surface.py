@@ -5,6 +5,7 @@ import inspect
 import re
 import tempfile
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 
 import typer
@@ -15,6 +16,7 @@ import lorestone
 from lorestone.cli import build_app
 from lorestone.core.settings import definitions
 from lorestone.facade.opening import open_runtime
+from lorestone.proxy.routes import route_of
 from lorestone.server.app import create_app
 from lorestone.server.guard import Access
 from lorestone.tools.registry import TOOLS
@@ -58,10 +60,17 @@ def _commands(command, path):
         yield from _commands(below, f"{path} {name}")
 
 
+_PROXIED = ("chat/completions", "messages", "completions", "models")
+
+
 def _routes():
     with tempfile.TemporaryDirectory() as folder, closing(open_runtime(Path(folder, "x.codex"))) as runtime:
         app = create_app(runtime, Access())
     yield from (f"route {each.path}" for each in app.routes if type(each) is Route)
+    for base, path in product(("/c/{campaign}/v1", "/v1", "/c/{campaign}/v1/v1", "/v1/v1"), _PROXIED):
+        route = route_of(f"{base}/{path}")
+        if route and (route.dialect("POST") or route.plain_path("GET")):
+            yield f"route {base}/{path}"
     for path, methods in app.openapi()["paths"].items():
         for method, operation in methods.items():
             yield f"route {path} {method.upper()}"

@@ -22,8 +22,9 @@ from lorestone.formats import manuscript, registry
 from lorestone.formats.source import Source
 from lorestone.index.js_regex import SlowRegexError, parse_regex
 from lorestone.llm.answers import read_json
+from lorestone.proxy.cutting import strip_commands
 from lorestone.proxy.dialects import anthropic, openai
-from lorestone.proxy.placement import place_lore, strip_commands
+from lorestone.proxy.placement import place_lore
 from lorestone.proxy.replies import ReplyReader, StreamCheck
 from lorestone.server import markdown
 

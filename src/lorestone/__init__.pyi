@@ -61,6 +61,7 @@ from .core.trace import (
     Event as Event,
     ToolUse as ToolUse,
     Passage as Passage,
+    LeftOut as LeftOut,
     Trace as Trace,
     Verdict as Verdict,
     Written as Written,

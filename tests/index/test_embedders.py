@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
-from lorestone import keyfile
+from lorestone import UnavailableError, keyfile
 from lorestone.core.job import no_progress
 from lorestone.core.settings.recall import ENGLISH, MULTILINGUAL, EmbedderSettings
 from lorestone.index import embedding
@@ -110,6 +110,23 @@ def test_a_model_can_be_a_folder(real_model):
     assert np.array_equal(
         load_embedder(EmbedderSettings(model=str(folder))).message("Hi"), real_model.message("Hi")
     )
+
+
+def test_a_models_pooling_is_obeyed_in_the_old_spelling_and_the_new(real_model, tmp_path):
+    folder, weights = model_files(ENGLISH, no_progress)
+
+    def pooled(name, config):
+        (own := tmp_path / name).joinpath("1_Pooling").mkdir(parents=True)
+        (own / "1_Pooling" / "config.json").write_text(json.dumps(config))
+        (own / "model.onnx").symlink_to(weights)
+        (own / "tokenizer.json").symlink_to(folder / "tokenizer.json")
+        return load_embedder(EmbedderSettings(model=str(own))).message("The ferry is late.")
+
+    old = pooled("old", {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False})
+    assert np.array_equal(pooled("new", {"pooling_mode": "cls", "include_prompt": True}), old)
+    assert not np.allclose(pooled("mean", {"pooling_mode": "mean"}), old, atol=0.01)
+    with pytest.raises(UnavailableError, match="pools its tokens by weightedmean"):
+        pooled("other", {"pooling_mode": "weightedmean"})
 
 
 def test_a_model_with_no_onnx_file_gives_the_same_vectors(real_model, monkeypatch):

@@ -106,11 +106,11 @@ def test_a_prompt_that_is_too_long_is_sent_again_with_less_lore_and_then_none(se
         campaign.record(f"Rumour {number}", f"Tale {number} of the river. " * 10, keys=["Marrow"])
     provider.context = 100
     response = server.post(CHAT, json=asking(stream=True))
-    full, half, none = (len(request.text) for request in provider.received)
+    sizes = [len(request.text) for request in provider.received]
     assert (response.status_code, provider.last.body) == (200, asking(stream=True))
-    assert full > half > none
+    assert sizes == sorted(set(sizes), reverse=True)
     trace = last_trace(server)
-    assert sum("too long" in warning for warning in trace["warnings"]) == 2
+    assert "too long for the model, so it was sent again without lore" in trace["warnings"][-1]
     assert not any(verdict["chosen"] for verdict in trace["verdicts"].values())
 
 
@@ -129,7 +129,8 @@ def test_the_context_setting_bounds_prompt_lore_and_reply_together(server, provi
     assert 150 < estimate_tokens(provider.last.text) <= 300
     assert "over a fifth" in response.headers["x-lorestone-warning"]
     server.post(CHAT, json=asking(max_tokens=499))
-    assert provider.last.body == asking(max_tokens=499)
+    assert "Law" in provider.last.text
+    assert 480 < estimate_tokens(provider.last.text) + provider.last.body["max_tokens"] <= 500
 
 
 def test_lore_that_the_client_has_sent_is_not_added_twice(server, provider):
@@ -255,7 +256,12 @@ def test_an_unreadable_codex_never_sends_a_request_to_another_campaigns_provider
         (CHAT, b"{", 400, "not JSON"),
         (CHAT, b'{"messages": ["Hail."]}', 400, "`messages` is a list of objects"),
         ("/c/nowhere/v1/messages", b'{"messages": []}', 404, "no campaign named nowhere"),
-        ("/c/ashvale/chat/completions", b"{}", 404, "ends in /v1"),
+        ("/c/ashvale/talk", b"{}", 404, "ends in /v1"),
+        ("/c/ashvale/v1/completions", b"{}", 400, "with a `prompt`"),
+        ("/c/ashvale/v1/responses", b"{}", 404, "doesn't relay POST /responses (OpenAI's Responses API)"),
+        ("/c/ashvale/api/chat", b"{}", 404, "Ollama's own chat API"),
+        ("/api/extra/transcribe", b"{}", 404, "doesn't relay POST /api/extra/transcribe"),
+        ("/c/ashvale/via/gone/v1", b'{"messages": []}', 404, "No model is connected"),
     ],
 )
 def test_a_bad_request_is_told_its_cause(server, path, content, status, cause):

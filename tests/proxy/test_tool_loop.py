@@ -181,8 +181,9 @@ def test_a_model_that_cant_call_tools_gets_plain_lore_and_one_warning(any_chat, 
 
 def test_an_error_that_is_not_about_tools_is_relayed_and_costs_no_tools(chat, provider):
     chat.history.append("Bees?")
-    provider.script.extend([as_json({"error": {"message": "Bad temperature"}}, 400)] * 2)
-    assert chat.server.post(chat.path, json=chat.body()).json() == {"error": {"message": "Bad temperature"}}
+    provider.objection = lambda request: "temperature" in request.body and "Bad temperature"
+    refused = chat.server.post(chat.path, json=chat.body() | {"temperature": 9})
+    assert refused.json()["error"]["message"] == "Bad temperature"
     chat.ask()
     assert tools_in(provider.last.body)
 
@@ -193,10 +194,16 @@ def test_a_refused_later_round_still_ends_in_a_reply(any_chat):
 
 
 def test_a_prompt_too_long_for_its_tools_gives_up_lore_and_then_them(chat, provider):
-    too_long = as_json({"error": {"message": "maximum context length"}}, 400)
-    assert chat.say("We reach Vesk.", too_long, too_long, too_long, "Bees.") == "Bees."
-    chat.say("On.")
-    assert [bool(tools_in(each.body)) for each in provider.received] == [True, True, True, False, True]
+    provider.objection = lambda request: "tools" in request.body and "maximum context length"
+    assert chat.say("We reach Vesk.", "Bees.") == "Bees."
+    assert [bool(tools_in(each.body)) for each in provider.received] == [True, True, False]
+
+
+def test_tools_that_a_known_context_has_no_room_for_are_not_offered(chat, provider, campaign):
+    campaign.configure({"proxy.context": 600})
+    chat.say("We reach Vesk.")
+    assert ("tools" in provider.last.body, "<" in provider.last.text) == (False, True)
+    assert "no room for the tools" in str(chat.trace()["warnings"])
 
 
 @pytest.mark.parametrize("failure", [as_json({"error": {"message": "Slow down"}}, 429), Raw([DROP])])

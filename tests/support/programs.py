@@ -1,8 +1,10 @@
 """Other people's servers, each on a free loopback port for as long as a test needs it."""
 
+import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
@@ -51,6 +53,32 @@ def llama_cpp(*options, model=None, context=CONTEXT):
     command += ["--ctx-size", str(context), "--parallel", "1", "--threads", "1", "--no-webui", *options]
     with started(command, f"http://127.0.0.1:{port}/health"):
         yield f"http://127.0.0.1:{port}/v1"
+
+
+@contextmanager
+def ollama(folder):
+    """Gives its base URL. It has the smallest model, as `small`, and keeps its files in `folder`."""
+    from tests.support.small_model import smallest
+
+    program, host = find_program("ollama"), f"127.0.0.1:{free_port()}"
+    own = {"HOME": str(folder), "OLLAMA_HOST": host, "OLLAMA_MODELS": str(folder / "models")}
+    env = os.environ | own | {"OLLAMA_CONTEXT_LENGTH": str(CONTEXT), "OLLAMA_NO_CLOUD": "1"}
+    (folder / "Modelfile").write_text(f"FROM {smallest()}\nPARAMETER num_thread 1\n")
+    with started([program, "serve"], f"http://{host}/api/version", env=env):
+        subprocess.run([program, "create", "small"], cwd=folder, env=env, check=True, capture_output=True)
+        yield f"http://{host}/v1"
+
+
+@contextmanager
+def lorestone_serve(upstream):
+    """The real command, on a new codex with the sample campaign. Gives an HTTP client for it."""
+    address = f"http://127.0.0.1:{(port := free_port())}"
+    command = [sys.executable, "-m", "lorestone", "serve", "--port", str(port), "--upstream", upstream]
+    with (
+        started(command, f"{address}/healthz"),
+        httpx.Client(base_url=address, timeout=600, trust_env=False) as client,
+    ):
+        yield client
 
 
 def _comes_up(address, process):

@@ -51,6 +51,8 @@ def text_of(content):
 
 
 def prompt_text(body):
+    if "prompt" in body:
+        return body["prompt"]
     contents = [body.get("system"), *(message.get("content") for message in body["messages"])]
     return "\n".join(text_of(content) for content in contents if content)
 
@@ -146,6 +148,26 @@ def _anthropic(text, stream):
     return Raw([event(each, each["type"]) for each in events])
 
 
+def _completion(path, text, stream):
+    """From the routes that take one prompt."""
+    parts = [(word, False) for word in _words(text)] + [("", True)] if stream else [(text, True)]
+    said = [_COMPLETIONS[path](part, "stop" if ends else None) for part, ends in parts]
+    if not stream:
+        return as_json(said[0])
+    if path == "/api/generate":
+        return Raw([json.dumps(each).encode() + b"\n" for each in said])
+    return Raw([event(each, "message" if "extra" in path else None) for each in said])
+
+
+_COMPLETIONS = {
+    "/v1/completions": lambda text, end: {"choices": [{"index": 0, "text": text, "finish_reason": end}]},
+    "/api/v1/generate": lambda text, end: {"results": [{"text": text, "finish_reason": end}]},
+    "/api/extra/generate/stream": lambda text, end: {"token": text, "finish_reason": end},
+    "/completion": lambda text, end: {"content": text, "stop": bool(end)},
+    "/api/generate": lambda text, end: {"response": text, "done": bool(end)},
+}
+
+
 def as_json(value, status=200):
     return Raw([json.dumps(value).encode()], status, {"Content-Type": "application/json"})
 
@@ -167,12 +189,15 @@ class Provider:
         self.strict = False
         # The longest prompt that it takes, in characters.
         self.context = None
+        # Gives what it refuses a request with, if anything: a message, or a `Raw` answer.
+        self.objection = lambda _request: None
         self.release = threading.Event()
         self.holding = threading.Event()
         self.hung_up = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.provider = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        self.port = self._server.server_port
+        self.url = f"http://127.0.0.1:{self.port}/v1"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -195,14 +220,23 @@ class Provider:
     def answer(self, request):
         self.received.append(request)
         path = request.path.partition("?")[0]
+        if path in _COMPLETIONS and "prompt" in request.body:
+            reply = self.script.popleft() if self.script else "The river runs on."
+            return _completion(
+                path, reply, request.body.get("stream", "stream" in path or path == "/api/generate")
+            )
         if path not in ("/v1/messages", "/v1/chat/completions"):
             return as_json({"error": {"message": "No such route"}}, 404)
         body, anthropic = request.body, path == "/v1/messages"
         fault = refusal(body, anthropic=anthropic, strict=self.strict)
         if self.context and len(request.text) > self.context:
             fault = "prompt is too long" if anthropic else "This model's maximum context length is exceeded."
-        if fault:
-            return as_json({"error": {"type": "invalid_request_error", "message": fault}}, 400)
+        if fault := fault or self.objection(request):
+            return (
+                fault
+                if isinstance(fault, Raw)
+                else as_json({"error": {"type": "invalid_request_error", "message": fault}}, 400)
+            )
         reply = self.script.popleft() if self.script else "The river runs on."
         reply = reply(body, anthropic) if callable(reply) else reply
         if isinstance(reply, Raw):

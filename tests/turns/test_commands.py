@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from lorestone.chats.story import Habits, read_story
 from lorestone.core.chat import Hints
+from lorestone.proxy.cutting import strip_commands
 from lorestone.proxy.dialects import anthropic, openai
-from lorestone.proxy.placement import strip_commands
 from tests.support.playing import API, Chat, call, calling, tools_in
 from tests.support.provider import as_json, prompt_text, refusal
 

@@ -20,6 +20,8 @@ class Plugin(ThreadingHTTPServer):
         self.root, self.scratch = root, scratch
         self.url = f"https://127.0.0.1:{self.server_address[1]}"
         self.calls, self.failing, self.closed, self.searches = [], set(), False, True
+        self.indexed = threading.Event()
+        self.indexed.set()
         self.renew_certificate()
 
     def __enter__(self):
@@ -65,6 +67,7 @@ class Plugin(ThreadingHTTPServer):
         if not allowed or path in self.failing:
             return 500 if allowed else 401, {"errorCode": 1, "message": "No."}
         if route == "/search/" and self.searches:
+            self.indexed.wait(5)
             stats = {each.relative_to(self.root).as_posix(): each.stat() for each in self.root.rglob("*.md")}
             return 200, [
                 {"filename": name, "result": {"mtime": stat.st_mtime_ns / 1e6, "size": stat.st_size}}

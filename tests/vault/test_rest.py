@@ -32,6 +32,14 @@ def test_a_plugin_that_cannot_search_is_read_whole(remote, plugin, folder):
     assert remote.sync().notice == "1 updated (Tide)"
 
 
+def test_a_vault_that_obsidian_is_still_indexing_is_read_note_by_note(remote, plugin, folder, monkeypatch):
+    monkeypatch.setattr("lorestone.vault.rest._TIMEOUT", 1)
+    plugin.indexed.clear()
+    put(folder, {"Tide.md": TIDE + "Mostly."})
+    assert remote.sync().notice == "1 updated (Tide)"
+    assert len(plugin.notes_read()) > 1
+
+
 def test_a_folder_that_fails_to_list_deletes_nothing(remote, plugin):
     plugin.failing.add("People/")
     report = remote.sync()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from lorestone.browse import catalogue
+from lorestone.connections import sites
 from lorestone.core.chat import TraceRecord, Turn
 from lorestone.core.entry import Frozen
 from lorestone.core.job import Job
@@ -131,5 +132,5 @@ def activity_of(runtime: Runtime) -> Activity:
     with runtime.database.read() as connection:
         state, recent = activity.state(connection), jobs.recent(connection)[:_JOBS_TOLD]
     told = [job.model_copy(update={"payload": {}}) for job in recent]
-    states = [(job.id, job.state) for job in recent]
+    states = [(job.id, job.state) for job in recent], sites.refused(runtime)
     return Activity(stamp=hashlib.sha256(repr((state, states)).encode()).hexdigest()[:16], jobs=told)

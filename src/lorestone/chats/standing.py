@@ -171,12 +171,12 @@ def view_and_scene(setup: Setup, standing: Standing) -> tuple[View, Scene]:
         prompt=story.prompt,
         timers=standing.timers,
         seed=_seed(standing.path if story.tool_round else [], standing.reply_id, character),
-        past=_past(standing, character, settings),
+        past=past_of(standing, character, settings),
     )
     return view, scene
 
 
-def _past(standing: Standing, speaker: str, settings: Settings) -> Past:
+def past_of(standing: Standing, speaker: str, settings: Settings) -> Past:
     place, window, own = standing.place, standing.story.window, standing.own
     told = partial(asides.told_in, prefix=settings.commands.prefix)
     if not (place.tree and own.turns):

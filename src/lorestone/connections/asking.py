@@ -258,10 +258,14 @@ def lend(runtime: Runtime, campaign_id: str, endpoint: Endpoint) -> None:
 def endpoint_of(
     runtime: Runtime, connection: Connection, campaign_id: str = CODEX, lent: Endpoint | None = None
 ) -> Endpoint:
+    lent = lent or runtime.state(_Session).lent.get(campaign_id)
     if not connection.borrow:
-        headers = APIS[connection.provider].headers(_key_of(connection))
+        headers = APIS[connection.provider].headers(key_of(connection))
+        # Its key may be left in the chat client, which sends it to this very address.
+        if not headers and lent and (lent.provider, lent.url) == (connection.provider, connection.url):
+            headers = dict(lent.headers)
         return Endpoint(connection.provider, connection.url, connection.model, headers)
-    if lent := lent or runtime.state(_Session).lent.get(campaign_id):
+    if lent:
         return replace(lent, model=connection.model or lent.model)
     raise UnavailableError(
         f"The connection {connection.name} borrows the chat's model, which only a running Lorestone has, "
@@ -286,6 +290,6 @@ def checked_key(name: str, key: str) -> str:
     return key
 
 
-def _key_of(connection: Connection) -> str:
+def key_of(connection: Connection) -> str:
     key = os.environ.get(key_variable(connection.name)) or keyfile.get_key(key_name(connection))
     return checked_key(connection.name, key or "")

@@ -57,6 +57,25 @@ class Passage(BaseModel):
         return f"{self.speaker}, {self.ago} messages ago ({'; '.join(self.reasons)}): {self.text}"
 
 
+class LeftOut(BaseModel):
+    """The oldest messages of a request, which were not sent so that the rest would fit the model."""
+
+    messages: int
+    tokens: int
+    # How the first of them and the last begin.
+    first: str
+    last: str
+    # The model's context in tokens, and who said so.
+    context: int
+    source: str
+
+    def __str__(self) -> str:
+        return (
+            f"Left out to fit a context of {self.context} tokens, according to {self.source}: "
+            f"the oldest {self.messages} of the request's messages, from “{self.first}” to “{self.last}”."
+        )
+
+
 class Written(BaseModel):
     """One revision that a tool made."""
 
@@ -86,6 +105,7 @@ class Trace(BaseModel):
     verdicts: dict[str, Verdict] = Field(default_factory=dict)
     # How many messages the prompt had, where the chat had more.
     window: int | None = None
+    left_out: LeftOut | None = None
     # What was sent of the past, in the story's order.
     past: list[Passage] = Field(default_factory=list)
     milliseconds: dict[str, float] = Field(default_factory=dict)

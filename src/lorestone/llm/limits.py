@@ -92,8 +92,8 @@ class ModelLimits:
         return time.monotonic() >= self._due
 
     @property
-    def is_local(self) -> bool:
-        return bool(self._program)
+    def program(self) -> str:
+        return self._program
 
     @property
     def context(self) -> Context:

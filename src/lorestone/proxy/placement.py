@@ -1,14 +1,15 @@
-"""Editing a request: commands out, lore in at the nearest place to each position, cache marks kept."""
+"""Putting lore into a request, at the nearest place to each position, with cache marks kept."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from lorestone.chats import story
-from lorestone.chats.asides import GO_ON, lines_to_cut, rewrites
 from lorestone.chats.story import BREAK, SYSTEM_FIELD, Piece, Spot, Story
 from lorestone.core.chat import NOTE
 from lorestone.core.entry import Role
 from lorestone.core.results import Block
+from lorestone.proxy import templates
 from lorestone.proxy.dialects import Body, Dialect, blocks_of
 
 _MARK = "cache_control"
@@ -69,9 +70,19 @@ class _Site(NamedTuple):
     how: Literal["ahead", "behind"] | Role
 
 
-def place_lore(dialect: Dialect, body: Body, story: Story, blocks: Sequence[Block], card: str = "") -> Body:
-    """A copy of the body with the lore in it. `card` is the start of the character's card, if known."""
-    finder = _Finder(dialect, body, story, card)
+def place_lore(
+    dialect: Dialect, body: Body, story: Story, blocks: Sequence[Block], card: str = "", joined: bool = False
+) -> Body:
+    """A copy of the body with the lore in it. `card` is the start of the character's card, if known.
+
+    `joined` adds no message, whatever the positions ask for: every chat template takes that.
+    """
+    if layout := templates.layout_of(body):
+        blocks = [replace(each, text=templates.defused(each.text, layout)) for each in blocks]
+        if not layout.name:
+            lore = "\n".join(each.text for each in blocks if each.text)
+            return body | {templates.OURS: replace(layout, lore=lore)}
+    finder = _Finder(dialect, body, story, card, joined or bool(layout))
     sites: dict[_Site, list[str]] = {}
     changing = []
     for block in sorted(blocks, key=lambda each: (*_IN_ORDER, each.position).index(each.position)):
@@ -90,12 +101,12 @@ def place_lore(dialect: Dialect, body: Body, story: Story, blocks: Sequence[Bloc
 
 
 class _Finder:
-    def __init__(self, dialect: Dialect, body: Body, story: Story, card: str) -> None:
+    def __init__(self, dialect: Dialect, body: Body, story: Story, card: str, joined: bool) -> None:
         self._dialect = dialect
         self._messages: list[Body] = body["messages"]
         self._story = story
         self._card = card
-        self._own_messages = not (dialect.system_field or story.glued)
+        self._own_messages = not (joined or dialect.system_field or story.glued)
 
     def site_of(self, block: Block) -> _Site:
         match block.position:
@@ -180,7 +191,9 @@ def _insert(body: Body, site: _Site, text: str) -> None:
         body["system"] = _joined(body.get("system") or "", site, text)
     else:
         message = body["messages"][number]
-        body["messages"][number] = message | {"content": _joined(message.get("content") or "", site, text)}
+        labelled = site == (Spot(number), "ahead") and templates.ahead_of_label(message, text)
+        content = _joined(message.get("content") or "", site, text)
+        body["messages"][number] = labelled or message | {"content": content}
 
 
 def _joined(content: str | list[Any], site: _Site, text: str) -> str | list[Any]:
@@ -197,67 +210,3 @@ def _joined(content: str | list[Any], site: _Site, text: str) -> str | list[Any]
         # Servers that join blocks with nothing between would run the lore into the user's words.
         blocks.insert(place, {"type": "text", "text": text + BREAK})
     return blocks
-
-
-class _Cut(NamedTuple):
-    start: Spot
-    length: int
-    replacement: str = ""
-
-
-def strip_commands(body: Body, story: Story, prefix: str) -> Body:
-    """The body itself if it has none, and otherwise a copy."""
-    cuts = sorted(_cuts(story, prefix), reverse=True)
-    if not cuts:
-        return body
-    messages = list(body["messages"])
-    for cut in cuts:
-        message = messages[cut.start.message]
-        messages[cut.start.message] = message | {"content": _without(message["content"], cut)}
-    for number in sorted({cut.start.message for cut in cuts}, reverse=True):
-        content = messages[number]["content"] = _tidied(messages[number]["content"])
-        if not (content or messages[number].get("tool_calls")):
-            del messages[number]
-    return body | {"messages": messages}
-
-
-def _cuts(story: Story, prefix: str) -> Iterator[_Cut]:
-    for number, text in rewrites(story.messages, prefix).items():
-        first, *others = pieces = story.sources[number]
-        if text in ("", GO_ON):
-            yield _Cut(first.spot, len(first.text), text)
-            yield from (_Cut(piece.spot, len(piece.text)) for piece in others)
-        else:
-            message = story.messages[number]
-            lines, unwanted = message.content.split("\n"), lines_to_cut(message, prefix)
-            for text in {lines[each].strip() for each in unwanted}:
-                # The same words may stand in the story too, where they stay.
-                numbers = (each for each, line in enumerate(lines) if line.strip() == text)
-                places = (cut for piece in pieces for cut in _lines(piece, text))
-                yield from (cut for each, cut in zip(numbers, places, strict=False) if each in unwanted)
-
-
-def _lines(piece: Piece, text: str) -> Iterator[_Cut]:
-    offset = 0
-    for line in piece.text.split("\n"):
-        if line.strip() == text:
-            yield _Cut(piece.spot_at(offset), min(len(line) + 1, len(piece.text) - offset))
-        elif not offset and (typed := line.partition(": ")[2]).strip() == text:
-            # The speaker's name stays, ahead of what follows.
-            yield _Cut(piece.spot_at(len(line) - len(typed)), min(len(typed) + 1, len(piece.text)))
-        offset += len(line) + 1
-
-
-def _without(content: str | list[Any], cut: _Cut) -> str | list[Any]:
-    _, place, offset = cut.start
-    if isinstance(content, str):
-        return content[:offset] + cut.replacement + content[offset + cut.length :]
-    blocks = list(content)
-    blocks[place] = blocks[place] | {"text": _without(blocks[place]["text"], cut)}
-    return blocks
-
-
-def _tidied(content: str | list[Any]) -> str | list[Any]:
-    if isinstance(content, str):
-        return content.strip()
-    return [block for block in content if block.get("type") != "text" or block["text"].strip()]

@@ -3,40 +3,76 @@
 import asyncio
 import json
 import re
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic_core import from_json
 
 from lorestone.core.errors import UnavailableError
+from lorestone.llm.overflow import Overflow, overflow_in
 from lorestone.proxy.dialects import Body, Dialect, StreamEvent
 from lorestone.proxy.upstream import Headers
 
-# Providers agree on no code for this, so it is told by its wording.
-_TOO_LONG = re.compile(
-    rb"context[ _-](?:length|size|window|limit)|maximum context|(?:prompt|input) is too long"
-    rb"|too many (?:input )?tokens|exceeds the maximum number of tokens|maximum (?:model|prompt) length"
-    rb"|reduce the length of the (?:messages|prompt)|tokens \+ `?max_new_tokens",
-    re.IGNORECASE,
-)
-_OF_TOOLS = re.compile(rb"tool|function", re.IGNORECASE)
-_STREAMED_ERROR = re.compile(rb'^(?:event: ?error|error:|(?:data: ?)?\{\s*"error"\s*:)', re.MULTILINE)
+_OF_TOOLS = re.compile(r"tool|function", re.IGNORECASE)
+_STREAMED_ERROR = re.compile(rb"event: ?error|error:")
+_USAGE_ALONE = re.compile(rb'^data: ?\{.*"choices": ?\[\].*(?:\r?\n){0,2}', re.MULTILINE)
+# A client or a proxy on the way may give up on an answer that doesn't begin.
+_HELD_SECONDS = 20
 
 _KEEP_ALIVE = b": keep-alive\n\n"
 
 
+def complaint_in(status: int, start: bytes) -> str:
+    """What the start of an answer says is wrong, if anything. Some providers say so inside a 200."""
+    if status >= 400:
+        return start.decode(errors="replace") or str(status)
+    if b"error" not in start:
+        return ""
+    for line in [start] if start.lstrip().startswith(b"{") and is_json(start) else start.splitlines():
+        with suppress(ValueError):
+            if _STREAMED_ERROR.match(line) or _is_error(decoded(line.removeprefix(b"data:"))):
+                return start[start.index(line) :].decode(errors="replace")
+    return ""
+
+
+def _is_error(event: object) -> bool:
+    return isinstance(event, dict) and bool(event.get("error"))
+
+
+def overflow_of(status: int, start: bytes) -> Overflow | None:
+    """Where the answer refuses the prompt for its length."""
+    return overflow_in(complaint_in(status, start)) if status in (200, 400, 413, 422, 500) else None
+
+
 def is_too_long(status: int, start: bytes) -> bool:
-    """Whether the start of an answer refuses the prompt for its length. Some say so inside a 200."""
-    refused = status in (400, 413, 422, 500) or (status == 200 and _STREAMED_ERROR.search(start) is not None)
-    return refused and _TOO_LONG.search(start) is not None
+    return overflow_of(status, start) is not None
 
 
 def refuses_tools(status: int, start: bytes) -> bool:
     """Whether a request with tools may have been refused for them. Only asking without can tell."""
-    failed = status in (404, 500, 501) or (status == 200 and _STREAMED_ERROR.search(start) is not None)
-    return status in (400, 422) or (failed and _OF_TOOLS.search(start) is not None)
+    failed = status in (200, 404, 500, 501)
+    return status in (400, 422) or (failed and _OF_TOOLS.search(complaint_in(status, start)) is not None)
+
+
+def without_usage(chunk: bytes) -> bytes:
+    """Less the event that only Lorestone asked for. It has no choices, which some clients can't read."""
+    return _USAGE_ALONE.sub(b"", chunk) if b'"usage"' in chunk else chunk
+
+
+async def first_event(chunks: AsyncIterator[bytes]) -> bytes:
+    """With the comments ahead of it. OpenRouter sends those at once, and only then any refusal."""
+    start, deadline = b"", time.monotonic() + _HELD_SECONDS
+    async for chunk in chunks:
+        start += chunk
+        lines = chunk.splitlines()
+        if time.monotonic() > deadline or any(
+            each and not each.startswith((b":", b"event:")) for each in lines
+        ):
+            break
+    return start
 
 
 class StreamCheck:
@@ -52,11 +88,11 @@ class StreamCheck:
         lines = (self._unfinished + chunk).splitlines(keepends=True)
         self._unfinished = lines.pop() if lines and lines[-1][-1] not in b"\r\n" else b""
         for number, line in enumerate(lines):
-            self._has_ended |= _STREAMED_ERROR.match(line) is not None
-            if line.startswith(b"data:"):
+            self._has_ended |= line.startswith((b"event", b"error", b"{")) and bool(complaint_in(200, line))
+            if line.startswith(prefix := self._dialect.prefix):
                 self._is_stream = True
                 try:
-                    self._has_ended |= _streamed(self._dialect, line[5:].strip()).ends
+                    self._has_ended |= _streamed(self._dialect, line[len(prefix) :].strip()).ends
                 except ValueError:
                     self.fault = "sent a chunk that is not JSON"
                     return b"".join(lines[:number])
@@ -97,30 +133,31 @@ def _event(read: Callable[[Body], StreamEvent], data: bytes) -> StreamEvent:
     """JSON of any other shape adds nothing."""
     body = decoded(data)
     try:
-        return read(body)
-    except (TypeError, AttributeError):
+        return StreamEvent(ends=True) if _is_error(body) else read(body)
+    except (TypeError, AttributeError, LookupError):
         return StreamEvent()
 
 
 class DataLines:
     """The data of a stream's events, from chunks that may be cut anywhere."""
 
-    def __init__(self) -> None:
-        self._unfinished = b""
+    def __init__(self, prefix: bytes = b"data:") -> None:
+        self._prefix, self._unfinished = prefix, b""
 
     def feed(self, chunk: bytes) -> list[bytes]:
         *lines, self._unfinished = (self._unfinished + chunk).replace(b"\r", b"\n").split(b"\n")
-        return [line[5:].strip() for line in lines if line.startswith(b"data:")]
+        return [line[len(self._prefix) :].strip() for line in lines if line.startswith(self._prefix)]
 
 
 class ReplyReader:
-    """Gathers the reply's text."""
+    """Gathers the reply's text, and the provider's count of the prompt."""
 
     def __init__(self, dialect: Dialect) -> None:
         self.ended = False
+        self.prompt_tokens = 0
         self.dialect = dialect
         self._parts: list[str] = []
-        self._lines = DataLines()
+        self._lines = DataLines(dialect.prefix)
 
     @property
     def text(self) -> str:
@@ -139,6 +176,7 @@ class ReplyReader:
     def _add(self, event: StreamEvent) -> None:
         self._parts.append(event.text)
         self.ended |= event.ends
+        self.prompt_tokens = event.prompt_tokens or self.prompt_tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,10 +195,34 @@ class Answer:
 
 
 def own_answer(dialect: Dialect, text: str, model: str, *, streamed: bool) -> Answer:
-    said = dialect.tools.saying(text, model, streamed)
-    if streamed:
-        return Answer(200, [(b"content-type", b"text/event-stream")], dialect.tools.frame(said, True))
-    return Answer(200, [(b"content-type", b"application/json")], json.dumps(said[0]).encode())
+    if tools := dialect.tools:
+        said = tools.saying(text, model, streamed)
+        content = tools.frame(said, True) if streamed else json.dumps(said[0]).encode()
+    elif (own := dialect.text) and streamed:
+        content = (
+            framed(dialect, own.event(text, False)) + framed(dialect, own.event("", True)) + own.farewell
+        )
+    else:
+        content = json.dumps(own and own.answer(text)).encode()
+    kind = b"text/event-stream" if streamed and dialect.prefix else b"application/json"
+    return Answer(200, [(b"content-type", kind)], content)
+
+
+def opening_with(dialect: Dialect, answer: Answer, line: str) -> Answer:
+    """A text completion with a line of Lorestone's own ahead of the model's words."""
+    assert dialect.text is not None
+    if answer.rest is not None:
+        return replace(answer, start=framed(dialect, dialect.text.event(f"{line}\n", False)) + answer.start)
+    with suppress(ValueError, TypeError):
+        text = _event(dialect.read_answer, answer.start).text
+        whole = decoded(answer.start) | dialect.text.answer(f"{line}\n{text}")
+        return replace(answer, start=json.dumps(whole).encode())
+    return answer
+
+
+def framed(dialect: Dialect, event: Body, name: bytes = b"message") -> bytes:
+    data = json.dumps(event).encode()
+    return b"event: %s\ndata: %s\n\n" % (name, data) if dialect.prefix else data + b"\n"
 
 
 async def checked_stream(dialect: Dialect, chunks: AsyncIterator[bytes]) -> AsyncGenerator[bytes]:

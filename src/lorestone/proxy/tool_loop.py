@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from lorestone.chats import asides
 from lorestone.core.errors import UnavailableError
 from lorestone.proxy.briefing import Briefing, encode
-from lorestone.proxy.dialects import Body, Choice, Dialect
+from lorestone.proxy.dialects import Body, Choice, Mend, ToolDialect
 from lorestone.proxy.replies import Answer, DataLines, decoded, is_too_long, kept_alive, refuses_tools
 from lorestone.proxy.transcript import HandedOver, Transcript
 from lorestone.proxy.weaving import Result, ToolCall
@@ -32,6 +32,8 @@ class ToolSupport:
     handed_over: HandedOver = field(default_factory=lambda: HandedOver(maxsize=256))
     # When each provider's model last refused tools.
     refusals: dict[tuple[str, str], float] = field(default_factory=dict)
+    # What each has asked of a request with tools.
+    mends: dict[tuple[str, str], list[Mend]] = field(default_factory=dict)
 
     def takes_tools(self, model: tuple[str, str]) -> bool:
         return model not in self.refusals or time.monotonic() - self.refusals[model] > _RETRY_AFTER_SECONDS
@@ -40,31 +42,32 @@ class ToolSupport:
 class ToolLoop:
     def __init__(
         self,
-        dialect: Dialect,
+        dialect: ToolDialect,
         briefing: Briefing,
         calls: WriterTools,
         ask: Ask,
         experience: ToolSupport,
-        upstream: str,
     ) -> None:
         assert briefing.exchange is not None
         self._dialect, self._briefing, self._calls, self._ask = dialect, briefing, calls, ask
         self._exchange, self._settings = briefing.exchange, briefing.settings.tools
         self._experience = experience
-        self._model = upstream, str(briefing.body.get("model"))
-        self._clients = dialect.tools.names(briefing.body)
+        self._model = briefing.destination.base, str(briefing.body.get("model"))
+        self._clients = dialect.names(briefing.body)
         # Where names collide, the client's own tool stands.
         self._tools = [each for each in calls.tools if each.name not in self._clients]
-        self._weave = dialect.tools.weave()
+        self._weave = dialect.weave()
         self._transcript = Transcript(
-            dialect.tools, briefing.instructed, self._exchange.view.chat_id or "", experience.handed_over
+            dialect, briefing.instructed, self._exchange.view.chat_id or "", experience.handed_over
         )
         if self._exchange.story.tool_round:
             self._transcript.restore()
         self._rounds = 0
+        self._objection = b""
         self._may_force = True
+        fits = briefing.room is None or briefing.room.tools
         self._plain = not (
-            self._tools and dialect.tools.has_room(briefing.body) and experience.takes_tools(self._model)
+            self._tools and fits and dialect.has_room(briefing.body) and experience.takes_tools(self._model)
         )
         self._theirs: list[ToolCall] = []
 
@@ -95,7 +98,7 @@ class ToolLoop:
         return replace(answer, start=encode(self._weave.answer(self._theirs)))
 
     async def _stream(self, first: Answer) -> AsyncGenerator[bytes]:
-        frame = self._dialect.tools.frame
+        frame = self._dialect.frame
         answer: Answer | None = first
         while answer:
             if answer.status >= 400:
@@ -154,7 +157,7 @@ class ToolLoop:
         """What the provider refuses is given up, step by step: a forced call, and then the tools."""
         while not self._plain:
             choice = self._choice()
-            answer = await self._ask(encode(self._transcript.request(self._tools, choice)))
+            answer = await self._ask_with_tools(choice)
             too_long = is_too_long(answer.status, answer.start)
             if too_long and not self._rounds and self._briefing.lore_tokens:
                 return answer
@@ -174,6 +177,21 @@ class ToolLoop:
             return answer
         return await self._ask(self._briefing.content)
 
+    async def _ask_with_tools(self, choice: Choice | Tool) -> Answer:
+        """What the provider says is amiss is mended, and remembered once that has worked."""
+        body, mends = self._transcript.request(self._tools, choice), self._experience.mends
+        for mend in mends.get(self._model, ()):
+            body = mend.apply(body)
+        answer = await self._ask(encode(body))
+        for mend in self._dialect.mends:
+            if answer.status != 400 or mend.words not in answer.start or (mended := mend.apply(body)) == body:
+                continue
+            if (answer := await self._ask(encode(body := mended))).status < 400:
+                mends.setdefault(self._model, []).append(mend)
+                self._briefing.warnings += filter(None, [mend.warning])
+        self._objection = answer.start if answer.status == 400 else b""
+        return answer
+
     def _choice(self) -> Choice | Tool:
         if self._rounds >= self._settings.rounds:
             return "none"
@@ -187,8 +205,11 @@ class ToolLoop:
 
     def _note_refusal(self) -> None:
         if self._model not in self._experience.refusals:
+            when = " with the reasoning effort that the client asks for" * (
+                b"reasoning_effort" in self._objection
+            )
             self._briefing.warnings.append(
-                f"The model {self._model[1]} can't call tools, so it gets its lore in the prompt alone. "
+                f"The model {self._model[1]} can't call tools{when}, so its lore is in the prompt alone. "
                 "Turn memory on to have memories written all the same."
             )
         self._experience.refusals[self._model] = time.monotonic()

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import time
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ import httpx
 
 from lorestone.core.entry import Frozen
 from lorestone.core.errors import InvalidError, UnavailableError
+from lorestone.llm.servers import beside
 from lorestone.store.tables import as_datetime, now
 
 Headers = list[tuple[bytes, bytes]]
@@ -33,6 +35,9 @@ _ONE_HOP = {
 # These speak of Lorestone's address, or of the provider's, and mean nothing at the other.
 _NOT_SENT = _ONE_HOP | {b"host", b"accept-encoding", b"cookie", b"expect", b"origin", b"referer"}
 _NOT_RETURNED = _ONE_HOP | {b"alt-svc", b"date", b"server", b"set-cookie", b"strict-transport-security"}
+
+# Too soon for a provider to have begun work that it would charge for.
+_AT_ONCE_SECONDS = 0.2
 
 _MOST, _MOST_BYTES, _LONGEST_ANSWER = 100, 16 << 20, 256 << 10
 # Any other header may hold a key.
@@ -63,8 +68,8 @@ class Upstream:
         """The answer's status and headers. The caller reads its body and closes it."""
         if not base:
             raise InvalidError(
-                "Lorestone has no provider to relay to. Run `lorestone config proxy.upstream URL`, with a "
-                "base URL such as https://openrouter.ai/api/v1, or start it with `--upstream URL`."
+                "Lorestone has no provider to relay to. Choose one on its Connect page, or run "
+                "`lorestone config proxy.upstream URL` with a base URL such as https://openrouter.ai/api/v1."
             )
         if (b"via", self._via) in headers:
             raise InvalidError("The upstream is Lorestone's own address. Set it to the provider's base URL.")
@@ -73,7 +78,7 @@ class Upstream:
             url = _address(base, path, query)
             request = httpx.Request(method, url, headers=_without(headers, _NOT_SENT) + ours, content=content)
             request.extensions["timeout"] = httpx.Timeout(patience or None, connect=15).as_dict()
-            response = await self._client.send(request, stream=True)
+            response = await self._send(request)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise unreachable(base, error) from None
         if response.has_redirect_location:
@@ -86,12 +91,23 @@ class Upstream:
             )
         return response
 
+    async def _send(self, request: httpx.Request) -> httpx.Response:
+        started = time.monotonic()
+        try:
+            return await self._client.send(request, stream=True)
+        except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+            # llama.cpp closes a connection after a stream, though it has promised to keep it.
+            if time.monotonic() - started > _AT_ONCE_SECONDS:
+                raise
+        return await self._client.send(request, stream=True)
+
 
 @lru_cache(maxsize=16)
 def _address(base: str, path: str, query: str) -> httpx.URL:
-    parts = urlsplit(base)
+    parts = urlsplit(beside(base, path[1:]) if path.startswith("/") else base)
+    whole = parts.path if path.startswith("/") else f"{parts.path.rstrip('/')}/{path}"
     joined = "&".join(filter(None, (parts.query, query)))
-    return httpx.URL(urlunsplit((parts.scheme, parts.netloc, f"{parts.path.rstrip('/')}/{path}", joined, "")))
+    return httpx.URL(urlunsplit((parts.scheme, parts.netloc, whole, joined, "")))
 
 
 def unreachable(base: str, error: Exception) -> UnavailableError:

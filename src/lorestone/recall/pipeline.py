@@ -1,5 +1,6 @@
 """The way of one recall, in every mode."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from lorestone.core.results import Block, Hit, Recall
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import Trace
 from lorestone.recall import auto, excerpts, past, rules, scan
-from lorestone.recall.budget import Allowance, opening_tokens, place
+from lorestone.recall.budget import Allowance, opening_tokens, place, wording_of
 from lorestone.recall.context import Candidate, Context
 from lorestone.recall.past import TOKENS_AROUND_THE_PAST, Memory
 from lorestone.recall.rules import add_cascades, fit_together
@@ -82,11 +83,22 @@ def _share_the_budget(
     """The surest of the past goes ahead of the entries, and the rest of it after them."""
     opening, most = opening_tokens(context.settings, context.ceiling), context.settings.memory.past_budget
     sure = (memory for memory in memories if memory.chance >= _SURE)
-    first = past.fit(sure, min(Allowance(context, opening).left / 3, most))
+    first = past.fit(
+        sure, min(Allowance(context, opening).left / 3, most, _spare(candidates, context) - opening)
+    )
     ahead = sum(memory.tokens for memory in first) + TOKENS_AROUND_THE_PAST * bool(first)
     chosen, left = fit_together(candidates, context, opening + ahead)
     rest = (memory for memory in memories if memory not in first)
     return chosen, past.fit([*first, *rest], min(left + ahead, most))
+
+
+def _spare(candidates: list[Candidate], context: Context) -> float:
+    """What a ceiling leaves beside the constants, which the past must not push out."""
+    if context.ceiling is None:
+        return math.inf
+    return context.ceiling - sum(
+        wording_of(each, context).tokens for each in candidates if is_standing(each.entry)
+    )
 
 
 class _Replays:

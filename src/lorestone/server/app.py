@@ -54,7 +54,7 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
     )
     app.state.runtime, app.state.relay = runtime, relay
     app.state.extension_turns = ExtensionTurns(relay.turns)
-    app.router.routes.extend(proxy.routes(relay))
+    app.router.routes.append(proxy.ProxyRoutes(relay))
     app.router.routes.append(Route("/c/{campaign}/mcp", agents))
     for router in api.routers():
         app.include_router(router, prefix="/api", responses={"4XX": {"model": Failure}})

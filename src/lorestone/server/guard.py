@@ -15,9 +15,11 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lorestone import access_tokens
+from lorestone.connections import sites
 from lorestone.core.access import Grant
 from lorestone.core.errors import LorestoneError
 from lorestone.formats.limits import MAX_BYTES, MAX_VALUES
+from lorestone.proxy.routes import route_of
 from lorestone.runtime import Runtime
 from lorestone.server.errors import error_response, status_of
 from lorestone.server.reach import EXTENSION, beyond_reach
@@ -27,7 +29,7 @@ _HEADERS = (b"x-lorestone-token", b"authorization", b"x-api-key")
 _COOKIE = "lorestone_token"
 # No site can point these at us. Docker Desktop brings the second to the host's loopback.
 _LOCAL_NAMES = ("localhost", "host.docker.internal")
-_PROXY = re.compile(r"(?:/t/[^/]+)?(?:/c/[^/]+)?/v1/.*")
+_TOKEN_IN_PATH = re.compile(r"\A/t/[^/]+")
 _OWNER = Grant(name="owner", role="owner", created_at=as_datetime(0))
 
 # Room for a long chat with its pictures.
@@ -90,20 +92,23 @@ class Guard:
             )
         if origin is None or origin in (f"http://{host}", f"https://{host}"):
             return await self._by_token(scope, headers, "")
-        if origin in self._access.origins and _PROXY.fullmatch(scope["path"]):
+        if route_of(_TOKEN_IN_PATH.sub("", scope["path"])) and await self._is_allowed(origin):
             answer = await self._by_token(scope, headers, "")
         elif scope["path"].startswith(EXTENSION) and await self._is_paired(origin):
             answer = await self._by_token(scope, headers, origin)
         else:
             return error_response(
                 403,
-                f"Pages of {origin} may not call this. `lorestone pair` lets a site's extension in, and "
-                "`serve --allow-origin` lets a site use the proxy.",
+                f"Pages of {origin} may not call this. To let the site use the proxy, press Allow on "
+                "Lorestone's Connect page. `lorestone pair` lets a site's extension in.",
             )
         # A browser's question ahead of a call carries no token, and is answered before it reaches this.
         return CORSMiddleware(
             answer, [origin], ["*"], ["*"], allow_private_network=True, expose_headers=["*"]
         )
+
+    async def _is_allowed(self, origin: str) -> bool:
+        return origin in self._access.origins or await asyncio.to_thread(sites.admit, self._runtime, origin)
 
     async def _is_paired(self, origin: str) -> bool:
         grants = await asyncio.to_thread(access_tokens.grants, self._runtime)

@@ -6,39 +6,32 @@ from dataclasses import dataclass
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Match
 from starlette.types import Receive, Scope, Send
 
 from lorestone.core.errors import LorestoneError
-from lorestone.proxy.dialects import Dialect, anthropic, openai
+from lorestone.proxy.dialects import openai
 from lorestone.proxy.relay import ClientRequest, Relay
 from lorestone.proxy.replies import Answer
+from lorestone.proxy.routes import route_of
 from lorestone.server.errors import status_of
 
 
-def routes(relay: Relay) -> list[Route]:
-    found = []
-    # Anthropic's clients add /v1 themselves, to an address that people paste with its own.
-    for base in ("/c/{campaign}/v1", "/v1", "/c/{campaign}/v1/v1", "/v1/v1"):
-        found.append(Route(f"{base}/models", _Endpoint(relay, None), methods=["GET"]))
-        for dialect in (openai.DIALECT, anthropic.DIALECT):
-            found.append(Route(f"{base}/{dialect.path}", _Endpoint(relay, dialect), methods=["POST"]))
-    return found
-
-
 @dataclass(frozen=True, slots=True)
-class _Endpoint:
+class ProxyRoutes(BaseRoute):
     relay: Relay
-    # None for the list of models.
-    dialect: Dialect | None
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        route = route_of(scope["path"]) if scope["type"] == "http" else None
+        return (Match.FULL, {"proxy_route": route}) if route else (Match.NONE, {})
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             content = await Request(scope, receive).body()
         except ClientDisconnect:
             return
         query = scope["query_string"].decode("latin-1")
-        call = ClientRequest(scope["path_params"].get("campaign"), scope["headers"], query, content)
+        call = ClientRequest(scope["proxy_route"], scope["method"], scope["headers"], query, content)
         answering = asyncio.create_task(self._answer(call, scope, receive, send))
         # With the body read, all that is left to receive is the client's going.
         leaving = asyncio.ensure_future(receive())
@@ -51,13 +44,16 @@ class _Endpoint:
                 await answering
 
     async def _answer(self, call: ClientRequest, scope: Scope, receive: Receive, send: Send) -> None:
+        relay, dialect = self.relay, call.route.dialect(call.method)
         try:
             async with (
-                self.relay.chat(self.dialect, call) if self.dialect else self.relay.models(call) as answer
-            ):
+                relay.chat(dialect, call)
+                if dialect
+                else relay.plain(call.route.plain_path(call.method), call)
+            ) as answer:
                 await _pass_on(answer, send)
         except LorestoneError as error:
-            body = (self.dialect or openai.DIALECT).error(str(error))
+            body = (dialect or openai.DIALECT).error(str(error))
             await JSONResponse(body, status_of(error))(scope, receive, send)
         else:
             # Last, since the server reports a finished answer as a client that has gone.

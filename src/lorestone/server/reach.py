@@ -19,9 +19,10 @@ _OF_A_CAMPAIGN = re.compile(r"/(?:api/campaigns|app/c|c)/([^/]+)(.*)", re.DOTALL
 _FOR_ALL = re.compile(
     r"GET /(?:static/.*|openapi\.json|api/campaigns|app/(?:live|entry-schema))|POST /app/differences"
 )
-# These start from a campaign, and reach other campaigns' books or the server's disk.
+# These start from a campaign, and reach other campaigns' books, the server's disk or a connection's key.
 _OUTWARD = re.compile(
     r"(?:PATCH|DELETE) /?|\w+ /(?:fork|vaults|suggested-books|sample/clear)/?|PUT /books/[^/]*/?"
+    r"|\w+ /via/.*"
 )
 
 

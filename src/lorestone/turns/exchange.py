@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from lorestone.chats.asides import Command
 from lorestone.chats.paths import Place
-from lorestone.chats.standing import Standing
+from lorestone.chats.standing import Standing, past_of
 from lorestone.chats.story import Story
 from lorestone.core.chat import Scene, Turn
 from lorestone.core.entry import is_standing
@@ -16,7 +16,7 @@ from lorestone.core.errors import LorestoneError
 from lorestone.core.results import Recall
 from lorestone.core.settings import Settings
 from lorestone.core.text import listed
-from lorestone.core.trace import ToolUse, Trace
+from lorestone.core.trace import LeftOut, ToolUse, Trace
 from lorestone.core.view import View
 from lorestone.llm.endpoint import Endpoint
 from lorestone.memory.chat_state import ChatState
@@ -52,6 +52,7 @@ class Exchange:
     uses: list[ToolUse] = field(default_factory=list)
     # What the user must be told beside the story: a command never deletes in silence.
     notices: list[str] = field(default_factory=list)
+    left_out: LeftOut | None = None
 
     @property
     def story(self) -> Story:
@@ -84,6 +85,13 @@ class Exchange:
         """As it was before its recall, with lists of its own."""
         lists = {name: list(getattr(self, name)) for name in ("warnings", "orders", "uses", "notices")}
         return replace(self, recall=None, **cast(dict[str, Any], lists))
+
+    def seeing(self, window: int, left_out: LeftOut, also_sent: str) -> "Exchange":
+        """A copy whose prompt has only the latest `window` messages, so that the others are its past."""
+        standing = replace(self.standing, story=replace(self.story, window=window))
+        past = past_of(standing, self.scene.character, self.settings)
+        scene = replace(self.scene, past=past, prompt=f"{self.scene.prompt}\n{also_sent}")
+        return replace(self.copy(), standing=standing, scene=scene, left_out=left_out)
 
     def warn_once(self, kind: str, warning: str) -> None:
         """Once for a chat, since it would hold on every turn."""

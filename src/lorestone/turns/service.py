@@ -220,7 +220,7 @@ class Turns:
 
 def _record(exchange: Exchange) -> TraceRecord:
     trace = exchange.lore.trace
-    trace.tools = list(exchange.uses)
+    trace.tools, trace.left_out = list(exchange.uses), exchange.left_out
     trace.window = exchange.story.window or (len(exchange.place.messages) if exchange.place.before else None)
     for warning in exchange.warnings:
         trace.warn(warning)

@@ -29,8 +29,8 @@ _MOST_DECISIONS = 256
 class Client:
     """What the surface that asks can say of its side."""
 
-    # The tokens that its model's context leaves for lore, where that is known.
-    room: Callable[[Exchange], int] | None = None
+    # In place of `with_lore`, where it has a model's context to fit.
+    recall: Callable[[Exchange], Exchange] | None = None
     # Its own model, for a connection that borrows.
     lent: Endpoint | None = None
     # It can't call a reply off for a command's answer.
@@ -65,7 +65,7 @@ def take_turn(
     with survived(warnings, "The chat's pins, notes and scene were not read"):
         apply_memory(runtime, exchange)
     client.hold(exchange.copy())
-    return with_lore(runtime, exchange, client.room(exchange) if client.room else None)
+    return client.recall(exchange) if client.recall else with_lore(runtime, exchange)
 
 
 def with_lore(runtime: Runtime, begun: Exchange, ceiling: int | None = None) -> Exchange:

@@ -16,6 +16,10 @@ _TIMEOUT = 10
 _JSON_LOGIC = "application/vnd.olrapi.jsonlogic+json"
 
 
+class _SlowError(UnavailableError):
+    pass
+
+
 def fetch_certificate(address: str) -> str:
     """The certificate that an address shows now, as PEM. The plugin signs its own."""
     parts = urlsplit(address)
@@ -99,9 +103,13 @@ class Plugin:
 
     def _stamps(self) -> dict[str, str]:
         """Every note's time and size, in one call. Without them, each note is read."""
-        answer = self._call(
-            "POST", "/search/", content=b'{"var": "stat"}', headers={"Content-Type": _JSON_LOGIC}
-        )
+        try:
+            answer = self._call(
+                "POST", "/search/", content=b'{"var": "stat"}', headers={"Content-Type": _JSON_LOGIC}
+            )
+        except _SlowError:
+            # A search waits five seconds for each note that Obsidian hasn't indexed yet. A read doesn't.
+            return {}
         stats = (
             (each.get("filename"), as_object(each.get("result")))
             for each in map(as_object, members(_json(answer)))
@@ -111,6 +119,10 @@ class Plugin:
     def _call(self, method: str, route: str, **request: Any) -> httpx.Response:
         try:
             answer = self._client.request(method, route, **request)
+        except httpx.ReadTimeout:
+            raise _SlowError(
+                f"{self._address} took over {_TIMEOUT} s to answer. Obsidian may still be indexing the vault."
+            ) from None
         except httpx.HTTPError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise UnavailableError(

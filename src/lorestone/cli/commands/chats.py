@@ -67,4 +67,6 @@ def _trace(record: "TraceRecord") -> Shown:
         ("in" if each.chosen else "out", f"{each.relevance:4.0%}", each.title, "; ".join(each.reasons))
         for each in ranked
     )
-    return Shown(record, lines(heading, table(rows), *trace.warnings))
+    return Shown(
+        record, lines(heading, table(rows), *map(str, filter(None, [trace.left_out])), *trace.warnings)
+    )

@@ -1,10 +1,14 @@
 """Settings of the chat proxy, of the web app, and of what a process keeps in memory."""
 
+import re
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
 from lorestone.core.settings.group import CODEX_ONLY, Group
+
+# Apps that wrap a browser have schemes of their own, such as `tauri://localhost`.
+_ORIGIN = re.compile(r"[a-z][a-z+.-]{1,20}://(?:[a-z0-9_.-]{1,253}|\[[0-9a-f:]+\])(?::[0-9]{1,5})?(?=/|\Z)")
 
 
 class ProxySettings(Group):
@@ -15,7 +19,9 @@ class ProxySettings(Group):
     upstream: str = ""
     """The provider's base URL, such as `https://openrouter.ai/api/v1`."""
     context: int = Field(0, ge=0)
-    """The model's context in tokens. Lore gets what the prompt and the reply leave of it. 0 is no bound."""
+    """The model's context in tokens, which the prompt, lore and reply are fitted to. 0 finds it out."""
+    sites: list[str] = Field(default_factory=list, json_schema_extra=CODEX_ONLY)
+    """Sites whose pages may use the proxy, such as `https://risuai.xyz`. Connect offers to add them."""
     lore_timeout: float = Field(10, gt=0)
     """Seconds that a request waits for its lore before it goes on without."""
     provider_timeout: float = Field(600, ge=0)
@@ -26,10 +32,25 @@ class ProxySettings(Group):
     @field_validator("upstream")
     @classmethod
     def _holds_no_key(cls, upstream: str) -> str:
+        # People paste the whole address of the route.
         return checked_address(
-            upstream.strip(),
+            re.sub(r"/(?:chat/completions|completions|messages)/?$", "", upstream.strip()),
             "give an address with a query or a password to `serve --upstream`, and save only a plain one",
         )
+
+    @field_validator("sites")
+    @classmethod
+    def _as_browsers_name_them(cls, sites: list[str]) -> list[str]:
+        origins = [origin_of(site) for site in sites]
+        if not all(origins):
+            raise ValueError("Each must be a site's address, such as https://risuai.xyz")
+        return list(dict.fromkeys(origins))
+
+
+def origin_of(address: str) -> str:
+    """As a browser sends it. Empty for what is no site."""
+    found = _ORIGIN.match(address.strip().lower())
+    return found[0] if found else ""
 
 
 def checked_address(address: str, cure: str) -> str:

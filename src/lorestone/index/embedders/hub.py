@@ -1,6 +1,7 @@
 """A model's files: in a folder of the user's, or fetched once from the model hub."""
 
 import logging
+import platform
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,12 @@ from lorestone.core.errors import UnavailableError
 from lorestone.core.job import Progress
 from lorestone.core.text import as_path
 
+_IS_ARM = platform.machine().lower().startswith(("arm", "aarch"))
 # In order of preference. Quantised weights are a quarter of the size, and twice as quick.
 _WEIGHTS = (
     "onnx/model_quantized.onnx",
     "model_quantized.onnx",
-    "onnx/model_quint8_avx2.onnx",
+    "onnx/model_qint8_arm64.onnx" if _IS_ARM else "onnx/model_quint8_avx2.onnx",
     "onnx/model.onnx",
     "model.onnx",
     "model.safetensors",

@@ -19,6 +19,17 @@ class StreamEvent(NamedTuple):
 
     text: str = ""
     ends: bool = False
+    # As the provider counted them, where it says.
+    prompt_tokens: int = 0
+
+
+class Mend(NamedTuple):
+    """What a request with tools needs for a provider that refuses it with these words."""
+
+    words: bytes
+    apply: Callable[[Body], Body]
+    # What the user should know of it.
+    warning: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +50,23 @@ class ToolDialect:
     frame: Callable[[Sequence[Body], bool], bytes]
     # A reply of Lorestone's own, from a text and a model's name: its events if streamed, else its one body.
     saying: Callable[[str, str, bool], list[Body]]
+    mends: Sequence[Mend] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class TextDialect:
+    """Of an API that takes its prompt as one string. These make an event and a whole answer from a text."""
+
+    event: Callable[[str, bool], Body]
+    answer: Callable[[str], Body]
+    # The end of a stream, after its last event.
+    farewell: bytes = b""
 
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
     provider: Provider
-    # Below the provider's base URL.
+    # Below the provider's base URL, or with a leading slash, below the root of a local server.
     path: str
     # Whether the system prompt is a field of the request, and so no message can have that role.
     system_field: bool
@@ -52,7 +74,16 @@ class Dialect:
     read_event: Callable[[Body], StreamEvent]
     read_answer: Callable[[Body], StreamEvent]
     error: Callable[[str], Body]
-    tools: ToolDialect
+    # It has one or the other.
+    tools: ToolDialect | None = None
+    text: TextDialect | None = None
+    is_streamed: Callable[[Body], bool] = lambda body: bool(body.get("stream"))
+    # What each event of a stream starts with. Empty where they are plain lines of JSON.
+    prefix: bytes = b"data:"
+
+
+def whole_number(value: object) -> int:
+    return value if isinstance(value, int) and value > 0 else 0
 
 
 def blocks_of(message: Body) -> list[Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lorestone.chats.story import SYSTEM_FIELD, Piece
 from lorestone.core.text import well_formed
-from lorestone.proxy.dialects import Body, Dialect, StreamEvent, content_pieces
+from lorestone.proxy.dialects import Body, Dialect, StreamEvent, content_pieces, whole_number
 from lorestone.proxy.dialects.anthropic_tools import TOOLS
 
 
@@ -18,12 +18,20 @@ def _pieces(body: Body) -> Iterator[Piece]:
 def _read_event(event: Body) -> StreamEvent:
     part = event.get("delta") or event.get("content_block") or {}
     text = part.get("text") if part.get("type") in ("text", "text_delta") else ""
-    return StreamEvent(well_formed(text or ""), ends=event.get("type") == "message_stop")
+    counted = _prompt_tokens(event["message"]) if "message" in event else 0
+    return StreamEvent(well_formed(text or ""), event.get("type") == "message_stop", counted)
 
 
 def _read_answer(answer: Body) -> StreamEvent:
     pieces = content_pieces(0, "assistant", answer.get("content"))
-    return StreamEvent("".join(piece.text for piece in pieces), ends=True)
+    return StreamEvent("".join(piece.text for piece in pieces), True, _prompt_tokens(answer))
+
+
+def _prompt_tokens(message: Body) -> int:
+    usage = message.get("usage") or {}
+    return sum(
+        whole_number(usage.get(f"{kind}input_tokens")) for kind in ("", "cache_read_", "cache_creation_")
+    )
 
 
 DIALECT = Dialect(

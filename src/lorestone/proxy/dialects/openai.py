@@ -1,11 +1,11 @@
 """OpenAI's Chat Completions, which most providers and local servers speak."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from lorestone.chats.story import Piece, Spot
 from lorestone.core.text import well_formed
-from lorestone.proxy.dialects import Body, Dialect, StreamEvent, content_pieces
+from lorestone.proxy.dialects import Body, Dialect, StreamEvent, content_pieces, whole_number
 from lorestone.proxy.dialects.openai_tools import TOOLS
 
 _ROLES: dict[str, Literal["system", "user", "assistant"]] = {
@@ -29,14 +29,21 @@ def _pieces(body: Body) -> Iterator[Piece]:
             yield Piece(Spot(number, 1 << 30), "tool", "")
 
 
-def _first_choice(answer: Body, field: str) -> StreamEvent:
+def first_choice(answer: Body, read: Callable[[Body], object]) -> StreamEvent:
     """With `n` above 1 the other choices are swipes, which the next request shows if one is taken."""
+    counted = _prompt_tokens(answer) if "usage" in answer or "timings" in answer else 0
     for choice in answer.get("choices") or ():
         if not choice.get("index"):
-            content = (choice.get(field) or {}).get("content")
-            text = "".join(piece.text for piece in content_pieces(0, "assistant", content))
-            return StreamEvent(text, ends=bool(choice.get("finish_reason")))
-    return StreamEvent()
+            text = "".join(piece.text for piece in content_pieces(0, "assistant", read(choice)))
+            return StreamEvent(text, bool(choice.get("finish_reason")), counted)
+    return StreamEvent(prompt_tokens=counted)
+
+
+def _prompt_tokens(answer: Body) -> int:
+    # llama.cpp gives its timings unasked.
+    usage, timings = answer.get("usage") or {}, answer.get("timings") or {}
+    timed = whole_number(timings.get("cache_n")) + whole_number(timings.get("prompt_n"))
+    return whole_number(usage.get("prompt_tokens")) or timed * ("cache_n" in timings)
 
 
 DIALECT = Dialect(
@@ -44,8 +51,10 @@ DIALECT = Dialect(
     path="chat/completions",
     system_field=False,
     pieces=_pieces,
-    read_event=lambda event: _first_choice(event, "delta"),
-    read_answer=lambda answer: _first_choice(answer, "message"),
+    read_event=lambda event: first_choice(event, lambda choice: (choice.get("delta") or {}).get("content")),
+    read_answer=lambda answer: first_choice(
+        answer, lambda choice: (choice.get("message") or {}).get("content")
+    ),
     error=lambda message: {"error": {"message": message, "type": "lorestone_error"}},
     tools=TOOLS,
 )

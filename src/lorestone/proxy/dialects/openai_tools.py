@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from lorestone.proxy.dialects import Body, Choice, ToolDialect
+from lorestone.proxy.dialects import Body, Choice, Mend, ToolDialect
 from lorestone.proxy.weaving import Prose, Result, Round, ToolCall, add_usage, as_object
 from lorestone.store.tables import new_id
 from lorestone.tools.definition import Tool
@@ -223,6 +223,27 @@ def _saying(text: str, model: str, streamed: bool) -> list[Body]:
     return [*opening, head | {"choices": [ending], "usage": dict.fromkeys(usage, 0)}]
 
 
+def _with_reasoning_fields(body: Body) -> Body:
+    """Clients don't keep the reasoning of earlier replies, and an empty one will do."""
+    messages = (
+        {"reasoning_content": ""} | each if each.get("role") == "assistant" else each
+        for each in body["messages"]
+    )
+    return body | {"messages": list(messages)}
+
+
+_MENDS = (
+    # DeepSeek, while it thinks.
+    Mend(b"reasoning_content", _with_reasoning_fields),
+    # OpenAI's reasoning models. An effort that the user chose stands, and it is the tools that go.
+    Mend(
+        b"reasoning_effort",
+        lambda body: {"reasoning_effort": "none"} | body,
+        "This model takes tools only with its reasoning off, so it is off. To have reasoning instead, choose "
+        "an effort in your client.",
+    ),
+)
+
 TOOLS = ToolDialect(
     has_room=_has_room,
     names=_names,
@@ -234,4 +255,5 @@ TOOLS = ToolDialect(
     join_results=lambda ours, following: [*ours, *following],
     frame=_frame,
     saying=_saying,
+    mends=_MENDS,
 )

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from lorestone.connections import asking, saved
+from lorestone.connections import asking, finding, saved, sites
 from lorestone.core.connection import Connection, ConnectionTest, Provider, Usage
 from lorestone.core.entry import Frozen
 from lorestone.server.dependencies import TheRuntime
@@ -20,6 +20,11 @@ class NewConnection(Frozen):
     borrow: bool = False
     new: bool = Field(False, description="Answer 409 if the name is taken.")
     base: Connection | None = Field(None, description="As it was read. Answers 409 if it has changed.")
+
+
+class SiteDecision(Frozen):
+    site: str
+    allow: bool
 
 
 @router.get("/connections")
@@ -42,6 +47,23 @@ def remove_connection(runtime: TheRuntime, name: str) -> None:
 def test_connection(runtime: TheRuntime, name: str) -> ConnectionTest:
     """Two short calls: whether it answers, and whether it calls tools."""
     return saved.test(runtime, name)
+
+
+@router.post("/local-servers")
+def find_local_servers() -> list[finding.LocalServer]:
+    """Look for Ollama, KoboldCpp, llama.cpp and LM Studio on their usual ports of this machine."""
+    return finding.local_servers()
+
+
+@router.get("/sites")
+def list_sites(runtime: TheRuntime) -> sites.Sites:
+    """Those whose pages may use the proxy, and those that it has refused."""
+    return sites.every(runtime)
+
+
+@router.post("/sites")
+def decide_on_site(runtime: TheRuntime, decision: SiteDecision) -> sites.Sites:
+    return sites.decide(runtime, decision.site, allow=decision.allow)
 
 
 @router.get("/usage")

@@ -4,17 +4,11 @@ import { get, post, put, remove } from "../core/api.js";
 import { fill, fillKeyed, h } from "../core/dom.js";
 import { addressOf } from "../core/start.js";
 import { duration, figure, spoken } from "../core/words.js";
-import { badge, button, checkbox, empty, field, input, panel, select, table } from "../parts/controls.js";
-import { ask, confirmed, sendBasedOn } from "../parts/dialogs.js";
-import { presets } from "../parts/presets.js";
+import { editConnection } from "../parts/connection-dialog.js";
+import { badge, button, empty, panel, table } from "../parts/controls.js";
+import { confirmed } from "../parts/dialogs.js";
 import { tell } from "../shell/notices.js";
 
-const PROVIDERS = [
-  ["openai", "OpenAI-compatible"],
-  ["anthropic", "Anthropic"],
-  ["gemini", "Gemini's own API"],
-  ["cohere", "Cohere"],
-];
 const COUNTS = ["calls", "failures", "cache_hits", "input_tokens", "cached_tokens", "output_tokens"];
 
 /** @param {import("../core/router.js").Page} page */
@@ -26,7 +20,7 @@ export default async function connections(page) {
       "Models for the controller, the keeper, the scribe and the librarian. ",
       h("a", { href: addressOf("settings", { query: "connection" }) }, "Choose which does what"),
     ],
-    button("Add a connection", () => edit(), { icon: "add", class: "primary" }),
+    button("Add a connection", () => editConnection(), { icon: "add", class: "primary" }),
   );
   page.add(list, none, panel("Usage", usage));
   await page.watch(
@@ -100,41 +94,8 @@ function drawConnection(connection) {
     h(
       "div.row",
       button("Test", test),
-      button("Edit", () => edit(connection)),
+      button("Edit", () => editConnection(connection)),
       button("Remove", drop, { class: "danger" }),
     ),
   );
-}
-
-/** @param {any} [old] */
-function edit(old) {
-  const provider = select("provider", PROVIDERS, { value: old?.provider ?? "openai" });
-  const url = input("url", { type: "url", value: old?.url ?? "" });
-  const own = h(
-    "div.stack",
-    { hidden: old?.borrow },
-    presets((preset) => ([url.value, provider.value] = [preset.url, preset.provider ?? "openai"])),
-    h("div.fields", field("Provider", provider), field("Address", url)),
-    field(
-      "Key",
-      input("key", { type: "password" }),
-      `Kept in a private file, never in the codex.${old ? " Empty keeps the one that it has for this host." : ""}`,
-    ),
-  );
-  const borrow = checkbox("borrow", old?.borrow, { onchange: () => (own.hidden = borrow.checked) });
-  const fields = [
-    h(
-      "div.fields",
-      field("Name", input("name", { required: true, value: old?.name ?? "", readonly: Boolean(old) })),
-      field("Model", input("model", { value: old?.model ?? "" })),
-    ),
-    field("Borrow the chat's own provider and key", borrow),
-    own,
-  ];
-  return ask(old ? `Edit ${old.name}` : "Add a connection", fields, "Save", ({ name, model, key }) => {
-    const wanted = borrow.checked ? { borrow: true } : { provider: provider.value, url: url.value, key: key || null };
-    const send = (/** @type {object} */ more) =>
-      put(`/api/connections/${encodeURIComponent(name)}`, { model, ...wanted, ...more });
-    return old ? sendBasedOn(old, send) : send({ new: true });
-  });
 }

@@ -10,7 +10,16 @@ import { badge, button, chips, empty, folded, linkButton, select, when } from ".
 import { entryPicker } from "../parts/entry-picker.js";
 import { promptOf, rawOf } from "../parts/exchange.js";
 import { continueChat } from "../parts/playthroughs.js";
-import { millisecondsOf, recalledPast, tokenBar, toolCall, verdictLines, verdictsOf, writes } from "../parts/trace.js";
+import {
+  leftOut,
+  millisecondsOf,
+  recalledPast,
+  tokenBar,
+  toolCall,
+  verdictLines,
+  verdictsOf,
+  writes,
+} from "../parts/trace.js";
 
 const PAGE = 15;
 const NEW_CHAT = 12;
@@ -161,6 +170,7 @@ function drawTurn({ record, chat, reply, asked, flow, came, went }) {
     (asked || reply) && h("blockquote.stack.tight", said(asked), said(reply)),
     trace.warnings.map((/** @type {string} */ warning) => h("p.notice.warn", warning)),
     tokenBar(verdictsOf(trace, true)),
+    leftOut(trace.left_out),
     recalledPast(trace.past),
     came &&
       h(

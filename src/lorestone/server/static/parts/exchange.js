@@ -24,6 +24,7 @@ export function promptOf(record) {
   const messages = [
     ...(body?.system ? [{ role: "system", content: body.system }] : []),
     ...(Array.isArray(body?.messages) ? body.messages : []),
+    ...(typeof body?.prompt === "string" ? [{ role: "prompt", content: body.prompt }] : []),
   ];
   return messages.map((message) =>
     h(

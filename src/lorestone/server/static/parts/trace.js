@@ -65,6 +65,17 @@ export const verdictLines = (verdict, mark = badge(verdict.chosen ? "in" : "out"
   h("small", verdict.reasons.join(" · ")),
 ];
 
+/** The oldest messages of a request, which made room for the rest. @param {any} gone */
+export const leftOut = (gone) =>
+  gone &&
+  h(
+    "small",
+    { dir: "auto" },
+    `Left out to make room: the oldest ${count(gone.messages, "message")}, about ${count(gone.tokens, "token")}, `,
+    `from “${gone.first}” to “${gone.last}”. Recall can bring them back. `,
+    `The model's context is ${count(gone.context, "token")}, according to ${gone.source}.`,
+  );
+
 /** What was recalled of the messages that had left the prompt. @param {Passage[]} past */
 export const recalledPast = (past) =>
   past.length > 0 &&
