@@ -6,7 +6,7 @@ import time
 from playwright.sync_api import expect
 
 from tests.support.programs import find_program, free_port, started
-from tests.support.provider import MODEL
+from tests.support.provider import MODEL, as_json
 from tests.support.server import provider, server  # noqa: F401
 from tests.support.sillytavern import browser_page
 
@@ -34,6 +34,9 @@ def wait_for_tasks(provider, number):  # noqa: F811
 
 def test_its_requests_for_titles_and_tags_are_no_chats(server, provider, campaign, tmp_path):  # noqa: F811
     campaign.record("Old Marrow", "Keeps the ferry.", keys=["Marrow"])
+    # The title may be asked for ahead of the reply.
+    said = as_json({"choices": [{"message": {"content": '{"title": "A ferry", "tags": ["Rivers"]}'}}]})
+    provider.objection = lambda request: request.text.startswith("### Task:") and said
     address, ours = f"http://127.0.0.1:{(port := free_port())}", f"{server.base_url}/c/ashvale/v1"
     own = {
         "DATA_DIR": str(tmp_path),

@@ -256,7 +256,7 @@ def fit(runtime: Runtime, room: Room, begun: Exchange, *, lore: bool = True) -> 
     block = min(int((free - constants) * _BLOCK_SHARE), _LARGEST_BLOCK)
 
     def recalled(cut: int, most: int) -> Exchange:
-        return with_lore(runtime, _within(begun, room, cut), max(most, 0))
+        return with_lore(runtime, _within(begun, room, cut), max(most, 0), constants)
 
     cut = cuts.find(room, chat_id) if room.taken(0) + share > capacity else 0
     needed = min(share, constants + (begun.settings.recall.budget or share))

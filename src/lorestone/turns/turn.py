@@ -68,10 +68,13 @@ def take_turn(
     return client.recall(exchange) if client.recall else with_lore(runtime, exchange)
 
 
-def with_lore(runtime: Runtime, begun: Exchange, ceiling: int | None = None) -> Exchange:
-    """May be asked again with a lower ceiling: the dice fall the same, and no model is asked again."""
+def with_lore(runtime: Runtime, begun: Exchange, ceiling: int | None = None, constants: int = 0) -> Exchange:
+    """May be asked again with a lower ceiling: the dice fall the same, and no model is asked again.
+
+    `constants` is how much of the ceiling they need, which no reminder may take.
+    """
     exchange = begun.copy()
-    beside, needless = _reminders(runtime, exchange, ceiling)
+    beside, needless = _reminders(runtime, exchange, ceiling and max(ceiling - constants, 0))
     text = "\n".join(block.text for block in beside)
     tokens = estimate_tokens(text)
     # A recap that the story so far holds, or whose messages the prompt has, is not recalled as well.
