@@ -269,7 +269,7 @@ def _meant(lesson, context):
         texts,
         groups,
         worth / max(worth.sum(), 1e-9),
-        matching.stand_alone(read),
+        read.stand_alone,
     )
 
 

@@ -208,3 +208,10 @@ def test_eval_plays_a_chat_with_memory_and_without(codex, provider, cli, tmp_pat
     assert [each["fate"] for each in report["facts"]] == ["kept", "quoted", "left out"]
     assert (report["replies"], report["calls"], report["usable"]) == (18, 3, 3)
     assert (report["found_with"], report["found_without"]) == (1, 0)
+
+
+def test_of_many_facts_about_one_subject_go_the_latest_and_those_that_matter(chat, campaign):
+    lines = [*long_tale(200)[::10], "Ren buried a sapphire."]
+    campaign.record("Ren, in this story", "\n".join(lines), keys=["Ren"], kind="memory")
+    sent = block(chat.next_prompt("Ren, where is the sapphire?"), "Ren, in this story")
+    assert [each in sent for each in (lines[0], lines[12], lines[-1])] == [True, False, True]

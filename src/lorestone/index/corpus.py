@@ -24,6 +24,8 @@ _NO_MARKS = str.maketrans(dict.fromkeys(string.punctuation, " "))
 _CUTS_KEPT = 4096
 # In bytes.
 _TYPICAL_LENGTH = 200
+# A text with more passages than this is prose, as a run of texts is.
+_FEW_PASSAGES = 8
 TRAITS = ("length", "text_length", "shares_its_text", "opens", "asks", "has_a_number", "says_when")
 
 
@@ -68,6 +70,10 @@ class Cut(NamedTuple):
     def passage(self, number: int) -> str:
         return self.text.body[self.spans[number].start : self.spans[number].end]
 
+    def terms_of(self, number: int) -> list[int]:
+        start = sum(self.counts[:number])
+        return list(self.terms[start : start + self.counts[number]].tolist())
+
 
 @dataclass(frozen=True, slots=True)
 class Corpus:
@@ -103,6 +109,8 @@ class Passages:
         self.traits = np.concatenate(
             [np.zeros((0, len(TRAITS)), np.float32), *(each.traits for each in self.cuts)]
         )
+        # Whether each is of an entry that is read by itself, as a lorebook's are.
+        self.stand_alone: Mask = ((sizes <= _FEW_PASSAGES) & (corpus.runs.stop[slots] == 0))[self.owners]
         self.lengths = np.array([count for each in self.cuts for count in each.counts], np.float32)
         self._terms = np.concatenate([np.zeros(0, np.intp), *(each.terms for each in self.cuts)])
         self._pairs = self._terms[:-1] << 32 | self._terms[1:]

@@ -92,7 +92,10 @@ def _meaning(slot: int, signals: Signals) -> str | None:
 def _words(slot: int, signals: Signals) -> str | None:
     if slot in signals.mentioned[0].by_slot:
         return None
-    return signals.matching(0).shared_words(searchable_text(signals.context.index[slot]))
+    context = signals.context
+    return signals.matching(0).shared_words(
+        context.lexicon.analyser.terms(searchable_text(context.index[slot]))
+    )
 
 
 def _link(slot: int, signals: Signals) -> str | None:

@@ -186,7 +186,9 @@ def _price(candidate: Candidate, context: Context, room: float) -> None:
         chances = context.passages_of(slot)
         is_the_topic = candidate.firm or slot in context.topics or not chances
         room -= estimate_tokens(_written_out(entry, "", context)) + 4
-        passages = excerpts.of_entry(context.lore.cut(slot), chances, is_the_topic=is_the_topic, room=room)
+        passages = excerpts.of_entry(
+            entry, context.lore.cut(slot), chances, is_the_topic=is_the_topic, room=room
+        )
         text = _written_out(entry, content := expand_content(passages, context.speakers), context)
         tokens, candidate.in_part = estimate_tokens(text + "\n"), excerpts.GAP in passages
     candidate.content, candidate.text, candidate.tokens = content, text, tokens

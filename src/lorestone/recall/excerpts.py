@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 
-from lorestone.core.entry import DOCUMENT, Entry, is_standing
+from lorestone.core.entry import DOCUMENT, FACTS, Entry, is_standing
 from lorestone.core.tokens import estimate_tokens
 from lorestone.index.corpus import Cut
 from lorestone.index.passages import place_of
@@ -13,6 +13,8 @@ from lorestone.index.traits import why_a_switch
 GAP = "[…]"
 # In tokens: the longest entry that goes whole, and the opening of a longer one that the story is about.
 SHORT, _OPENING = 600, 400
+# Both, for memory's facts about one subject. The leads of a story are named on every turn.
+_LATEST_FACTS = 120
 # A passage is worth sending at this chance for each 50 tokens that it takes.
 _WORTH = 0.0058
 # Any but a name's. A cut may part a macro from what it sets, or from its own end.
@@ -26,7 +28,9 @@ def goes_whole(entry: Entry) -> bool:
     if len(entry.content) <= SHORT or entry.rules.always_whole or is_standing(entry):
         return True
     return bool(
-        estimate_tokens(entry.content) <= SHORT or why_a_switch(entry) or _MACRO.search(entry.content)
+        estimate_tokens(entry.content) <= (_LATEST_FACTS if entry.kind == FACTS else SHORT)
+        or why_a_switch(entry)
+        or _MACRO.search(entry.content)
     )
 
 
@@ -48,14 +52,15 @@ def worth_sending(cut: Cut, chances: Mapping[int, float]) -> list[int]:
     )
 
 
-def of_entry(cut: Cut, chances: Mapping[int, float], *, is_the_topic: bool, room: float) -> str:
+def of_entry(entry: Entry, cut: Cut, chances: Mapping[int, float], *, is_the_topic: bool, room: float) -> str:
     """Its opening and the passages that matter, as far as they fit `room` tokens. The best always goes."""
     # A passage must beat a blind pick. Where the entry's name speaks for all alike, it must stand well out.
     least = (2 if is_the_topic else 0.5) * sum(chances.values()) / len(cut.spans)
     meant = [number for number in worth_sending(cut, chances) if chances[number] >= least]
     opening, used = [0], estimate_tokens(cut.passage(0))
+    longest = _LATEST_FACTS if entry.kind == FACTS else _OPENING
     while is_the_topic and len(opening) < len(cut.spans):
-        if (used := used + estimate_tokens(cut.passage(len(opening)))) > _OPENING:
+        if (used := used + estimate_tokens(cut.passage(len(opening)))) > longest:
             break
         opening.append(len(opening))
     kept: list[int] = []

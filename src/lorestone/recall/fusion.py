@@ -20,6 +20,8 @@ from lorestone.recall.signals import Signals
 
 # A story may turn to something that has no entry. That weighs as much as fifty unrelated entries.
 _ELSEWHERE = 300
+# A scene can need several texts, so the others are spared this much of the best one as a rival.
+_SPARED = 0.7
 _LONE_LINK, _JUST_SAID = 0.06, 0.25
 # In a busy story only the best few entries that the latest message may mean keep their chance, if it is fair.
 # They go ahead of old mentions, if they are likely.
@@ -74,14 +76,13 @@ def meant(
     read = matching.read([*named, *also])
     if not len(read):
         return Meant(read, nothing := np.zeros(0, np.float32), read.slots, nothing)
-    alone, columns = matching.stand_alone(read), matching.columns(read)
+    alone, columns = read.stand_alone, matching.columns(read)
     odds = _odds(matching, read, columns) / np.where(alone | matching.corpus.is_a_chat, np.float32(doubt), 1)
     firsts, is_rival = np.flatnonzero(read.numbers == 0), ~np.isin(read.slots, list(named))
     of_texts = np.add.reduceat(odds, firsts, axis=1)
     of_rivals = of_texts * is_rival
     total = of_rivals.sum(1, keepdims=True) + weight_of_none(int(np.count_nonzero(matching.among)))
-    # A scene can need several texts, so the best one takes only a little from the others.
-    rivals = total - 0.7 * of_rivals.max(1, keepdims=True) + np.where(is_rival, 0.7, 1) * of_texts
+    rivals = total - _SPARED * of_rivals.max(1, keepdims=True) + np.where(is_rival, _SPARED, 1) * of_texts
     says = _says(matching.questions, (of_rivals / total).sum(1))[:, alone[firsts].astype(int)]
     chances = odds * (says / rivals)[:, read.owners]
     if matching.corpus.is_a_chat:
@@ -101,7 +102,7 @@ def chances_within(matching: Matching, slot: int) -> dict[int, float]:
 
 
 def _odds(matching: Matching, read: Passages, columns: Columns) -> Scores:
-    weights, alone = WEIGHTS["meant" if matching.nearness else "meant, by words"], matching.stand_alone(read)
+    weights, alone = WEIGHTS["meant" if matching.nearness else "meant, by words"], read.stand_alone
     scores = np.zeros((len(matching.match), len(read)), np.float32)
     for name, column in (columns | {"bias": 1}).items():
         shared, extra = weights[name]
@@ -222,4 +223,4 @@ def _chances_about(columns: Columns, signals: Signals) -> Scores:
         scores += np.float32(weights[name][0]) * column
     odds = np.exp(np.minimum(scores, 60)) * signals.usable
     total = float(odds.sum()) + _ELSEWHERE
-    return np.asarray(odds / (np.float32(total - 0.7 * float(odds.max())) + np.float32(0.7) * odds))
+    return np.asarray(odds / (np.float32(total - _SPARED * float(odds.max())) + np.float32(_SPARED) * odds))

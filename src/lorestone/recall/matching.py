@@ -3,7 +3,7 @@
 Whole texts are scored first. Only the best, and those beside them, have their passages read.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 from textwrap import shorten
 
@@ -11,7 +11,7 @@ import numpy as np
 from propcache.api import cached_property
 
 from lorestone.index.arrays import Mask, Scores, Slots, best_first
-from lorestone.index.corpus import TRAITS, Corpus, Passages
+from lorestone.index.corpus import TRAITS, Corpus, Cut, Passages
 from lorestone.index.embedders import Embedder
 from lorestone.index.languages import ASKS_HOW_MUCH, ASKS_WHEN
 from lorestone.index.passages import cues, wants_an_answer
@@ -26,8 +26,6 @@ OF_A_QUESTION = 7
 # A message this near to a corpus's centre may be talk of that world.
 _ON_TOPIC = 0.2
 _TYPICAL_TERMS = 20
-# A text with more passages than this is prose, as a run of texts is.
-_FEW_PASSAGES = 8
 
 # Stretches of the texts around one, from and to an offset.
 _AROUND = {
@@ -96,7 +94,7 @@ class Matching:
         columns: Columns = {name: column[..., owners] for name, column in by_text.items()}
         columns |= self._by_words(read) | dict(zip(TRAITS, read.traits.T, strict=True))
         # An entry is as likely to be meant for its last line as for its first.
-        columns["opens"] = columns["opens"] * ~self.stand_alone(read)
+        columns["opens"] = columns["opens"] * ~read.stand_alone
         columns["says_what_is_asked"] = np.array(
             [
                 columns["has_a_number"] * bool(ASKS_HOW_MUCH.search(cue))
@@ -124,11 +122,6 @@ class Matching:
             "cue_weight": np.log1p(self._weight),
         }
 
-    def stand_alone(self, read: Passages) -> Mask:
-        """Whether each passage is of an entry that is read by itself, as a lorebook's are."""
-        is_short = np.bincount(read.owners) <= _FEW_PASSAGES
-        return np.asarray((is_short & (self.corpus.runs.stop[read.slots] == 0))[read.owners])
-
     def share_a_rare_word(self, read: Passages) -> Mask:
         """By cue and passage."""
         holds = read.counts_of(self.terms) > 0
@@ -139,20 +132,16 @@ class Matching:
         )
         return np.asarray((self._rarity * is_rare) @ holds > 0)
 
-    def shared_words(self, text: str, cue: int = -1, least: float = _TELLING) -> str:
-        """The rare words that a cue has in common with a text, as a reason. Empty if there are none."""
-        analyser, spelt = self.corpus.analyser, self._spelt
-        rarity = dict(zip(self.terms.tolist(), self._rarity[cue].tolist(), strict=True))
-        shared = [
-            (rarity[term], spelt[term]) for term in rarity.keys() & set(analyser.terms(text)) if term in spelt
-        ]
+    def shared_words(self, terms: Iterable[int], cue: int = -1, least: float = _TELLING) -> str:
+        """The rare words that a cue has in common with a text's, as a reason. Empty if there are none."""
+        rarity, spelt = self._rarity[cue], self._spelt
+        shared = [(rarity[spelt[term][0]], spelt[term][1]) for term in spelt.keys() & set(terms)]
         words = [f"“{word}”" for rare, word in sorted(shared, reverse=True)[:3] if rare >= least]
         return f"shares {', '.join(words)}" if words else ""
 
-    def reasons(self, cue: int, text: str) -> list[str]:
-        """Why a passage with this text was found."""
-        said = shorten(" ".join(self.cues[cue : cue + 1] or self.cues), 60, placeholder="…")
-        return [f"bears on “{said}”", *filter(None, [self.shared_words(text, cue)])]
+    def reasons(self, cue: int, terms: Iterable[int]) -> list[str]:
+        """Why a passage with these terms was found."""
+        return [f"bears on “{self._quoted[cue]}”", *filter(None, [self.shared_words(terms, cue)])]
 
     def _best(self) -> list[Slots]:
         """Each cue has its share of the texts. Where none stand in runs, only the best few can matter."""
@@ -164,10 +153,15 @@ class Matching:
         return [best_first(self.match.max(0), _READ_ALONE), *asking]
 
     @cached_property
-    def _spelt(self) -> dict[int | None, str]:
-        """The message's words, by term."""
+    def _spelt(self) -> dict[int, tuple[int, str]]:
+        """By each of the message's terms, its place among them and its word."""
         analyser = self.corpus.analyser
-        return {analyser.vocabulary.get(stem): word for word, stem in analyser.words(" ".join(self.cues))}
+        words = {analyser.vocabulary.get(stem): word for word, stem in analyser.words(" ".join(self.cues))}
+        return {term: (place, words[term]) for place, term in enumerate(self.terms.tolist()) if term in words}
+
+    @cached_property
+    def _quoted(self) -> list[str]:
+        return [shorten(cue[:120], 60, placeholder="…") for cue in (*self.cues, " ".join(self.cues))]
 
     def _words_of(self, rarity: Scores) -> Scores:
         telling = np.argsort(-rarity)[: min(_MOST_TERMS, np.count_nonzero(rarity))]
@@ -202,11 +196,13 @@ class Matching:
         gains = counts * 2.2 / (counts + 1.2 * (0.4 + 0.6 * read.lengths / _TYPICAL_TERMS))
         nearby = np.maximum(holds, np.maximum(*(read.shifted(holds, each, across=True) for each in (-1, 1))))
         spoken = list(map(set, self._spoken))
-        speaks = np.array(
-            [[not terms.isdisjoint(cut.speaker[:1]) for cut in read.cuts] for terms in spoken], np.float32
-        )
-        dates = np.array(
-            [[len(terms.intersection(cut.date)) for cut in read.cuts] for terms in spoken], np.float32
+        labels = {label: n for n, label in enumerate({_label(cut) for cut in read.cuts})}
+        of_texts = [labels[_label(cut)] for cut in read.cuts]
+        speaks, dates = (
+            np.array(
+                [[len(terms.intersection(each[part])) for each in labels] for terms in spoken], np.float32
+            )[:, of_texts]
+            for part in (0, 1)
         )
         return {
             "words": self._rarity @ gains * self._damping,
@@ -217,3 +213,8 @@ class Matching:
             "its_speaker": (speaks - speaks.max(1, keepdims=True))[:, read.owners],
             "date": dates[:, read.owners],
         }
+
+
+def _label(cut: Cut) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Its speaker and its date, which most texts share with many others."""
+    return tuple(cut.speaker[:1]), tuple(cut.date)

@@ -41,6 +41,10 @@ class Memory(NamedTuple):
     # Where it can't be understood alone, the number of the question in the message before.
     question: int | None
 
+    @property
+    def terms(self) -> list[int]:
+        return self.matching.corpus.cut(self.slot).terms_of(self.number)
+
 
 def worth_recalling(context: Context) -> list[Memory]:
     """The best for their size first."""
@@ -54,7 +58,7 @@ def worth_recalling(context: Context) -> list[Memory]:
     found = list(_meant(matching, min(0.5 / past.gone, 0.03)))
     if latest[1:] and _leans_on(latest[1], matching):
         of_the_reply = _meant(Matching(corpus, latest[1], among, context.embedder), _OF_THE_REPLY)
-        found += (each for each in of_the_reply if each.matching.shared_words(each.text, each.cue, _RARE))
+        found += (each for each in of_the_reply if each.matching.shared_words(each.terms, each.cue, _RARE))
     sent = [context.scene.prompt, *(line.content.strip() for line in past.lines[past.gone :])]
     prompt = "\n".join(sent) if found else ""
     # Of the same words said twice, the likelier is enough.
@@ -118,7 +122,7 @@ def as_passages(memories: Sequence[Memory], corpus: Corpus) -> list[Passage]:
                 position=slot,
                 ago=corpus.size - 1 - slot,
                 relevance=min(best.chance, 1) if best else 0,
-                reasons=best.matching.reasons(best.cue, best.text)
+                reasons=best.matching.reasons(best.cue, best.terms)
                 if best
                 else ["the question before an answer"],
             )

@@ -71,7 +71,9 @@ def _hit(slot: int, relevance: float, reasons: list[str], matching: Matching, co
     best = cut.passage(number := max(chances, key=chances.__getitem__))
     in_part = estimate_tokens(entry.content) > excerpts.SHORT
     text = (
-        excerpts.of_entry(cut, chances, is_the_topic=False, room=_MOST_SHOWN) if in_part else full_text(entry)
+        excerpts.of_entry(entry, cut, chances, is_the_topic=False, room=_MOST_SHOWN)
+        if in_part
+        else full_text(entry)
     )
     return Hit(entry, relevance, reasons, text, best if number else "", in_part, place_of(entry, [best]))
 

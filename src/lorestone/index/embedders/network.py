@@ -3,8 +3,10 @@
 import json
 import os
 import threading
-from collections.abc import Callable, Sequence
-from itertools import cycle
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +20,10 @@ _MOST_TOKENS = 256
 # A model this small gains nothing from more.
 _MOST_THREADS = 4
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_CROWDED_SECONDS = 10
 
 Inputs = dict[str, NDArray[np.int64]]
+Forward = Callable[[Inputs], list[Scores]]
 
 
 class Network:
@@ -27,19 +31,24 @@ class Network:
         from tokenizers import Tokenizer, Truncation
 
         # More runs at once than the cores can serve end no sooner, and the memory of each is never returned.
-        self._lanes = cycle([threading.Lock() for _ in range(max(_CORES // _MOST_THREADS, 1))])
+        self._lanes = threading.Semaphore(min(_CORES, _MOST_THREADS))
+        self._running, self._crowded_until = 0, 0.0
+        self._counting = threading.Lock()
         self.folder, self.weights = folder, weights
+        # By the number of threads that share a run.
+        self._forward: Callable[[int], Forward]
         try:
             tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
             tokenizer.padding = None
             tokenizer.truncation = Truncation(max_length=_MOST_TOKENS)
             self._tokenizer = tokenizer.compile()
             if self.weights.suffix == ".onnx":
-                self._forward = _onnx(self.weights)
+                self._forward = cache(partial(_onnx, self.weights))
             else:
                 from lorestone.index.embedders.bert import Bert
 
-                self._forward = Bert(self.weights, self.config("config.json"))
+                bert = Bert(self.weights, self.config("config.json"))
+                self._forward = lambda _threads: bert
             self.run("Hello.")
         except UnavailableError:
             raise
@@ -68,20 +77,34 @@ class Network:
         ids, types, mask = np.zeros((3, len(texts), max(lengths)), np.int64)
         for row, (encoding, length) in enumerate(zip(encodings, lengths, strict=True)):
             ids[row, :length], types[row, :length], mask[row, :length] = encoding.ids, encoding.type_ids, 1
-        with next(self._lanes):
-            outputs = self._forward({"input_ids": ids, "token_type_ids": types, "attention_mask": mask})
+        with self._lane() as forward:
+            outputs = forward({"input_ids": ids, "token_type_ids": types, "attention_mask": mask})
         return [
             each[:length] if each.ndim > 1 else each for each, length in zip(outputs, lengths, strict=True)
         ]
 
+    @contextmanager
+    def _lane(self) -> Iterator[Forward]:
+        """Threads that share a run end it sooner, but spend two fifths more. In a crowd each run has one."""
+        with self._counting:
+            self._running, now = self._running + 1, time.monotonic()
+            self._crowded_until = now + _CROWDED_SECONDS if self._running > 2 else self._crowded_until
+            forward = self._forward(1 if now < self._crowded_until else min(_CORES, _MOST_THREADS))
+        try:
+            with self._lanes:
+                yield forward
+        finally:
+            with self._counting:
+                self._running -= 1
 
-def _onnx(weights: Path) -> Callable[[Inputs], list[Scores]]:
+
+def _onnx(weights: Path, threads: int) -> Forward:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    options.intra_op_num_threads = min(_CORES, _MOST_THREADS)
+    options.intra_op_num_threads = threads
     # Threads that spin for work take the cores from the rest of recall, and from a writer on this machine.
     options.add_session_config_entry("session.intra_op.spin_duration_us", "30")
     options.add_session_config_entry("session.force_spinning_stop", "1")
