@@ -3,7 +3,7 @@ FROM python:3.12-slim
 COPY pyproject.toml README.md LICENSE /source/
 COPY src /source/src
 COPY extensions /source/extensions
-RUN pip install --no-cache-dir /source \
+RUN pip install --no-cache-dir "/source[postgresql]" \
     && rm -r /source \
     && useradd --create-home --uid 1000 lorestone \
     && install -d -o lorestone /data

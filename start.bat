@@ -1,26 +1,38 @@
 @echo off
-rem Makes an environment beside this script, installs Lorestone into it, and serves. Arguments go to `serve`.
+rem Installs Lorestone beside this script, and starts it. Arguments go to `serve`.
 setlocal
-set "venv=%~dp0.venv"
+set "script=%~dp0scripts\start.py"
+if not exist "%script%" goto zipped
 
-if exist "%venv%\Scripts\pip.exe" goto install
-set "python=py -3"
-%python% -c "import sys; sys.exit(sys.version_info < (3, 11))" >nul 2>nul || set "python=python"
-%python% -c "import sys; sys.exit(sys.version_info < (3, 11))" >nul 2>nul || goto no_python
-%python% -m venv "%venv%" || goto failed
+set "run=py -3"
+%run% -c "import sys; sys.exit(sys.version_info < (3, 8))" >nul 2>nul && goto start
+set "run=python"
+%run% -c "import sys; sys.exit(sys.version_info < (3, 8))" >nul 2>nul && goto start
 
-:install
-fc /b "%~dp0pyproject.toml" "%venv%\installed-base.toml" >nul 2>nul && goto serve
-echo Installing Lorestone into .venv. This takes a minute or two, once.
-"%venv%\Scripts\python.exe" -m pip install --quiet --disable-pip-version-check --editable "%~dp0." || goto failed
-copy /y "%~dp0pyproject.toml" "%venv%\installed-base.toml" >nul
+rem With no Python, uv fetches one.
+set "UV_UNMANAGED_INSTALL=%~dp0.uv"
+set "uv=uv"
+uv --version >nul 2>nul && goto by_uv
+set "uv=%~dp0.uv\uv.exe"
+if exist "%uv%" goto by_uv
+echo There is no Python here. Fetching uv, which brings one.
+powershell -NoProfile -ExecutionPolicy Bypass -Command "irm https://astral.sh/uv/install.ps1 | iex" >nul
+if not exist "%uv%" goto no_python
 
-:serve
-"%venv%\Scripts\python.exe" -m lorestone serve %* || goto failed
+:by_uv
+"%uv%" run --quiet --no-project --isolated --python cpython-3.13-windows-x86_64-none "%script%" %* || goto failed
 exit /b 0
 
+:start
+%run% "%script%" %* || goto failed
+exit /b 0
+
+:zipped
+echo Unpack the whole folder first: right-click the zip file, and choose Extract All.
+goto failed
+
 :no_python
-echo Lorestone needs Python 3.11 or later. Install it from python.org.
+echo Lorestone needs Python. Install 3.13 from python.org, and start it again.
 
 :failed
 pause

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
 from starlette.routing import Route
 
 from lorestone.authoring import jobs
@@ -19,6 +19,8 @@ from lorestone.server import api, mcp, pages, players, proxy
 from lorestone.server.dependencies import TheRuntime
 from lorestone.server.errors import Failure, handle_errors
 from lorestone.server.guard import Access, BodyLimit, Guard
+from lorestone.server.listen import RELEASE_HEADER
+from lorestone.server.phone import PhoneListener
 from lorestone.tools import keeper
 from lorestone.tree import jobs as tree_jobs
 from lorestone.turns.extension import ExtensionTurns
@@ -39,7 +41,7 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
         tree_jobs.register(runtime)
         await asyncio.to_thread(embedding.start_background, runtime)
         with keeping_vaults(runtime):
-            async with agents.sessions.run():
+            async with agents.sessions.run(), app.state.phone.as_it_was_left():
                 yield
         await relay.close()
 
@@ -53,6 +55,7 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.runtime, app.state.relay = runtime, relay
+    app.state.phone = PhoneListener(runtime, app, access.port)
     app.state.extension_turns = ExtensionTurns(relay.turns)
     app.router.routes.append(proxy.ProxyRoutes(relay))
     app.router.routes.append(Route("/c/{campaign}/mcp", agents))
@@ -68,11 +71,12 @@ def create_app(runtime: Runtime, access: Access, upstream: str | None = None) ->
     return app
 
 
-def health(runtime: TheRuntime) -> dict[str, str]:
+def health(runtime: TheRuntime, request: Request, response: Response) -> dict[str, str]:
     """Answers 200 once the server is ready, and 503 while its database is away. It needs no token."""
     try:
         runtime.database.last_change()
     except StorageError:
         # Anyone may ask, and the cause names the database.
         raise StorageError("The codex can't be read.") from None
+    response.headers[RELEASE_HEADER] = request.app.version
     return {"status": "ok"}

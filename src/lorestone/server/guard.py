@@ -25,6 +25,9 @@ from lorestone.server.errors import error_response, status_of
 from lorestone.server.reach import EXTENSION, beyond_reach
 from lorestone.store.tables import as_datetime
 
+# In the scope of a request that came by the listener for phones.
+FROM_THE_NETWORK = "lorestone.from_the_network"
+
 _HEADERS = (b"x-lorestone-token", b"authorization", b"x-api-key")
 _COOKIE = "lorestone_token"
 # No site can point these at us. Docker Desktop brings the second to the host's loopback.
@@ -48,6 +51,8 @@ class Access:
     token: str = ""
     # Other sites whose pages may call the proxy, such as a chat client that runs in the browser.
     origins: tuple[str, ...] = ()
+    # The one that it listens on. A phone is given the same.
+    port: int = 0
 
 
 def prefix_of(token: str) -> str:
@@ -85,7 +90,7 @@ class Guard:
         host, origin = headers.get("host", ""), headers.get("origin")
         name = _host_name(host)
         # A site can point its own name at this machine, but it can't know a token.
-        if not (self._access.locked or is_loopback(name) or name in _LOCAL_NAMES):
+        if not (self._is_locked(scope) or is_loopback(name) or name in _LOCAL_NAMES):
             return error_response(
                 403,
                 f"Lorestone answers to localhost, not {name}. Start it with --host to serve other machines.",
@@ -110,6 +115,9 @@ class Guard:
     async def _is_allowed(self, origin: str) -> bool:
         return origin in self._access.origins or await asyncio.to_thread(sites.admit, self._runtime, origin)
 
+    def _is_locked(self, scope: Scope) -> bool:
+        return self._access.locked or FROM_THE_NETWORK in scope
+
     async def _is_paired(self, origin: str) -> bool:
         grants = await asyncio.to_thread(access_tokens.grants, self._runtime)
         return bool(origin) and any(each.origin == origin for each in grants)
@@ -120,9 +128,9 @@ class Guard:
         path = scope["path"]
         token = self._take_token(scope)
         # On loopback a stale cookie must not shut the machine's own user out.
-        if not token and self._access.locked:
+        if not token and self._is_locked(scope):
             token = cookie_parser(headers.get("cookie", "")).get(_COOKIE, "")
-        grant = await self._grant_of(token) if token or self._access.locked or paired_origin else _OWNER
+        grant = await self._grant_of(token) if token or self._is_locked(scope) or paired_origin else _OWNER
         if grant is None or paired_origin not in ("", grant.origin):
             cure = "Put /t/TOKEN at the start of the path, or send it as the header X-Lorestone-Token."
             cure = f"Run `lorestone pair {paired_origin}` for a new one." if paired_origin else cure

@@ -25,6 +25,9 @@ def serve(
     allow_origin: Annotated[
         list[str] | None, typer.Option(help="A site whose pages may use the proxy. May be repeated.")
     ] = None,
+    browse: Annotated[
+        bool, typer.Option("--open", help="Open it in the browser. If it is running already, open that.")
+    ] = False,
 ) -> None:
     """Run the chat proxy, the web page and the REST API."""
     import logging
@@ -38,6 +41,10 @@ def serve(
 
     if upstream and not is_web_address(upstream):
         raise InvalidError("--upstream must be a base URL, such as https://openrouter.ai/api/v1.")
+    if browse and listen.is_running(host, port):
+        say(f"Lorestone is running already, at {(address := listen.address_at(host, port))}/")
+        listen.open_in_browser(f"{address}/").join(5)
+        return
     listener, runtime = on.enter_context(listen.take_port(host, port)), on.runtime
     logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S")
     access = listen.access_for(listener, allow_origin or ())
@@ -50,13 +57,15 @@ def serve(
     say(f"Lorestone is serving {campaign.name}, from {runtime.database.location}. Ctrl+C stops it.\n")
     say(f"  Your lore                    {address}/")
     say(f"  Paste into your chat client  {listen.chat_address(address, campaign.name)}")
-    say(f"  Provider                     {provider or 'none yet: lorestone config proxy.upstream URL'}")
+    say(f"  Provider                     {provider or 'none yet: choose one on the Connect page'}")
     if token:
         say(f"  Token                        {token}")
         say("\nKeep that token: it is not shown again.")
     elif access.locked:
         say("\nPut your token in place of TOKEN. `lorestone token add NAME --role owner` makes another.")
     sys.stdout.flush()
+    if browse and (token or not access.locked):
+        listen.open_in_browser(f"{address}/")
     with suppress(KeyboardInterrupt):
         server.run([listener])
 

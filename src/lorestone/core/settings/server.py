@@ -82,5 +82,7 @@ class CacheSettings(Group):
 
 
 class WebSettings(Group):
+    phone: bool = Field(False, json_schema_extra=CODEX_ONLY)
+    """Whether `serve` also listens on the local network as it starts. Every caller there needs a token."""
     remote_images: bool = Field(False, json_schema_extra=CODEX_ONLY)
     """Show the pictures that entries take from other sites, which then learn that you have looked."""
