@@ -7,17 +7,29 @@ import sys
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
+from tests.support.novel import with_the_novel
+
 
 @pytest.fixture(params=["stdio", "http"])
 def connect(request, codex, campaign):
     campaign.record("Old Marrow", "Keeps the ferry.", keys=["Marrow"])
     campaign.record("The pact", "Marrow serves the drowned king.", visibility="secret", known_to=["Marrow"])
 
-    def run(work, viewer="owner"):
+    def run(work, viewer="owner", as_of=""):
         if request.param == "http":
-            target = f"{request.getfixturevalue('server').base_url}/c/ashvale/mcp?as={viewer}"
+            target = f"{request.getfixturevalue('server').base_url}/c/ashvale/mcp?as={viewer}&as_of={as_of}"
         else:
-            arguments = ["-m", "lorestone", "mcp", "--codex", codex.location, "--as", viewer]
+            arguments = [
+                "-m",
+                "lorestone",
+                "mcp",
+                "--codex",
+                codex.location,
+                "--as",
+                viewer,
+                "--as-of",
+                as_of,
+            ]
             target = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
 
         async def session():
@@ -81,3 +93,25 @@ def test_a_player_only_reads_and_sees_no_secret(connect):
 def test_a_campaign_that_isnt_there_is_named(server):
     answer = server.post("/c/nowhere/mcp", json={})
     assert answer.status_code == 404 and "no campaign named nowhere" in answer.text
+
+
+def test_a_host_may_look_back_from_its_chapter_and_never_ahead(connect, campaign, tmp_path):
+    with_the_novel(campaign, tmp_path)
+
+    async def work(client):
+        async def found(**more):
+            return (
+                (await client.call_tool("recall_lore", {"queries": ["goose", "weir"], **more}))
+                .content[0]
+                .text
+            )
+
+        assert "as_of" in (await client.list_tools()).tools[0].input_schema["properties"]
+        answers = [await found(), await found(as_of="Chapter 2"), await found(as_of="Chapter 8")]
+        assert [("wins a goose" in each, "below the weir" in each) for each in answers] == [
+            (True, False),
+            (False, False),
+            (True, False),
+        ]
+
+    connect(work, as_of="5")

@@ -25,7 +25,8 @@ from lorestone.lore import editor
 from lorestone.runtime import Runtime
 from lorestone.store import papers
 
-# `campaign`, and any of `chat`, `turn`, `unasked`, `focus`, `book`, `entry`, `model`, `text` and `name`.
+# `campaign`, and any of `chat`, `turn`, `unasked`, `focus`, `book`, `entry`, `model`, `text`, `name`
+# and `as_of`.
 Payload = dict[str, Any]
 
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -81,7 +82,9 @@ _KINDS = {
     ),
     "review": _Kind(lambda work, given: review.review(work, _chosen(work, given)), _NO_NEWS, ("review",)),
     "check": _Kind(
-        lambda work, given: continuity.check(work, _lines(work, given), given["name"]),
+        lambda work, given: continuity.check(
+            work, _lines(work, given), given["name"], given.get("as_of", "")
+        ),
         "No passage was found to contradict the lore.",
         ("review",),
         needs_model=True,
@@ -126,10 +129,10 @@ def about_chat(view: View) -> Payload:
 
 def about_file(runtime: Runtime, campaign_id: str, source: Source) -> Payload:
     """The text is kept in the codex, so that the job outlives the file and the process."""
-    messages, warnings = manuscript.read(source)
+    messages, chapters, warnings = manuscript.read(source)
     prefix = runtime.settings(campaign_id).commands.prefix
     told = ((story_of(each, prefix) if each.name else each.content, each.name) for each in messages)
-    lines = [list(map(well_formed, line)) for line in told]
+    lines = [list(map(well_formed, (*line, chapter))) for line, chapter in zip(told, chapters, strict=True)]
     digest = hashlib.blake2b(json.dumps(lines).encode(), digest_size=16).hexdigest()
     with runtime.database.write() as connection:
         papers.save(connection, campaign_id, "text", digest, {"lines": lines, "warnings": warnings})
@@ -149,7 +152,9 @@ def _lines(work: Pass, given: Payload) -> list[StoryLine]:
         raise NotFoundError(f"The text of {given['name']} is no longer kept. Give the file again.")
     work.warnings += kept["warnings"]
     return [
-        StoryLine(text, speaker, position) for position, (text, speaker) in enumerate(kept["lines"]) if text
+        StoryLine(text, speaker, position, None, *chapter)
+        for position, (text, speaker, *chapter) in enumerate(kept["lines"])
+        if text
     ]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import Indel
 
+from lorestone.core.dating import is_a_chapter
 from lorestone.core.entry import Entry
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
@@ -17,7 +18,7 @@ _QUERY_CHARACTERS = 1500
 
 
 def named_in(runtime: Runtime, view: View, texts: Sequence[str]) -> list[list[Entry]]:
-    """For each text, the entries whose titles, keys or aliases it has, whole names first. No recaps."""
+    """For each text, the entries whose titles, keys or aliases it has, whole names first. Only lore."""
     found = []
     # A few at a time, since a reply may be waiting for the index.
     for start in range(0, len(texts), 50):
@@ -28,14 +29,23 @@ def named_in(runtime: Runtime, view: View, texts: Sequence[str]) -> list[list[En
                     names.find(text), key=lambda each: (each.form == "part", each.sharing, each.slot)
                 )
                 named = (index[slot] for slot in dict.fromkeys(each.slot for each in namings))
-                found.append([each for each in named if not (each.recap or index.why_unusable(each))])
+                found.append(
+                    [
+                        each
+                        for each in named
+                        if not (each.recap or is_a_chapter(each) or index.why_unusable(each))
+                    ]
+                )
     return found
 
 
 def nearest(runtime: Runtime, view: View, text: str, most: int, *, recaps: bool = False) -> list[Entry]:
     settings = runtime.settings(view.campaign_id).overlaid({"search.rerank": False})
-    hits = search.search(runtime, view, text[:_QUERY_CHARACTERS], settings, limit=2 * most)
-    return [hit.entry for hit in hits if recaps or not hit.entry.recap][:most]
+    # A manuscript has the same words as any text about it, and would take every place.
+    told = sum(len(book.chapters) for book in runtime.books(view.campaign_id))
+    hits = search.search(runtime, view, text[:_QUERY_CHARACTERS], settings, limit=2 * most + told)
+    lore = (hit.entry for hit in hits if not is_a_chapter(hit.entry))
+    return [each for each in lore if recaps or not each.recap][:most]
 
 
 def similar(

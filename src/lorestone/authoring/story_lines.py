@@ -10,6 +10,7 @@ from lorestone.core.chat import Turn
 from lorestone.core.errors import NotFoundError
 from lorestone.core.tokens import estimate_tokens, pieces
 from lorestone.core.view import Audience, View
+from lorestone.lore import chapters
 from lorestone.runtime import Runtime
 from lorestone.store import chats, papers
 
@@ -25,6 +26,7 @@ class StoryLine:
     # Counted from 0.
     position: int = 0
     turn_id: str | None = None
+    chapter: str = ""
 
     def __str__(self) -> str:
         return f"{self.speaker}: {self.text}" if self.speaker else self.text
@@ -75,7 +77,14 @@ def view_of(
             "This campaign has no chat yet. Chats come through `lorestone serve`, or from an imported log."
         )
     alone = runtime.settings(campaign_id).memory.keeps_chats_apart
-    return View(campaign_id, turn_id or found[0].head_id, audience, chat_id=found[0].id, alone=alone)
+    return View(
+        campaign_id,
+        turn_id or found[0].head_id,
+        audience,
+        chat_id=found[0].id,
+        alone=alone,
+        as_of=chapters.by_setting(runtime, campaign_id) if audience == "writer" else None,
+    )
 
 
 def chunks(lines: Sequence[StoryLine], tokens: int, most_lines: int = 0) -> Iterator[list[StoryLine]]:

@@ -1,14 +1,18 @@
 """People, places and things that a story has and the lore lacks: in a chat, or in a whole file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
-from lorestone.authoring import names, related, scribe, story_lines
+from lorestone.authoring import chapters, names, related, scribe, story_lines
+from lorestone.authoring.chapters import Chapter
 from lorestone.authoring.passes import Pass, is_connected, line_in, names_in, objects_in, text_in
-from lorestone.authoring.quotes import has_name, is_grounded, mentions
+from lorestone.authoring.quotes import has_name, is_grounded, mentions, roots
 from lorestone.authoring.story_lines import StoryLine
 from lorestone.core.change import Change
+from lorestone.core.dating import as_section, is_a_chapter
 from lorestone.core.inbox import Proposal
+from lorestone.core.text import sentences
 from lorestone.core.tokens import opening
 from lorestone.core.view import View
 from lorestone.inbox.likeness import name_key, named_apart
@@ -39,12 +43,14 @@ class Suggester:
                 for bin in (False, True)
                 for each in entries.visible(connection, self._owner, deleted=bin)
             ]
-        self._known = names.KnownNames(every)
+        self._known = names.KnownNames([each for each in every if not is_a_chapter(each)])
         self._speakers = names.KnownNames((), {line.speaker for line in lines})
         self._drafts: dict[str, dict[str, Any]] = {}
+        # For each draft from a manuscript, what each chapter has told of it.
+        self._told: dict[str, dict[str, str]] = {}
 
-    def list_names(self, lines: Sequence[StoryLine]) -> None:
-        """With no model: each name, with the first sentences that have it."""
+    def list_names(self, lines: Sequence[StoryLine], dates: Mapping[str, str] | None = None) -> None:
+        """With no model: each name, with the first sentences that have it. `dates` are by chapter."""
         found = [
             each
             for each in names.recurring(
@@ -57,17 +63,24 @@ class Suggester:
                 f"Of {len(found)} names, the {_MOST_NAMES} most frequent were proposed."
             )
         proposals = []
-        for name, parts, sentences in found[:_MOST_NAMES]:
-            said = opening(" ".join(sentence for _, sentence in sentences[:3]), 300)
-            fields = {"title": name, "keys": [name, *parts], "content": said}
-            reason = f"Named {len(sentences)} times{self._origin}, and has no entry."
-            proposals.append(self._proposal(fields, reason, said, lines[sentences[-1][0]]))
+        for name, parts, places in found[:_MOST_NAMES]:
+            said = opening(" ".join(sentence for _, sentence in places[:3]), 300)
+            fields: dict[str, Any] = {"title": name, "keys": [name, *parts], "content": said}
+            if dates:
+                told = groupby(places[:3], lambda each: dates.get(lines[each[0]].chapter, ""))
+                fields |= _dated(
+                    {since: opening(" ".join(each for _, each in own), 300) for since, own in told}
+                )
+            reason = f"Named {len(places)} times{self._origin}, and has no entry."
+            proposals.append(self._proposal(fields, reason, said, lines[places[-1][0]]))
         self._work.propose(*proposals)
 
-    def draft(self, run: Sequence[StoryLine]) -> None:
+    def draft(self, run: Sequence[StoryLine], chapter: Chapter | None = None) -> None:
         work, story = self._work, story_lines.transcript(run)
         folded = fold(story)
-        there = related.named_in(work.runtime, work.view, [story])[0][:_MOST_LISTED]
+        there = related.named_in(
+            work.runtime, chapters.view_from(work, chapter) if chapter else work.view, [story]
+        )[0][:_MOST_LISTED]
         begun = [each for each in self._drafts.values() if any(has_name(folded, key) for key in each["keys"])]
         parts = ["These have entries already:\n" + "\n".join(each.label for each in there)] if there else []
         parts += [
@@ -83,9 +96,9 @@ class Suggester:
         )
         for answer in answers or ():
             if fields := _read_draft(answer, story):
-                self._consider(fields, run)
+                self._consider(fields, run, chapter.since if chapter else "")
 
-    def _consider(self, fields: dict[str, Any], run: Sequence[StoryLine]) -> None:
+    def _consider(self, fields: dict[str, Any], run: Sequence[StoryLine], since: str) -> None:
         work, title = self._work, fields["title"]
         if self._known.owner(title):
             return
@@ -97,10 +110,22 @@ class Suggester:
             if likeness >= _WORTH_SAYING:
                 reason += f" It is much like {entry.label}."
         fields["keys"] = [key for key in fields["keys"] if not self._known.owner(key)] or [title]
-        self._drafts[name_key(title)] = fields
+        self._drafts[name_key(title)] = fields = self._added(fields, since)
         passage = " ".join(mentions((line.text for line in run), fields["keys"]))
         # The draft may tell of anything in the run, so it goes if any of that is swiped away.
         work.propose(self._proposal(fields, reason, passage, run[-1]))
+
+    def _added(self, fields: dict[str, Any], since: str) -> dict[str, Any]:
+        """A later chapter adds a section of its own, and changes nothing that an earlier one has told."""
+        told = self._told.setdefault(key := name_key(fields["title"]), {})
+        before = " ".join(text for chapter, text in told.items() if chapter != since)
+        if before:
+            known = roots(before)
+            news = "".join(each for each in sentences(fields["content"]) if not roots(each) <= known).strip()
+            told |= {since: news} if news else {}
+            return self._drafts[key] | _dated(told)
+        told[since] = fields["content"]
+        return fields | ({"since": since} if since else {})
 
     def _proposal(self, fields: dict[str, Any], reason: str, passage: str, line: StoryLine) -> Proposal:
         return Proposal(
@@ -136,6 +161,15 @@ def suggest(work: Pass) -> None:
     story_lines.bookmark(work.runtime, work.view, FEATURE, lines[-1])
 
 
+def _dated(told: Mapping[str, str]) -> dict[str, str]:
+    """An entry's text and date, from what each chapter tells of it."""
+    (since, first), *later = told.items()
+    return {
+        "since": since,
+        "content": "\n\n".join([first, *(as_section(text, each) for each, text in later)]),
+    }
+
+
 def _read_draft(answer: dict[str, Any], story: str) -> dict[str, Any] | None:
     """`None` for one that the story doesn't have."""
     title, content, folded = line_in(answer.get("title"), 80), text_in(answer.get("content")), fold(story)
@@ -156,8 +190,9 @@ def _read_draft(answer: dict[str, Any], story: str) -> dict[str, Any] | None:
 def ingest(work: Pass, lines: Sequence[StoryLine], name: str = "") -> None:
     """`name` is the file's. Run again, it asks the model only what it has not yet answered."""
     suggester = Suggester(work, lines, f" in {name}" if name else "")
+    every = chapters.of(work, lines, name)
     if not is_connected(work.runtime):
-        suggester.list_names(lines)
+        suggester.list_names(lines, {each.name: each.since for each in every if each.name})
         work.warnings.append(
             "No model is connected, so only recurring names were proposed. With `lorestone connection add`, "
             "entries are drafted and recaps written."
@@ -170,14 +205,20 @@ def ingest(work: Pass, lines: Sequence[StoryLine], name: str = "") -> None:
         work.asker("suggestions").at_most(settings.chunk_tokens, _TOKENS_BESIDE),
         work.asker("scribe").at_most(settings.chunk_tokens, _TOKENS_BESIDE),
     )
-    runs = list(story_lines.chunks(lines, tokens, settings.window if is_chat else 0))
-    for number, run in enumerate(runs):
+    most = settings.window if is_chat else 0
+    runs = [(chapter, run) for chapter in every for run in story_lines.chunks(chapter.lines, tokens, most)]
+    for number, (chapter, run) in enumerate(runs):
         work.progress(f"Reading {name or 'the chat'}", number, len(runs))
-        suggester.draft(run)
+        suggester.draft(run, chapter)
+        # What stands before a manuscript's first chapter is no part of its story.
+        if len(every) > 1 and not chapter.name:
+            continue
         told = scribe.tell(work, run, earlier)
-        span = f"{unit} {run[0].position + 1} to {run[-1].position + 1}"
+        span = f"{unit} {chapter.paragraph(run[0])} to {chapter.paragraph(run[-1])}"
+        if chapter.name:
+            span = chapter.name if len(run) == len(chapter.lines) else f"{chapter.name}, {span},"
         if told is None:
-            work.warnings.append(f"There is no recap of {span}.")
+            work.warnings.append(f"There is no recap of {span.rstrip(',')}.")
             continue
         earlier = told.text
         mark = {"chat_id": work.view.chat_id or "", "first": run[0].position, "last": run[-1].position}
@@ -187,7 +228,9 @@ def ingest(work: Pass, lines: Sequence[StoryLine], name: str = "") -> None:
                 title=told.title,
                 reason=f"A recap of {span} of {name or 'the chat'}.",
                 urgency="low",
-                changes=[scribe.new_recap(work, told, mark)],
+                changes=[
+                    scribe.new_recap(work, told, mark, **({"since": chapter.since} if chapter.since else {}))
+                ],
                 passage=scribe.passage_of(run),
                 folder=settings.folder,
                 chat_id=work.view.chat_id,

@@ -99,11 +99,13 @@ class Graph:
         return reached
 
 
-def graph_of(runtime: Runtime, campaign_id: str) -> Graph:
-    entries = catalogue.standing(runtime, View(campaign_id))
+def graph_of(runtime: Runtime, view: View) -> Graph:
+    entries = catalogue.standing(runtime, view)
     # A swipe changes what is seen and leaves the change counter alone.
     versions = hash(tuple((entry.id, entry.version) for entry in entries))
-    return runtime.cached(("graph", campaign_id, versions), lambda _connection: Graph(entries))
+    return runtime.cached(
+        ("graph", view.campaign_id, view.as_of, versions), lambda _connection: Graph(entries)
+    )
 
 
 def _ties(entries: Sequence[Entry]) -> Iterator[tuple[str, str, Tie]]:

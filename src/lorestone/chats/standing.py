@@ -16,12 +16,14 @@ from lorestone.chats import asides
 from lorestone.chats.paths import Place
 from lorestone.chats.story import Cast, Story, whose_card
 from lorestone.chats.turn_tree import Path, TurnTree
+from lorestone.core.chapter_order import ChapterOrder
 from lorestone.core.chat import Generation, Past, Scene, Timers, Turn, as_told, card_texts, speakers_of
 from lorestone.core.entry import CardText
 from lorestone.core.errors import NotFoundError
 from lorestone.core.settings import Settings
 from lorestone.core.text import Speakers
 from lorestone.core.view import View
+from lorestone.lore import chapters
 from lorestone.runtime import Runtime
 from lorestone.store import campaigns, chats, revisions
 from lorestone.store.tables import new_id
@@ -37,12 +39,19 @@ class Setup(NamedTuple):
     settings: Settings
     # By the character's name.
     cards: dict[str, dict[CardText, str]]
+    # Asked only where a chapter is set.
+    chapter_order: Callable[[], ChapterOrder]
 
 
 def setup_of(runtime: Runtime, campaign_id: str) -> Setup:
     def read(connection: Connection) -> Setup:
         cards = {name: card_texts(card) for name, card in campaigns.cards(connection, campaign_id).items()}
-        return Setup(campaign_id, runtime.settings(campaign_id), cards)
+        return Setup(
+            campaign_id,
+            runtime.settings(campaign_id),
+            cards,
+            partial(chapters.chapter_order, runtime, campaign_id),
+        )
 
     return runtime.cached(("setup", campaign_id), read)
 
@@ -160,6 +169,7 @@ def view_and_scene(setup: Setup, standing: Standing) -> tuple[View, Scene]:
         inherited=standing.inherited,
         alone=settings.memory.keeps_chats_apart,
         revealed=frozenset(standing.timers.revealed if standing.timers else ()),
+        as_of=setup.chapter_order().as_of(settings.recall.as_of) if settings.recall.as_of else None,
     )
     scene = Scene(
         messages,

@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _CODEX_HELP = "A file, or a postgresql:// URL. Default: in your data folder."
+AsOfOption = Annotated[
+    str,
+    typer.Option(
+        metavar="CHAPTER", help="The world as of this chapter, with nothing later.", show_default=False
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AskKeyOption = Annotated[
     bool, typer.Option("--ask-key", help="Read its key from a prompt, or from standard input.")

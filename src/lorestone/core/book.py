@@ -29,6 +29,11 @@ class Book(Frozen):
     # Which files it was imported from.
     source: dict[str, Any] = Field(default_factory=dict, repr=False)
 
+    @property
+    def chapters(self) -> list[str]:
+        """Of a manuscript, in order."""
+        return list(self.source.get("chapters", ()))
+
 
 class Node(Frozen):
     """A category of a book's tree."""

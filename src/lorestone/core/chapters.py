@@ -22,7 +22,8 @@ _NUMBER = (
 _CHAPTER = (
     "chapter|chap|ch|session|episode|chapitre|kapitel|cap[ií]tulo|capitolo|hoofdstuk|rozdział|глава|розділ"
 )
-_PART = "book|part|volume|vol|act|season|livre|tome|partie|buch|teil|libro|parte|книга|часть|том"
+_VOLUME = "book|volume|vol|season|livre|tome|buch|libro|книга|том"
+_PART = f"{_VOLUME}|part|act|partie|teil|parte|часть"
 _THEN = r"[\s.,:;)|—–-]*(?P<title>.*)"
 # These have no number, and their words say where they stand.
 OPENING = re.compile(r"(?i)(?:prolog(?:ue)?|pr[oó]logo|prelude|пролог|序章)\b")
@@ -58,6 +59,11 @@ def as_chapter(heading: str, *, bare: bool = False) -> Numbered | None:
 
 def as_part(heading: str) -> Numbered | None:
     return _numbered(heading, _PARTS)
+
+
+def is_a_volume(part: str) -> bool:
+    """Whether a part is one of a series' books, which may have parts of its own."""
+    return re.match(rf"(?i)\s*(?:{_VOLUME}|第.{{1,9}}[卷巻])", part) is not None
 
 
 def opens_a_chapter(line: str) -> bool:

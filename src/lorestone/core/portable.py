@@ -42,6 +42,8 @@ class PortableBook(Frozen):
     # The format that it was first imported from, and what that file held beside its entries.
     dialect: str = ""
     top: dict[str, Any] = Field(default_factory=dict)
+    # Of a manuscript, in order.
+    chapters: list[str] = Field(default_factory=list)
     # Each after its parent.
     nodes: list[PortableNode] = Field(default_factory=list)
     entries: list[PortableEntry] = Field(default_factory=list)

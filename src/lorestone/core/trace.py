@@ -101,6 +101,8 @@ class Trace(BaseModel):
     """The record of one recall. An entry has one verdict, so none is both left out and sent."""
 
     mode: str
+    # The chapter that it was as of.
+    as_of: str | None = None
     # By entry id. An entry that nothing in the scene pointed to has none.
     verdicts: dict[str, Verdict] = Field(default_factory=dict)
     # How many messages the prompt had, where the chat had more.

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lorestone.core.book import Book
+from lorestone.core.chapter_order import AsOf
+from lorestone.core.dating import Dates, all_dates
 from lorestone.core.entry import Entry, Lore, is_tracker, unaware
 from lorestone.core.errors import ForbiddenError
 
@@ -31,6 +33,8 @@ class View:
     revealed: frozenset[str] = frozenset()
     # The ids of the entries that its chat has blocked.
     blocked: frozenset[str] = frozenset()
+    # How far the story has come. With none, all of it is told.
+    as_of: AsOf | None = None
 
 
 def is_read(book: Book) -> bool:
@@ -39,6 +43,8 @@ def is_read(book: Book) -> bool:
 
 def why_hidden(view: View, entry: Entry, book: Book) -> str | None:
     """The one place that decides who may see an entry. `None` means that this view may."""
+    if view.as_of and (untold := view.as_of.why_untold(Dates(entry.since, entry.until), entry.book_id)):
+        return untold
     if view.audience == "owner":
         return None
     if not is_read(book):
@@ -60,6 +66,11 @@ def why_hidden(view: View, entry: Entry, book: Book) -> str | None:
     return None if entry.visibility == "public" or knows or entry.id in view.revealed else "it is a secret"
 
 
+def as_seen(view: View, entry: Entry) -> Entry:
+    """What a view is shown of an entry that it may see."""
+    return view.as_of.seen(entry) if view.as_of else entry
+
+
 def is_secret(entry: Entry) -> bool:
     """Whether seeing it depends on who is speaking, or on how far the story has come."""
     return entry.visibility == "secret" or bool(unaware(entry))
@@ -74,7 +85,8 @@ def have_same_readers(one: Lore, other: Lore) -> bool:
     """Whether one text can stand for both, within one book."""
 
     def readers(lore: Lore) -> object:
-        return lore.visibility, lore.enabled, *map(sorted, (lore.known_to, lore.revealed_by, unaware(lore)))
+        lists = lore.known_to, lore.revealed_by, unaware(lore)
+        return lore.visibility, lore.enabled, *map(sorted, lists), *all_dates(lore)
 
     return readers(one) == readers(other)
 

@@ -65,11 +65,12 @@ def pack(runtime: Runtime, campaign: CampaignRecord, view: View) -> tuple[Portab
 
 def _book(connection: Connection, campaign: CampaignRecord, book: Book, every: list[Entry]) -> PortableBook:
     tree, times = nodes.of_book(connection, book.id), imports.times(connection, [book.id])
-    paths = nodes.paths(tree)
+    paths, told = nodes.paths(tree), {entry.since for entry in every if entry.book_id == book.id}
     return PortableBook(
         **book.model_dump(exclude={"source", "everywhere"}),
         own=book.id == campaign.own_book_id,
         dialect=book.source.get("dialect", ""),
+        chapters=[name for name in book.chapters if name in told],
         top=books.top(connection, book.id),
         nodes=[
             PortableNode(**node.model_dump(exclude={"book_id"}))

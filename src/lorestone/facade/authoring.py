@@ -52,7 +52,7 @@ class Authoring:
     def ingest(
         self, path: str | os.PathLike[str], *, wait: bool = True, progress: Progress = no_progress
     ) -> WorkReport:
-        """Propose entries and recaps from a chat log, or a manuscript in Markdown, text or DOCX."""
+        """Propose entries and recaps from a chat log, or chapter by chapter from a manuscript."""
         return self._run("ingest", self._file(path), wait, progress)
 
     def optimise_keys(
@@ -85,10 +85,18 @@ class Authoring:
         return self._run("review", {"book": book}, wait, progress)
 
     def check(
-        self, path: str | os.PathLike[str], *, wait: bool = True, progress: Progress = no_progress
+        self,
+        path: str | os.PathLike[str],
+        *,
+        as_of: str | int = "",
+        wait: bool = True,
+        progress: Progress = no_progress,
     ) -> WorkReport:
-        """Quote the passages of a chapter or a chat log that contradict the lore."""
-        return self._run("check", self._file(path), wait, progress)
+        """Quote the passages of a text that contradict the lore, or the chapters before them.
+
+        `as_of` picks one chapter of a manuscript, or says which chapter a file is.
+        """
+        return self._run("check", self._file(path) | {"as_of": str(as_of)}, wait, progress)
 
     def _chat(self, chat_id: str | None) -> jobs.Payload:
         return jobs.about_chat(story_lines.view_of(self._runtime, self._campaign_id, chat_id))

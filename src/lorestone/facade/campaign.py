@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from lorestone.chats.messages import story_in
@@ -17,7 +18,7 @@ from lorestone.core.trace import Verdict
 from lorestone.core.vault import SyncReport
 from lorestone.core.view import View
 from lorestone.facade import Later
-from lorestone.lore import configuration
+from lorestone.lore import chapters, configuration
 from lorestone.recall import search
 from lorestone.runtime import Runtime, checked_name
 from lorestone.store import campaigns, entries, forks
@@ -85,9 +86,16 @@ class Campaign:
 
     def playthrough(self, chat: str) -> "Campaign":
         """Its entries, trackers, searches and exports as a chat's playthrough has them, or `canon`."""
-        return Campaign(
-            self._runtime, self._record, playthroughs.view_from(self._runtime, self._record.id, chat)
-        )
+        view = playthroughs.view_from(self._runtime, self._record.id, chat)
+        return Campaign(self._runtime, self._record, replace(view, as_of=self._view.as_of))
+
+    def chapters(self) -> list[str]:
+        """Those that it can be seen as of, in order."""
+        return chapters.names(self._runtime, self._record.id)
+
+    def as_of(self, chapter: str | int | None) -> "Campaign":
+        """Its entries, recalls, searches, trees and exports as of a chapter, with nothing later."""
+        return Campaign(self._runtime, self._record, self._view_as_of(chapter))
 
     def recall(
         self,
@@ -100,27 +108,38 @@ class Campaign:
         user: str | None = None,
         generation: str = "normal",
         window: int | None = None,
+        as_of: str | int | None = None,
     ) -> Recall:
         """The lore for the reply to these messages. It stores nothing. A limit or budget of 0 is none.
 
         With a `window`, only that many of the latest messages are in the prompt, and the others are recalled.
+        `as_of` names a chapter, in place of the setting `recall.as_of`.
         """
         story = story_in(messages, character=character, user=user, generation=generation, window=window)
-        return dry.recall(self._runtime, self._record.id, story, dry.overlay(mode, limit, budget))
+        return dry.recall(
+            self._runtime,
+            self._record.id,
+            story,
+            dry.overlay(mode, limit, budget, self._view_as_of(as_of).as_of),
+        )
 
     def preview(self, messages: Iterable[Mapping[str, Any]], mode: str | None = None) -> Prompt:
         """The first prompt that a controller mode would send for these messages. Nothing is sent."""
-        return dry.preview(self._runtime, self._record.id, story_in(messages), dry.overlay(mode))
+        return dry.preview(
+            self._runtime, self._record.id, story_in(messages), dry.overlay(mode, as_of=self._view.as_of)
+        )
 
     def why(self, id_or_title: str, result: Recall) -> Verdict:
         """Why any entry went in or stayed out of a recall."""
         return explain.why(self._runtime, self._view, result.trace, id_or_title)
 
-    def search(self, query: str, limit: int = 10, *, rerank: bool | None = None) -> list[Hit]:
+    def search(
+        self, query: str, limit: int = 10, *, rerank: bool | None = None, as_of: str | int | None = None
+    ) -> list[Hit]:
         """The entries that answer a question, best first. `rerank` overrides the setting `search.rerank`."""
         settings = self._runtime.settings(self._record.id)
         settings = settings if rerank is None else settings.overlaid({"search.rerank": rerank})
-        return search.search(self._runtime, self._view, query, settings, limit=limit)
+        return search.search(self._runtime, self._view_as_of(as_of), query, settings, limit=limit)
 
     def import_file(
         self,
@@ -248,7 +267,7 @@ class Campaign:
 
     def tree(self, book: str | None = None) -> "trees.Tree":
         """The tree of a book, by name or id. No name is needed while only one book has entries."""
-        return trees.tree_of(self._runtime, self._record, book)
+        return trees.tree_of(self._runtime, self._record, book, self._view)
 
     def suggested_books(self) -> list[Book]:
         """The books that it lacks and whose names fit the setting `books.suggest`."""
@@ -289,6 +308,10 @@ class Campaign:
     def history(self, entry_id: str) -> list[Revision]:
         """Oldest first."""
         return editor.history(self._runtime, self._view, entry_id)
+
+    def _view_as_of(self, chapter: str | int | None) -> View:
+        as_of = chapters.as_of(self._runtime, self._record.id, chapter)
+        return replace(self._view, as_of=as_of) if as_of else self._view
 
 
 def _listed(paths: Iterable[str | os.PathLike[str]]) -> list[str | os.PathLike[str]]:

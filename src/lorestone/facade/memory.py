@@ -30,6 +30,7 @@ class Memory:
     """Tools, trackers, arcs and notebooks. Get it from `Campaign.memory`."""
 
     def __init__(self, runtime: Runtime, view: View) -> None:
+        self._as_of = view.as_of.name if view.as_of else ""
         self._runtime = runtime
         self._view = view
 
@@ -48,12 +49,14 @@ class Memory:
     def tools(self, *, viewer: str = "owner") -> list[ToolOffer]:
         """For an agent of your own. `viewer` is an audience, or the name of the character that it plays."""
         return registry.offers(
-            registry.outside_context(self._runtime, self._view.campaign_id, "agent", viewer)
+            registry.outside_context(self._runtime, self._view.campaign_id, "agent", viewer, self._as_of)
         )
 
     def call(self, tool: str, arguments: Mapping[str, Any] | str, *, viewer: str = "owner") -> ToolUse:
         """A model's mistake raises nothing: the result tells it how to mend the call."""
-        context = registry.outside_context(self._runtime, self._view.campaign_id, "agent", viewer)
+        context = registry.outside_context(
+            self._runtime, self._view.campaign_id, "agent", viewer, self._as_of
+        )
         return registry.call(context, tool, arguments)
 
     def undo(self, written: Iterable[Written]) -> list[Entry]:

@@ -12,7 +12,7 @@ from lorestone.core.job import Progress, no_progress
 from lorestone.core.view import View
 from lorestone.lore import editor
 from lorestone.runtime import Runtime
-from lorestone.store import books, trees
+from lorestone.store import books, entries, trees
 from lorestone.tree import builders, edits, jobs, journal, loader, model_builder, summaries, upkeep
 from lorestone.tree.shape import Shape
 
@@ -23,7 +23,8 @@ class Tree:
     A node is named by its id, its path (`Places/Inns`) or its label, and an entry by its id or title.
     """
 
-    def __init__(self, runtime: Runtime, campaign_id: str, book: Book) -> None:
+    def __init__(self, runtime: Runtime, campaign_id: str, book: Book, view: View | None = None) -> None:
+        self._view = view or View(campaign_id)
         self._runtime = runtime
         self._campaign_id = campaign_id
         self._book = book
@@ -32,7 +33,10 @@ class Tree:
         return f"<Tree of {self._book.name}>"
 
     def outline(self) -> Outline:
-        return self._shape().outline()
+        shape = self._shape()
+        if self._view.as_of is None:
+            return shape.outline()
+        return shape.of_only({each.id for each in self._runtime.read(entries.visible, self._view)}).outline()
 
     def build(
         self, method: BuildMethod = "meaning", *, wait: bool = True, progress: Progress = no_progress
@@ -174,9 +178,9 @@ def trees_of(runtime: Runtime, campaign: CampaignRecord, book: str | None) -> li
     return [Tree(runtime, campaign.id, each) for each in chosen]
 
 
-def tree_of(runtime: Runtime, campaign: CampaignRecord, book: str | None) -> Tree:
+def tree_of(runtime: Runtime, campaign: CampaignRecord, book: str | None, view: View) -> Tree:
     first, *others = every = trees_of(runtime, campaign, book)
     if others:
         names = ", ".join(tree._book.name for tree in every)
         raise InvalidError(f"{campaign.name} has several books. Name the one that you mean: {names}.")
-    return first
+    return Tree(runtime, campaign.id, first._book, view)

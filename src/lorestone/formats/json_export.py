@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any
 
+from lorestone.core.dating import is_dated
 from lorestone.core.entry import Entry
 from lorestone.core.text import listed
 from lorestone.formats import vocabulary
@@ -105,6 +106,11 @@ def losses(bundle: Bundle, field_map: FieldMap) -> list[str]:
         warnings.append(
             "This format can't hide an entry, so secrets, guides and drafts are disabled in it "
             f"({some(hidden)}). Lorestone reads them back as they were."
+        )
+    if dated := list(filter(is_dated, bundle.entries)):
+        warnings.append(
+            f"This format can't date an entry, so other programs tell all of {some(dated)} from the start. "
+            "Export with --as-of to leave out what is later."
         )
     if users:
         warnings.append(

@@ -1,20 +1,19 @@
-"""A story to be read and not imported: a chat log, or a manuscript in Markdown, plain text or DOCX."""
+"""A story to be read and not imported: a chat log, or a manuscript as any kind of document."""
 
 import re
+from typing import NamedTuple
 
 from lorestone.core.chat import Message
 from lorestone.core.errors import FormatError
 from lorestone.core.job import no_progress
 from lorestone.formats import chatlog, documents, limits
-from lorestone.formats.documents.sections import unmarked
+from lorestone.formats.documents import book, plain, story
+from lorestone.formats.documents.sections import Heading, Prose, sections_of, unmarked
 from lorestone.formats.obsidian import secrets
 from lorestone.formats.source import Source
 
-_GIVE = "Give a chat log, or a manuscript as Markdown, text or DOCX"
-_FOREIGN = {
-    b"{\\rtf": "an RTF file",
-    b"\xd0\xcf\x11\xe0": "an old or a locked Word document",
-}
+_GIVE = "Give a chat log, or a manuscript as DOCX, EPUB, PDF, Markdown or text"
+_FOREIGN = {b"{\\rtf": "an RTF file", b"\xd0\xcf\x11\xe0": "an old or a locked Word document"}
 _PROSE = (".txt", ".md", ".markdown")
 _FRONT_MATTER = re.compile(r"\A\s*---\n(?:[\w-]+ *:.*\n)(?:.*\n){0,100}?(?:---|\.\.\.) *(?:\n|\Z)")
 # An author's notes to self are not the story.
@@ -22,38 +21,38 @@ _COMMENT = re.compile(r"<!--.*?-->|%%.*?%%", re.DOTALL)
 # What a terminal or a fixed-width export leaves.
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|\0")
 _WIKILINK = re.compile(r"\[\[(?:[^\]|\n]*\|)?([^\]\n]*)\]\]")
-_BLOCK_START = re.compile(r"\s*(?:#+ |[-*+>|] |\d+[.)] )")
-_SENTENCE_END = re.compile(r"[.!?…。！？:][\"'”’»*_)]*\s*$")
-_WRAPPED_WIDTH = 132
+_HEADING = re.compile(r"(#{1,6}) +\**(.*?)[*# ]*")
 
 
-def read(source: Source) -> tuple[list[Message], list[str]]:
-    """Its messages, or its paragraphs as a narrator's; and any warnings."""
+class Manuscript(NamedTuple):
+    # A manuscript's paragraphs are a narrator's.
+    messages: list[Message]
+    # For each message, its chapter's name or nothing.
+    chapters: list[str]
+    warnings: list[str]
+
+
+def read(source: Source) -> Manuscript:
     if source.is_folder:
         raise FormatError(f"{source.name} is a folder. {_GIVE}.")
     for start, what in _FOREIGN.items():
         if source.data.startswith(start):
             raise FormatError(f"{source.name} is {what}. {_GIVE}.")
-    messages, warnings = _read(source)
-    if not any(message.content.strip() for message in messages):
+    found = _read(source)
+    if not any(message.content.strip() for message in found.messages):
         raise FormatError(f"{source.name} has no text that can be read. {_GIVE}.")
-    return messages, [f"{source.name}: {warning}" for warning in warnings]
+    return found._replace(warnings=[f"{source.name}: {warning}" for warning in found.warnings])
 
 
-def _read(source: Source) -> tuple[list[Message], list[str]]:
+def _read(source: Source) -> Manuscript:
     if prose := documents.read(source, no_progress):
-        blocks = (
-            block
-            for each in prose.sections
-            for block in (each.title and f"# {each.title}", *unmarked(each.text).split("\n\n"))
-        )
-        return [Message("system", text) for text in blocks if text], prose.warnings
+        return _by_chapter(source, prose)
     doubts = [f"{source.doubt}."] if source.doubt else []
     if chatlog.detect(source) and (log := chatlog.read(source)).chat:
         named = [
             each.message._replace(name=each.message.name or each.message.role) for each in log.chat.turns
         ]
-        return named, [*doubts, *log.warnings]
+        return Manuscript(named, [""] * len(named), [*doubts, *log.warnings])
     if source.data.startswith(b"PK\x03\x04"):
         raise FormatError(f"{source.name} is a damaged Word document, or another kind of archive. {_GIVE}.")
     if source.json is not None or (source.json_error and source.suffix not in _PROSE):
@@ -61,22 +60,30 @@ def _read(source: Source) -> tuple[list[Message], list[str]]:
             f"{source.name} is JSON, and not a chat. {_GIVE}; `lorestone import` takes lorebooks."
         )
     limits.check_lines(source.name, source.text)
-    return [Message("system", text) for text in _paragraphs(source.text)], doubts
+    return _by_chapter(source, Prose("text", "", sections_of(_blocks(source.text)), doubts))
 
 
-def _paragraphs(text: str) -> list[str]:
-    text = _FRONT_MATTER.sub("", "\n".join(map(str.rstrip, _UNSEEN.sub("", text).splitlines())))
-    text, found = secrets.split(text.replace("\xa0", " ")).text, list[str]()
-    for block in re.split(r"\n\s*\n", _WIKILINK.sub(r"\1", _COMMENT.sub("", text))):
-        before = ""
-        for line in block.split("\n"):
-            # A line may be a paragraph, or as much of one as fits a typewriter's width.
-            wrapped = before and len(before) <= _WRAPPED_WIDTH and not before.lstrip().startswith("#")
-            if wrapped and not (
-                _BLOCK_START.match(line) or (_SENTENCE_END.search(before) and len(before) < 50)
-            ):
-                found[-1] += f" {line.strip()}"
-            elif line.strip():
-                found.append(line.strip())
-            before = line.rstrip()
+def _by_chapter(source: Source, prose: Prose) -> Manuscript:
+    """Whatever is given as a story is one, so several headings are chapters though they have no numbers."""
+    _, sections = book.outlined(prose)
+    chapters = story.chapters_of(
+        sections, source.stem, sum(bool(each.level) for each in sections) > 1 or None
+    )
+    found = Manuscript([], [], prose.warnings)
+    for section, chapter in zip(sections, chapters, strict=True):
+        heading = f"# {section.title}" if section.title and not chapter else ""
+        for text in filter(None, (heading, *unmarked(section.text).split("\n\n"))):
+            found.messages.append(Message("system", text))
+            found.chapters.append(chapter)
     return found
+
+
+def _blocks(text: str) -> list[Heading | str]:
+    text = _FRONT_MATTER.sub("", "\n".join(map(str.rstrip, _UNSEEN.sub("", text).splitlines())))
+    text = _WIKILINK.sub(r"\1", _COMMENT.sub("", secrets.split(text.replace("\xa0", " ")).text))
+    return [
+        Heading(len(heading[1]), heading[2])
+        if len(each) < 300 and (heading := _HEADING.fullmatch(each))
+        else each
+        for each in plain.paragraphs_of(text)
+    ]

@@ -27,6 +27,8 @@ FIELD_MAP = FieldMap(
         Field("tags", "tags", WORDS),
         Field("summary", "summary", TEXT),
         Field("kind", "kind type", TEXT),
+        Field("since", "from_chapter since", TEXT, optional=True),
+        Field("until", "until_chapter until", TEXT, optional=True),
     ],
 )
 _MARKDOWN = (".md", ".markdown")
@@ -63,6 +65,8 @@ def read(source: Source, tags: VaultSettings | None = None, is_a_story: bool | N
         sections = [_paragraph(each.strip()) for each in re.split(r"\n[ \t]*\n", parts.text) if each.strip()]
         sections += [_Section(0, "", "", parts.gm_notes)] if parts.hidden else []
     limits.check_count(source.name, len(sections))
+    sections, dates = _dated(sections, source.stem, is_a_story)
+    book.chapters = list(dict.fromkeys(each["since"] for each in dates if "kind" in each))
     headed = [each for each in sections if each.level]
     # A first heading above all the others names the book. It is no folder.
     crown = (
@@ -71,9 +75,7 @@ def read(source: Source, tags: VaultSettings | None = None, is_a_story: bool | N
     book.name = crown.title if crown else ""
     above: list[_Section] = []
     linked = set(re.findall(r"\[\[#?([^\[\]|#\n]+)", parts.text))
-    chapters = story.chapters_of([Section(*each[:3]) for each in sections], is_a_story)
-    book.chapters = list(dict.fromkeys(filter(None, chapters)))
-    for section, chapter in zip(sections, chapters, strict=True):
+    for section, dated in zip(sections, dates, strict=True):
         above = [each for each in above if each.level < section.level]
         if section.body or section.gm_notes:
             untitled = source.stem if section is sections[0] and (headed or len(sections) == 1) else ""
@@ -82,8 +84,8 @@ def read(source: Source, tags: VaultSettings | None = None, is_a_story: bool | N
                 "gm_notes": section.gm_notes,
                 # A heading over nothing but a secret may be the secret.
                 "visibility": visibility or ("public" if section.body else "secret"),
-            } | ({"kind": CHAPTER, "since": chapter} if chapter else {})
-            raw = _with_its_lines({"title": section.title or untitled} | front, section.body)
+            }
+            raw = _with_its_lines({"title": section.title or untitled} | dated | front, section.body)
             if above and section.title and not front and above[-1].title not in (heading := raw["title"]):
                 raw["title"] = f"{above[-1].title}, {heading}"
                 # The story and links go on finding it by its heading alone.
@@ -94,6 +96,20 @@ def read(source: Source, tags: VaultSettings | None = None, is_a_story: bool | N
         if section.level and section.title:
             above.append(section)
     return Document("markdown" if headed or source.suffix in _MARKDOWN else "text", book)
+
+
+def _dated(
+    sections: list[_Section], file: str, is_a_story: bool | None
+) -> tuple[list[_Section], list[dict[str, str]]]:
+    """Without the marks in their headings; and for each, the fields that date it."""
+    dated = story.dates_of([Section(*each[:3]) for each in sections])
+    sections = [each._replace(title=title) for each, (title, _) in zip(sections, dated, strict=True)]
+    chapters = story.chapters_of([Section(*each[:3]) for each in sections], file, is_a_story)
+    fields = [
+        {"since": since or chapter, "until": until, "kind": CHAPTER * bool(chapter and not since)}
+        for (_, (since, until)), chapter in zip(dated, chapters, strict=True)
+    ]
+    return sections, [{name: value for name, value in each.items() if value} for each in fields]
 
 
 def _with_its_lines(raw: dict[str, Any], body: str) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """A file's book into a campaign: as a new book, or merged with the one that it made before."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection
 
 from lorestone.core import macros
 from lorestone.core.book import Book, CampaignRecord, pick_book
+from lorestone.core.chapter_order import ChapterOrder
 from lorestone.core.entry import Lore
 from lorestone.core.errors import ConflictError, NotFoundError
 from lorestone.core.job import Progress
@@ -75,6 +76,7 @@ def import_book(
         if new:
             check_writable(home)
             writer.add(home.id, new)
+    removed: list[str] = []
     if pairing.home:
         # An entry that couldn't be read is not gone, and another file may be only a part of the book.
         removed = _drop_the_gone(writer, pairing.home, pairing, incoming)
@@ -83,6 +85,10 @@ def import_book(
                 f"{source.name} no longer has these, which would go to the bin: {listed(removed)}."
             )
     writer.finish()
+    if (chapters := _chapters(pairing, incoming, removed)) != home.chapters:
+        books.save(
+            connection, home := home.model_copy(update={"source": home.source | {"chapters": chapters}})
+        )
     if home.id != campaign.own_book_id:
         _note_source(connection, home, source, incoming, file, whole=_is_one_book(pairing, home))
     progress(task, total, total)
@@ -178,6 +184,21 @@ def _drop_the_gone(
     if kept:
         writer.report.warnings.append(f"no longer in the file, but kept here: {listed(kept)}.")
     return removed
+
+
+def _chapters(pairing: Pairing, incoming: FileBook, removed: Collection[str]) -> list[str]:
+    """The file's; and those that the book has from other files, as when each chapter has its own."""
+    if pairing.home is None:
+        return incoming.chapters
+    paired = {known.entry.id for known in pairing.pairs.values()}
+    others = (each.entry for each in pairing.home.known if each.entry.id not in paired)
+    standing = {each.since for each in others if not (each.deleted or each.label in removed)}
+    kept = [name for name in pairing.home.book.chapters if name in standing - {*incoming.chapters}]
+    return (
+        ChapterOrder.of_names([*kept, *incoming.chapters]).in_order()
+        if kept and incoming.chapters
+        else kept or incoming.chapters
+    )
 
 
 def _is_one_book(pairing: Pairing, home: Book) -> bool:

@@ -136,7 +136,7 @@ class _Merger:
         if book is None:
             fields = incoming.model_dump(include={"description", "enabled", "permission", "only_when_named"})
             name = books.free_name(incoming.name, books.of_campaign(self.connection, self.campaign.id))
-            source = {"dialect": incoming.dialect} if incoming.dialect else {}
+            source = incoming.model_dump(include={"dialect", "chapters"}, exclude_defaults=True)
             book = books.add(
                 self.connection, Book(id=self.local_id(incoming.id), name=name, source=source, **fields)
             )
@@ -147,6 +147,12 @@ class _Merger:
                 include={"description", "enabled", "permission", "only_when_named"}
             )
             books.save(self.connection, book.model_copy(update=described))
+        if not {*incoming.chapters} <= {*book.chapters}:
+            book = books.get(self.connection, book.id)
+            books.save(
+                self.connection,
+                book.model_copy(update={"source": book.source | {"chapters": incoming.chapters}}),
+            )
         node_ids = {node.id: self.local_id(node.id) for node in incoming.nodes}
         theirs = portable.nodes_of(book.id, incoming, self.local_id)
         nodes.add(self.connection, [node for node in theirs if node.id not in self.homes])

@@ -15,7 +15,7 @@ from lorestone.core.job import Progress, no_progress
 from lorestone.core.settings.recall import ENGLISH, MULTILINGUAL, EmbedderSettings
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
-from lorestone.index.cache import showing
+from lorestone.index.cache import Indexes, showing
 from lorestone.index.embedders import Embedder, load_embedder
 from lorestone.index.embedders.embedder import ModelCache
 from lorestone.index.index import Index
@@ -111,7 +111,10 @@ def make_vectors(runtime: Runtime, campaign_id: str, progress: Progress = no_pro
     """Returns when the campaign's entries can be recalled by meaning, with any warnings."""
     with runtime.database.read() as connection:
         every = entries.visible(connection, View(campaign_id))
-    warnings = embed_entries(runtime, campaign_id, every, progress)
+    # As of a chapter, an entry with dated sections is another text.
+    earlier = runtime.derived(Indexes).as_of_chapters(campaign_id)
+    told = [entry for index in earlier for entry in list(index.entries) if entry]
+    warnings = embed_entries(runtime, campaign_id, every + told, progress)
     keep_lexicon(runtime, campaign_id, len(every))
     return warnings
 

@@ -15,6 +15,8 @@ from sqlalchemy import Connection
 from lorestone.core import swipes
 from lorestone.core.book import Book
 from lorestone.core.bulk import in_bulk
+from lorestone.core.chapter_order import AsOf
+from lorestone.core.dating import Dates
 from lorestone.core.entry import Entry
 from lorestone.core.view import View, is_secret, why_hidden
 from lorestone.index.arrays import Mask, grown
@@ -51,7 +53,9 @@ _Part = TypeVar("_Part", bound=IndexPart)
 
 
 class Index:
-    def __init__(self, database: Database, campaign_id: str) -> None:
+    def __init__(self, database: Database, campaign_id: str, as_of: AsOf | None = None) -> None:
+        """An index as of a chapter never holds what is later, so no part of it can tell of that."""
+        self.as_of = as_of
         self.database = database
         self.campaign_id = campaign_id
         self.change = 0
@@ -186,6 +190,11 @@ class Index:
         return touched
 
     def _put(self, entry_id: str, stored: entries.Stored | None) -> None:
+        if stored and self.as_of:
+            is_told = not self.as_of.why_untold(
+                Dates(stored.entry.since, stored.entry.until), stored.entry.book_id
+            )
+            stored = stored._replace(entry=self.as_of.seen(stored.entry)) if is_told else None
         live = stored is not None and not stored.entry.deleted and stored.entry.book_id in self.books
         if entry_id not in self.slots:
             if not live:

@@ -9,6 +9,7 @@ from lorestone.core.job import Progress, no_progress
 from lorestone.core.merging import merged
 from lorestone.core.settings import Settings, definition, definitions
 from lorestone.index import embedding
+from lorestone.lore import chapters
 from lorestone.runtime import Runtime
 from lorestone.store import settings
 from lorestone.store.settings import CODEX
@@ -20,6 +21,8 @@ def configure(
     """A new embedder embeds everything again: in the background where there is one. Gives any warnings."""
     if not isinstance(values, Mapping):
         raise InvalidError('Settings are a mapping, such as {"recall.limit": 12}.')
+    if campaign_id != CODEX:
+        chapters.as_of(runtime, campaign_id, values.get("recall.as_of"))
     before = runtime.settings().embedder
     runtime.configure(values, campaign_id)
     warnings: list[str] = []

@@ -3,13 +3,14 @@
 import difflib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
 
 from lorestone.core.book import Book
 from lorestone.core.change import Change
-from lorestone.core.entry import Entry, Revision
+from lorestone.core.entry import Entry, Lore, Revision
 from lorestone.core.errors import InvalidError, NotFoundError
 from lorestone.core.view import View
 from lorestone.lore.writes import writing
@@ -83,13 +84,23 @@ def restore(
     with writing(runtime) as write:
         entry = entries.get(write.connection, view, entry_id)
         fields = {} if to_version is None else fields_at(write.connection, entry, to_version)
-        write.apply(view, [Change(entry_id=entry.id, fields=fields | {"deleted": False})], Origin(note=note))
+        change = Change(entry_id=entry.id, fields=fields | {"deleted": False})
+        write.apply(replace(view, as_of=None), [change], Origin(note=note))
     return _as_followed(runtime, view, entry)
 
 
 def history(runtime: Runtime, view: View, entry_id: str) -> list[Revision]:
     with runtime.database.read() as connection:
-        return revisions.history(connection, entries.get(connection, view, entry_id).id)
+        seen, whole = (entries.get(connection, each, entry_id) for each in (view, replace(view, as_of=None)))
+        every = revisions.history(connection, seen.id)
+    # An older version may tell what is now untold, and with no date on it.
+    untold = {name for name in Lore.model_fields if getattr(seen, name) != getattr(whole, name)}
+    return [
+        each.model_copy(
+            update={"changes": {name: each.changes[name] for name in each.changes if name not in untold}}
+        )
+        for each in every
+    ]
 
 
 def _as_followed(runtime: Runtime, view: View, entry: Entry) -> Entry:

@@ -21,7 +21,7 @@ def follow(
     connection: Connection, view: View, old_titles: Mapping[str, str], origin: Origin
 ) -> dict[str, Entry]:
     """`old_titles` is by id. Gives the entries that changed, by id."""
-    owner = replace(view, audience="owner")
+    owner = replace(view, audience="owner", as_of=None)
     every = {entry.id: entry for entry in entries.visible(connection, owner)}
     attached = {book.id: book for book in books.of_campaign(connection, view.campaign_id)}
     # A note links to a file's name, which a new title leaves alone.

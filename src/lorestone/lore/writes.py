@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
 
 from lorestone.core.book import Book, own_book_of, pick_book
 from lorestone.core.change import Change, FeedItem
+from lorestone.core.dating import with_the_untold
 from lorestone.core.entry import Entry, Lore, flatten, nest
 from lorestone.core.errors import InvalidError, refusing
 from lorestone.core.view import View, check_writable
@@ -34,7 +36,8 @@ class Write:
             if change.entry_id is None:
                 made.append(_add(self.connection, view, change, origin))
                 continue
-            entry = entries.get(self.connection, view, change.entry_id)
+            change = of_the_whole(self.connection, view, change)
+            entry = entries.get(self.connection, replace(view, as_of=None), change.entry_id or "")
             made.append(revised := _revise(self.connection, entry, change, origin))
             for check in () if origin.reply else self._checks:
                 check(self.connection, revised)
@@ -66,6 +69,25 @@ def apply(runtime: Runtime, view: View, changes: Sequence[Change], origin: Origi
     """A write of these changes and nothing else."""
     with writing(runtime) as write:
         return write.apply(view, changes, origin)
+
+
+def of_the_whole(connection: Connection, view: View, change: Change) -> Change:
+    """A change made as of a chapter, as one to the whole entry. What was out of sight stays as it is."""
+    if view.as_of is None or change.entry_id is None:
+        return change
+    seen, whole = (
+        entries.get(connection, each, change.entry_id) for each in (view, replace(view, as_of=None))
+    )
+    fields = {
+        name: value
+        for name, value in change.fields.items()
+        if name not in ("summary", "until") or value != getattr(seen, name)
+    }
+    if isinstance(content := fields.get("content"), str) and seen.content != whole.content:
+        fields["content"] = with_the_untold(whole.content, view.as_of.holds, content)
+    if isinstance(links := fields.get("links"), list):
+        fields["links"] = [*links, *(each for each in whole.links if each not in (*seen.links, *links))]
+    return change.model_copy(update={"fields": fields})
 
 
 def _add(connection: Connection, view: View, change: Change, origin: Origin) -> Entry:

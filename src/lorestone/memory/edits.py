@@ -14,6 +14,8 @@ _INHERITED = {
     "kind",
     "tags",
     "thread",
+    "since",
+    "until",
     "visibility",
     "known_to",
     "revealed_by",

@@ -41,7 +41,7 @@ def recall(
 
     In a controller's mode, an `earlier` decision is applied as it stands, with no call.
     """
-    trace = Trace(mode=settings.recall.mode)
+    trace = Trace(mode=settings.recall.mode, as_of=view.as_of.name if view.as_of else None)
     if settings.recall.mode not in PLANS:
         return holding(runtime, view, scene, settings, trace, pipeline.run, ceiling), None
     # The rules run before the controller and after it, and their dice must fall the same.

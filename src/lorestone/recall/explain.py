@@ -7,7 +7,7 @@ from lorestone.core.entry import Entry
 from lorestone.core.trace import Trace, Verdict
 from lorestone.core.view import View, why_hidden
 from lorestone.index.traits import why_a_switch
-from lorestone.lore import editor
+from lorestone.lore import chapters, editor
 from lorestone.recall.context import UNNAMED
 from lorestone.runtime import Runtime
 from lorestone.store import books
@@ -36,7 +36,8 @@ def verdict_on(entry: Entry, book: Book, view: View, trace: Trace) -> Verdict:
 
 def why(runtime: Runtime, view: View, trace: Trace, id_or_title: str) -> Verdict:
     """Why any entry went in or stayed out of the recall that left this trace."""
-    entry = editor.find(runtime, replace(view, audience="owner"), id_or_title)
+    entry = editor.find(runtime, replace(view, audience="owner", as_of=None), id_or_title)
     with runtime.database.read() as connection:
         book = books.get(connection, entry.book_id)
-    return verdict_on(entry, book, replace(view, audience="writer"), trace)
+    as_of = chapters.chapter_order(runtime, view.campaign_id).as_of(trace.as_of or "")
+    return verdict_on(entry, book, replace(view, audience="writer", as_of=as_of), trace)

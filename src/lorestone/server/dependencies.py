@@ -1,5 +1,6 @@
 """What a route may ask for. Those of a campaign need `{campaign}` in the route's path."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
@@ -8,6 +9,7 @@ from lorestone.core.access import Grant
 from lorestone.core.book import CampaignRecord
 from lorestone.core.view import View
 from lorestone.facade.campaign import Campaign
+from lorestone.lore import chapters
 from lorestone.memory import playthroughs
 from lorestone.runtime import Runtime
 
@@ -35,12 +37,28 @@ def _record(runtime: TheRuntime, campaign: str) -> CampaignRecord:
 TheRecord = Annotated[CampaignRecord, Depends(_record)]
 
 
+def _as_of(
+    runtime: TheRuntime,
+    record: TheRecord,
+    as_of: Annotated[str, Query(description="A chapter. Nothing later is seen.")] = "",
+) -> View:
+    return View(record.id, as_of=chapters.as_of(runtime, record.id, as_of))
+
+
+TheViewAsOf = Annotated[View, Depends(_as_of)]
+
+
 def _view(
     runtime: TheRuntime,
     record: TheRecord,
+    view: TheViewAsOf,
     playthrough: Annotated[str, Query(description="A chat's id, or `canon`. Default: all together.")] = "",
 ) -> View:
-    return playthroughs.view_from(runtime, record.id, playthrough) if playthrough else View(record.id)
+    return (
+        replace(playthroughs.view_from(runtime, record.id, playthrough), as_of=view.as_of)
+        if playthrough
+        else view
+    )
 
 
 TheView = Annotated[View, Depends(_view)]
@@ -58,6 +76,13 @@ def _campaign(runtime: TheRuntime, record: TheRecord) -> Campaign:
 
 
 TheCampaign = Annotated[Campaign, Depends(_campaign)]
+
+
+def _campaign_as_of(runtime: TheRuntime, record: TheRecord, view: TheViewAsOf) -> Campaign:
+    return Campaign(runtime, record, view)
+
+
+TheCampaignAsOf = Annotated[Campaign, Depends(_campaign_as_of)]
 
 
 def _saved(request: Request) -> None:

@@ -15,6 +15,7 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from lorestone.core.errors import InvalidError, LorestoneError
+from lorestone.lore import chapters
 from lorestone.runtime import Runtime
 from lorestone.server.errors import error_response, status_of
 from lorestone.server.reach import campaign_for
@@ -28,6 +29,7 @@ Context = ServerRequestContext[Any]
 
 _ENTRY = "lorestone://entries/"
 _PAGE = 200
+_AS_OF = {"as_of": {"type": "string", "description": "A chapter, such as Chapter 5. Nothing later is seen."}}
 
 
 def build_server(context_for: Callable[[Context], ToolContext]) -> Server[Any]:
@@ -56,8 +58,10 @@ def build_server(context_for: Callable[[Context], ToolContext]) -> Server[Any]:
     )
 
 
-async def serve_stdio(runtime: Runtime, campaign_id: str, viewer: str) -> None:
-    server = build_server(lambda _context: registry.outside_context(runtime, campaign_id, "mcp", viewer))
+async def serve_stdio(runtime: Runtime, campaign_id: str, viewer: str, as_of: str = "") -> None:
+    server = build_server(
+        lambda _context: registry.outside_context(runtime, campaign_id, "mcp", viewer, as_of)
+    )
     async with stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
 
@@ -86,15 +90,18 @@ class HttpEndpoint:
         assert isinstance(request, Request)
         campaign = self._runtime.campaign(request.path_params["campaign"])
         viewer = "player" if request.state.grant.role == "player" else request.query_params.get("as", "")
-        return registry.outside_context(self._runtime, campaign.id, "mcp", viewer)
+        return registry.outside_context(
+            self._runtime, campaign.id, "mcp", viewer, request.query_params.get("as_of", "")
+        )
 
 
 def _list_tools(context: ToolContext, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+    dated = _AS_OF if chapters.names(context.runtime, context.view.campaign_id) else {}
     tools = [
         types.Tool(
             name=each.name,
             description=each.description,
-            input_schema=each.parameters,
+            input_schema=each.parameters | {"properties": each.parameters["properties"] | dated},
             annotations=types.ToolAnnotations.model_validate(each.annotations.model_dump()),
         )
         for each in registry.offers(context)
@@ -103,7 +110,12 @@ def _list_tools(context: ToolContext, _params: types.PaginatedRequestParams | No
 
 
 def _call_tool(context: ToolContext, params: types.CallToolRequestParams) -> types.CallToolResult:
-    use = registry.call(context, params.name, params.arguments)
+    arguments = dict(params.arguments or {})
+    try:
+        context.view = chapters.no_later_than(context.runtime, context.view, arguments.pop("as_of", None))
+    except LorestoneError as error:
+        return types.CallToolResult(content=[types.TextContent(text=f"Error: {error}")], is_error=True)
+    use = registry.call(context, params.name, arguments)
     return types.CallToolResult(content=[types.TextContent(text=use.result)], is_error=use.failed)
 
 

@@ -13,7 +13,6 @@ from lorestone.chats.standing import outside_a_chat
 from lorestone.core.chat import Chat
 from lorestone.core.entry import Frozen, Lore
 from lorestone.core.trace import Trace
-from lorestone.core.view import View
 from lorestone.lore import books, configuration
 from lorestone.memory import playthroughs
 from lorestone.server import streams
@@ -27,6 +26,7 @@ from lorestone.server.dependencies import (
     TheRecord,
     TheRuntime,
     TheView,
+    TheViewAsOf,
 )
 from lorestone.turns import dry_run
 
@@ -111,13 +111,13 @@ def card(
 
 
 @router.get("/c/{campaign}/questions")
-def suggested_questions(runtime: TheRuntime, record: TheRecord) -> list[str]:
-    return catalogue.suggested_questions(catalogue.standing(runtime, View(record.id)))
+def suggested_questions(runtime: TheRuntime, view: TheViewAsOf) -> list[str]:
+    return catalogue.suggested_questions(catalogue.standing(runtime, view))
 
 
 @router.get("/c/{campaign}/titles")
-def titles(runtime: TheRuntime, record: TheRecord, typed: str = "") -> list[dict[str, str]]:
-    found = catalogue.named(catalogue.standing(runtime, View(record.id)), typed)
+def titles(runtime: TheRuntime, view: TheViewAsOf, typed: str = "") -> list[dict[str, str]]:
+    found = catalogue.named(catalogue.standing(runtime, view), typed)
     return [{"id": entry.id, "title": entry.label} for entry in found[:_TITLES_OFFERED]]
 
 
@@ -129,11 +129,11 @@ def rendered(runtime: TheRuntime, record: TheRecord, given: Texts) -> list[str]:
 @router.get("/c/{campaign}/map")
 def map_around(
     runtime: TheRuntime,
-    record: TheRecord,
+    view: TheViewAsOf,
     entry: str | None = None,
     depth: Annotated[int, Query(ge=1, le=2)] = 1,
 ) -> graph.Map:
-    return graph.graph_of(runtime, record.id).around(entry, depth)
+    return graph.graph_of(runtime, view).around(entry, depth)
 
 
 @router.get("/c/{campaign}/feed")
@@ -149,12 +149,13 @@ def offer_to_continue(runtime: TheRuntime, record: TheRecord, chat_id: str) -> C
 
 
 @router.post("/c/{campaign}/playground")
-def playground(runtime: TheRuntime, record: TheRecord, trial: Trial) -> list[Recalled]:
+def playground(runtime: TheRuntime, record: TheRecord, view: TheViewAsOf, trial: Trial) -> list[Recalled]:
+    sides = [{**side, **dry_run.overlay(as_of=view.as_of)} for side in trial.sides]
     if trial.trace_id:
-        results = dry_run.replay(runtime, record.id, trial.trace_id, trial.sides)
+        results = dry_run.replay(runtime, record.id, trial.trace_id, sides)
     else:
         standing = outside_a_chat(story_in(trial.messages, character=trial.character))
-        results = dry_run.compare(runtime, record.id, standing, trial.sides)
+        results = dry_run.compare(runtime, record.id, standing, sides)
     return [Recalled.model_validate(result, from_attributes=True) for result in results]
 
 

@@ -21,7 +21,7 @@ from lorestone.core.entry import (
 )
 from lorestone.core.errors import ConflictError, NotFoundError, refusing
 from lorestone.core.tracker import check_tracker
-from lorestone.core.view import View, check_open_to_models, why_hidden
+from lorestone.core.view import View, as_seen, check_open_to_models, why_hidden
 from lorestone.store import books, revisions, tables
 from lorestone.store.database import batches, begin_era, count_change, many_rows
 from lorestone.store.tables import as_datetime, entries, new_id, now
@@ -210,7 +210,7 @@ def get(connection: Connection, view: View, entry_id: str) -> Entry:
         raise NotFoundError(f"This campaign has no entry with the id {entry_id}.")
     if why_hidden(view, found.entry, attached[found.entry.book_id]):
         raise NotFoundError(f"This campaign has no entry with the id {entry_id}.")
-    return found.entry
+    return as_seen(view, found.entry)
 
 
 def visible(connection: Connection, view: View, *, deleted: bool = False) -> list[Entry]:
@@ -222,7 +222,7 @@ def visible(connection: Connection, view: View, *, deleted: bool = False) -> lis
     rank = {book_id: place for place, book_id in enumerate(attached)}
     ordered = sorted(found.values(), key=lambda stored: (rank[stored.entry.book_id], stored.position))
     return [
-        entry
+        as_seen(view, entry)
         for _, entry in ordered
         if entry.deleted == deleted and not why_hidden(view, entry, attached[entry.book_id])
     ]

@@ -48,6 +48,7 @@ def _hold(context: ToolContext, kind: Write, subject: str, changes: Sequence[Cha
         ]:
             check_writable(books.get(connection, entry.book_id))
             check_open_to_models(entry)
+        changes = [writes.of_the_whole(connection, context.view, each) for each in changes]
     proposal = Proposal(
         kind="write",
         title=subject,

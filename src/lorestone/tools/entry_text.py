@@ -79,7 +79,8 @@ def in_part(context: ToolContext, entry: Entry, text: str, page: int = 0) -> str
 
 
 def as_found(context: ToolContext, hit: Hit) -> str:
-    return in_part(context, hit.entry, hit.text) if hit.in_part else in_full(context, hit.entry)
+    text = in_part(context, hit.entry, hit.text) if hit.in_part else in_full(context, hit.entry)
+    return text if hit.place in hit.entry.label else f"{text}\n(From {hit.place})"
 
 
 def in_short(entry: Entry) -> str:

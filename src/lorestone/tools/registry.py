@@ -8,6 +8,7 @@ from lorestone.core.errors import NotFoundError
 from lorestone.core.trace import ToolUse
 from lorestone.core.tracker import is_empty
 from lorestone.core.view import Audience, View
+from lorestone.lore import chapters
 from lorestone.memory import trackers
 from lorestone.runtime import Runtime
 from lorestone.tools.definition import Tool, ToolContext
@@ -100,10 +101,13 @@ def call(context: ToolContext, name: str, arguments: object) -> ToolUse:
     return tools[name].call(context, arguments)
 
 
-def outside_context(runtime: Runtime, campaign_id: str, caller: str, viewer: str = "") -> ToolContext:
+def outside_context(
+    runtime: Runtime, campaign_id: str, caller: str, viewer: str = "", as_of: str = ""
+) -> ToolContext:
     """For an agent that is in no chat: its writes stand on every path, and its notebook is its viewer's.
 
-    `viewer` is an audience, or the name of the character that the writer speaks as.
+    `viewer` is an audience, or the name of the character that the writer speaks as. Only the owner and the
+    librarian see past the chapter that the campaign has reached.
     """
     viewer, settings = viewer.strip() or "owner", runtime.settings(campaign_id)
     audience: Audience = next((each for each in get_args(Audience) if each == viewer.casefold()), "writer")
@@ -114,7 +118,9 @@ def outside_context(runtime: Runtime, campaign_id: str, caller: str, viewer: str
         "" if audience == viewer.casefold() else viewer,
         chat_id=f"agent {viewer.casefold()}",
         alone=settings.memory.keeps_chats_apart and audience in ("writer", "player"),
+        as_of=chapters.by_setting(runtime, campaign_id) if audience in ("writer", "player") else None,
     )
+    view = chapters.no_later_than(runtime, view, as_of)
     return ToolContext(
         runtime, view, settings, caller, no_writing="A player only reads." * (audience == "player")
     )

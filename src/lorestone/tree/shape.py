@@ -1,11 +1,12 @@
 """A stored tree with its entries."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from lorestone.core.book import Book, Node, Outline, OutlineEntry, OutlineNode
 from lorestone.core.errors import InvalidError, NotFoundError, did_you_mean
 from lorestone.tree.plan import Branch, Leaf, fingerprint
+from lorestone.tree.visibility import safe_label, safe_summary
 
 
 class Shape:
@@ -50,6 +51,18 @@ class Shape:
             cure = did_you_mean(name, labels, "`lorestone tree` shows them.")
             raise NotFoundError(f"The book {self.book.name} has no node {name}. {cure}")
         return found[0]
+
+    def of_only(self, entry_ids: Container[str]) -> "Shape":
+        """Without the nodes that hold none of these entries, and the words that were made from others."""
+        is_seen = entry_ids.__contains__
+        nodes = (
+            node.model_copy(
+                update={"label": safe_label(node, is_seen), "summary": safe_summary(node, is_seen)}
+            )
+            for node in self.nodes.values()
+            if any(is_seen(leaf.id) for leaf in self.under(node))
+        )
+        return Shape(self.book, nodes, (leaf for leaf in self.leaves if is_seen(leaf.id)))
 
     def as_plan(self) -> tuple[Branch, dict[str, Branch]]:
         """The root, and each node's branch."""

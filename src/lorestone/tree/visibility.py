@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from lorestone.core.book import Node
+from lorestone.core.dating import is_dated
 from lorestone.core.entry import Entry
 from lorestone.core.view import is_public
 
@@ -21,4 +22,4 @@ def safe_summary(node: Node, is_visible: Callable[[str], bool]) -> str:
 
 def is_quotable(entry: Entry) -> bool:
     """Whether a label or a summary may be made from this entry."""
-    return is_public(entry) and entry.enabled and not entry.deleted
+    return is_public(entry) and entry.enabled and not (entry.deleted or is_dated(entry))

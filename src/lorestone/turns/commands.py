@@ -157,7 +157,7 @@ def _why(context: ToolContext, argument: str) -> str:
 
 
 def _undo(context: ToolContext, _argument: str) -> str:
-    owner = replace(context.view, audience="owner")
+    owner = replace(context.view, audience="owner", as_of=None)
     with context.runtime.database.read() as connection:
         written = undo.last_written(connection, owner)
     if not written:

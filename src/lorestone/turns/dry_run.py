@@ -5,6 +5,7 @@ from typing import Any
 
 from lorestone.chats.standing import Setup, Standing, before_reply, outside_a_chat, setup_of, view_and_scene
 from lorestone.chats.story import Story
+from lorestone.core.chapter_order import AsOf
 from lorestone.core.chat import TraceRecord
 from lorestone.core.connection import Prompt
 from lorestone.core.errors import InvalidError
@@ -20,8 +21,15 @@ from lorestone.turns.turn import apply_memory, take_turn
 Overlay = Mapping[str, Any]
 
 
-def overlay(mode: str | None = None, limit: int | None = None, budget: int | None = None) -> Overlay:
-    given = {"recall.mode": mode, "recall.limit": limit, "recall.budget": budget}
+def overlay(
+    mode: str | None = None, limit: int | None = None, budget: int | None = None, as_of: AsOf | None = None
+) -> Overlay:
+    given = {
+        "recall.mode": mode,
+        "recall.limit": limit,
+        "recall.budget": budget,
+        "recall.as_of": as_of.name if as_of else None,
+    }
     return {key: value for key, value in given.items() if value is not None}
 
 

@@ -12,7 +12,9 @@ from lorestone.cli.output import SHORT_ID, entry_json, lines, progress_bars, quo
 ChatOption = Annotated[str | None, typer.Option(help="A chat's id. Default: the latest.")]
 BookOption = Annotated[str | None, typer.Option(help="Only this book.")]
 EntryArgument = Annotated[str | None, typer.Argument(help="Only this entry, by title or id.")]
-FileArgument = Annotated[str, typer.Argument(help="A chat log, or Markdown, text or DOCX.")]
+FileArgument = Annotated[
+    str, typer.Argument(help="A chat log, or a manuscript as DOCX, EPUB, PDF, Markdown or text.")
+]
 WaitOption = Annotated[bool, typer.Option("--wait/--no-wait", help="Or leave it as a job for the server.")]
 
 
@@ -86,9 +88,19 @@ def review(on: OnCampaign, book: BookOption = None, wait: WaitOption = True) -> 
 
 
 @command()
-def check(on: OnCampaign, file: FileArgument, wait: WaitOption = True) -> Shown:
-    """Quote the passages of a chapter or a chat log that contradict the lore. Exits with 1 if unfinished."""
-    return _work(on.campaign.authoring.check, file, wait=wait, whole=True)
+def check(
+    on: OnCampaign,
+    file: FileArgument,
+    as_of: Annotated[
+        str,
+        typer.Option(
+            metavar="CHAPTER", help="The chapter to check, or that the file is.", show_default=False
+        ),
+    ] = "",
+    wait: WaitOption = True,
+) -> Shown:
+    """Quote the passages that contradict the lore or an earlier chapter. Exits with 1 if unfinished."""
+    return _work(on.campaign.authoring.check, file, as_of=as_of, wait=wait, whole=True)
 
 
 @command()

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lorestone.cli.asking import go_on
-from lorestone.cli.command import OnCampaign, Shown, command
+from lorestone.cli.command import AsOfOption, OnCampaign, Shown, command
 from lorestone.core.text import as_path, counted
 
 _BY_SUFFIX = {".csv": "csv", ".png": "card", ".zip": "obsidian", ".sh": "dynamodb"}
@@ -29,6 +29,7 @@ def export(
     playthrough: Annotated[
         str | None, typer.Option(metavar="CHAT", help="With what that chat's story has added.")
     ] = None,
+    as_of: AsOfOption = "",
 ) -> Shown:
     """Write a campaign's entries to a file."""
     format = format or _BY_SUFFIX.get(PurePath(file).suffix.lower(), "sillytavern")
@@ -36,7 +37,7 @@ def export(
         what = "The lorebook in it" if format == "card" and not card else "It"
         go_on(f"{file} is there already. {what} will be replaced, and a copy of the file kept. Go on?")
     campaign = on.campaign.playthrough(playthrough) if playthrough else on.campaign
-    report = campaign.export_file(file, format=format, book=book, card=card)
+    report = campaign.as_of(as_of).export_file(file, format=format, book=book, card=card)
     wrote = f"Wrote {counted(report.entries, 'entry')} to {report.file} ({format})."
     kept = f"\nThe file that was there is kept as {report.replaced}." if report.replaced else ""
     return Shown(report, wrote + kept, report.warnings)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import lorestone
-from lorestone.cli.command import OnCampaign, Shown, command
+from lorestone.cli.command import AsOfOption, OnCampaign, Shown, command
 from lorestone.cli.output import entry_json, lines, progress_bars, shortened, table, warn
 from lorestone.core.errors import InvalidError
 from lorestone.core.text import counted
@@ -30,6 +30,7 @@ def recall(
         int | None,
         typer.Option(help="How many of the latest messages the prompt has. The others can be recalled."),
     ] = None,
+    as_of: AsOfOption = "",
     explain: Annotated[bool, typer.Option("--explain", help="Print the whole trace.")] = False,
     why: Annotated[
         str | None, typer.Option(metavar="TITLE", help="Say why one entry went in or not.")
@@ -47,6 +48,7 @@ def recall(
     from lorestone.core.view import View
     from lorestone.formats.chatlog import read_messages
     from lorestone.index import embedding
+    from lorestone.lore import chapters
     from lorestone.recall.explain import why as verdict_on
     from lorestone.recall.signals import texts_to_embed
     from lorestone.turns import dry_run
@@ -57,8 +59,9 @@ def recall(
         )
     messages = [*(read_messages(chat) if chat else []), *([] if text is None else [Message("user", text)])]
     story = story_in(messages, character=character, window=window)
-    settings = dry_run.overlay(mode, limit, budget)
     runtime, campaign_id = on.runtime, on.record.id
+    reached = chapters.as_of(runtime, campaign_id, as_of)
+    settings = dry_run.overlay(mode, limit, budget, reached)
     if (mode or runtime.settings(campaign_id).recall.mode) != "keywords":
         with progress_bars() as progress:
             embedding.make_ready(runtime, campaign_id, progress, texts_to_embed(story.messages))
@@ -82,14 +85,17 @@ def search(
     text: Annotated[str, typer.Argument(help="A question, or some words.")],
     limit: Annotated[int, typer.Option(help="The most hits; 0 is no limit.")] = 10,
     rerank: Annotated[bool | None, typer.Option(help="Have the cross-encoder reread the best hits.")] = None,
+    as_of: AsOfOption = "",
 ) -> Shown:
     """Find the entries that answer a question."""
     from lorestone.core.trace import Trace
     from lorestone.core.view import View
     from lorestone.index import embedding
+    from lorestone.lore import chapters
     from lorestone.recall.search import search
 
-    runtime, view, trace = on.runtime, View(on.record.id), Trace(mode="auto")
+    runtime, trace = on.runtime, Trace(mode="auto")
+    view = View(on.record.id, as_of=chapters.as_of(runtime, on.record.id, as_of))
     settings = runtime.settings(view.campaign_id).overlaid(
         {} if rerank is None else {"search.rerank": rerank}
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lorestone.cli.command import OnCampaign, OnCodex, command
+from lorestone.cli.command import AsOfOption, OnCampaign, OnCodex, command
 from lorestone.cli.output import say
 from lorestone.core.errors import InvalidError
 
@@ -77,6 +77,7 @@ def mcp(
         str,
         typer.Option("--as", help="owner, librarian, writer, player, or the name of the character it plays."),
     ] = "owner",
+    as_of: AsOfOption = "",
 ) -> None:
     """Serve a campaign's tools to an MCP host, over standard input and output."""
     import asyncio
@@ -86,5 +87,7 @@ def mcp(
 
     ensure_sample(on.runtime)
     campaign_id = on.record.id
+    # A name that is no chapter's is refused here, where a person sees it.
+    on.campaign.as_of(as_of)
     with on.codex.keeping_vaults(), suppress(KeyboardInterrupt):
-        asyncio.run(serve_stdio(on.runtime, campaign_id, viewer))
+        asyncio.run(serve_stdio(on.runtime, campaign_id, viewer, as_of))

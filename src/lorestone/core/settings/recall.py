@@ -25,6 +25,8 @@ class RecallSettings(Group):
     """The most tokens of lore and past for one reply. 0 is no limit. In `auto`, constants don't use it up."""
     floor: float = Field(0.03, ge=0, le=1)
     """In `auto`, an entry less relevant than this stays out even when there is room."""
+    as_of: str = ""
+    """The chapter that the story has reached, such as `Chapter 5`. Writers and players get nothing later."""
     new_chat_threshold: int = Field(3, ge=0)
     """Bootstrap entries go in while the chat has at most this many messages."""
     character_boost: bool = False
@@ -43,6 +45,11 @@ class RecallSettings(Group):
     """Replies in a row that an entry is passed over before it is favoured."""
     frequent_after: int = Field(2, ge=1)
     """Replies in a row that an entry goes in before it is marked down."""
+
+    @field_validator("as_of", mode="before")
+    @classmethod
+    def _named(cls, value: object) -> object:
+        return str(value) if type(value) is int else value
 
 
 class KeywordSettings(Group):

@@ -36,7 +36,9 @@ def read(source: Source, prose: Prose, is_a_story: bool | None = None) -> Docume
         each._replace(text="") if _name(unmarked(each.text[:300])) == _name(book.name) else each
         for each in sections
     ]
-    chapters = story.chapters_of(sections, is_a_story)
+    dated = story.dates_of(sections)
+    sections = [each._replace(title=title) for each, (title, _) in zip(sections, dated, strict=True)]
+    chapters = story.chapters_of(sections, source.stem, is_a_story)
     book.chapters = list(dict.fromkeys(filter(None, chapters)))
     above: list[Section] = []
     page = ""
@@ -57,7 +59,8 @@ def read(source: Source, prose: Prose, is_a_story: bool | None = None) -> Docume
                 if prose.subject and section.title
                 else _keys(section.title or prose.subject, is_a_chapter=bool(chapter)),
                 kind=CHAPTER * bool(chapter),
-                since=chapter,
+                since=dated[place][1].since or chapter,
+                until=dated[place][1].until,
                 extras={DOCUMENT: where | ({"pages": pages} if pages else {})},
             )
             # In a folder, a story stays in its order: loose entries are sorted by their meaning.

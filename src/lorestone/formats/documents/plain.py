@@ -1,7 +1,7 @@
 """Plain text that is a book: its headings are short lines that stand alone."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lorestone.core.chapters import opens_a_chapter
 from lorestone.formats.documents.sections import Heading, Prose, clean, ends_a_sentence, sections_of
@@ -15,11 +15,9 @@ _WRAPPED_WIDTH = 132
 
 def read(text: str) -> Prose | None:
     """`None` if it has no headings."""
-    blocks = [each.strip("\n") for each in re.split(r"\n\s*\n", clean(text)) if each.strip()]
-    typed = [each for block in blocks for each in _with_its_chapter_apart(block)]
-    if any(opens_a_chapter(each.strip()) for each in typed):
-        found: list[Heading | str] = [each for block in typed for each in paragraphs(block)]
-    else:
+    found: Sequence[Heading | str] = paragraphs_of(text := clean(text))
+    if not any(opens_a_chapter(str(each)) for each in found):
+        blocks = _blocks(text)
         found = [each for place in range(len(blocks)) for each in _heading_or_paragraphs(blocks, place)]
     sections = sections_of(found)
     # In a list of notes, "Marrow: keeps the ferry" is no heading, and the next note is no chapter.
@@ -27,7 +25,20 @@ def read(text: str) -> Prose | None:
     return Prose("text", "", sections) if is_a_book and any(each.text for each in sections[1:]) else None
 
 
-def paragraphs(block: str) -> list[str]:
+def paragraphs_of(text: str) -> list[str]:
+    return [
+        each
+        for block in _blocks(text)
+        for part in _with_its_chapter_apart(block)
+        for each in _paragraphs(part)
+    ]
+
+
+def _blocks(text: str) -> list[str]:
+    return [each.strip("\n") for each in re.split(r"\n\s*\n", text) if each.strip()]
+
+
+def _paragraphs(block: str) -> list[str]:
     """A line may be a paragraph, or as much of one as fits a typewriter's width."""
     found: list[list[str]] = []
     before = ""
@@ -61,7 +72,7 @@ def _heading_or_paragraphs(blocks: list[str], place: int) -> list[Heading] | lis
     # A line of verse stands alone too, but among its like.
     if is_a_title and len(following) > max(len(block), 40) and not _is_a_note(block, following):
         return [Heading(3, block)]
-    return paragraphs(blocks[place])
+    return _paragraphs(blocks[place])
 
 
 def _is_a_note(block: str, following: str) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from lorestone.core.chapters import CLOSING, OPENING, as_chapter, as_part
+from lorestone.core.dating import Dates, dates_in
 from lorestone.formats.documents.sections import Section, unmarked
 
 _SPEECH = tuple("\"“„«‘'—–「『")
@@ -11,30 +12,57 @@ _SPEECH = tuple("\"“„«‘'—–「『")
 _DIALOGUE = 0.08
 
 
-def chapters_of(sections: Sequence[Section], story: bool | None = None) -> list[str]:
-    """For each section the name of its chapter, or nothing. `story` overrides what the text seems to be."""
+def chapters_of(sections: Sequence[Section], file: str, story: bool | None = None) -> list[str]:
+    """For each section the name of its chapter, or nothing. `story` overrides what the text seems to be.
+
+    `file` is its name without a suffix. One chapter may be a file of its own, and be named by that alone.
+    """
     level = None if story is False else _numbered_level(sections, is_sure=bool(story))
-    numbers = level is None
-    if story and level is None:
-        level = _outermost_level(sections)
-    if level is None:
-        return [""] * len(sections)
-    names, used = list[str](), Counter[str]()
-    part = chapter = ""
-    for place, section in enumerate(sections):
-        following = sections[place + 1] if place + 1 < len(sections) else Section(0, "", "")
-        if 0 < section.level <= level and (
-            as_part(section.title) or section.level < following.level <= level
-        ):
-            part, chapter = section.title if as_part(section.title) else "", ""
-        elif 0 < section.level <= level:
-            title = section.title
-            if numbers and not (OPENING.match(title) or CLOSING.match(title)):
-                used[""] += 1
-                title = f"Chapter {used['']}: {title}"
-            part = part if section.level == level else ""
-            used[chapter := f"{part}, {title}" if part else title] += 1
-            chapter += f" ({used[chapter]})" * (used[chapter] > 1)
+    if level is not None:
+        return _named(sections, level, by_count=False)
+    if story is not False and as_chapter(file):
+        return [file] * len(sections)
+    level = _outermost_level(sections) if story else None
+    return [""] * len(sections) if level is None else _named(sections, level, by_count=True)
+
+
+def dates_of(sections: Sequence[Section]) -> list[tuple[str, Dates]]:
+    """Each heading without its mark, and its dates: its own, or else those of the headings above it."""
+    found, above = [], [(0, Dates())]
+    for section in sections:
+        above = [above[0], *(each for each in above[1:] if each[0] < section.level)]
+        title, own = dates_in(section.title)
+        inherited = above[-1][1]
+        above.append(
+            (
+                section.level,
+                Dates(own.since or inherited.since, own.until or inherited.until) if own else inherited,
+            )
+        )
+        found.append((title, above[-1][1]))
+    return found
+
+
+def _named(sections: Sequence[Section], level: int, *, by_count: bool) -> list[str]:
+    names, used, count = list[str](), Counter[str](), 0
+    parts: list[Section] = []
+    chapter = ""
+    for section, following in zip(sections, [*sections[1:], Section(0, "", "")], strict=True):
+        if 0 < section.level <= level:
+            # Where parts are set like chapters, only another part ends one.
+            is_a_part = as_part(section.title) is not None
+            parts = [
+                each
+                for each in parts
+                if each.level < section.level or (each.level == level and not is_a_part)
+            ]
+            parts += [section] * is_a_part
+            chapter = "" if is_a_part or section.level < following.level <= level else section.title
+            if chapter and by_count and not (OPENING.match(chapter) or CLOSING.match(chapter)):
+                chapter = f"Chapter {(count := count + 1)}: {chapter}"
+            if chapter:
+                used[chapter := ", ".join([*(each.title for each in parts), chapter])] += 1
+                chapter += f" ({used[chapter]})" * (used[chapter] > 1)
         names.append(chapter)
     # What stands under a part's own heading is told when the part opens.
     started = False

@@ -60,6 +60,8 @@ SPELLINGS = {
     "summary": NoteStyle(
         "summary", Codec(lambda value: "" if value == _PLACEHOLDER else unlinked(values.text(value)))
     ),
+    "since": NoteStyle("from_chapter", TEXT),
+    "until": NoteStyle("until_chapter", TEXT),
     "enabled": NoteStyle("enabled", FLAG),
     # Lower survives a budget there, and higher here. Both default to 100.
     "rules.priority": NoteStyle(

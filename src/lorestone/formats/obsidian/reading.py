@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from lorestone.core.chapters import as_chapter
 from lorestone.core.entry import Lore, fields_of, nest
 from lorestone.core.errors import describe_invalid
 from lorestone.formats import values
@@ -57,6 +58,8 @@ def read_note(path: str, text: str, conventions: Conventions) -> Note:
     found, faults = _spelt(fields, conventions, tagged=tagged)
     if not tagged and "keys" not in fields:
         found["keys"] = _distinct([title, *found.get("aliases", ())])
+    if as_chapter(stem):
+        found.setdefault("since", stem)
     if verbatim:
         parts = secrets.split(body.partition("\n\n")[2].removesuffix("\n"))
         content, gm_notes = parts.text, [parts.gm_notes]

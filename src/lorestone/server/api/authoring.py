@@ -102,7 +102,7 @@ def suggest_entries(runtime: TheRuntime, record: TheRecord, order: OfChat | None
 
 @router.post("/ingest", status_code=202, openapi_extra=TAKES_A_FILE)
 def ingest_file(runtime: TheRuntime, record: TheRecord, data: TheFile, name: FileName = "upload") -> Job:
-    """Propose entries and recaps from a chat log, or a manuscript in Markdown, text or DOCX."""
+    """Propose entries and recaps from a chat log, or chapter by chapter from a manuscript."""
     return jobs.start(runtime, "ingest", jobs.about_file(runtime, record.id, Source(name, data)))
 
 
@@ -125,6 +125,10 @@ def review_lore(runtime: TheRuntime, record: TheRecord, order: OfBook | None = N
 
 
 @router.post("/check", status_code=202, openapi_extra=TAKES_A_FILE)
-def check_file(runtime: TheRuntime, record: TheRecord, data: TheFile, name: FileName = "upload") -> Job:
-    """Quote the passages of a chapter or a chat log that contradict the lore."""
-    return jobs.start(runtime, "check", jobs.about_file(runtime, record.id, Source(name, data)))
+def check_file(
+    runtime: TheRuntime, record: TheRecord, data: TheFile, name: FileName = "upload", as_of: str = ""
+) -> Job:
+    """Quote the passages of a chapter or a chat log that contradict the lore, or an earlier chapter."""
+    return jobs.start(
+        runtime, "check", jobs.about_file(runtime, record.id, Source(name, data)) | {"as_of": as_of}
+    )

@@ -13,8 +13,9 @@ from lorestone.core.connection import Prompt
 from lorestone.core.entry import Frozen
 from lorestone.core.results import Block, Hit
 from lorestone.core.trace import Trace
+from lorestone.lore import chapters
 from lorestone.server import streams
-from lorestone.server.dependencies import TheCampaign, ThePlaythrough, TheRecord, TheRuntime
+from lorestone.server.dependencies import TheCampaignAsOf, ThePlaythrough, TheRecord, TheRuntime, TheViewAsOf
 from lorestone.turns import dry_run
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["recall"])
@@ -31,6 +32,8 @@ class Question(Frozen):
     generation: Generation = "normal"
     # How many of the latest messages the prompt has. The others can be recalled.
     window: int | None = None
+    # A chapter, in place of the setting `recall.as_of`.
+    as_of: str | None = None
 
 
 class Recalled(Frozen):
@@ -42,7 +45,7 @@ class Recalled(Frozen):
 
 
 @router.post("/recall")
-def recall(campaign: TheCampaign, question: Question) -> Recalled:
+def recall(campaign: TheCampaignAsOf, question: Question) -> Recalled:
     """The lore for the reply to these messages."""
     return Recalled.model_validate(campaign.recall(**question.model_dump()), from_attributes=True)
 
@@ -53,13 +56,22 @@ def search(campaign: ThePlaythrough, query: str, limit: Annotated[int, Query(ge=
     return campaign.search(query, limit)
 
 
+@router.get("/chapters")
+def list_chapters(runtime: TheRuntime, record: TheRecord) -> list[str]:
+    """Those that `as_of` can name, in order."""
+    return chapters.names(runtime, record.id)
+
+
 @router.post("/controller/preview")
-def preview_prompt(runtime: TheRuntime, record: TheRecord, question: Question) -> Prompt:
+def preview_prompt(runtime: TheRuntime, record: TheRecord, view: TheViewAsOf, question: Question) -> Prompt:
     """The first prompt that the controller would be sent for these messages. Nothing is sent."""
     story = story_in(
         question.messages, character=question.character, user=question.user, generation=question.generation
     )
-    return dry_run.preview(runtime, record.id, story, dry_run.overlay(question.mode, question.limit))
+    as_of = chapters.as_of(runtime, record.id, question.as_of) or view.as_of
+    return dry_run.preview(
+        runtime, record.id, story, dry_run.overlay(question.mode, question.limit, as_of=as_of)
+    )
 
 
 @router.get("/controller/events", **streams.STREAM)

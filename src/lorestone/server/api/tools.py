@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, Query, Request
 from lorestone.core.entry import Entry, Frozen
 from lorestone.core.trace import ToolUse, Written
 from lorestone.proxy.upstream import WireRecord
-from lorestone.server.dependencies import OnceSaved, TheCampaign, TheRecord
+from lorestone.server.dependencies import OnceSaved, TheCampaign, TheCampaignAsOf, TheRecord
 from lorestone.tools.registry import ToolOffer
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["tools"])
@@ -20,13 +20,16 @@ class Writes(Frozen):
 
 
 @router.get("/tools")
-def list_tools(campaign: TheCampaign, viewer: Viewer = "owner") -> list[ToolOffer]:
+def list_tools(campaign: TheCampaignAsOf, viewer: Viewer = "owner") -> list[ToolOffer]:
     return campaign.memory.tools(viewer=viewer)
 
 
 @router.post("/tools/{name}")
 def call_tool(
-    campaign: TheCampaign, name: str, arguments: Annotated[dict[str, Any], Body()], viewer: Viewer = "owner"
+    campaign: TheCampaignAsOf,
+    name: str,
+    arguments: Annotated[dict[str, Any], Body()],
+    viewer: Viewer = "owner",
 ) -> ToolUse:
     """The body is the tool's arguments. A model's mistake is a result with `failed` set."""
     return campaign.memory.call(name, arguments, viewer=viewer)

@@ -11,7 +11,7 @@ from lorestone.core.book import BuildMethod, Outline, TreeReport
 from lorestone.core.connection import Prompt
 from lorestone.core.entry import Frozen
 from lorestone.facade.trees import Tree
-from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
+from lorestone.server.dependencies import TheCampaign, TheCampaignAsOf, TheRecord, TheRuntime
 from lorestone.tree import edits, jobs, journal
 
 
@@ -83,8 +83,8 @@ class EntryDescription(Frozen):
 
 
 @router.get("")
-def get_tree(tree: TheTree) -> Outline:
-    return tree.outline()
+def get_tree(campaign: TheCampaignAsOf, book: str) -> Outline:
+    return campaign.tree(book).outline()
 
 
 @router.post("/build")

@@ -1,9 +1,10 @@
 // Calls to the server. A failure is an ApiError with the server's own words.
 
 import { announceChange } from "./live.js";
-import { playthrough, withQuery } from "./start.js";
+import { asOf, campaign, playthrough, withQuery } from "./start.js";
 
 const OF_A_PLAYTHROUGH = /^\/(api\/campaigns|app\/c)\/[^/]+\/(entries|cards|trackers|story)\b/;
+const OF_THE_WORLD = /^\/(?:api\/campaigns|app\/c)\/([^/]+)\/(?:entries|cards|trackers|story|questions|titles|map|playground|controller|tools|books\/[^/]+\/tree(?=\?|$))\b/;
 
 export class ApiError extends Error {
   /** @param {string} message @param {number} status 0 if nothing answered. */
@@ -18,8 +19,10 @@ export class ApiError extends Error {
  * @param {string} method @param {string} path @param {unknown} [body] @param {AbortSignal} [signal]
  */
 export async function request(method, path, body, signal) {
-  if (playthrough() && OF_A_PLAYTHROUGH.test(path))
-    path += `${path.includes("?") ? "&" : "?"}playthrough=${encodeURIComponent(playthrough())}`;
+  const add = (/** @type {string} */ name, /** @type {string} */ value) =>
+    value && (path += `${path.includes("?") ? "&" : "?"}${name}=${encodeURIComponent(value)}`);
+  if (OF_A_PLAYTHROUGH.test(path)) add("playthrough", playthrough());
+  if (path.match(OF_THE_WORLD)?.[1] === encodeURIComponent(campaign.name)) add("as_of", asOf());
   const raw = body === undefined || body instanceof Blob;
   const headers = { "Content-Type": raw ? "application/octet-stream" : "application/json" };
   const response = await fetch(path, { method, headers, signal, body: raw ? body : JSON.stringify(body) }).catch(() => {

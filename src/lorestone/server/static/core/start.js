@@ -16,6 +16,14 @@ export function withQuery(path, query = {}) {
 /** The chat whose playthrough the page shows, or "canon". Empty is all together. */
 export const playthrough = () => new URLSearchParams(location.search).get("playthrough") ?? "";
 
+const AS_OF = `lorestone.as-of.${campaign?.id}`;
+
+/** The chapter that this browser sees the campaign as of. Empty is the whole story. */
+export const asOf = () => localStorage.getItem(AS_OF) ?? "";
+
+/** @param {string} chapter */
+export const setAsOf = (chapter) => (chapter ? localStorage.setItem(AS_OF, chapter) : localStorage.removeItem(AS_OF));
+
 /** @param {string} page @param {Query} [query] @param {string} [name] Of another campaign. */
 export function addressOf(page, query, name = campaign.name) {
   const kept = page === "entry" ? { playthrough: playthrough() } : {};

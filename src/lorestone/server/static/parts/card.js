@@ -16,6 +16,8 @@ export const canonBadge = (how) => badge(how === "new" ? "not in canon" : "diffe
 /** @param {Card} card */
 export const badgesOf = ({ entry, label, place, writable, provisional, unlike_canon }) => [
   !label.includes(place) && badge(shortened(place, 36)),
+  entry.since && entry.since !== place && !label.includes(entry.since) && badge(`from ${shortened(entry.since, 30)}`),
+  entry.until && badge(`until ${shortened(entry.until, 30)}`),
   unlike_canon && canonBadge(unlike_canon),
   provisional && badge("provisional", "warn"),
   entry.rules.constant && badge("constant"),

@@ -27,6 +27,8 @@ const SECTIONS = {
     visibility: "Guides and drafts never reach the writer.",
     known_to: "The characters who know the secret.",
     revealed_by: "It is out once the story names one of these entries.",
+    since: "The chapter that it holds from. For one section, end its heading with [from Chapter 7].",
+    until: "The last chapter that it holds in.",
     gm_notes: "Yours alone, whoever sees the entry. A note's secret callouts are here.",
   },
   "When it goes in": {

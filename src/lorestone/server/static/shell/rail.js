@@ -7,6 +7,7 @@ import { addressOf, campaign, REST } from "../core/start.js";
 import { spoken } from "../core/words.js";
 import { button, iconButton } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
+import { chapterPicker } from "./as-of.js";
 import { pickCampaign } from "./campaigns.js";
 import { jobList } from "./jobs.js";
 import { tell, tellWhatWasCarried } from "./notices.js";
@@ -49,6 +50,7 @@ export function drawRail() {
       "aria-label": `Campaign: ${campaign.name}`,
       "aria-haspopup": "dialog",
     }),
+    chapterPicker(),
     scribeButton(!hasAgent),
     menu,
     h("nav", { "aria-label": "Pages" }, groups),

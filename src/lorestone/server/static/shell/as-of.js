@@ -1,0 +1,39 @@
+// The chapter that the pages show the world as of. It appears once the campaign has chapters.
+
+import { get, patch } from "../core/api.js";
+import { fill, h } from "../core/dom.js";
+import { watch } from "../core/live.js";
+import { go, mayDiscard } from "../core/router.js";
+import { asOf, REST, setAsOf } from "../core/start.js";
+import { select } from "../parts/controls.js";
+import { tell } from "./notices.js";
+
+export function chapterPicker() {
+  const place = h("label.as-of", { hidden: true });
+  /** @param {any} event */
+  const choose = async ({ target }) => {
+    if (!(await mayDiscard())) return void (target.value = asOf());
+    for (const each of document.querySelectorAll("#page [data-unsaved]")) each.removeAttribute("data-unsaved");
+    const chapter = target.value;
+    setAsOf(chapter);
+    await go(location.pathname + location.search);
+    if (chapter !== (await get(`${REST}/settings`))["recall.as_of"])
+      tell(chapter ? `These pages now stop at ${chapter}.` : "These pages now show the whole story.", {
+        label: "Do so for chats and players too",
+        work: () => patch(`${REST}/settings`, { "recall.as_of": chapter || null }),
+      });
+  };
+  let shown = "";
+  /** @param {string[]} chapters */
+  const draw = (chapters) => {
+    // One that has since been renamed stays, so that the story doesn't open up unasked.
+    const names = [...new Set([...chapters, asOf()])].filter(Boolean);
+    if (shown === (shown = JSON.stringify(names))) return;
+    place.hidden = !names.length;
+    const options = [["", "The whole story"], ...names.map((name) => [name, name])];
+    fill(place, h("span.overline", "As of"), select("as_of", options, { value: asOf(), onchange: choose }));
+  };
+  // A page says so if the campaign can't be read.
+  watch(() => get(`${REST}/chapters`), draw).catch(() => {});
+  return place;
+}
