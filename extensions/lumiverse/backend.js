@@ -21,10 +21,12 @@ const cutOff = new Set();
 /** @type {Set<string>} The users and characters for whom memory's questions are being fetched. */
 const lending = new Set();
 
-spindle.registerInterceptor(async (messages, context) => {
-  const { userId, chatId, characterId } = context;
+spindle.registerInterceptor(async (messages, given) => {
+  const { userId, chatId } = given;
   const settings = await settingsOf(userId);
   if (!settings.enabled) return messages;
+  const context = await completed(given);
+  const { characterId } = context;
   const story = messages.filter((message) => message.__isChatHistory);
   /** @type {Briefed} */
   let briefed;
@@ -157,6 +159,15 @@ async function tellFrontend(company, sent = "") {
     state.problem = reason(error);
   }
   spindle.sendToFrontend(state, userId);
+}
+
+/**
+ * Lumiverse hands over less than its types promise: no character, and `dryRun` for `isDryRun`.
+ * @param {Context & {dryRun?: boolean}} given @returns {Promise<Context>}
+ */
+async function completed(given) {
+  const chat = given.characterId ? null : await spindle.chats.get(given.chatId, given.userId).catch(() => null);
+  return { ...given, characterId: given.characterId ?? chat?.character_id ?? null, isDryRun: given.dryRun ?? given.isDryRun };
 }
 
 /** @param {Message[]} messages @param {Message[]} story @param {Context} context @param {Settings} settings */

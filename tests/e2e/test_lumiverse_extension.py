@@ -1,6 +1,6 @@
 """The Lumiverse extension in Chromium, against the real server and a stand-in for its host.
 
-The stand-in follows the host's published types. It proves our side of them, and nothing of Lumiverse itself.
+The stand-in follows the host's published types, and its source where they differ. It proves our side of them, and nothing of Lumiverse itself.
 """
 
 import json
@@ -29,6 +29,7 @@ HOST = """async ({ backend, frontend, address }) => {
         sendToFrontend: (payload) => host.toFrontend(payload),
         cors: (url, options) => (host.down ? Promise.reject(new Error("refused")) : relay(url, options)),
         userStorage: { getJson: async () => host.stored, setJson: async (_, value) => (host.stored = value) },
+        chats: { get: async () => ({ character_id: host.character }) },
         characters: { get: async (id) => ({ name: { odile: "Odile", tib: "Tib" }[id] }) },
         world_books: {
             list: paged([marsh]),
@@ -65,6 +66,8 @@ def page(cli, server, campaign, tmp_path):
     assert cli("install", "lumiverse", folder).returncode == 0
     manifest = json.loads((folder / "spindle.json").read_text())
     assert {"version", "name", "identifier", "author", "github", "homepage", "permissions"} <= set(manifest)
+    assert all(manifest[name].startswith("https://") for name in ("github", "homepage"))
+    assert "chats" in manifest["permissions"]
     code = {part: (folder / manifest[f"entry_{part}"]).read_text() for part in ("backend", "frontend")}
     assert not re.search(r"\beval\b|Function\(|atob", "".join(code.values()))
     with browser_page() as opened:
@@ -73,7 +76,7 @@ def page(cli, server, campaign, tmp_path):
         yield opened
 
 
-def generate(page, *texts, reply="Rain.", character="odile"):
+def generate(page, *texts, reply="Rain.", character="odile", dry=False):
     story = [
         {
             "role": ("user", "assistant")[n % 2],
@@ -83,7 +86,8 @@ def generate(page, *texts, reply="Rain.", character="odile"):
         }
         for n, text in enumerate(texts)
     ]
-    context = {"userId": "user", "chatId": "one", "generationType": "normal", "characterId": character}
+    context = {"userId": "user", "chatId": "one", "generationType": "normal", "dryRun": dry}
+    page.evaluate("character => { host.character = character }", character)
     return page.evaluate(
         """async ([messages, context, content]) => {
             const result = await host.intercept(messages, context);
@@ -108,6 +112,9 @@ def test_a_reply_gets_its_lore_and_the_drawer_shows_it_and_sends_a_book(page, se
     expect(page.get_by_role("listitem")).to_contain_text("Old Marrow")
     [chat] = server.get("/api/campaigns/ashvale/chats").json()
     assert (chat["hint"], chat["length"]) == ("one", 4)
+
+    generate(page, "We wait.", "Rain.", "A preview of Marrow.", dry=True)
+    assert server.get("/api/campaigns/ashvale/chats").json() == [chat]
 
     generate(page, "!why")
     assert [toast["to"] for toast in page.evaluate("host.toasts")] == ["user"]

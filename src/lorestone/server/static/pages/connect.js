@@ -1,9 +1,10 @@
 // From nothing to a chat that gets its lore, in four steps.
 
 import { get, messageOf, patch, put } from "../core/api.js";
-import { fill, find, h } from "../core/dom.js";
+import { fill, fillKeyed, find, h } from "../core/dom.js";
 import { addressOf, APP, campaign, REST, start } from "../core/start.js";
 import { entries } from "../core/words.js";
+import { editConnection } from "../parts/connection-dialog.js";
 import {
   badge,
   button,
@@ -16,14 +17,17 @@ import {
   when,
   withCode,
 } from "../parts/controls.js";
+import { sendBasedOn } from "../parts/dialogs.js";
 import { memorySwitch } from "../parts/memory.js";
 import { MODES, needsModel } from "../parts/modes.js";
 import { presets } from "../parts/presets.js";
+import { allowedSite, refusedSite } from "../parts/sites.js";
 import { tell, warn } from "../shell/notices.js";
 import { hasAgent } from "../shell/webmcp.js";
 
 const BASE = `${location.origin}${start.prefix}/c/${encodeURIComponent(campaign.name)}`;
 const ADDRESS = `${BASE}/v1`;
+const FROM_A_SITE = "Its first message fails, and its site then appears at the top of this page. Press Allow, and send it again.";
 
 /** @type {Record<string, () => import("../core/dom.js").Child>} */
 const CLIENTS = {
@@ -46,18 +50,32 @@ const CLIENTS = {
     ),
     copyable(ADDRESS, "the address"),
   ],
+  "SillyTavern with a local model": () => [
+    h("p", "With Text Completion, keep the API type and the templates as they are, and paste this as the API URL."),
+    copyable(ADDRESS, "the address"),
+  ],
   Lumiverse: () => [
     h("p", "Add a connection with a custom OpenAI-compatible provider, this address and your provider's key."),
     copyable(ADDRESS, "the address"),
   ],
+  JanitorAI: () => [
+    h("p", "In API Settings, add a proxy configuration with this address, and your provider's model and key."),
+    copyable(ADDRESS, "the address"),
+    h("p", FROM_A_SITE),
+  ],
   RisuAI: () => [
-    h(
-      "p",
-      "Choose a custom OpenAI-compatible model with this address and your provider's key. If RisuAI runs in a browser, start Lorestone with ",
-      h("code", "--allow-origin"),
-      " and that site's address.",
-    ),
+    h("p", "Choose a custom OpenAI-compatible model with this address and your provider's key."),
     copyable(`${ADDRESS}/chat/completions`, "the address"),
+    h("p", FROM_A_SITE),
+  ],
+  Agnai: () => [
+    h("p", "Make a third-party preset in OpenAI's chat format with this address, and turn Use Local Requests on."),
+    copyable(ADDRESS, "the address"),
+    h("p", FROM_A_SITE),
+  ],
+  "Open WebUI": () => [
+    h("p", "Add an OpenAI connection with this address and your provider's key."),
+    copyable(ADDRESS, "the address"),
   ],
   "An MCP agent": () => [
     h("p", "Add a server of the kind streamable HTTP. It needs no provider here."),
@@ -78,6 +96,17 @@ export default async function connect(page) {
     h("div.stack", CLIENTS.SillyTavern()),
     h("div"),
   ];
+  const [refused, allowed, own] = [h("div.stack.tight"), h("div.stack.tight"), h("div.stack.tight")];
+  const more = h(
+    "div.stack.tight",
+    h("h3", "More than one provider?"),
+    h("p", "Each connection has an address of its own. Give each of your client's profiles one, and switch there."),
+    own,
+    h(
+      "div",
+      button("Add a provider", () => editConnection(), { icon: "add" }),
+    ),
+  );
   const provider = await providerForm();
   const modes = h(
     "div.pair",
@@ -104,9 +133,10 @@ export default async function connect(page) {
   page.head("Connect", "Lorestone stands between your chat client and your provider, and adds the lore on the way.");
   page.add(
     light,
+    refused,
     h(
       "ol.steps",
-      step("Where do replies come from?", provider),
+      step("Where do replies come from?", provider, more),
       step(
         "Point your chat client here",
         chips(
@@ -116,21 +146,27 @@ export default async function connect(page) {
           (name) => fill(client, CLIENTS[name]()),
         ),
         client,
+        allowed,
       ),
       step("How should lore be chosen?", modes, h("small", "Calls are to a model, before each reply."), forMode),
       step("Should it remember?", await memorySwitch(page)),
     ),
   );
 
-  // A token that is limited to its campaigns can't list the connections.
+  // A token that is limited to its campaigns can't list the connections or the sites.
   await page.watch(
     () =>
       Promise.all([
         get(`${REST}/settings`),
         get("/api/connections").catch(() => null),
         get(`${APP}/feed`, { limit: 1 }),
+        get("/api/sites").catch(() => ({ allowed: [], refused: [] })),
       ]),
-    ([settings, connections, [latest]]) => {
+    ([settings, connections, [latest], sites]) => {
+      fillKeyed(refused, sites.refused, String, refusedSite);
+      fillKeyed(allowed, sites.allowed, String, allowedSite);
+      [refused.hidden, allowed.hidden, more.hidden] = [!sites.refused.length, !sites.allowed.length, !connections];
+      fillKeyed(own, (connections ?? []).filter(takesChats), (/** @type {any} */ each) => each.name, ownAddress);
       mode = settings["recall.mode"];
       showMode();
       fill(
@@ -146,6 +182,17 @@ export default async function connect(page) {
     },
   );
 }
+
+/** @param {any} connection */
+const takesChats = ({ borrow, provider }) => !borrow && provider !== "cohere";
+
+/** @param {any} connection */
+const ownAddress = ({ name, url }) =>
+  h(
+    "div.stack.tight",
+    h("small", h("strong", name), `, at ${new URL(url).host}`),
+    copyable(`${BASE}/via/${encodeURIComponent(name)}/v1`, `the address for ${name}`),
+  );
 
 /** @param {any} account */
 const arrived = ({ record, flow, reply }) => [
@@ -189,13 +236,20 @@ async function providerForm() {
     placeholder: "https://…/v1",
     "aria-label": "Provider's address",
   });
+  let base = own ? upstream.campaign : upstream.codex;
   const save = async () => {
-    await patch(own ? `${REST}/settings` : "/api/settings", { "proxy.upstream": address.value || null });
+    const route = own ? `${REST}/settings` : "/api/settings";
+    const wanted = { "proxy.upstream": address.value || null };
+    const saved = await sendBasedOn({ "proxy.upstream": base }, (based) => patch(route, { ...wanted, ...based }));
+    base = address.value ? (address.value = saved["proxy.upstream"]) : null;
     tell("The provider's address is saved.");
   };
   return form(
     save,
-    presets(({ url }) => ((address.value = url), address.focus())),
+    presets(
+      ({ url }) => ((address.value = url), address.focus()),
+      ({ url }) => ((address.value = url), save()),
+    ),
     h("div.row", address, submit("Save")),
     h(
       "small",
