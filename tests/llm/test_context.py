@@ -84,6 +84,13 @@ def test_only_a_count_that_no_tokenizer_could_give_shows_a_cut(words, reported, 
     assert limits.context.tokens == context
 
 
+def test_a_provider_that_counts_only_what_was_not_cached_is_found_out_and_not_believed_again():
+    limits = Limits().of(Endpoint("openai", "https://example.test/v1", "small", {}))
+    long, short = (Sample("word " * words, words) for words in (9000, 3000))
+    assert [limits.counted(long, 3950, 0), limits.counted(short, 1900, 0)] == [True, False]
+    assert (limits.counted(long, 3950, 0), limits.context.tokens) == (False, 0)
+
+
 def story(paragraphs):
     return "\n\n".join(f"Day {n}. " + "The ferry crossed the river. " * 20 for n in range(paragraphs))
 

@@ -78,10 +78,7 @@ def test_lore_opens_the_last_user_turn_of_each_layout_and_nothing_else_changes(s
         complete(server, prompt := prompt_of(layout, story))
         start = "Ren: Where" if name == "names" else "Where"
         expected = prompt.replace(start, f"{LORE}\n\n{start}")
-        end_of_card = "Age: 40\n***" if name == "names" else "Age: 40"
-        assert provider.last.body == {"prompt": expected.replace(end_of_card, f"{end_of_card}\n\n{LAW}")}, (
-            name
-        )
+        assert provider.last.body == {"prompt": expected.replace("Age: 40", f"Age: 40\n\n{LAW}")}, name
     assert turns(server) == story + ["The river runs on."] * len(LAYOUTS)
 
 
@@ -182,6 +179,11 @@ def test_a_group_has_its_speakers_and_the_next_one_starts_a_new_reply():
             Hints(character="Odile", user="Ren"),
             False,
         )
+
+
+def test_a_reply_that_ends_in_a_break_of_scene_is_not_taken_for_the_chats_start():
+    story = ["Welcome.", "Good night.", "She leaves.\n***", "Morning!"]
+    assert [text for *_, text in spoken(opened(prompt_of(LAYOUTS["names"], story), story[2:3]))] == story
 
 
 @pytest.mark.parametrize("name", LAYOUTS)

@@ -28,12 +28,15 @@ _ASK_LOCAL_AFTER, _ASK_SLOW_AFTER, _ASK_AFTER = 60, 600, 24 * 3600
 _KEPT_SECONDS = 7 * 24 * 3600
 # Of a shorter prompt, too much is the chat template's.
 _SHORTEST_SAMPLE = 256
+# No server cuts a prompt to less.
+_FEWEST_LEFT = 512
 # The next prompt's words are not quite those that were counted.
 _MARGIN = 1.04
 _LEAST_SCALE, _MOST_SCALE = 0.3, 3.0
 # Estimated tokens for each character, above which text is mostly not in the Latin script.
 _DENSE = 0.5
 _MOST_MODELS = 256
+_BY_ITS_COUNT = "the tokens that the provider reported"
 
 _log = logging.getLogger(__name__)
 
@@ -70,6 +73,8 @@ class Lessons(BaseModel):
     told: int = 0
     # It refuses a message of Lorestone's own among the client's.
     wants_lore_joined: bool = False
+    # Its count of a prompt's tokens leaves some out, and so shows nothing.
+    counts_in_part: bool = False
 
 
 _FILE = TypeAdapter(dict[str, Lessons])
@@ -143,27 +148,36 @@ class ModelLimits:
 
     def counted(self, sample: Sample, reported: int, reply_cap: int) -> bool:
         """Take note of the tokens that the provider says it read. True if they fall short of those sent."""
-        if sample.tokens < _SHORTEST_SAMPLE or reported < _SHORTEST_SAMPLE / 2:
+        if sample.tokens < _SHORTEST_SAMPLE or not reported or (lessons := self.lessons).counts_in_part:
             return False
-        if reported >= sample.fewest:
-            if 0 < self.lessons.context.tokens < reported:
+        if reported >= max(sample.fewest, _SHORTEST_SAMPLE / 2):
+            if 0 < lessons.context.tokens < reported:
                 self.learn(context=Context())
             self._set_scale(sample, reported)
             return False
-        # Some count only what wasn't cached. A prompt that was cut comes to just under a round size.
-        size = 1 << (reported - 1).bit_length()
-        if size < 1024 or reported + min(reply_cap, size // 2) < 0.8 * size:
+        if lessons.context.source == _BY_ITS_COUNT and sample.tokens <= lessons.context.tokens:
+            # This prompt wasn't cut, so neither was the one that taught us. Some count only the uncached.
+            self.learn(context=Context(), counts_in_part=True)
             return False
-        if self._program:
+        size = reported >= _FEWEST_LEFT and (_round_size(reported) or _round_size(reported + reply_cap))
+        if self._program and size:
             self._due = -math.inf
             self._scales.clear()
+        elif size and not self._told:
+            self.learn_context(size, _BY_ITS_COUNT)
         else:
-            self.learn_context(size, "the tokens that the provider reported")
+            return False
         return True
 
     def _set_scale(self, sample: Sample, counted: int) -> None:
         scale = _MARGIN * counted / max(sample.tokens, 1)
         self._scales[sample.is_dense] = min(max(scale, _LEAST_SCALE), _MOST_SCALE)
+
+
+def _round_size(tokens: int) -> int:
+    """A prompt that was cut comes to just under a power of two, with or without the reply."""
+    size = 1 << (tokens - 1).bit_length()
+    return size if size >= 1024 and tokens >= 0.85 * size else 0
 
 
 class Limits:

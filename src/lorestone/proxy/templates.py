@@ -111,7 +111,7 @@ def opened(body: Body, hints: Hints, replies: Callable[[], Iterable[str]]) -> Bo
         turns = _by_replies(prompt, replies())
         return body | {"messages": [each.message() for each in turns], OURS: Layout(name)}
     *turns, last = turns
-    _mark_the_head(turns)
+    _mark_the_head(turns, replies)
     messages = [each.message() for each in turns]
     if last.role == "user":
         told = Hints(type="impersonate", user=last.name)
@@ -261,9 +261,12 @@ def _add_lines(turns: list[_Turn], role: Role, text: str) -> None:
         _add(turns, "system", "", text[end:])
 
 
-def _mark_the_head(turns: list[_Turn]) -> None:
+def _mark_the_head(turns: list[_Turn], replies: Callable[[], Iterable[str]]) -> None:
     """The card and the examples may be set as turns of the story."""
-    end = max((n for n, turn in enumerate(turns, 1) if _CHAT_START.search(turn.text[-200:])), default=0)
+    marked = [number for number, turn in enumerate(turns, 1) if _CHAT_START.search(turn.text[-200:])]
+    # A reply may end in a break of scene that looks the same.
+    written = {each.strip() for each in replies()} if marked and marked[-1] > 1 else set()
+    end = max((number for number in marked if turns[number - 1].text not in written), default=0)
     # With no system role, the card is the first thing that the user says.
     if len(turns) > 1 and turns[0].role == "user" and not turns[0].label:
         end = max(end, 1)
@@ -272,6 +275,13 @@ def _mark_the_head(turns: list[_Turn]) -> None:
         end += 1
     for turn in turns[:end]:
         turn.role, turn.text, turn.label = "system", turn.label + turn.text, ""
+    # Constants follow the card, ahead of the line that starts the examples or the chat.
+    if end and (line := _CHAT_START.search(turns[0].text)) and line.start():
+        card = turns[0]
+        turns[:1] = [
+            _Turn("system", card.before, card.text[: line.start()], "\n"),
+            _Turn("system", "", line[0][1:], card.after),
+        ]
 
 
 def _by_replies(prompt: str, replies: Iterable[str]) -> list[_Turn]:

@@ -43,7 +43,11 @@ def _prompt_tokens(answer: Body) -> int:
     # llama.cpp gives its timings unasked.
     usage, timings = answer.get("usage") or {}, answer.get("timings") or {}
     timed = whole_number(timings.get("cache_n")) + whole_number(timings.get("prompt_n"))
-    return whole_number(usage.get("prompt_tokens")) or timed * ("cache_n" in timings)
+    counted = whole_number(usage.get("prompt_tokens"))
+    # Some gateways count what was cached apart from the rest.
+    details = usage.get("prompt_tokens_details") or {}
+    cached = whole_number(details.get("cached_tokens") or usage.get("cache_read_input_tokens"))
+    return counted + cached * (cached > counted) or timed * ("cache_n" in timings)
 
 
 DIALECT = Dialect(
