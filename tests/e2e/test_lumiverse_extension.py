@@ -1,6 +1,7 @@
 """The Lumiverse extension in Chromium, against the real server and a stand-in for its host.
 
-The stand-in follows the host's published types, and its source where they differ. It proves our side of them, and nothing of Lumiverse itself.
+The stand-in follows the host's published types, and its source where they differ.
+It proves our side of them, and nothing of Lumiverse itself.
 """
 
 import json
