@@ -36,6 +36,8 @@ class Choices(NamedTuple):
     categories: Sequence[str] = ()
     # Whether a document is a story in chapters. `None` goes by its text.
     story: bool | None = None
+    # Of a card: whether the book in it is wanted, or only its character.
+    card_book: bool = True
 
 
 NO_CHOICES = Choices()

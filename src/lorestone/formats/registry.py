@@ -96,6 +96,8 @@ def read(
         document = markdown.read(source, tags, choices.story)
     else:
         raise FormatError(f"{source.name} {not_lore.describe(source)}")
+    if document.character and not choices.card_book:
+        document.book, document.warnings = None, []
     if source.doubt:
         document.warnings.append(f"{source.doubt}.")
     return document

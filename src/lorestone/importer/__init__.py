@@ -4,6 +4,7 @@
 each one, after merging it against the `baseline` that the last import left. `outlines` and `chats` take
 the files that hold no entries, `portable` takes a portable campaign, and `watcher` imports a file each
 time that it changes. `destination` finds the campaign when none is named, and `undo` takes an import back.
+`sillytavern` brings the files of that program's folder together.
 """
 
 import os
