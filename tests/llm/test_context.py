@@ -91,6 +91,18 @@ def test_a_provider_that_counts_only_what_was_not_cached_is_found_out_and_not_be
     assert (limits.counted(long, 3950, 0), limits.context.tokens) == (False, 0)
 
 
+def test_a_count_that_fills_a_local_servers_context_is_only_a_floor():
+    with Provider() as provider:
+        provider.pages["/api/extra/true_max_context_length"] = {"value": 2048}
+        limits = Limits().of(endpoint := Endpoint("openai", provider.url, MODEL, {}))
+        limits.ask_server(endpoint, 1)
+    scales = []
+    for sent, reported in [(2000, 2000), (1000, 1250), (1500, 1950)]:
+        limits.counted(sample := Sample("渡" * sent, sent), reported, 0)
+        scales.append(round(limits.scale(sample), 2))
+    assert scales == [1.56, 1.3, 1.35]
+
+
 def story(paragraphs):
     return "\n\n".join(f"Day {n}. " + "The ferry crossed the river. " * 20 for n in range(paragraphs))
 

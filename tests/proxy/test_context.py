@@ -119,6 +119,16 @@ def test_a_local_server_is_asked_for_its_count_and_the_client_never_sees_it(chat
     assert after < 0.9 * before
 
 
+def test_messages_return_when_the_provider_turns_out_to_count_fewer_tokens(chat, provider, campaign):
+    campaign.configure({"proxy.context": 2048})
+    chat.history += ["Паром переправляется через реку каждое утро. " * 3, "Дождь."] * 60
+    counted = {"choices": [{"message": {"content": "Да."}}], "usage": {"prompt_tokens": 350}}
+    chat.say("Где паром?", as_json(counted))
+    chat.say("Ждём.")
+    before, after = (len(each.body["messages"]) for each in provider.received)
+    assert after > 1.5 * before
+
+
 def test_a_template_that_refuses_a_message_of_ours_gets_the_lore_joined_from_then_on(
     chat, provider, campaign
 ):

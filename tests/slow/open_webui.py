@@ -63,7 +63,10 @@ def test_its_requests_for_titles_and_tags_are_no_chats(server, provider, campaig
             asked = wait_for_tasks(provider, tasks)
 
     print(*(each.text.splitlines()[1][:60] for each in asked), sep="\n")
-    assert "Keeps the ferry." in provider.received[0].text
+    assert ["Keeps the ferry." in each.text for each in provider.received if each not in asked] == [
+        True,
+        True,
+    ]
     assert not any("Keeps the ferry." in each.text for each in asked)
     [chat] = server.get(f"{API}/chats").json()
     turns = [each["content"] for each in server.get(f"{API}/chats/{chat['id']}").json()["turns"]]

@@ -32,6 +32,8 @@ _SHORTEST_SAMPLE = 256
 _FEWEST_LEFT = 512
 # The next prompt's words are not quite those that were counted.
 _MARGIN = 1.04
+# Where a count may be of a prompt that was cut, the next is made so much shorter that it will be whole.
+_NEARLY_FULL, _LEAP = 0.9, 1.5
 _LEAST_SCALE, _MOST_SCALE = 0.3, 3.0
 # Estimated tokens for each character, above which text is mostly not in the Latin script.
 _DENSE = 0.5
@@ -87,6 +89,7 @@ class ModelLimits:
         self._told, self._program, self._due = 0, "", -math.inf
         # The model's tokens for each of ours, by whether the text is dense.
         self._scales: dict[bool, float] = {}
+        self._measured: set[bool] = set()
 
     @property
     def lessons(self) -> Lessons:
@@ -141,6 +144,7 @@ class ModelLimits:
         """The prompt was too long."""
         if overflow.prompt:
             self._set_scale(sample, overflow.prompt)
+            self._measured.add(sample.is_dense)
         if overflow.context and self._program:
             self._told = overflow.context
         elif overflow.context and overflow.context != self.context.tokens:
@@ -153,7 +157,7 @@ class ModelLimits:
         if reported >= max(sample.fewest, _SHORTEST_SAMPLE / 2):
             if 0 < lessons.context.tokens < reported:
                 self.learn(context=Context())
-            self._set_scale(sample, reported)
+            self._take_count(sample, reported, reply_cap)
             return False
         if lessons.context.source == _BY_ITS_COUNT and sample.tokens <= lessons.context.tokens:
             # This prompt wasn't cut, so neither was the one that taught us. Some count only the uncached.
@@ -162,14 +166,23 @@ class ModelLimits:
         size = reported >= _FEWEST_LEFT and (_round_size(reported) or _round_size(reported + reply_cap))
         if self._program and size:
             self._due = -math.inf
-            self._scales.clear()
+            self._scales, self._measured = {}, set()
         elif size and not self._told:
             self.learn_context(size, _BY_ITS_COUNT)
         else:
             return False
         return True
 
-    def _set_scale(self, sample: Sample, counted: int) -> None:
+    def _take_count(self, sample: Sample, reported: int, reply_cap: int) -> None:
+        """A local server that has cut a prompt counts what was left, so a full context shows only a floor."""
+        is_full = reported + min(reply_cap, self._told // 2) > _NEARLY_FULL * self._told
+        if self._program and self._told and is_full and sample.is_dense not in self._measured:
+            self._set_scale(sample, reported * _LEAP)
+        else:
+            self._set_scale(sample, reported)
+            self._measured.add(sample.is_dense)
+
+    def _set_scale(self, sample: Sample, counted: float) -> None:
         scale = _MARGIN * counted / max(sample.tokens, 1)
         self._scales[sample.is_dense] = min(max(scale, _LEAST_SCALE), _MOST_SCALE)
 

@@ -258,7 +258,14 @@ def fit(runtime: Runtime, room: Room, begun: Exchange, *, lore: bool = True) -> 
     def recalled(cut: int, most: int) -> Exchange:
         return with_lore(runtime, _within(begun, room, cut), max(most, 0), constants)
 
-    cut = cuts.find(room, chat_id) if room.taken(0) + share > capacity else 0
+    def kept(cut: int) -> int:
+        if begun.place.makes_a_turn:
+            cuts.keep(room, chat_id, cut)
+        return cut
+
+    # An earlier cut stands, unless deleted messages or a better count have made it far too deep.
+    if cut := cuts.find(room, chat_id):
+        cut = kept(min(cut, room.cut_for(share + 2 * block)))
     needed = min(share, constants + (begun.settings.recall.budget or share))
     if room.taken(cut) + constants <= capacity:
         exchange = recalled(cut, max(capacity - room.taken(cut), share))
@@ -266,9 +273,7 @@ def fit(runtime: Runtime, room: Room, begun: Exchange, *, lore: bool = True) -> 
             return exchange, cut
         # The controller is not asked again.
         begun = replace(begun, decision=exchange.decision)
-    cut = room.cut_for(needed + block)
-    if cut and begun.place.makes_a_turn:
-        cuts.keep(room, chat_id, cut)
+    cut = kept(room.cut_for(needed + block))
     return recalled(cut, capacity - room.taken(cut)), cut
 
 
