@@ -5,14 +5,17 @@ set "script=%~dp0scripts\start.py"
 if not exist "%script%" goto zipped
 
 set "run=py -3"
-%run% -c "import sys; sys.exit(sys.version_info < (3, 8))" >nul 2>nul && goto start
+%run% -c "import sys; sys.exit(sys.version_info < (3, 8))" >nul 2>nul
+if not errorlevel 1 goto start
 set "run=python"
-%run% -c "import sys; sys.exit(sys.version_info < (3, 8))" >nul 2>nul && goto start
+%run% -c "import sys; sys.exit(sys.version_info < (3, 8))" >nul 2>nul
+if not errorlevel 1 goto start
 
 rem With no Python, uv fetches one.
 set "UV_UNMANAGED_INSTALL=%~dp0.uv"
 set "uv=uv"
-uv --version >nul 2>nul && goto by_uv
+uv --version >nul 2>nul
+if not errorlevel 1 goto by_uv
 set "uv=%~dp0.uv\uv.exe"
 if exist "%uv%" goto by_uv
 echo There is no Python here. Fetching uv, which brings one.
@@ -20,11 +23,13 @@ powershell -NoProfile -ExecutionPolicy Bypass -Command "irm https://astral.sh/uv
 if not exist "%uv%" goto no_python
 
 :by_uv
-"%uv%" run --quiet --no-project --isolated --python cpython-3.13-windows-x86_64-none "%script%" %* || goto failed
+"%uv%" run --quiet --no-project --isolated --python cpython-3.13-windows-x86_64-none "%script%" %*
+if errorlevel 1 goto failed
 exit /b 0
 
 :start
-%run% "%script%" %* || goto failed
+%run% "%script%" %*
+if errorlevel 1 goto failed
 exit /b 0
 
 :zipped
