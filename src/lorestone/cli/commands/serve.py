@@ -65,7 +65,10 @@ def serve(
         say("\nPut your token in place of TOKEN. `lorestone token add NAME --role owner` makes another.")
     sys.stdout.flush()
     if browse and (token or not access.locked):
-        listen.open_in_browser(f"{address}/")
+        is_new = campaign.sample and not provider
+        listen.open_in_browser(
+            f"{address}/c/{campaign.name}/welcome?first" if is_new and not token else f"{address}/"
+        )
     with suppress(KeyboardInterrupt):
         server.run([listener])
 

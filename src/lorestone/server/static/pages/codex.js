@@ -180,7 +180,7 @@ const sampleNotice = () =>
       h("strong", "This is a sample world."),
       " Ask it something, or drop your own lorebook or card anywhere on the page.",
     ),
-    h("div.row.tight", linkButton("Connect a chat", addressOf("connect")), button("Clear the sample", clearSample)),
+    h("div.row.tight", linkButton("Set up your own", addressOf("welcome"), "primary"), button("Clear the sample", clearSample)),
   );
 
 /** @param {() => unknown} compose */

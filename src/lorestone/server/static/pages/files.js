@@ -9,6 +9,7 @@ import {
   checkbox,
   field,
   fileButton,
+  folded,
   form,
   input,
   panel,
@@ -22,6 +23,7 @@ import { playthroughs } from "../parts/playthroughs.js";
 import { icon } from "../parts/icons.js";
 import { importFiles, undoImport } from "../parts/importing.js";
 import { keptCopies } from "../parts/kept-copies.js";
+import { tavernFolder } from "../parts/tavern-folder.js";
 import { leaveFor, tell } from "../shell/notices.js";
 
 const FORMATS = [
@@ -47,6 +49,7 @@ export default async function files(page) {
   page.head("Import and export", "Your world is yours to take anywhere.");
   page.add(
     h("div.pair", importing(), exporting(books, await playthroughs())),
+    h("section.panel", folded("Bring it all from SillyTavern", () => tavernFolder("codex"))),
     await pastImports(page.signal),
     backingUp(),
     await keptCopies(),

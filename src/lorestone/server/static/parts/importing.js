@@ -3,6 +3,7 @@
 import { follow, get, isConflict, messageOf, patch, post, request } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { announce } from "../core/live.js";
+import { currentPage } from "../core/router.js";
 import { addressOf, campaign, withQuery } from "../core/start.js";
 import { count, figure } from "../core/words.js";
 import { chooseCategories } from "./categories.js";
@@ -41,8 +42,9 @@ export async function importFiles(files, options = {}) {
   const elsewhere = landed && landed !== campaign.name && !options.dry_run;
   fill(
     actions,
-    button("Done", () => dialog.close()),
-    elsewhere && linkButton(`Open ${landed}`, addressOf("codex", {}, landed), "primary"),
+    // The guided visit goes on in the campaign that the files went to.
+    !(elsewhere && currentPage() === "welcome") && button("Done", () => dialog.close()),
+    elsewhere && linkButton(`Open ${landed}`, addressOf(currentPage() === "welcome" ? "welcome" : "codex", {}, landed), "primary"),
   );
 }
 

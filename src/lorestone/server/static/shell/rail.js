@@ -16,7 +16,7 @@ import { scribeButton } from "./scribe.js";
 import { showShortcuts } from "./shortcuts.js";
 import { hasAgent } from "./webmcp.js";
 
-const BELONGS_TO = /** @type {Record<string, string>} */ ({ entry: "codex", librarian: "inbox" });
+const BELONGS_TO = /** @type {Record<string, string>} */ ({ entry: "codex", librarian: "inbox", welcome: "connect" });
 const THEMES = ["system", "light", "dark"];
 
 export function drawRail() {
