@@ -147,6 +147,7 @@ def test_typing_outlives_a_search_a_deletion_elsewhere_and_a_slip_of_the_mouse(v
     campaign.delete(gull.id)
     tab.get_by_label("Search the codex").fill("Dawdle")
     expect(card(tab, "The Dawdle")).to_be_visible()
+    tab.get_by_text("Tools", exact=True).click()
     tab.get_by_role("link", name="Tree", exact=True).click()
     press(dialog(tab), "Cancel")
     press(tab, "Save")

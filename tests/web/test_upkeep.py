@@ -117,16 +117,18 @@ def test_a_setting_is_found_changed_refused_and_inherited_again(visitor, codex, 
     visitor.expected_statuses = {400}
     codex.configure({"recall.budget": 2000})
     tab = visitor.open("settings")
+    expect(tab.locator(".settings form")).to_have_count(12)
+    assert serious_findings(tab, "settings-main") == []
     tab.get_by_label("Search the settings").fill("most tokens of lore")
     budget = tab.locator("[data-key='recall.budget']")
     expect(tab.locator("[data-key='recall.limit']")).to_have_count(0)
     expect(budget.locator(".badge")).to_have_text("from the codex")
-    budget.get_by_label("Budget").fill("500")
+    budget.get_by_label("Room for lore").fill("500")
     press(budget, "Save")
     expect(budget.locator(".badge")).to_have_text("set here")
     assert campaign.settings()["recall.budget"] == 500
     press(budget, "Back to 2000")
-    expect(budget.get_by_label("Budget")).to_have_value("2000")
+    expect(budget.get_by_label("Room for lore")).to_have_value("2000")
     tab.get_by_label("Search the settings").fill("commands.")
     tab.get_by_role("switch", name="Enabled").click()
     expect_notice(tab, "commands.enabled is saved.")

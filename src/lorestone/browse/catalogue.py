@@ -12,6 +12,7 @@ from lorestone.core.text import sentences
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
 from lorestone.index.cache import showing
+from lorestone.index.words import searchable_text
 from lorestone.recall import search
 from lorestone.runtime import Runtime
 from lorestone.store import revisions
@@ -19,6 +20,8 @@ from lorestone.store import revisions
 Order = Literal["newest", "title", "book"]
 
 _MOST_HITS = 200
+# Beyond the first few, a long shot only makes it seem that everything matches.
+_ALWAYS_SHOWN, _WORTH_A_CARD = 6, 0.01
 # A title that has the typed words counts as this relevant, so that half a name finds its entry.
 _TITLE_RELEVANCE = 0.3
 _FACETS_LISTED = 200
@@ -101,7 +104,10 @@ def browsed(
     some = list(some)
     # Search doesn't look in the bin.
     if all(entry.deleted for entry in some):
-        return ordered(named(some, query), "book")
+        words = query.casefold().split()
+        return ordered(
+            (each for each in some if all(map(searchable_text(each).casefold().__contains__, words))), "book"
+        )
     return _searched(runtime, view, some, query, trace)
 
 
@@ -140,8 +146,8 @@ def _searched(
         hit.entry.id: ListedEntry(
             hit.entry, hit.relevance, hit.reasons, _from_the_match(hit.passage, query), hit.place
         )
-        for hit in hits
-        if hit.entry.id in wanted
+        for place, hit in enumerate(hits)
+        if hit.entry.id in wanted and (place < _ALWAYS_SHOWN or hit.relevance >= _WORTH_A_CARD)
     }
     for entry in named(among, query)[:_MOST_HITS]:
         if entry.id not in found or (found[entry.id].relevance or 0) < _TITLE_RELEVANCE:

@@ -13,6 +13,8 @@ from lorestone.core.entry import Entry
 from lorestone.core.errors import NotFoundError
 from lorestone.core.view import View
 from lorestone.formats.obsidian.inline import link_targets
+from lorestone.index.keys import is_plain
+from lorestone.index.names import is_everyday
 from lorestone.runtime import Runtime
 
 Tie = Literal["link", "mention"]
@@ -46,7 +48,6 @@ class Map:
     left_off: int
     hubs: list[Point]
     orphans: list[Point]
-    orphan_count: int
 
 
 class Graph:
@@ -82,8 +83,7 @@ class Graph:
             ],
             left_off=len(reached) - len(drawn),
             hubs=[point for point in map(self.point, self.busiest_first[:_MOST_LISTED]) if point.hub],
-            orphans=[self.point(each) for each in orphans[:_MOST_LISTED]],
-            orphan_count=len(orphans),
+            orphans=list(map(self.point, orphans)),
         )
 
     def _reach(self, centre: str, depth: int) -> list[Point]:
@@ -111,7 +111,7 @@ def graph_of(runtime: Runtime, view: View) -> Graph:
 def _ties(entries: Sequence[Entry]) -> Iterator[tuple[str, str, Tie]]:
     """Mentions come first, so that a link between the same two replaces them."""
     ids = catalogue.ids_by_name(entries)
-    yield from _mentions(entries, _keys_that_name(entries) | ids)
+    yield from _mentions(entries, ids)
     for entry in entries:
         rules = entry.rules
         wikilinks = link_targets(entry.content) if "[[" in entry.content else []
@@ -120,23 +120,31 @@ def _ties(entries: Sequence[Entry]) -> Iterator[tuple[str, str, Tie]]:
                 yield entry.id, target, "link"
 
 
-def _keys_that_name(entries: Sequence[Entry]) -> dict[str, str]:
-    """A key that has a capital, and that only one entry has, is taken for its name."""
-    owners = defaultdict(set)
+def _keys_that_name(entries: Sequence[Entry]) -> dict[str, Entry]:
+    """Those that only one entry has."""
+    owners: dict[str, dict[str, Entry]] = defaultdict(dict)
     for entry in entries:
-        for key in entry.keys:
-            if key[:1].isupper():
-                owners[key.strip().casefold()].add(entry.id)
-    return {key: found.pop() for key, found in owners.items() if len(found) == 1}
+        for key in filter(is_plain, entry.keys):
+            owners[key.strip().casefold()][entry.id] = entry
+    return {key: found.popitem()[1] for key, found in owners.items() if len(found) == 1}
 
 
 def _mentions(entries: Sequence[Entry], ids: dict[str, str]) -> Iterator[tuple[str, str, Tie]]:
-    names = [name for name in ids if len(name) >= _SHORTEST_NAME or (name and not name.isascii())]
+    """As for recall, a key names its entry unless the text has it as an everyday word."""
+    keyed = _keys_that_name(entries)
+    names = [name for name in keyed | ids if len(name) >= _SHORTEST_NAME or (name and not name.isascii())]
     if not names:
         return
     automaton = AhoCorasick(names, matchkind=MatchKind.LeftmostLongest)
     for entry in entries:
         text = entry.content.casefold()
-        for number, start, end in automaton.find_matches_as_indexes(text):
-            if not (_SPACED_LETTER.match(text[start - 1 : start]) or _SPACED_LETTER.match(text, end)):
-                yield entry.id, ids[names[number]], "mention"
+        said = {
+            names[number]
+            for number, start, end in automaton.find_matches_as_indexes(text)
+            if not (_SPACED_LETTER.match(text[start - 1 : start]) or _SPACED_LETTER.match(text, end))
+        }
+        for name in sorted(said):
+            if name in ids:
+                yield entry.id, ids[name], "mention"
+            elif not is_everyday(name, entry.content, keyed[name], lambda _word: True):
+                yield entry.id, keyed[name].id, "mention"

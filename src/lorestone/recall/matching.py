@@ -106,8 +106,13 @@ class Matching:
         if self.nearness and self.corpus.vectors:
             rows = self.corpus.vectors.rows(slots[owners], read.numbers)
             columns["meaning"] = meaning = self.nearness.by_row[rows].T
+            # A summary is embedded after the passages, and speaks for the first.
+            summed = [n for n, cut in enumerate(read.cuts) if cut.text.summary.strip()]
+            last = self.corpus.vectors.rows(slots[summed], np.bincount(owners)[summed])
+            firsts = np.flatnonzero(read.numbers == 0)
+            meaning[:, firsts[summed]] = np.maximum(meaning[:, firsts[summed]], self.nearness.by_row[last].T)
             columns["text_meaning"] = self.meaning[:, slots[owners]]
-            sums = np.add.reduceat(meaning, np.flatnonzero(read.numbers == 0), axis=1)
+            sums = np.add.reduceat(meaning, firsts, axis=1)
             columns["mean_meaning"] = np.divide(sums, np.bincount(owners), dtype=np.float32)[:, owners]
             on_topic = np.minimum(self.nearness.on_topic, _ON_TOPIC)[:, None]
             # What is said in a chat is on the topic of that chat.

@@ -5,7 +5,7 @@ import { fill, h } from "../core/dom.js";
 import { go } from "../core/router.js";
 import { addressOf, APP } from "../core/start.js";
 import { count, entries, hueOf, shortened } from "../core/words.js";
-import { badge, chips, empty, entryLink, kindMark, linkButton, panel } from "../parts/controls.js";
+import { badge, chips, empty, entryLink, kindMark, linkButton, folded, panel } from "../parts/controls.js";
 import { entryPicker } from "../parts/entry-picker.js";
 
 /** @typedef {{id: string, title: string, kind: string, neighbours: number, hub: boolean, distance: number, via: string | null}} Point */
@@ -13,6 +13,8 @@ import { entryPicker } from "../parts/entry-picker.js";
 const [WIDTH, HEIGHT] = [900, 660];
 const ROW = 38;
 const [REACH_X, REACH_Y] = [270, 290];
+
+const LISTED = 40;
 
 /** @param {import("../core/router.js").Page} page */
 export default async function map(page) {
@@ -27,7 +29,7 @@ export default async function map(page) {
   page.add(place);
   await page.watch(
     () => get(`${APP}/map`, { entry, depth }),
-    ({ points, ties, left_off, hubs, orphans, orphan_count }) => {
+    ({ points, ties, left_off, hubs, orphans }) => {
       const [centre] = points;
       if (!centre)
         return fill(
@@ -94,9 +96,10 @@ export default async function map(page) {
               "Orphans",
               h(
                 "p.muted",
-                orphan_count ? `${entries(orphan_count)} with no tie at all.` : "Every entry is tied to another.",
+                orphans.length ? `${entries(orphans.length)} with no tie at all.` : "Every entry is tied to another.",
               ),
-              list(orphans),
+              list(orphans.slice(0, LISTED)),
+              orphans.length > LISTED && folded("The rest", () => list(orphans.slice(LISTED))),
             ),
           ),
         ),

@@ -14,6 +14,22 @@ import { tell } from "../shell/notices.js";
 /** @typedef {{key: string, help: string, schema: any, codex_only: boolean, default: any, codex: any, campaign: any}} Setting */
 /** @typedef {"campaign" | "codex"} Layer */
 
+const MAIN = "main";
+/** The few that most people want, by the names that they would look for. */
+const MAIN_SETTINGS = /** @type {Record<string, [label: string, help: string]>} */ ({
+  "memory.enabled": ["Memory", "A model keeps the story so far, lasting facts and the scene. It adds about a tenth to what you pay."],
+  "memory.scope": ["Who shares memories", "playthrough: a new chat starts over. campaign: all chats share one world, as at a table."],
+  "recall.limit": ["Most entries for a reply", "Constants come on top of these."],
+  "recall.budget": ["Room for lore", "The most tokens that lore and old messages take in one prompt."],
+  "memory.past_budget": ["Room for old messages", "How much of that may be messages that your client no longer sends."],
+  "scribe.budget": ["Room for the story so far", "In tokens. 0 sends none."],
+  "recall.floor": ["How likely a guess must be", "From 0 to 1. Lower sends more entries that nobody has named."],
+  "recall.mode": ["How lore is chosen", "auto suits most. keywords follows SillyTavern's rules. The others ask a model."],
+  "proxy.upstream": ["Provider's address", "Where replies come from."],
+  "proxy.context": ["Your model's context", "In tokens. Leave it at 0, and Lorestone finds it out."],
+  "tools.enabled": ["Let the writer look things up", "It may then search the lore and write to it during a reply, which takes longer."],
+  "proxy.paused": ["Pause", "Messages pass through, and get no lore."],
+});
 const LONG = /prompt$|template$|background$/;
 
 /** @param {import("../core/router.js").Page} page */
@@ -22,7 +38,7 @@ export default async function settings(page) {
   const layer = page.query.get("for") === "codex" ? "codex" : "campaign";
   /** @type {Setting[]} */
   let every = [];
-  let group = page.query.get("group") ?? "recall";
+  let group = page.query.get("group") ?? MAIN;
   const search = input("query", {
     type: "search",
     value: page.query.get("query") ?? "",
@@ -38,9 +54,10 @@ export default async function settings(page) {
     const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const searching = words.length > 0 || onlyChanged.checked;
     const fits = (/** @type {Setting} */ each) =>
-      words.every((/** @type {string} */ word) => `${each.key} ${each.help}`.toLowerCase().includes(word)) &&
+      words.every((/** @type {string} */ word) => `${each.key} ${each.help} ${MAIN_SETTINGS[each.key] ?? ""}`.toLowerCase().includes(word)) &&
       (!onlyChanged.checked || (each[layer] ?? each.codex) !== null);
-    const shown = every.filter((each) => (searching ? fits(each) : groupOf(each) === group));
+    const main = Object.keys(MAIN_SETTINGS).flatMap((key) => every.filter((each) => each.key === key));
+    const shown = searching ? every.filter(fits) : group === MAIN ? main : every.filter((each) => groupOf(each) === group);
     const open = (/** @type {string} */ name) => {
       [group, search.value, onlyChanged.checked] = [name, "", false];
       draw();
@@ -48,7 +65,7 @@ export default async function settings(page) {
     page.remember({ for: layer, group, query: search.value });
     fill(
       groups,
-      [...new Set(every.map(groupOf))].map((name) =>
+      [MAIN, ...new Set(every.map(groupOf))].map((name) =>
         h(
           "li",
           h(
@@ -71,7 +88,7 @@ export default async function settings(page) {
 
   page.head(
     "Settings",
-    "A campaign inherits from the codex, and the codex from the defaults.",
+    "The defaults suit most stories. A campaign's own settings win over those for every campaign.",
     chips(
       "Whose settings",
       [
@@ -101,6 +118,7 @@ function drawSetting(setting, layer, shown) {
   const fromCodex = layer === "campaign" && setting.codex !== null;
   const inherited = fromCodex ? setting.codex : setting.default;
   const own = setting[layer] !== null;
+  const [label, help] = MAIN_SETTINGS[key] ?? [spoken(key.split(".")[1]), setting.help];
   const { element, read } = controlFor(setting.schema, setting[layer] ?? inherited, {
     name: key,
     long: LONG.test(key),
@@ -111,12 +129,12 @@ function drawSetting(setting, layer, shown) {
     const saved = await sendBasedOn({ [key]: setting[layer] }, (based) => patch(route, { [key]: value, ...based }));
     release(row);
     const undo = () => patch(route, { [key]: setting[layer], base: { [key]: value === null ? null : saved[key] } });
-    tell(`${key} is ${value === null ? "inherited again" : "saved"}.`, { label: "Undo", work: undo });
+    tell(`${MAIN_SETTINGS[key] ? `“${label}”` : key} is ${value === null ? "inherited again" : "saved"}.`, { label: "Undo", work: undo });
   };
   const row = guarded(
     form(
       () => write(read()),
-      h("div.setting", field(spoken(key.split(".")[1]), element, setting.help)),
+      h("div.setting", field(label, element, help)),
       h(
         "div.row.tight",
         h("code", key),

@@ -2,24 +2,29 @@
 
 /** @type {Record<string, {page: import("../parts/icons.js").Icon, label: string, key: string}[]>} */
 export const DESTINATIONS = {
-  World: [
-    { page: "codex", label: "Codex", key: "c" },
-    { page: "tree", label: "Tree", key: "t" },
-    { page: "map", label: "Map", key: "m" },
-    { page: "inbox", label: "Inbox", key: "i" },
-  ],
   Play: [
-    { page: "story", label: "Story", key: "s" },
     { page: "feed", label: "Feed", key: "f" },
-    { page: "playground", label: "Playground", key: "p" },
-    { page: "connect", label: "Connect", key: "o" },
+    { page: "story", label: "Story", key: "s" },
   ],
-  Keep: [
+  "The world": [
+    { page: "codex", label: "Codex", key: "c" },
+    { page: "inbox", label: "Inbox", key: "i" },
     { page: "books", label: "Books and vaults", key: "b" },
     { page: "files", label: "Import and export", key: "e" },
-    { page: "connections", label: "Connections", key: "n" },
+  ],
+  "Set-up": [
+    { page: "connect", label: "Connect", key: "o" },
     { page: "settings", label: "Settings", key: "," },
+  ],
+  Tools: [
+    { page: "playground", label: "Playground", key: "p" },
+    { page: "tree", label: "Tree", key: "t" },
+    { page: "map", label: "Map", key: "m" },
     { page: "doctor", label: "Doctor", key: "d" },
+    { page: "connections", label: "Connections", key: "n" },
     { page: "wire", label: "Wire", key: "w" },
   ],
 };
+
+/** Few need these, so their group stays folded until one of them is open. */
+export const FOLDED = "Tools";

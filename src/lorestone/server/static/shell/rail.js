@@ -11,7 +11,7 @@ import { chapterPicker } from "./as-of.js";
 import { pickCampaign } from "./campaigns.js";
 import { jobList } from "./jobs.js";
 import { tell, tellWhatWasCarried } from "./notices.js";
-import { DESTINATIONS } from "./destinations.js";
+import { DESTINATIONS, FOLDED } from "./destinations.js";
 import { scribeButton } from "./scribe.js";
 import { showShortcuts } from "./shortcuts.js";
 import { hasAgent } from "./webmcp.js";
@@ -27,16 +27,14 @@ export function drawRail() {
     (menu.ariaExpanded = String(rail.toggleAttribute("data-open", open)));
   const menu = iconButton("menu", "Menu", () => setOpen(!rail.hasAttribute("data-open")));
   menu.classList.add("menu");
-  const groups = Object.entries(DESTINATIONS).map(([group, pages]) =>
-    h(
-      "div",
-      { role: "group", "aria-label": group },
-      h("p.overline", { "aria-hidden": true }, group),
-      pages.map(({ page, label }) =>
-        h("a", { href: addressOf(page), "data-to": page }, icon(page), label, page === "inbox" && waiting),
-      ),
-    ),
-  );
+  const groups = Object.entries(DESTINATIONS).map(([group, pages]) => {
+    const links = pages.map(({ page, label }) =>
+      h("a", { href: addressOf(page), "data-to": page }, icon(page), label, page === "inbox" && waiting),
+    );
+    return group === FOLDED
+      ? h("details", h("summary.overline", group), links)
+      : h("div", { role: "group", "aria-label": group }, h("p.overline", { "aria-hidden": true }, group), links);
+  });
   fill(
     rail,
     h(
@@ -70,6 +68,7 @@ export function drawRail() {
     setOpen(false);
     for (const link of rail.querySelectorAll("nav a"))
       link.ariaCurrent = link.dataset.to === (BELONGS_TO[name] ?? name) ? "page" : null;
+    rail.querySelector("details:has([aria-current])")?.setAttribute("open", "");
   });
   on("reach", (reached) => {
     reach.className = `light ${reached ? "on" : "off"}`;
