@@ -258,17 +258,15 @@ class Relay:
         """The first answer that is no refusal, or else the last. `tries` gains each briefing that is sent."""
         while True:
             answer, loop = await self._first_round(responses, dialect, call, briefing := tries[-1])
-            ways = next_tries(briefing, answer)
-            if not complaint_in(answer.status, answer.start):
-                self._refusals.note(tries[0], briefing)
-                if loop or call.streamed or briefing.caution.refitted:
-                    return answer, loop
-                (reader := ReplyReader(dialect)).feed_answer(answer.start)
-                if not (told := _take_count(briefing, reader)):
-                    return answer, loop
-                endpoint = briefing.destination.endpoint(dialect, briefing.body.get("model"), call.headers)
-                await self._ask_server(endpoint, briefing)
-                ways = iter([(replace(briefing.caution, refitted=True), told)])
+            ways: list[tuple[Caution, str]] = []
+            with survived(briefing.warnings, "Nothing was learnt from the provider's answer"):
+                if complaint_in(answer.status, answer.start):
+                    ways = list(next_tries(briefing, answer))
+                else:
+                    self._refusals.note(tries[0], briefing)
+                    ways = (
+                        [] if loop or call.streamed else await self._if_cut(dialect, call, briefing, answer)
+                    )
             for caution, told in ways if len(tries) < _MOST_TRIES else ():
                 begun = replace(briefing.without_lore(), caution=caution)
                 begun.warnings.append(told)
@@ -278,6 +276,18 @@ class Relay:
                     break
             else:
                 return answer, loop
+
+    async def _if_cut(
+        self, dialect: Dialect, call: ClientRequest, briefing: Briefing, answer: Answer
+    ) -> list[tuple[Caution, str]]:
+        """A whole answer to a prompt that was cut in silence is asked for again, once."""
+        reader = ReplyReader(dialect)
+        reader.feed_answer(answer.start)
+        if briefing.caution.refitted or not (told := _take_count(briefing, reader)):
+            return []
+        endpoint = briefing.destination.endpoint(dialect, briefing.body.get("model"), call.headers)
+        await self._ask_server(endpoint, briefing)
+        return [(replace(briefing.caution, refitted=True), told)]
 
     async def _first_round(
         self, responses: AsyncExitStack, dialect: Dialect, call: ClientRequest, briefing: Briefing
@@ -327,7 +337,8 @@ class Relay:
             if reader.ended:
                 if reader.prompt_tokens and not is_counted:
                     is_counted = True
-                    briefing.warnings += filter(None, [_take_count(briefing, reader)])
+                    with survived(briefing.warnings, "Nothing was learnt from the provider's answer"):
+                        briefing.warnings += filter(None, [_take_count(briefing, reader)])
                 self._finish(briefing, reader.text)
             yield without_usage(chunk) if briefing.hides_usage else chunk
             try:
