@@ -28,11 +28,18 @@ from lorestone.runtime import Runtime
 from lorestone.store import campaigns, imports
 from lorestone.tree import jobs, upkeep
 
+# In characters.
+_LARGE = 100_000
+# The task that is reported last before an import is kept.
+SAVING = "Saving"
+
 
 class Imported(NamedTuple):
     report: ImportReport
     # Of the books that took the file's entries.
     book_ids: list[str]
+    # Its vectors take seconds, or far more.
+    is_large: bool
 
 
 def import_files(
@@ -70,7 +77,10 @@ def import_files(
     reports = [each.report for each in stored]
     if not dry_run:
         for name, report in {each.campaign: each for each in reports if each.book}.items():
-            warnings = embedding.make_vectors(runtime, runtime.campaign(name).id, progress)
+            # A small file is done before anyone could ask.
+            is_large = any(each.is_large for each in stored)
+            make = embedding.make_vectors_in_sight if is_large else embedding.make_vectors
+            warnings = make(runtime, runtime.campaign(name).id, progress)
             report.warnings += [f"{report.file}: {warning}" for warning in warnings]
             imported = {
                 book_id for each in stored if each.report.campaign == name for book_id in each.book_ids
@@ -100,7 +110,7 @@ def import_upload(
 
     Without `claim`, the file's characters bring the campaign none of the requests that name no campaign.
     """
-    [(report, book_ids)] = store(
+    [(report, book_ids, _)] = store(
         runtime,
         campaign_name,
         [Source(name, data)],
@@ -182,9 +192,12 @@ def store(
             if not dry_run:
                 undo.record(connection, campaign.id, before, report)
             report.warnings = _warnings(source, report, guessed=guessed)
-            imported[place] = Imported(report, book_ids)
+            items = document.book.items if document.book else ()
+            imported[place] = Imported(
+                report, book_ids, sum(len(each.lore.content) for each in items) > _LARGE
+            )
         # The last moment at which it can be stopped.
-        progress("Saving", 0, 1)
+        progress(SAVING, 0, 1)
         if dry_run:
             connection.rollback()
     for place, (_, document) in enumerate(read):

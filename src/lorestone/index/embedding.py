@@ -2,8 +2,10 @@
 
 import logging
 import threading
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 from sqlalchemy import Connection
@@ -26,7 +28,7 @@ from lorestone.index.passages import Text, digest, text_of
 from lorestone.index.traits import Traits
 from lorestone.index.vectors import VectorIndex
 from lorestone.runtime import Runtime
-from lorestone.store import entries, lexicons, vectors
+from lorestone.store import entries, jobs, lexicons, vectors
 
 # Reading this share of the entries afresh costs about as much as loading the rest.
 _MOST_BEHIND = 0.1
@@ -35,6 +37,8 @@ _JOB, _TASK = "vectors", "Embedding entries"
 _BATCH = 64
 # More missing vectors than this are left to the background, where there is one.
 _MOST_ON_THE_WAY = 48
+# In characters: the same, and the most that is embedded between two reports of progress.
+_LONGEST_ON_THE_WAY = 40_000
 _PATIENCE_SECONDS = 4
 # The language is told from this many entries, or from a chat's latest messages if they are this long.
 _SAMPLE, _TELLING_LENGTH = 60, 400
@@ -115,8 +119,36 @@ def make_vectors(runtime: Runtime, campaign_id: str, progress: Progress = no_pro
     earlier = runtime.derived(Indexes).as_of_chapters(campaign_id)
     told = [entry for index in earlier for entry in list(index.entries) if entry]
     warnings = embed_entries(runtime, campaign_id, every + told, progress)
-    keep_lexicon(runtime, campaign_id, len(every))
+    # The index reads them all again, and a large book can't afford two copies.
+    size, every = len(every), []
+    keep_lexicon(runtime, campaign_id, size)
     return warnings
+
+
+def make_vectors_in_sight(runtime: Runtime, campaign_id: str, progress: Progress) -> list[str]:
+    """`make_vectors` as a job. Other processes then answer by words meanwhile, and can cancel it."""
+    warnings: list[str] = []
+    if runtime.jobs.running or runtime.settings().embedder.model == "none":
+        return make_vectors(runtime, campaign_id, progress)
+    runtime.jobs.register(
+        _JOB, lambda given, step: warnings.extend(make_vectors(runtime, given["campaign"], step))
+    )
+    job = runtime.jobs.submit(_JOB, {"campaign": campaign_id})
+    try:
+        runtime.jobs.finish(job, progress)
+    except UnavailableError as error:
+        warnings.append(_going_on_by_words(error))
+    return warnings
+
+
+def _are_being_made(runtime: Runtime, campaign_id: str) -> bool:
+    """By a process that is still there."""
+    abandoned = runtime.read(jobs.next_free, [_JOB])
+    return any(
+        (job.kind, job.state, job.payload) == (_JOB, "running", {"campaign": campaign_id})
+        and job != abandoned
+        for job in runtime.jobs.recent()
+    )
 
 
 def make_ready(runtime: Runtime, campaign_id: str, progress: Progress, texts: Sequence[str] = ()) -> None:
@@ -127,7 +159,7 @@ def make_ready(runtime: Runtime, campaign_id: str, progress: Progress, texts: Se
                 model.message(text)
         with showing(runtime, View(campaign_id, None, "writer")) as index:
             lacking, size = bool(model and stored_vectors(index, model).missing), len(index)
-        if lacking:
+        if lacking and not _are_being_made(runtime, campaign_id):
             make_vectors(runtime, campaign_id, progress)
         else:
             keep_lexicon(runtime, campaign_id, size)
@@ -144,9 +176,12 @@ def embed_entries(
         with runtime.database.read() as connection:
             missing = vectors.missing(connection, model.name, by_digest)
         waiting = [name for name in by_digest if name in missing]
-        for start in range(0, len(waiting), _BATCH):
+        start = 0
+        while batch := waiting[start : start + _BATCH]:
             progress(_TASK, start, len(waiting))
-            batch = waiting[start : start + _BATCH]
+            lengths = list(accumulate(len(by_digest[name].content) for name in batch))
+            batch = batch[: bisect(lengths, _LONGEST_ON_THE_WAY) + 1]
+            start += len(batch)
             made = model.texts([text_of(by_digest[name]) for name in batch])
             with runtime.database.write() as connection:
                 vectors.save(connection, model.name, dict(zip(batch, made, strict=True)))
@@ -250,8 +285,13 @@ def make_missing(
 
 def ready_vectors(runtime: Runtime, index: Index, model: Embedder, trace: Trace) -> VectorIndex[Entry]:
     held = stored_vectors(index, model)
-    if not make_missing(runtime, held, lambda slot: text_of(index[slot]), model):
-        _request_aside(runtime, index.campaign_id)
+    # One chapter is as much work as a hundred ordinary entries.
+    lengths = (len(index[slots[0]].content) for slots in held.missing.values())
+    is_long = any(total > _LONGEST_ON_THE_WAY for total in accumulate(lengths))
+    is_left = is_long and (runtime.jobs.running or _are_being_made(runtime, index.campaign_id))
+    if is_left or not make_missing(runtime, held, lambda slot: text_of(index[slot]), model):
+        if runtime.jobs.running:
+            _request_aside(runtime, index.campaign_id)
         trace.warn(f"{len(held.missing)} entries have no vector yet, and are found by their words alone.")
     return held
 

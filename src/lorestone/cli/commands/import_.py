@@ -1,8 +1,8 @@
 """`lorestone import`."""
 
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,6 +12,7 @@ from lorestone.cli.asking import agrees, go_on
 from lorestone.cli.command import JsonOption, OnCampaign, Shown, command, show
 from lorestone.cli.output import print_json, progress_bars, say, table, warn
 from lorestone.core.errors import InvalidError, LorestoneError
+from lorestone.core.job import Progress
 from lorestone.core.text import counted
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ def _asking(
     agreed = {"merge": merge, "guess": not asks, "remove": dry_run or not asks}
     while True:
         try:
-            with progress_bars() as progress:
+            with progress_bars() as bars, _telling_how_far(bars) as progress:
                 return importer.import_files(
                     on.runtime,
                     on.which,
@@ -111,6 +112,29 @@ def _asking(
             if not agrees(f"{error}\nImport it?"):
                 raise typer.Exit(1) from None
             agreed["remove"] = True
+
+
+@contextmanager
+def _telling_how_far(bars: Progress) -> Iterator[Progress]:
+    """Whether Ctrl+C took the import back depends on when it came."""
+    from lorestone.importer import SAVING
+
+    tasks: list[str] = []
+
+    def progress(task: str, done: int, total: int) -> None:
+        if task not in tasks:
+            tasks.append(task)
+        if task != SAVING:
+            bars(task, done, total)
+
+    try:
+        yield progress
+    except KeyboardInterrupt:
+        if SAVING not in tasks:
+            warn("Stopped. Nothing was imported.")
+        else:
+            warn("Stopped once it was saved. Its vectors are made when next needed; --undo takes it back.")
+        raise
 
 
 def _categories(paths: list[str]) -> Shown:

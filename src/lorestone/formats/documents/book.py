@@ -19,7 +19,7 @@ from lorestone.formats.source import Source
 FIELD_MAP = FieldMap(DOCUMENT, [])
 
 _CONTENTS = re.compile(r"(?i)(?:(?:table of |brief )?contents|(?:\w+ ){0,5}index)")
-_A_REFERENCE = re.compile(r"\d[ |]*$")
+_A_REFERENCE = re.compile(r"\b\d+\b")
 _NUMBERING = re.compile(r"^(?:[A-Z]?[\d.]*\d\.?|[IVX]+\.)\s+")
 # A heading that comes up this often, as "Actions" does under each creature, says nothing by itself.
 _RECURRING = 4
@@ -89,9 +89,9 @@ def _is_contents(section: Section) -> bool:
     """It would answer every question, and with nothing."""
     if not _CONTENTS.fullmatch(section.title):
         return False
-    lines = list(filter(None, unmarked(section.text).split("\n")))
-    is_a_list = "contents" in section.title.casefold() and all(len(line) < 200 for line in lines)
-    return is_a_list or sum(_A_REFERENCE.search(line) is not None for line in lines) > len(lines) / 2
+    text = unmarked(section.text)
+    is_a_list = "contents" in section.title.casefold() and all(len(line) < 200 for line in text.split("\n"))
+    return is_a_list or len(_A_REFERENCE.findall(text)) > len(re.findall(r"\w+", text)) / 8
 
 
 def _folded(sections: Sequence[Section]) -> list[Section]:

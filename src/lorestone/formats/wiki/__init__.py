@@ -92,7 +92,9 @@ def read(source: Source, chosen: Collection[str] = (), progress: Progress = no_p
         )
     if len(wanted) > limits.MAX_ENTRIES:
         raise _too_large(source, f"has over {limits.MAX_ENTRIES:,} articles")
-    book = FileBook(FIELD_MAP, survey.site.name, identity=survey.site.identity)
+    book = FileBook(
+        FIELD_MAP, survey.site.name or source.stem.removesuffix(".xml"), identity=survey.site.identity
+    )
     book.passed_over = {key for title, key in survey.articles.items() if title not in wanted}
     aliases = defaultdict(list)
     for title in survey.redirects:

@@ -20,20 +20,24 @@ _UNREAD = re.compile(
     r"(?is)<!--.*?(?:-->|\Z)|<ref\b[^<>]*/>|<(ref|references|gallery|imagemap|timeline|includeonly|dpl|"
     r"mainpage-\w+|poll|youtube|script|style|categorytree)\b[^<>]*>.{0,20000}?</\1\s*>|'{2,5}|__[A-Z]+__"
 )
-_INFOBOX = re.compile(r"(?i)[\s/]*(?:info(?:box|boks|boîte)|ficha de|карточка|taxobox|sidebar)[\s/:]*")
+_INFOBOX = re.compile(r"(?i)[\s/]*(?:info(?:box|boks|boîte)|ficha de|карточка|taxobox)[\s/:]*")
 _DISAMBIGUATION = re.compile(r"(?i)\{\{\s*(?:disambig\w*|dab|begriffsklärung|homonymie)\s*[|}]|__DISAMBIG__")
 _A_NOTE = re.compile(
     r"(?i)(?:cite|citation|[qr]?ref|refn|reflist|sfnp?|efn|harv\w*|note|cn|fact|clarify|when|who|dead link|"
     r"anchor|clear|main|see|further|succession|stub|spoilers?|update|cleanup|about|for|redirect|ipa\w*)\b.*"
-    r"|.*nav(?:box|igation)?\b.*|#?\w+:.*"
+    r"|.*(?:nav(?:box|igation)?|sidebar)\b.*|#?\w+:.*"
 )
 _A_LIST = re.compile(r"(?i).*list|ubl|quote|cquote|blockquote|dialogue")
-_A_PICTURE = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|ogg)\b")
+_A_PICTURE = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|ogg)\b|^\d+px$")
 _FOR_LAYOUT = re.compile(
     r"(?i)(?:\w+ )?(?:image|img|caption|logo|icon|bgcolor)(?:\d*|size|width|caption| .*)|alt"
 )
 _A_LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z]+)*|simple")
 _HEADING = re.compile(r"(?m)^\ufdd2(\d) (.*)\n?")
+# Markup that never closed, and what stood around a template or a note that has gone.
+_LEFT_OVER = re.compile(
+    r"\{\{|\}\}|\[\[|\]\]|</?[a-z]+\b[^<>\n]*>| ?\([ ,;]*\)|(?<=\()[ ,;]+|[,;] {0,3}(?=\))"
+)
 _ITEMS = {"*": "- ", "#": "- ", ";": "", ":": " "}
 _FEWEST_FIELDS, _MOST_FIELDS, _LONGEST_FIELD = 3, 60, 1000
 # What opens and never closes makes the parser's time grow with its square, or faster.
@@ -162,7 +166,7 @@ class _Writer:
             label = " ".join(re.sub(r"[_.]", " ", str(each.name)).split())
             if not label or label.casefold() in taken or _FOR_LAYOUT.fullmatch(label):
                 continue
-            value = self._line(each.value)
+            value = _LEFT_OVER.sub("", self._line(each.value)).strip()
             if value and len(self.fields) < _MOST_FIELDS and not _A_PICTURE.search(value):
                 self.fields[label] = value[:_LONGEST_FIELD]
                 taken.add(label.casefold())
@@ -212,7 +216,6 @@ def _tidied(text: str) -> str:
 
 
 def _paragraphs(text: str) -> str:
-    # What a template or a note leaves when it goes, and markup that never closed.
-    text = re.sub(r"\{\{|\}\}|\[\[|\]\]|</?[a-z]+\b[^<>\n]*>| ?\([\s,;]*\)", "", text)
+    text = _LEFT_OVER.sub("", text)
     lines = (re.sub(r"^(?:- ){2,}", "  - ", " ".join(line.split())) for line in text.split("\n"))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(line for line in lines if line != "-")).strip()

@@ -31,7 +31,9 @@ export function jobList() {
   /** @type {Set<string> | undefined} */
   let known;
   on("jobs", (/** @type {Job[]} */ jobs) => {
-    fill(list, jobs.filter(isActive).slice(0, 3).map(progressOf));
+    // Those that wait have no progress to show.
+    const active = ["running", "queued"].flatMap((state) => jobs.filter((job) => job.state === state));
+    fill(list, active.slice(0, 3).map(progressOf));
     const failed = jobs.filter((job) => job.state === "failed");
     // Those that failed before this tab opened are the doctor's to tell of.
     for (const job of failed) if (known && !known.has(job.id)) warn(job.error);
