@@ -151,3 +151,10 @@ _LOCK = f"/V 1/R 2/P -4/O<{'ab' * 32}>/U<{'cd' * 32}>>>/ID[<00><00>]"
 def test_what_cannot_be_read_is_refused_with_the_cause(load, data, cause):
     with pytest.raises(lorestone.FormatError, match=f"rules.pdf {cause}"):
         load(data, "rules.pdf")
+
+
+def test_large_type_that_heads_nothing_is_kept_and_a_drop_cap_joins_its_word():
+    page = [Set("T", 142, size=30), Set("The River", 100, size=20), *column(FILLER[1:], 130, 90)]
+    page += [Set("Pay first", 200, size=20), Set("The Mill", 300, size=20), *column(FILLER, 330)]
+    whole = FILLER.replace("\n", " ")
+    assert read(page) == {"The River": f"{whole}\n\nPay first", "The Mill": whole}

@@ -7,6 +7,7 @@ a manuscript's chapters among them. Each library is imported when a file needs i
 
 from typing import Protocol
 
+from lorestone.core.bulk import in_bulk
 from lorestone.core.errors import FormatError
 from lorestone.core.job import Progress
 from lorestone.formats import limits
@@ -30,7 +31,8 @@ def read(source: Source, progress: Progress) -> Prose | None:
     if reader is None:
         return None
     progress(f"Reading {source.name}", 0, 1)
-    prose = reader.read(source, progress)
+    with in_bulk():
+        prose = reader.read(source, progress)
     limits.check_count(source.name, len(prose.sections), "sections")
     if not any(section.text for section in prose.sections):
         raise FormatError(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lorestone.core.chapters import as_chapter
+from lorestone.core.chapters import as_chapter, opens_a_chapter
 from lorestone.core.entry import CHAPTER, DOCUMENT, Lore
 from lorestone.core.tokens import pieces
 from lorestone.formats import limits
@@ -104,6 +104,7 @@ def _folded(sections: Sequence[Section]) -> list[Section]:
             continue
         (above, texts), number = kept[-1], as_chapter(kept[-1][0].title, bare=True)
         has_siblings = any(each.level > above.level for each in sections[place + 1 : place + 2])
+        has_children = any(each.level > section.level for each in sections[place + 1 : place + 2])
         is_recurring = counts[section.title.casefold()] >= _RECURRING and not as_chapter(
             section.title, bare=True
         )
@@ -115,6 +116,9 @@ def _folded(sections: Sequence[Section]) -> list[Section]:
             above.level < section.level and _name(section.title) == _name(above.title)
         ):
             texts.append(section.text)
+        elif not (section.text or has_children or opens_a_chapter(section.title)):
+            # It may be a line of large type and no heading, and must not be lost.
+            texts.append(section.title)
         elif 0 < above.level < section.level and is_recurring:
             texts += [f"## {section.title}", section.text] * bool(section.text)
         else:

@@ -18,6 +18,7 @@ APPENDIX = re.compile(
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
 _SPELT = _LIGATURES | dict.fromkeys("\xa0\u2009\u202f", " ")
 _ODD = re.compile(
+    "\x1b\\[[0-9;]*m|"
     f"[{''.join(_SPELT)}\x00-\x08\x0b-\x1f\x7f\xad\u200b\u2060\ud800-\udfff\ufdd0-\ufdef\ufeff\ufffc\ufffe\uffff]"
 )
 _SENTENCE_END = re.compile(r"""[.!?…。！？:]["'”’»」』*_)\]]*\d{0,2}$""")

@@ -79,13 +79,16 @@ def _is_contents(lines: Sequence[Line], titles: set[str]) -> bool:
 def _printed(mark: Bookmark, lines: Sequence[Line]) -> tuple[int, int] | None:
     """The lines that say its title: the largest, then the nearest to where it points."""
     wanted, found = _spellings(mark.heading.title), []
-    longest = len(mark.heading.title) + 20
+    longest, last = (
+        len(mark.heading.title) + 20,
+        "".join(filter(str.isalnum, mark.heading.title))[-1:].casefold(),
+    )
     for start, line in enumerate(lines):
         text = ""
         for stop, each in enumerate(lines[start : start + _MOST_LINES + 1], start + 1):
             if each.heading or len(text := f"{text} {each.text}".strip()) > longest:
                 break
-            if wanted & _spellings(text):
+            if last in text[-4:].casefold() and wanted & _spellings(text):
                 found.append(
                     (-round(each.size), not each.bold, start - stop, abs(line.y - mark.y), start, stop)
                 )

@@ -9,6 +9,8 @@ from lorestone.formats.documents.pdf.pages import Line, Page
 
 _DIGITS = re.compile(r"\d+")
 _PAGE_NUMBER = re.compile(r"[\W_]*(?i:page |p\. ?)?(?:\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[\W_]*")
+# When it was printed, and which page it is. On a single page, nothing repeats to show them up.
+_BY_A_BROWSER = re.compile(r"^\d+[./-]\d+[./-]\d+,? \d+:\d\d|\S 1/1$")
 _AT_AN_END = re.compile(r"^\W*(\d{1,4})\b|\b(\d{1,4})(?: ?(?:of|/) ?\d+)?\W*$")
 # The share of a page's height at each end, and the most rows there, that can be margin.
 _EDGE, _ROWS = 0.2, 3
@@ -71,6 +73,8 @@ def _repeating(
 
     def repeats(number: int, line: Line) -> bool:
         in_step = max((offsets[each] for each in _offsets(number, line)), default=0)
+        if _BY_A_BROWSER.search(line.text):
+            return True
         if _PAGE_NUMBER.fullmatch(line.text):
             return in_step > 1 or number + 1 in map(int, _DIGITS.findall(line.text)) or not in_step
         return shapes[_shape(line)] > 1 or in_step > 2

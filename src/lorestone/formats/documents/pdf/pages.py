@@ -7,7 +7,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
@@ -58,14 +58,11 @@ class Line:
     bold: bool = False
     # The outline's headings that start here. Such a line has no text of its own.
     heading: Heading | None = None
+    left: float = field(init=False)
+    right: float = field(init=False)
 
-    @property
-    def left(self) -> float:
-        return self.pieces[0].left
-
-    @property
-    def right(self) -> float:
-        return self.pieces[-1].right
+    def __post_init__(self) -> None:
+        self.left, self.right = self.pieces[0].left, self.pieces[-1].right
 
 
 @dataclass(slots=True)
@@ -149,6 +146,7 @@ class _Glyphs:
         self._page, self._top = text.raw, top
         self._text: str = text.get_text_range(errors="replace")
         self._box, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
+        self._x, self._y = ctypes.c_double(), ctypes.c_double()
         self._font = ctypes.create_string_buffer(128)
         # The text leaves out some glyphs, and has one letter for others that count as two.
         self._numbers: range | list[int] = range(len(self._text))
@@ -173,16 +171,19 @@ class _Glyphs:
             return None
         # A drop cap and a note's number are not the line's size.
         samples = (words[0][0], words[len(words) // 2][0], max(words[-1][1] - 3, words[-1][0]))
-        size, angle, y = sorted(map(self._setting, samples))[1]
+        ends = self._setting(samples[0]), self._setting(samples[2])
+        size, angle, y = ends[0] if ends[0] == ends[1] else sorted((*ends, self._setting(samples[1])))[1]
         pieces: list[Piece] = []
-        first, left, right, last = words[0][0], self._edges(words[0][0])[0], math.inf, 0
-        for opening, closing_ in words:
-            west = self._edges(opening)[0]
-            if west - right > _GAP * size and not angle:
-                pieces.append(Piece(self._words(first, last), left, right))
-                first, left = opening, west
-            right, last = self._edges(closing_ - 1)[1], closing_
-        pieces.append(Piece(self._words(first, last), min(left, right), max(left, right)))
+        starts = [self._edges(opening)[0] for opening, _ in words]
+        first, left, right = words[0][0], starts[0], self._edges(words[-1][1] - 1)[1]
+        # Where a word ends is asked only if the next starts further on than its letters account for.
+        letter = min(abs(right - left) / (end - start), 0.45 * size)
+        for (opening, closing_), west, east in zip(words, starts, starts[1:], strict=False):
+            may_end = not angle and east - west > (closing_ - opening) * letter + 0.5 * size
+            if may_end and east - (edge := self._edges(closing_ - 1)[1]) > _GAP * size:
+                pieces.append(Piece(self._words(first, closing_), left, edge))
+                first, left = closing_, east
+        pieces.append(Piece(self._words(first, words[-1][1]), min(left, right), max(left, right)))
         if not (pieces := [each for each in pieces if each.text]):
             return None
         bold = all(map(self._is_bold, (samples[0], samples[2], samples[1])))
@@ -199,11 +200,10 @@ class _Glyphs:
 
     def _setting(self, place: int) -> tuple[float, int, float]:
         """Its size, its angle in twelfths of a turn, and its baseline."""
-        number, matrix = self._numbers[place], self._matrix
+        number, matrix, x, y = self._numbers[place], self._matrix, self._x, self._y
         raw.FPDFText_GetMatrix(self._page, number, matrix)
         # Many programs set all type at size 1, and scale it.
         size = abs(raw.FPDFText_GetFontSize(self._page, number)) * math.hypot(matrix.c, matrix.d)
-        x, y = ctypes.c_double(), ctypes.c_double()
         raw.FPDFText_GetCharOrigin(self._page, number, x, y)
         if not math.isfinite(size + y.value + matrix.a + matrix.b):
             return 1, 0, 0

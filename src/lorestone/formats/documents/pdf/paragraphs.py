@@ -236,12 +236,18 @@ def _leading(lines: Sequence[Line]) -> dict[float, float]:
 
 
 def _without_drop_caps(lines: Sequence[Line], body: float) -> list[Line]:
-    found: list[Line] = []
-    for line in lines:
-        cap = found[-1] if found else None
-        is_a_cap = cap and cap.size > 1.8 * body and re.fullmatch(r"\W?[^\W\d]", cap.text)
-        if cap and is_a_cap and line.text and line.y < cap.y + 1 and abs(line.left - cap.right) < cap.size:
-            found[-1] = replace(line, text=cap.text + line.text)
-        else:
-            found.append(line)
+    """One may be drawn long before its word, so it is known by where it stands."""
+    found = list(lines)
+    for cap in [each for each in lines if each.size > 1.8 * body and re.fullmatch(r"\W?[^\W\d]", each.text)]:
+        beside = [
+            each
+            for each in found
+            if each.text
+            and each.size < cap.size
+            and -1 < cap.y - each.y < cap.size
+            and abs(each.left - cap.right) < body * 1.5
+        ]
+        if first := min(beside, key=lambda each: each.y, default=None):
+            whole = replace(first, text=cap.text + first.text)
+            found = [whole if each is first else each for each in found if each is not cap]
     return found

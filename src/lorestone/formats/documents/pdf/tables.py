@@ -18,15 +18,14 @@ class Table(NamedTuple):
 
 
 def found_in(lines: Sequence[Line], largest: float) -> Iterator[Line | Table]:
-    """The lines of a page, with each table in place of its own. None is set in type above `largest`."""
+    """The lines of a page, with each table in place of its own. Type above `largest` may be a heading."""
     place = 0
     while place < len(lines):
         head = lines[place]
-        may_be_one = (
-            len(head.pieces) > 1 and head.size <= largest and not MARKER.fullmatch(head.pieces[0].text)
-        )
+        may_be_one = len(head.pieces) > 1 and not MARKER.fullmatch(head.pieces[0].text)
         rows, taken = _rows(lines, place) if may_be_one else ([], 0)
-        if sum(sum(map(bool, row)) > 1 for row in rows) < 2:
+        # Two numbered headings in a row are no table.
+        if sum(sum(map(bool, row)) > 1 for row in rows) < 2 + (head.size > largest and len(head.pieces) == 2):
             yield head
             place += 1
             continue
