@@ -27,12 +27,14 @@ from lorestone.proxy.dialects import anthropic, openai
 from lorestone.proxy.placement import place_lore
 from lorestone.proxy.replies import ReplyReader, StreamCheck
 from lorestone.server import markdown
+from tests.formats.documents import article, column, epub, pdf, point, wiki
 
 _DIALECTS = openai.DIALECT, anthropic.DIALECT
 _ENTRY = {"uid": 1, "key": ["Marrow"], "comment": "Marrow", "content": "Rows.", "position": 4, "depth": 2}
 _V2 = {"id": 1, "keys": ["a"], "name": "A", "content": "B", "enabled": True, "extensions": {"depth": 1}}
 _CARD = {"spec": "chara_card_v3", "data": {"name": "Odile", "character_book": {"entries": [_V2]}}}
 _NOTE = "---\ntags: [lorebook]\nkeys: [a]\npriority: 3\n---\n# Vesk\n> [!note] a\n[[b|c]] %%x%% `= this.a` #d"
+_PAGE = "<h1 id='a'>Tam</h1><ol><li>A</li></ol><table><tr><td rowspan='2'>B</td><td>C</td></tr></table>"
 _WORDS = '<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:body><w:p><w:r><w:t>Rain.</w:t></w:r></w:p></w:body></w:document>'
 _JSON_FILES = [
     {"entries": {"1": _ENTRY}},
@@ -154,6 +156,13 @@ def targets():
             _reading("x.docx", lambda data: _zipped("word/document.xml", data), manuscript.read),
             encoded(_WORDS),
         ),
+        "PDF": (_reading("x.pdf"), [pdf([column("Tam\n\nHe works the win-\nch.\nA  B\n1  2")] * 2)]),
+        "web pages": (_reading("x.html"), encoded(_PAGE)),
+        "EPUB": (
+            _reading("x.epub", lambda data: epub({"a.xhtml": data}, point("A", "a.xhtml#a") * 2)),
+            encoded(_PAGE),
+        ),
+        "wikis": (_reading("x.xml"), [wiki(article("Tam", "{{Infobox|a=[[b]]}}\n== C ==\n{|\n| d\n|}"))]),
         "regex keys": (_regex, encoded("/(?<a>[^\\d\\u00e9-z]+?)\\k<a>\\b\\p{L}{2,3}/iu\nsome text")),
         "a model's JSON": (
             lambda data: read_json(_text(data), ["entries"]),

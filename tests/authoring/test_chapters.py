@@ -77,3 +77,10 @@ def test_check_holds_a_chapter_against_the_lore_and_the_chapters_before_it(
     lore, earlier = (each.text for each in model.asked)
     assert "He keeps the ferry." in lore
     assert ("drown" in (lore + earlier).lower(), EVENTS[5] in earlier) == (False, False)
+
+
+def test_the_inbox_as_of_a_chapter_keeps_back_what_a_later_one_proposes(campaign, server, tmp_path):
+    with_the_novel(campaign, tmp_path)
+    campaign.authoring.ingest(tmp_path / "ashvale.md")
+    found = [server.get("/api/campaigns/ashvale/inbox", params={"as_of": each}).json() for each in (5, 8)]
+    assert [[item["title"] for item in page["items"]] for page in found] == [[], ["Odile"]]

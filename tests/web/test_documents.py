@@ -64,7 +64,7 @@ def test_the_picker_keeps_a_later_death_off_the_pages_and_out_of_the_prompt(
     expect(card(tab, "Old Marrow").first).to_be_visible()
     expect(tab.locator("#page")).to_contain_text("drowned")
     tab.get_by_label("As of").select_option(CHAPTERS[4])
-    expect(tab.locator("#page")).not_to_contain_text("drown", ignore_case=True)
+    expect(tab.locator("#frame")).not_to_contain_text("drown", ignore_case=True)
     assert serious_findings(tab, "as-of") == []
     with tab.expect_response("**/settings"):
         press(tab, "Do so for chats and players too")

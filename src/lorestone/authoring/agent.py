@@ -88,6 +88,7 @@ def answer_in_panel(
     messages: Sequence[Remark],
     connection: str | None = None,
     endpoint: Endpoint | None = None,
+    as_of: str = "",
 ) -> Remark:
     """It has the tools that any outside agent gets, and nothing of the talk is kept.
 
@@ -99,7 +100,7 @@ def answer_in_panel(
     if connection:
         named = {"librarian.connection": connection, "librarian.model": ""}
         asker = replace(asker, settings=asker.settings.overlaid(named))
-    context = registry.outside_context(runtime, campaign_id, _CALLER)
+    context = registry.outside_context(runtime, campaign_id, _CALLER, as_of=as_of)
     prompt = Prompt(instructions=prompts.instructions("scribe_panel", "", {}), question=messages[-1].content)
     context.passage = prompt.question
     return answer(asker, prompt, messages[:-1], context, registry.offered(context))

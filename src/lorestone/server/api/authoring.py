@@ -85,12 +85,12 @@ def get_story_so_far(campaign: TheCampaign, chat_id: str | None = None) -> Story
 
 
 @router.post("/scribe/chat")
-def chat_with_scribe(runtime: TheRuntime, record: TheRecord, chat: PanelChat) -> Remark:
+def chat_with_scribe(runtime: TheRuntime, record: TheRecord, chat: PanelChat, as_of: str = "") -> Remark:
     """A model with the codex's tools answers. `used` names the entries that it read, `written` its writes."""
     given = chat.endpoint
     endpoint = agent.endpoint_at(given.url, given.model, given.key.get_secret_value()) if given else None
     messages = [Remark(role=each.role, content=each.content) for each in chat.messages]
-    return agent.answer_in_panel(runtime, record.id, messages, chat.connection, endpoint)
+    return agent.answer_in_panel(runtime, record.id, messages, chat.connection, endpoint, as_of)
 
 
 @router.post("/suggestions", status_code=202)

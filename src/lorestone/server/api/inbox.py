@@ -5,10 +5,11 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import Field
 
+from lorestone.browse import catalogue
 from lorestone.core.entry import Frozen
 from lorestone.core.inbox import InboxItem, InboxReport, ItemKind, ItemState
 from lorestone.inbox import decisions
-from lorestone.server.dependencies import Limit, Offset, TheCampaign, TheRecord, TheRuntime
+from lorestone.server.dependencies import Limit, Offset, TheCampaign, TheRecord, TheRuntime, TheViewAsOf
 
 router = APIRouter(prefix="/campaigns/{campaign}/inbox", tags=["inbox"])
 
@@ -36,13 +37,14 @@ class ItemsRead(ItemIds):
 @router.get("")
 def list_inbox(
     campaign: TheCampaign,
+    view: TheViewAsOf,
     state: ItemState = "open",
     kind: ItemKind | None = None,
     offset: Offset = 0,
     limit: Limit = 100,
 ) -> InboxPage:
     """The most urgent first."""
-    every = campaign.inbox.items(state=state, kind=kind)
+    every = catalogue.due_by(view, campaign.inbox.items(state=state, kind=kind))
     return InboxPage(items=every[offset : offset + limit], total=len(every))
 
 

@@ -4,7 +4,7 @@ import { announceChange } from "./live.js";
 import { asOf, campaign, playthrough, withQuery } from "./start.js";
 
 const OF_A_PLAYTHROUGH = /^\/(api\/campaigns|app\/c)\/[^/]+\/(entries|cards|trackers|story)\b/;
-const OF_THE_WORLD = /^\/(?:api\/campaigns|app\/c)\/([^/]+)\/(?:entries|cards|trackers|story|questions|titles|map|playground|controller|tools|books\/[^/]+\/tree(?=\?|$))\b/;
+const OF_THE_WORLD = /^\/(?:api\/campaigns|app\/c)\/([^/]+)\/(?:entries|cards|trackers|story|questions|titles|map|playground|controller|tools|scribe|inbox|books\/[^/]+\/tree(?=\?|$))\b/;
 
 export class ApiError extends Error {
   /** @param {string} message @param {number} status 0 if nothing answered. */

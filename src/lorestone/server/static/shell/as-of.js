@@ -8,6 +8,9 @@ import { asOf, REST, setAsOf } from "../core/start.js";
 import { select } from "../parts/controls.js";
 import { tell } from "./notices.js";
 
+/** A later chapter's title is a spoiler too. @param {string} name */
+const untitled = (name) => name.replace(/\s*[:.—–-]\s.*?(?=, \S+ [\dIVX]|$)/g, "");
+
 export function chapterPicker() {
   const place = h("label.as-of", { hidden: true });
   /** @param {any} event */
@@ -16,21 +19,25 @@ export function chapterPicker() {
     for (const each of document.querySelectorAll("#page [data-unsaved]")) each.removeAttribute("data-unsaved");
     const chapter = target.value;
     setAsOf(chapter);
+    draw(known);
     await go(location.pathname + location.search);
+    place.querySelector("select")?.focus();
     if (chapter !== (await get(`${REST}/settings`))["recall.as_of"])
       tell(chapter ? `These pages now stop at ${chapter}.` : "These pages now show the whole story.", {
         label: "Do so for chats and players too",
         work: () => patch(`${REST}/settings`, { "recall.as_of": chapter || null }),
       });
   };
-  let shown = "";
+  let [shown, known] = ["", /** @type {string[]} */ ([])];
   /** @param {string[]} chapters */
   const draw = (chapters) => {
+    known = chapters;
     // One that has since been renamed stays, so that the story doesn't open up unasked.
     const names = [...new Set([...chapters, asOf()])].filter(Boolean);
-    if (shown === (shown = JSON.stringify(names))) return;
+    if (shown === (shown = JSON.stringify([names, asOf()]))) return;
     place.hidden = !names.length;
-    const options = [["", "The whole story"], ...names.map((name) => [name, name])];
+    const reached = asOf() ? names.indexOf(asOf()) : names.length;
+    const options = [["", "The whole story"], ...names.map((name, at) => [name, at > reached ? untitled(name) : name])];
     fill(place, h("span.overline", "As of"), select("as_of", options, { value: asOf(), onchange: choose }));
   };
   // A page says so if the campaign can't be read.
