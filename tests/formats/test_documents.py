@@ -150,13 +150,14 @@ def test_a_rulebook_is_no_story_and_either_can_be_overruled():
         ),
         ("a.epub", epub({"a.xhtml": bytes(range(256))}, rights="<kdrm/>"), "is locked with DRM"),
         ("a.epub", epub({"a.xhtml": '<img src="1.png"/>'}), "has no text"),
+        ("a.epub", epub({"a.xhtml": "<![]i>"}), "has markup that is damaged"),
         ("a.epub", epub({}), "is a damaged EPUB"),
         ("a.docx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "is encrypted"),
         ("a.azw3", bytes(60) + b"BOOKMOBI", "is a Kindle book"),
         ("a.html", "<html><script>app()</script>", "is a web page with no text"),
         ("a.html", "<html>" + "<span><b>" * 2000 + "deep", "is nested more than"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_cannot_be_read_is_refused_with_the_cause(load, name, data, cause):
     with pytest.raises(lorestone.FormatError, match=f"{name} .*{cause}"):
@@ -208,3 +209,22 @@ def test_no_library_for_documents_is_imported_until_one_is_read():
 def test_other_peoples_documents_answer(campaign, name, question, answer, place):
     campaign.import_file(SHARED / "samples/documents" / name)
     assert next(each for each in campaign.search(question) if answer in each.text).place == place
+
+
+def test_a_long_document_answers_by_words_while_its_vectors_are_made(codex, campaign, embedder, load):
+    answers, long = [], f"<p>{PROSE}" * 900
+
+    def ask(task, done, total):
+        if task == "Embedding entries":
+            with lorestone.open(codex.location) as other:
+                result = other.campaign("ashvale").recall(
+                    [{"role": "user", "content": "Where is the basilisk?"}]
+                )
+            answers.append(("A basilisk sleeps here." in result.text, result.trace.warnings))
+            raise KeyboardInterrupt
+
+    page = f"<h1>River</h1>{long}<h1>Mill</h1>{long}<h1>Cave</h1><p>A basilisk sleeps here."
+    with pytest.raises(KeyboardInterrupt):
+        load(page, "a.html", progress=ask)
+    waiting = f"{len(campaign.entries())} entries have no vector yet, and are found by their words alone."
+    assert answers == [(True, [waiting])]

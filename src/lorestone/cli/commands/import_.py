@@ -12,10 +12,10 @@ from lorestone.cli.asking import agrees, go_on
 from lorestone.cli.command import JsonOption, OnCampaign, Shown, command, show
 from lorestone.cli.output import print_json, progress_bars, say, table, warn
 from lorestone.core.errors import InvalidError, LorestoneError
-from lorestone.core.job import Progress
 from lorestone.core.text import counted
 
 if TYPE_CHECKING:
+    from lorestone.core.job import Progress
     from lorestone.importer import Choices
 
 _WARNINGS_SHOWN = 30
@@ -115,7 +115,7 @@ def _asking(
 
 
 @contextmanager
-def _telling_how_far(bars: Progress) -> Iterator[Progress]:
+def _telling_how_far(bars: "Progress") -> "Iterator[Progress]":
     """Whether Ctrl+C took the import back depends on when it came."""
     from lorestone.importer import SAVING
 

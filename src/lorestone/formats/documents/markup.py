@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bs4 import BeautifulSoup, Tag
+from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 from bs4.element import NavigableString, PreformattedString
 from markdownify import MarkdownConverter
 
+from lorestone.core.errors import FormatError
 from lorestone.formats import limits
 from lorestone.formats.documents.sections import Heading, clean, page_mark, table, unmarked
 from lorestone.formats.source import Source
@@ -34,7 +35,10 @@ _MOST_SPANNED = 50
 def parsed(source: Source, text: str, *, well_formed: bool = False) -> BeautifulSoup:
     """XHTML closes a tag as `<a/>`, which a browser's parser doesn't know; it knows the tags left open."""
     limits.check_values(source.name, text.count("<") + text.count("="))
-    return BeautifulSoup(re.sub(r"\A\s*<\?xml[^>]*>", "", text), "html.parser" if well_formed else "lxml")
+    try:
+        return BeautifulSoup(re.sub(r"\A\s*<\?xml[^>]*>", "", text), "html.parser" if well_formed else "lxml")
+    except ParserRejectedMarkup:
+        raise FormatError(f"{source.name} has markup that is damaged. Download or export it again.") from None
 
 
 def heading_tag(soup: BeautifulSoup, heading: Heading) -> Tag:

@@ -174,13 +174,13 @@ class _Glyphs:
         ends = self._setting(samples[0]), self._setting(samples[2])
         size, angle, y = ends[0] if ends[0] == ends[1] else sorted((*ends, self._setting(samples[1])))[1]
         pieces: list[Piece] = []
-        starts = [self._edges(opening)[0] for opening, _ in words]
-        first, left, right = words[0][0], starts[0], self._edges(words[-1][1] - 1)[1]
+        starts = [self._box_of(opening).left for opening, _ in words]
+        first, left, right = words[0][0], starts[0], self._box_of(words[-1][1] - 1).right
         # Where a word ends is asked only if the next starts further on than its letters account for.
         letter = min(abs(right - left) / (end - start), 0.45 * size)
         for (opening, closing_), west, east in zip(words, starts, starts[1:], strict=False):
             may_end = not angle and east - west > (closing_ - opening) * letter + 0.5 * size
-            if may_end and east - (edge := self._edges(closing_ - 1)[1]) > _GAP * size:
+            if may_end and east - (edge := self._box_of(closing_ - 1).right) > _GAP * size:
                 pieces.append(Piece(self._words(first, closing_), left, edge))
                 first, left = closing_, east
         pieces.append(Piece(self._words(first, words[-1][1]), min(left, right), max(left, right)))
@@ -192,11 +192,14 @@ class _Glyphs:
     def _words(self, start: int, end: int) -> str:
         words = self._text[start:end]
         words = words[:-1] + "-" if words[-1] in _HYPHENS + "\xad" else words
-        return " ".join(clean(words if words.isascii() else words.translate(_BULLETS)).split())
+        if words.isascii() and words.isprintable():
+            return " ".join(words.split())
+        return " ".join(clean(words.translate(_BULLETS)).split())
 
-    def _edges(self, place: int) -> tuple[float, float]:
+    def _box_of(self, place: int) -> raw.FS_RECTF:
+        """Good until the next call."""
         raw.FPDFText_GetLooseCharBox(self._page, self._numbers[place], self._box)
-        return self._box.left, self._box.right
+        return self._box
 
     def _setting(self, place: int) -> tuple[float, int, float]:
         """Its size, its angle in twelfths of a turn, and its baseline."""
