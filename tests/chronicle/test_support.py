@@ -59,6 +59,9 @@ def test_a_recap_loses_the_sentences_that_bring_in_a_name_or_a_number():
         "Ren stabbed Marrow. Then Lord Corvin came. Ren owed 40 crowns. Ren stabbed Marrow. The fog lifted."
     )
     assert STRETCH.supported_part(recap) == "Ren stabbed Marrow. The fog lifted."
+    assert (
+        STRETCH.supported_part("Corvin stabbed Marrow. Ren stabbed Corvin. Ren is a skilled fighter.") == ""
+    )
     assert STRETCH.supported_part("I'm sorry, but I can't help with that request.") == ""
 
 

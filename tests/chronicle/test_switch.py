@@ -175,7 +175,7 @@ def test_an_imported_chat_is_estimated_quoted_at_once_and_caught_up(
     quoted = block(provider.last.text, "story_so_far")
     assert "mill" in quoted and "bridge" in quoted and "no recap yet" in quoted
     story = block(settled(chat).next_prompt("What has happened so far?"), "story_so_far")
-    assert story.startswith("It was told.") and "no recap yet" not in story
+    assert story.startswith("We searched.") and "no recap yet" not in story
     assert 35 <= len(provider.asked) <= 36 and server.get(f"{API}/memory").json()["backlog"] is None
 
 

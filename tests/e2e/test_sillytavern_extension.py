@@ -244,7 +244,7 @@ def test_one_switch_gives_an_imported_chat_its_story_and_a_new_chat_none(client,
     client.page.click("#extensions-settings-button .drawer-toggle")
     try:
         client.send("What has happened so far?")
-        assert "<story_so_far>\nIt was told." in table.provider.last.text and len(table.provider.asked) >= 33
+        assert "<story_so_far>\nWe searched." in table.provider.last.text and len(table.provider.asked) >= 33
         client.command("/newchat")
         client.send("What has happened so far? Did we search the mill?")
         assert "On day" not in table.provider.last.text

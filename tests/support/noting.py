@@ -52,9 +52,9 @@ class NotingProvider(Provider):
         given = request.body["messages"][-1]["content"].rpartition("The story:\n")[2]
         given = given.partition("\n\nYour task:")[0].split("\n\n")
         openings = (
-            each.rpartition(": ")[2].removeprefix("It was told. ").partition(". ")[0].rstrip(".")
+            each.rpartition(": ")[2].removeprefix("We searched. ").partition(". ")[0].rstrip(".")
             for each in given[:: len(given) // 5 + 1]
         )
-        text = self.notes.popleft() if self.notes else notes("It was told. " + ". ".join(openings) + ".")
+        text = self.notes.popleft() if self.notes else notes("We searched. " + ". ".join(openings) + ".")
         choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
         return text if isinstance(text, Raw) else as_json({"choices": [choice]})

@@ -15,7 +15,7 @@ from lorestone.index.words import Analyser
 from lorestone.memory.digest import digest
 
 # The shares of their telling words that must be the story's: a fact's, a misquotation's, and a recap's.
-_OF_A_FACT, _OF_A_QUOTE, _OF_A_RECAP = 0.8, 0.7, 0.35
+_OF_A_FACT, _OF_A_QUOTE, _OF_A_RECAP = 0.8, 0.7, 0.4
 _LONGEST_QUOTE = 320
 # A part with fewer words that no other has says nothing new.
 _FEWEST_OF_ITS_OWN = 8
@@ -97,10 +97,16 @@ class Stretch:
         )
 
     def supported_part(self, recap: str) -> str:
-        """Without repeats, or sentences with a name or number of their own. Empty if the rest is foreign."""
-        told = dict.fromkeys(" ".join(each.split()) for each in sentences(recap))
-        kept = " ".join(each for each in told if self._particulars(each) <= self._all).strip()
-        return kept if self.share_of(kept) >= _OF_A_RECAP else ""
+        """Without repeats, or sentences that have a name, a number or most of their words from elsewhere."""
+        told, made_up = (
+            (" ".join(each.split()) for each in sentences(recap)),
+            self._particulars(recap) - self._all,
+        )
+        return " ".join(
+            each
+            for each in dict.fromkeys(told)
+            if made_up.isdisjoint(self.terms(each)) and self.share_of(each) >= _OF_A_RECAP
+        )
 
     def completed(self, recap: str, tokens: int) -> str:
         """A weak model tells only the start or the end. Each third that it passes over is quoted."""
