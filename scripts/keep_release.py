@@ -13,8 +13,8 @@ from pathlib import Path
 
 import lorestone
 from tests.releases import reading
+from tests.support.noting import NotingProvider, notes
 from tests.support.playing import Chat, call, calling, settled
-from tests.support.provider import Provider
 from tests.support.server import serving
 
 HARBOUR = [
@@ -35,6 +35,10 @@ def furnish(codex, folder):
     entries = {uid: {"uid": uid} | entry for uid, entry in enumerate(HARBOUR)}
     (book := folder / "Harbour.json").write_text(json.dumps({"entries": entries}))
     campaign.import_file(book)
+    (story := folder / "The flood.md").write_text(
+        "# Chapter 1\n\nThe river rose.\n\n# Chapter 2\n\nIt fell again."
+    )
+    campaign.import_file(story, story=True)
     tree = campaign.tree("Harbour")
     tree.create("Places")
     tree.create("Inns", parent="Places")
@@ -52,7 +56,7 @@ def furnish(codex, folder):
 
 
 def play(codex):
-    with Provider() as provider, serving(codex.location, provider.url) as server:
+    with NotingProvider() as provider, serving(codex.location, provider.url) as server:
         chat = Chat(server, provider, chat="The crossing")
         chat.say(
             "A wave!", calling(call("revise_lore", entry="Old Marrow", content=reading.SWIPED)), "He sinks."
@@ -68,6 +72,11 @@ def play(codex):
         chat.say("We dry off at the inn.", "There is eel.")
         settled(chat)
         Chat(server, provider, chat="Another evening").say("Who keeps the ferry?", "Marrow does.")
+        codex.campaign("ashvale").configure({"memory.enabled": True, "memory.every": 2})
+        owed = "Ren owes Marrow twelve crowns."
+        provider.notes.append(notes(owed, ("Marrow", owed, owed), scene={"place": "the inn"}))
+        chat.say(owed, "So he does.")
+        settled(chat)
 
 
 def main():
@@ -82,7 +91,7 @@ def main():
             campaign = furnish(codex, Path())
             play(codex)
             codex.connect("local", url="http://127.0.0.1:5001/v1", model="a-model")
-            campaign.export_file("campaign.json", format="campaign")
+            campaign.playthrough("A wave").export_file("campaign.json", format="campaign")
             files = {
                 "campaign.json": Path("campaign.json").read_bytes(),
                 "world.codex.gz": codex.backup("backup.codex").read_bytes(),

@@ -35,7 +35,10 @@ def as_far_as(known, found):
     return found
 
 
-def assert_recalls_the_story(campaign):
+def assert_recalls_the_story(campaign, release):
+    """Each release has the scope that was its default."""
+    assert campaign.settings()["memory.scope"] == ("campaign" if release.name == "0.1.0" else "playthrough")
+    campaign.configure({"memory.scope": "campaign"})
     text = campaign.recall(chat("What of the ferryman?")).text
     assert (reading.STANDING in text, reading.SWIPED in text, "health: 7" in text) == (True, False, True)
 
@@ -52,8 +55,7 @@ def test_its_codex_opens_whole(release, shown, new_location, tmp_path):
         codex.configure({"embedder.model": "none"})
         assert as_far_as(shown, reading.of_codex(codex)) == shown
         assert [each.check for each in codex.doctor(offline=True).symptoms if each.severity == "error"] == []
-        assert_recalls_the_story(codex.campaign("ashvale"))
-        assert codex.campaign("ashvale").settings()["memory.scope"] == "campaign"
+        assert_recalls_the_story(codex.campaign("ashvale"), release)
         assert codex.campaign("fresh", create=True).settings()["memory.scope"] == "playthrough"
 
 
@@ -62,8 +64,7 @@ def test_its_export_is_imported_whole(release, shown, campaign):
     report = campaign.import_file(release / "campaign.json")
     assert report.added == len(shown["campaign"]["entries"])
     assert as_far_as(shown["campaign"], reading.of_campaign(campaign)) == shown["campaign"]
-    assert_recalls_the_story(campaign)
-    assert campaign.settings()["memory.scope"] == "campaign"
+    assert_recalls_the_story(campaign, release)
 
 
 def test_its_export_leaves_the_scope_of_a_campaign_in_use(release, campaign):
