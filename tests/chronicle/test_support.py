@@ -55,9 +55,8 @@ def test_a_quote_is_found_in_its_message_or_not_at_all(quote, message):
 
 
 def test_a_recap_loses_the_sentences_that_bring_in_a_name_or_a_number():
-    recap = (
-        "Ren stabbed Marrow. Then Lord Corvin came. Ren owed 40 crowns. Ren stabbed Marrow. The fog lifted."
-    )
+    recap = "Ren stabbed Marrow. Then Lord Corvin came. Ren owed 40 crowns. Ren stabbed Marrow. The fog lifted."
+        " The mill is"
     assert STRETCH.supported_part(recap) == "Ren stabbed Marrow. The fog lifted."
     assert (
         STRETCH.supported_part("Corvin stabbed Marrow. Ren stabbed Corvin. Ren is a skilled fighter.") == ""
@@ -83,3 +82,17 @@ def test_a_part_that_the_recap_passes_over_is_quoted():
     stretch = Stretch([StoryLine(each) for each in parts])
     assert stretch.completed("The abbot lit a fire.", 90) == f"{parts[0]}\nThe abbot lit a fire.\n{parts[2]}"
     assert stretch.completed("Fog, ledgers, wolves.", 90) == "Fog, ledgers, wolves."
+
+
+@pytest.mark.parametrize(
+    ("name", "subject"),
+    [
+        ("Marrow", "Marrow"),
+        ("Old Marrow", "Marrow"),
+        ("boathook", "boathook"),
+        ("Marrow's amulet", ""),
+        ("mill", ""),
+    ],
+)
+def test_a_subject_is_named_as_the_story_names_it_near_its_quote(name, subject):
+    assert STRETCH.subject(name, STRETCH.source_of("Ren stabs Marrow with the boathook")) == subject

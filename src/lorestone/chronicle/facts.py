@@ -69,7 +69,8 @@ class Subjects:
         """Where its quote is the story's and its wording can't be borne out, the quote takes its place."""
         stretch, about = self._stretch, _ARTICLE.sub("", claim.about.strip(" .,:;\"'“”*"))
         source = stretch.source_of(claim.quote) or stretch.source_of(claim.text)
-        if about == NARRATOR or not (source and is_plain(about) and stretch.is_about(about, source)):
+        about = stretch.subject(about, source) if source and is_plain(about) else ""
+        if source is None or about in ("", NARRATOR):
             return None
         text = claim.text
         if not stretch.bears_out(text, about, source) or stretch.terms(about).isdisjoint(stretch.terms(text)):

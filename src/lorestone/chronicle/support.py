@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise, permutations
 from typing import NamedTuple
 
-from lorestone.authoring.quotes import verbatim
+from lorestone.authoring.quotes import has_name, verbatim
 from lorestone.authoring.story_lines import StoryLine
 from lorestone.core.text import sentences
 from lorestone.index.keys import fold
@@ -80,9 +80,12 @@ class Stretch:
             return None
         return found._replace(quote=" ".join(found.quote.split()))
 
-    def is_about(self, name: str, source: Source) -> bool:
-        """Its message names it, or is spoken by or to it. A name is often given in full only once."""
-        return self.has(name) and not self._telling(self.terms(name)).isdisjoint(self._around(source))
+    def subject(self, name: str, source: Source) -> str:
+        """The name, or as much of it as the story has, if that message is about it, or spoken by or to it."""
+        parts = [name, *(word for word in name.split() if word[0].isupper() and len(name.split()) < 4)]
+        said = (each for each in parts if any(has_name(fold(str(line)), each) for line in self.lines))
+        found = next(said, name if len(name.split()) == 1 and self.has(name) else "")
+        return "" if self._telling(self.terms(found)).isdisjoint(self._around(source)) else found
 
     def bears_out(self, fact: str, about: str, source: Source) -> bool:
         """The fact says little but the quote's words, and doesn't turn them round."""
@@ -98,10 +101,10 @@ class Stretch:
 
     def supported_part(self, recap: str) -> str:
         """Without repeats, or sentences that have a name, a number or most of their words from elsewhere."""
-        told, made_up = (
-            (" ".join(each.split()) for each in sentences(recap)),
-            self._particulars(recap) - self._all,
-        )
+        told = [" ".join(each.split()) for each in sentences(recap)]
+        # One that was cut short.
+        told = told[:-1] if len(told) > 1 and told[-1][-1:].isalnum() else told
+        made_up = self._particulars(recap) - self._all
         return " ".join(
             each
             for each in dict.fromkeys(told)
