@@ -121,6 +121,11 @@ def titles(runtime: TheRuntime, view: TheViewAsOf, typed: str = "") -> list[dict
     return [{"id": entry.id, "title": entry.label} for entry in found[:_TITLES_OFFERED]]
 
 
+@router.get("/c/{campaign}/disabled")
+def disabled_entries(runtime: TheRuntime, view: TheView) -> list[str]:
+    return [entry.id for entry in catalogue.standing(runtime, view) if not entry.enabled]
+
+
 @router.post("/c/{campaign}/markdown")
 def rendered(runtime: TheRuntime, record: TheRecord, given: Texts) -> list[str]:
     return list(map(CardMaker(runtime, record).html, given.texts))

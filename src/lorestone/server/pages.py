@@ -11,6 +11,7 @@ from starlette.staticfiles import StaticFiles
 
 from lorestone.browse import catalogue, feed
 from lorestone.core.errors import NotFoundError
+from lorestone.core.settings import definitions
 from lorestone.lore.sample import ensure_sample
 from lorestone.proxy.upstream import host_of
 from lorestone.runtime import Runtime
@@ -124,6 +125,7 @@ def _document(request: Request, runtime: Runtime, name: str | None, page: str) -
         # Its host alone, since the address may hold a key.
         "upstream": host_of(override) if override else "",
         "snippet": HINTS_SNIPPET,
+        "settings": list(definitions()),
         "stamp": feed.activity_of(runtime).stamp,
     }
     document = _templates.get_template("home.html").render(

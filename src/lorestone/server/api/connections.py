@@ -33,7 +33,8 @@ def list_connections(runtime: TheRuntime) -> list[Connection]:
     return asking.every(runtime)
 
 
-@router.put("/connections/{name}")
+# A name with a slash, as a model's has, gets as far as being told what is wrong with it.
+@router.put("/connections/{name:path}")
 def put_connection(runtime: TheRuntime, name: str, connection: NewConnection) -> Connection:
     return saved.add(runtime, name, **dict(connection))
 

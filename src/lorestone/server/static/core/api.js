@@ -26,7 +26,7 @@ export async function request(method, path, body, signal) {
   const raw = body === undefined || body instanceof Blob;
   const headers = { "Content-Type": raw ? "application/octet-stream" : "application/json" };
   const response = await fetch(path, { method, headers, signal, body: raw ? body : JSON.stringify(body) }).catch(() => {
-    throw new ApiError("Lorestone doesn't answer. Check that `lorestone serve` is running, and try again.", 0);
+    throw new ApiError("Lorestone doesn't answer. Check that its window is still open, or start it, and try again.", 0);
   });
   if (!response.ok) {
     const failure = await response.json().catch(() => null);
@@ -38,9 +38,9 @@ export async function request(method, path, body, signal) {
   return response;
 }
 
-/** @param {string} method @returns {(path: string, body?: unknown) => Promise<any>} */
-const calling = (method) => async (path, body) => {
-  const response = await request(method, path, body);
+/** @param {string} method @returns {(path: string, body?: unknown, signal?: AbortSignal) => Promise<any>} */
+const calling = (method) => async (path, body, signal) => {
+  const response = await request(method, path, body, signal);
   const answer = response.status === 204 ? null : await response.json();
   if (method !== "GET" && path.startsWith("/api/")) announceChange();
   return answer;

@@ -65,6 +65,7 @@ function keepingFocus(within, change) {
   const had = document.activeElement;
   const likeness = had && within.contains(had) && likenessOf(had);
   const key = had?.closest("[data-key]")?.getAttribute("data-key");
+  const place = [...within.children].findIndex((each) => each.contains(had));
   change();
   if (!likeness || document.activeElement === had) return;
   /** @type {HTMLElement[]} */
@@ -74,8 +75,17 @@ function keepingFocus(within, change) {
   const heir =
     candidates.find((each) => likenessOf(each) === likeness) ??
     candidates.find((each) => key && each.closest("[data-key]")?.getAttribute("data-key") === key) ??
+    (key ? neighbour(within, place) : null) ??
     within.closest("[tabindex]");
   /** @type {HTMLElement | null} */ (heir)?.focus({ preventScroll: true });
+}
+
+/** The item that now stands where one has gone. Not its button, which a second Enter would press. @param {Element} list @param {number} place */
+function neighbour(list, place) {
+  const item = list.children[place] ?? list.lastElementChild;
+  if (!item?.hasAttribute("data-key")) return null;
+  if (!item.hasAttribute("tabindex")) item.setAttribute("tabindex", "-1");
+  return item;
 }
 
 /** @param {Element} element @param {Child[]} children */

@@ -2,6 +2,7 @@
 
 import { confirmed } from "../parts/dialogs.js";
 import { button, empty } from "../parts/controls.js";
+import { worded } from "../parts/messages.js";
 import { warn } from "../shell/notices.js";
 import { ApiError, messageOf } from "./api.js";
 import { fill, find, h } from "./dom.js";
@@ -32,6 +33,7 @@ export function startRouter() {
     const address = link?.getAttribute("href");
     if (event.ctrlKey || event.metaKey || event.shiftKey || !address?.startsWith(addressOf(""))) return;
     event.preventDefault();
+    link?.closest("dialog")?.close();
     go(address);
   });
   addEventListener("popstate", async () => {
@@ -95,7 +97,7 @@ async function show(moveFocus = true) {
       empty(
         "warning",
         "What went wrong",
-        messageOf(error),
+        worded(messageOf(error)),
         button("Try again", () => show()),
       ),
     );

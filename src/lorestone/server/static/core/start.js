@@ -1,6 +1,6 @@
 // What the server told this document, and the addresses that follow from it.
 
-/** @type {{campaign: {id: string, name: string, own_book_id: string, sample: boolean}, prefix: string, upstream: string, snippet: string, stamp: string}} */
+/** @type {{campaign: {id: string, name: string, own_book_id: string, sample: boolean}, prefix: string, upstream: string, snippet: string, settings: string[], stamp: string}} */
 export const start = JSON.parse(document.body.dataset.start ?? "{}");
 export const campaign = start.campaign;
 

@@ -9,6 +9,7 @@ import { button, empty, fileButton, input, linkButton, select } from "../parts/c
 import { composer } from "../parts/editor.js";
 import { icon } from "../parts/icons.js";
 import { importFiles } from "../parts/importing.js";
+import { worded } from "../parts/messages.js";
 import { playthroughs } from "../parts/playthroughs.js";
 import { clearSample, sampleButton } from "../shell/campaigns.js";
 import { tellSaved } from "../parts/vaults.js";
@@ -125,7 +126,7 @@ export default async function codex(page) {
     const clear = () => narrow({ query: "", book_id: "", kind: "", tag: "", thread: "" });
     fill(
       after,
-      shelf.warnings.map((/** @type {string} */ warning) => h("p.notice.warn", warning)),
+      shelf.warnings.map((/** @type {string} */ warning) => h("p.notice.warn", worded(warning))),
       offset + limit < shelf.matching && h("div.row.centre", button("Show more", more)),
       !shelf.matching &&
         (narrowed

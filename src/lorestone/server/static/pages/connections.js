@@ -7,6 +7,7 @@ import { duration, figure, spoken } from "../core/words.js";
 import { editConnection } from "../parts/connection-dialog.js";
 import { badge, button, empty, panel, table } from "../parts/controls.js";
 import { confirmed } from "../parts/dialogs.js";
+import { worded } from "../parts/messages.js";
 import { tell } from "../shell/notices.js";
 
 const COUNTS = ["calls", "failures", "cache_hits", "input_tokens", "cached_tokens", "output_tokens"];
@@ -71,7 +72,7 @@ function drawConnection(connection) {
         badge(`answers in ${duration(milliseconds)}`, "good"),
         badge(calls_tools ? "calls tools" : "calls no tools", calls_tools ? "good" : "warn"),
       ],
-      problem && h("p.problem", problem),
+      problem && h("p.problem", worded(problem)),
     );
   };
   const drop = async () => {
@@ -94,7 +95,8 @@ function drawConnection(connection) {
     h(
       "div.row",
       button("Test", test),
-      button("Edit", () => editConnection(connection)),
+      // A new key changes nothing that is listed, and the old result says nothing of it.
+      button("Edit", async () => (await editConnection(connection)) && fill(verdict)),
       button("Remove", drop, { class: "danger" }),
     ),
   );

@@ -4,7 +4,8 @@ import { post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { campaign, withQuery } from "../core/start.js";
 import { count, spoken } from "../core/words.js";
-import { attempt, badge, button, empty, entryLink, folded, withCode } from "../parts/controls.js";
+import { attempt, badge, button, empty, entryLink, folded } from "../parts/controls.js";
+import { worded } from "../parts/messages.js";
 import { tell, warn } from "../shell/notices.js";
 
 const TONES = /** @type {Record<string, "bad" | "warn" | "">} */ ({ error: "bad", warning: "warn", advice: "" });
@@ -36,7 +37,7 @@ export default async function doctor(page) {
     again,
   );
   page.add(results);
-  attempt(again, check, (message) => fill(results, h("p.problem", message)));
+  attempt(again, check, (message) => fill(results, h("p.problem", worded(message))));
 }
 
 /** @param {any} checkup @param {(checks: string[]) => unknown} fix @param {() => unknown} undo */
@@ -45,9 +46,9 @@ function draw({ symptoms, passed, skipped, undoable }, fix, undo) {
   const line = (/** @type {any} */ each) =>
     h(
       "li",
-      h("strong", each.entry_id ? entryLink(each.entry_id, each.subject) : each.subject),
-      h("p", withCode(each.cause)),
-      h("p.muted", withCode(each.cure)),
+      h("strong", each.entry_id ? entryLink(each.entry_id, each.subject) : worded(each.subject)),
+      h("p", worded(each.cause)),
+      h("p.muted", worded(each.cure)),
     );
   const name = (/** @type {string} */ check) => spoken(check.replaceAll("-", " "));
   return [
@@ -89,7 +90,7 @@ function draw({ symptoms, passed, skipped, undoable }, fix, undo) {
         folded(`Not checked: ${Object.keys(skipped).length}`, () =>
           h(
             "dl.facts",
-            Object.entries(skipped).map(([check, why]) => h("div", h("dt", name(check)), h("dd", withCode(why)))),
+            Object.entries(skipped).map(([check, why]) => h("div", h("dt", name(check)), h("dd", worded(why)))),
           ),
         ),
     ),

@@ -9,6 +9,7 @@ import { count, duration, figure, shortened, spoken } from "../core/words.js";
 import { badge, button, chips, empty, folded, linkButton, select, when } from "../parts/controls.js";
 import { entryPicker } from "../parts/entry-picker.js";
 import { promptOf, rawOf } from "../parts/exchange.js";
+import { worded } from "../parts/messages.js";
 import { continueChat } from "../parts/playthroughs.js";
 import {
   leftOut,
@@ -112,7 +113,7 @@ const eventLines = (event) =>
   h(
     "div.row.tight",
     badge(event.kind, event.kind === "fallback" ? "bad" : ""),
-    h("span", event.text),
+    h("span", worded(event.text)),
     h("small", duration(event.milliseconds)),
   );
 
@@ -129,7 +130,7 @@ function pathOf(trace) {
 }
 
 /** @param {any} account */
-function drawTurn({ record, chat, reply, asked, flow, came, went }) {
+function drawTurn({ record, chat, reply, asked, flow, came, went, swiped, failures }) {
   const { trace } = record;
   const said = (/** @type {any} */ turn) =>
     turn &&
@@ -168,7 +169,7 @@ function drawTurn({ record, chat, reply, asked, flow, came, went }) {
       ),
     ),
     (asked || reply) && h("blockquote.stack.tight", said(asked), said(reply)),
-    trace.warnings.map((/** @type {string} */ warning) => h("p.notice.warn", warning)),
+    [...trace.warnings, ...failures].map((/** @type {string} */ warning) => h("p.notice.warn", worded(warning))),
     tokenBar(verdictsOf(trace, true)),
     leftOut(trace.left_out),
     recalledPast(trace.past),
@@ -182,7 +183,7 @@ function drawTurn({ record, chat, reply, asked, flow, came, went }) {
       ),
     h(
       "div.row",
-      trace.tools.flatMap((/** @type {any} */ use) => writes(use.written)),
+      trace.tools.flatMap((/** @type {any} */ use) => writes(use.written, swiped)),
     ),
     h(
       "div.folds",

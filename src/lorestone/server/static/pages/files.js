@@ -23,6 +23,7 @@ import { playthroughs } from "../parts/playthroughs.js";
 import { icon } from "../parts/icons.js";
 import { importFiles, undoImport } from "../parts/importing.js";
 import { keptCopies } from "../parts/kept-copies.js";
+import { worded } from "../parts/messages.js";
 import { tavernFolder } from "../parts/tavern-folder.js";
 import { leaveFor, tell } from "../shell/notices.js";
 
@@ -123,7 +124,7 @@ function exporting(books, stories) {
     fill(
       warnings,
       JSON.parse(response.headers.get("Lorestone-Warnings") ?? "[]").map((/** @type {string} */ warning) =>
-        h("li", warning),
+        h("li", worded(warning)),
       ),
     );
     const name = decodeURIComponent(response.headers.get("Content-Disposition")?.split("''")[1] ?? "lore");

@@ -21,6 +21,7 @@ import { confirmed, sendBasedOn } from "../parts/dialogs.js";
 import { differences } from "../parts/difference.js";
 import { entryForm } from "../parts/editor.js";
 import { flattened } from "../parts/entry-fields.js";
+import { worded } from "../parts/messages.js";
 import { askForPass } from "../parts/passes.js";
 import { tell, warn } from "../shell/notices.js";
 
@@ -135,7 +136,8 @@ async function decideAll(verb, items, list) {
   const ids = Object.keys(versions);
   const { done, problems } = await post(`${REST}/inbox/${verb.toLowerCase()}`, accepting ? { ids, versions } : { ids });
   if (done.length) tellDecided(`${count(done.length, "item")} ${verb.toLowerCase()}ed.`, done);
-  if (Object.keys(problems).length) warn(Object.values(problems).join(" "));
+  const [first, ...others] = Object.values(problems);
+  if (first) warn(others.length ? `${others.length + 1} items are still waiting. The first: ${first}` : first);
 }
 
 /** What accepting would do, entry by entry. @param {any} item */
@@ -198,7 +200,7 @@ function drawItem(item, changes) {
       body,
       changes,
       item.state === "open" && item.bins.length > 0 && h("p", binning([item])),
-      item.conflict && h("p.notice.warn", item.conflict),
+      item.conflict && h("p.notice.warn", worded(item.conflict)),
       h(
         "div.row",
         item.state === "open" ? deciding() : button(item.state === "rejected" ? "Reopen" : "Undo and reopen", reopen),

@@ -35,9 +35,9 @@ export default async function librarian(page) {
       "p.muted",
       "Say what the entry should cover, or ask what the lore says of something. The librarian looks it up, and writes a draft.",
     ),
-    async (message) => {
+    async (message, signal) => {
       await keepTyping();
-      await post(`${await route()}/messages`, { message });
+      await post(`${await route()}/messages`, { message }, signal);
       await reload();
     },
   );

@@ -17,6 +17,7 @@ import {
   submit,
   textarea,
 } from "../parts/controls.js";
+import { worded } from "../parts/messages.js";
 import { MODES, needsModel } from "../parts/modes.js";
 import { controlFor } from "../parts/schema-controls.js";
 import { millisecondsOf, recalledPast, tokenBar, verdictLines, verdictsOf } from "../parts/trace.js";
@@ -154,7 +155,7 @@ function resultOf({ trace, text, tokens }, other, scene) {
       h("h2", MODES.find((each) => each.mode === trace.mode)?.name ?? trace.mode),
       h("span.muted", `${entries(sent.length)} · ${count(tokens, "token")} · ${duration(millisecondsOf(trace))}`),
     ),
-    trace.warnings.map((/** @type {string} */ warning) => h("p.notice.warn", warning)),
+    trace.warnings.map((/** @type {string} */ warning) => h("p.notice.warn", worded(warning))),
     tokenBar(sent),
     h(
       "ol.thread",

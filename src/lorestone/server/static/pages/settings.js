@@ -8,6 +8,7 @@ import { shortened, spelt, spoken } from "../core/words.js";
 import { badge, button, checkbox, chips, empty, field, form, guarded, input, submit } from "../parts/controls.js";
 import { sendBasedOn } from "../parts/dialogs.js";
 import { icon } from "../parts/icons.js";
+import { MAIN_SETTINGS, settingName } from "../parts/messages.js";
 import { controlFor } from "../parts/schema-controls.js";
 import { tell } from "../shell/notices.js";
 
@@ -15,21 +16,6 @@ import { tell } from "../shell/notices.js";
 /** @typedef {"campaign" | "codex"} Layer */
 
 const MAIN = "main";
-/** The few that most people want, by the names that they would look for. */
-const MAIN_SETTINGS = /** @type {Record<string, [label: string, help: string]>} */ ({
-  "memory.enabled": ["Memory", "A model keeps the story so far, lasting facts and the scene. It adds about a tenth to what you pay."],
-  "memory.scope": ["Who shares memories", "playthrough: a new chat starts over. campaign: all chats share one world, as at a table."],
-  "recall.limit": ["Most entries for a reply", "Constants come on top of these."],
-  "recall.budget": ["Room for lore", "The most tokens that lore and old messages take in one prompt."],
-  "memory.past_budget": ["Room for old messages", "How much of that may be messages that your client no longer sends."],
-  "scribe.budget": ["Room for the story so far", "In tokens. 0 sends none."],
-  "recall.floor": ["How likely a guess must be", "From 0 to 1. Lower sends more entries that nobody has named."],
-  "recall.mode": ["How lore is chosen", "auto suits most. keywords follows SillyTavern's rules. The others ask a model."],
-  "proxy.upstream": ["Provider's address", "Where replies come from."],
-  "proxy.context": ["Your model's context", "In tokens. Leave it at 0, and Lorestone finds it out."],
-  "tools.enabled": ["Let the writer look things up", "It may then search the lore and write to it during a reply, which takes longer."],
-  "proxy.paused": ["Pause", "Messages pass through, and get no lore."],
-});
 const LONG = /prompt$|template$|background$/;
 
 /** @param {import("../core/router.js").Page} page */
@@ -79,9 +65,9 @@ export default async function settings(page) {
     fill(title, searching ? "Found" : spoken(group));
     fillKeyed(
       list,
-      shown,
+      shown.map((each) => ({ ...each, searching })),
       (each) => each.key,
-      (each) => h("div", drawSetting(each, each.codex_only ? "codex" : layer, layer)),
+      (each) => h("div", drawSetting(each, each.codex_only ? "codex" : layer, layer, searching)),
     );
     fill(after, !shown.length && empty("search", "No such setting", "Try another word."));
   };
@@ -104,21 +90,22 @@ export default async function settings(page) {
     h("div.grouped", h("nav", { "aria-label": "Groups" }, groups), h("section.panel", title, list, after)),
   );
   await page.watch(
-    () => get(`${APP}/settings`),
-    (loaded) => {
-      every = loaded;
+    // A token that is limited to its campaigns can't list the connections.
+    () => Promise.all([get(`${APP}/settings`), get("/api/connections").catch(() => null)]),
+    ([loaded, connections]) => {
+      every = loaded.map((/** @type {Setting} */ each) => (connections ? withChoices(each, connections) : each));
       draw();
     },
   );
 }
 
-/** @param {Setting} setting @param {Layer} layer Where it is written. @param {Layer} shown */
-function drawSetting(setting, layer, shown) {
+/** @param {Setting} setting @param {Layer} layer Where it is written. @param {Layer} shown @param {boolean} found Among those of other groups. */
+function drawSetting(setting, layer, shown, found) {
   const { key } = setting;
   const fromCodex = layer === "campaign" && setting.codex !== null;
   const inherited = fromCodex ? setting.codex : setting.default;
   const own = setting[layer] !== null;
-  const [label, help] = MAIN_SETTINGS[key] ?? [spoken(key.split(".")[1]), setting.help];
+  const [label, help] = MAIN_SETTINGS[key] ?? [found ? settingName(key) : spoken(key.split(".")[1]), setting.help];
   const { element, read } = controlFor(setting.schema, setting[layer] ?? inherited, {
     name: key,
     long: LONG.test(key),
@@ -129,15 +116,14 @@ function drawSetting(setting, layer, shown) {
     const saved = await sendBasedOn({ [key]: setting[layer] }, (based) => patch(route, { [key]: value, ...based }));
     release(row);
     const undo = () => patch(route, { [key]: setting[layer], base: { [key]: value === null ? null : saved[key] } });
-    tell(`${MAIN_SETTINGS[key] ? `“${label}”` : key} is ${value === null ? "inherited again" : "saved"}.`, { label: "Undo", work: undo });
+    tell(`“${settingName(key)}” is ${value === null ? "inherited again" : "saved"}.`, { label: "Undo", work: undo });
   };
   const row = guarded(
     form(
       () => write(read()),
-      h("div.setting", field(label, element, help)),
+      h("div.setting", { title: key }, field(label, element, help)),
       h(
         "div.row.tight",
-        h("code", key),
         badge(own ? "set here" : fromCodex ? "from the codex" : "default", own ? "warn" : ""),
         setting.codex_only && shown === "campaign" && badge("one for all campaigns"),
         shown === "codex" && setting.campaign !== null && badge(`${campaign.name} has its own`),
@@ -152,4 +138,11 @@ function drawSetting(setting, layer, shown) {
   );
   if (element.matches("select, [type=checkbox]")) element.addEventListener("change", () => row.requestSubmit());
   return row;
+}
+
+/** A connection is picked, not typed. @param {Setting} setting @param {{name: string}[]} connections */
+function withChoices(setting, connections) {
+  if (!setting.key.endsWith(".connection")) return setting;
+  const names = ["", ...connections.map((each) => each.name), setting.codex ?? "", setting.campaign ?? ""];
+  return { ...setting, schema: { enum: [...new Set(names)] } };
 }

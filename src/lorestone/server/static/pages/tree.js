@@ -64,11 +64,20 @@ export default async function tree(page) {
     body.replaceChildren();
     page.remember({ book: book.id, at: (chosenId = row.id) });
     await reload();
+    // On a narrow screen it lies under the outline.
+    if (pane.offsetTop > view.element.offsetTop + view.element.offsetHeight) pane.scrollIntoView();
+  };
+  const pane = h("section.panel", { "aria-label": "Chosen" }, crumbs, title, body);
+  // The row that a dialog would give the focus back to is drawn anew by the move.
+  const askWhere = async (/** @type {Row} */ row) => {
+    if (!(await work?.askWhere(row, rows))) return;
+    await reloadOutline();
+    view.reveal(rows.get(row.id) ?? row);
   };
   const view = outlineView({
     choose,
     move: work && ((row, target) => attempt(h("div"), () => work.move(row, target))),
-    askWhere: (row) => work?.askWhere(row, rows),
+    askWhere,
   });
   const picker = select(
     "book",
@@ -107,7 +116,7 @@ export default async function tree(page) {
         work && h("small", "Drag a row onto a category, or press ", h("kbd", "m"), " on it."),
         undoable,
       ),
-      h("section.panel", { "aria-label": "Chosen" }, crumbs, title, body),
+      pane,
     ),
   );
 
@@ -116,11 +125,11 @@ export default async function tree(page) {
     return { id, outlines, card: rows.get(id)?.type === "entry" ? await cardOf(id) : null };
   };
   // A large outline is slow to load, so choosing a row doesn't load it again.
-  await page.watch(
-    () => Promise.all([get(`${REST}/books/${book.id}/tree`), work?.lastChange()]),
-    ([outline, last]) => {
+  const reloadOutline = await page.watch(
+    () => Promise.all([get(`${REST}/books/${book.id}/tree`), work?.lastChange(), get(`${APP}/disabled`)]),
+    ([outline, last, disabled]) => {
       fill(undoable, last && `Undo takes back: ${last}`);
-      rows = rowsOf(outline);
+      rows = rowsOf(outline, new Set(disabled));
       outlines += 1;
       return reload();
     },
@@ -142,7 +151,7 @@ export default async function tree(page) {
         card,
         [
           work && [
-            button("Move", () => work.askWhere(current(), rows)),
+            button("Move", () => askWhere(current())),
             button("Summarise again", () => work.summarise(current())),
           ],
           linkButton("History", addressOf("entry", { id })),
@@ -162,7 +171,7 @@ export default async function tree(page) {
       body,
       [looks],
       () => row.id,
-      () => h("div.stack", row.type === "node" ? nodePane(current, () => rows, work) : overview(row, book, work)),
+      () => h("div.stack", row.type === "node" ? nodePane(current, () => rows, askWhere, work) : overview(row, book, work)),
     );
   });
 }
@@ -209,8 +218,8 @@ function overview(row, book, work) {
   ];
 }
 
-/** @param {() => Row} row @param {() => Map<string, Row>} rows @param {Work} [work] */
-function nodePane(row, rows, work) {
+/** @param {() => Row} row @param {() => Map<string, Row>} rows @param {(row: Row) => unknown} askWhere @param {Work} [work] */
+function nodePane(row, rows, askWhere, work) {
   const { label, summary, stale, size } = row().node;
   if (!work) return [h("p.prose", { dir: "auto" }, summary), h("p.muted", entries(size))];
   // Read back, since a box respells line ends.
@@ -251,7 +260,7 @@ function nodePane(row, rows, work) {
     h(
       "div.row",
       button("New category", () => work.create(row()), { icon: "add" }),
-      button("Move", () => work.askWhere(row(), rows())),
+      button("Move", () => askWhere(row())),
       shift("Earlier", place - 1),
       shift("Later", place + 1),
       button("Delete", () => work.delete(row(), rows()), { class: "danger" }),

@@ -4,7 +4,8 @@ import { get, patch } from "../core/api.js";
 import { fill, fillKeyed, h } from "../core/dom.js";
 import { addressOf, APP, REST } from "../core/start.js";
 import { entries } from "../core/words.js";
-import { button, when, withCode } from "./controls.js";
+import { button, when } from "./controls.js";
+import { worded } from "./messages.js";
 import { refusedSite } from "./sites.js";
 
 /** @param {import("../core/router.js").Page} page @param {(latest: any) => unknown} [heard] Given the latest request's account. */
@@ -55,6 +56,6 @@ function arrived({ record, flow, reply }) {
       failed ? ". " : `, and got ${entries(flow.at(-1)[1])}. `,
       h("a", { href: addressOf("feed") }, "See it in the feed"),
     ),
-    failed && record.trace.warnings.map((/** @type {string} */ warning) => h("p.problem", withCode(warning))),
+    failed && record.trace.warnings.map((/** @type {string} */ warning) => h("p.problem", worded(warning))),
   ];
 }

@@ -6,6 +6,7 @@ import { addressOf } from "../core/start.js";
 import { ago, hueOf } from "../core/words.js";
 import { tell, warn } from "../shell/notices.js";
 import { icon } from "./icons.js";
+import { worded } from "./messages.js";
 
 /** @typedef {import("../core/dom.js").Child} Child */
 /** @typedef {import("./icons.js").Icon} Icon */
@@ -67,7 +68,7 @@ export function form(work, ...children) {
       control,
       () => work(Object.fromEntries(new FormData(element))),
       (message) => {
-        fill(problem, message);
+        fill(problem, worded(message));
         problem.scrollIntoView({ block: "nearest" });
       },
     );
@@ -86,7 +87,7 @@ export function guarded(element) {
 
 /** @param {Child} label @param {HTMLElement} control @param {Child} [help] */
 export function field(label, control, help) {
-  const note = help ? h("small", { id: freshId() }, typeof help === "string" ? withCode(help) : help) : null;
+  const note = help ? h("small", { id: freshId() }, typeof help === "string" ? worded(help) : help) : null;
   const target = control.matches("input, select, textarea, [role=group]")
     ? control
     : (control.querySelector("input, textarea") ?? control);
@@ -177,7 +178,7 @@ export function folded(summary, draw, open = false) {
     attempt(
       body,
       async () => fill(body, await draw()),
-      (message) => fill(body, h("p.problem", message)),
+      (message) => fill(body, h("p.problem", worded(message))),
     );
   if (open) load();
   else element.addEventListener("toggle", load, { once: true });
@@ -186,9 +187,6 @@ export function folded(summary, draw, open = false) {
 
 /** @param {string} text @param {string} label */
 export const verbatim = (text, label) => h("pre", { tabindex: 0, role: "group", "aria-label": label }, text);
-
-/** Help texts mark code with backticks. @param {string} text */
-export const withCode = (text) => text.split("`").map((part, place) => (place % 2 ? h("code", part) : part));
 
 /** @param {string} text @param {string} what */
 export function copyable(text, what) {

@@ -3,6 +3,7 @@
 import { isConflict, messageOf } from "../core/api.js";
 import { freshId, h } from "../core/dom.js";
 import { button, form, iconButton, Refusal, submit } from "./controls.js";
+import { worded } from "./messages.js";
 
 /** @typedef {import("../core/dom.js").Child} Child */
 
@@ -63,7 +64,7 @@ export async function sendBasedOn(base, send) {
     return await send({ base });
   } catch (error) {
     if (!isConflict(error)) throw error;
-    if (await confirmed("Save over the newer one?", messageOf(error), "Save over it")) return send({});
+    if (await confirmed("Save over the newer one?", worded(messageOf(error)), "Save over it")) return send({});
     throw new Refusal(`Not saved. ${messageOf(error)}`);
   }
 }

@@ -9,6 +9,7 @@ import { count, figure } from "../core/words.js";
 import { chooseCategories } from "./categories.js";
 import { button, field, input, linkButton, select, toggle } from "./controls.js";
 import { ask, confirmed, openDialog } from "./dialogs.js";
+import { worded } from "./messages.js";
 
 /** @typedef {{into?: string, book?: string, dry_run?: boolean, story?: string}} Options */
 
@@ -34,7 +35,7 @@ export async function importFiles(files, options = {}) {
     show(
       await send(file, into, options, stopping.signal, (step) => show(progressOf(step))).then(
         (report) => (report ? ((landed = report.campaign), reportOf(report)) : stopped),
-        (error) => (stopping.signal.aborted ? stopped : h("p.problem", messageOf(error))),
+        (error) => (stopping.signal.aborted ? stopped : h("p.problem", worded(messageOf(error)))),
       ),
     );
   }
@@ -151,7 +152,7 @@ function reportOf(report) {
     report.warnings.length &&
       h(
         "ul.warnings",
-        report.warnings.map((/** @type {string} */ warning) => h("li", warning)),
+        report.warnings.map((/** @type {string} */ warning) => h("li", worded(warning))),
       ),
     undoing,
   ];

@@ -13,12 +13,13 @@ import { icon } from "./icons.js";
  * @property {Row[]} children
  * @property {any} [node]
  * @property {number} [size]
+ * @property {boolean} [off] It is disabled, or all that it holds is.
  */
 
 const SHOWN_AT_FIRST = 100;
 
-/** Every row of an outline by id, each before its children. @param {any} outline */
-export function rowsOf(outline) {
+/** Every row of an outline by id, each before its children. @param {any} outline @param {Set<string>} disabled */
+export function rowsOf(outline, disabled) {
   /** @type {Map<string, Row>} */
   const rows = new Map();
   /** @param {Row | null} parent @param {Omit<Row, "parent" | "children">} fields */
@@ -30,11 +31,12 @@ export function rowsOf(outline) {
     return row;
   };
   const addEntries = (/** @type {Row} */ parent, /** @type {any[]} */ some) =>
-    some.forEach(({ id, title }) => add(parent, { id, type: "entry", label: title }));
+    some.forEach(({ id, title }) => add(parent, { id, type: "entry", label: title, off: disabled.has(id) }));
   const addNode = (/** @type {Row} */ parent, /** @type {any} */ node) => {
     const row = add(parent, { id: node.id, type: "node", label: node.label, size: node.size, node });
     node.children.forEach((/** @type {any} */ child) => addNode(row, child));
     addEntries(row, node.entries);
+    row.off = node.size > 0 && row.children.every((child) => child.off || child.size === 0);
   };
   const book = add(null, { id: "book", type: "book", label: outline.book });
   outline.nodes.forEach((/** @type {any} */ node) => addNode(book, node));
@@ -120,6 +122,8 @@ export function outlineView({ choose, move, askWhere }) {
         "data-key": row.id,
         "data-type": row.type,
         "aria-label": row.label,
+        "aria-description": row.off ? "disabled" : null,
+        "data-off": row.off,
         "--depth": pathTo(row).length - 1,
         "aria-level": pathTo(row).length,
         "aria-expanded": folds ? isOpen(row) : null,
@@ -149,6 +153,7 @@ export function outlineView({ choose, move, askWhere }) {
       },
       h("span.twist", folds && icon(isOpen(row) ? "down" : "next")),
       h("span.label", { dir: "auto" }, row.label),
+      row.off && h("span.badge", "disabled"),
       row.size !== undefined && h("small", figure(row.size)),
     );
     return line;
@@ -164,6 +169,12 @@ export function outlineView({ choose, move, askWhere }) {
       if (moved) path.forEach((row) => open.add(row.id));
       Object.assign(state, { root: path[0], chosen });
       draw();
+    },
+    /** Unfolds the way to a row, and gives it the focus. @param {Row} row */
+    reveal(row) {
+      for (const above of pathTo(row).slice(0, -1)) open.add(above.id);
+      draw();
+      focus(row);
     },
     /** @param {boolean} opened The book's own row stays open. */
     foldAll(opened) {

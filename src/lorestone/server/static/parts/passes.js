@@ -7,6 +7,7 @@ import { seeThrough } from "../shell/jobs.js";
 import { tell } from "../shell/notices.js";
 import { checkbox, field, folded, input, Refusal, select } from "./controls.js";
 import { ask } from "./dialogs.js";
+import { worded } from "./messages.js";
 
 /** @type {Record<string, {name: string, about: string, takes: "chat" | "book" | "file"}>} */
 const PASSES = {
@@ -36,10 +37,10 @@ export async function reportOn(job, place) {
     h(
       "div.notice.stack.tight",
       { role: "status" },
-      h("p", result.done),
+      h("p", worded(result.done)),
       h(
         "ul.warnings",
-        result.warnings.map((/** @type {string} */ warning) => h("li", warning)),
+        result.warnings.map((/** @type {string} */ warning) => h("li", worded(warning))),
       ),
       remarks.length > 0 &&
         folded(`Remarks that need no decision: ${remarks.length}`, () =>

@@ -3,14 +3,15 @@
 import { post } from "../core/api.js";
 import { fill, fillKeyed, h, prose } from "../core/dom.js";
 import { APP } from "../core/start.js";
-import { entryLink, form, submit, textarea } from "./controls.js";
+import { button, entryLink, form, Refusal, submit, textarea } from "./controls.js";
+import { worded } from "./messages.js";
 import { toolCall, writes } from "./trace.js";
 
 /** @typedef {{role: string, content: string, tools?: any[], used?: {entry_id: string, title: string}[], written?: any[], problem?: string}} Remark */
 
 /**
  * What is typed stays in its field until `send` has succeeded.
- * @param {string} label @param {import("../core/dom.js").Child} opening Shown until something is said. @param {(message: string) => Promise<unknown>} send
+ * @param {string} label @param {import("../core/dom.js").Child} opening Shown until something is said. @param {(message: string, signal: AbortSignal) => Promise<unknown>} send
  */
 export function talkView(label, opening, send) {
   const [remarks, before, waiting] = [h("div.stack"), h("div", opening), h("div.stack")];
@@ -19,9 +20,18 @@ export function talkView(label, opening, send) {
   const toEnd = () => requestAnimationFrame(() => (log.scrollTop = log.scrollHeight));
   const composer = form(
     async ({ message }) => {
-      fill(waiting, h("p.remark.user.text", message), h("progress", { "aria-label": "Waiting for the model" }));
+      const stopping = new AbortController();
+      const stop = button("Stop", () => (typed.focus(), stopping.abort()), { class: "small" });
+      const progress = h("progress.grows", { "aria-label": "Waiting for the model" });
+      fill(waiting, h("p.remark.user.text", message), h("div.row", progress, stop));
       toEnd();
-      await send(message).finally(() => fill(waiting));
+      try {
+        await send(message, stopping.signal);
+      } catch (error) {
+        throw stopping.signal.aborted ? new Refusal("Stopped waiting. The model may yet act on what it was sent.") : error;
+      } finally {
+        fill(waiting);
+      }
       if (typed.value === message) typed.value = "";
     },
     h("div.saying", typed, submit("Send")),
@@ -56,7 +66,7 @@ function drawRemark({ role, content, tools = [], used = [], written = [], proble
     "div.remark.stack.tight",
     h("div", tools.map(toolCall)),
     html ? prose(html) : h("p.text", content),
-    problem && h("p.problem", problem),
+    problem && h("p.problem", worded(problem)),
     used.length > 0 &&
       h(
         "p.row.tight.sources",

@@ -5,6 +5,7 @@ import { fill, h } from "../core/dom.js";
 import { addressOf } from "../core/start.js";
 import { count } from "../core/words.js";
 import { badge, button, checkbox, field, form, input, linkButton, Refusal, submit } from "./controls.js";
+import { worded } from "./messages.js";
 
 /** @param {string} page The one that a new campaign is opened on. */
 export function tavernFolder(page) {
@@ -53,7 +54,7 @@ function arrived({ campaign, reports, problems }, page) {
     h(
       "div.stack.tight",
       h("p", h("strong", campaign), `: ${count(total("added"), "new entry", "new entries")}, ${count(total("messages"), "message")}.`),
-      problems.map((/** @type {string} */ problem) => h("p.problem", problem)),
+      problems.map((/** @type {string} */ problem) => h("p.problem", worded(problem))),
     ),
     linkButton(`Go on with ${campaign}`, addressOf(page, {}, campaign), "primary"),
   );

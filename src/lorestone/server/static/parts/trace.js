@@ -6,6 +6,7 @@ import { addressOf, REST } from "../core/start.js";
 import { count, percent } from "../core/words.js";
 import { tell } from "../shell/notices.js";
 import { badge, button, entryLink, folded, verbatim } from "./controls.js";
+import { worded } from "./messages.js";
 
 /** @typedef {{entry_id: string, title: string, chosen: boolean, reasons: string[], relevance: number, tokens: number, in_part?: boolean, place?: string}} Verdict */
 /** @typedef {{text: string, speaker: string, ago: number, reasons: string[]}} Passage */
@@ -62,7 +63,7 @@ export const verdictLines = (verdict, mark = badge(verdict.chosen ? "in" : "out"
     verdict.in_part && badge("in part"),
     verdict.relevance > 0 && h("span.relevance", { "--share": verdict.relevance }, percent(verdict.relevance)),
   ),
-  h("small", verdict.reasons.join(" · ")),
+  h("small", worded(verdict.reasons.join(" · "))),
 ];
 
 /** The oldest messages of a request, which made room for the rest. @param {any} gone */
@@ -73,7 +74,7 @@ export const leftOut = (gone) =>
     { dir: "auto" },
     `Left out to make room: the oldest ${count(gone.messages, "message")}, about ${count(gone.tokens, "token")}, `,
     `from “${gone.first}” to “${gone.last}”. Recall can bring them back. `,
-    `The model's context is ${count(gone.context, "token")}, according to ${gone.source}.`,
+    worded(`The model's context is ${count(gone.context, "token")}, according to ${gone.source}.`),
   );
 
 /** What was recalled of the messages that had left the prompt. @param {Passage[]} past */
@@ -93,9 +94,10 @@ export const recalledPast = (past) =>
     ),
   );
 
-/** Each entry that was written, with a way to take it back. @param {{entry_id: string, title: string, version: number}[]} written */
-export const writes = (written) =>
+/** Each entry that was written, with a way to take it back. @param {{entry_id: string, title: string, version: number}[]} written @param {boolean} [swiped] Their reply is no longer in the story. */
+export const writes = (written, swiped) =>
   written.map(({ entry_id, title, version }) => {
+    if (swiped) return h("div.row.tight.write", badge("went with this reply"), title);
     const undo = button(
       "Undo",
       async () => {

@@ -7,6 +7,7 @@ import { count } from "../core/words.js";
 import { tell, warn } from "../shell/notices.js";
 import { button, checkbox, field, input, select, verbatim, when } from "./controls.js";
 import { ask, confirmed, openDialog } from "./dialogs.js";
+import { worded } from "./messages.js";
 
 /** @param {string} [value] */
 const whereFields = (value = "") => [
@@ -90,11 +91,11 @@ export function vaultPart(vault) {
   return h(
     "div.stack.tight.vault",
     h("p.light", { class: vault.error ? "off" : "on" }, h("code", vault.location)),
-    vault.error && h("p.problem", vault.error),
+    vault.error && h("p.problem", worded(vault.error)),
     vault.notice && h("small", vault.notice, " · ", when(vault.changed_at)),
     h(
       "ul.warnings",
-      vault.problems.map((/** @type {string} */ problem) => h("li", problem)),
+      vault.problems.map((/** @type {string} */ problem) => h("li", worded(problem))),
     ),
     h(
       "div.row.tight",

@@ -51,7 +51,7 @@ const create = () =>
     "New campaign",
     nameField("", "One story world, with its own books, chats and settings."),
     "Create",
-    async (values) => open(await post("/api/campaigns", values)),
+    async (values) => open(await post("/api/campaigns?new=true", values)),
   );
 
 const rename = () =>

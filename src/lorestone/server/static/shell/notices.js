@@ -2,6 +2,7 @@
 
 import { find, h } from "../core/dom.js";
 import { button, iconButton } from "../parts/controls.js";
+import { worded } from "../parts/messages.js";
 
 const SHOWN_FOR = 8000;
 const MOST = 3;
@@ -48,11 +49,11 @@ function post(text, tone, offer) {
   const notice = h(
     "div.toast",
     { class: tone },
-    h("span", text),
+    h("span", worded(text)),
     offer && button(offer.label, take),
     iconButton("close", "Dismiss", () => notice.remove()),
   );
-  for (const other of [...board.children]) if (other.firstChild.textContent === text) other.remove();
+  for (const other of [...board.children]) if (other.firstChild.textContent === notice.firstChild.textContent) other.remove();
   board.append(notice);
   if (board.children.length > MOST) board.firstChild.remove();
   // Shown anew, so that it lies above any dialog.

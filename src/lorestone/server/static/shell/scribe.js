@@ -47,10 +47,10 @@ function draw(panel, close) {
     h("p", "Tell it what happened, and it writes the entries."),
     h("p", "Ask it something, and it answers from the codex and names its sources."),
   );
-  const talk = talkView("Tell or ask the scribe", opening, async (content) => {
+  const talk = talkView("Tell or ask the scribe", opening, async (content, signal) => {
     const asked = [...said, { role: "user", content }];
     const messages = asked.filter((each) => each.content).map(({ role, content }) => ({ role, content }));
-    said = [...asked, await post(`${REST}/scribe/chat`, { messages, ...model.read() })];
+    said = [...asked, await post(`${REST}/scribe/chat`, { messages, ...model.read() }, signal)];
     model.element.open = false;
     await talk.show(said);
   });
