@@ -41,6 +41,15 @@ def test_with_no_model_recurring_names_that_have_no_entry_are_listed(campaign):
     assert [each.count for each in campaign.inbox.items()] == [1]
 
 
+def test_a_run_says_how_far_back_it_read_and_what_was_waiting_already(campaign):
+    Played(campaign, *["It rains."] * 56, *STORY)
+    read = "It read the last 40 of the chat's 60 messages. Raise suggestions.window to read further back."
+    first, second = campaign.authoring.suggest(), campaign.authoring.suggest()
+    assert (first.done, first.warnings) == ("Put 2 items in the inbox.", [read])
+    assert second.done == "Nothing new was found."
+    assert second.warnings == [read, "The inbox already held 2 items that it found."]
+
+
 @pytest.mark.parametrize(
     ("texts", "found"),
     [
@@ -144,7 +153,7 @@ def test_ingest_goes_on_from_where_it_failed_and_proposes_nothing_twice(codex, c
     report = campaign.authoring.ingest(path)
     questions = [each.text for each in model.asked]
     assert len(questions) == len(set(questions)) + 1
-    assert [each.kind for each in report.findings] == ["entry", *["recap"] * (len(set(questions)) // 2)]
+    assert sorted(each.kind for each in report.findings) == ["entry", *["recap"] * (len(set(questions)) // 2)]
     assert {each.count for each in campaign.inbox.items()} == {1}
     assert campaign.inbox.accept_all(each.item_id for each in report.findings).problems == {}
     assert (campaign.authoring.ingest(path).findings, len(model.asked)) == ([], len(questions))

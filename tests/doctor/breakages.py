@@ -179,9 +179,11 @@ def idle_setting(w):
     w.campaign.configure({"tools.mandatory": True})
 
 
-@breaks("recall.budget", "of the 4096 tokens")
+@breaks("recall.budget", "at most 1365 more")
 def budget_over_context(w):
     w.campaign.configure({"proxy.context": 4096})
+    assert w.found("budget-over-context") == []
+    w.campaign.configure({"recall.budget": 9000})
 
 
 @breaks("The chat client", "already held Old Marrow")
@@ -383,7 +385,7 @@ def vault_conflict(w):
 
 @breaks("scribe.connection of ashvale", "no connection named cheap", "undoable")
 def missing_connection(w):
-    w.campaign.configure({"scribe.connection": "cheap"})
+    w.campaign._runtime.configure({"scribe.connection": "cheap"}, w.campaign._record.id)
 
 
 @breaks("ashvale", "recall.mode two-stage, scribe.enabled")

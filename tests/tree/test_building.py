@@ -240,3 +240,19 @@ def test_a_branch_that_is_switched_off_and_on_keeps_its_words(tree):
     tree.flag(before.id, enabled=False)
     tree.flag(before.id, enabled=True)
     assert node_of(tree, "Petrel") == before
+
+
+def test_a_build_from_meaning_waits_for_the_vectors_or_says_that_it_went_by_words(codex, tree, real_model):
+    assert " from words: " in tree.build("meaning").done
+    # As just after an import: there is an embedder, and no vectors yet.
+    codex._runtime.configure({"embedder.model": None})
+    report = tree.build("meaning")
+    assert " from meaning: " in report.done and report.warnings == []
+
+
+def test_a_label_by_example_leaves_out_a_prefix_that_the_titles_share(campaign):
+    names = ["Wind Scythe of Osaka", "Sky Manipulation Art", "Boogie Woogie Clap"]
+    for name, text in zip(names, ["Cuts.", "Bends.", "Swaps."], strict=True):
+        campaign.record(f"Technique — {name}", text)
+    (tree := campaign.tree("ashvale memories")).build("meaning")
+    assert [node.label for node in tree.outline().nodes] == [f"{names[0]} and {names[1]}"]

@@ -164,6 +164,15 @@ def test_a_moved_vault_is_reconnected_and_a_removed_one_is_left_untouched(codex,
     assert (moved / "People/marrow.md").read_text() == MARROW
 
 
+def test_a_path_may_come_in_quotes_and_no_note_is_followed_twice(campaign, folder):
+    campaign.add_vault(f'"{folder}" ')
+    before = campaign.entries()
+    for other, cause in ((folder / "People", "is inside the vault"), (folder.parent, "holds the vault")):
+        with pytest.raises(lorestone.InvalidError, match=cause):
+            campaign.add_vault(other)
+    assert campaign.entries() == before != []
+
+
 def test_a_vault_that_is_kept_in_step_tells_of_changes_and_outages(codex, campaign, folder, tmp_path):
     notices = []
     with codex.keeping_vaults(notices.append):

@@ -64,6 +64,7 @@ def test_the_keepers_write_joins_its_turn_and_its_failure_is_told(visitor, codex
     expect(latest(tab).locator(".write")).to_contain_text("A debt")
     visitor.say("I borrow a crown from Pim.", "The river runs on.", "I spend it.")
     expect_notice(tab, "The keeper's model didn't answer in JSON")
+    expect(latest(tab).locator(".notice")).to_contain_text("nothing was written for that reply")
 
 
 def test_a_controller_is_watched_while_it_chooses(visitor, codex, campaign, model):

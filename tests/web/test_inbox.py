@@ -24,6 +24,7 @@ def test_items_arrive_live_and_are_edited_accepted_rejected_and_reopened(visitor
     press(tab, "Base it on the entry as it is now")
     press(tab, "Accept")
     expect(card(tab, "Gull")).to_have_count(0)
+    expect(card(tab, "Who is the postman?")).to_be_focused()
     assert campaign.entry("Gull").content == "Steals wigs daily."
     press(tab, "Reject")
     expect(tab.get_by_text("Nothing is waiting")).to_be_visible()

@@ -6,7 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.support.models import FAILURES, MODEL, calls
-from tests.web.visitor import card, press, serious_findings
+from tests.web.visitor import card, keep_picture, press, serious_findings
 
 KEY = "sk-typed-in-the-panel"
 _STORED = "JSON.stringify([localStorage, document.cookie, location.href])"
@@ -67,8 +67,17 @@ def test_a_model_that_fails_is_named_and_what_was_typed_stays(visitor, codex, mo
     visitor.expected_statuses = {502}
     model.connect(codex)
     model.respond = lambda _asked: FAILURES["500"]
-    _, panel = opened(visitor)
+    tab, panel = opened(visitor)
     expect(panel.get_by_label("Connection")).to_have_value("scripted")
-    say(panel, "A long account.")
+    expect(tab.locator(".card").first).to_be_visible()
+    panel.get_by_label("Tell or ask the scribe").press_sequentially("A long account.")
+    assert tab.evaluate("scrollY") == 0
+    press(panel, "Send")
     expect(panel.get_by_role("alert")).to_contain_text("Something broke")
+    expect(panel.get_by_label("Tell or ask the scribe")).to_have_value("A long account.")
+    tab.route("**/scribe/chat", lambda _hung: None)
+    press(panel, "Send")
+    keep_picture(tab, "scribe-waiting")
+    press(panel, "Stop")
+    expect(panel.get_by_role("alert")).to_contain_text("Stopped waiting")
     expect(panel.get_by_label("Tell or ask the scribe")).to_have_value("A long account.")

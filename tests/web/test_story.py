@@ -45,6 +45,10 @@ def test_a_tracker_is_designed_changed_and_plotted(visitor, codex, campaign, mod
     expect(tab.get_by_role("img", name="crowns over time: 12, 7")).to_be_visible()
     campaign.memory.track(campaign.entry("Purse").id, "crowns", 9)
     expect(tab.get_by_role("img", name="crowns over time: 12, 7, 9")).to_be_visible()
+    campaign.memory.track(campaign.entry("Purse").id, "crowns", 0.1 + 0.2)
+    expect(card(tab, "Purse").get_by_label("crowns", exact=True)).to_have_value("0.3")
+    card(tab, "Purse").get_by_text("History").click()
+    expect(card(tab, "Purse").locator("td:last-child").first).to_have_text("crowns: 0.3")
     press(tab, "Add the world state")
     expect(card(tab, "World state")).to_be_visible()
 

@@ -4,7 +4,7 @@ import threading
 from playwright.sync_api import expect
 
 from tests.tree.harbour import walk
-from tests.web.visitor import dialog, expect_notice, press, serious_findings
+from tests.web.visitor import dialog, expect_notice, keep_picture, press, serious_findings
 
 
 def row(tab, label):
@@ -50,11 +50,17 @@ def test_the_keyboard_walks_the_tree_moves_an_entry_and_edits_it(visitor, campai
     tab.keyboard.type("Things")
     tab.keyboard.press("Control+Enter")
     expect(crumbs).to_have_text(["Harkwell", "Things"])
+    expect(row(tab, "How the story is told")).to_be_focused()
     press(tab, "Edit")
     tab.get_by_label("Title", exact=True).fill("The telling")
     press(tab, "Save")
     expect(row(tab, "The telling")).to_have_attribute("aria-selected", "true")
     assert "The telling" in held(campaign, "Things")
+    tab.set_viewport_size({"width": 390, "height": 700})
+    row(tab, "Twice pie").click()
+    expect(tab.get_by_role("heading", name="Twice pie").first).to_be_in_viewport()
+    assert tab.get_by_role("button", name="Menu").bounding_box()["width"] >= 44
+    keep_picture(tab, "tree-phone")
 
 
 def test_a_category_is_renamed_flagged_summarised_and_deleted(visitor, campaign):
@@ -65,6 +71,7 @@ def test_a_category_is_renamed_flagged_summarised_and_deleted(visitor, campaign)
     expect(row(tab, "Guilds")).to_be_visible()
     press(tab, "Disable all")
     expect_notice(tab, "4 entries")
+    expect(tab.locator(".line[data-off] .badge")).to_have_text(["disabled"] * 5)
     assert [each.title for each in campaign.entries() if not each.enabled] == held(campaign, "Guilds")
     expect(tab.locator("#notices").get_by_role("button", name="Undo")).to_have_count(1)
     assert serious_findings(tab, "category") == []

@@ -158,6 +158,10 @@ def test_a_connection_is_added_tested_counted_and_removed(visitor, codex, campai
     press(tab, "Test")
     expect(card(tab, "local").get_by_role("status")).to_contain_text("calls tools")
     assert (model.asked[0].key, KEY in tab.content()) == (KEY, False)
+    press(tab, "Edit")
+    dialog(tab).get_by_label("Key", exact=True).fill("sk-another")
+    press(dialog(tab), "Save")
+    expect(card(tab, "local").locator("[role=status]")).to_be_empty()
     campaign.recall([{"role": "user", "content": "The gorge."}], mode="two-stage")
     tab.reload()
     expect(tab.locator("tbody td")).to_have_text(["Controller", "1", "0", "0", "100", "0", "10"])
@@ -170,9 +174,11 @@ def test_a_connection_is_added_tested_counted_and_removed(visitor, codex, campai
 
 
 def test_the_doctor_finds_a_fault_fixes_it_and_undoes_the_fix(visitor, campaign):
-    campaign.configure({"recall.mode": "keywords"})
+    campaign.configure({"recall.mode": "keywords", "keeper.enabled": True, "tools.mandatory": True})
     campaign.record(title="Gull", content="Steals chips from anyone who stands still on the quay.")
     tab = visitor.open("doctor")
+    cure = tab.get_by_role("region", name="No model").get_by_role("link", name="Connections")
+    expect(cure).to_have_attribute("href", "/c/harkwell/connections")
     finding = tab.locator("section.panel", has=tab.get_by_role("link", name="Gull"))
     expect(finding).to_contain_text("It has no key")
     assert serious_findings(tab, "findings") == []

@@ -111,10 +111,15 @@ def expect_notice(tab, text):
     expect(tab.locator("#notices")).to_contain_text(text)
 
 
+def keep_picture(tab, name):
+    """In the folder that LORESTONE_SCREENSHOTS names, if it is set."""
+    if name and (folder := os.environ.get("LORESTONE_SCREENSHOTS")):
+        tab.screenshot(path=f"{folder}/{name}.png")
+
+
 def serious_findings(tab, picture=None):
-    """Of axe-core. With LORESTONE_SCREENSHOTS set to a folder, a picture of that name is kept there."""
-    if picture and (folder := os.environ.get("LORESTONE_SCREENSHOTS")):
-        tab.screenshot(path=f"{folder}/{picture}.png")
+    """Of axe-core."""
+    keep_picture(tab, picture)
     if not tab.evaluate("'axe' in window"):
         tab.evaluate((from_npm("axe-core", "4.10.3") / "axe.min.js").read_text(encoding="utf-8"))
     violations = tab.evaluate("axe.run({resultTypes: ['violations']}).then(found => found.violations)")

@@ -2,18 +2,22 @@
 
 import hashlib
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from sqlalchemy import Connection
+
 from lorestone.browse import catalogue
 from lorestone.connections import sites
-from lorestone.core.chat import TraceRecord, Turn
+from lorestone.core.chat import Chat, TraceRecord, Turn
 from lorestone.core.entry import Frozen
+from lorestone.core.errors import InvalidError, NotFoundError
 from lorestone.core.job import Job
 from lorestone.core.trace import ToolUse, Trace, Verdict
 from lorestone.core.view import View
 from lorestone.index.cache import showing
+from lorestone.lore import editor
 from lorestone.runtime import Runtime
 from lorestone.store import activity, jobs, traces
 from lorestone.store import chats as stored_chats
@@ -34,6 +38,10 @@ class RequestSummary:
     # Titles by id, against the chat's request before. None for its first.
     came: dict[str, str] | None
     went: dict[str, str] | None
+    # Its reply wrote something, and is no longer in the chat's story.
+    swiped: bool
+    # Of the work that followed its reply, such as the keeper's.
+    failures: list[str]
 
 
 class LoreUsed(Frozen):
@@ -59,9 +67,12 @@ def accounts(
     with runtime.database.read() as connection:
         # The oldest that are shown need something to be compared with.
         records = traces.recent(connection, campaign_id, chat_id=chat_id, limit=2 * limit)
-        titles = {chat.id: chat.title for chat in stored_chats.of_campaign(connection, campaign_id)}
+        chats = stored_chats.of_campaign(connection, campaign_id)
         turns = activity.turns_by_id(connection, [record.turn_id for record in records[:limit]])
         turns |= activity.turns_by_id(connection, [turn.parent_id for turn in turns.values()])
+        swiped = _swiped(connection, chats, records[:limit])
+        failed = [job for job in jobs.recent(connection) if job.state == "failed" and "turn" in job.payload]
+    titles = {chat.id: chat.title for chat in chats}
     quoted = {turn.id: replace(turn, content=turn.content[:_QUOTED]) for turn in turns.values()}
     found = []
     for place, record in enumerate(records[:limit]):
@@ -76,9 +87,50 @@ def accounts(
                 flow=_flow(record.trace, bisect_left(born, _began(record, usable))),
                 came=_only_in(record.trace, before.trace) if before else None,
                 went=_only_in(before.trace, record.trace) if before else None,
+                swiped=record.id in swiped,
+                failures=[job.error for job in failed if reply and job.payload["turn"] == reply.id],
             )
         )
     return found
+
+
+def _swiped(connection: Connection, chats: Sequence[Chat], records: Sequence[TraceRecord]) -> set[str]:
+    """The ids of those that wrote something, for a reply that is off its chat's path."""
+    wrote = [each for each in records if each.turn_id and any(use.written for use in each.trace.tools)]
+    heads = {chat.id: chat.head_id for chat in chats if any(each.chat_id == chat.id for each in wrote)}
+    places = stored_chats.positions(
+        connection, filter(None, [*heads.values(), *(each.turn_id for each in wrote)])
+    )
+    oldest = min(places.values(), default=0)
+    standing = {
+        turn.id
+        for head in filter(None, heads.values())
+        for turn in stored_chats.leading_to(connection, head, places[head] - oldest + 1)
+    }
+    return {each.id for each in wrote if each.chat_id in heads and each.turn_id not in standing}
+
+
+def out_of_reach(runtime: Runtime, record: TraceRecord, id_or_title: str) -> Verdict | None:
+    """For an entry that was made after a request. `None` for any other."""
+    try:
+        entry = editor.find(runtime, View(record.campaign_id), id_or_title)
+    except (NotFoundError, InvalidError):
+        return None
+    own = {each.entry_id for use in record.trace.tools for each in use.written if each.version == 1}
+    if entry.id in record.trace.verdicts or not (entry.created_at > record.created_at or entry.id in own):
+        return None
+    return Verdict(entry_id=entry.id, title=entry.label, chosen=False, reasons=["it didn't exist yet"])
+
+
+def chat_titles(runtime: Runtime, campaign_id: str, turn_ids: Collection[str]) -> dict[str, str]:
+    """By turn, the title of its chat."""
+    titles: dict[str, str] = {}
+    with runtime.database.read() as connection:
+        for chat in stored_chats.of_campaign(connection, campaign_id):
+            if len(titles) < len(turn_ids):
+                turns = stored_chats.tree(connection, chat.id)
+                titles |= {turn.id: chat.title for turn in turns if turn.id in turn_ids}
+    return titles
 
 
 def lore_used(runtime: Runtime, record: TraceRecord) -> LoreUsed:

@@ -51,13 +51,16 @@ def change(
     with runtime.database.write() as connection:
         others = books.every(connection)
         others.remove(book := pick_book(others, id_or_name))
-        given = merged_fields(book.name, base, given, book.model_dump())
+        given, was = merged_fields(book.name, base, given, book.model_dump()), book.name
         with refusing(f"The book {book.name} can't be changed that way"):
             book = Book.model_validate(book.model_dump() | given)
         if "name" in given:
             book = book.model_copy(update={"name": " ".join(book.name.split())})
-            if not book.name or books.free_name(book.name, others) != book.name:
-                raise InvalidError(f"The name {book.name!r} is empty, or another book's. Choose another.")
+            if not book.name:
+                raise InvalidError("A book's name can't be empty. Type one.")
+            # Two campaigns may each have imported a book of one name.
+            if book.name.casefold() != was.casefold() and books.free_name(book.name, others) != book.name:
+                raise InvalidError(f"The name {book.name} is another book's. Choose another.")
         books.save(connection, book)
     return book
 

@@ -1,4 +1,4 @@
-"""Renaming and deleting a campaign. What goes is kept in a file."""
+"""Making, renaming and deleting a campaign. What goes is kept in a file."""
 
 from pathlib import Path
 
@@ -10,6 +10,12 @@ from lorestone.core.errors import InvalidError
 from lorestone.lore import sample
 from lorestone.runtime import Runtime, checked_name
 from lorestone.store import books, campaigns, vaults
+
+
+def create(runtime: Runtime, name: str) -> CampaignRecord:
+    with runtime.database.read() as connection:
+        _check_free(connection, checked_name(name))
+    return runtime.campaign(name, create=True)
 
 
 def rename(runtime: Runtime, campaign: CampaignRecord, name: str) -> CampaignRecord:
@@ -49,10 +55,13 @@ def delete(runtime: Runtime, campaign: CampaignRecord) -> Path | None:
     return kept
 
 
-def _rename(connection: Connection, campaign: CampaignRecord, name: str) -> None:
-    name = checked_name(name)
-    if (other := campaigns.find(connection, name)) and other.id != campaign.id:
+def _check_free(connection: Connection, name: str, own_id: str = "") -> None:
+    if (other := campaigns.find(connection, name)) and other.id != own_id:
         raise InvalidError(f"There is a campaign named {other.name} already. Choose another name.")
+
+
+def _rename(connection: Connection, campaign: CampaignRecord, name: str) -> None:
+    _check_free(connection, name := checked_name(name), campaign.id)
     campaigns.rename(connection, campaign.id, name)
     own = books.get(connection, campaign.own_book_id)
     if own.name == f"{campaign.name} memories":

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from lorestone.core.errors import InvalidError
+from lorestone.connections import asking
+from lorestone.core.errors import InvalidError, NotFoundError
 from lorestone.core.job import Progress, no_progress
 from lorestone.core.merging import merged
 from lorestone.core.settings import Settings, definition, definitions
@@ -23,6 +24,7 @@ def configure(
         raise InvalidError('Settings are a mapping, such as {"recall.limit": 12}.')
     if campaign_id != CODEX:
         chapters.as_of(runtime, campaign_id, values.get("recall.as_of"))
+    _check_connections(runtime, values)
     before = runtime.settings().embedder
     runtime.configure(values, campaign_id)
     warnings: list[str] = []
@@ -33,6 +35,15 @@ def configure(
             else:
                 warnings += embedding.make_vectors(runtime, campaign.id, progress)
     return list(dict.fromkeys(warnings))
+
+
+def _check_connections(runtime: Runtime, values: Mapping[str, Any]) -> None:
+    for key, name in values.items():
+        if key in definitions() and key.endswith(".connection") and name and isinstance(name, str):
+            try:
+                asking.find(runtime, name)
+            except NotFoundError as error:
+                raise InvalidError(f"{key} can't be {name}. {error}") from None
 
 
 def own_values(runtime: Runtime, keys: Iterable[str], campaign_id: str = CODEX) -> dict[str, Any]:

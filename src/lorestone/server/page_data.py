@@ -148,6 +148,11 @@ def latest_requests(
     return feed.accounts(runtime, record.id, chat_id=chat_id, limit=limit)
 
 
+@router.post("/c/{campaign}/chat-titles")
+def chat_titles(runtime: TheRuntime, record: TheRecord, turn_ids: set[str]) -> dict[str, str]:
+    return feed.chat_titles(runtime, record.id, turn_ids)
+
+
 @router.get("/c/{campaign}/offer")
 def offer_to_continue(runtime: TheRuntime, record: TheRecord, chat_id: str) -> Chat | None:
     return playthroughs.offer(runtime, record.id, chat_id)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from lorestone.core.book import Maker, Node, TreeReport
 from lorestone.core.errors import InvalidError
 from lorestone.core.text import counted
+from lorestone.index import embedding
 from lorestone.runtime import Runtime
 from lorestone.store import nodes
 from lorestone.store.tables import new_id
@@ -23,7 +24,7 @@ def build(runtime: Runtime, campaign_id: str, book_id: str, method: Maker) -> Tr
         shape = loader.shape_of(connection, campaign_id, book_id)
         folders = {node.id: node for node in nodes.with_retired(connection, book_id) if node.folder}
     loader.check_buildable(shape)
-    warnings = []
+    warnings, how = [], f"from {method}"
     if method == "metadata":
         root = metadata.plan(shape.leaves, folders)
         if not root.children:
@@ -33,12 +34,16 @@ def build(runtime: Runtime, campaign_id: str, book_id: str, method: Maker) -> Tr
             )
     else:
         root = Branch(leaves=shape.leaves)
+        # Just after an import they are still being made.
+        if loader.stored_vectors(runtime, loader.embedder_name(runtime, campaign_id), shape.leaves) is None:
+            embedding.make_vectors(runtime, campaign_id)
         if not _divide(runtime, campaign_id, [root]):
+            how = "from words"
             warnings.append("It goes by words alone, since the entries have no vectors.")
     labels.describe(root)
     with journal.editing(runtime, campaign_id, book_id) as edit:
         replace(edit, root, method)
-        return edit.finish(built(shape.book.name, f"from {method}", root), warnings=warnings)
+        return edit.finish(built(shape.book.name, how, root), warnings=warnings)
 
 
 def default_plan(runtime: Runtime, campaign_id: str, leaves: Sequence[Leaf]) -> Branch:

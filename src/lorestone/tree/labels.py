@@ -3,10 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
-from lorestone.tree.metadata import without_prefix
+from lorestone.tree.metadata import prefix_of, without_prefix
 from lorestone.tree.plan import Branch, Leaf, capitalised
 from lorestone.tree.topics import Topics
 from lorestone.tree.visibility import NAMELESS
@@ -72,8 +72,7 @@ def _label(branch: Branch, leaves: Sequence[Leaf], best: Sequence[str], around: 
     """Gives the topics that it used."""
     words = {around.topics.spelling(topic): _source(topic, leaves, around.topics) for topic in best[:3]}
     # Entries that share little are best told by example.
-    for leaf in leaves[:20]:
-        title = _short(leaf, around, _LABEL_LENGTH * 2 // 3).partition(" (")[0]
+    for title, leaf in _examples(leaves[:20], around):
         repeats = any(
             word.casefold() in title.casefold() or title.casefold() in word.casefold() for word in words
         )
@@ -84,6 +83,14 @@ def _label(branch: Branch, leaves: Sequence[Leaf], best: Sequence[str], around: 
     branch.label = (_joined(list(words)) if around.topics.english else ", ".join(words)) or NAMELESS
     branch.label_sources = list(dict.fromkeys(words.values()))
     return list(best[: len(words)])
+
+
+def _examples(leaves: Sequence[Leaf], around: _Context) -> list[tuple[str, Leaf]]:
+    """Titles without a prefix that others share, and those that fit whole first."""
+    prefixes = Counter(map(prefix_of, leaves))
+    shared = replace(around, said=around.said.union(each for each in prefixes if prefixes[each] > 1))
+    titles = [(_short(leaf, shared, _LABEL_LENGTH * 2 // 3).partition(" (")[0], leaf) for leaf in leaves]
+    return sorted(titles, key=lambda each: each[0].endswith("…"))
 
 
 def _summarise(branch: Branch, leaves: Sequence[Leaf], best: Sequence[str], within: _Context) -> None:

@@ -107,6 +107,11 @@ def _prefixes(leaf: Leaf) -> Sequence[str]:
     return [found[1] or found[2]] if found and not is_date_or_number(found[0]) else []
 
 
+def prefix_of(leaf: Leaf) -> str:
+    """Folded, or empty."""
+    return "".join(_prefixes(leaf)).casefold()
+
+
 def without_prefix(title: str, labels: Collection[str] | None = None) -> str:
     """Under `NPC`, `NPC: Marrow` is only `Marrow`. With no labels, any prefix goes."""
     found = _PREFIX.match(title)

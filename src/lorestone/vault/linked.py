@@ -63,6 +63,7 @@ def add(
                     f"{location} is the vault {taken} already. `lorestone book attach` shares it."
                 )
         campaign = campaigns.named_or_default(connection, campaign_name and checked_name(campaign_name))
+        _check_apart(connection, location, campaign.id)
         name = books.free_name(name or "Vault", books.every(connection))
         books.add(connection, Book(id=vault.book_id, name=name, permission=permission))
         books.attach(connection, campaign.id, vault.book_id)
@@ -77,6 +78,20 @@ def add(
     report = _embedded(runtime, vault.book_id, report, progress)
     jobs.request_upkeep(runtime, campaign.id, [vault.book_id])
     return report
+
+
+def _check_apart(connection: Connection, location: str, campaign_id: str) -> None:
+    """A campaign that followed both a folder and one within it would have those notes twice."""
+    followed = vaults.every(connection)
+    for book in books.of_campaign(connection, campaign_id):
+        if book.id in followed and not source.is_remote(location):
+            new, old = PurePath(location), PurePath(followed[book.id].location)
+            if new.is_relative_to(old):
+                raise InvalidError(
+                    f"{location} is inside the vault {book.name}, which this campaign follows already."
+                )
+            if old.is_relative_to(new):
+                raise InvalidError(f"{location} holds the vault {book.name}. Stop following that one first.")
 
 
 def status(runtime: Runtime, book_id: str) -> VaultStatus:

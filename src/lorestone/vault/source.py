@@ -1,6 +1,7 @@
 """Where a vault's notes are read and written: a folder, or the address of Obsidian's plugin."""
 
 import os
+import re
 import shutil
 import uuid
 from contextlib import suppress
@@ -118,6 +119,9 @@ def is_remote(location: str) -> bool:
 
 def checked_location(location: str) -> str:
     """A folder's whole path, or a plain address."""
+    # Windows' "Copy as path" puts quotes around it.
+    if quoted := re.fullmatch(r"""\s*(["'])(.*)\1\s*""", location):
+        location = quoted[2]
     if not location.strip() or not location.replace("\u00a0", " ").isprintable():
         raise InvalidError(
             "That is no folder and no address: it is empty or unprintable. Name the vault's folder."

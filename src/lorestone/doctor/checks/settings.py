@@ -74,15 +74,17 @@ def idle_setting(subject: Subject) -> Iterator[Fault]:
 
 @check("warning")
 def budget_over_context(subject: Subject) -> Iterator[Fault]:
-    """Lore may take more than half of the model's context."""
+    """The budget was raised past what the model's context leaves for lore."""
     own = subject.settings
-    wanted = own.recall.budget + own.scribe.budget * own.scribe.enabled
-    if own.proxy.context and 2 * wanted > own.proxy.context:
+    # The proxy holds lore to a third of a full context by itself, so the default budget is never at fault.
+    most = own.proxy.context // 3
+    if most and own.recall.budget > max(most, Settings().recall.budget):
         cause = (
-            f"Lore may take {wanted} of the {own.proxy.context} tokens of proxy.context, crowding the story."
+            f"It is {own.recall.budget}, but once a chat fills the {own.proxy.context} tokens of "
+            f"proxy.context, lore gets its constants and at most {most} more."
         )
-        cure = subject.command("config", "recall.budget", str(own.proxy.context // 4))
-        yield Fault("recall.budget", cause, f"Run {cure}.")
+        cure = subject.command("config", "recall.budget", str(most))
+        yield Fault("recall.budget", cause, f"Use a model with a larger context, or run {cure}.")
 
 
 @check("warning")

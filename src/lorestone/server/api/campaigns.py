@@ -27,9 +27,9 @@ def list_campaigns(runtime: TheRuntime, grant: TheGrant) -> list[CampaignRecord]
 
 
 @router.post("/campaigns")
-def create_campaign(runtime: TheRuntime, new: NewCampaign) -> CampaignRecord:
-    """Gives the campaign of that name if there is one already."""
-    return runtime.campaign(new.name, create=True)
+def create_campaign(runtime: TheRuntime, wanted: NewCampaign, new: bool = False) -> CampaignRecord:
+    """Gives the campaign of that name if there is one already, or with `new` refuses."""
+    return campaigns.create(runtime, wanted.name) if new else runtime.campaign(wanted.name, create=True)
 
 
 @router.get("/campaigns/{campaign}")

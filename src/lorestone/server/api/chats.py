@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from lorestone.browse import feed
 from lorestone.chats import history
 from lorestone.core.chat import Chat, TraceRecord
 from lorestone.core.trace import Verdict
@@ -113,4 +114,5 @@ def get_trace(runtime: TheRuntime, record: TheRecord, trace_id: str) -> TraceRec
 @router.get("/traces/{trace_id}/why")
 def explain_entry(runtime: TheRuntime, record: TheRecord, trace_id: str, entry: str) -> Verdict:
     """Why an entry, named by id or title, went in for that request, or what kept it out."""
-    return dry_run.why(runtime, history.trace(runtime, record.id, trace_id), entry)
+    traced = history.trace(runtime, record.id, trace_id)
+    return feed.out_of_reach(runtime, traced, entry) or dry_run.why(runtime, traced, entry)

@@ -56,14 +56,14 @@ const capitalised = (text, wanted) => (wanted ? text[0].toUpperCase() + text.sli
 const rulesFor = (nameOf) => {
   /** @param {string} key @param {string} [command] @returns {Link} */
   const setting = (key, command) => ({
-    text: `“${nameOf(key)}”`,
+    text: `“${nameOf(key) ?? key}”`,
     page: "settings",
     query: { query: key, for: command && !campaignIn(command) ? "codex" : "" },
     campaign: command && campaignIn(command),
   });
   const switches = /** @type {Record<string, string>} */ ({ true: "switch on ", false: "switch off " });
   return [
-    [/`lorestone config proxy\.upstream URL` with/, () => ["the ", linkTo("connect"), " page, with"]],
+    [/its Connect page, or run `[^`]*` with/, () => ["the ", linkTo("connect"), " page, with"]],
     [
       /([Rr])un `lorestone config (\S+) (\S+)([^`]*)`/,
       (all, r, key, value) => {
@@ -73,18 +73,20 @@ const rulesFor = (nameOf) => {
     ],
     [/With `lorestone connection add`/, () => ["With ", { text: "a connection", page: "connections" }]],
     [/`lorestone connection add` connects one/, () => [{ text: "Add a connection", page: "connections" }]],
-    [/`lorestone review[^`]*`/, () => ["Review the lore, under Look for work in the ", linkTo("inbox"), ","]],
+    [/`lorestone review[^`]*`/, () => ["“Review the lore”, under Look for work in the ", linkTo("inbox"), ","]],
     [/`lorestone history [^`]*` shows both, and `[^`]*` takes/, () => ["Its history shows both, and can restore"]],
     [/`lorestone restore [^`]*--version (\d+)` takes/, (_, version) => [`Version ${version} in its history is`]],
     [/`lorestone restore [^`]*`/, () => ["The bin of the ", linkTo("codex")]],
-    [/`lorestone import --undo`, and import it again with --campaign NAME/, () => ["Undo, and import it there"]],
+    [/run `lorestone import --undo`, and import it again with --campaign NAME/, () => ["press Undo, and import it there"]],
     [/ ?`lorestone (?:chapters|tree --json|import FILE --list-categories)` [^.]*\./, () => []],
+    [/`lorestone vault reconnect` trusts it/, () => pageFor("run", "vault reconnect", false)],
+    [/`lorestone book attach` shares it/, () => pageFor("run", "book attach", true)],
     [/Start `lorestone serve` and send/, () => ["Send"]],
     [/come through `lorestone serve`/, () => ["come from ", { text: "your chat client", page: "connect" }]],
     [/`lorestone serve`/, () => ["the other Lorestone"]],
     [/with `lorestone vault resolve [^`]*`, or `[^`]*`/, () => pageFor("with", "vault", false)],
     [
-      /(^|[.?!] )?([Rr]un |[Ww]ith |)`lorestone ([^`]*)`/,
+      /(?:(^|[.?!] )|)([Rr]un |[Ww]ith |)`lorestone ([^`]*)`/,
       (_, stop, lead, command) => {
         const said = pageFor(lead, command, stop !== undefined);
         return said && [stop ?? "", ...said];

@@ -37,12 +37,16 @@ export const duration = (milliseconds) =>
 /** `scan_depth` as "Scan depth". @param {string} name */
 export const spoken = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
+/** 0.1 and 0.2 make 0.3. What is no fraction stays as it is. @param {unknown} value */
+export const rounded = (value) =>
+  typeof value === "number" && !Number.isInteger(value) ? Number(value.toPrecision(12)) : value;
+
 /** Any value of a field, as text. @param {unknown} value @returns {string} */
 export function spelt(value) {
   if (value == null) return "";
   if (typeof value === "boolean") return value ? "on" : "off";
   if (Array.isArray(value)) return value.map(spelt).join(", ");
-  return typeof value === "object" ? JSON.stringify(value) : String(value);
+  return typeof value === "object" ? JSON.stringify(value) : String(rounded(value));
 }
 
 /** @param {string} text @param {number} length */

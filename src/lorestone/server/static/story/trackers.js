@@ -2,8 +2,8 @@
 
 import { get, patch, post } from "../core/api.js";
 import { fill, fillKeyed, h, release } from "../core/dom.js";
-import { REST } from "../core/start.js";
-import { spelt } from "../core/words.js";
+import { APP, REST } from "../core/start.js";
+import { rounded, spelt } from "../core/words.js";
 import {
   button,
   empty,
@@ -118,7 +118,7 @@ function schemaOf({ type, minimum, maximum, choices }) {
 function drawTracker({ entry, steps }) {
   /** @type {any[]} */
   const controls = entry.fields.map((/** @type {any} */ typed) => {
-    const control = controlFor(schemaOf(typed), entry.values[typed.name], { name: typed.name });
+    const control = controlFor(schemaOf(typed), rounded(entry.values[typed.name]), { name: typed.name });
     return { ...control, typed, first: control.read(), base: entry.values[typed.name] ?? null };
   });
   const save = async () => {
@@ -138,11 +138,11 @@ function drawTracker({ entry, steps }) {
       h("div", submit("Save")),
     ),
   );
-  const rows = () =>
+  const rows = (/** @type {Record<string, string>} */ chats) =>
     steps
       .toReversed()
       .map((step) => [
-        step.position === null ? when(step.created_at) : `Turn ${step.position}`,
+        step.position === null ? when(step.created_at) : `Turn ${step.position} of ${chats[step.turn_id] ?? "a deleted chat"}`,
         step.author,
         step.changed.length
           ? step.changed
@@ -156,7 +156,10 @@ function drawTracker({ entry, steps }) {
     h("h2", entryLink(entry.id, entry.title || "A tracker")),
     entry.content && h("p.prose.text", { dir: "auto" }, entry.content),
     controls.length > 0 && values,
-    folded("History", () => table(`History of ${entry.title}`, ["When", "By", "What"], rows())),
+    folded("History", async () => {
+      const chats = await post(`${APP}/chat-titles`, steps.map((step) => step.turn_id).filter(Boolean));
+      return table(`History of ${entry.title}`, ["When", "By", "What"], rows(chats));
+    }),
   );
 }
 
@@ -180,7 +183,7 @@ function plot({ name, minimum, maximum }, steps) {
     {
       viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
       role: "img",
-      "aria-label": `${name} over time: ${numbers.slice(-20).join(", ")}`,
+      "aria-label": `${name} over time: ${numbers.slice(-20).map(rounded).join(", ")}`,
     },
     level(high, MARGIN),
     level(low, HEIGHT - MARGIN),
