@@ -49,6 +49,11 @@ def test_a_setting_takes_only_a_connection_that_exists_and_a_bad_name_is_explain
     assert server.patch("/api/campaigns/ashvale/settings", json={"keeper.connection": "Cheap"}).is_success
 
 
+def test_a_providers_address_is_saved_without_its_route(server):
+    saved = server.patch("/api/settings", json={"proxy.upstream": "https://example.com/v1/chat/completions"})
+    assert saved.json()["proxy.upstream"] == "https://example.com/v1"
+
+
 def test_a_new_campaign_needs_a_free_name_and_a_book_may_share_its_own(server, codex, campaign, tmp_path):
     assert "named ashvale already" in server.post("/api/campaigns?new=true", json={"name": "Ashvale"}).text
     assert server.post("/api/campaigns?new=true", json={"name": "vesk"}).json()["name"] == "vesk"

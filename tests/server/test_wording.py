@@ -95,6 +95,9 @@ def test_commands_keys_ids_and_patterns_become_links_and_sentences(server):
         "This campaign has no chat with the id 0a1b. `lorestone chats` lists them.": (
             "This campaign has no such chat. The [Story|story] page lists them."
         ),
+        "It is a database. If it is a codex, open it with --codex.": (
+            "It is a database. If it is a backup, restore it on the [Import and export|files] page."
+        ),
         "notes.md and recall.limit.json are empty.": "notes.md and recall.limit.json are empty.",
     }
     *worded, prefix = on_pages([*wanted, refused])

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from playwright.sync_api import expect
 
 from tests.support.playing import call, calling
-from tests.web.visitor import card, expect_notice, press, serious_findings
+from tests.web.visitor import card, expect_notice, keep_picture, press, serious_findings
 
 
 def latest(tab):
@@ -51,7 +51,10 @@ def test_a_write_shows_in_its_turn_and_is_undone_there(visitor, campaign, provid
     press(tab, "Undo the write to A debt")
     expect_notice(tab, "undone")
     assert "A debt" not in [each.title for each in campaign.entries()]
-    expect(visitor.open("feed").locator(".write")).to_contain_text("undone")
+    expect((tab := visitor.open("feed")).locator(".write")).to_contain_text("undone")
+    visitor.say("I borrow a crown from Pim.", type="swipe")
+    expect(tab.locator(".write")).to_have_text("went with this replyA debt")
+    keep_picture(tab, "feed-swiped")
 
 
 def test_the_keepers_write_joins_its_turn_and_its_failure_is_told(visitor, codex, campaign, model):

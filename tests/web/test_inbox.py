@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from lorestone.core.change import Change
 from tests.support.models import calls
 from tests.web.evening import propose
-from tests.web.visitor import card, dialog, expect_notice, press, serious_findings
+from tests.web.visitor import card, dialog, expect_notice, keep_picture, press, serious_findings
 
 
 def test_items_arrive_live_and_are_edited_accepted_rejected_and_reopened(visitor, campaign):
@@ -48,6 +48,14 @@ def test_a_manuscript_fills_the_inbox_and_all_is_accepted_at_once(visitor, campa
     press(dialog(tab), "Accept")
     expect_notice(tab, "2 items accepted.")
     assert {"Odile Varn", "Tobias Renk"} <= {each.title for each in campaign.entries()}
+    for entry in campaign.entries()[:3]:
+        revision = Change(entry_id=entry.id, fields={"content": "Theirs."})
+        propose(campaign, kind="update", title=entry.title, entry_id=entry.id, changes=[revision])
+        campaign.revise(entry.id, version=entry.version, content="Ours.")
+    press(tab, "Accept these 3")
+    press(dialog(tab), "Accept")
+    expect_notice(tab, "3 items are still waiting. The first: ")
+    keep_picture(tab, "inbox-refused")
 
 
 def test_a_draft_of_an_entry_that_has_changed_since_is_saved_over_it_only_when_asked(visitor, campaign):

@@ -10,7 +10,16 @@ from tests.formats.files import card as character_card
 from tests.formats.files import edit, entry, lorebook, picture, save
 from tests.support.models import KEY, MODEL, Says
 from tests.support.server import serving
-from tests.web.visitor import Visitor, card, choose_file, dialog, expect_notice, press, serious_findings
+from tests.web.visitor import (
+    Visitor,
+    card,
+    choose_file,
+    dialog,
+    expect_notice,
+    keep_picture,
+    press,
+    serious_findings,
+)
 
 
 def test_a_book_is_edited_switched_off_detached_and_attached(visitor, codex, campaign):
@@ -107,7 +116,7 @@ def test_a_vault_is_followed_synced_and_let_go(visitor, campaign, tmp_path):
 
 def test_every_setting_has_a_control(visitor):
     tab = visitor.open("settings?query=.")
-    expect(tab.locator(".settings form > .row > code")).to_have_text(list(definitions()))
+    assert tab.locator(".setting").evaluate_all("all => all.map(each => each.title)") == list(definitions())
     expect(
         tab.locator(".settings form:not(:has(.setting :is(input, select, textarea, button)))")
     ).to_have_count(0)
@@ -130,13 +139,14 @@ def test_a_setting_is_found_changed_refused_and_inherited_again(visitor, codex, 
     press(budget, "Back to 2000")
     expect(budget.get_by_label("Room for lore")).to_have_value("2000")
     tab.get_by_label("Search the settings").fill("commands.")
-    tab.get_by_role("switch", name="Enabled").click()
-    expect_notice(tab, "commands.enabled is saved.")
+    tab.get_by_role("switch", name="Commands").click()
+    expect_notice(tab, "“Commands” is saved.")
     tab.get_by_label("Prefix").fill("word")
     tab.keyboard.press("Enter")
     expect(tab.locator("[data-key='commands.prefix']").get_by_role("alert")).to_contain_text(
-        "commands.prefix"
+        "“Commands: prefix”"
     )
+    keep_picture(tab, "settings-refused")
     assert (campaign.settings()["commands.enabled"], campaign.settings()["commands.prefix"]) == (False, "!")
 
 

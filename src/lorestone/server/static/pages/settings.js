@@ -40,7 +40,7 @@ export default async function settings(page) {
     const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const searching = words.length > 0 || onlyChanged.checked;
     const fits = (/** @type {Setting} */ each) =>
-      words.every((/** @type {string} */ word) => `${each.key} ${each.help} ${MAIN_SETTINGS[each.key] ?? ""}`.toLowerCase().includes(word)) &&
+      words.every((/** @type {string} */ word) => `${each.key} ${settingName(each.key)} ${each.help} ${MAIN_SETTINGS[each.key] ?? ""}`.toLowerCase().includes(word)) &&
       (!onlyChanged.checked || (each[layer] ?? each.codex) !== null);
     const main = Object.keys(MAIN_SETTINGS).flatMap((key) => every.filter((each) => each.key === key));
     const shown = searching ? every.filter(fits) : group === MAIN ? main : every.filter((each) => groupOf(each) === group);

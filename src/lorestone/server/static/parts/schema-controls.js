@@ -71,7 +71,7 @@ function oneOf(values, optional, value, { name, unset = "" }) {
   const all = optional ? [null, ...values] : values;
   const element = select(
     name,
-    all.map((each) => [String(each), each === null ? unset : spelt(each).replaceAll("_", " ") || "the default"]),
+    all.map((each) => [String(each), each === null ? unset : spelt(each).replaceAll("_", " ") || "(empty)"]),
     { value: String(value ?? all[0]) },
   );
   return { element, read: () => all[element.selectedIndex] };
