@@ -55,8 +55,8 @@ def test_a_quote_is_found_in_its_message_or_not_at_all(quote, message):
 
 
 def test_a_recap_loses_the_sentences_that_bring_in_a_name_or_a_number():
-    recap = "Ren stabbed Marrow. Then Lord Corvin came. Ren owed 40 crowns. Ren stabbed Marrow. The fog lifted."
-        " The mill is"
+    recap = "Ren stabbed Marrow. Then Lord Corvin came. Ren owed 40 crowns. Ren stabbed Marrow. "
+    recap += "The fog lifted. The mill is"
     assert STRETCH.supported_part(recap) == "Ren stabbed Marrow. The fog lifted."
     assert (
         STRETCH.supported_part("Corvin stabbed Marrow. Ren stabbed Corvin. Ren is a skilled fighter.") == ""

@@ -240,7 +240,7 @@ def test_one_switch_gives_an_imported_chat_its_story_and_a_new_chat_none(client,
     cost.scroll_into_view_if_needed()
     photograph(client, "memory")
     client.page.check("#lorestone-memory")
-    expect(cost).to_have_text(re.compile(r"^Memory is on\. It asks .* pay for\.$"), timeout=120_000)
+    expect(cost).to_have_text(re.compile(r"^Memory is on\. It asks .* more\.$"), timeout=120_000)
     client.page.click("#extensions-settings-button .drawer-toggle")
     try:
         client.send("What has happened so far?")

@@ -56,8 +56,8 @@ def status(runtime: Runtime, campaign_id: str, chat_id: str | None = None) -> Me
     behind, job = (backlog.estimate(runtime, view), _latest_job(runtime, view)) if view else (None, None)
     model = "the chat's own model" if connection.borrow else f"the connection {connection.name}"
     cost = (
-        f"It asks {model} once for every {counted(memory.every, 'message')}, which adds about a tenth to the "
-        "tokens that you pay for."
+        f"It asks {model} once for every {counted(memory.every, 'message')}. Those calls add up to a tenth "
+        "to the tokens that you pay for, and its notes in each prompt a tenth or two more."
     )
     if not memory.enabled:
         said = ["Memory is off.", cost, behind]
