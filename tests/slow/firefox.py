@@ -190,3 +190,13 @@ def test_the_tree_the_inbox_and_a_cure_of_the_doctors_work(tab, campaign):
     assert campaign.settings()["tools.enabled"] is True
     tab.open("settings?query=connection")
     tab.check("settings-found")
+
+
+def test_no_label_of_the_map_is_cut_off(tab):
+    tab.open("map")
+    frame, *labels = tab.run("""
+        return [...document.querySelectorAll(".ring, .ring text")]
+            .map((each) => each.getBoundingClientRect())
+            .map(({ left, right }) => [left, right])""")
+    assert labels and all(frame[0] <= left < right <= frame[1] for left, right in labels)
+    tab.check("map")

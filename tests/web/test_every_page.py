@@ -79,4 +79,4 @@ def test_a_phone_has_a_menu(browser, server):
 
 def test_an_entry_that_is_not_there_is_said_to_be_missing(visitor):
     visitor.expected_statuses = {404}
-    expect(visitor.open("entry?id=gone").locator("main")).to_contain_text("no entry with the id gone")
+    expect(visitor.open("entry?id=gone").locator("main")).to_contain_text("no such entry")

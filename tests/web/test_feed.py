@@ -112,13 +112,14 @@ def test_the_playground_replays_a_past_turn_under_another_setting_and_stores_not
     tab.get_by_role("link", name="Replay in the playground").click()
     right = tab.get_by_role("group", name="Right")
     right.get_by_label("Mode").select_option("auto")
-    right.get_by_label("Change a setting").select_option("recall.limit")
+    right.get_by_label("Change a setting").select_option(label="Most entries for a reply")
     right.get_by_role("spinbutton").fill("1")
     press(tab, "Compare")
     expect(tab.locator(".result").last.locator(".thread a")).to_have_count(3)
     expect(tab.locator(".result").last).to_contain_text("The Dawdle")
     assert tab.locator(".result").first.locator(".thread a").count() > 3
     assert campaign.settings()["recall.limit"] == 10
+    keep_picture(tab, "playground-setting")
     assert len(visitor.server.get("/api/campaigns/harkwell/traces").json()) == 1
 
 

@@ -39,7 +39,7 @@ def accept(runtime: Runtime, campaign_id: str, item_id: str, version: str | None
             raise ConflictError(f"{item.title} has changed since you read it. Look at it, then accept it.")
         if item.conflict:
             raise ConflictError(
-                f"{item.title} can't be accepted. {item.conflict} Look at its diff, then edit or reject it."
+                f"{item.title} can't be accepted. {item.conflict} Read it, then edit or reject it."
             )
         changes = [categories.placed(connection, each, item.folder) for each in item.changes]
         origin = _origin(campaign_id, item, viewed.raised(stored))

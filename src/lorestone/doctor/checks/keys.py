@@ -35,7 +35,7 @@ def never_fires(subject: Subject) -> Iterator[Fault]:
             continue
         elif rules.logic == "never" and rules.selective and rules.secondary_keys:
             cause = "Its file gives its secondary keys a logic that doesn't exist."
-            yield Fault.of(entry, cause, "Set rules.logic, such as to and_any.")
+            yield Fault.of(entry, cause, "Edit it, and choose the logic of its secondary keys.")
         elif not any(map(str.strip, (*entry.keys, *entry.aliases))) and (by_keys or why_a_switch(entry)):
             why = "recall.mode is keywords" if by_keys else f"having {why_a_switch(entry)} it needs one"
             named = revision_of(entry, {"keys": [entry.title.strip()]})

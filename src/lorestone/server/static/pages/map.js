@@ -10,7 +10,8 @@ import { entryPicker } from "../parts/entry-picker.js";
 
 /** @typedef {{id: string, title: string, kind: string, neighbours: number, hub: boolean, distance: number, via: string | null}} Point */
 
-const [WIDTH, HEIGHT] = [900, 660];
+// With room for the labels in a broad serif, such as Firefox picks on Linux.
+const [WIDTH, HEIGHT] = [1020, 660];
 const ROW = 38;
 const [REACH_X, REACH_Y] = [270, 290];
 

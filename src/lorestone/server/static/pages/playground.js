@@ -17,7 +17,7 @@ import {
   submit,
   textarea,
 } from "../parts/controls.js";
-import { worded } from "../parts/messages.js";
+import { settingName, worded } from "../parts/messages.js";
 import { MODES, needsModel } from "../parts/modes.js";
 import { controlFor } from "../parts/schema-controls.js";
 import { millisecondsOf, recalledPast, tokenBar, verdictLines, verdictsOf } from "../parts/trace.js";
@@ -121,13 +121,13 @@ function sideOf(name, settings, value) {
     const { element, read } = controlFor(setting.schema, valueOf(setting), { name: `${name}.${setting.key}` });
     const row = h(
       "div.repeated",
-      field(setting.key, element, setting.help),
-      iconButton("close", `Remove ${setting.key}`, () => (overlay.delete(setting.key), row.remove(), more.focus())),
+      field(settingName(setting.key), element, setting.help),
+      iconButton("close", `Remove ${settingName(setting.key)}`, () => (overlay.delete(setting.key), row.remove(), more.focus())),
     );
     overlay.set(setting.key, read);
     rows.append(row);
   };
-  const more = select("", [["", "Change a setting…"], ...offered.map(({ key }) => key)], {
+  const more = select("", [["", "Change a setting…"], ...offered.map(({ key }) => [key, settingName(key) ?? key])], {
     "aria-label": "Change a setting",
     onchange: add,
   });
