@@ -7,7 +7,7 @@ import { spoken } from "../core/words.js";
 
 /** The few that most people want, by the names that they would look for. */
 export const MAIN_SETTINGS = /** @type {Record<string, [label: string, help: string]>} */ ({
-  "memory.enabled": ["Memory", "A model keeps the story so far, lasting facts and the scene. It adds about a tenth to what you pay."],
+  "memory.enabled": ["Memory", "A model keeps the story so far, lasting facts and the scene. It adds up to about a quarter to the tokens that you pay for."],
   "memory.scope": ["Who shares memories", "playthrough: a new chat starts over. campaign: all chats share one world, as at a table."],
   "recall.limit": ["Most entries for a reply", "Constants come on top of these."],
   "recall.budget": ["Room for lore", "The most tokens that lore and old messages take in one prompt."],
