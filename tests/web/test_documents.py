@@ -68,6 +68,7 @@ def test_the_picker_keeps_a_later_death_off_the_pages_and_out_of_the_prompt(
     assert serious_findings(tab, "as-of") == []
     with tab.expect_response("**/settings"):
         press(tab, "Do so for chats and players too")
+    tab.locator("#rail summary").click()
     for page in ("Map", "Tree"):
         tab.get_by_role("link", name=page, exact=True).click()
         expect(tab.locator(f"#page:not([aria-busy=true]) [data-page={page.lower()}]")).to_be_visible()

@@ -138,7 +138,7 @@ def test_a_first_request_with_nowhere_to_go_lights_up_with_its_cause(visitor, se
     campaign.configure({"proxy.upstream": None})
     tab = visitor.open("connect")
     server.post("/c/harkwell/v1/chat/completions", json={"messages": [{"role": "user", "content": "Hello."}]})
-    expect(tab.locator(".beacon .problem")).to_contain_text("proxy.upstream")
+    expect(tab.locator(".beacon .problem")).to_contain_text("Choose one on the Connect page, with a base")
 
 
 def test_campaigns_are_made_forked_renamed_and_deleted(visitor, codex):
