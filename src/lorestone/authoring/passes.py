@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, TypeVar
 
 from lorestone.connections import asking
@@ -19,6 +20,7 @@ from lorestone.llm import prompts
 from lorestone.llm.answers import read_json
 from lorestone.runtime import Runtime
 from lorestone.store import books, entries, vaults
+from lorestone.store.tables import as_datetime, now
 
 _T = TypeVar("_T")
 _PROSE = ("recap", "summary")
@@ -91,6 +93,9 @@ class Pass:
     remarks: list[Finding] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # Those that were in the inbox before it began.
+    _found_again: dict[str, Finding] = field(default_factory=dict)
+    _began: datetime = field(default_factory=lambda: as_datetime(now()))
     _askers: dict[Feature, PassModel] = field(default_factory=dict)
 
     @property
@@ -137,7 +142,8 @@ class Pass:
 
     def propose(self, *proposals: Proposal) -> None:
         for item in queue.propose_all(self.runtime, self.view.campaign_id, proposals):
-            self.proposed[item.id] = Finding(
+            found = self._found_again if item.created_at < self._began else self.proposed
+            found[item.id] = Finding(
                 kind=item.kind, title=item.title, reason=item.reason, quotes=item.quotes, item_id=item.id
             )
 
@@ -146,11 +152,12 @@ class Pass:
         said = [f"Wrote {counted(len(self.written), 'recap')}."] if self.written else []
         said += [f"Put {counted(len(self.proposed), 'item')} in the inbox."] if self.proposed else []
         doubts = [warning for asker in self._askers.values() for warning in asker.warnings()]
+        held = f"The inbox already held {counted(len(self._found_again), 'item')} that it found."
         return WorkReport(
             done=" ".join(said) or ("Nothing came of the model's answers." if doubts else nothing),
-            findings=[*self.proposed.values(), *self.remarks],
+            findings=[*self.proposed.values(), *self.remarks, *self._found_again.values()],
             written=self.written,
-            warnings=list(dict.fromkeys([*self.warnings, *doubts])),
+            warnings=list(dict.fromkeys([*self.warnings, *[held] * bool(self._found_again), *doubts])),
             unusable=sum(asker.unusable for asker in self._askers.values()),
         )
 

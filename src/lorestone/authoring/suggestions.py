@@ -12,12 +12,12 @@ from lorestone.authoring.story_lines import StoryLine
 from lorestone.core.change import Change
 from lorestone.core.dating import as_section, is_a_chapter
 from lorestone.core.inbox import Proposal
-from lorestone.core.text import counted, sentences
+from lorestone.core.text import sentences
 from lorestone.core.tokens import opening
 from lorestone.core.view import View
 from lorestone.inbox.likeness import name_key, named_apart
 from lorestone.index.keys import fold, is_plain
-from lorestone.store import entries, inbox
+from lorestone.store import entries
 
 FEATURE = "suggestions"
 # The entries that there are, and earlier drafts or an earlier recap.
@@ -43,20 +43,11 @@ class Suggester:
                 for bin in (False, True)
                 for each in entries.visible(connection, self._owner, deleted=bin)
             ]
-            self._waiting = {each.id for each in inbox.find(connection, work.view.campaign_id, state="open")}
         self._known = names.KnownNames([each for each in every if not is_a_chapter(each)])
         self._speakers = names.KnownNames((), {line.speaker for line in lines})
         self._drafts: dict[str, dict[str, Any]] = {}
         # For each draft from a manuscript, what each chapter has told of it.
         self._told: dict[str, dict[str, str]] = {}
-
-    def set_aside_what_waited(self) -> None:
-        """What was in the inbox before this run is found again, and not put there."""
-        work = self._work
-        again = [work.proposed.pop(item_id) for item_id in list(work.proposed) if item_id in self._waiting]
-        work.remarks += again
-        if again:
-            work.warnings.append(f"The inbox already held {counted(len(again), 'item')} that it found.")
 
     def list_names(self, lines: Sequence[StoryLine], dates: Mapping[str, str] | None = None) -> None:
         """With no model: each name, with the first sentences that have it. `dates` are by chapter."""
@@ -175,7 +166,6 @@ def suggest(work: Pass) -> None:
             f"It read the last {length - first.position} of the chat's {length} messages. "
             "Raise suggestions.window to read further back."
         )
-    suggester.set_aside_what_waited()
 
 
 def _dated(told: Mapping[str, str]) -> dict[str, str]:
@@ -214,7 +204,6 @@ def ingest(work: Pass, lines: Sequence[StoryLine], name: str = "") -> None:
             "No model is connected, so only recurring names were proposed. With `lorestone connection add`, "
             "entries are drafted and recaps written."
         )
-        suggester.set_aside_what_waited()
         return
     settings, earlier = work.settings.scribe, ""
     is_chat = any(line.speaker for line in lines)
@@ -256,4 +245,3 @@ def ingest(work: Pass, lines: Sequence[StoryLine], name: str = "") -> None:
                 source="ingest",
             )
         )
-    suggester.set_aside_what_waited()

@@ -32,7 +32,7 @@ def serve(
     """Run the chat proxy, the web page and the REST API."""
     import logging
 
-    from lorestone.core.settings.server import is_web_address
+    from lorestone.core.settings.server import as_base_url, is_web_address
     from lorestone.lore.sample import ensure_sample
     from lorestone.proxy.upstream import host_of
     from lorestone.server import listen
@@ -49,7 +49,7 @@ def serve(
     logging.basicConfig(format="%(asctime)s  %(message)s", datefmt="%H:%M:%S")
     access = listen.access_for(listener, allow_origin or ())
     ensure_sample(runtime)
-    server = listen.build_server(create_app(runtime, access, upstream))
+    server = listen.build_server(create_app(runtime, access, upstream and as_base_url(upstream)))
     token = listen.first_token(runtime, access)
     prefix = prefix_of(token or "TOKEN") if access.locked else ""
     campaign, address = runtime.campaign(), listen.address_of(listener) + prefix

@@ -32,9 +32,8 @@ class ProxySettings(Group):
     @field_validator("upstream")
     @classmethod
     def _holds_no_key(cls, upstream: str) -> str:
-        # People paste the whole address of the route.
         return checked_address(
-            re.sub(r"/(?:chat/completions|completions|messages)/?$", "", upstream.strip()),
+            as_base_url(upstream),
             "give an address with a query or a password to `serve --upstream`, and save only a plain one",
         )
 
@@ -51,6 +50,11 @@ def origin_of(address: str) -> str:
     """As a browser sends it. Empty for what is no site."""
     found = _ORIGIN.match(address.strip().lower())
     return found[0] if found else ""
+
+
+def as_base_url(address: str) -> str:
+    """People paste the whole address of the route."""
+    return re.sub(r"/(?:chat/completions|completions|messages)/?(?=\?|$)", "", address.strip())
 
 
 def checked_address(address: str, cure: str) -> str:
