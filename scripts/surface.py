@@ -1,4 +1,4 @@
-"""Writes tests/surface.txt: each name, argument, flag, setting, tool and route that the user docs show."""
+"""Adds to tests/surface.txt each name, argument, flag, setting, tool and route that the user docs show."""
 
 import dataclasses
 import inspect
@@ -23,7 +23,8 @@ from lorestone.tools.registry import TOOLS
 
 PROJECT = Path(__file__).parents[1]
 LIST = PROJECT / "tests" / "surface.txt"
-FOR_DEVELOPERS = ("architecture.md", "benchmarks.md", "reliability.md")
+# The pages for contributors, and the one that is written from the list.
+PASSED_OVER = ("architecture.md", "benchmarks.md", "contributing.md", "reliability.md", "api.md")
 
 
 def _callable(name, function):
@@ -88,8 +89,8 @@ def surface():
 
 def _pages():
     """Each page's text, and the code on each of its lines."""
-    for path in (PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))):
-        if path.name not in FOR_DEVELOPERS:
+    for path in (PROJECT / "README.md", *sorted(PROJECT.glob("docs/**/*.md"))):
+        if path.name not in PASSED_OVER:
             parts = (text := path.read_text("utf-8")).split("```")
             prose = (line for part in parts[::2] for line in part.splitlines())
             code = [line for part in parts[1::2] for line in part.splitlines()]
@@ -128,4 +129,8 @@ def _words(code):
 
 
 if __name__ == "__main__":
-    LIST.write_text("".join(f"{line}\n" for line in sorted(documented(surface()))), "utf-8")
+    found = surface()
+    listed = documented(found) | set(LIST.read_text("utf-8").splitlines())
+    # api.md shows a function with all its arguments.
+    listed |= {line for line in found if line.startswith("python") and line.partition("(")[0] in listed}
+    LIST.write_text("".join(f"{line}\n" for line in sorted(listed)), "utf-8")

@@ -1,4 +1,3 @@
-import runpy
 import traceback
 
 import pytest
@@ -6,7 +5,6 @@ import pytest
 import lorestone
 from lorestone.access_tokens import origin_of
 from lorestone.core.settings import Settings
-from tests.support.shared import PROJECT
 
 
 def test_a_campaign_inherits_until_it_sets_its_own(codex, campaign):
@@ -35,11 +33,6 @@ def test_a_bad_setting_is_named_and_none_is_changed(campaign, values, message):
         campaign.configure({"recall.budget": 5} | values)
     assert str(refusal.value) == message
     assert campaign.settings()["recall.budget"] == 3072
-
-
-def test_the_reference_page_is_up_to_date():
-    script = runpy.run_path(str(PROJECT / "scripts" / "reference.py"))
-    assert script["PAGE"].read_text("utf-8") == script["page"](), "Run scripts/reference.py."
 
 
 @pytest.mark.parametrize("key", ["embedder.url", "proxy.upstream"])

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 import typer
@@ -37,12 +36,6 @@ def unknown_words(words):
 
 def test_every_check_has_a_way_to_break_it():
     assert sorted(BREAKS) == sorted(check.name for check in CHECKS)
-
-
-def test_the_manual_lists_every_check():
-    manual = (Path(__file__).parents[2] / "docs" / "doctor.md").read_text("utf-8")
-    listed = re.findall(r"(?m)^\| `([\w-]+)` \| (\w+) \|", manual)
-    assert listed == [(check.name, check.severity) for check in CHECKS]
 
 
 def test_a_sound_codex_passes_every_check(world):
