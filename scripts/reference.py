@@ -38,7 +38,8 @@ an error is left. It makes two short calls to each connection, loads the embedde
 it is `--offline`.
 
 `--fix` never deletes an entry, or changes a locked or read-only one. `--undo` takes back the latest fixes.
-`slow-regex` can miss a pattern that is slow only on unusual text. `--only` takes these names:
+`slow-regex` can miss a pattern that is slow only on unusual text. `--list` says what each check finds, and
+`--only` takes its name:
 
 | severity | checks |
 |---|---|"""
@@ -79,7 +80,8 @@ def settings():
 def doctor():
     yield DOCTOR
     for severity in ("error", "warning", "advice"):
-        yield f"| {severity} | {', '.join(f'`{each.name}`' for each in CHECKS if each.severity == severity)} |"
+        names = (f"`{each.name}`" for each in CHECKS if each.severity == severity)
+        yield f"| {severity} | {', '.join(names)} |"
 
 
 def _promised(kind):
@@ -127,7 +129,9 @@ def api():
 
 
 def pages():
-    return {PROJECT / "docs" / f"{each.__name__}.md": "\n".join(each()) + "\n" for each in (settings, doctor, api)}
+    return {
+        PROJECT / "docs" / f"{each.__name__}.md": "\n".join(each()) + "\n" for each in (settings, doctor, api)
+    }
 
 
 if __name__ == "__main__":

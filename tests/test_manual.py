@@ -89,7 +89,7 @@ def test_a_guides_commands_run(guide, tmp_path, monkeypatch):
 def test_the_chat_commands_are_understood(server, campaign, provider):  # noqa: F811
     switch, *others = "".join(blocks(DOCS / "guides/long-chats.md", "chat")).splitlines()
     for line in (*others, switch):
-        body = {"model": "writer", "messages": chat(line), "lorestone": {"chat": "one"}}
+        body = {"model": "writer", "messages": chat(line), "lorestone": {"chat": line}}
         server.post("/c/ashvale/v1/chat/completions", json=body).raise_for_status()
         assert line not in provider.last.text
     server.get("/api/campaigns/ashvale/chats")
