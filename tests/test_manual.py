@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 import shlex
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ GUIDES = sorted(DOCS.glob("guides/*.md"))
 PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 
 
+@cache
 def tokens(page):
     return MarkdownIt().enable("table").parse(page.read_text("utf-8"))
 
@@ -71,8 +73,7 @@ def test_what_the_guides_say_to_press_is_on_a_page():
     assert {each for each in labels if each.lower() not in scripts.lower()} == set()
 
 
-@pytest.mark.parametrize("guide", [each for each in GUIDES if blocks(each, "sh")], ids=lambda each: each.stem)
-def test_a_guides_commands_run(guide, tmp_path, monkeypatch):
+def test_the_guides_commands_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("novel.md").write_text(
         "".join(f"# Chapter {n}\n\n“Wait,” said Marrow, at stone {n}.\n\n" for n in (1, 2, 3)), "utf-8"
@@ -80,9 +81,11 @@ def test_a_guides_commands_run(guide, tmp_path, monkeypatch):
     with lorestone.open() as codex:
         codex.configure({"embedder.model": "none"})
         codex.campaign("ashvale", create=True)
-    for line in "".join(blocks(guide, "sh")).splitlines():
+    app, lines = build_app(), "".join(block for each in GUIDES for block in blocks(each, "sh")).splitlines()
+    assert lines
+    for line in lines:
         program, *arguments = shlex.split(line, comments=True)
-        result = CliRunner().invoke(build_app(), arguments)
+        result = CliRunner().invoke(app, arguments)
         assert (program, result.exit_code) == ("lorestone", 0), f"{line}\n{result.output}"
 
 
