@@ -208,27 +208,6 @@ def test_with_the_server_down_the_chat_goes_on_with_its_own_book_and_says_so_onc
     client.page.unroute_all()
 
 
-def test_a_text_completion_backend_gets_the_lore(client, table):
-    prompts = []
-
-    def complete(route):
-        prompts.append(route.request.post_data_json["prompt"])
-        route.fulfill(json={"choices": [{"text": "He rows."}]})
-
-    client.page.route("**/api/backends/text-completions/generate", complete)
-    client.page.route(
-        "**/api/backends/text-completions/status",
-        lambda route: route.fulfill(json={"result": "m", "data": []}),
-    )
-    client.run("Object.assign(ctx.textCompletionSettings, { streaming: false })")
-    client.command("/api quiet=true generic")
-    client.command(f"/api-url api=generic connect=true {table.provider.url}")
-    client.page.wait_for_function("SillyTavern.getContext().onlineStatus != 'no_connection'")
-    client.send("We hail Marrow.")
-    assert prompts[-1].count(FERRY) == 1 and "<Old Marrow>" in prompts[-1]
-    assert client.last_message() == "He rows."
-
-
 def test_one_switch_gives_an_imported_chat_its_story_and_a_new_chat_none(client, table, tmp_path):
     tale = long_tale(1001)
     (log := tmp_path / "The search.jsonl").write_text(chat_log(tale))
@@ -250,3 +229,25 @@ def test_one_switch_gives_an_imported_chat_its_story_and_a_new_chat_none(client,
         assert "On day" not in table.provider.last.text
     finally:
         table.campaign.configure({"memory.enabled": False})
+
+
+def test_a_text_completion_backend_gets_the_lore(client, table):
+    """Last, since it leaves SillyTavern on that backend."""
+    prompts = []
+
+    def complete(route):
+        prompts.append(route.request.post_data_json["prompt"])
+        route.fulfill(json={"choices": [{"text": "He rows."}]})
+
+    client.page.route("**/api/backends/text-completions/generate", complete)
+    client.page.route(
+        "**/api/backends/text-completions/status",
+        lambda route: route.fulfill(json={"result": "m", "data": []}),
+    )
+    client.run("Object.assign(ctx.textCompletionSettings, { streaming: false })")
+    client.command("/api quiet=true generic")
+    client.command(f"/api-url api=generic connect=true {table.provider.url}")
+    client.page.wait_for_function("SillyTavern.getContext().onlineStatus != 'no_connection'")
+    client.send("We hail Marrow.")
+    assert prompts[-1].count(FERRY) == 1 and "<Old Marrow>" in prompts[-1]
+    assert client.last_message() == "He rows."

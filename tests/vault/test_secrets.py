@@ -114,7 +114,7 @@ def test_a_secret_is_exported_disabled_for_other_programs_and_comes_back_as_it_w
 
 
 def test_a_manuscripts_secret_callouts_are_not_its_story():
-    messages, _ = manuscript.read(Source("story.md", NOTE.encode()))
+    messages = manuscript.read(Source("story.md", NOTE.encode())).messages
     assert [each.content for each in messages] == ["# Odile", "She keeps the inn.", "She sings."]
 
 
