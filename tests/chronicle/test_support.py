@@ -96,3 +96,10 @@ def test_a_part_that_the_recap_passes_over_is_quoted():
 )
 def test_a_subject_is_named_as_the_story_names_it_near_its_quote(name, subject):
     assert STRETCH.subject(name, STRETCH.source_of("Ren stabs Marrow with the boathook")) == subject
+
+
+def test_a_quote_that_opens_with_a_pronoun_brings_the_sentences_that_say_who():
+    told = "I hold my grandmother's bell. This was hers. She died in Aomori."
+    stretch = Stretch([StoryLine(f"It rains. {told}", "Ren")])
+    source = stretch.source_of("She died in Aomori.")
+    assert source.quote == told and stretch.bears_out("Ren's grandmother died in Aomori.", "Ren", source)

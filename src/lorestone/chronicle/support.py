@@ -20,6 +20,7 @@ _LONGEST_QUOTE = 320
 # A part with fewer words that no other has says nothing new.
 _FEWEST_OF_ITS_OWN = 8
 _NAME_OR_NUMBER = re.compile(r"(?<=[\w,;] )[^\W\da-zа-яё][\w-]+|\d[\d,.]*")
+_OPENS_WITH_A_PRONOUN = re.compile(r"(?i)\W*(?:s?he|it|they|his|her|their|this|that|он[аои]?)\b")
 _DENIAL = re.compile(
     r"(?i)\b(?:no|not|never|nor|none|nobody|nothing|cannot|without|nicht|kein\w*|nie|ne|pas|jamais|nunca"
     r"|non|não|niet|geen|не|нет|никогда)\b|n['’]t\b|[不没未]|ない|ません"
@@ -78,7 +79,7 @@ class Stretch:
         found = next(exact, None) or self._nearest(self.terms(quote))
         if found is None or asks(found.quote) or len(found.quote) > _LONGEST_QUOTE:
             return None
-        return found._replace(quote=" ".join(found.quote.split()))
+        return found._replace(quote=" ".join(_with_antecedent(found).split()))
 
     def subject(self, name: str, source: Source) -> str:
         """The name, or as much of it as the story has, if that message is about it, or spoken by or to it."""
@@ -157,3 +158,13 @@ class Stretch:
             ours.index(first) < ours.index(second) and theirs.index(first) > theirs.index(second)
             for first, second in permutations(names, 2)
         )
+
+
+def _with_antecedent(source: Source) -> str:
+    """“She died in spring” needs the sentences before it, to say who did."""
+    quote = source.quote.strip()
+    for sentence in sentences(source.line.text.partition(quote)[0])[::-1][:2]:
+        if not _OPENS_WITH_A_PRONOUN.match(quote) or len(sentence + quote) > _LONGEST_QUOTE:
+            break
+        quote = sentence + quote
+    return quote

@@ -30,7 +30,9 @@ def digest(messages: Sequence[tuple[str, str]], tokens: int) -> str:
                 n for n in analyser.terms(each) if n >= analyser.everyday
             }
             for speaker, text in part
-            for each in (" ".join(sentence.split()) for sentence in sentences(text[:_LONGEST_READ]))
+            for each in (
+                " ".join(sentence.replace("*", "").split()) for sentence in sentences(text[:_LONGEST_READ])
+            )
         }
 
     said = list(map(said_in, parts))

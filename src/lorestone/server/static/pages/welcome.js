@@ -97,7 +97,8 @@ async function message(page) {
 
 /** @param {any} trace */
 function whatItGot(trace) {
-  const chosen = verdictsOf(trace, true);
+  const every = verdictsOf(trace, true);
+  const chosen = every.filter((each) => each.reasons[0] !== "constant");
   return [
     h("h3", "What that reply was given"),
     h(
@@ -105,6 +106,7 @@ function whatItGot(trace) {
       chosen.map((each) => h("li", verdictLines(each))),
       trace.past.map((/** @type {any} */ each) => h("li", h("small", `${each.speaker}, ${count(each.ago, "message")} ago`), h("p", { dir: "auto" }, each.text))),
     ),
-    !chosen.length && !trace.past.length && h("p.muted", "Nothing, since that message needed nothing. Try naming a person or a place."),
+    every.length > chosen.length && h("p.muted", `Also ${count(every.length - chosen.length, "constant")}, which every reply gets.`),
+    !every.length && !trace.past.length && h("p.muted", "Nothing, since that message needed nothing. Try naming a person or a place."),
   ];
 }
