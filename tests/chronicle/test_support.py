@@ -6,7 +6,9 @@ from lorestone.authoring.story_lines import StoryLine
 from lorestone.chronicle.support import Stretch
 from lorestone.core.tokens import estimate_tokens
 from lorestone.memory.digest import digest
+from lorestone.memory.story_so_far import Window, for_a_prompt
 from tests.support.noting import long_tale
+from tests.support.played import Played
 
 STRETCH = Stretch(
     [
@@ -103,3 +105,18 @@ def test_a_quote_that_opens_with_a_pronoun_brings_the_sentences_that_say_who():
     stretch = Stretch([StoryLine(f"It rains. {told}", "Ren")])
     source = stretch.source_of("She died in Aomori.")
     assert source.quote == told and stretch.bears_out("Ren's grandmother died in Aomori.", "Ren", source)
+
+
+def test_quoted_lines_made_for_one_speaker_are_not_given_to_another(codex, campaign):
+    texts = ["We row."] * 13
+    texts[3], texts[8] = "Odile poisons the abbot.", "Tib steals the chalice."
+    played = Played(campaign, *texts)
+    campaign.configure({"memory.enabled": True})
+    settings = codex._runtime.settings(played.campaign_id)
+
+    def told_without(withheld):
+        window = Window([turn for turn in played.turns if turn.position != withheld], 13, 13)
+        story = for_a_prompt(codex._runtime, played.view, settings, window, 800).story
+        return "poisons" in story, "steals" in story
+
+    assert [told_without(3), told_without(8)] == [(False, True), (True, False)]

@@ -41,7 +41,7 @@ class Told(NamedTuple):
     needless: str = ""
 
 
-class _Digests(LRUCache[tuple[str, str, int], str]):
+class _Digests(LRUCache[int, str]):
     def __init__(self) -> None:
         super().__init__(256)
 
@@ -85,7 +85,8 @@ def _quoted(runtime: Runtime, untold: Sequence[Turn], tokens: int, settings: Set
     untold = untold[: len(untold) - len(untold) % settings.memory.every]
     if not untold or tokens < _FEWEST_QUOTED:
         return ""
-    made, key = runtime.state(_Digests), (untold[0].id, untold[-1].id, tokens)
+    # By every message, since one amid them may be edited, or withheld from this speaker alone.
+    made, key = runtime.state(_Digests), hash((tokens, *((each.id, each.content) for each in untold)))
     if (text := made.get(key)) is None:
         told = ((each.name, story_of(each.message, settings.commands.prefix)) for each in untold)
         text = made[key] = digest([each for each in told if each[1]], tokens - estimate_tokens(_QUOTED))
