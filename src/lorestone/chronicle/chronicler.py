@@ -50,7 +50,6 @@ _RECAP_TOKENS, _DIGEST_TOKENS = 220, 140
 class Tally:
     """What came of the model's answers."""
 
-    asked: int = 0
     usable: int = 0
     kept: list[Fact] = field(default_factory=list)
     refused: list[Claim] = field(default_factory=list)
@@ -124,7 +123,6 @@ class Chronicler:
     def _usable(self, prompt: Prompt, stretch: Stretch) -> Reading | None:
         found = reading.read(self._ask(prompt))
         recap = stretch.supported_part(found.recap) if found else ""
-        self.tally.asked += 1
         if not (found and recap):
             return None
         self.tally.usable += 1
@@ -155,7 +153,8 @@ class Chronicler:
 
     def _condense(self, name: str, parts: Sequence[str], words: int) -> RecapAnswer:
         """Where the model fails, the recaps' own sentences serve."""
-        parts = [opening(each, self._room() // len(parts)) for each in parts]
+        share = self._room() // len(parts)
+        parts = [opening(each, share) for each in parts]
         prompt = Prompt(
             instructions=prompts.instructions(name, "", {"words": words}),
             question="\n\n".join(parts),

@@ -91,14 +91,10 @@ class Subjects:
         before = entry.content.splitlines() if entry else []
         lines, sources = list(before), dict(entry.extras[SOURCES]) if entry else {}
         for fact in facts:
-            if any(
-                self._says(line, fact, sources)
-                for line in lines
-                if line != (fact.replaces and fact.replaces.line)
-            ):
-                continue
-            lines = [fact.line, *(line for line in lines if line != (fact.replaces and fact.replaces.line))]
-            sources[fact.line] = {"turn": fact.source.line.turn_id, "quote": fact.source.quote}
+            others = [line for line in lines if not (fact.replaces and line == fact.replaces.line)]
+            if not any(self._says(line, fact, sources) for line in others):
+                lines = [fact.line, *others]
+                sources[fact.line] = {"turn": fact.source.line.turn_id, "quote": fact.source.quote}
         extras = (entry.extras if entry else {}) | {
             SOURCES: {each: sources[each] for each in lines if each in sources}
         }
@@ -118,15 +114,12 @@ class Subjects:
         return old if old.entry_id == entry.id and shared and old.text != text else None
 
     def _entry_of(self, about: str) -> Entry | None:
-        title = _TITLE.format(author.label) if (author := self._authors_entry(about)) else about
+        title = _TITLE.format(author.label) if (author := _named(self._authors, about)) else about
         return _named(self._own, title) or _named(self._own, about)
-
-    def _authors_entry(self, about: str) -> Entry | None:
-        return _named(self._authors, about)
 
     def _blank(self, about: str) -> dict[str, Any]:
         """It answers to the names that the author gave the subject."""
-        author, own = self._authors_entry(about), self._entry_of(about)
+        author, own = _named(self._authors, about), self._entry_of(about)
         name = author.label if author else about[:1].upper() + about[1:]
         keys = [about, *filter(is_plain, (author.title, *author.keys, *author.aliases) if author else ())]
         title = own.title if own else _TITLE.format(name)

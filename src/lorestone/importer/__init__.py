@@ -76,10 +76,10 @@ def import_files(
     )
     reports = [each.report for each in stored]
     if not dry_run:
+        # A small file is done before anyone could ask.
+        is_large = any(each.is_large for each in stored)
+        make = embedding.make_vectors_in_sight if is_large else embedding.make_vectors
         for name, report in {each.campaign: each for each in reports if each.book}.items():
-            # A small file is done before anyone could ask.
-            is_large = any(each.is_large for each in stored)
-            make = embedding.make_vectors_in_sight if is_large else embedding.make_vectors
             warnings = make(runtime, runtime.campaign(name).id, progress)
             report.warnings += [f"{report.file}: {warning}" for warning in warnings]
             imported = {

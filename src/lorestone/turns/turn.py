@@ -165,10 +165,8 @@ def _reminders(runtime: Runtime, exchange: Exchange, ceiling: int | None) -> tup
     with survived(exchange.warnings, "The earlier story was not recalled"):
         told = story_so_far.for_a_prompt(runtime, exchange.view, settings, _window(exchange), budget)
     by_hand = in_settings(settings)
-    scene = [f"{name}: {', '.join(values)}" for name, values in by_hand.items()]
-    if noted := [
-        f"{name}: {', '.join(values)}" for name, values in (told.scene or {}).items() if name not in by_hand
-    ]:
+    scene = _fields(by_hand)
+    if noted := _fields({name: values for name, values in (told.scene or {}).items() if name not in by_hand}):
         scene.append(f"As it stood {counted(told.ago, 'message')} ago: {'; '.join(noted)}")
     wanted = [
         chat_state.authors_block(state, settings),
@@ -182,6 +180,10 @@ def _reminders(runtime: Runtime, exchange: Exchange, ceiling: int | None) -> tup
             left = None if left is None else left - tokens
             kept.append(block)
     return kept[::-1], told.needless
+
+
+def _fields(scene: chat_state.State) -> list[str]:
+    return [f"{name}: {', '.join(values)}" for name, values in scene.items()]
 
 
 def _window(exchange: Exchange) -> story_so_far.Window:
