@@ -1,12 +1,12 @@
 """One open codex: its database, its job runner, and all that is held in memory for it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
 from lorestone.core.book import Book, CampaignRecord, Node
-from lorestone.core.change import FeedItem
+from lorestone.core.change import WriteKind, Written
 from lorestone.core.entry import Entry
 from lorestone.core.errors import InvalidError, NotFoundError
 from lorestone.core.settings import Settings, definition, definitions
@@ -22,12 +22,12 @@ _LONGEST_NAME = 100
 
 
 class Feed(NamedTuple):
-    """Who hears of each write of entries."""
+    """Who hears of each write of entries or books."""
 
     # Within the write, of a revision that belongs to no reply. Each may refuse it.
     checks: Sequence[Callable[[Connection, Entry], None]]
-    # Once it is stored, in this order.
-    followers: Sequence[Callable[["Runtime", str, Sequence[FeedItem]], None]]
+    # Once it is stored, in this order. Each hears of the kinds that stand beside it.
+    followers: Sequence[tuple[Container[WriteKind], Callable[["Runtime", Written], None]]]
 
 
 class Runtime:

@@ -1,10 +1,13 @@
 """A write that has been planned, and one that has been made."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
 from lorestone.core.entry import Entry, Frozen
+from lorestone.core.job import Progress, no_progress
 
 
 class Change(Frozen):
@@ -31,6 +34,29 @@ class FeedItem(NamedTuple):
     is_new: bool = False
     # What a reply wrote is settled only once the story has moved on.
     by_reply: bool = False
+
+
+# `edit` is of single entries. The rest are of whole books: a file or a new vault filled them (`import`),
+# notes brought new text (`sync`), they joined a campaign (`attach`), or anything else changed (`book`).
+WriteKind = Literal["edit", "import", "sync", "attach", "book"]
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    """A stored write, on the change feed. One to a shared book is told once, in one of its campaigns."""
+
+    kind: WriteKind
+    campaign_id: str
+    # Only an edit lists them: a large import can't afford to hold its entries.
+    entries: Sequence[FeedItem] = ()
+    book_ids: Sequence[str] = ()
+    # The writer returns only once it has been followed, even where there is a background to leave that to.
+    is_awaited: bool = False
+    # Following it takes seconds, or far more.
+    is_large: bool = False
+    progress: Progress = no_progress
+    # Followers add to these, for the writer's report.
+    warnings: list[str] = field(default_factory=list)
 
 
 def revision_of(entry: Entry, fields: dict[str, Any]) -> Change:

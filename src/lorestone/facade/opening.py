@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorestone import backups
+from lorestone.core.change import Written
 from lorestone.core.errors import InvalidError, LorestoneError, StorageError
 from lorestone.facade import Later
 from lorestone.runtime import Feed, Runtime
@@ -14,21 +15,27 @@ from lorestone.store.locations import Location
 
 if TYPE_CHECKING:
     from lorestone.index import embedding
+    from lorestone.lore import writes
     from lorestone.memory import recaps
+    from lorestone.tree import jobs as tree_jobs
     from lorestone.tree import upkeep
     from lorestone.vault import linked, upgrade
 else:
     embedding, recaps, upkeep = Later("index.embedding"), Later("memory.recaps"), Later("tree.upkeep")
-    linked, upgrade = Later("vault.linked"), Later("vault.upgrade")
+    tree_jobs, linked, upgrade = Later("tree.jobs"), Later("vault.linked"), Later("vault.upgrade")
+    writes = Later("lore.writes")
 
-# Each room is imported at the first write, so a program that only reads starts without it.
+# Each room is imported at the first write that it hears of, so a program that only reads starts without it.
 _FEED = Feed(
     checks=[lambda *write: linked.check_written(*write)],
     followers=[
-        lambda *written: embedding.follow(*written),
-        lambda *written: upkeep.follow(*written),
-        lambda *written: linked.follow(*written),
-        lambda *written: recaps.follow(*written),
+        ({"edit"}, lambda *written: embedding.follow(*written)),
+        ({"import", "sync", "attach"}, lambda *written: embedding.follow_books(*written)),
+        ({"edit"}, lambda *written: upkeep.follow(*written)),
+        ({"import"}, lambda *written: tree_jobs.follow_import(*written)),
+        # Not a sync, or a vault would be sent what came from it.
+        ({"edit"}, lambda *written: linked.follow(*written)),
+        ({"edit"}, lambda *written: recaps.follow(*written)),
     ],
 )
 
@@ -60,7 +67,8 @@ def restore(runtime: Runtime, backup: Path, called: str = "The upload") -> Path:
         with suppress(LorestoneError):
             linked.sync(runtime, book_id)
     for campaign in runtime.campaigns():
-        embedding.request_vectors(runtime, campaign.id)
+        attached = [book.id for book in runtime.books(campaign.id)]
+        writes.publish(runtime, Written("attach", campaign.id, book_ids=attached))
     return kept
 
 

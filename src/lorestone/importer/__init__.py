@@ -10,8 +10,9 @@ time that it changes. `destination` finds the campaign when none is named, and `
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict, Unpack
 
+from lorestone.core.change import Written
 from lorestone.core.job import Progress, no_progress
 from lorestone.core.reports import Category, ImportReport
 from lorestone.formats import registry, wiki
@@ -23,10 +24,9 @@ from lorestone.importer.books import import_book
 from lorestone.importer.chats import import_chat
 from lorestone.importer.outlines import join_outlines
 from lorestone.importer.portable import import_campaign, take_vectors
-from lorestone.index import embedding
+from lorestone.lore import writes
 from lorestone.runtime import Runtime
 from lorestone.store import campaigns, imports
-from lorestone.tree import jobs, upkeep
 
 # In characters.
 _LARGE = 100_000
@@ -42,51 +42,32 @@ class Imported(NamedTuple):
     is_large: bool
 
 
+class Options(TypedDict, total=False):
+    # The book to merge into, or a new one, in place of the one that a file's entries match.
+    book: str | None
+    dry_run: bool
+    # Lets another campaign's portable file into one that has lore of its own.
+    merge: bool
+    # Without it, the file's characters bring the campaign none of the requests that name no campaign.
+    claim: bool
+    # For a caller that can ask. Without `guess`, a file that could belong to any campaign raises
+    # `WhichCampaignError`; without `remove`, one that has lost entries raises `RemovalError`.
+    guess: bool
+    remove: bool
+    choices: Choices
+
+
 def import_files(
     runtime: Runtime,
     campaign_name: str | None,
     paths: Sequence[str | os.PathLike[str]],
     *,
-    book: str | None = None,
-    dry_run: bool = False,
-    merge: bool = False,
-    guess: bool = True,
-    remove: bool = True,
-    choices: Choices = NO_CHOICES,
     progress: Progress = no_progress,
+    **options: Unpack[Options],
 ) -> list[ImportReport]:
-    """All of these files or none. Returns when their entries can be recalled by meaning.
-
-    `book` names the book to merge into, or a new one, in place of the one that a file's entries match.
-    `merge` lets another campaign's portable file into one that has lore of its own.
-    For a caller that can ask: without `guess` it raises `WhichCampaignError` for a file that could belong to
-    any, and without `remove` it raises `RemovalError` for one that has lost entries.
-    """
-    stored = store(
-        runtime,
-        campaign_name,
-        map(Source.open, paths),
-        book=book,
-        dry_run=dry_run,
-        merge=merge,
-        guess=guess,
-        remove=remove,
-        choices=choices,
-        progress=progress,
-    )
-    reports = [each.report for each in stored]
-    if not dry_run:
-        # A small file is done before anyone could ask.
-        is_large = any(each.is_large for each in stored)
-        make = embedding.make_vectors_in_sight if is_large else embedding.make_vectors
-        for name, report in {each.campaign: each for each in reports if each.book}.items():
-            warnings = make(runtime, runtime.campaign(name).id, progress)
-            report.warnings += [f"{report.file}: {warning}" for warning in warnings]
-            imported = {
-                book_id for each in stored if each.report.campaign == name for book_id in each.book_ids
-            }
-            upkeep.tend_campaign(runtime, runtime.campaign(name).id, imported)
-    return reports
+    """All of these files or none. Returns when their entries can be recalled by meaning."""
+    stored = store(runtime, campaign_name, map(Source.open, paths), progress=progress, **options)
+    return publish(runtime, stored, progress, is_awaited=True)
 
 
 def categories_of(path: str | os.PathLike[str], progress: Progress = no_progress) -> list[Category]:
@@ -99,32 +80,38 @@ def import_upload(
     name: str,
     data: bytes,
     *,
-    book: str | None = None,
-    dry_run: bool = False,
-    merge: bool = False,
-    claim: bool = True,
-    choices: Choices = NO_CHOICES,
     progress: Progress = no_progress,
+    **options: Unpack[Options],
 ) -> ImportReport:
-    """A file's bytes. Its vectors and its tree are left to the background.
+    """A file's bytes. Its vectors and its tree are left to the background."""
+    stored = store(runtime, campaign_name, [Source(name, data)], progress=progress, **options)
+    return publish(runtime, stored)[0]
 
-    Without `claim`, the file's characters bring the campaign none of the requests that name no campaign.
-    """
-    [(report, book_ids, _)] = store(
-        runtime,
-        campaign_name,
-        [Source(name, data)],
-        book=book,
-        dry_run=dry_run,
-        merge=merge,
-        claim=claim,
-        choices=choices,
-        progress=progress,
-    )
-    if book_ids and not dry_run:
-        embedding.request_vectors(runtime, runtime.campaign(campaign_name).id)
-        jobs.request_upkeep(runtime, runtime.campaign(campaign_name).id, book_ids)
-    return report
+
+def publish(
+    runtime: Runtime,
+    stored: Sequence[Imported],
+    progress: Progress = no_progress,
+    *,
+    is_awaited: bool = False,
+) -> list[ImportReport]:
+    """Put what was stored on the change feed, once for each campaign. By now the files have been let go."""
+    by_campaign: dict[str, list[Imported]] = {}
+    for each in stored:
+        if each.book_ids and not each.report.dry_run:
+            by_campaign.setdefault(each.report.campaign, []).append(each)
+    for name, some in by_campaign.items():
+        written = Written(
+            "import",
+            runtime.campaign(name).id,
+            book_ids=list(dict.fromkeys(book_id for each in some for book_id in each.book_ids)),
+            is_awaited=is_awaited,
+            is_large=any(each.is_large for each in some),
+            progress=progress,
+        )
+        last = some[-1].report
+        last.warnings += [f"{last.file}: {warning}" for warning in writes.publish(runtime, written)]
+    return [each.report for each in stored]
 
 
 def store(

@@ -17,9 +17,7 @@ from lorestone.formats import card
 from lorestone.formats.document import Choices
 from lorestone.formats.source import Source, as_object
 from lorestone.importer.destination import as_name
-from lorestone.index import embedding
 from lorestone.runtime import Runtime
-from lorestone.tree import jobs
 
 # From the program's folder or its `data`, to the default user's; and to where old releases kept it all.
 _WAYS_IN = ("", "data/default-user", "default-user", "public", "..")
@@ -96,12 +94,12 @@ def contents(folder: Path) -> list[Found]:
 def bring(runtime: Runtime, folder: Path, found: Found) -> Brought:
     """Each file is an import of its own, so a damaged one holds up no other. Bringing it again merges."""
     campaign = None if found.kind == "character" else as_name(found.name)
-    reports, problems, book_ids = list[ImportReport](), list[str](), list[str]()
+    stored, problems = list[importer.Imported](), list[str]()
     for file in (*found.cards, *found.books, *found.chats):
         # SillyTavern reads the lorebook that a card names, and not the older copy in the card.
         is_apart = file in found.cards and f"worlds/{_name_and_world(folder / file)[1]}.json" in found.books
         try:
-            [imported] = importer.store(
+            stored += importer.store(
                 runtime,
                 campaign,
                 [Source.open(folder / file)],
@@ -113,13 +111,9 @@ def bring(runtime: Runtime, folder: Path, found: Found) -> Brought:
             problems.append(str(error))
             campaign = campaign or as_name(found.name)
             continue
-        campaign = imported.report.campaign
-        reports.append(imported.report)
-        book_ids += imported.book_ids
-    campaign_id = runtime.campaign(campaign, create=True).id
-    embedding.request_vectors(runtime, campaign_id)
-    jobs.request_upkeep(runtime, campaign_id, list(dict.fromkeys(book_ids)))
-    return Brought(campaign=campaign or "", reports=reports, problems=problems)
+        campaign = stored[-1].report.campaign
+    runtime.campaign(campaign, create=True)
+    return Brought(campaign=campaign or "", reports=importer.publish(runtime, stored), problems=problems)
 
 
 def _group(folder: Path, file: Path, characters: dict[str, Found]) -> Found:

@@ -106,6 +106,8 @@ def undo(
             connection.rollback()
         else:
             write.announce(campaign.id, *map(FeedItem, written))
+            for book_id in made.new_books:
+                write.announce_book(book_id, "book", campaign.id)
     return report
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from lorestone.core.change import FeedItem
+from lorestone.core.change import Written
 from lorestone.core.entry import Entry
 from lorestone.core.errors import LorestoneError, StorageError, UnavailableError
 from lorestone.core.job import Progress, no_progress
@@ -125,7 +125,7 @@ def make_vectors(runtime: Runtime, campaign_id: str, progress: Progress = no_pro
     return warnings
 
 
-def make_vectors_in_sight(runtime: Runtime, campaign_id: str, progress: Progress) -> list[str]:
+def _make_in_sight(runtime: Runtime, campaign_id: str, progress: Progress) -> list[str]:
     """`make_vectors` as a job. Other processes then answer by words meanwhile, and can cancel it."""
     warnings: list[str] = []
     if runtime.jobs.running or runtime.settings().embedder.model == "none":
@@ -202,14 +202,24 @@ def vectors_of(runtime: Runtime, model: Embedder, some: Sequence[Entry]) -> list
     return [found[digest(entry)] for entry in some]
 
 
-def follow(runtime: Runtime, campaign_id: str, written: Sequence[FeedItem]) -> None:
+def follow(runtime: Runtime, written: Written) -> None:
     """After an edit: a server embeds in the background, and a program before it goes on."""
     if not runtime.jobs.running:
         # The edit is stored, and recall makes a vector that it finds missing.
         with suppress(LorestoneError):
-            embed_entries(runtime, campaign_id, [each.entry for each in written])
+            embed_entries(runtime, written.campaign_id, [each.entry for each in written.entries])
     elif runtime.settings().embedder.model != "none":
-        request_vectors(runtime, campaign_id)
+        request_vectors(runtime, written.campaign_id)
+
+
+def follow_books(runtime: Runtime, written: Written) -> None:
+    """As `follow`, for all that the campaign lacks."""
+    if runtime.jobs.running and not written.is_awaited:
+        request_vectors(runtime, written.campaign_id)
+    else:
+        # A small write is done before anyone could ask.
+        make = _make_in_sight if written.is_large else make_vectors
+        written.warnings.extend(make(runtime, written.campaign_id, written.progress))
 
 
 def request_vectors(runtime: Runtime, campaign_id: str) -> None:

@@ -10,7 +10,7 @@ from lorestone.core.book import Book, CampaignRecord, pick_book
 from lorestone.core.errors import InvalidError, refusing
 from lorestone.core.merging import merged_fields
 from lorestone.core.view import is_read
-from lorestone.index import embedding
+from lorestone.lore.writes import writing
 from lorestone.runtime import Runtime
 from lorestone.store import books, campaigns, vaults
 
@@ -48,7 +48,8 @@ def change(
 ) -> Book:
     """A field that is `None` stays."""
     given = {name: value for name, value in fields.items() if value is not None}
-    with runtime.database.write() as connection:
+    with writing(runtime) as write:
+        connection = write.connection
         others = books.every(connection)
         others.remove(book := pick_book(others, id_or_name))
         given, was = merged_fields(book.name, base, given, book.model_dump()), book.name
@@ -62,26 +63,27 @@ def change(
             if book.name.casefold() != was.casefold() and books.free_name(book.name, others) != book.name:
                 raise InvalidError(f"The name {book.name} is another book's. Choose another.")
         books.save(connection, book)
+        write.announce_book(book.id)
     return book
 
 
 def attach(runtime: Runtime, id_or_name: str, campaign: CampaignRecord | None) -> Book:
     """With no campaign: to all, those that are made later too."""
-    with runtime.database.write() as connection:
+    with writing(runtime) as write:
+        connection = write.connection
         book = pick_book(books.every(connection), id_or_name)
-        chosen = [campaign] if campaign else campaigns.every(connection)
-        for each in chosen:
+        for each in [campaign] if campaign else campaigns.every(connection):
             books.attach(connection, each.id, book.id)
         if campaign is None:
             books.save(connection, book := book.model_copy(update={"everywhere": True}))
-    for each in chosen[:1]:
-        (embedding.request_vectors if runtime.jobs.running else embedding.make_vectors)(runtime, each.id)
+        write.announce_book(book.id, "attach", campaign.id if campaign else "")
     return book
 
 
 def detach(runtime: Runtime, id_or_name: str, campaign: CampaignRecord | None) -> Book:
     """With no campaign: from all but the one whose own book it is. The book stays in the codex."""
-    with runtime.database.write() as connection:
+    with writing(runtime) as write:
+        connection = write.connection
         book = pick_book(
             books.of_campaign(connection, campaign.id) if campaign else books.every(connection), id_or_name
         )
@@ -94,6 +96,7 @@ def detach(runtime: Runtime, id_or_name: str, campaign: CampaignRecord | None) -
             {campaign.id} if campaign else {*books.campaign_ids(connection, book.id)} - {owner}
         ):
             books.detach(connection, campaign_id, book.id)
+            write.announce_book(book.id, "book", campaign_id)
         if campaign is None:
             books.save(connection, book := book.model_copy(update={"everywhere": False}))
     return book
@@ -101,20 +104,25 @@ def detach(runtime: Runtime, id_or_name: str, campaign: CampaignRecord | None) -
 
 def delete(runtime: Runtime, id_or_name: str) -> Book:
     """It goes to the bin, and leaves every campaign."""
-    with runtime.database.write() as connection:
+    with writing(runtime) as write:
+        connection = write.connection
         book = pick_book(books.every(connection), id_or_name)
         if book.id in _own_books(connection):
             raise InvalidError(f"{book.name} is where a campaign keeps its memories. Switch it off instead.")
         if book.id in vaults.every(connection):
             raise InvalidError(f"{book.name} follows a vault. Stop following it first.")
+        write.announce_book(book.id)
         books.put_in_bin(connection, book.id)
     return book
 
 
 def restore(runtime: Runtime, id_or_name: str) -> Book:
     """From the bin, to the campaigns that it served."""
-    with runtime.database.write() as connection:
-        return books.take_from_bin(connection, pick_book(books.every(connection, binned=True), id_or_name).id)
+    with writing(runtime) as write:
+        connection = write.connection
+        book = books.take_from_bin(connection, pick_book(books.every(connection, binned=True), id_or_name).id)
+        write.announce_book(book.id)
+    return book
 
 
 def _own_books(connection: Connection) -> dict[str, str]:

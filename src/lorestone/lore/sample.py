@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from lorestone.core.book import CampaignRecord
 from lorestone.core.entry import Lore
 from lorestone.core.view import View
-from lorestone.index import embedding
+from lorestone.lore.writes import writing
 from lorestone.runtime import Runtime
 from lorestone.store import books, campaigns, chats, entries, imports, nodes, settings
 from lorestone.store.entries import Origin
@@ -31,11 +31,10 @@ def ensure_sample(runtime: Runtime) -> None:
 
 def bring_back(runtime: Runtime) -> CampaignRecord:
     """The sample, added beside the other campaigns if it is gone."""
-    with runtime.database.write() as connection:
-        campaign = next((each for each in campaigns.every(connection) if each.sample), None) or _add(
-            connection
-        )
-    embedding.request_vectors(runtime, campaign.id)
+    with writing(runtime) as write:
+        there = (each for each in campaigns.every(write.connection) if each.sample)
+        campaign = next(there, None) or _add(write.connection)
+        write.announce_book(books.of_campaign(write.connection, campaign.id)[-1].id, "attach", campaign.id)
     return campaign
 
 

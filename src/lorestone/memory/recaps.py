@@ -1,11 +1,11 @@
 """Recaps: a chat's as one path sees them, and a campaign's timeline."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from lorestone.core.change import Change, FeedItem
+from lorestone.core.change import Change, Written
 from lorestone.core.entry import Entry, Frozen, Recap, is_recap
 from lorestone.core.errors import ForbiddenError
 from lorestone.core.settings import Settings
@@ -123,9 +123,10 @@ def history(runtime: Runtime, campaign_id: str, chat_id: str | None = None) -> l
     return [entry for key, some in by_chat.items() if chat_id in (None, key) for entry in in_order(some)]
 
 
-def follow(runtime: Runtime, campaign_id: str, written: Sequence[FeedItem]) -> None:
+def follow(runtime: Runtime, written: Written) -> None:
     """When a person hides a recap, those that repeat it go in the bin."""
-    for entry, _, by_reply in written:
+    campaign_id = written.campaign_id
+    for entry, _, by_reply in written.entries:
         if by_reply or not mark_of(entry).chat_id or (is_public(entry) and not entry.deleted):
             continue
         for each in history(runtime, campaign_id):

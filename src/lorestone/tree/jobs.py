@@ -5,6 +5,7 @@ from typing import Any
 
 from lorestone.connections import asking
 from lorestone.core.book import TreeReport
+from lorestone.core.change import Written
 from lorestone.core.errors import ConflictError
 from lorestone.core.job import OPEN_STATES, Job, Progress
 from lorestone.runtime import Runtime
@@ -23,13 +24,13 @@ def register(runtime: Runtime) -> None:
     )
 
 
-def request_upkeep(runtime: Runtime, campaign_id: str, book_ids: list[str]) -> None:
+def follow_import(runtime: Runtime, written: Written) -> None:
     """Jobs run in order, so this comes after the vectors that were asked for before it."""
-    if runtime.jobs.running and runtime.settings().embedder.model != "none":
+    if runtime.jobs.running and not written.is_awaited and runtime.settings().embedder.model != "none":
         register(runtime)
-        runtime.jobs.submit(_UPKEEP, {"campaign": campaign_id, "books": book_ids})
+        runtime.jobs.submit(_UPKEEP, {"campaign": written.campaign_id, "books": written.book_ids})
     else:
-        upkeep.tend_campaign(runtime, campaign_id, book_ids)
+        upkeep.tend_campaign(runtime, written.campaign_id, written.book_ids)
 
 
 def start(runtime: Runtime, payload: dict[str, Any]) -> Job:

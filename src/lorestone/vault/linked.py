@@ -11,18 +11,17 @@ from sqlalchemy import Connection
 
 from lorestone import keyfile
 from lorestone.core.book import Book, Permission
-from lorestone.core.change import FeedItem
+from lorestone.core.change import Written
 from lorestone.core.entry import Entry
 from lorestone.core.errors import InvalidError, LorestoneError
 from lorestone.core.job import Progress, no_progress
 from lorestone.core.vault import NoteConflict, Side, SyncReport, VaultStatus
 from lorestone.formats.obsidian.conventions import Conventions
-from lorestone.index import embedding
+from lorestone.lore.writes import publish, writing
 from lorestone.runtime import Runtime, checked_name
 from lorestone.store import books, campaigns, entries, vaults
 from lorestone.store.tables import as_datetime, new_id, now
 from lorestone.store.vaults import VaultRecord
-from lorestone.tree import jobs
 from lorestone.vault import entries_from_notes, scan, source, writeback
 from lorestone.vault import sync as vault_sync
 from lorestone.vault.scan import NoteParser
@@ -75,8 +74,8 @@ def add(
         _keep_key(vault, key)
     if not report.added and not whole:
         report.warnings.append(f"No note has the tag {tags.tag} yet. Those that get it become entries.")
-    report = _embedded(runtime, vault.book_id, report, progress)
-    jobs.request_upkeep(runtime, campaign.id, [vault.book_id])
+    written = Written("import", campaign.id, book_ids=[vault.book_id], progress=progress)
+    report.warnings += publish(runtime, written)
     return report
 
 
@@ -128,7 +127,7 @@ def resolve(runtime: Runtime, book_id: str, entry_id: str, keep: Side, version: 
     if keep not in get_args(Side):
         raise InvalidError(f"A conflict ends by keeping the entry or the note, not {keep}.")
     report = vault_sync.resolve(runtime.database, book_id, runtime.settings().vaults, entry_id, keep, version)
-    return _embedded(runtime, book_id, report)
+    return _published(runtime, book_id, report)
 
 
 def reconnect(
@@ -152,8 +151,9 @@ def reconnect(
 
 
 def remove(runtime: Runtime, book_id: str) -> None:
-    with runtime.database.write() as connection:
-        vault = vaults.get(connection, book_id)
+    with writing(runtime) as write:
+        vault = vaults.get(connection := write.connection, book_id)
+        write.announce_book(book_id)
         vaults.remove(connection, book_id)
         books.save(connection, books.get(connection, book_id).model_copy(update={"everywhere": False}))
         for campaign_id in books.campaign_ids(connection, book_id):
@@ -163,14 +163,14 @@ def remove(runtime: Runtime, book_id: str) -> None:
 
 
 def sync(runtime: Runtime, book_id: str, *, look: bool = True) -> SyncReport:
-    return _embedded(
+    return _published(
         runtime, book_id, vault_sync.sync(runtime.database, book_id, runtime.settings().vaults, look=look)
     )
 
 
-def follow(runtime: Runtime, _campaign_id: str, written: Sequence[FeedItem]) -> None:
+def follow(runtime: Runtime, written: Written) -> None:
     """What a reply wrote reaches a vault once the story has moved on."""
-    for entry in {each.entry.book_id: each.entry for each in written if not each.by_reply}.values():
+    for entry in {each.entry.book_id: each.entry for each in written.entries if not each.by_reply}.values():
         pass_on(runtime, entry)
 
 
@@ -257,14 +257,11 @@ def _keep_key(vault: VaultRecord, key: str | None) -> None:
         keyfile.set_key(source.key_name(vault.book_id), key)
 
 
-def _embedded(
-    runtime: Runtime, book_id: str, report: SyncReport, progress: Progress = no_progress
-) -> SyncReport:
-    if report.added or report.updated:
-        served = runtime.read(books.campaign_ids, book_id)
-        for campaign_id in served[:1]:
-            if runtime.jobs.running:
-                embedding.request_vectors(runtime, campaign_id)
-            else:
-                report.warnings += embedding.make_vectors(runtime, campaign_id, progress)
+def _published(runtime: Runtime, book_id: str, report: SyncReport) -> SyncReport:
+    if report.added or report.updated or report.removed:
+        for campaign_id in runtime.read(books.campaign_ids, book_id)[:1]:
+            written = Written(
+                "sync" if report.added or report.updated else "book", campaign_id, book_ids=[book_id]
+            )
+            report.warnings += publish(runtime, written)
     return report
