@@ -170,11 +170,8 @@ class _Merger:
                 )
         if new and book.id in self.attached:
             check_writable(book)
-        added = entries.add(
-            self.connection, book.id, new, Origin("import", self.report.file), [each.id for each in new]
-        )
-        dated = [(made, each.created_at, each.updated_at) for made, each in zip(added, new, strict=True)]
-        imports.date_new(self.connection, dated, self.report.file)
+        originals = [(each.id, each.created_at, each.updated_at) for each in new]
+        entries.add(self.connection, book.id, new, Origin("import", self.report.file), originals)
         portable.take_filings(self.connection, book.id, incoming, self.local_id)
         self.report.added += len(new)
         return book
@@ -190,8 +187,8 @@ class _Merger:
         base = {name: baseline.mark(value) for name, value in state.items()} if state else None
         outcome = merge(base, ours, theirs)
         # The file's version goes in whole, for the next import to find. Ours is then laid back on top.
-        filed = entries.revise(self.connection, ours, fields_of(theirs), Origin("import", self.report.file))
-        imports.date_revision(self.connection, filed, theirs.updated_at)
+        origin = Origin("import", self.report.file)
+        filed = entries.revise(self.connection, ours, fields_of(theirs), origin, at=theirs.updated_at)
         kept = entries.revise(
             self.connection,
             filed,

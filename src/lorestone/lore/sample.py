@@ -12,8 +12,9 @@ from lorestone.core.entry import Lore
 from lorestone.core.view import View
 from lorestone.lore.writes import writing
 from lorestone.runtime import Runtime
-from lorestone.store import books, campaigns, chats, entries, imports, nodes, settings
+from lorestone.store import books, campaigns, chats, entries, nodes, settings
 from lorestone.store.entries import Origin
+from lorestone.store.tables import as_datetime, new_id, now
 
 # As if a table had been playing it for this long.
 _PLAYED_FOR = timedelta(weeks=5)
@@ -91,9 +92,9 @@ def _add(connection: Connection) -> CampaignRecord:
     for fields in world["entry"]:
         node_id = made[fields.pop("folder"),].id
         lores.append(Lore(**fields | {"content": " ".join(fields["content"].split()), "node_id": node_id}))
-    added = entries.add(connection, book.id, lores, Origin("import", _NOTE))
     # The file goes folder by folder. Striding through it mixes people, places and things in each week.
-    ages = [_PLAYED_FOR * ((place * 0.618) % 1) + timedelta(hours=2) for place in range(len(added))]
-    moments = [entry.created_at - age for entry, age in zip(added, ages, strict=True)]
-    imports.date_new(connection, list(zip(added, moments, moments, strict=True)), "")
+    latest = as_datetime(now()) - timedelta(hours=2)
+    moments = (latest - _PLAYED_FOR * ((place * 0.618) % 1) for place in range(len(lores)))
+    originals = [(new_id(), moment, moment) for moment in moments]
+    entries.add(connection, book.id, lores, Origin("import", _NOTE), originals)
     return campaign

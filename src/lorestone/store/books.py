@@ -4,24 +4,16 @@ import json
 from itertools import chain, count
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, delete, func, insert, or_, select, update
 
-from lorestone.core.book import Book, Permission
+from lorestone.core.book import Book
 from lorestone.core.errors import NotFoundError
-from lorestone.store.database import count_change
+from lorestone.store.database import count_change, records
 from lorestone.store.tables import attachments, book_tops, books, campaigns, entries, new_id, now
 
 
-def create(
-    connection: Connection,
-    name: str,
-    *,
-    description: str = "",
-    permission: Permission = "read-write",
-    source: dict[str, Any] | None = None,
-) -> Book:
-    book = Book(id=new_id(), name=name, description=description, permission=permission, source=source or {})
-    return add(connection, book)
+def create(connection: Connection, name: str, *, description: str = "") -> Book:
+    return add(connection, Book(id=new_id(), name=name, description=description))
 
 
 def add(connection: Connection, book: Book) -> Book:
@@ -36,15 +28,14 @@ def save(connection: Connection, book: Book) -> None:
 
 
 def get(connection: Connection, book_id: str) -> Book:
-    row = connection.execute(select(books).where(books.c.id == book_id)).first()
-    if row is None:
-        raise NotFoundError(f"There is no book with the id {book_id}.")
-    return _book(row)
+    if found := records(connection, select(books).where(books.c.id == book_id), Book):
+        return found[0]
+    raise NotFoundError(f"There is no book with the id {book_id}.")
 
 
 def every(connection: Connection, *, binned: bool = False) -> list[Book]:
     query = select(books).where(books.c.binned.is_not(None) if binned else books.c.binned.is_(None))
-    return [_book(row) for row in connection.execute(query.order_by(books.c.created_at))]
+    return records(connection, query.order_by(books.c.created_at), Book)
 
 
 def remove(connection: Connection, book_id: str) -> None:
@@ -75,13 +66,8 @@ def take_from_bin(connection: Connection, book_id: str) -> Book:
 
 def of_campaign(connection: Connection, campaign_id: str) -> list[Book]:
     """In the order that they were attached."""
-    query = (
-        select(books)
-        .join(attachments)
-        .where(attachments.c.campaign_id == campaign_id)
-        .order_by(attachments.c.position)
-    )
-    return [_book(row) for row in connection.execute(query)]
+    query = select(books).join(attachments).where(attachments.c.campaign_id == campaign_id)
+    return records(connection, query.order_by(attachments.c.position), Book)
 
 
 def have_entry_opening(connection: Connection, campaign_id: str, words: str) -> bool:
@@ -132,7 +118,3 @@ def save_top(connection: Connection, book_id: str, fields: dict[str, Any]) -> No
     connection.execute(delete(book_tops).where(book_tops.c.book_id == book_id))
     if fields:
         connection.execute(insert(book_tops).values(book_id=book_id, top=fields))
-
-
-def _book(row: Row[Any]) -> Book:
-    return Book.model_validate({name: getattr(row, name) for name in Book.model_fields})

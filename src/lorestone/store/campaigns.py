@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from lorestone.core.book import CampaignRecord
 from lorestone.store import books, settings, tables
-from lorestone.store.database import count_change, upsert
+from lorestone.store.database import count_change, records, upsert
 from lorestone.store.tables import campaigns, characters, new_id, now
 
 # In place of the time that a character was bound.
@@ -41,8 +41,7 @@ def remove(connection: Connection, campaign_id: str, book_ids: Collection[str]) 
 
 def every(connection: Connection) -> list[CampaignRecord]:
     """Oldest first."""
-    rows = connection.execute(select(campaigns).order_by(campaigns.c.created_at))
-    return [CampaignRecord.model_validate(row, from_attributes=True) for row in rows]
+    return records(connection, select(campaigns).order_by(campaigns.c.created_at), CampaignRecord)
 
 
 def find(connection: Connection, name: str) -> CampaignRecord | None:

@@ -2,17 +2,18 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from hashlib import blake2b
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, literal, null, select, update
 
 from lorestone.core.chat import Chat, Timers, Turn
 from lorestone.core.errors import NotFoundError
 from lorestone.store import revisions
-from lorestone.store.database import Database, batches, count_change
+from lorestone.store.database import Database, count_change, rows_in
 from lorestone.store.tables import as_datetime, chats, marks, new_id, now, traces, turns
 
 _TURN_FIELDS = ("id", "parent_id", "position", "role", "content", "name", "kept_from", "copy_of")
+_TURNS = select(*(turns.c[name] for name in _TURN_FIELDS))
 _STANDING = chats.c.binned.is_(None)
 
 
@@ -127,16 +128,12 @@ def of_campaign(connection: Connection, campaign_id: str, *, binned: bool = Fals
     return [_chat(row) for row in rows if row.binned != {}]
 
 
-def named(database: Database, campaign_id: str, hint: str) -> dict[str, float]:
-    """The chats that a client calls so, and when each last changed."""
-    query = "SELECT id, updated_at FROM chats WHERE campaign_id = ? AND hint = ? AND binned IS NULL"
-    return dict(database.glance(query, campaign_id, hint))
-
-
-def by_id(database: Database, campaign_id: str, chat_id: str) -> dict[str, float]:
-    """As `named`."""
-    query = "SELECT id, updated_at FROM chats WHERE campaign_id = ? AND id = ? AND binned IS NULL"
-    return dict(database.glance(query, campaign_id, chat_id))
+def named(
+    database: Database, campaign_id: str, name: str, by: Literal["hint", "id"] = "hint"
+) -> dict[str, float]:
+    """The chats that a client calls so, or the one of this id; and when each last changed."""
+    query = f"SELECT id, updated_at FROM chats WHERE campaign_id = ? AND {by} = ? AND binned IS NULL"
+    return dict(database.glance(query, campaign_id, name))
 
 
 def latest(database: Database, campaign_id: str, most: int) -> dict[str, float]:
@@ -164,8 +161,7 @@ def digest(content: str) -> int:
 def missing(connection: Connection, chat_ids: Collection[str]) -> set[str]:
     """Those in the bin too."""
     query = select(chats.c.id).where(_STANDING)
-    found = (connection.scalars(query.where(chats.c.id.in_(some))) for some in batches(chat_ids))
-    return set(chat_ids).difference(*found)
+    return set(chat_ids) - {row.id for row in rows_in(connection, query, chats.c.id, chat_ids)}
 
 
 def get(connection: Connection, campaign_id: str, chat_id: str) -> Chat:
@@ -178,8 +174,7 @@ def get(connection: Connection, campaign_id: str, chat_id: str) -> Chat:
 
 def tree(connection: Connection, chat_id: str) -> list[Turn]:
     """Every turn, on whatever path, oldest first."""
-    query = select(*(turns.c[name] for name in _TURN_FIELDS)).where(turns.c.chat_id == chat_id)
-    return _turns(connection.execute(query.order_by(turns.c.created_at)))
+    return _turns(connection.execute(_TURNS.where(turns.c.chat_id == chat_id).order_by(turns.c.created_at)))
 
 
 def texts(connection: Connection, chat_id: str) -> set[str]:
@@ -201,11 +196,7 @@ def lengths(connection: Connection, campaign_id: str) -> dict[str, int]:
 
 def positions(connection: Connection, turn_ids: Iterable[str]) -> dict[str, int]:
     query = select(turns.c.id, turns.c.position)
-    return {
-        row.id: row.position
-        for some in batches(turn_ids)
-        for row in connection.execute(query.where(turns.c.id.in_(some)))
-    }
+    return dict(rows_in(connection, query, turns.c.id, turn_ids))
 
 
 def timers_of(connection: Connection, turn_id: str) -> Timers | None:
@@ -244,5 +235,5 @@ def leading_to(connection: Connection, turn_id: str | None, most: int | None = N
         path, turns.c.id == path.c.parent_id
     )
     path = path.union_all(earlier if most is None else earlier.where(path.c.step < most))
-    query = select(*(turns.c[name] for name in _TURN_FIELDS)).join(path, path.c.id == turns.c.id)
+    query = _TURNS.join(path, path.c.id == turns.c.id)
     return _turns(connection.execute(query.order_by(path.c.step.desc())))

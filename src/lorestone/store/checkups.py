@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
-from sqlalchemy import Connection, Row, delete, exists, func, inspect, select, update
+from sqlalchemy import Connection, Row, exists, func, inspect, select, update
 
 from lorestone.core import swipes
 from lorestone.core.entry import Entry
 from lorestone.store import revisions, tables
-from lorestone.store.database import batches, count_change, last_change
+from lorestone.store.database import batches, count_change, delete_in, last_change
 from lorestone.store.entries import dump
 from lorestone.store.repairs import Mend, place_turn
 
@@ -142,8 +142,8 @@ def stored_vectors(connection: Connection) -> list[tuple[str, str]]:
 def drop_vectors(connection: Connection, gone: Collection[tuple[str, str]]) -> None:
     vectors = tables.vectors
     for model in {model for model, _ in gone}:
-        for some in batches([digest for its, digest in gone if its == model]):
-            connection.execute(delete(vectors).where(vectors.c.model == model, vectors.c.digest.in_(some)))
+        digests = [digest for its, digest in gone if its == model]
+        delete_in(connection, vectors.c.digest, digests, vectors.c.model == model)
     count_change(connection)
 
 

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from lorestone.core.connection import Connection, Usage
-from lorestone.store.database import count_change, upsert
+from lorestone.store.database import count_change, records, upsert
 from lorestone.store.tables import metadata, now
 
 connections = sa.Table(
@@ -27,8 +27,7 @@ model_usage = sa.Table(
 
 def every(connection: sa.Connection) -> list[Connection]:
     """Oldest first."""
-    rows = connection.execute(sa.select(connections).order_by(connections.c.created_at))
-    return [Connection.model_validate(row, from_attributes=True) for row in rows]
+    return records(connection, sa.select(connections).order_by(connections.c.created_at), Connection)
 
 
 def save(connection: sa.Connection, saved: Connection) -> None:

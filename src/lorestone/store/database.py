@@ -7,9 +7,10 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Engine, Result, Table, insert, select, update
+from pydantic import BaseModel
+from sqlalchemy import Column, Connection, Engine, Result, Select, Table, delete, insert, select, update
 from sqlalchemy.exc import DBAPIError, IntegrityError, SQLAlchemyError, StatementError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
@@ -26,6 +27,7 @@ as_json = partial(json.dumps, ensure_ascii=False)
 
 # A database takes only so many values in one statement.
 _MOST = 900
+_Model = TypeVar("_Model", bound=BaseModel)
 
 
 class Database(ABC):
@@ -175,6 +177,24 @@ def batches(values: Iterable[str]) -> Iterator[list[str]]:
     remaining = iter(values)
     while some := list(islice(remaining, _MOST)):
         yield some
+
+
+def rows_in(
+    connection: Connection, query: Select[Any], column: Column[Any], values: Iterable[str]
+) -> Iterator[Any]:
+    """The query's rows that have any of these values, however many."""
+    for some in batches(values):
+        yield from connection.execute(query.where(column.in_(some))).all()
+
+
+def delete_in(connection: Connection, column: Column[Any], values: Iterable[str], *also: Any) -> None:
+    for some in batches(values):
+        connection.execute(delete(column.table).where(column.in_(some), *also))
+
+
+def records(connection: Connection, query: Select[Any], kind: type[_Model]) -> list[_Model]:
+    """Each row as a model that has fields of its columns' names."""
+    return [kind.model_validate(row, from_attributes=True) for row in connection.execute(query)]
 
 
 def many_rows(result: Result[Any]) -> Iterator[Any]:

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, update
 
 from lorestone.core import swipes
 from lorestone.core.entry import (
@@ -22,8 +23,8 @@ from lorestone.core.entry import (
 from lorestone.core.errors import ConflictError, NotFoundError, refusing
 from lorestone.core.tracker import check_tracker
 from lorestone.core.view import View, as_seen, check_open_to_models, why_hidden
-from lorestone.store import books, revisions, tables
-from lorestone.store.database import batches, begin_era, count_change, many_rows
+from lorestone.store import books, revisions, tables, trees
+from lorestone.store.database import begin_era, count_change, delete_in, many_rows, rows_in
 from lorestone.store.tables import as_datetime, entries, new_id, now
 
 
@@ -52,30 +53,34 @@ class Stored(NamedTuple):
 
 
 def add(
-    connection: Connection, book_id: str, lores: Sequence[Lore], origin: Origin, ids: Sequence[str] = ()
+    connection: Connection,
+    book_id: str,
+    lores: Sequence[Lore],
+    origin: Origin,
+    originals: Sequence[tuple[str, datetime, datetime]] = (),
 ) -> list[Entry]:
-    """New entries at the end of a book."""
+    """New entries at the end of a book. `originals` are their ids, and when each was made and changed."""
     if not lores:
         return []
-    last = connection.scalar(select(func.max(entries.c.position)).where(entries.c.book_id == book_id)) or 0
-    change, moment = count_change(connection), now()
-    stamps = {"created_at": as_datetime(moment), "updated_at": as_datetime(moment)}
+    last, moment = trees.size(connection, book_id), as_datetime(now())
     made, entry_rows, revision_rows = [], [], []
     for offset, lore in enumerate(lores):
+        entry_id, created, updated = originals[offset] if originals else (new_id(), moment, moment)
         fields = fields_of(lore, all_fields=False)
-        entry_id = ids[offset] if ids else new_id()
-        entry = Entry.model_validate(
-            nest(fields) | stamps | {"id": entry_id, "book_id": book_id, "version": 1}
-        )
+        revision = {"entry_id": entry_id, "version": 1, "parent": None, "created_at": created.timestamp()}
+        revision_rows.append(revision | {"changes": fields})
+        # An entry's times are those of its first and last revisions, so two times take two.
+        version = 1 if created == updated else 2
+        if version == 2:
+            revision |= {"version": 2, "parent": 1, "created_at": updated.timestamp()}
+            revision_rows.append(revision | {"changes": {}})
+        stamps = {"id": entry_id, "created_at": created, "updated_at": updated, "version": version}
+        made.append(entry := Entry.model_validate(nest(fields) | stamps | {"book_id": book_id}))
         check_tracker(entry)
-        made.append(entry)
-        settled = None if origin.reply else dump(entry)
-        entry_rows.append({"id": entry.id, "position": last + offset + 1, "settled": settled})
-        revision_rows.append({"entry_id": entry.id, "changes": fields})
-    connection.execute(insert(entries).values(book_id=book_id, newest_version=1, changed=change), entry_rows)
-    connection.execute(
-        insert(tables.revisions).values(version=1, created_at=moment, **origin.columns()), revision_rows
-    )
+        row = {"id": entry_id, "position": last + offset + 1, "newest_version": version}
+        entry_rows.append(row | {"settled": None if origin.reply else dump(entry)})
+    connection.execute(insert(entries).values(book_id=book_id, changed=count_change(connection)), entry_rows)
+    connection.execute(insert(tables.revisions).values(origin.columns()), revision_rows)
     return made
 
 
@@ -87,11 +92,13 @@ def revise(
     *,
     version: int | None = None,
     counted: Collection[str] = (),
+    at: datetime | None = None,
 ) -> Entry:
     """Append a revision to an entry that was read in this transaction.
 
     `changes` holds fields of `Lore`, nested or as `rules.sticky`, and `deleted`. Those that are `counted`
-    are numbers that went up or down, and do so from wherever another path has them.
+    are numbers that went up or down, and do so from wherever another path has them. `at` is for a
+    revision that was first made in another codex.
     """
     if origin.author == "model":
         check_open_to_models(seen)
@@ -107,7 +114,6 @@ def revise(
     if any(name == "fields" or name.startswith("values.") for name in differences):
         check_tracker(lore_in(after))
     row = connection.execute(select(entries).where(entries.c.id == seen.id)).one()
-    history = revisions.history(connection, seen.id)
     # An entry that only replies have written is a person's from their first edit on, whatever is swiped.
     differences = after if origin.reply is None and row.settled is None else differences
     bases = {
@@ -115,36 +121,16 @@ def revise(
         for name, value in differences.items()
         if name in counted or value == before.get(name) or swipes.merges(name, before.get(name), value)
     }
-    may_differ = origin.reply or any(each.turn_id for each in history)
-    newest, moment = row.newest_version + 1, now()
-    connection.execute(
-        insert(tables.revisions).values(
-            entry_id=seen.id,
-            version=newest,
-            parent=seen.version,
-            created_at=moment,
-            changes=differences,
-            bases=bases if may_differ else None,
-            **origin.columns(),
-        )
-    )
-    settled = swipes.seen(revisions.history(connection, seen.id), ())
+    may_differ = origin.reply or any(each.turn_id for each in revisions.history(connection, seen.id))
+    columns = {"parent": seen.version, "changes": differences, "bases": bases if may_differ else None}
+    made = _append(connection, seen, origin, created_at=at.timestamp() if at else now(), **columns)
     # A file that moves an entry has the last word, unless a person has filed it.
     moved = after["node_id"] != before["node_id"] and origin.reply is None
-    filed = None if moved and not row.pinned else row.filed
-    connection.execute(
-        update(entries)
-        .where(entries.c.id == seen.id)
-        .values(
-            settled=dump(revisions.fold(seen.book_id, settled)) if settled else None,
-            newest_version=newest,
-            filed=filed,
-            changed=count_change(connection),
-        )
-    )
+    if moved and not row.pinned:
+        trees.file(connection, {seen.id: trees.Filing()})
     stamps = seen.model_dump(include={"id", "book_id", "created_at"})
-    stamps |= {"version": newest, "updated_at": as_datetime(moment)}
-    shown = None if "node_id" in differences and not row.pinned else filed
+    stamps |= {"version": made.version, "updated_at": made.created_at}
+    shown = None if "node_id" in differences and not row.pinned else row.filed
     return filed_in(Entry.model_validate(nest(after) | stamps), shown)
 
 
@@ -158,32 +144,27 @@ def settle(connection: Connection, entry: Entry, versions: Collection[int]) -> E
     state = _state(revisions.fold(entry.book_id, applied))
     changes = {name: value for name, value in state.items() if name not in was or value != was[name]}
     # A version to tell of it. Its changes are its bases, so it undoes no other playthrough's.
-    newest = history[-1].version + 1
-    row = {"entry_id": entry.id, "version": newest, "parent": (before or applied)[-1].version}
-    row |= Origin(note="made canon").columns()
-    connection.execute(
-        insert(tables.revisions).values(created_at=now(), changes=changes, bases=changes, **row)
-    )
-    made = revisions.fold(entry.book_id, swipes.seen(revisions.history(connection, entry.id), ()))
-    values = {"settled": dump(made), "newest_version": newest, "changed": count_change(connection)}
-    connection.execute(update(entries).where(entries.c.id == entry.id).values(values))
-    return made
+    parent, origin = (before or applied)[-1].version, Origin(note="made canon")
+    _append(connection, entry, origin, created_at=now(), parent=parent, changes=changes, bases=changes)
+    return revisions.fold(entry.book_id, swipes.seen(revisions.history(connection, entry.id), ()))
 
 
 def copy_to_bin(connection: Connection, entry: Entry, origin: Origin) -> None:
     """A revision that is the whole entry, deleted, and so needs none of those before it to be in sight."""
-    newest = connection.execute(select(entries.c.newest_version).where(entries.c.id == entry.id)).scalar_one()
-    connection.execute(
-        insert(tables.revisions).values(
-            entry_id=entry.id,
-            version=newest + 1,
-            created_at=now(),
-            changes=_state(entry, {"deleted": True}),
-            **origin.columns(),
-        )
-    )
-    counts = {"newest_version": newest + 1, "changed": count_change(connection)}
-    connection.execute(update(entries).where(entries.c.id == entry.id).values(counts))
+    _append(connection, entry, origin, created_at=now(), changes=_state(entry, {"deleted": True}))
+
+
+def _append(connection: Connection, entry: Entry, origin: Origin, **columns: Any) -> Revision:
+    """Store an entry's next revision, and bring the entry's row up to date."""
+    this = entries.c.id == entry.id
+    newest = connection.execute(select(entries.c.newest_version + 1).where(this)).scalar_one()
+    columns |= origin.columns()
+    connection.execute(insert(tables.revisions).values(entry_id=entry.id, version=newest, **columns))
+    history = revisions.history(connection, entry.id)
+    state = dump(revisions.fold(entry.book_id, applied)) if (applied := swipes.seen(history, ())) else None
+    values = {"settled": state, "newest_version": newest, "changed": count_change(connection)}
+    connection.execute(update(entries).where(this).values(values))
+    return history[-1]
 
 
 def state_at(connection: Connection, entry: Entry, version: int) -> dict[str, Any]:
@@ -206,9 +187,7 @@ def get(connection: Connection, view: View, entry_id: str) -> Entry:
     attached = {book.id: book for book in books.of_campaign(connection, view.campaign_id)}
     versions = revisions.written_by_replies(connection, view).get(entry_id, frozenset())
     found = folded(connection, entry_id, versions)
-    if found is None or found.entry.book_id not in attached:
-        raise NotFoundError(f"This campaign has no entry with the id {entry_id}.")
-    if why_hidden(view, found.entry, attached[found.entry.book_id]):
+    if not (found and (book := attached.get(found.entry.book_id))) or why_hidden(view, found.entry, book):
         raise NotFoundError(f"This campaign has no entry with the id {entry_id}.")
     return as_seen(view, found.entry)
 
@@ -250,11 +229,10 @@ def folded_many(connection: Connection, overlay: Mapping[str, Collection[int]]) 
     """`folded`, by id, of those that anything is left of."""
     columns = (entries.c[name] for name in ("id", "book_id", "position", "filed", "pinned"))
     query, histories, found = select(*columns), revisions.histories(connection, overlay), {}
-    for some in batches(overlay):
-        for row in connection.execute(query.where(entries.c.id.in_(some))).all():
-            if applied := swipes.seen(histories[row.id], overlay[row.id]):
-                filed = row.filed if row.pinned or not _moved_by_reply(connection, applied) else None
-                found[row.id] = Stored(row.position, filed_in(revisions.fold(row.book_id, applied), filed))
+    for row in rows_in(connection, query, entries.c.id, overlay):
+        if applied := swipes.seen(histories[row.id], overlay[row.id]):
+            filed = row.filed if row.pinned or not _moved_by_reply(connection, applied) else None
+            found[row.id] = Stored(row.position, filed_in(revisions.fold(row.book_id, applied), filed))
     return found
 
 
@@ -280,8 +258,7 @@ def by_note(connection: Connection, book_ids: Collection[str], note: str) -> tup
 
 def remove(connection: Connection, entry_ids: Collection[str]) -> None:
     """For good, history and all."""
-    for some in batches(entry_ids):
-        connection.execute(delete(entries).where(entries.c.id.in_(some)))
+    delete_in(connection, entries.c.id, entry_ids)
     begin_era(connection)
 
 

@@ -1,16 +1,13 @@
-"""What imports need: how a campaign stands, to put that back; and the ids and times of another codex."""
+"""What imports need: how a campaign stands, to put that back; and the ids and times that a file pairs by."""
 
 import json
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Table, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Table, select
 
-from lorestone.core import swipes
-from lorestone.core.entry import Entry
-from lorestone.store import revisions, tables
-from lorestone.store.database import count_change
+from lorestone.store import repairs, tables
 
 Row = dict[str, Any]
 
@@ -20,8 +17,7 @@ class CampaignState(NamedTuple):
     entries: dict[str, tuple[str, int, Any]]
     # By chat, its head.
     chats: dict[str, str | None]
-    # By table and key, as JSON.
-    rows: dict[str, Row]
+    rows: repairs.Snapshot
 
 
 def standing(connection: Connection, campaign_id: str, *, noted: bool = False) -> CampaignState:
@@ -29,13 +25,12 @@ def standing(connection: Connection, campaign_id: str, *, noted: bool = False) -
     attached = select(tables.attachments.c.book_id).where(tables.attachments.c.campaign_id == campaign_id)
     entries, chats = tables.entries.c, tables.chats.c
     query = select(entries.id, entries.book_id, entries.newest_version, *[entries.imported] * noted)
-    watched = {
-        tables.books: tables.books.c.id.in_(attached),
-        tables.book_tops: tables.book_tops.c.book_id.in_(attached),
-        tables.nodes: tables.nodes.c.book_id.in_(attached),
-        tables.characters: tables.characters.c.campaign_id == campaign_id,
-        tables.settings: tables.settings.c.scope == campaign_id,
-    }
+    watched = (
+        select(tables.books).where(tables.books.c.id.in_(attached)),
+        *(select(table).where(table.c.book_id.in_(attached)) for table in (tables.book_tops, tables.nodes)),
+        select(tables.characters).where(tables.characters.c.campaign_id == campaign_id),
+        select(tables.settings).where(tables.settings.c.scope == campaign_id),
+    )
     heads = select(chats.id, chats.head_id).where(chats.campaign_id == campaign_id)
     return CampaignState(
         {
@@ -43,11 +38,7 @@ def standing(connection: Connection, campaign_id: str, *, noted: bool = False) -
             for row in connection.execute(query.where(entries.book_id.in_(attached)))
         },
         {row.id: row.head_id for row in connection.execute(heads)},
-        {
-            json.dumps([table.name, {each.name: row[each.name] for each in table.primary_key}]): dict(row)
-            for table, where in watched.items()
-            for row in connection.execute(select(table).where(where)).mappings()
-        },
+        repairs.snapshot(connection, *watched),
     )
 
 
@@ -67,14 +58,11 @@ def book_ids(standing: CampaignState) -> Collection[str]:
 def put_back(connection: Connection, key: str, before: Row | None, after: Row) -> None:
     """The columns that the import changed, and that no one has changed since."""
     name, values = json.loads(key)
-    table = tables.metadata.tables[name]
-    this = [table.c[column] == value for column, value in values.items()]
-    row = connection.execute(select(table).where(*this)).mappings().first() or Row()
+    row = repairs.read(connection, name, values, after) or Row()
     if before is None and row == after:
-        connection.execute(delete(table).where(*this))
+        repairs.write(connection, name, values, row, None)
     elif back := {each: was for each, was in (before or {}).items() if was != after[each] == row.get(each)}:
-        connection.execute(update(table).where(*this).values(back))
-    count_change(connection)
+        repairs.write(connection, name, values, row, back)
 
 
 _REMOVABLE = (tables.characters.name, tables.settings.name)
@@ -95,49 +83,3 @@ def times(connection: Connection, book_ids: Sequence[str]) -> dict[str, dict[dat
     ):
         found.setdefault(entry_id, {})[tables.as_datetime(moment)] = version
     return found
-
-
-def date_new(connection: Connection, dated: Sequence[tuple[Entry, datetime, datetime]], note: str) -> None:
-    """Give entries that were just added the times at which they were made and last changed."""
-    firsts, seconds, states = [], [], []
-    for entry, created, updated in dated:
-        # An entry's times are those of its first and last revisions, so two times take two.
-        version = 1 if created == updated else 2
-        firsts.append({"entry": entry.id, "moment": created.timestamp()})
-        seconds += [{"entry_id": entry.id, "created_at": updated.timestamp()}] * (version - 1)
-        state = entry.model_copy(update={"created_at": created, "updated_at": updated, "version": version})
-        states.append(
-            {"entry": entry.id, "state": state.model_dump_json(exclude_defaults=True), "newest": version}
-        )
-    if not dated:
-        return
-    history, entries = tables.revisions, tables.entries
-    connection.execute(
-        update(history)
-        .where(history.c.entry_id == bindparam("entry"))
-        .values(created_at=bindparam("moment")),
-        firsts,
-    )
-    if seconds:
-        connection.execute(
-            insert(history).values(version=2, parent=1, author="import", note=note, changes={}), seconds
-        )
-    connection.execute(
-        update(entries)
-        .where(entries.c.id == bindparam("entry"))
-        .values(settled=bindparam("state"), newest_version=bindparam("newest")),
-        states,
-    )
-
-
-def date_revision(connection: Connection, entry: Entry, moment: datetime) -> None:
-    """Give the revision that was just made the time of its original."""
-    history = tables.revisions
-    this = (history.c.entry_id == entry.id, history.c.version == entry.version)
-    connection.execute(update(history).where(*this).values(created_at=moment.timestamp()))
-    state = revisions.fold(entry.book_id, swipes.seen(revisions.history(connection, entry.id), ()))
-    connection.execute(
-        update(tables.entries)
-        .where(tables.entries.c.id == entry.id)
-        .values(settled=state.model_dump_json(exclude_defaults=True))
-    )

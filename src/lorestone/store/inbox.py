@@ -1,6 +1,5 @@
 """The inbox's items. Each keeps every time that it was raised, so that a swipe takes back only its own."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from pydantic import Field
@@ -48,33 +47,19 @@ def remove(connection: Connection, item_id: str) -> None:
 
 def get(connection: Connection, campaign_id: str, item_id: str) -> StoredItem:
     """By its id, or by a start of it that no other has."""
-    found = _where(connection, campaign_id, [inbox.c.id == item_id])
+    found = find(connection, campaign_id, id=item_id)
     if not found and item_id.isalnum():
-        found = _where(connection, campaign_id, [inbox.c.id.startswith(item_id)])
+        found = find(connection, campaign_id, inbox.c.id.startswith(item_id))
     if len(found) != 1:
         raise NotFoundError(f"The inbox has no one item with the id {item_id}. `lorestone inbox` lists them.")
     return found[0]
 
 
 def find(
-    connection: Connection,
-    campaign_id: str,
-    *,
-    state: str | None = None,
-    kind: str | None = None,
-    subject: str | None = None,
+    connection: Connection, /, campaign_id: str, *also: ColumnElement[bool], **which: str | None
 ) -> list[StoredItem]:
-    """The latest first."""
-    given = {"state": state, "kind": kind, "subject": subject}
-    conditions = [inbox.c[name] == value for name, value in given.items() if value is not None]
-    return _where(connection, campaign_id, conditions)
-
-
-def _where(
-    connection: Connection, campaign_id: str, conditions: Sequence[ColumnElement[bool]]
-) -> list[StoredItem]:
-    query = select(inbox.c.item).where(inbox.c.campaign_id == campaign_id, *conditions)
-    return [
-        StoredItem.model_validate(item)
-        for item in connection.scalars(query.order_by(inbox.c.updated_at.desc()))
-    ]
+    """The latest first. `which` are columns, such as `state`; one that is `None` may be anything."""
+    given = {name: value for name, value in which.items() if value is not None}
+    query = select(inbox.c.item).filter_by(campaign_id=campaign_id, **given).where(*also)
+    items = connection.scalars(query.order_by(inbox.c.updated_at.desc()))
+    return [StoredItem.model_validate(item) for item in items]

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, and_, delete, insert, or_, select, update
 
 from lorestone.core.errors import NotFoundError
 from lorestone.core.job import OPEN_STATES, Job
+from lorestone.store.database import records
 from lorestone.store.tables import jobs, new_id, now
 
 _KEPT = 100
@@ -14,9 +15,9 @@ _KEPT = 100
 
 def submit(connection: Connection, kind: str, payload: dict[str, Any]) -> Job:
     """Queue a job, unless the same one is already waiting, or was left by a runner that died."""
-    for row in connection.execute(select(jobs).where(_free(), jobs.c.kind == kind)):
-        if row.payload == payload:
-            return _job(row)
+    for job in records(connection, select(jobs).where(_free(), jobs.c.kind == kind), Job):
+        if job.payload == payload:
+            return job
     newest = select(jobs.c.id).order_by(jobs.c.created_at.desc()).limit(_KEPT)
     connection.execute(delete(jobs).where(jobs.c.state.not_in(OPEN_STATES), jobs.c.id.not_in(newest)))
     job = Job(id=new_id(), kind=kind, payload=payload)
@@ -25,21 +26,19 @@ def submit(connection: Connection, kind: str, payload: dict[str, Any]) -> Job:
 
 
 def get(connection: Connection, job_id: str) -> Job:
-    row = connection.execute(select(jobs).where(jobs.c.id == job_id)).first()
-    if row is None:
-        raise NotFoundError(f"There is no job with the id {job_id}.")
-    return _job(row)
+    if found := records(connection, select(jobs).where(jobs.c.id == job_id), Job):
+        return found[0]
+    raise NotFoundError(f"There is no job with the id {job_id}.")
 
 
 def recent(connection: Connection) -> list[Job]:
-    return [_job(row) for row in connection.execute(select(jobs).order_by(jobs.c.created_at.desc()))]
+    return records(connection, select(jobs).order_by(jobs.c.created_at.desc()), Job)
 
 
 def next_free(connection: Connection, kinds: Collection[str]) -> Job | None:
     """The oldest job that is waiting, or whose runner has stopped answering."""
     query = select(jobs).where(_free(), jobs.c.kind.in_(kinds)).order_by(jobs.c.created_at)
-    row = connection.execute(query).first()
-    return _job(row) if row else None
+    return next(iter(records(connection, query.limit(1), Job)), None)
 
 
 def claim(connection: Connection, job_id: str, runner: str, seconds: float) -> bool:
@@ -71,7 +70,3 @@ def _free() -> ColumnElement[bool]:
 
 def _held(job_id: str, runner: str) -> ColumnElement[bool]:
     return and_(jobs.c.id == job_id, jobs.c.runner == runner, jobs.c.state == "running")
-
-
-def _job(row: Row[Any]) -> Job:
-    return Job.model_validate({name: getattr(row, name) for name in Job.model_fields})

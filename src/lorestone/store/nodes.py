@@ -7,10 +7,10 @@ deleted. So imports and exports go on seeing the file's own folders, whatever is
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, insert, select
 
 from lorestone.core.book import Node
-from lorestone.store.database import batches, count_change
+from lorestone.store.database import count_change, delete_in
 from lorestone.store.tables import new_id, nodes
 
 _MADE = ("made_by", "label_sources", "summary_sources", "summary_by", "covers", "on_demand")
@@ -49,8 +49,8 @@ def remove(connection: Connection, node_id: str) -> None:
 
 
 def drop(connection: Connection, node_ids: Collection[str]) -> None:
-    for some in batches(node_ids):
-        connection.execute(delete(nodes).where(nodes.c.id.in_(some)))
+    if node_ids:
+        delete_in(connection, nodes.c.id, node_ids)
         count_change(connection)
 
 

@@ -4,14 +4,14 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, Table, delete, func, insert, select, update
 
 from lorestone.store import tables
-from lorestone.store.database import count_change
+from lorestone.store.database import count_change, upsert
 
 Values = dict[str, Any]
-# By a row's table and its key as JSON.
-Snapshot = dict[tuple[str, str], Values]
+# By a row's table and key, as JSON.
+Snapshot = dict[str, Values]
 
 _KEPT = 20
 
@@ -56,44 +56,47 @@ def attach_first(campaign_id: str, book_id: str) -> Mend:
 
 
 def apply(connection: Connection, mend: Mend) -> Mended:
-    before = _read(connection, mend.table, mend.key, mend.values)
-    _write(connection, mend.table, mend.key, before, mend.values)
+    before = read(connection, mend.table, mend.key, mend.values)
+    write(connection, mend.table, mend.key, before, mend.values)
     return Mended(mend.table, mend.key, before, mend.values)
 
 
 def can_revert(connection: Connection, mended: Mended) -> bool:
     """Not once someone has changed the row again."""
-    return _read(connection, mended.table, mended.key, mended.after) == mended.after
+    return read(connection, mended.table, mended.key, mended.after) == mended.after
 
 
 def revert(connection: Connection, mended: Mended) -> None:
-    _write(connection, mended.table, mended.key, mended.after, mended.before)
+    write(connection, mended.table, mended.key, mended.after, mended.before)
+
+
+def snapshot(connection: Connection, *queries: Select[Any]) -> Snapshot:
+    """Each query is of one table, and has its key among its columns."""
+    found: Snapshot = {}
+    for query in queries:
+        table = query.selected_columns[0].table
+        for row in connection.execute(query).mappings():
+            key = {column.name: row[column.name] for column in table.primary_key}
+            found[json.dumps([table.name, key])] = dict(row)
+    return found
 
 
 def tree_of(connection: Connection, book_id: str) -> Snapshot:
     """All that work on a book's tree may change."""
-    watched = {
-        tables.nodes: [column.name for column in tables.nodes.c if not column.primary_key],
-        tables.entries: ["filed", "pinned"],
-        tables.tree_edits: ["edit"],
-    }
-    found: Snapshot = {}
-    for table, names in watched.items():
-        query = select(*table.primary_key, *(table.c[name] for name in names))
-        for row in connection.execute(query.where(table.c.book_id == book_id)).mappings():
-            key = json.dumps({column.name: row[column.name] for column in table.primary_key})
-            found[table.name, key] = {name: row[name] for name in names}
-    return found
+    entries = tables.entries.c
+    queries = (
+        select(tables.nodes),
+        select(entries.id, entries.filed, entries.pinned),
+        select(tables.tree_edits),
+    )
+    return snapshot(connection, *(query.filter_by(book_id=book_id) for query in queries))
 
 
 def between(before: Snapshot, after: Snapshot) -> list[Mended]:
-    return [
-        Mended(table, json.loads(key), before.get((table, key)), after.get((table, key)))
-        for table, key in before | after
-        # An entry that came meanwhile is someone else's doing.
-        if before.get((table, key)) != after.get((table, key))
-        and (table != tables.entries.name or (table, key) in before)
-    ]
+    changed = (name for name in before | after if before.get(name) != after.get(name))
+    mended = (Mended._make([*json.loads(name), before.get(name), after.get(name)]) for name in changed)
+    # An entry that came meanwhile is someone else's doing.
+    return [each for each in mended if each.before or each.table != tables.entries.name]
 
 
 def keep(connection: Connection, number: int | None, steps: Sequence[Any]) -> int:
@@ -101,8 +104,8 @@ def keep(connection: Connection, number: int | None, steps: Sequence[Any]) -> in
     runs = tables.repairs
     number = number or (connection.scalar(select(func.max(runs.c.number))) or 0) + 1
     earlier = connection.scalar(select(runs.c.steps).where(runs.c.number == number)) or []
-    connection.execute(delete(runs).where((runs.c.number == number) | (runs.c.number <= number - _KEPT)))
-    connection.execute(insert(runs).values(number=number, steps=[*earlier, *steps]))
+    connection.execute(delete(runs).where(runs.c.number <= number - _KEPT))
+    upsert(connection, runs, {"number": number, "steps": [*earlier, *steps]})
     return number
 
 
@@ -126,13 +129,13 @@ def _is(table: Table, key: Mapping[str, Any]) -> list[ColumnElement[bool]]:
     return [table.c[name] == value for name, value in key.items()]
 
 
-def _read(connection: Connection, name: str, key: Values, columns: Values | None) -> Values | None:
+def read(connection: Connection, name: str, key: Values, columns: Values | None) -> Values | None:
     table = tables.metadata.tables[name]
     row = connection.execute(select(table).where(*_is(table, key))).mappings().first()
     return None if row is None else {each: row[each] for each in columns or row.keys() - key.keys()}
 
 
-def _write(connection: Connection, name: str, key: Values, old: Values | None, new: Values | None) -> None:
+def write(connection: Connection, name: str, key: Values, old: Values | None, new: Values | None) -> None:
     table, change = tables.metadata.tables[name], count_change(connection)
     if new is None:
         connection.execute(delete(table).where(*_is(table, key)))

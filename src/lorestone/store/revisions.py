@@ -10,7 +10,7 @@ from lorestone.core.entry import Entry, Revision, nest
 from lorestone.core.swipes import LatestTurn, ReplyWrite, overlay, visible_among
 from lorestone.core.view import View
 from lorestone.store import playthroughs
-from lorestone.store.database import batches
+from lorestone.store.database import batches, rows_in
 from lorestone.store.tables import as_datetime, chats, revisions, turns
 
 
@@ -41,10 +41,9 @@ def fold(book_id: str, applied: Sequence[Revision]) -> Entry:
 def histories(connection: Connection, entry_ids: Collection[str]) -> dict[str, list[Revision]]:
     """`history`, of many at once."""
     found: dict[str, list[Revision]] = {entry_id: [] for entry_id in entry_ids}
-    for some in batches(entry_ids):
-        query = select(revisions).where(revisions.c.entry_id.in_(some)).order_by(revisions.c.version)
-        for row in connection.execute(query):
-            found[row.entry_id].append(_revision(row))
+    query = select(revisions).order_by(revisions.c.version)
+    for row in rows_in(connection, query, revisions.c.entry_id, entry_ids):
+        found[row.entry_id].append(_revision(row))
     return found
 
 

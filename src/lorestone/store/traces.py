@@ -32,41 +32,29 @@ def add_tool_uses(
     warnings: Sequence[str] = (),
 ) -> None:
     """To a trace, or to the latest of a reply, if it is still kept."""
-    which = traces.c.id == trace_id if trace_id else traces.c.turn_id == turn_id
-    query = (
-        select(traces).where(traces.c.campaign_id == campaign_id, which).order_by(traces.c.created_at.desc())
-    )
-    if row := connection.execute(query.limit(1)).first():
-        trace = _record(row).trace
-        trace.tools += uses
-        trace.warnings += warnings
-        connection.execute(update(traces).where(traces.c.id == row.id).values(trace=trace.model_dump_json()))
+    which = {"id": trace_id} if trace_id else {"turn_id": turn_id}
+    for record in recent(connection, campaign_id, limit=1, **which):
+        record.trace.tools += uses
+        record.trace.warnings += warnings
+        connection.execute(
+            update(traces).filter_by(id=record.id).values(trace=record.trace.model_dump_json())
+        )
 
 
 def recent(
-    connection: Connection,
-    campaign_id: str,
-    *,
-    chat_id: str | None = None,
-    turn_id: str | None = None,
-    limit: int = 20,
+    connection: Connection, /, campaign_id: str, *, limit: int = 20, **which: str | None
 ) -> list[TraceRecord]:
-    """The latest first."""
-    query = select(traces).where(traces.c.campaign_id == campaign_id)
-    if chat_id is not None:
-        query = query.where(traces.c.chat_id == chat_id)
-    if turn_id is not None:
-        query = query.where(traces.c.turn_id == turn_id)
+    """The latest first. `which` are columns, such as `chat_id`; one that is `None` may be anything."""
+    given = {name: value for name, value in which.items() if value is not None}
+    query = select(traces).filter_by(campaign_id=campaign_id, **given)
     rows = connection.execute(query.order_by(traces.c.created_at.desc()).limit(limit))
     return [_record(row) for row in rows]
 
 
 def get(connection: Connection, campaign_id: str, trace_id: str) -> TraceRecord:
-    query = select(traces).where(traces.c.id == trace_id, traces.c.campaign_id == campaign_id)
-    row = connection.execute(query).first()
-    if row is None:
-        raise NotFoundError(f"This campaign has no trace with the id {trace_id}.")
-    return _record(row)
+    if found := recent(connection, campaign_id, id=trace_id):
+        return found[0]
+    raise NotFoundError(f"This campaign has no trace with the id {trace_id}.")
 
 
 def _record(row: Row[Any]) -> TraceRecord:

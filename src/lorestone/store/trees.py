@@ -3,7 +3,7 @@
 Filing lies over the folder that an entry's revisions give it. It is no revision, and changes no version.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
@@ -50,11 +50,11 @@ def size(connection: Connection, book_id: str) -> int:
 
 
 def is_edited(connection: Connection, book_id: str) -> bool:
-    return next(_edits(connection, book_id), None) is not None
+    return _last_number(connection, book_id) > 0
 
 
 def push_edit(connection: Connection, book_id: str, edit: dict[str, Any]) -> None:
-    number = next(_edits(connection, book_id), 0) + 1
+    number = _last_number(connection, book_id) + 1
     connection.execute(insert(tree_edits).values(book_id=book_id, number=number, edit=edit))
     old = tree_edits.c.number <= number - _EDITS_KEPT
     connection.execute(delete(tree_edits).where(tree_edits.c.book_id == book_id, old))
@@ -67,10 +67,9 @@ def last_edit(connection: Connection, book_id: str) -> dict[str, Any] | None:
 
 
 def drop_last_edit(connection: Connection, book_id: str) -> None:
-    last = tree_edits.c.number == next(_edits(connection, book_id), 0)
+    last = tree_edits.c.number == _last_number(connection, book_id)
     connection.execute(delete(tree_edits).where(tree_edits.c.book_id == book_id, last))
 
 
-def _edits(connection: Connection, book_id: str) -> Iterator[int]:
-    query = select(tree_edits.c.number).where(tree_edits.c.book_id == book_id)
-    return iter(connection.scalars(query.order_by(tree_edits.c.number.desc())).all())
+def _last_number(connection: Connection, book_id: str) -> int:
+    return connection.scalar(select(func.max(tree_edits.c.number)).filter_by(book_id=book_id)) or 0

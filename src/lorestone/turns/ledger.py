@@ -120,7 +120,7 @@ class Ledger:
                 tree.chat = tree.chat.model_copy(update={"after_id": stored})
 
     def _find(self, key: str, *, by_hint: bool = False) -> TurnTree | None:
-        ask = partial(chats.named if by_hint else chats.by_id, self._database, self._campaign_id, key)
+        ask = partial(chats.named, self._database, self._campaign_id, key, "hint" if by_hint else "id")
         with self._holding(ask) as trees:
             return next(
                 (each for each in trees if key == (each.chat.hint if by_hint else each.chat.id)), None
