@@ -6,7 +6,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 from sqlalchemy import Connection
 
 from lorestone.core.book import Book, CampaignRecord, Node
-from lorestone.core.change import WriteKind, Written
+from lorestone.core.change import FeedEvent, WriteKind
 from lorestone.core.entry import Entry
 from lorestone.core.errors import InvalidError, NotFoundError
 from lorestone.core.settings import Settings, definition, definitions
@@ -27,7 +27,7 @@ class Feed(NamedTuple):
     # Within the write, of a revision that belongs to no reply. Each may refuse it.
     checks: Sequence[Callable[[Connection, Entry], None]]
     # Once it is stored, in this order. Each hears of the kinds that stand beside it.
-    followers: Sequence[tuple[Container[WriteKind], Callable[["Runtime", Written], None]]]
+    followers: Sequence[tuple[Container[WriteKind], Callable[["Runtime", FeedEvent], None]]]
 
 
 class Runtime:

@@ -42,7 +42,7 @@ WriteKind = Literal["edit", "import", "sync", "attach", "book"]
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class FeedEvent:
     """A stored write, on the change feed. One to a shared book is told once, in one of its campaigns."""
 
     kind: WriteKind

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorestone import backups
-from lorestone.core.change import Written
+from lorestone.core.change import FeedEvent
 from lorestone.core.errors import InvalidError, LorestoneError, StorageError
 from lorestone.facade import Later
 from lorestone.runtime import Feed, Runtime
@@ -68,7 +68,7 @@ def restore(runtime: Runtime, backup: Path, called: str = "The upload") -> Path:
             linked.sync(runtime, book_id)
     for campaign in runtime.campaigns():
         attached = [book.id for book in runtime.books(campaign.id)]
-        writes.publish(runtime, Written("attach", campaign.id, book_ids=attached))
+        writes.publish(runtime, FeedEvent("attach", campaign.id, book_ids=attached))
     return kept
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypedDict, Unpack
 
-from lorestone.core.change import Written
+from lorestone.core.change import FeedEvent
 from lorestone.core.job import Progress, no_progress
 from lorestone.core.reports import Category, ImportReport
 from lorestone.formats import registry, wiki
@@ -101,7 +101,7 @@ def publish(
         if each.book_ids and not each.report.dry_run:
             by_campaign.setdefault(each.report.campaign, []).append(each)
     for name, some in by_campaign.items():
-        written = Written(
+        written = FeedEvent(
             "import",
             runtime.campaign(name).id,
             book_ids=list(dict.fromkeys(book_id for each in some for book_id in each.book_ids)),

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from lorestone.core.change import Written
+from lorestone.core.change import FeedEvent
 from lorestone.core.entry import Entry
 from lorestone.core.errors import LorestoneError, StorageError, UnavailableError
 from lorestone.core.job import Progress, no_progress
@@ -202,7 +202,7 @@ def vectors_of(runtime: Runtime, model: Embedder, some: Sequence[Entry]) -> list
     return [found[digest(entry)] for entry in some]
 
 
-def follow(runtime: Runtime, written: Written) -> None:
+def follow(runtime: Runtime, written: FeedEvent) -> None:
     """After an edit: a server embeds in the background, and a program before it goes on."""
     if not runtime.jobs.running:
         # The edit is stored, and recall makes a vector that it finds missing.
@@ -212,7 +212,7 @@ def follow(runtime: Runtime, written: Written) -> None:
         request_vectors(runtime, written.campaign_id)
 
 
-def follow_books(runtime: Runtime, written: Written) -> None:
+def follow_books(runtime: Runtime, written: FeedEvent) -> None:
     """As `follow`, for all that the campaign lacks."""
     if runtime.jobs.running and not written.is_awaited:
         request_vectors(runtime, written.campaign_id)

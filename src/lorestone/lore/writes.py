@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from lorestone.core.book import Book, own_book_of, pick_book
-from lorestone.core.change import Change, FeedItem, WriteKind, Written
+from lorestone.core.change import Change, FeedEvent, FeedItem, WriteKind
 from lorestone.core.dating import with_the_untold
 from lorestone.core.entry import Entry, Lore, flatten, nest
 from lorestone.core.errors import InvalidError, refusing
@@ -26,7 +26,7 @@ class Write:
         self.connection = connection
         # By campaign.
         self.edits: dict[str, list[FeedItem]] = {}
-        self.of_books: list[Written] = []
+        self.of_books: list[FeedEvent] = []
         self._checks = runtime.feed.checks
 
     def apply(self, view: View, changes: Sequence[Change], origin: Origin) -> list[Entry]:
@@ -59,18 +59,18 @@ class Write:
     def announce_book(self, book_id: str, kind: WriteKind = "book", campaign_id: str = "") -> None:
         """In this campaign, else in one that it serves now: so announce a book before it leaves them."""
         for served in [campaign_id] if campaign_id else books.campaign_ids(self.connection, book_id)[:1]:
-            self.of_books.append(Written(kind, served, book_ids=[book_id]))
+            self.of_books.append(FeedEvent(kind, served, book_ids=[book_id]))
 
 
 @contextmanager
 def writing(runtime: Runtime) -> Iterator[Write]:
     with runtime.database.write() as connection:
         yield (write := Write(runtime, connection))
-    for written in (*(Written("edit", *each) for each in write.edits.items()), *write.of_books):
+    for written in (*(FeedEvent("edit", *each) for each in write.edits.items()), *write.of_books):
         publish(runtime, written)
 
 
-def publish(runtime: Runtime, written: Written) -> list[str]:
+def publish(runtime: Runtime, written: FeedEvent) -> list[str]:
     """Gives the followers' warnings. An import or a sync calls this itself, after its last transaction."""
     for kinds, follow in runtime.feed.followers:
         if written.kind in kinds:

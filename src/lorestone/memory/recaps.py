@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from lorestone.core.change import Change, Written
+from lorestone.core.change import Change, FeedEvent
 from lorestone.core.entry import Entry, Frozen, Recap, is_recap
 from lorestone.core.errors import ForbiddenError
 from lorestone.core.settings import Settings
@@ -123,7 +123,7 @@ def history(runtime: Runtime, campaign_id: str, chat_id: str | None = None) -> l
     return [entry for key, some in by_chat.items() if chat_id in (None, key) for entry in in_order(some)]
 
 
-def follow(runtime: Runtime, written: Written) -> None:
+def follow(runtime: Runtime, written: FeedEvent) -> None:
     """When a person hides a recap, those that repeat it go in the bin."""
     campaign_id = written.campaign_id
     for entry, _, by_reply in written.entries:

@@ -5,7 +5,7 @@ from typing import Any
 
 from lorestone.connections import asking
 from lorestone.core.book import TreeReport
-from lorestone.core.change import Written
+from lorestone.core.change import FeedEvent
 from lorestone.core.errors import ConflictError
 from lorestone.core.job import OPEN_STATES, Job, Progress
 from lorestone.runtime import Runtime
@@ -24,7 +24,7 @@ def register(runtime: Runtime) -> None:
     )
 
 
-def follow_import(runtime: Runtime, written: Written) -> None:
+def follow_import(runtime: Runtime, written: FeedEvent) -> None:
     """Jobs run in order, so this comes after the vectors that were asked for before it."""
     if runtime.jobs.running and not written.is_awaited and runtime.settings().embedder.model != "none":
         register(runtime)

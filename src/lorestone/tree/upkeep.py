@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from lorestone.core.change import Written
+from lorestone.core.change import FeedEvent
 from lorestone.core.entry import Entry
 from lorestone.core.errors import LorestoneError
 from lorestone.index import embedding
@@ -36,7 +36,7 @@ class _Filers(dict[str, _Filer]):
     """By book, so that recording an entry doesn't read them all."""
 
 
-def follow(runtime: Runtime, written: Written) -> None:
+def follow(runtime: Runtime, written: FeedEvent) -> None:
     for entry, is_new, _ in written.entries:
         with suppress(LorestoneError):
             (_after_record if is_new else _after_revision)(runtime, written.campaign_id, entry)

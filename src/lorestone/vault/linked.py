@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from lorestone import keyfile
 from lorestone.core.book import Book, Permission
-from lorestone.core.change import Written
+from lorestone.core.change import FeedEvent
 from lorestone.core.entry import Entry
 from lorestone.core.errors import InvalidError, LorestoneError
 from lorestone.core.job import Progress, no_progress
@@ -74,7 +74,7 @@ def add(
         _keep_key(vault, key)
     if not report.added and not whole:
         report.warnings.append(f"No note has the tag {tags.tag} yet. Those that get it become entries.")
-    written = Written("import", campaign.id, book_ids=[vault.book_id], progress=progress)
+    written = FeedEvent("import", campaign.id, book_ids=[vault.book_id], progress=progress)
     report.warnings += publish(runtime, written)
     return report
 
@@ -168,7 +168,7 @@ def sync(runtime: Runtime, book_id: str, *, look: bool = True) -> SyncReport:
     )
 
 
-def follow(runtime: Runtime, written: Written) -> None:
+def follow(runtime: Runtime, written: FeedEvent) -> None:
     """What a reply wrote reaches a vault once the story has moved on."""
     for entry in {each.entry.book_id: each.entry for each in written.entries if not each.by_reply}.values():
         pass_on(runtime, entry)
@@ -260,7 +260,7 @@ def _keep_key(vault: VaultRecord, key: str | None) -> None:
 def _published(runtime: Runtime, book_id: str, report: SyncReport) -> SyncReport:
     if report.added or report.updated or report.removed:
         for campaign_id in runtime.read(books.campaign_ids, book_id)[:1]:
-            written = Written(
+            written = FeedEvent(
                 "sync" if report.added or report.updated else "book", campaign_id, book_ids=[book_id]
             )
             report.warnings += publish(runtime, written)
