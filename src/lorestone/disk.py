@@ -45,6 +45,25 @@ def replacing_file(target: Path) -> Iterator[Path]:
                 Path(f"{draft}{suffix}").unlink()
 
 
+@contextmanager
+def draft_of(target: Path, data: bytes) -> Iterator[Path]:
+    """These bytes on disk beside the target, with its permissions. It goes unless the block moves it."""
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        # The target may be new, or on a drive that has no permissions.
+        with suppress(OSError):
+            shutil.copymode(target, draft)
+        yield draft
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
 def data_folder() -> Path:
     return home_folder() or platformdirs.user_data_path("lorestone", appauthor=False)
 

@@ -3,8 +3,14 @@ import json
 import pytest
 
 import lorestone
+from lorestone.core.change import Change
+from lorestone.core.chat import Turn
+from lorestone.core.view import View
 from lorestone.index.embedders.embedder import Embedder
+from lorestone.lore import writes
 from lorestone.lore.sample import ensure_sample
+from lorestone.store import chats
+from lorestone.store.entries import Origin
 from tests.formats.files import harbour, save
 from tests.support.server import serving
 from tests.vault.notes import contents, edit
@@ -140,3 +146,17 @@ def test_it_travels_over_rest(codex, campaign, file):
         data = client.get("/api/campaigns/ashvale/export?format=campaign").content
         assert client.post("/api/campaigns/other/import", content=data).status_code == 409
         assert client.post("/api/campaigns/other/import?merge=true", content=data).json()["added"] == 4
+
+
+def test_a_canon_export_has_no_category_that_only_a_reply_made(campaign, tmp_path):
+    oath, runtime, campaign_id = campaign.record("Oath", "We swore."), campaign._runtime, campaign._record.id
+    with runtime.database.write() as connection:
+        chats.add(connection, campaign_id, "A night", [Turn("reply", None, 0, "assistant", "He lied.")])
+    moving, view = Change(entry_id=oath.id, category="Betrayals"), View(campaign_id, "reply")
+    writes.apply(runtime, view, [moving], Origin("model", reply=view))
+    campaign.export_file(tmp_path / "canon.json", "campaign")
+    campaign.playthrough("A night").export_file(tmp_path / "played.json", "campaign")
+    assert ["Betrayals" in (tmp_path / f"{name}.json").read_text() for name in ("canon", "played")] == [
+        False,
+        True,
+    ]

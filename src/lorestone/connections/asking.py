@@ -203,8 +203,7 @@ class Asker:
 
     def remembered(self, key: str) -> str | None:
         """One that is found is counted as a cache hit."""
-        with self.runtime.database.read() as connection:
-            answer: str | None = papers.get(connection, self.campaign_id, "answer", key)
+        answer: str | None = self.runtime.read(papers.get, self.campaign_id, "answer", key)
         if answer is not None:
             self.count(Usage(cache_hits=1))
         return answer

@@ -1,4 +1,7 @@
-"""Putting together two changes that were made to one value, neither knowing of the other."""
+"""Putting together two changes that were made to one value, neither knowing of the other.
+
+A person is there to settle a clash, so two edits of one sentence are refused. `rebasing` has no one to ask.
+"""
 
 import re
 from collections.abc import Mapping
@@ -6,6 +9,7 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from lorestone.core.errors import ConflictError
+from lorestone.core.rebasing import rebased_list
 
 # A sentence, or the space between two.
 _PIECE = re.compile(r"\s+|[^\n]+?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
@@ -59,9 +63,7 @@ def _both(base: Any, ours: Any, theirs: Any) -> Any:
     if ours == base:
         return theirs
     if all(each is None or _is_words(each) for each in (base, ours, theirs)):
-        base, ours, theirs = base or [], ours or [], theirs or []
-        kept = [item for item in theirs if item in ours or item not in base]
-        return kept + [item for item in ours if item not in base and item not in kept]
+        return rebased_list(base or [], ours or [], theirs or [])
     # Two that were typed into an empty field are rivals, and not parts of one text.
     if base and all(isinstance(each, str) for each in (base, ours, theirs)):
         return _both_texts(base, ours, theirs)

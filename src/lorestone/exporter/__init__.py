@@ -24,7 +24,6 @@ from lorestone.formats.source import Source
 from lorestone.importer import baseline
 from lorestone.runtime import Runtime
 from lorestone.store import books, entries, nodes, revisions, vaults
-from lorestone.tree import portable as tree_portable
 
 FORMATS = (*WRITERS, "obsidian", "campaign")
 
@@ -126,8 +125,6 @@ def render_campaign(
     if book is not None:
         raise InvalidError("The format campaign holds all of a campaign's books. Leave out the book.")
     document, warnings = exporter_portable.pack(runtime, campaign, _published(runtime, view))
-    with runtime.database.read() as connection:
-        document = tree_portable.with_trees(connection, document)
     return document.manifest.counts["entries"], WrittenFile(portable.write(document), warnings)
 
 
@@ -180,27 +177,17 @@ def _note_edits(runtime: Runtime, bundle: Bundle, target: Path) -> None:
 
 def _save(target: Path, data: bytes) -> str | None:
     """Gives where the file that was there is kept, if it was another."""
-    kept = None
-    draft = target.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         if target.exists() and not target.is_file():
             # A pipe, or standard output.
             target.write_bytes(data)
             return None
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-            kept = None if filecmp.cmp(target, draft, shallow=False) else str(disk.keep_replaced(target))
-        draft.replace(target.resolve())
+        with disk.draft_of(target.resolve(), data) as draft:
+            is_another = target.exists() and not filecmp.cmp(target, draft, shallow=False)
+            kept = str(disk.keep_replaced(target)) if is_another else None
+            draft.replace(target.resolve())
     except OSError as error:
         raise FormatError(f"{target} can't be written: {error.strerror}. Choose another place.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
     return kept
 
 

@@ -8,20 +8,14 @@ from lorestone.core import portable
 from lorestone.core.book import Book, CampaignRecord
 from lorestone.core.entry import Entry
 from lorestone.core.errors import UnavailableError
-from lorestone.core.portable import (
-    EmbedderMark,
-    Manifest,
-    PortableBook,
-    PortableCampaign,
-    PortableEntry,
-    PortableNode,
-)
+from lorestone.core.portable import EmbedderMark, Manifest, PortableBook, PortableCampaign, PortableEntry
 from lorestone.core.view import View
 from lorestone.index import embedding
 from lorestone.index.passages import digest
 from lorestone.runtime import Runtime
-from lorestone.store import books, campaigns, entries, imports, nodes, settings, vectors
+from lorestone.store import books, campaigns, entries, imports, settings, vectors
 from lorestone.store.tables import as_datetime, now
+from lorestone.tree.portable import with_tree
 
 
 def pack(runtime: Runtime, campaign: CampaignRecord, view: View) -> tuple[PortableCampaign, list[str]]:
@@ -64,24 +58,20 @@ def pack(runtime: Runtime, campaign: CampaignRecord, view: View) -> tuple[Portab
 
 
 def _book(connection: Connection, campaign: CampaignRecord, book: Book, every: list[Entry]) -> PortableBook:
-    tree, times = nodes.of_book(connection, book.id), imports.times(connection, [book.id])
-    paths, told = nodes.paths(tree), {entry.since for entry in every if entry.book_id == book.id}
-    return PortableBook(
+    held, times = [entry for entry in every if entry.book_id == book.id], imports.times(connection, [book.id])
+    told = {entry.since for entry in held}
+    packed = PortableBook(
         **book.model_dump(exclude={"source", "everywhere"}),
         own=book.id == campaign.own_book_id,
         dialect=book.source.get("dialect", ""),
         chapters=[name for name in book.chapters if name in told],
         top=books.top(connection, book.id),
-        nodes=[
-            PortableNode(**node.model_dump(exclude={"book_id"}))
-            for node in sorted(tree, key=lambda node: len(paths[node.id]))
-        ],
         entries=[
             PortableEntry(
                 **entry.model_dump(exclude={"book_id", "version", "deleted"}),
                 earlier=[moment for moment in times[entry.id] if moment != entry.updated_at],
             )
-            for entry in every
-            if entry.book_id == book.id
+            for entry in held
         ],
     )
+    return with_tree(connection, packed, held)

@@ -25,7 +25,7 @@ from lorestone.importer.chats import import_chat
 from lorestone.importer.outlines import join_outlines
 from lorestone.importer.portable import import_campaign, take_vectors
 from lorestone.lore import writes
-from lorestone.runtime import Runtime
+from lorestone.runtime import Runtime, checked_name
 from lorestone.store import campaigns, imports
 
 # In characters.
@@ -147,7 +147,7 @@ def store(
             if guessed and not guess:
                 suggested = destination.as_name(source.stem) if document.book else there[0]
                 raise destination.WhichCampaignError(source, there, suggested)
-            campaign = destination.made(connection, name)
+            campaign = campaigns.named_or_default(connection, None if name is None else checked_name(name))
             carded = carded or (campaign.name if document.character else None)
             before = imports.standing(connection, campaign.id, noted=True)
             report = ImportReport(source.name, document.format, campaign.name, dry_run)

@@ -121,9 +121,8 @@ def _candidates(
     imported = {book.id: entries.last_imported(connection, book.id) for book in attached}
     known: dict[str, list[StoredEntry]] = {book.id: [] for book in attached}
     stored = {entry.id: entry for _, entry in entries.settled(connection, known)}
-    for entry_id, versions in revisions.written_by_replies(connection, View(campaign.id)).items():
-        if (latest := entries.folded(connection, entry_id, versions)) and latest.entry.book_id in known:
-            stored[entry_id] = latest.entry
+    latest = entries.folded_many(connection, revisions.written_by_replies(connection, View(campaign.id)))
+    stored |= {entry.id: entry for _, entry in latest.values() if entry.book_id in known}
     for entry in sorted(stored.values(), key=lambda each: each.deleted):
         known[entry.book_id].append(StoredEntry(entry, imported[entry.book_id].get(entry.id, {})))
     return [

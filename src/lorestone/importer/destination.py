@@ -2,12 +2,10 @@
 
 from sqlalchemy import Connection
 
-from lorestone.core.book import CampaignRecord
 from lorestone.core.errors import InvalidError
 from lorestone.formats.document import Document
 from lorestone.formats.source import Source
 from lorestone.importer import baseline
-from lorestone.runtime import checked_name
 from lorestone.store import books, campaigns
 
 _NAME_LENGTH = 80
@@ -40,11 +38,6 @@ def of_its_own(connection: Connection, source: Source, document: Document) -> st
         if any(file in book.source.get("files", ()) for book in books.of_campaign(connection, each.id))
     )
     return next(holding, None)
-
-
-def made(connection: Connection, name: str | None) -> CampaignRecord:
-    """With no name, the default one."""
-    return campaigns.named_or_default(connection, None if name is None else checked_name(name))
 
 
 def as_name(words: str) -> str:

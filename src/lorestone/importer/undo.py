@@ -66,8 +66,7 @@ def record(connection: Connection, campaign_id: str, before: CampaignState, repo
 
 def past(runtime: Runtime, campaign: CampaignRecord) -> list[PastImport]:
     """The latest first."""
-    with runtime.database.read() as connection:
-        every = papers.every(connection, campaign.id, "import")
+    every = runtime.read(papers.every, campaign.id, "import")
     return TypeAdapter(list[PastImport]).validate_python(list(every.values()))
 
 

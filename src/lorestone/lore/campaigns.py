@@ -13,8 +13,7 @@ from lorestone.store import books, campaigns, vaults
 
 
 def create(runtime: Runtime, name: str) -> CampaignRecord:
-    with runtime.database.read() as connection:
-        _check_free(connection, checked_name(name))
+    runtime.read(_check_free, checked_name(name))
     return runtime.campaign(name, create=True)
 
 

@@ -4,18 +4,17 @@ A portable entry's `node_id` is the one that its revisions hold, and merges as a
 are filed, and how each node came about, travel under one key of the book's `top`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pydantic import Field, ValidationError
 from sqlalchemy import Connection
 
 from lorestone.core.book import Maker, Node, in_demand
-from lorestone.core.entry import Frozen, filed_in
+from lorestone.core.entry import Entry, Frozen, filed_in
 from lorestone.core.errors import FormatError, describe_invalid
-from lorestone.core.portable import PortableBook, PortableCampaign, PortableNode
-from lorestone.core.view import View
-from lorestone.store import entries, nodes, trees
+from lorestone.core.portable import PortableBook, PortableNode
+from lorestone.store import nodes, trees
 from lorestone.store.trees import Filing
 
 _KEY = "lorestone_tree"
@@ -37,28 +36,22 @@ class _Carried(Frozen):
     filings: dict[str, Filing] = Field(default_factory=dict)
 
 
-def with_trees(connection: Connection, document: PortableCampaign) -> PortableCampaign:
-    every = entries.visible(connection, View(document.manifest.campaign_id))
-    written = {entry.id: filed_in(entry, None).node_id for entry in every}
-    books = []
-    for book in document.books:
-        filed = (place for each in book.entries for place in (each.node_id, written.get(each.id)))
-        tree = _parents_first(in_demand(nodes.with_retired(connection, book.id), filed))
-        filings = trees.filings(connection, book.id)
-        carried = _Carried(
-            nodes=[
-                _CarriedNode(**{name: getattr(node, name) for name in _CarriedNode.model_fields})
-                for node in tree
-            ],
-            filings={each.id: filings[each.id] for each in book.entries if filings[each.id] != Filing()},
-        )
-        changes = {
-            "nodes": [PortableNode(**node.model_dump(exclude={"book_id"})) for node in tree],
-            "entries": [each.model_copy(update={"node_id": written.get(each.id)}) for each in book.entries],
-            "top": book.top | ({_KEY: carried.model_dump(mode="json")} if tree else {}),
-        }
-        books.append(book.model_copy(update=changes))
-    return document.model_copy(update={"books": books})
+def with_tree(connection: Connection, book: PortableBook, held: Sequence[Entry]) -> PortableBook:
+    """`held` are its entries, as the export's view has them."""
+    written = {entry.id: filed_in(entry, None).node_id for entry in held}
+    filed = (*written.values(), *(entry.node_id for entry in held))
+    tree = _parents_first(in_demand(nodes.with_retired(connection, book.id), filed))
+    filings = trees.filings(connection, book.id)
+    carried = _Carried(
+        nodes=[_CarriedNode.model_validate(node, from_attributes=True) for node in tree],
+        filings={key: filings[key] for key in written if filings[key] != Filing()},
+    )
+    changes = {
+        "nodes": [PortableNode.model_validate(node, from_attributes=True) for node in tree],
+        "entries": [each.model_copy(update={"node_id": written[each.id]}) for each in book.entries],
+        "top": book.top | ({_KEY: carried.model_dump(mode="json")} if tree else {}),
+    }
+    return book.model_copy(update=changes)
 
 
 def top_of(incoming: PortableBook) -> dict[str, Any]:

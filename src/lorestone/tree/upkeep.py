@@ -91,22 +91,21 @@ def _after_record(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
     # A tree that no one has touched is made afresh each time that its book doubles.
     due = size >= _FEWEST and (not tree or size.bit_count() == 1)
     if due and untouched and all(node.made_by == "auto" for node in tree):
-        _build(runtime, campaign_id, _shape(runtime, campaign_id, entry.book_id))
+        _build(runtime, campaign_id, runtime.read(loader.shape_of, campaign_id, entry.book_id))
     elif tree and entry.node_id is None:
         leaves = [leaf_of(entry)]
         filer = runtime.derived(_Filers).get(entry.book_id)
         stamp = [node.id for node in tree], embedding.choice(runtime, campaign_id)
         if not (filer and filer.stamp == stamp and _file_with(runtime, filer, leaves)):
-            _file(runtime, campaign_id, _shape(runtime, campaign_id, entry.book_id), leaves)
+            _file(runtime, campaign_id, runtime.read(loader.shape_of, campaign_id, entry.book_id), leaves)
 
 
 def _after_revision(runtime: Runtime, campaign_id: str, entry: Entry) -> None:
     if is_quotable(entry):
         return
-    with runtime.database.read() as connection:
-        tree = nodes.of_book(connection, entry.book_id)
+    tree = runtime.read(nodes.of_book, entry.book_id)
     if any(entry.id in (*node.label_sources, *node.summary_sources) for node in tree):
-        _remake_hidden(runtime, campaign_id, _shape(runtime, campaign_id, entry.book_id))
+        _remake_hidden(runtime, campaign_id, runtime.read(loader.shape_of, campaign_id, entry.book_id))
 
 
 def _refile(runtime: Runtime, campaign_id: str, shape: Shape, filings: Mapping[str, Filing]) -> None:
@@ -123,11 +122,6 @@ def _note_coverage(runtime: Runtime, campaign_id: str, shape: Shape) -> None:
             now = edit.shape
             fresh = (now.nodes[key] for key in new if key in now.nodes)
             edit.save(*(stale_labels.covering(node, now.under(node)) for node in fresh))
-
-
-def _shape(runtime: Runtime, campaign_id: str, book_id: str) -> Shape:
-    with runtime.database.read() as connection:
-        return loader.shape_of(connection, campaign_id, book_id)
 
 
 def _build(runtime: Runtime, campaign_id: str, shape: Shape) -> None:

@@ -43,7 +43,7 @@ def add(
     key = _checked_key(location, key)
     vault = VaultRecord(new_id(), location, source.certificate_of(location), changed_at=now())
     with closing(source.open_place(vault, key)) as place:
-        found = scan.scan(place, place.listing(), location, {})
+        found = scan.scan(place, location, {})
     reader = NoteParser()
     conventions = reader.read_ahead(found.texts, Conventions(tags))
     if whole is None:

@@ -63,7 +63,8 @@ class NoteScan:
     failures: dict[str, str] = field(default_factory=dict)
 
 
-def scan(place: NoteSource, listing: Listing, location: str, known: Mapping[str, NoteRecord]) -> NoteScan:
+def scan(place: NoteSource, location: str, known: Mapping[str, NoteRecord]) -> NoteScan:
+    listing = place.listing()
     if not listing.stamps and any(not note.gone for note in known.values()):
         raise UnavailableError(
             f"{location} lists no notes, and is taken to be offline. Check that it is the vault."

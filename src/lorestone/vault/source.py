@@ -1,10 +1,7 @@
 """Where a vault's notes are read and written: a folder, or the address of Obsidian's plugin."""
 
-import os
 import re
-import shutil
-import uuid
-from contextlib import suppress
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple, Protocol
 from urllib.parse import quote
@@ -12,6 +9,7 @@ from urllib.parse import quote
 from lorestone.core.errors import InvalidError, UnavailableError
 from lorestone.core.settings.server import is_web_address, may_hold_a_key
 from lorestone.core.text import as_path
+from lorestone.disk import draft_of
 from lorestone.formats.obsidian import files
 from lorestone.keyfile import get_key
 from lorestone.store.vaults import VaultRecord
@@ -74,24 +72,19 @@ class LocalFolder:
             raise UnavailableError(f"The folder {self._root} is not there. Mount its drive.")
         if not target.resolve().is_relative_to(self._root.resolve()):
             raise NoteError("a link leads it out of the vault")
-        draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
         try:
-            if new is not None:
-                _write(draft, new, like=target)
-            # Compared last, to leave Obsidian the least time to save in between.
-            if self.read(path) != old:
-                return False
-            if new is not None:
-                if old is not None:
-                    check_utf8(target.read_bytes())
-                draft.replace(target)
-            elif old is not None:
-                target.replace(self._in_trash(target.stem))
+            with nullcontext() if new is None else draft_of(target, new.encode()) as draft:
+                # Compared last, to leave Obsidian the least time to save in between.
+                if self.read(path) != old:
+                    return False
+                if draft:
+                    if old is not None:
+                        check_utf8(target.read_bytes())
+                    draft.replace(target)
+                elif old is not None:
+                    target.replace(self._in_trash(target.stem))
         except OSError as error:
             raise NoteError(error.strerror) from None
-        finally:
-            with suppress(OSError):
-                draft.unlink()
         return True
 
     def close(self) -> None:
@@ -101,16 +94,6 @@ class LocalFolder:
         trash = self._root / ".trash"
         trash.mkdir(exist_ok=True)
         return trash / files.free_path((), name, {files.folded(each.name) for each in trash.iterdir()})
-
-
-def _write(draft: Path, text: str, *, like: Path) -> None:
-    draft.parent.mkdir(parents=True, exist_ok=True)
-    with draft.open("wb") as file:
-        file.write(text.encode())
-        file.flush()
-        os.fsync(file.fileno())
-    with suppress(OSError):
-        shutil.copymode(like, draft)
 
 
 def is_remote(location: str) -> bool:

@@ -36,7 +36,7 @@ class _Sync:
         with self.database.read() as connection:
             known = vaults.notes_of(connection, self.vault.book_id)
             conventions = scan.conventions_of(connection, self.vault, self.tags)
-        found = scan.scan(self.place, self.place.listing(), self.vault.location, known)
+        found = scan.scan(self.place, self.vault.location, known)
         self.reader.read_ahead(scan.new_texts(found, known), conventions)
         with self.database.write() as connection:
             self.report.warnings += scan.store(connection, self.vault, found, self.tags, self.reader)
