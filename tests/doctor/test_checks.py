@@ -174,3 +174,26 @@ def test_mending_a_chat_that_lost_messages_brings_its_memories_back(world):
     with chat.runtime.database.read() as connection:
         path = [(turn.position, turn.content) for turn in chats.leading_to(connection, chat.turns[-1].id)]
     assert path == list(enumerate(["We pay.", "Marrow sinks.", "We leave.", "It clears."]))
+
+
+def test_brackets_in_a_manual_are_no_broken_link(codex, campaign, tmp_path):
+    (path := tmp_path / "manual.html").write_text("<h1>Lists</h1><p>Take x[[name]] from the list.</p>")
+    campaign.import_file(path)
+    campaign.record(
+        "Rules", 'See [[1]], roll [[1d6+2]], take x[["key"]] or `x[[name]]`, and ask [[Tib]] or [[李]].'
+    )
+    found = codex.doctor("ashvale", only=["broken-link"]).symptoms
+    assert [(each.subject, "Tib" in each.cause, "李" in each.cause) for each in found] == [
+        ("Rules", True, True)
+    ]
+    assert not any(word in found[0].cause for word in ("1", "key", "name"))
+
+
+def test_as_of_a_chapter_a_fix_leaves_what_is_later_and_a_later_entry_is_no_broken_link(codex, campaign):
+    campaign.record("The grave", "He lies here.", since="Chapter 7")
+    tib = campaign.record("Tib", "He digs [[The grave]].")
+    campaign.configure({"recall.mode": "keywords"})
+    campaign.as_of(7).memory.call("revise_lore", {"entry": "Tib", "keys": ["heir"]})
+    found = codex.doctor("ashvale", offline=True, fix=True, as_of="5").symptoms
+    assert "broken-link" not in [each.check for each in found]
+    assert [campaign.as_of(n).entry(tib.id).keys for n in (5, 7)] == [["Tib"], ["Tib", "heir"]]

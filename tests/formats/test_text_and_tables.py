@@ -190,3 +190,10 @@ def test_a_bank_statement_is_not_lore(campaign, load, table):
 def test_a_timeline_and_a_price_list_are_lore(load):
     assert load("Date,Title,Description\n1203,The Flood,The river rose.", "a.csv").added == 1
     assert load("Name,Description,Amount\nRope,Fifty feet.,2", "b.csv").added == 1
+
+
+def test_a_tracker_goes_through_a_table(codex, campaign, tmp_path):
+    made = campaign.memory.add_tracker("Town", [{"name": "mood", "value": "calm"}])
+    campaign.export_file(tmp_path / "out.csv", format="csv")
+    assert (other := codex.campaign("other", create=True)).import_file(tmp_path / "out.csv").warnings == []
+    assert (other.entry("Town").fields, other.entry("Town").values) == (made.fields, {"mood": "calm"})

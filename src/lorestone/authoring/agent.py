@@ -13,6 +13,7 @@ from lorestone.core.errors import InvalidError, UnavailableError
 from lorestone.core.tokens import estimate_tokens
 from lorestone.llm import prompts
 from lorestone.llm.endpoint import APIS, Endpoint
+from lorestone.lore.chapters import by_setting
 from lorestone.runtime import Runtime
 from lorestone.tools import registry
 from lorestone.tools.definition import Tool, ToolContext
@@ -101,6 +102,7 @@ def answer_in_panel(
         named = {"librarian.connection": connection, "librarian.model": ""}
         asker = replace(asker, settings=asker.settings.overlaid(named))
     context = registry.outside_context(runtime, campaign_id, _CALLER, as_of=as_of)
+    context.view = replace(context.view, as_of=context.view.as_of or by_setting(runtime, campaign_id))
     prompt = Prompt(instructions=prompts.instructions("scribe_panel", "", {}), question=messages[-1].content)
     context.passage = prompt.question
     return answer(asker, prompt, messages[:-1], context, registry.offered(context))

@@ -85,6 +85,7 @@ def check(work: Pass, lines: Sequence[StoryLine], name: str, as_of: str = "") ->
                         passage=clash.told,
                         quotes=clash.quotes(f"{where}, {unit} {chapter.paragraph(clash.line)}"),
                         source="check",
+                        as_of=view.chapter,
                     )
                 )
 

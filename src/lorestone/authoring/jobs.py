@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -21,12 +22,12 @@ from lorestone.core.text import well_formed
 from lorestone.core.view import View
 from lorestone.formats import manuscript
 from lorestone.formats.source import Source
-from lorestone.lore import editor
+from lorestone.lore import chapters, editor
 from lorestone.runtime import Runtime
 from lorestone.store import papers
 
-# `campaign`, and any of `chat`, `turn`, `unasked`, `focus`, `book`, `entry`, `model`, `text`, `name`
-# and `as_of`.
+# `campaign`, and any of `chat`, `turn`, `unasked`, `focus`, `book`, `entry`, `model`, `text`, `name`,
+# `as_of`, which is the part of a file to check, and `chapter`, which the world is seen as of.
 Payload = dict[str, Any]
 
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -122,6 +123,10 @@ def carry_out(runtime: Runtime, kind: str, payload: Payload, wait: bool, progres
     return WorkReport.model_validate(result | {"job_id": job.id})
 
 
+def about_world(view: View) -> Payload:
+    return {"campaign": view.campaign_id} | ({"chapter": view.chapter} if view.as_of else {})
+
+
 def about_chat(view: View) -> Payload:
     """The turn is named, so that the result lands where it was asked for, wherever the chat goes next."""
     return {"campaign": view.campaign_id, "chat": view.chat_id, "turn": view.turn_id}
@@ -160,9 +165,13 @@ def _lines(work: Pass, given: Payload) -> list[StoryLine]:
 
 def _pass(runtime: Runtime, kind: str, given: Payload) -> Pass:
     if "chat" in given:
-        return Pass(runtime, story_lines.view_of(runtime, given["campaign"], given["chat"], given["turn"]))
-    # What ingest drafts is for the writer's eyes, so it reads with them.
-    return Pass(runtime, View(given["campaign"], None, "writer" if kind == "ingest" else "librarian"))
+        view = story_lines.view_of(runtime, given["campaign"], given["chat"], given["turn"])
+    else:
+        # What ingest drafts is for the writer's eyes, so it reads with them.
+        view = View(given["campaign"], None, "writer" if kind == "ingest" else "librarian")
+    # A chat tells of the chapter that the campaign has reached, whichever one a page shows.
+    as_of = view.as_of or chapters.as_of(runtime, view.campaign_id, given.get("chapter"))
+    return Pass(runtime, replace(view, as_of=as_of))
 
 
 def _run(runtime: Runtime, kind: str, payload: Payload, progress: Progress) -> Payload:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
@@ -12,15 +13,16 @@ from lorestone.authoring.passes import Pass, line_in
 from lorestone.connections import asking
 from lorestone.core.authoring import Conversation, Remark
 from lorestone.core.change import Change
+from lorestone.core.dating import Dates
 from lorestone.core.entry import Entry
 from lorestone.core.errors import ConflictError, InvalidError, NotFoundError
 from lorestone.core.inbox import InboxItem
-from lorestone.core.view import View, is_secret
+from lorestone.core.view import View, as_seen, is_secret
 from lorestone.inbox import decisions, queue
 from lorestone.inbox.changes import reworked
 from lorestone.inbox.items import ItemView
 from lorestone.inbox.likeness import name_key
-from lorestone.lore import categories, editor, writes
+from lorestone.lore import categories, chapters, editor, writes
 from lorestone.runtime import Runtime
 from lorestone.store import chats, papers
 from lorestone.store.entries import Origin
@@ -32,17 +34,28 @@ _FEATURE = "librarian"
 
 def begin(
     runtime: Runtime,
-    campaign_id: str,
+    view: View,
     *,
     item_id: str | None = None,
     entry: str | None = None,
     chat_id: str | None = None,
 ) -> Conversation:
-    """From an inbox item, an entry, or nothing. No model is asked yet."""
-    item = queue.item(runtime, campaign_id, item_id) if item_id else None
+    """From an inbox item, an entry, or nothing. No model is asked yet.
+
+    It stays as of one chapter: that of the item's draft, else the view's, else the campaign's.
+    """
+    campaign_id = view.campaign_id
+    item = queue.item(runtime, view, item_id) if item_id else None
     proposed = item.changes[0] if item and item.changes else Change()
-    about = entry or proposed.entry_id or (item and item.entry_id)
-    draft = librarian_tools.draft_of(editor.find(runtime, View(campaign_id), about)) if about else Change()
+    own = View(campaign_id, as_of=view.as_of or chapters.by_setting(runtime, campaign_id))
+    if item and (item.changes or not own.has_reached(item.as_of)):
+        own = _view_of(runtime, campaign_id, item.as_of)
+    draft = Change()
+    if about := entry or proposed.entry_id or (item and item.entry_id):
+        found = editor.find(runtime, View(campaign_id, as_of=view.as_of), about)
+        if own.as_of and (why := own.as_of.why_untold(Dates(found.since, found.until), found.book_id)):
+            raise InvalidError(f"The librarian can't see {found.label}: {why}. Choose another chapter.")
+        draft = librarian_tools.draft_of(editor.find(runtime, own, found.id))
     if item and not entry:
         fields = (draft.fields or {"title": item.title}) | proposed.fields
         draft = (proposed if item.changes else draft).model_copy(update={"fields": fields})
@@ -51,6 +64,7 @@ def begin(
         title=item.title if item else draft.fields.get("title", ""),
         item_id=item.id if item else None,
         chat_id=chat_id or (item.chat_id if item else None),
+        as_of=own.chapter,
         draft=draft,
         revises=draft.entry_id,
         updated_at=as_datetime(now()),
@@ -61,14 +75,21 @@ def begin(
         return _keep(connection, campaign_id, talk)
 
 
-def every(runtime: Runtime, campaign_id: str, *, deleted: bool = False) -> list[Conversation]:
+def every(runtime: Runtime, view: View, *, deleted: bool = False) -> list[Conversation]:
     """The latest first."""
-    kept = runtime.read(papers.every, campaign_id, "conversation")
-    return [talk for talk in map(Conversation.model_validate, kept.values()) if talk.deleted == deleted]
+    kept = map(
+        Conversation.model_validate, runtime.read(papers.every, view.campaign_id, "conversation").values()
+    )
+    return [talk for talk in kept if talk.deleted == deleted and view.has_reached(talk.as_of)]
 
 
-def get(runtime: Runtime, campaign_id: str, talk_id: str) -> Conversation:
-    return runtime.read(_find, campaign_id, talk_id)
+def get(runtime: Runtime, view: View, talk_id: str) -> Conversation:
+    talk = runtime.read(_find, view.campaign_id, talk_id)
+    if not view.has_reached(talk.as_of):
+        raise NotFoundError(
+            f"That conversation has seen further than {view.chapter}. Choose a later chapter."
+        )
+    return talk
 
 
 def remove(runtime: Runtime, campaign_id: str, talk_id: str) -> None:
@@ -88,8 +109,11 @@ def restore(runtime: Runtime, campaign_id: str, talk_id: str) -> Conversation:
 
 
 def say(runtime: Runtime, campaign_id: str, talk_id: str, message: str) -> Conversation:
-    talk, asker = get(runtime, campaign_id, talk_id), asking.asker_for(runtime, "librarian", campaign_id)
-    view = View(campaign_id, None, "librarian")
+    talk, asker = (
+        runtime.read(_find, campaign_id, talk_id),
+        asking.asker_for(runtime, "librarian", campaign_id),
+    )
+    view = replace(_view_of(runtime, campaign_id, talk.as_of), audience="librarian")
     context = librarian_tools.LibrarianContext(
         runtime, view, asker.settings, _FEATURE, draft=talk.draft, revises=talk.revises, chat_id=talk.chat_id
     )
@@ -126,7 +150,8 @@ def edit(
 ) -> Conversation:
     """`rebase` bases the draft on its entry as it now is. `base` holds the fields as they were read."""
     with runtime.database.write() as connection:
-        talk, viewed = _find(connection, campaign_id, talk_id), ItemView(connection, campaign_id)
+        talk = _find(connection, campaign_id, talk_id)
+        viewed = ItemView(connection, campaign_id).as_of(talk.as_of)
         draft = decisions.with_fields(talk.draft, fields, "The draft", viewed, base)
         own = viewed.entry(draft.entry_id) if draft.entry_id and draft.entry_id != talk.revises else None
         if own and librarian_tools.is_retitled(own, fields.get("title")):
@@ -136,8 +161,8 @@ def edit(
 
 def save(runtime: Runtime, campaign_id: str, talk_id: str, book: str | None = None) -> Entry:
     """The draft becomes an entry or revises its own, and the item that it came from is closed."""
-    view, origin = View(campaign_id), Origin("person", "drafted with the librarian")
-    work, talk = Pass(runtime, view), get(runtime, campaign_id, talk_id)
+    work, talk = Pass(runtime, View(campaign_id)), runtime.read(_find, campaign_id, talk_id)
+    view, origin = _view_of(runtime, campaign_id, talk.as_of), Origin("person", "drafted with the librarian")
     item, draft, settings = _open_item(runtime, campaign_id, talk), talk.draft, work.settings.suggestions
     if not draft.fields.get("content", "").strip():
         raise InvalidError("The draft has no content yet. Ask the librarian for it, or write it yourself.")
@@ -154,24 +179,29 @@ def save(runtime: Runtime, campaign_id: str, talk_id: str, book: str | None = No
         if _find(connection, campaign_id, talk.id).draft != talk.draft:
             raise ConflictError("The draft has just changed. Look at it, then save it again.")
         changes = [categories.placed(connection, draft, (item and item.folder) or settings.folder), *rest]
-        written = write.apply(view, changes, origin)
+        written = [as_seen(view, each) for each in write.apply(view, changes, origin, drafted=True)]
         _keep(connection, campaign_id, talk, draft=librarian_tools.draft_of(written[0]), revises=None)
     if item:
         with suppress(ConflictError, NotFoundError):
             decisions.close(runtime, campaign_id, item.id, "accepted")
-    return editor.find(runtime, view, written[0].id)
+    return as_seen(view, editor.find(runtime, work.view, written[0].id))
+
+
+def _view_of(runtime: Runtime, campaign_id: str, chapter: str) -> View:
+    return View(campaign_id, as_of=chapters.chapter_order(runtime, campaign_id).as_of(chapter))
 
 
 def _open_item(runtime: Runtime, campaign_id: str, talk: Conversation) -> InboxItem | None:
     with suppress(NotFoundError):
-        if talk.item_id and (item := queue.item(runtime, campaign_id, talk.item_id)).state == "open":
+        if talk.item_id and (item := queue.item(runtime, View(campaign_id), talk.item_id)).state == "open":
             return item
     return None
 
 
 def _briefing(context: librarian_tools.LibrarianContext, talk: Conversation) -> str:
     parts = []
-    if item := _open_item(context.runtime, context.view.campaign_id, talk):
+    item = _open_item(context.runtime, context.view.campaign_id, talk)
+    if item and context.view.has_reached(item.as_of):
         quotes = [f"{quote.source}: {quote.text}" for quote in item.quotes]
         told = "\n".join(filter(None, (f"{item.kind}: {item.title}", item.reason, item.passage, *quotes)))
         parts.append(f"The author opened this from the inbox:\n{as_data(told)}")

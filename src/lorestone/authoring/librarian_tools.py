@@ -137,6 +137,7 @@ def flag_update(
         urgency=urgency,
         entry_id=entry.id,
         source=context.caller,
+        as_of=context.view.chapter,
     )
     if queue.propose(context.runtime, context.view.campaign_id, flag) is None:
         return "The author has turned that down before. Leave it."

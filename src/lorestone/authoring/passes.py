@@ -141,7 +141,8 @@ class Pass:
         return book.id in self.runtime.cached("vaults", vaults.every)
 
     def propose(self, *proposals: Proposal) -> None:
-        for item in queue.propose_all(self.runtime, self.view.campaign_id, proposals):
+        dated = [each.model_copy(update={"as_of": each.as_of or self.view.chapter}) for each in proposals]
+        for item in queue.propose_all(self.runtime, self.view.campaign_id, dated):
             found = self._found_again if item.created_at < self._began else self.proposed
             found[item.id] = Finding(
                 kind=item.kind, title=item.title, reason=item.reason, quotes=item.quotes, item_id=item.id

@@ -10,7 +10,7 @@ from lorestone.authoring.passes import Pass, is_connected, line_in, names_in, ob
 from lorestone.authoring.quotes import has_name, is_grounded, mentions, roots
 from lorestone.authoring.story_lines import StoryLine
 from lorestone.core.change import Change
-from lorestone.core.dating import as_section, is_a_chapter
+from lorestone.core.dating import DRAWN, Drawn, as_section, is_a_chapter
 from lorestone.core.inbox import Proposal
 from lorestone.core.text import sentences
 from lorestone.core.tokens import opening
@@ -66,13 +66,23 @@ class Suggester:
         for name, parts, places in found[:_MOST_NAMES]:
             said = opening(" ".join(sentence for _, sentence in places[:3]), 300)
             fields: dict[str, Any] = {"title": name, "keys": [name, *parts], "content": said}
+            as_of = ""
             if dates:
+                when = [(dates.get(lines[at].chapter, ""), fold(sentence)) for at, sentence in places]
                 told = groupby(places[:3], lambda each: dates.get(lines[each[0]].chapter, ""))
                 fields |= _dated(
                     {since: opening(" ".join(each for _, each in own), 300) for since, own in told}
                 )
+                fields |= _names_dated(fields["keys"], when)
+                used = {
+                    *(since for since, _ in when[:3]),
+                    *(each[1] for each in fields["extras"].get(DRAWN, ())),
+                }
+                as_of = next(since for since, _ in reversed(when) if since in used)
             reason = f"Named {len(places)} times{self._origin}, and has no entry."
-            proposals.append(self._proposal(fields, reason, said, lines[places[-1][0]]))
+            proposals.append(
+                self._proposal(fields, reason, said, lines[places[-1][0]]).model_copy(update={"as_of": as_of})
+            )
         self._work.propose(*proposals)
 
     def draft(self, run: Sequence[StoryLine], chapter: Chapter | None = None) -> None:
@@ -100,30 +110,43 @@ class Suggester:
 
     def _consider(self, fields: dict[str, Any], run: Sequence[StoryLine], since: str) -> None:
         work, title = self._work, fields["title"]
+        as_of = chapters.view_from(work, Chapter("", [], since)).as_of
         if self._known.owner(title):
             return
         reason = f"Named{self._origin or ' in the chat'}, and has no entry."
         for entry, likeness in related.similar(work.runtime, self._owner, title, fields["content"])[:1]:
+            label = "an entry of a later chapter" if as_of and as_of.keeps_back(entry) else entry.label
             if likeness >= work.settings.suggestions.similarity and not named_apart(title, entry.title):
-                work.warnings.append(f"{title} was left out: it says the same as {entry.label}.")
+                if not since or work.view.has_reached(since):
+                    work.warnings.append(f"{title} was left out: it says the same as {label}.")
                 return
             if likeness >= _WORTH_SAYING:
-                reason += f" It is much like {entry.label}."
+                reason += f" It is much like {label}."
         fields["keys"] = [key for key in fields["keys"] if not self._known.owner(key)] or [title]
         self._drafts[name_key(title)] = fields = self._added(fields, since)
         passage = " ".join(mentions((line.text for line in run), fields["keys"]))
         # The draft may tell of anything in the run, so it goes if any of that is swiped away.
-        work.propose(self._proposal(fields, reason, passage, run[-1]))
+        work.propose(self._proposal(fields, reason, passage, run[-1]).model_copy(update={"as_of": since}))
 
     def _added(self, fields: dict[str, Any], since: str) -> dict[str, Any]:
-        """A later chapter adds a section of its own, and changes nothing that an earlier one has told."""
+        """A later chapter adds a section and keys of its own, and changes nothing that is earlier."""
         told = self._told.setdefault(key := name_key(fields["title"]), {})
         before = " ".join(text for chapter, text in told.items() if chapter != since)
         if before:
             known = roots(before)
             news = "".join(each for each in sentences(fields["content"]) if not roots(each) <= known).strip()
             told |= {since: news} if news else {}
-            return self._drafts[key] | _dated(told)
+            draft = self._drafts[key]
+            keys = [each for each in fields["keys"] if fold(each) not in map(fold, draft["keys"])]
+            drawn = [
+                *draft.get("extras", {}).get(DRAWN, ()),
+                *(Drawn("keys", since, each, []) for each in keys),
+            ]
+            return (
+                draft
+                | _dated(told)
+                | {"keys": [*draft["keys"], *keys], "extras": {DRAWN: drawn} if drawn else {}}
+            )
         told[since] = fields["content"]
         return fields | ({"since": since} if since else {})
 
@@ -175,6 +198,18 @@ def _dated(told: Mapping[str, str]) -> dict[str, str]:
         "since": since,
         "content": "\n\n".join([first, *(as_section(text, each) for each, text in later)]),
     }
+
+
+def _names_dated(keys: Sequence[str], said: Sequence[tuple[str, str]]) -> dict[str, Any]:
+    """Maud may be called Queen Maud only later. `said` are her sentences, each after its chapter."""
+    first = {key: next((since for since, text in said if has_name(text, key)), said[-1][0]) for key in keys}
+    later = [key for key in keys if first[key] != said[0][0]]
+    drawn = [Drawn("keys", first[key], key, []) for key in later]
+    if keys[0] in later:
+        drawn.append(
+            Drawn("title", first[keys[0]], keys[0], [next((each for each in keys if each not in later), "")])
+        )
+    return {"extras": {DRAWN: drawn} if drawn else {}}
 
 
 def _read_draft(answer: dict[str, Any], story: str) -> dict[str, Any] | None:
@@ -243,5 +278,6 @@ def ingest(work: Pass, lines: Sequence[StoryLine], name: str = "") -> None:
                 chat_id=work.view.chat_id,
                 turn_id=run[-1].turn_id,
                 source="ingest",
+                as_of=chapter.since,
             )
         )

@@ -7,10 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
 
-from lorestone.core.change import Change
-from lorestone.core.dating import Dates, all_dates
-from lorestone.core.entry import Entry, Lore
-from lorestone.core.inbox import InboxItem
+from lorestone.core.entry import Entry
 from lorestone.core.text import sentences
 from lorestone.core.trace import Trace
 from lorestone.core.view import View
@@ -184,20 +181,6 @@ def among(runtime: Runtime, campaign_id: str, entry_ids: Iterable[str]) -> list[
         return [
             entry for each in entry_ids if each in index.slots and (entry := index.entries[index.slots[each]])
         ]
-
-
-def due_by(view: View, items: list[InboxItem]) -> list[InboxItem]:
-    """Without those that propose what a later chapter tells."""
-    if (as_of := view.as_of) is None:
-        return items
-
-    def is_later(change: Change) -> bool:
-        proposed = Lore(
-            content=str(change.fields.get("content", "")), since=str(change.fields.get("since", ""))
-        )
-        return not all(as_of.holds(Dates(each.since)) for each in all_dates(proposed))
-
-    return [item for item in items if not any(map(is_later, item.changes))]
 
 
 def suggested_questions(entries: Sequence[Entry]) -> list[str]:

@@ -24,6 +24,7 @@ from lorestone.store import chats as stored_chats
 from lorestone.vault import linked
 
 _QUOTED = 400
+_MOST_SIFTED = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,16 +58,31 @@ class LoreUsed(Frozen):
     warnings: list[str]
 
 
-def accounts(
-    runtime: Runtime, campaign_id: str, *, chat_id: str | None = None, limit: int
-) -> list[RequestSummary]:
+def traced(
+    runtime: Runtime, view: View, *, chat_id: str | None = None, turn_id: str | None = None, limit: int
+) -> list[TraceRecord]:
+    """The latest first. A turn that was told of later chapters may repeat them anywhere, and is left out."""
+    most = max(limit, _MOST_SIFTED) if view.as_of else limit
+    records = runtime.read(traces.recent, view.campaign_id, chat_id=chat_id, turn_id=turn_id, limit=most)
+    return [each for each in records if view.has_reached(each.trace.as_of)][:limit]
+
+
+def one_traced(runtime: Runtime, view: View, trace_id: str) -> TraceRecord:
+    record = runtime.read(traces.get, view.campaign_id, trace_id)
+    if not view.has_reached(record.trace.as_of):
+        raise NotFoundError(f"That turn was told more than {view.chapter} has. Choose a later chapter.")
+    return record
+
+
+def accounts(runtime: Runtime, view: View, *, chat_id: str | None = None, limit: int) -> list[RequestSummary]:
     """The latest first."""
-    with showing(runtime, View(campaign_id, None, "writer")) as index:
+    campaign_id = view.campaign_id
+    # The oldest that are shown need something to be compared with.
+    records = traced(runtime, view, chat_id=chat_id, limit=2 * limit)
+    with showing(runtime, replace(view, audience="writer")) as index:
         usable = {each.id: each.created_at for each in index.entries if each and not index.why_unusable(each)}
     born = sorted(usable.values())
     with runtime.database.read() as connection:
-        # The oldest that are shown need something to be compared with.
-        records = traces.recent(connection, campaign_id, chat_id=chat_id, limit=2 * limit)
         chats = stored_chats.of_campaign(connection, campaign_id)
         turns = activity.turns_by_id(connection, [record.turn_id for record in records[:limit]])
         turns |= activity.turns_by_id(connection, [turn.parent_id for turn in turns.values()])

@@ -69,6 +69,8 @@ class Conversation(Frozen):
     revises: str | None = None
     # The chat that the librarian reads. None is the latest.
     chat_id: str | None = None
+    # The chapter that the librarian sees the world as of, and that the draft is cut to.
+    as_of: str = ""
     # The secret entries that the librarian has read, by title. Its draft may repeat them.
     secrets_read: list[str] = Field(default_factory=list)
     deleted: bool = False

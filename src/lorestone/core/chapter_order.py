@@ -7,14 +7,15 @@ that plays from a wiki, takes its place by its numbers.
 import math
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from lorestone.core import dating
 from lorestone.core.book import Book
 from lorestone.core.chapters import CLOSING, OPENING, as_chapter, as_part, is_a_volume
-from lorestone.core.dating import Dates
-from lorestone.core.entry import Entry
+from lorestone.core.dating import DRAWN, NAMES, Dates, Drawn
+from lorestone.core.entry import DOCUMENT, Entry, fields_of, lore_in
 
 # A place among the listed chapters, or halfway between two; then a volume, a part and a number.
 Moment = tuple[float, float, float, float]
@@ -178,14 +179,47 @@ class AsOf:
             return f"it held until {dates.until}, and this is as of {self.name}"
         return None
 
+    @property
+    def chapter(self) -> str:
+        """Its name in full, to date things by. The end of a volume is its last chapter."""
+        place, volume, _, number = self.moment
+        last = self.order.chapters[int(place)] if place >= 0 else None
+        is_it = last and (place % 1 == 0 or (number == math.inf and last.volume == volume))
+        return last.name if last and is_it else self.name
+
+    def has_reached(self, chapter: str | None) -> bool:
+        """Whether what was made as of that chapter may be shown. With none, it saw the whole story."""
+        then = self.order.as_of(chapter or "")
+        return (
+            then is not None and (-math.inf < then.moment[0] or then == self) and then.moment <= self.moment
+        )
+
+    def later(self, entry: Entry) -> list[Drawn]:
+        return [each for each in dating.drawn_in(entry) if not self.holds(Dates(each.since))]
+
+    def keeps_back(self, entry: Entry) -> bool:
+        """Whether any of it holds only later."""
+        return not all(self.holds(Dates(each.since)) for each in dating.all_dates(entry))
+
     def seen(self, entry: Entry) -> Entry:
-        """Without its untold sections, and without what would give them away."""
-        changes: dict[str, object] = {"until": ""} if entry.until else {}
-        if dating.may_have_marks(entry.content):
-            changes["content"] = content = dating.told(entry.content, self.holds)
-            if content != dating.told(entry.content, lambda _dates: True):
-                links = [each for each in entry.links if each.casefold() in content.casefold()]
-                changes |= {"summary": "", "links": links}
+        """Without what is untold, and without what would give that away."""
+        changes: dict[str, Any] = {"until": ""} if entry.until else {}
+        if later := self.later(entry):
+            changes |= _rolled_back(entry, later)
+        if later or dating.may_have_marks(entry.content):
+            changes["content"] = content = dating.told(entry.content, self.holds, later)
+            is_cut = content != dating.told(entry.content, lambda _dates: True)
+            if is_cut and content != dating.told(entry.content, lambda _dates: True, later):
+                links = changes.get("links", entry.links)
+                changes["links"] = [each for each in links if each.casefold() in content.casefold()]
+            dated = ((each.field, each.value) for each in dating.drawn_in(entry))
+            if is_cut and ("summary", entry.summary) not in dated:
+                changes["summary"] = ""
+            if is_cut or later:
+                # What its file held may be the whole of it.
+                changes["extras"] = {name: held for name, held in entry.extras.items() if name == DOCUMENT}
+        if DRAWN in entry.extras:
+            changes.setdefault("extras", {name: held for name, held in entry.extras.items() if name != DRAWN})
         return entry.model_copy(update=changes) if changes else entry
 
     def holds(self, dates: Dates) -> bool:
@@ -194,6 +228,19 @@ class AsOf:
     def _ends(self, stretch: Stretch) -> bool:
         """The end of a volume is the end of its last chapter."""
         return self.moment[3] == math.inf and self.moment[0] == stretch.last[0] + 0.5
+
+
+def _rolled_back(entry: Entry, later: Sequence[Drawn]) -> dict[str, Any]:
+    fields = fields_of(entry)
+    for name in {each.field for each in later} & fields.keys() - {"content"}:
+        then = dating.before(later, name, fields[name] if name in NAMES else [fields[name]])
+        fields[name] = then if name in NAMES else next(iter(then), None)
+    # Where the tree has filed it since, it stays.
+    kept = set() if entry.filed_from is None else {"node_id"}
+    # Anyone can write `extras`.
+    with suppress(ValueError):
+        return lore_in(fields).model_dump(include={*NAMES, *dating.WHOLES} - kept)
+    return {}
 
 
 def _chapters_of(names: Sequence[str], book_id: str, volume: int) -> list[Chapter]:

@@ -1,15 +1,24 @@
 """What of an entry holds only from or until a chapter: the whole of it, or a section.
 
-A section says so at the end of its heading, as in `## Death [from Chapter 7]`.
+A section says so at the end of its heading, as in `## Death [from Chapter 7]`. What a model has
+drawn from a chapter is dated by its value, in the entry's `extras`, so what is typed over it has no date.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
 
 from lorestone.core.chapters import as_chapter, as_part
 from lorestone.core.entry import CHAPTER, Lore
+
+DRAWN = "drawn"
+# The fields whose items are dated one by one, as the lines of the content are.
+NAMES = ("keys", "aliases", "tags", "links")
+# Those that are dated as a whole, and a tracker's values each.
+WHOLES = ("title", "summary", "kind", "thread", "node_id", "values")
 
 _MARK = re.compile(
     r"(?i)[ \t]*(?P<opening>[\[(])(?=(?:from|since|until)\s)"
@@ -27,8 +36,22 @@ class Dates(NamedTuple):
     until: str = ""
 
 
+class Drawn(NamedTuple):
+    """A field's value, an item of it or a line of it, which holds from a chapter."""
+
+    field: str
+    since: str
+    value: Any
+    # What it took the place of.
+    before: list[Any]
+
+
+_DRAWN = TypeAdapter(list[Drawn])
+
+
 class _Line(NamedTuple):
-    text: str
+    # None for one that a later chapter has replaced.
+    text: str | None
     # How it is told, if at all. A heading that is only a mark is not, though its section is.
     shown: str | None
     is_untold: bool = False
@@ -61,6 +84,23 @@ def all_dates(lore: Lore) -> Iterator[Dates]:
     for line in lore.content.split("\n") if may_have_marks(lore.content) else ():
         if _HEADING.match(line) and (dates := dates_in(line)[1]):
             yield dates
+    yield from (Dates(each.since) for each in drawn_in(lore))
+
+
+def drawn_in(lore: Lore) -> list[Drawn]:
+    """The earliest first."""
+    try:
+        return _DRAWN.validate_python(lore.extras[DRAWN]) if DRAWN in lore.extras else []
+    except ValidationError:
+        return []
+
+
+def before(later: Sequence[Drawn], field: str, values: Sequence[Any]) -> list[Any]:
+    """What stood for these values of a field until the `later` ones were drawn."""
+    for drawn in reversed(later):
+        if drawn.field == field:
+            values = [old for each in values for old in (drawn.before if each == drawn.value else [each])]
+    return list(values)
 
 
 def is_dated(lore: Lore) -> bool:
@@ -76,16 +116,17 @@ def may_have_marks(content: str) -> bool:
     return "#" in content and _MAY_HAVE_MARKS.search(content) is not None
 
 
-def told(content: str, holds: Holds) -> str:
+def told(content: str, holds: Holds, later: Sequence[Drawn] = ()) -> str:
     """Without the sections that don't hold. The marks go too: that something will end is a spoiler."""
-    return "\n".join(line.shown for line in _lines(content, holds) if line.shown is not None).strip()
+    text = "\n".join(line.shown for line in _lines(content, holds, later) if line.shown is not None)
+    return re.sub(r"\n{3,}", "\n\n", text).strip()
 
 
-def with_the_untold(content: str, holds: Holds, edited: str) -> str:
+def with_the_untold(content: str, holds: Holds, edited: str, later: Sequence[Drawn] = ()) -> str:
     """`edited` is a new text for what was `told`. Gives it with all that its author couldn't see put back."""
-    if edited.strip() == told(content, holds):
+    if edited.strip() == told(content, holds, later):
         return content
-    lines, new = list(_lines(content, holds)), [_Line(each, each) for each in edited.split("\n")]
+    lines, new = list(_lines(content, holds, later)), [_Line(each, each) for each in edited.split("\n")]
     seen = [place for place, line in enumerate(lines) if line.shown is not None]
     # By the place of each old line, what stands there now.
     now: dict[int, list[_Line]] = {-1: []} | {place: [line] for place, line in enumerate(lines)}
@@ -99,7 +140,9 @@ def with_the_untold(content: str, holds: Holds, edited: str) -> str:
             replaced, before = (
                 [each for each in some if lines[each].shown] for some in (seen[start:stop], seen[:start])
             )
-            now[(replaced[:1] or before[-1:] or [-1])[0]] += new[new_start:new_stop]
+            # A new paragraph stays one, though it goes above the blank line that it followed.
+            gap = [_Line("", "")] if before and not replaced and before[-1] != seen[start - 1] else []
+            now[(replaced[:1] or before[-1:] or [-1])[0]] += gap + new[new_start:new_stop]
     written = _kept_apart(line for place in sorted(now) for line in now[place])
     return re.sub(r"\n{3,}", "\n\n", "\n".join(written)).strip()
 
@@ -108,6 +151,8 @@ def _kept_apart(lines: Iterable[_Line]) -> Iterator[str]:
     """An untold section waits for a heading that ends it, so that it takes in no text that is told."""
     waiting: list[str] = []
     for line in lines:
+        if line.text is None:
+            continue
         if line.is_untold:
             waiting.append(line.text)
             continue
@@ -118,17 +163,21 @@ def _kept_apart(lines: Iterable[_Line]) -> Iterator[str]:
     yield from waiting
 
 
-def _lines(content: str, holds: Holds) -> Iterator[_Line]:
+def _lines(content: str, holds: Holds, later: Sequence[Drawn]) -> Iterator[_Line]:
     """A section ends at the next heading that is no deeper."""
     untold_at = 0
-    for line in content.split("\n"):
-        shown: str | None = line
-        if level := _level(line):
-            words, dates = dates_in(line)
-            if not 0 < untold_at < level:
-                untold_at = level if dates and not holds(dates) else 0
-            shown = words if words.strip("# \t") or not dates else None
-        yield _Line(line, None if untold_at else shown, bool(untold_at))
+    for written in content.split("\n"):
+        then = before(later, "content", [written.strip()])
+        if is_later := then != [written.strip()]:
+            yield _Line(written, None, bool(untold_at))
+        for line in map(str, then) if is_later else [written]:
+            shown: str | None = line
+            if level := _level(line):
+                words, dates = dates_in(line)
+                if not 0 < untold_at < level:
+                    untold_at = level if dates and not holds(dates) else 0
+                shown = words if words.strip("# \t") or not dates else None
+            yield _Line(None if is_later else line, None if untold_at else shown, bool(untold_at))
 
 
 def _level(line: str) -> int:

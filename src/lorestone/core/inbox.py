@@ -43,6 +43,8 @@ class Proposal(Frozen):
     turn_id: str | None = None
     # Who proposed it: `writer`, `keeper`, `search`, `suggestions`, `review` and so on.
     source: str = ""
+    # The last chapter that its maker had in sight. Its changes are of the entries as of that one.
+    as_of: str = ""
 
 
 class Diff(Frozen):

@@ -36,6 +36,13 @@ class View:
     # How far the story has come. With none, all of it is told.
     as_of: AsOf | None = None
 
+    @property
+    def chapter(self) -> str:
+        return self.as_of.chapter if self.as_of else ""
+
+    def has_reached(self, chapter: str | None) -> bool:
+        return self.as_of is None or self.as_of.has_reached(chapter)
+
 
 def is_read(book: Book) -> bool:
     return book.enabled and book.permission != "write-only"

@@ -10,6 +10,7 @@ from lorestone.core.errors import InvalidError, LorestoneError, StorageError, di
 from lorestone.doctor.checks import CHECKS
 from lorestone.doctor.definition import Check, Fault, Subject
 from lorestone.doctor.fixes import Fixes, can_undo
+from lorestone.lore import chapters
 from lorestone.runtime import Runtime
 
 
@@ -20,16 +21,23 @@ def examine(
     fix: bool = False,
     offline: bool = False,
     only: Iterable[str] = (),
+    as_of: str = "",
 ) -> Checkup:
+    if as_of and not campaign:
+        raise InvalidError("A chapter is one campaign's. Name the campaign too.")
     records = [runtime.campaign(campaign)] if campaign else runtime.campaigns()
     tried: dict[str, ConnectionTest] = {}
-    subjects = [Subject(runtime, each, tried) for each in (None, *records)]
+    reached = chapters.as_of(runtime, records[0].id, as_of) if as_of else None
+    subjects = [Subject(runtime, each, tried, reached) for each in (None, *records)]
     scope = records[0].id if campaign else None
     fixes = Fixes(runtime, scope) if fix else None
     checkup = Checkup()
     for check in _chosen(only):
         if check.online and offline:
             checkup.skipped[check.name] = "The checkup was offline."
+            continue
+        if check.whole_story and reached:
+            checkup.skipped[check.name] = f"It reads the whole story, and this is as of {reached.name}."
             continue
         found: list[Symptom] = []
         for subject in subjects[:1] if check.codex_wide else subjects[1:]:
@@ -40,7 +48,7 @@ def examine(
                 cause = str(error) if isinstance(error, LorestoneError) else "Something stored can't be read."
                 checkup.skipped[check.name] = cause
         if any(each.fixed for each in found):
-            subjects = [Subject(runtime, each, tried) for each in (None, *records)]
+            subjects = [Subject(runtime, each, tried, reached) for each in (None, *records)]
         checkup.symptoms.extend(found)
         if check.name in checkup.skipped:
             checkup.blocked.append(check.name)
@@ -69,7 +77,7 @@ def _symptoms(check: Check, subject: Subject, fixes: Fixes | None, known: list[S
     failure = ""
     if fixes and mendable:
         try:
-            fixes.give(check.name, subject.id, mendable)
+            fixes.give(check.name, subject.view, mendable)
         except LorestoneError as error:
             failure = f" The fix failed: {error}"
 

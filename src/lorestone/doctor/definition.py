@@ -9,6 +9,7 @@ from propcache.api import cached_property
 
 from lorestone.core.book import Book, CampaignRecord
 from lorestone.core.change import Change
+from lorestone.core.chapter_order import AsOf
 from lorestone.core.connection import ConnectionTest
 from lorestone.core.doctor import Severity
 from lorestone.core.entry import Entry
@@ -22,11 +23,16 @@ from lorestone.store.settings import CODEX
 
 class Subject:
     def __init__(
-        self, runtime: Runtime, campaign: CampaignRecord | None, tried: dict[str, ConnectionTest]
+        self,
+        runtime: Runtime,
+        campaign: CampaignRecord | None,
+        tried: dict[str, ConnectionTest],
+        as_of: AsOf | None = None,
     ) -> None:
         self.runtime = runtime
         self.read = runtime.read
         self.id = campaign.id if campaign else CODEX
+        self.view = View(self.id, as_of=as_of)
         self.name = campaign.name if campaign else ""
         self.own_book_id = campaign.own_book_id if campaign else ""
         # By connection and model. One checkup shares them, since each costs two calls.
@@ -52,7 +58,12 @@ class Subject:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        return self.read(entries.visible, View(self.id))
+        return self.read(entries.visible, self.view)
+
+    @cached_property
+    def of_any_chapter(self) -> list[Entry]:
+        """To tell a name that is lost from one that is only later."""
+        return [*self.entries, *(self.read(entries.visible, View(self.id)) if self.view.as_of else ())]
 
     @cached_property
     def in_play(self) -> list[Entry]:
@@ -101,6 +112,8 @@ class Check:
     online: bool
     # What it finds is one campaign's alone, though another's may have the same name.
     of_chats: bool
+    # What it reads can't be cut to a chapter.
+    whole_story: bool
 
     @property
     def name(self) -> str:
@@ -112,6 +125,11 @@ class Check:
 
 
 def check(
-    severity: Severity, *, codex_wide: bool = False, online: bool = False, of_chats: bool = False
+    severity: Severity,
+    *,
+    codex_wide: bool = False,
+    online: bool = False,
+    of_chats: bool = False,
+    whole_story: bool = False,
 ) -> Callable[[Look], Check]:
-    return lambda look: Check(look, severity, codex_wide, online, of_chats)
+    return lambda look: Check(look, severity, codex_wide, online, of_chats, whole_story)

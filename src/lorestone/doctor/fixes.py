@@ -40,8 +40,8 @@ class Fixes:
         self._asked_in = asked_in
         self._number: int | None = None
 
-    def give(self, check: str, campaign_id: str, faults: Sequence[Fault]) -> None:
-        view, origin = View(campaign_id), Origin("person", f"doctor: {check}")
+    def give(self, check: str, view: View, faults: Sequence[Fault]) -> None:
+        campaign_id, origin = view.campaign_id, Origin("person", f"doctor: {check}")
         records = list[_Fix]()
         with writing(self._runtime) as write:
             for fault in faults:
@@ -104,9 +104,10 @@ def undo(runtime: Runtime, scope: str | None) -> Undone:
 
 
 def _revise(write: Write, view: View, change: Change, origin: Origin, record: _Fix) -> None:
-    before = fields_of(entries.get(write.connection, view, change.entry_id or ""))
+    before = fields_of(entries.get(write.connection, View(view.campaign_id), change.entry_id or ""))
     [entry] = write.apply(view, [change], origin)
-    record.revisions.append((entry.id, {name: before[name] for name in change.fields}, change.fields))
+    was, now = ({name: each[name] for name in change.fields} for each in (before, fields_of(entry)))
+    record.revisions.append((entry.id, was, now))
 
 
 def _is_untouched(connection: Connection, record: _Fix) -> bool:

@@ -30,7 +30,8 @@ def pack(runtime: Runtime, campaign: CampaignRecord, view: View) -> tuple[Portab
     with runtime.database.read() as connection:
         every = entries.visible(connection, view)
         packed = [
-            _book(connection, campaign, book, every) for book in books.of_campaign(connection, campaign.id)
+            _book(connection, campaign, book, every, view)
+            for book in books.of_campaign(connection, campaign.id)
         ]
         stored = (
             dict(vectors.load(connection, model.name, {digest(entry) for entry in every})) if model else {}
@@ -57,7 +58,9 @@ def pack(runtime: Runtime, campaign: CampaignRecord, view: View) -> tuple[Portab
     return document, warnings
 
 
-def _book(connection: Connection, campaign: CampaignRecord, book: Book, every: list[Entry]) -> PortableBook:
+def _book(
+    connection: Connection, campaign: CampaignRecord, book: Book, every: list[Entry], view: View
+) -> PortableBook:
     held, times = [entry for entry in every if entry.book_id == book.id], imports.times(connection, [book.id])
     told = {entry.since for entry in held}
     packed = PortableBook(
@@ -74,4 +77,4 @@ def _book(connection: Connection, campaign: CampaignRecord, book: Book, every: l
             for entry in held
         ],
     )
-    return with_tree(connection, packed, held)
+    return with_tree(connection, packed, held, view.as_of is not None)

@@ -6,7 +6,9 @@ from lorestone.authoring import jobs, story_lines
 from lorestone.core.authoring import WorkReport
 from lorestone.core.entry import Entry
 from lorestone.core.job import Progress, no_progress
+from lorestone.core.view import View
 from lorestone.formats.source import Source
+from lorestone.lore import chapters
 from lorestone.memory import recaps, story_so_far
 from lorestone.runtime import Runtime
 
@@ -18,9 +20,10 @@ class Authoring:
     With no `chat_id`, the chat is the latest.
     """
 
-    def __init__(self, runtime: Runtime, campaign_id: str) -> None:
+    def __init__(self, runtime: Runtime, view: View) -> None:
         self._runtime = runtime
-        self._campaign_id = campaign_id
+        self._view = view
+        self._campaign_id = view.campaign_id
 
     def scribe(
         self,
@@ -36,11 +39,14 @@ class Authoring:
     def recaps(self, chat_id: str | None = None) -> list[Entry]:
         """Of one chat, or with none of all, in the story's order."""
         found = story_lines.view_of(self._runtime, self._campaign_id, chat_id).chat_id if chat_id else None
-        return recaps.history(self._runtime, self._campaign_id, found)
+        seen = {each.id: each for each in recaps.timeline(self._runtime, self._view).recaps}
+        every = recaps.history(self._runtime, self._campaign_id, found)
+        return [seen[each.id] for each in every if each.id in seen] if self._view.as_of else every
 
     def story_so_far(self, chat_id: str | None = None) -> str:
         """What the writer is told of a chat's past, within `scribe.budget`."""
         view = story_lines.view_of(self._runtime, self._campaign_id, chat_id)
+        view = chapters.no_later_than(self._runtime, view, self._view.chapter)
         return story_so_far.in_full(self._runtime, view, self._runtime.settings(self._campaign_id))
 
     def suggest(
@@ -105,4 +111,4 @@ class Authoring:
         return jobs.about_file(self._runtime, self._campaign_id, Source.open(path))
 
     def _run(self, kind: str, about: jobs.Payload, wait: bool, progress: Progress) -> WorkReport:
-        return jobs.carry_out(self._runtime, kind, {"campaign": self._campaign_id} | about, wait, progress)
+        return jobs.carry_out(self._runtime, kind, jobs.about_world(self._view) | about, wait, progress)

@@ -67,7 +67,7 @@ class Campaign:
     @property
     def inbox(self) -> "Inbox":
         """What models have proposed or flagged."""
-        return inbox.Inbox(self._runtime, self._record.id)
+        return inbox.Inbox(self._runtime, self._view)
 
     @property
     def memory(self) -> "Memory":
@@ -77,12 +77,12 @@ class Campaign:
     @property
     def authoring(self) -> "Authoring":
         """The scribe, suggestions, keys, summaries and review."""
-        return authoring.Authoring(self._runtime, self._record.id)
+        return authoring.Authoring(self._runtime, self._view)
 
     @property
     def librarian(self) -> "Librarian":
         """The agent that helps to write entries."""
-        return librarian.Librarian(self._runtime, self._record.id)
+        return librarian.Librarian(self._runtime, self._view)
 
     def playthrough(self, chat: str) -> "Campaign":
         """Its entries, trackers, searches and exports as a chat's playthrough has them, or `canon`."""
@@ -94,7 +94,7 @@ class Campaign:
         return chapters.names(self._runtime, self._record.id)
 
     def as_of(self, chapter: str | int | None) -> "Campaign":
-        """Its entries, recalls, searches, trees and exports as of a chapter, with nothing later."""
+        """The same campaign as of a chapter, with nothing later."""
         return Campaign(self._runtime, self._record, self._view_as_of(chapter))
 
     def recall(

@@ -168,11 +168,12 @@ class Codex:
         fix: bool = False,
         offline: bool = False,
         only: Iterable[str] = (),
+        as_of: str = "",
     ) -> Checkup:
         """Check the codex and every campaign, or one. `offline` calls no model, embedder or vault."""
         from lorestone.doctor import checkup
 
-        return checkup.examine(self._runtime, campaign, fix=fix, offline=offline, only=only)
+        return checkup.examine(self._runtime, campaign, fix=fix, offline=offline, only=only, as_of=as_of)
 
     def undo_fixes(self, campaign: str | None = None) -> Undone:
         """Take back the doctor's latest run of fixes: of all, or of those in one campaign."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lorestone.core.inbox import InboxItem, InboxReport
+from lorestone.core.view import View
 from lorestone.inbox import decisions, queue
 from lorestone.runtime import Runtime
 
@@ -11,16 +12,18 @@ from lorestone.runtime import Runtime
 class Inbox:
     """What waits for your yes. Get it from `Campaign.inbox`. An id may be cut short while it is unique."""
 
-    def __init__(self, runtime: Runtime, campaign_id: str) -> None:
+    def __init__(self, runtime: Runtime, view: View) -> None:
         self._runtime = runtime
-        self._campaign_id = campaign_id
+        self._view = view
+        self._campaign_id = view.campaign_id
 
     def items(self, *, state: str = "open", kind: str | None = None) -> list[InboxItem]:
         """The most urgent first."""
-        return queue.items(self._runtime, self._campaign_id, state=state, kind=kind)
+        every = queue.items(self._runtime, self._campaign_id, state=state, kind=kind)
+        return [each for each in every if self._view.has_reached(each.as_of)]
 
     def item(self, item_id: str) -> InboxItem:
-        return queue.item(self._runtime, self._campaign_id, item_id)
+        return queue.item(self._runtime, self._view, item_id)
 
     def accept(self, item_id: str, *, version: str | None = None) -> InboxItem:
         """Make its changes. Raises `ConflictError` if an entry has changed, or the item since `version`."""

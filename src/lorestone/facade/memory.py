@@ -1,6 +1,7 @@
 """The facade of what a campaign remembers of its story."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -99,7 +100,11 @@ class Memory:
 
     def tracker_history(self, tracker: str) -> list[TrackerStep]:
         """Oldest first, without what was swiped away."""
-        return trackers.history(self._runtime, self._view, editor.find(self._runtime, self._view, tracker).id)
+        seen = editor.find(self._runtime, self._view, tracker)
+        steps = trackers.history(self._runtime, self._view, seen.id)
+        whole = editor.find(self._runtime, replace(self._view, as_of=None), seen.id)
+        # A step has no date, so none can be told from a later one.
+        return [] if self._view.as_of and self._view.as_of.keeps_back(whole) else steps
 
     def timeline(self) -> Timeline:
         return recaps.timeline(self._runtime, self._view)
@@ -112,7 +117,8 @@ class Memory:
 
     def remembered(self) -> list[playthroughs.Remembered]:
         """The entries that differ from canon."""
-        return self._runtime.read(playthroughs.remembered, self._view)
+        every, as_of = self._runtime.read(playthroughs.remembered, self._view), self._view.as_of
+        return [each for each in every if not (as_of and as_of.keeps_back(each.entry))]
 
     def make_canon(self, entries: Sequence[str] | None = None) -> list[Entry]:
         """Of `Campaign.playthrough`: what it wrote to these entries, by id or title, or to any."""

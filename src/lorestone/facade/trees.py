@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from typing import Any, get_args
 
 from lorestone.core.book import Book, BuildMethod, CampaignRecord, Outline, TreeReport, pick_book
@@ -10,7 +11,7 @@ from lorestone.core.entry import Entry
 from lorestone.core.errors import ConflictError, InvalidError, NotFoundError
 from lorestone.core.job import Progress, no_progress
 from lorestone.core.view import View
-from lorestone.lore import editor
+from lorestone.lore import dated_edits, editor
 from lorestone.runtime import Runtime
 from lorestone.store import books, entries, trees
 from lorestone.tree import builders, edits, jobs, journal, loader, model_builder, summaries, upkeep
@@ -36,7 +37,13 @@ class Tree:
         shape = self._shape()
         if self._view.as_of is None:
             return shape.outline()
-        return shape.of_only({each.id for each in self._runtime.read(entries.visible, self._view)}).outline()
+        seen = {each.id: each for each in self._runtime.read(entries.visible, self._view)}
+        then = (
+            replace(leaf, title=seen[leaf.id].label, node_id=seen[leaf.id].node_id)
+            for leaf in shape.leaves
+            if leaf.id in seen
+        )
+        return Shape(shape.book, shape.nodes.values(), then).of_only(seen).outline()
 
     def build(
         self, method: BuildMethod = "meaning", *, wait: bool = True, progress: Progress = no_progress
@@ -136,12 +143,19 @@ class Tree:
         tags: list[str] | None = None,
     ) -> TreeReport:
         """Replace those of an entry's summary, aliases and tags that are given."""
-        entry_id = self._entry(entry).id
+        found = self._entry(entry)
+        fields: dict[str, Any] = {"summary": summary, "aliases": aliases, "tags": tags}
+        given = {name: value for name, value in fields.items() if value is not None}
+        if given and (as_of := self._view.as_of):
+            fields = {"tags": found.tags} | dated_edits.of_the_whole(as_of.order, as_of, found, given, False)
         with self._editing() as edit:
-            return edits.describe(edit, entry_id, {"summary": summary, "aliases": aliases, "tags": tags})
+            return edits.describe(edit, found.id, fields)
 
     def last_change(self) -> str:
         """What `undo` would take back, in words. Empty if there is nothing that this campaign can undo."""
+        if self._view.as_of:
+            # It may name any entry or node.
+            return ""
         with self._runtime.database.read() as connection, suppress(NotFoundError, ConflictError):
             return str(journal.last_change(connection, self._campaign_id, self._book.id)["done"])
         return ""

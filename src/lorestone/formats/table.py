@@ -81,18 +81,24 @@ def _write_list(items: list[str]) -> str:
     return joined if _read_list(_cell_text(joined)) == items else json.dumps(items, ensure_ascii=False)
 
 
-def _read_gates(cell: Any) -> Any:
-    try:
-        return vocabulary.own_codec("rules.gates").read(json.loads(cell))
-    except (ValueError, RecursionError):
-        raise ValueError('like {"era": ["Thaw"]}') from None
+def _in_json(name: str, example: str) -> Codec:
+    def read(cell: Any) -> Any:
+        try:
+            return vocabulary.own_codec(name).read(json.loads(cell))
+        except (ValueError, RecursionError):
+            raise ValueError(f"like {example}") from None
+
+    return Codec(read, lambda value: json.dumps(value, ensure_ascii=False) if value else "")
 
 
 _CODECS = {
     "folder": Codec(
         lambda cell: [label for each in cell.split(" / ") if (label := each.strip())], " / ".join
     ),
-    "rules.gates": Codec(_read_gates, lambda gates: json.dumps(gates, ensure_ascii=False) if gates else ""),
+    "rules.gates": _in_json("rules.gates", '{"era": ["Thaw"]}'),
+    "fields": _in_json("fields", '[{"name": "mood"}]'),
+    "values": _in_json("values", '{"mood": "calm"}'),
+    "recap": _in_json("recap", '{"level": "scene"}'),
     "rules.probability": PERCENT,
     "source_id": Codec(identifier),
     "rules.logic": Codec(worldinfo.LOGIC.read),

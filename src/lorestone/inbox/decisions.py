@@ -31,7 +31,7 @@ def accept(runtime: Runtime, campaign_id: str, item_id: str, version: str | None
     with writes.writing(runtime) as write:
         connection = write.connection
         stored = _open(connection, campaign_id, item_id)
-        viewed = ItemView(connection, campaign_id).of(stored.raised[-1])
+        viewed = ItemView(connection, campaign_id).whole_of(stored.raised[-1])
         item = viewed.item(stored)
         if not viewed.raised(stored):
             raise ConflictError(f"{item.title} belongs to a reply that was swiped away. Go back to it first.")
@@ -44,8 +44,8 @@ def accept(runtime: Runtime, campaign_id: str, item_id: str, version: str | None
         changes = [categories.placed(connection, each, item.folder) for each in item.changes]
         origin = _origin(campaign_id, item, viewed.raised(stored))
         before = [viewed.entry(each.entry_id) if each.entry_id else None for each in changes]
-        written = write.apply(viewed.view, changes, origin)
-        made = [_made(*each) for each in zip(before, written, strict=True)]
+        written = write.apply(viewed.as_of(item.as_of).view, changes, origin, drafted=True)
+        made = [_made(*each) for each in zip(changes, before, written, strict=True)]
         _carry_siblings(connection, campaign_id, item, written)
         shown = _proposal(item).model_copy(update={"entry_id": written[0].id if written else item.entry_id})
         return _save(connection, campaign_id, stored, state="accepted", edited=shown, made=made)
@@ -71,12 +71,12 @@ def reopen(runtime: Runtime, campaign_id: str, item_ids: Iterable[str]) -> list[
         }
         accepted = [stored for stored in every.values() if stored.state == "accepted"]
         for stored in sorted(accepted, key=lambda each: -each.updated_at):
-            viewed = ItemView(connection, campaign_id).of(stored.raised[-1])
+            viewed = ItemView(connection, campaign_id).whole_of(stored.raised[-1])
             changes, item = _taking_back(stored, viewed), viewed.item(stored)
             reply = _origin(campaign_id, item, viewed.raised(stored) or stored.raised).reply
             write.apply(viewed.view, changes, Origin("person", "undone in the inbox", reply))
         viewed = ItemView(connection, campaign_id)
-        every |= {stored.id: _as_before(stored, viewed.of(stored.raised[-1])) for stored in accepted}
+        every |= {stored.id: _as_before(stored, viewed) for stored in accepted}
         return [_save(connection, campaign_id, stored, state="open") for stored in every.values()]
 
 
@@ -96,9 +96,8 @@ def edit(
     """
     with runtime.database.write() as connection:
         stored = _open(connection, campaign_id, item_id)
-        viewed = ItemView(connection, campaign_id).of(stored.raised[-1])
-        item = viewed.item(stored)
-        changes = list(item.changes)
+        item = (viewed := ItemView(connection, campaign_id)).item(stored)
+        changes, viewed = list(item.changes), viewed.of(item)
         if fields:
             first = Change(entry_id=item.entry_id, fields={} if item.entry_id else {"title": item.title})
             changes = changes or [first]
@@ -148,11 +147,13 @@ def _origin(campaign_id: str, item: InboxItem, raised: Sequence[Proposal]) -> Or
     return Origin("model", note, View(campaign_id, turn_id) if turn_id else None)
 
 
-def _made(before: Entry | None, after: Entry) -> Made:
+def _made(change: Change, before: Entry | None, after: Entry) -> Made:
     if before is None:
         return Made(entry_id=after.id, before={"deleted": True}, after={"deleted": False})
     old, new = state_of(before), state_of(after)
     changed = [name for name in new if new[name] != old.get(name)]
+    # The date of a value that is taken back dates nothing.
+    changed = [name for name in changed if name != "extras" or name in change.fields]
     return Made(
         entry_id=after.id,
         before={name: old.get(name) for name in changed},
@@ -177,7 +178,7 @@ def _as_before(stored: StoredItem, viewed: ItemView) -> StoredItem:
     if proposal.changes and proposal.changes[0].entry_id is None:
         proposal = proposal.model_copy(update={"entry_id": stored.raised[-1].entry_id})
     with suppress(ConflictError):
-        proposal = proposal.model_copy(update={"changes": reworked(proposal.changes, viewed)})
+        proposal = proposal.model_copy(update={"changes": reworked(proposal.changes, viewed.of(proposal))})
     return stored.model_copy(update={"edited": proposal, "made": None})
 
 
@@ -205,5 +206,5 @@ def _carry_siblings(
         if [(each.version, *each.fields) for each in sibling.changes] == [
             (item.changes[0].version, sibling.kind)
         ]:
-            based = reworked(sibling.changes, viewed)
+            based = reworked(sibling.changes, viewed.of(sibling))
             _save(connection, campaign_id, stored, edited=sibling.model_copy(update={"changes": based}))

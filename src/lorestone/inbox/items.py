@@ -5,17 +5,19 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, get_args
 
 from propcache.api import cached_property
 from sqlalchemy import Connection
 
 from lorestone.core.change import Change
+from lorestone.core.chapter_order import ChapterOrder
 from lorestone.core.entry import Entry, Lore, fields_of, flatten, lore_in
 from lorestone.core.inbox import Diff, InboxItem, Proposal, Urgency
-from lorestone.core.view import View
+from lorestone.core.view import View, as_seen
 from lorestone.inbox.likeness import name_key
-from lorestone.store import entries, playthroughs, revisions, settings
+from lorestone.store import books, entries, playthroughs, revisions, settings
 from lorestone.store.inbox import StoredItem
 from lorestone.store.tables import as_datetime
 
@@ -32,8 +34,20 @@ class ItemView:
         self._connection = connection
         self.view = view or View(campaign_id)
         self._by_chat: dict[str, ItemView] = {}
+        self._by_chapter: dict[str, ItemView] = {}
 
     def of(self, proposal: Proposal) -> "ItemView":
+        """As its maker saw the entries."""
+        return self.whole_of(proposal).as_of(proposal.as_of)
+
+    def as_of(self, chapter: str) -> "ItemView":
+        if chapter and chapter not in self._by_chapter:
+            order = ChapterOrder.of(books.of_campaign(self._connection, self.view.campaign_id))
+            view = replace(self.view, as_of=order.as_of(chapter))
+            self._by_chapter[chapter] = ItemView(self._connection, view.campaign_id, view)
+        return self._by_chapter.get(chapter, self)
+
+    def whole_of(self, proposal: Proposal) -> "ItemView":
         """A held write is judged in its own playthrough, whatever others have made of its entry."""
         chat_id, campaign_id = proposal.chat_id, self.view.campaign_id
         if proposal.kind != "write" or not chat_id or self.view.chat_id:
@@ -47,12 +61,13 @@ class ItemView:
 
     def entry(self, entry_id: str) -> Entry | None:
         stored = entries.folded(self._connection, entry_id, self._overlay.get(entry_id, ()))
-        return stored.entry if stored else None
+        return as_seen(self.view, stored.entry) if stored else None
 
     def as_it_was(self, entry: Entry, version: int | None) -> Lore:
         if version in (None, entry.version):
             return entry
-        return lore_in(entries.state_at(self._connection, entry, version or 0))
+        was = lore_in(entries.state_at(self._connection, entry, version or 0))
+        return as_seen(self.view, entry.model_copy(update=vars(was)))
 
     def is_withdrawn(self, stored: StoredItem) -> bool:
         """For as long as its entry is binned or locked, or has no copy left. What a person edited stays."""
@@ -136,9 +151,8 @@ class ItemView:
 
     @cached_property
     def _titles(self) -> set[str]:
-        return {
-            name_key(entry.title) for entry in entries.visible(self._connection, self.view) if entry.title
-        }
+        every = entries.visible(self._connection, replace(self.view, as_of=None))
+        return {name_key(entry.title) for entry in every if entry.title}
 
 
 def _lines(value: Any) -> list[str]:

@@ -6,7 +6,7 @@ from typing import get_args
 from sqlalchemy import Connection
 
 from lorestone.core.change import Change
-from lorestone.core.errors import InvalidError
+from lorestone.core.errors import InvalidError, NotFoundError
 from lorestone.core.inbox import InboxItem, ItemKind, ItemState, Proposal
 from lorestone.core.text import well_formed
 from lorestone.core.view import View
@@ -55,6 +55,7 @@ def note_gap(runtime: Runtime, view: View, query: str, passage: str = "", turn_i
             chat_id=view.chat_id,
             turn_id=turn_id,
             source="search",
+            as_of=view.chapter,
         )
         propose(runtime, view.campaign_id, gap)
 
@@ -91,9 +92,14 @@ def items(
     return found
 
 
-def item(runtime: Runtime, campaign_id: str, item_id: str) -> InboxItem:
+def item(runtime: Runtime, view: View, item_id: str) -> InboxItem:
     with runtime.database.read() as connection:
-        return ItemView(connection, campaign_id).item(inbox.get(connection, campaign_id, item_id))
+        found = ItemView(connection, view.campaign_id).item(inbox.get(connection, view.campaign_id, item_id))
+    if not view.has_reached(found.as_of):
+        raise NotFoundError(
+            f"That item was made with more in sight than {view.chapter}. Choose a later chapter."
+        )
+    return found
 
 
 def decided(runtime: Runtime, campaign_id: str, kind: ItemKind, state: ItemState) -> list[Proposal]:
@@ -129,6 +135,9 @@ def _file(connection: Connection, campaign_id: str, proposal: Proposal) -> Store
     closed = ("rejected", "accepted") if proposal.kind == "recap" else ("rejected",)
     if any(each.state in closed for each in twins):
         return None
+    # What was said of an entry as of one chapter is no part of a change that was cut to another.
+    if proposal.entry_id:
+        twins = [each for each in twins if each.raised[-1].as_of == proposal.as_of]
     stored = next((each for each in twins if each.state == "open"), None)
     if stored is None:
         stored = StoredItem(subject=subject, raised=[proposal])

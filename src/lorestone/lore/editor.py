@@ -95,6 +95,7 @@ def history(runtime: Runtime, view: View, entry_id: str) -> list[Revision]:
         every = revisions.history(connection, seen.id)
     # An older version may tell what is now untold, and with no date on it.
     untold = {name for name in Lore.model_fields if getattr(seen, name) != getattr(whole, name)}
+    untold |= {each.field for each in view.as_of.later(whole)} if view.as_of else set()
     return [
         each.model_copy(
             update={"changes": {name: each.changes[name] for name in each.changes if name not in untold}}

@@ -9,11 +9,12 @@ from sqlalchemy import Connection
 
 from lorestone.core.book import Book, own_book_of, pick_book
 from lorestone.core.change import Change, FeedEvent, FeedItem, WriteKind
-from lorestone.core.dating import with_the_untold
+from lorestone.core.chapter_order import ChapterOrder
+from lorestone.core.dating import drawn_in, is_dated
 from lorestone.core.entry import Entry, Lore, flatten, nest
-from lorestone.core.errors import InvalidError, refusing
-from lorestone.core.view import View, check_writable
-from lorestone.lore import categories, links
+from lorestone.core.errors import ForbiddenError, InvalidError, refusing
+from lorestone.core.view import View, as_seen, check_writable
+from lorestone.lore import categories, dated_edits, links
 from lorestone.runtime import Runtime
 from lorestone.store import books, campaigns, entries
 from lorestone.store.entries import Origin
@@ -29,20 +30,27 @@ class Write:
         self.of_books: list[FeedEvent] = []
         self._checks = runtime.feed.checks
 
-    def apply(self, view: View, changes: Sequence[Change], origin: Origin) -> list[Entry]:
-        """The entries as they then stand, one for each change."""
+    def apply(
+        self, view: View, changes: Sequence[Change], origin: Origin, *, drafted: bool = False
+    ) -> list[Entry]:
+        """The whole entries as they then stand, one for each change. `drafted`: by a model, for a person."""
+        drawn = drafted or origin.author == "model"
         made: list[Entry] = []
         renamed: dict[str, str] = {}
         for change in changes:
             if change.entry_id is None:
-                made.append(_add(self.connection, view, change, origin))
+                fields = dated_edits.of_a_new_entry(view.as_of if drawn else None, change.fields)
+                made.append(_add(self.connection, view, change.model_copy(update={"fields": fields}), origin))
                 continue
-            change = of_the_whole(self.connection, view, change)
-            entry = entries.get(self.connection, replace(view, as_of=None), change.entry_id or "")
-            made.append(revised := _revise(self.connection, entry, change, origin))
+            entry = entries.get(self.connection, replace(view, as_of=None), change.entry_id)
+            made.append(revised := _revise(self.connection, view, entry, change, origin, drawn))
             for check in () if origin.reply else self._checks:
                 check(self.connection, revised)
-            renamed |= {entry.id: entry.title} if entry.title != revised.title else {}
+            # Earlier chapters go on naming it by the title that it had, which stays as an alias.
+            is_dated_title = any(
+                (each.field, each.value) == ("title", revised.title) for each in drawn_in(revised)
+            )
+            renamed |= {entry.id: entry.title} if entry.title != revised.title and not is_dated_title else {}
         # Last, since the other changes are based on the versions that this replaces.
         relinked = links.follow(self.connection, view, renamed, origin) if renamed else {}
         made = [relinked.pop(entry.id, entry) for entry in made]
@@ -79,28 +87,9 @@ def publish(runtime: Runtime, written: FeedEvent) -> list[str]:
 
 
 def apply(runtime: Runtime, view: View, changes: Sequence[Change], origin: Origin) -> list[Entry]:
-    """A write of these changes and nothing else."""
+    """A write of these changes and nothing else. Gives the entries as the view sees them."""
     with writing(runtime) as write:
-        return write.apply(view, changes, origin)
-
-
-def of_the_whole(connection: Connection, view: View, change: Change) -> Change:
-    """A change made as of a chapter, as one to the whole entry. What was out of sight stays as it is."""
-    if view.as_of is None or change.entry_id is None:
-        return change
-    seen, whole = (
-        entries.get(connection, each, change.entry_id) for each in (view, replace(view, as_of=None))
-    )
-    fields = {
-        name: value
-        for name, value in change.fields.items()
-        if name not in ("summary", "until") or value != getattr(seen, name)
-    }
-    if isinstance(content := fields.get("content"), str) and seen.content != whole.content:
-        fields["content"] = with_the_untold(whole.content, view.as_of.holds, content)
-    if isinstance(links := fields.get("links"), list):
-        fields["links"] = [*links, *(each for each in whole.links if each not in (*seen.links, *links))]
-    return change.model_copy(update={"fields": fields})
+        return [as_seen(view, each) for each in write.apply(view, changes, origin)]
 
 
 def _add(connection: Connection, view: View, change: Change, origin: Origin) -> Entry:
@@ -114,8 +103,17 @@ def _add(connection: Connection, view: View, change: Change, origin: Origin) -> 
     return entries.add(connection, book.id, [lore], origin)[0]
 
 
-def _revise(connection: Connection, entry: Entry, change: Change, origin: Origin) -> Entry:
+def _revise(
+    connection: Connection, view: View, entry: Entry, change: Change, origin: Origin, drawn: bool
+) -> Entry:
     fields = _filed(connection, books.get(connection, entry.book_id), change)
+    if as_of := view.as_of:
+        seen = entries.get(connection, view, entry.id)
+        if drawn and fields.get("deleted") and as_of.keeps_back(entry):
+            raise ForbiddenError(f"{seen.label} can't go to the bin as of {as_of.name}. Revise it instead.")
+    if as_of or is_dated(entry):
+        order = as_of.order if as_of else ChapterOrder.of(books.of_campaign(connection, view.campaign_id))
+        fields = dated_edits.of_the_whole(order, as_of, entry, dict(fields), drawn)
     return entries.revise(connection, entry, fields, origin, version=change.version, counted=change.counted)
 
 

@@ -1,6 +1,7 @@
 """Taking back what models wrote. Later changes stay, and one to the same words is a conflict."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -8,6 +9,7 @@ from sqlalchemy import Connection
 
 from lorestone.core import swipes
 from lorestone.core.change import Change
+from lorestone.core.dating import DRAWN
 from lorestone.core.entry import Entry, Revision, state_of
 from lorestone.core.errors import ConflictError, NotFoundError
 from lorestone.core.rebasing import clash, rebased, rebased_list
@@ -23,6 +25,7 @@ _NOTE = "undid version "
 def undo(runtime: Runtime, view: View, written: Sequence[tuple[str, int]]) -> list[Entry]:
     """Revisions, each an entry's id and a version: all of them or none."""
     done: dict[str, Entry] = {}
+    view = replace(view, as_of=None)
     with writes.writing(runtime) as write:
         connection = write.connection
         overlay = revisions.written_by_replies(connection, view)
@@ -77,6 +80,9 @@ def _taken_back(entry: Entry, name: str, values: tuple[Any, Any, Any], merges: b
     was, written, now = values
     if now == written or (now == was and not merges):
         return was
+    # The date of a value that is gone dates nothing.
+    if name == "extras" and was | {DRAWN: None} == written | {DRAWN: None}:
+        return now
     if name == "content" and not clash(written, was, now):
         return rebased(written, was, now)
     if merges and isinstance(written, list) and isinstance(now, list):

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from lorestone.formats.obsidian.inline import link_targets, unlinked
+from lorestone.formats.obsidian.inline import is_a_name, link_targets, unlinked
 
 # Gives the address of the entry of that name, if there is one.
 Resolver = Callable[[str], str | None]
@@ -35,7 +35,10 @@ def _read_wikilink(state: StateInline, silent: bool) -> bool:
 
 
 def _wikilink(token: Token, env: dict[str, Any]) -> str:
-    shown, address = escape(unlinked(token.content)), env["resolve"](link_targets(token.content)[0])
+    target = link_targets(token.content)[0]
+    shown, address = escape(unlinked(token.content)), env["resolve"](target)
+    if address is None and not (is_a_name(target) or "|" in token.content):
+        return escape(token.content)
     if address is None:
         return f'<span class="wikilink missing" title="No entry has this name">{shown}</span>'
     return f'<a class="wikilink" href="{escape(address)}">{shown}</a>'

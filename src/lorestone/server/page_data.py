@@ -127,8 +127,8 @@ def disabled_entries(runtime: TheRuntime, view: TheView) -> list[str]:
 
 
 @router.post("/c/{campaign}/markdown")
-def rendered(runtime: TheRuntime, record: TheRecord, given: Texts) -> list[str]:
-    return list(map(CardMaker(runtime, record).html, given.texts))
+def rendered(runtime: TheRuntime, record: TheRecord, view: TheViewAsOf, given: Texts) -> list[str]:
+    return list(map(CardMaker(runtime, record, view).html, given.texts))
 
 
 @router.get("/c/{campaign}/map")
@@ -143,9 +143,9 @@ def map_around(
 
 @router.get("/c/{campaign}/feed")
 def latest_requests(
-    runtime: TheRuntime, record: TheRecord, chat_id: str | None = None, limit: Limit = 20
+    runtime: TheRuntime, view: TheViewAsOf, chat_id: str | None = None, limit: Limit = 20
 ) -> list[feed.RequestSummary]:
-    return feed.accounts(runtime, record.id, chat_id=chat_id, limit=limit)
+    return feed.accounts(runtime, view, chat_id=chat_id, limit=limit)
 
 
 @router.post("/c/{campaign}/chat-titles")
@@ -162,7 +162,7 @@ def offer_to_continue(runtime: TheRuntime, record: TheRecord, chat_id: str) -> C
 def playground(runtime: TheRuntime, record: TheRecord, view: TheViewAsOf, trial: Trial) -> list[Recalled]:
     sides = [{**side, **dry_run.overlay(as_of=view.as_of)} for side in trial.sides]
     if trial.trace_id:
-        results = dry_run.replay(runtime, record.id, trial.trace_id, sides)
+        results = dry_run.replay(runtime, record.id, feed.one_traced(runtime, view, trial.trace_id).id, sides)
     else:
         standing = outside_a_chat(story_in(trial.messages, character=trial.character))
         results = dry_run.compare(runtime, record.id, standing, sides)

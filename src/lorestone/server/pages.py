@@ -12,6 +12,8 @@ from starlette.staticfiles import StaticFiles
 from lorestone.browse import catalogue, feed
 from lorestone.core.errors import NotFoundError
 from lorestone.core.settings import definitions
+from lorestone.core.view import View
+from lorestone.lore import chapters
 from lorestone.lore.sample import ensure_sample
 from lorestone.proxy.upstream import host_of
 from lorestone.runtime import Runtime
@@ -117,7 +119,11 @@ def _document(request: Request, runtime: Runtime, name: str | None, page: str) -
     prefix, override = request.state.prefix, request.app.state.relay.override
     cards = []
     if page == "codex":
-        maker = CardMaker(runtime, record)
+        maker = CardMaker(
+            runtime,
+            record,
+            chapters.no_later_than(runtime, View(record.id), request.query_params.get("as_of")),
+        )
         cards = maker.cards(catalogue.ordered(maker.entries[:_CARDS_WITHOUT_SCRIPTS], "book"))
     start = {
         "campaign": record.model_dump(),

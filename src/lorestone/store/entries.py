@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, update
 
 from lorestone.core import swipes
+from lorestone.core.dating import DRAWN
 from lorestone.core.entry import (
     Author,
     Entry,
@@ -108,6 +109,8 @@ def revise(
             f"{version}. Read it again, then repeat the edit."
         )
     before, after = _state(seen), _state(seen, changes)
+    if DRAWN in seen.extras:  # No file holds these dates, so reading one again must not drop them.
+        after["extras"].setdefault(DRAWN, seen.extras[DRAWN])
     differences = {name: value for name, value in after.items() if value != before.get(name)}
     if not differences:
         return seen

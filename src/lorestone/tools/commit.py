@@ -48,7 +48,6 @@ def _hold(context: ToolContext, kind: Write, subject: str, changes: Sequence[Cha
         ]:
             check_writable(books.get(connection, entry.book_id))
             check_open_to_models(entry)
-        changes = [writes.of_the_whole(connection, context.view, each) for each in changes]
     proposal = Proposal(
         kind="write",
         title=subject,
@@ -59,6 +58,7 @@ def _hold(context: ToolContext, kind: Write, subject: str, changes: Sequence[Cha
         chat_id=context.view.chat_id if context.turn_id else None,
         turn_id=context.turn_id,
         source=context.caller,
+        as_of=context.view.chapter,
     )
     if queue.propose(context.runtime, context.view.campaign_id, proposal) is None:
         return f"The user has turned this change to {subject} down before. Leave it."

@@ -106,8 +106,8 @@ def outside_context(
 ) -> ToolContext:
     """For an agent that is in no chat: its writes stand on every path, and its notebook is its viewer's.
 
-    `viewer` is an audience, or the name of the character that the writer speaks as. Only the owner and the
-    librarian see past the chapter that the campaign has reached.
+    `viewer` is an audience, or the name of the character that the writer speaks as. Only the owner sees
+    past the chapter that the campaign has reached.
     """
     viewer, settings = viewer.strip() or "owner", runtime.settings(campaign_id)
     audience: Audience = next((each for each in get_args(Audience) if each == viewer.casefold()), "writer")
@@ -118,7 +118,7 @@ def outside_context(
         "" if audience == viewer.casefold() else viewer,
         chat_id=f"agent {viewer.casefold()}",
         alone=settings.memory.keeps_chats_apart and audience in ("writer", "player"),
-        as_of=chapters.by_setting(runtime, campaign_id) if audience in ("writer", "player") else None,
+        as_of=chapters.by_setting(runtime, campaign_id) if audience != "owner" else None,
     )
     view = chapters.no_later_than(runtime, view, as_of)
     return ToolContext(

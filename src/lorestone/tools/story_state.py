@@ -157,6 +157,7 @@ def flag_lore(
         chat_id=context.view.chat_id if context.turn_id else None,
         turn_id=context.turn_id,
         source=context.caller,
+        as_of=context.view.chapter,
     )
     queue.propose(context.runtime, context.view.campaign_id, proposal)
     return f"Flagged {title} for the user."

@@ -148,6 +148,9 @@ def split_lore(
     """Make several entries of one. Use it when an entry has grown to cover more than one subject."""
     found = changeable(context, entry)
     changes = edits.split(found, [edits.TextPart(part.title, part.content, part.keys) for part in parts])
+    # The parts may tell what this chapter has added, and an earlier one still sees the entry unsplit.
+    for part in changes[1:] if context.view.as_of else ():
+        del part.fields["since"]
     return commit(
         context,
         "split",

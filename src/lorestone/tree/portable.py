@@ -16,6 +16,7 @@ from lorestone.core.errors import FormatError, describe_invalid
 from lorestone.core.portable import PortableBook, PortableNode
 from lorestone.store import nodes, trees
 from lorestone.store.trees import Filing
+from lorestone.tree.visibility import safe_label, safe_summary
 
 _KEY = "lorestone_tree"
 
@@ -36,11 +37,15 @@ class _Carried(Frozen):
     filings: dict[str, Filing] = Field(default_factory=dict)
 
 
-def with_tree(connection: Connection, book: PortableBook, held: Sequence[Entry]) -> PortableBook:
-    """`held` are its entries, as the export's view has them."""
+def with_tree(connection: Connection, book: PortableBook, held: Sequence[Entry], cut: bool) -> PortableBook:
+    """`held` are its entries, as the export's view has them. That may be `cut` to a chapter."""
     written = {entry.id: filed_in(entry, None).node_id for entry in held}
     filed = (*written.values(), *(entry.node_id for entry in held))
-    tree = _parents_first(in_demand(nodes.with_retired(connection, book.id), filed))
+    tree = [
+        _of_only(node, written.__contains__) if cut else node
+        for node in nodes.with_retired(connection, book.id)
+    ]
+    tree = _parents_first(in_demand(tree, filed))
     filings = trees.filings(connection, book.id)
     carried = _Carried(
         nodes=[_CarriedNode.model_validate(node, from_attributes=True) for node in tree],
@@ -52,6 +57,12 @@ def with_tree(connection: Connection, book: PortableBook, held: Sequence[Entry])
         "top": book.top | ({_KEY: carried.model_dump(mode="json")} if tree else {}),
     }
     return book.model_copy(update=changes)
+
+
+def _of_only(node: Node, is_seen: Callable[[str], bool]) -> Node:
+    """It travels only with an entry, and without words that were made from others."""
+    words = {"label": safe_label(node, is_seen), "summary": safe_summary(node, is_seen)}
+    return node.model_copy(update=words | {"on_demand": True})
 
 
 def top_of(incoming: PortableBook) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import typer
 
 import lorestone
 from lorestone.cli.asking import read_fields
-from lorestone.cli.command import OnCampaign, Shown, command, group
+from lorestone.cli.command import AsOfOption, OnCampaign, Shown, command, group
 from lorestone.cli.output import SHORT_ID, entry_json, lines, spelt, table
 from lorestone.core.errors import InvalidError, LorestoneError
 
@@ -40,11 +40,14 @@ def ask(
     item: Annotated[str | None, typer.Option(help="Start from this item of the inbox.")] = None,
     entry: Annotated[str | None, typer.Option(help="Start from this entry, to revise it.")] = None,
     chat: Annotated[str | None, typer.Option(help="The chat that it reads. Default: the latest.")] = None,
+    as_of: AsOfOption = "",
 ) -> Shown:
     """Say something, in a new conversation or an earlier one."""
-    if conversation and (item or entry or chat):
-        raise InvalidError("--item, --entry and --chat start a conversation. Leave them out with --in.")
-    librarian = on.campaign.librarian
+    if conversation and (item or entry or chat or as_of):
+        raise InvalidError(
+            "--item, --entry, --chat and --as-of start a conversation. Leave them out with --in."
+        )
+    librarian = on.campaign.as_of(as_of).librarian
     talk_id = conversation or librarian.begin(item_id=item, entry=entry, chat_id=chat).id
     try:
         return _shown(librarian.say(talk_id, message), latest=1)
@@ -106,6 +109,7 @@ def _shown(talk: "lorestone.Conversation", latest: int) -> Shown:
         who = "You" if remark.role == "user" else "Librarian"
         called = f" ({', '.join(dict.fromkeys(use.tool for use in remark.tools))})" if remark.tools else ""
         said.append(f"{who}{called}: {remark.content or remark.problem}\n")
+    said += [f"It sees the story as of {talk.as_of}."] if talk.as_of else []
     said.append(f"The draft of conversation {talk.id[:SHORT_ID]}{':' if talk.draft.fields else ' is empty.'}")
     said += [f"  {name}: {spelt(value)}" for name, value in talk.draft.fields.items() if value]
     secrets = f"It has read secrets, which the draft may repeat: {', '.join(talk.secrets_read)}."

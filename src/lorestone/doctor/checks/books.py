@@ -31,7 +31,7 @@ def nothing_to_recall(subject: Subject) -> Iterator[Fault]:
         yield Fault(subject.name, cause, f"Switch a book on. {subject.command('book', 'list')} shows them.")
 
 
-@check("advice")
+@check("advice", whole_story=True)
 def empty_book(subject: Subject) -> Iterator[Fault]:
     """An attached book has no entries."""
     filled = {entry.book_id for entry in subject.entries}

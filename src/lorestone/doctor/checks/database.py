@@ -55,7 +55,7 @@ def counter_behind(subject: Subject) -> Iterator[Fault]:
         yield Fault("The change counter", cause, "The fix moves it on.", Rework(catch_up))
 
 
-@check("error", codex_wide=True)
+@check("error", codex_wide=True, whole_story=True)
 def entry_astray(subject: Subject) -> Iterator[Fault]:
     """An entry is unreadable, or is not what its revisions add up to."""
     for entry_id, title, mend in subject.read(lambda connection: list(checkups.mismatched(connection))):

@@ -1,23 +1,25 @@
 """Names of entries that no entry answers to."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from lorestone.browse import catalogue
 from lorestone.core.change import revision_of
-from lorestone.core.entry import Entry, fields_of
+from lorestone.core.entry import DOCUMENT, Entry, fields_of
 from lorestone.core.text import listed
 from lorestone.doctor.definition import Fault, Subject, check
-from lorestone.formats.obsidian.inline import link_targets
+from lorestone.formats.obsidian.inline import is_a_name, link_targets
 from lorestone.inbox import queue
 from lorestone.store import revisions
 
 _RULES = ("rules.requires", "rules.excludes", "rules.cascade", "revealed_by")
+_CODE = re.compile(r"(?s:```.*?(?:```|\Z))|`[^`\n]+`")
 
 
 @check("warning")
 def stale_rule(subject: Subject) -> Iterator[Fault]:
     """An entry requires, excludes, brings along or is revealed by one that doesn't exist."""
-    known, renamed = {_plain(entry.title) for entry in subject.entries}, _renamed(subject)
+    known, renamed = {_plain(entry.title) for entry in subject.of_any_chapter}, _renamed(subject)
     for entry in subject.in_play:
         rules = entry.rules
         if rules.requires or rules.excludes or rules.cascade or entry.revealed_by:
@@ -27,11 +29,11 @@ def stale_rule(subject: Subject) -> Iterator[Fault]:
 @check("advice")
 def broken_link(subject: Subject) -> Iterator[Fault]:
     """An entry links to one that doesn't exist."""
-    known, renamed = set(catalogue.ids_by_name(subject.entries)), _renamed(subject)
+    known, renamed = set(catalogue.ids_by_name(subject.of_any_chapter)), _renamed(subject)
     for entry in subject.in_play:
         if entry.links:
             yield from _lost(subject, entry, ["links"], known, renamed, "It links to")
-        wikilinks = link_targets(entry.content) if "[[" in entry.content else []
+        wikilinks = _meant_as_links(entry) if "[[" in entry.content else []
         if lost := [
             name for name in dict.fromkeys(wikilinks) if _plain(name) not in known and name not in entry.links
         ]:
@@ -53,9 +55,15 @@ def impossible_rule(subject: Subject) -> Iterator[Fault]:
 def stale_proposal(subject: Subject) -> Iterator[Fault]:
     """An item of the inbox is in conflict with its entry."""
     for item in queue.items(subject.runtime, subject.id):
-        if item.conflict:
+        if item.conflict and subject.view.has_reached(item.as_of):
             cure = f"Look at it with {subject.command('inbox', 'show', item.id[:8])}, then edit or reject it."
             yield Fault(item.title, f"Its item in the inbox can't be accepted. {item.conflict}", cure)
+
+
+def _meant_as_links(entry: Entry) -> list[str]:
+    """Code has none, and nor has a document, whose brackets are its own."""
+    prose = "" if DOCUMENT in entry.extras else _CODE.sub("", entry.content)
+    return list(filter(is_a_name, link_targets(prose)))
 
 
 def _lost(

@@ -94,7 +94,7 @@ def lore_sent_by_client(subject: Subject) -> Iterator[Fault]:
         verdict.title: None
         for record in subject.read(traces.recent, subject.id, limit=_LATEST_TRACES)
         for verdict in record.trace.verdicts.values()
-        if SENT_BY_CLIENT in verdict.reasons
+        if SENT_BY_CLIENT in verdict.reasons and subject.view.has_reached(record.trace.as_of)
     }
     if twice:
         yield Fault(

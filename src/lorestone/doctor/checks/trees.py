@@ -19,7 +19,7 @@ def _trees(subject: Subject) -> Iterator[tuple[Book, dict[str, Node]]]:
         yield book, {node.id: node for node in subject.read(nodes.of_book, book.id)}
 
 
-@check("error")
+@check("error", whole_story=True)
 def tree_cycle(subject: Subject) -> Iterator[Fault]:
     """A node is under itself."""
     for book, tree in _trees(subject):
@@ -38,7 +38,7 @@ def tree_cycle(subject: Subject) -> Iterator[Fault]:
                 )
 
 
-@check("warning")
+@check("warning", whole_story=True)
 def orphan_node(subject: Subject) -> Iterator[Fault]:
     """A node's parent is gone."""
     for book, tree in _trees(subject):
@@ -74,7 +74,7 @@ def missing_tree(subject: Subject) -> Iterator[Fault]:
                 yield Fault(book.name, cause, "The fix builds one from meaning.", Rework(build, book.id))
 
 
-@check("advice")
+@check("advice", whole_story=True)
 def stale_summary(subject: Subject) -> Iterator[Fault]:
     """A node's entries have changed since its summary was written."""
     for book, tree in _trees(subject):

@@ -27,7 +27,7 @@ def vault_unreachable(subject: Subject) -> Iterator[Fault]:
             yield Fault(vault.name, f"Its entries serve as they were. {error}", cure)
 
 
-@check("warning")
+@check("warning", whole_story=True)
 def unreadable_note(subject: Subject) -> Iterator[Fault]:
     """A note of a vault can't be read."""
     for vault in _followed(subject):
@@ -35,7 +35,7 @@ def unreadable_note(subject: Subject) -> Iterator[Fault]:
             yield Fault(vault.name, problem, "Correct the note in Obsidian, then run `lorestone vault sync`.")
 
 
-@check("warning")
+@check("warning", whole_story=True)
 def vault_conflict(subject: Subject) -> Iterator[Fault]:
     """A note was changed both here and in Obsidian."""
     for vault in _followed(subject):

@@ -88,6 +88,11 @@ def link_targets(text: str) -> list[str]:
     return [name for found in re.findall(_WIKILINK, text) if (name := _wikilink(found).name)]
 
 
+def is_a_name(target: str) -> bool:
+    """Unlike a footnote's `[[1]]`, a roll's `[[1d6+2]]` and a program's `[[i]]` or `[["key"]]`."""
+    return re.match(r"""(?!["']).*?(?:[^\W\d_]{2}|[^\W\x00-\x7f])""", target) is not None
+
+
 def unlinked(text: str) -> str:
     return re.sub(_WIKILINK, lambda found: _wikilink(found[0]).shown, text)
 

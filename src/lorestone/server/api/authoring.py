@@ -14,7 +14,7 @@ from lorestone.core.entry import Entry, Frozen
 from lorestone.core.job import Job
 from lorestone.formats.source import Source
 from lorestone.server.api.files import TAKES_A_FILE, TheFile
-from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
+from lorestone.server.dependencies import TheCampaignAsOf, TheRecord, TheRuntime, TheViewAsOf
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["authoring"])
 
@@ -65,21 +65,21 @@ class PanelChat(Frozen):
 
 
 @router.post("/scribe", status_code=202)
-def write_recap(runtime: TheRuntime, record: TheRecord, order: RecapOrder | None = None) -> Job:
+def write_recap(runtime: TheRuntime, view: TheViewAsOf, order: RecapOrder | None = None) -> Job:
     """Recap all of a chat that has no recap yet; with a focus, its latest messages in any case."""
     order = order or RecapOrder()
-    about = jobs.about_chat(story_lines.view_of(runtime, record.id, order.chat_id))
-    return jobs.start(runtime, "scribe", about | {"focus": order.focus.strip()})
+    about = jobs.about_chat(story_lines.view_of(runtime, view.campaign_id, order.chat_id))
+    return jobs.start(runtime, "scribe", jobs.about_world(view) | about | {"focus": order.focus.strip()})
 
 
 @router.get("/scribe/recaps")
-def list_recaps(campaign: TheCampaign, chat_id: str | None = None) -> list[Entry]:
+def list_recaps(campaign: TheCampaignAsOf, chat_id: str | None = None) -> list[Entry]:
     """Of one chat, or of all, in the story's order."""
     return campaign.authoring.recaps(chat_id)
 
 
 @router.get("/scribe/story")
-def get_story_so_far(campaign: TheCampaign, chat_id: str | None = None) -> StorySoFar:
+def get_story_so_far(campaign: TheCampaignAsOf, chat_id: str | None = None) -> StorySoFar:
     """What the writer is told of a chat's past. Default: the latest chat."""
     return StorySoFar(text=campaign.authoring.story_so_far(chat_id))
 
@@ -94,34 +94,35 @@ def chat_with_scribe(runtime: TheRuntime, record: TheRecord, chat: PanelChat, as
 
 
 @router.post("/suggestions", status_code=202)
-def suggest_entries(runtime: TheRuntime, record: TheRecord, order: OfChat | None = None) -> Job:
+def suggest_entries(runtime: TheRuntime, view: TheViewAsOf, order: OfChat | None = None) -> Job:
     """Propose entries for what the latest messages have and the lore lacks. It needs no model."""
-    view = story_lines.view_of(runtime, record.id, order.chat_id if order else None)
-    return jobs.start(runtime, "suggestions", jobs.about_chat(view))
+    chat = story_lines.view_of(runtime, view.campaign_id, order.chat_id if order else None)
+    return jobs.start(runtime, "suggestions", jobs.about_world(view) | jobs.about_chat(chat))
 
 
 @router.post("/ingest", status_code=202, openapi_extra=TAKES_A_FILE)
-def ingest_file(runtime: TheRuntime, record: TheRecord, data: TheFile, name: FileName = "upload") -> Job:
+def ingest_file(runtime: TheRuntime, view: TheViewAsOf, data: TheFile, name: FileName = "upload") -> Job:
     """Propose entries and recaps from a chat log, or chapter by chapter from a manuscript."""
-    return jobs.start(runtime, "ingest", jobs.about_file(runtime, record.id, Source(name, data)))
+    about = jobs.about_file(runtime, view.campaign_id, Source(name, data))
+    return jobs.start(runtime, "ingest", jobs.about_world(view) | about)
 
 
 @router.post("/keys", status_code=202)
-def optimise_keys(runtime: TheRuntime, record: TheRecord, order: KeysOrder | None = None) -> Job:
+def optimise_keys(runtime: TheRuntime, view: TheViewAsOf, order: KeysOrder | None = None) -> Job:
     """Propose better keys. It needs no model."""
-    return jobs.start(runtime, "keys", {"campaign": record.id} | (order or KeysOrder()).model_dump())
+    return jobs.start(runtime, "keys", jobs.about_world(view) | (order or KeysOrder()).model_dump())
 
 
 @router.post("/summaries", status_code=202)
-def summarise_entries(runtime: TheRuntime, record: TheRecord, order: OfEntries | None = None) -> Job:
+def summarise_entries(runtime: TheRuntime, view: TheViewAsOf, order: OfEntries | None = None) -> Job:
     """Propose a summary for each entry that lacks one."""
-    return jobs.start(runtime, "summaries", {"campaign": record.id} | (order or OfEntries()).model_dump())
+    return jobs.start(runtime, "summaries", jobs.about_world(view) | (order or OfEntries()).model_dump())
 
 
 @router.post("/review", status_code=202)
-def review_lore(runtime: TheRuntime, record: TheRecord, order: OfBook | None = None) -> Job:
+def review_lore(runtime: TheRuntime, view: TheViewAsOf, order: OfBook | None = None) -> Job:
     """Look for duplicates and gaps; with a model, for contradictions and outdated entries too."""
-    return jobs.start(runtime, "review", {"campaign": record.id} | (order or OfBook()).model_dump())
+    return jobs.start(runtime, "review", jobs.about_world(view) | (order or OfBook()).model_dump())
 
 
 @router.post("/check", status_code=202, openapi_extra=TAKES_A_FILE)

@@ -7,8 +7,9 @@ from lorestone.browse import feed
 from lorestone.chats import history
 from lorestone.core.chat import Chat, TraceRecord
 from lorestone.core.trace import Verdict
+from lorestone.lore import editor
 from lorestone.memory import chat_bin, chat_state
-from lorestone.server.dependencies import Limit, OnceSaved, TheRecord, TheRuntime
+from lorestone.server.dependencies import Limit, OnceSaved, TheRecord, TheRuntime, TheViewAsOf
 from lorestone.turns import dry_run
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["chats"], dependencies=[OnceSaved])
@@ -97,22 +98,25 @@ def set_opening_scene(runtime: TheRuntime, record: TheRecord, change: SceneChang
 @router.get("/traces")
 def list_traces(
     runtime: TheRuntime,
-    record: TheRecord,
+    view: TheViewAsOf,
     chat_id: str | None = None,
     turn_id: str | None = None,
     limit: Limit = 20,
 ) -> list[TraceRecord]:
     """The latest first."""
-    return history.recent_traces(runtime, record.id, chat_id=chat_id, turn_id=turn_id, limit=limit)
+    return feed.traced(runtime, view, chat_id=chat_id, turn_id=turn_id, limit=limit)
 
 
 @router.get("/traces/{trace_id}")
-def get_trace(runtime: TheRuntime, record: TheRecord, trace_id: str) -> TraceRecord:
-    return history.trace(runtime, record.id, trace_id)
+def get_trace(runtime: TheRuntime, view: TheViewAsOf, trace_id: str) -> TraceRecord:
+    return feed.one_traced(runtime, view, trace_id)
 
 
 @router.get("/traces/{trace_id}/why")
-def explain_entry(runtime: TheRuntime, record: TheRecord, trace_id: str, entry: str) -> Verdict:
+def explain_entry(runtime: TheRuntime, view: TheViewAsOf, trace_id: str, entry: str) -> Verdict:
     """Why an entry, named by id or title, went in for that request, or what kept it out."""
-    traced = history.trace(runtime, record.id, trace_id)
-    return feed.out_of_reach(runtime, traced, entry) or dry_run.why(runtime, traced, entry)
+    traced = feed.one_traced(runtime, view, trace_id)
+    seen = editor.find(runtime, view, entry) if view.as_of else None
+    entry = seen.id if seen else entry
+    verdict = feed.out_of_reach(runtime, traced, entry) or dry_run.why(runtime, traced, entry)
+    return verdict.model_copy(update={"title": seen.label}) if seen else verdict

@@ -16,6 +16,7 @@ class CheckupOrder(Frozen):
     fix: bool = Field(False, description="Mend what can be mended.")
     offline: bool = Field(False, description="Call no model, embedder or vault.")
     only: list[str] = Field(default_factory=list, description="Names of checks. Default: all.")
+    as_of: str = Field("", description="A chapter of that campaign. No finding tells of a later one.")
 
 
 @router.post("")

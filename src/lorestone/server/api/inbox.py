@@ -5,11 +5,18 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import Field
 
-from lorestone.browse import catalogue
 from lorestone.core.entry import Frozen
 from lorestone.core.inbox import InboxItem, InboxReport, ItemKind, ItemState
 from lorestone.inbox import decisions
-from lorestone.server.dependencies import Limit, Offset, TheCampaign, TheRecord, TheRuntime, TheViewAsOf
+from lorestone.server.dependencies import (
+    Limit,
+    Offset,
+    TheCampaign,
+    TheCampaignAsOf,
+    TheRecord,
+    TheRuntime,
+    TheViewAsOf,
+)
 
 router = APIRouter(prefix="/campaigns/{campaign}/inbox", tags=["inbox"])
 
@@ -17,6 +24,8 @@ router = APIRouter(prefix="/campaigns/{campaign}/inbox", tags=["inbox"])
 class InboxPage(Frozen):
     items: list[InboxItem]
     total: int
+    # How many more were made with more in sight than `as_of`.
+    kept_back: int = 0
 
 
 class ItemEdit(Frozen):
@@ -36,7 +45,7 @@ class ItemsRead(ItemIds):
 
 @router.get("")
 def list_inbox(
-    campaign: TheCampaign,
+    whole: TheCampaign,
     view: TheViewAsOf,
     state: ItemState = "open",
     kind: ItemKind | None = None,
@@ -44,8 +53,9 @@ def list_inbox(
     limit: Limit = 100,
 ) -> InboxPage:
     """The most urgent first."""
-    every = catalogue.due_by(view, campaign.inbox.items(state=state, kind=kind))
-    return InboxPage(items=every[offset : offset + limit], total=len(every))
+    every = whole.inbox.items(state=state, kind=kind)
+    due = [each for each in every if view.has_reached(each.as_of)]
+    return InboxPage(items=due[offset : offset + limit], total=len(due), kept_back=len(every) - len(due))
 
 
 @router.post("/accept")
@@ -66,7 +76,7 @@ def reopen_items(campaign: TheCampaign, chosen: ItemIds) -> list[InboxItem]:
 
 
 @router.get("/{item_id}")
-def get_item(campaign: TheCampaign, item_id: str) -> InboxItem:
+def get_item(campaign: TheCampaignAsOf, item_id: str) -> InboxItem:
     return campaign.inbox.item(item_id)
 
 

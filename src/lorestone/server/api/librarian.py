@@ -8,7 +8,7 @@ from pydantic import Field
 from lorestone.authoring import librarian
 from lorestone.core.authoring import Conversation
 from lorestone.core.entry import Entry, Frozen
-from lorestone.server.dependencies import TheCampaign, TheRecord, TheRuntime
+from lorestone.server.dependencies import TheCampaign, TheCampaignAsOf, TheRecord, TheRuntime
 
 router = APIRouter(prefix="/campaigns/{campaign}/librarian", tags=["librarian"])
 
@@ -32,19 +32,19 @@ class DraftEdit(Frozen):
 
 
 @router.get("")
-def list_conversations(campaign: TheCampaign, deleted: bool = False) -> list[Conversation]:
+def list_conversations(campaign: TheCampaignAsOf, deleted: bool = False) -> list[Conversation]:
     """The latest first."""
     return campaign.librarian.conversations(deleted=deleted)
 
 
 @router.post("", status_code=201)
-def begin_conversation(campaign: TheCampaign, about: NewConversation | None = None) -> Conversation:
-    """No model is asked yet."""
+def begin_conversation(campaign: TheCampaignAsOf, about: NewConversation | None = None) -> Conversation:
+    """No model is asked yet. It stays as of the chapter that it begins in."""
     return campaign.librarian.begin(**(about or NewConversation()).model_dump())
 
 
 @router.get("/{conversation_id}")
-def get_conversation(campaign: TheCampaign, conversation_id: str) -> Conversation:
+def get_conversation(campaign: TheCampaignAsOf, conversation_id: str) -> Conversation:
     return campaign.librarian.conversation(conversation_id)
 
 
@@ -60,7 +60,7 @@ def restore_conversation(campaign: TheCampaign, conversation_id: str) -> Convers
 
 
 @router.post("/{conversation_id}/messages")
-def ask_librarian(campaign: TheCampaign, conversation_id: str, saying: Saying) -> Conversation:
+def ask_librarian(campaign: TheCampaignAsOf, conversation_id: str, saying: Saying) -> Conversation:
     """Answers when the librarian has. Its answer is the last of `messages`."""
     return campaign.librarian.say(conversation_id, saying.message)
 
@@ -71,6 +71,6 @@ def edit_draft(runtime: TheRuntime, record: TheRecord, conversation_id: str, edi
 
 
 @router.post("/{conversation_id}/save")
-def save_draft(campaign: TheCampaign, conversation_id: str, book: str | None = None) -> Entry:
+def save_draft(campaign: TheCampaignAsOf, conversation_id: str, book: str | None = None) -> Entry:
     """Writes the draft and closes its inbox item. Answers 409 if its entry has changed since."""
     return campaign.librarian.save(conversation_id, book=book)

@@ -13,7 +13,7 @@ from lorestone.memory.chat_state import AuthorsNotebook, ChatState
 from lorestone.memory.playthroughs import Remembered
 from lorestone.memory.recaps import Timeline
 from lorestone.memory.trackers import Action, ReadyMade, TrackerStep
-from lorestone.server.dependencies import OnceSaved, TheCampaign, ThePlaythrough
+from lorestone.server.dependencies import OnceSaved, TheCampaign, TheCampaignAsOf, ThePlaythrough
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["memory"], dependencies=[OnceSaved])
 
@@ -112,7 +112,7 @@ def continue_chat(campaign: TheCampaign, chat_id: str, link: Link) -> Chat:
 
 
 @router.get("/chats/{chat_id}/remembered")
-def list_remembered(campaign: TheCampaign, chat_id: str) -> list[Remembered]:
+def list_remembered(campaign: TheCampaignAsOf, chat_id: str) -> list[Remembered]:
     """The entries that differ from canon in its playthrough."""
     return campaign.playthrough(chat_id).memory.remembered()
 

@@ -4,14 +4,16 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query, Request
 
+from lorestone.browse import feed
 from lorestone.core.entry import Entry, Frozen
 from lorestone.core.trace import ToolUse, Written
 from lorestone.proxy.upstream import WireRecord
-from lorestone.server.dependencies import OnceSaved, TheCampaign, TheCampaignAsOf, TheRecord
+from lorestone.server.dependencies import OnceSaved, TheCampaign, TheCampaignAsOf, TheRuntime, TheViewAsOf
 from lorestone.tools.registry import ToolOffer
 
 router = APIRouter(prefix="/campaigns/{campaign}", tags=["tools"])
 
+_MOST_ON_THE_WIRE = 100
 Viewer = Annotated[str, Query(alias="as", description="An audience, or the name of a character.")]
 
 
@@ -41,13 +43,17 @@ def undo_writes(campaign: TheCampaign, writes: Writes) -> list[Entry]:
     return campaign.memory.undo(writes.written)
 
 
-@router.get("/wire")
+@router.get("/wire", dependencies=[OnceSaved])
 def list_wire(
     request: Request,
-    record: TheRecord,
+    runtime: TheRuntime,
+    view: TheViewAsOf,
     trace_id: str | None = None,
-    limit: Annotated[int, Query(ge=1, le=100)] = 20,
+    limit: Annotated[int, Query(ge=1, le=_MOST_ON_THE_WIRE)] = 20,
 ) -> list[WireRecord]:
     """This process's latest requests to the provider, the latest first, with keys removed."""
-    records: list[WireRecord] = request.app.state.relay.wire.recent(record.id, trace_id, limit)
-    return records
+    records: list[WireRecord] = request.app.state.relay.wire.recent(view.campaign_id, trace_id, limit)
+    if view.as_of is None:
+        return records
+    due = {each.id for each in feed.traced(runtime, view, limit=_MOST_ON_THE_WIRE)}
+    return [each for each in records if each.trace_id in due]

@@ -21,7 +21,7 @@ async def _taking_jobs(app: FastAPI) -> AsyncIterator[None]:
     yield
 
 
-def _tree(campaign: TheCampaign, book: str) -> Tree:
+def _tree(campaign: TheCampaignAsOf, book: str) -> Tree:
     return campaign.tree(book)
 
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends
 from lorestone.core.entry import Frozen
 from lorestone.core.vault import NoteConflict, Side, SyncReport, VaultStatus
 from lorestone.facade.vault import Vault, every, find
-from lorestone.server.dependencies import TheCampaign, TheRuntime
+from lorestone.server.dependencies import TheCampaign, TheCampaignAsOf, TheRuntime
 from lorestone.vault import linked
 
 router = APIRouter(tags=["vaults"])
@@ -60,7 +60,7 @@ def add_vault(runtime: TheRuntime, campaign: str, new: NewVault) -> SyncReport:
 
 
 @router.get("/campaigns/{campaign}/entries/{entry_id}/note-link")
-def get_note_link(campaign: TheCampaign, entry_id: str) -> NoteLink:
+def get_note_link(campaign: TheCampaignAsOf, entry_id: str) -> NoteLink:
     """The obsidian:// link of a vault's entry, and null for any other."""
     return NoteLink(link=campaign.note_link(entry_id))
 

@@ -4,7 +4,7 @@ import { announceChange } from "./live.js";
 import { asOf, campaign, playthrough, withQuery } from "./start.js";
 
 const OF_A_PLAYTHROUGH = /^\/(api\/campaigns|app\/c)\/[^/]+\/(entries|cards|trackers|story)\b/;
-const OF_THE_WORLD = /^\/(?:api\/campaigns|app\/c)\/([^/]+)\/(?:entries|cards|trackers|story|questions|titles|map|playground|controller|tools|scribe|inbox|books\/[^/]+\/tree(?=\?|$))\b/;
+const OF_THE_WORLD = /^\/(?:api\/campaigns|app\/c)\/([^/]+)\/(?:entries|cards|trackers|story|questions|titles|map|playground|controller|tools|scribe|inbox|librarian|suggestions|ingest|keys|summaries|review|feed|traces|wire|markdown|disabled|chats\/[^/]+\/remembered|books\/[^/]+\/tree)\b/;
 
 export class ApiError extends Error {
   /** @param {string} message @param {number} status 0 if nothing answered. */
@@ -22,7 +22,7 @@ export async function request(method, path, body, signal) {
   const add = (/** @type {string} */ name, /** @type {string} */ value) =>
     value && (path += `${path.includes("?") ? "&" : "?"}${name}=${encodeURIComponent(value)}`);
   if (OF_A_PLAYTHROUGH.test(path)) add("playthrough", playthrough());
-  if (path.match(OF_THE_WORLD)?.[1] === encodeURIComponent(campaign.name)) add("as_of", asOf());
+  if (path.match(OF_THE_WORLD)?.[1] === encodeURIComponent(campaign.name) && !/[?&]as_of=/.test(path)) add("as_of", asOf());
   const raw = body === undefined || body instanceof Blob;
   const headers = { "Content-Type": raw ? "application/octet-stream" : "application/json" };
   const response = await fetch(path, { method, headers, signal, body: raw ? body : JSON.stringify(body) }).catch(() => {

@@ -2,7 +2,7 @@
 
 import { post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { campaign, withQuery } from "../core/start.js";
+import { asOf, campaign, withQuery } from "../core/start.js";
 import { count, spoken } from "../core/words.js";
 import { attempt, badge, button, empty, entryLink, folded } from "../parts/controls.js";
 import { worded } from "../parts/messages.js";
@@ -16,7 +16,7 @@ export default async function doctor(page) {
   const results = h("div.stack", h("progress", { "aria-label": "Checking" }));
   // Calls to models cost money, so they wait to be asked for.
   let offline = true;
-  const order = (/** @type {object} */ more = {}) => post("/api/doctor", { campaign: campaign.name, offline, ...more });
+  const order = (/** @type {object} */ more = {}) => post("/api/doctor", { campaign: campaign.name, as_of: asOf(), offline, ...more });
   const check = async () => fill(results, draw(await order(), fix, undo));
   const fix = async (/** @type {string[]} */ only) => {
     const { symptoms } = await order({ fix: true, only });

@@ -4,7 +4,7 @@ import { get } from "../core/api.js";
 import { fill, fillKeyed, h } from "../core/dom.js";
 import { on } from "../core/live.js";
 import { go } from "../core/router.js";
-import { addressOf, APP, campaign, REST } from "../core/start.js";
+import { addressOf, APP, asOf, campaign, REST } from "../core/start.js";
 import { count, duration, figure, shortened, spoken } from "../core/words.js";
 import { badge, button, chips, empty, folded, linkButton, select, when } from "../parts/controls.js";
 import { entryPicker } from "../parts/entry-picker.js";
@@ -21,6 +21,7 @@ import {
   verdictsOf,
   writes,
 } from "../parts/trace.js";
+import { keptBack } from "../shell/as-of.js";
 
 const PAGE = 15;
 const NEW_CHAT = 12;
@@ -32,7 +33,7 @@ export default async function feed(page) {
   let limit = PAGE;
   const [choosing, turns, after, picker] = [h("div"), h("div.stack.turns"), h("div"), h("div")];
   page.head("Feed", "What each reply was told, and why.", picker);
-  page.add(await offerToContinue(page, chat_id), choosing, turns, after);
+  page.add(keptBack("Turns"), await offerToContinue(page, chat_id), choosing, turns, after);
   followController(choosing, page.signal);
   const reload = await page.watch(
     () => Promise.all([get(`${APP}/feed`, { chat_id, limit }), get(`${REST}/chats`), limit]),
@@ -59,6 +60,7 @@ export default async function feed(page) {
             button("Show earlier turns", () => ((limit += PAGE), reload())),
           ),
         !accounts.length &&
+          !(asOf() && chats.length) &&
           empty(
             "feed",
             "No turns yet",
@@ -98,7 +100,7 @@ function followController(place, signal) {
   on(
     "controller",
     (event) => {
-      if (event.campaign_id !== campaign.id) return;
+      if (event.campaign_id !== campaign.id || asOf()) return;
       if (event.recall_id !== recallId) fill(steps);
       recallId = event.recall_id;
       steps.append(h("li", eventLines(event)));

@@ -23,6 +23,7 @@ import { entryForm } from "../parts/editor.js";
 import { flattened } from "../parts/entry-fields.js";
 import { worded } from "../parts/messages.js";
 import { askForPass } from "../parts/passes.js";
+import { keptBack } from "../shell/as-of.js";
 import { tell, warn } from "../shell/notices.js";
 
 const PAGE = 30;
@@ -79,7 +80,7 @@ export default async function inbox(page) {
   );
   const reload = await page.watch(
     () => Promise.all([get(`${REST}/inbox`, { ...asked, limit }), asked.state]),
-    async ([{ items, total }, state]) => {
+    async ([{ items, total, kept_back }, state]) => {
       const compared = await Promise.all(items.map(changesOf));
       fillKeyed(
         list,
@@ -102,7 +103,8 @@ export default async function inbox(page) {
             "div.row.centre",
             button("Show more", () => ((limit += PAGE), reload())),
           ),
-        !total &&
+        kept_back > 0 && keptBack("Items"),
+        !(total + kept_back) &&
           empty(
             "inbox",
             state === "open" ? "Nothing is waiting" : `Nothing ${state} yet`,
@@ -167,7 +169,7 @@ function drawItem(item, changes) {
   const edit = async () => {
     const [change] = item.changes;
     const entryId = change ? change.entry_id : item.entry_id;
-    const base = entryId ? flattened(await get(`${REST}/entries/${entryId}`)) : { title: item.title };
+    const base = entryId ? flattened(await get(`${REST}/entries/${entryId}?as_of=${encodeURIComponent(item.as_of)}`)) : { title: item.title };
     /** @type {any} */
     const editing = await entryForm(
       { ...base, ...flattened(change?.fields ?? {}) },

@@ -88,6 +88,7 @@ export default async function librarian(page) {
       );
       fill(
         warning,
+        current.as_of && h("p.muted", `The librarian sees the story as of ${current.as_of}. What it adds holds from there on.`),
         current.secrets_read.length > 0 &&
           h(
             "p.notice.warn",
@@ -107,8 +108,8 @@ export default async function librarian(page) {
 }
 
 /** @param {any} conversation @param {() => Promise<string>} route */
-async function draftForm({ draft, revises, item_id }, route) {
-  const base = draft.entry_id && (await get(`${REST}/entries/${draft.entry_id}`));
+async function draftForm({ draft, revises, item_id, as_of }, route) {
+  const base = draft.entry_id && (await get(`${REST}/entries/${draft.entry_id}?as_of=${encodeURIComponent(as_of)}`));
   const item = item_id && (await get(`${REST}/inbox/${item_id}`).catch(() => null));
   const bins = item?.state === "open" && item.changes[0]?.entry_id === draft.entry_id ? item.bins : [];
   const fields = await entryFields({ ...base, ...draft.fields });

@@ -6,6 +6,7 @@ import { addressOf, REST } from "../core/start.js";
 import { count } from "../core/words.js";
 import { badge, button, empty, folded, linkButton, when } from "../parts/controls.js";
 import { promptOf, rawOf } from "../parts/exchange.js";
+import { keptBack } from "../shell/as-of.js";
 
 /** @param {import("../core/router.js").Page} page */
 export default async function wire(page) {
@@ -15,7 +16,7 @@ export default async function wire(page) {
     "What went to your provider and what came back, with keys removed. It is kept in memory only.",
     button("Refresh", () => reload()),
   );
-  page.add(list, after);
+  page.add(keptBack("Requests"), list, after);
   const reload = await page.watch(
     () => get(`${REST}/wire`),
     (/** @type {any[]} */ records) => {

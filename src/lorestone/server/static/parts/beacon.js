@@ -15,7 +15,8 @@ export async function beacon(page, heard) {
     () =>
       Promise.all([
         get(`${REST}/settings`),
-        get(`${APP}/feed`, { limit: 1 }),
+        // Any request shows that the client is connected, whatever its chapter.
+        get(`${APP}/feed?limit=1&as_of=`),
         // A token that is limited to its campaigns can't list them.
         get("/api/sites").catch(() => ({ refused: [] })),
       ]),

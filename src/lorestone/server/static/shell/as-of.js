@@ -8,8 +8,15 @@ import { asOf, REST, setAsOf } from "../core/start.js";
 import { select } from "../parts/controls.js";
 import { tell } from "./notices.js";
 
-/** A later chapter's title is a spoiler too. @param {string} name */
-const untitled = (name) => name.replace(/\s*[:.—–-]\s.*?(?=, \S+ [\dIVX]|$)/g, "");
+/** A later chapter's title is a spoiler too. @param {string} name @param {number} at */
+function untitled(name, at) {
+  const short = name.replace(/\s*[:.—–-]\s.*?(?=, \S+ [\dIVX]|$)/g, "");
+  return short !== name || /\d|\b(chapter|part|book|[IVX]+$)/i.test(name) ? short : `No. ${at + 1}`;
+}
+
+/** For a page of things that were made at some point of the story. @param {string} what */
+export const keptBack = (what) =>
+  asOf() && h("p.notice", `${what} that saw past ${asOf()} are kept back. Choose the whole story to see them.`);
 
 export function chapterPicker() {
   const place = h("label.as-of", { hidden: true });
@@ -37,7 +44,7 @@ export function chapterPicker() {
     if (shown === (shown = JSON.stringify([names, asOf()]))) return;
     place.hidden = !names.length;
     const reached = asOf() ? names.indexOf(asOf()) : names.length;
-    const options = [["", "The whole story"], ...names.map((name, at) => [name, at > reached ? untitled(name) : name])];
+    const options = [["", "The whole story"], ...names.map((name, at) => [name, at > reached ? untitled(name, at) : name])];
     fill(place, h("span.overline", "As of"), select("as_of", options, { value: asOf(), onchange: choose }));
   };
   // A page says so if the campaign can't be read.
