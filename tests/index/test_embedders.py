@@ -12,8 +12,9 @@ from lorestone import UnavailableError, keyfile
 from lorestone.core.job import no_progress
 from lorestone.core.settings.recall import ENGLISH, MULTILINGUAL, EmbedderSettings
 from lorestone.index import embedding
-from lorestone.index.embedders import load_embedder
+from lorestone.index.embedders import Embedder, load_embedder
 from lorestone.index.embedders.hub import model_files
+from lorestone.index.passages import Text, cut
 from tests.support.story import chat, titles
 
 
@@ -103,6 +104,22 @@ def test_a_folder_with_no_model_is_a_warning_of_the_import(codex, campaign, tmp_
     report = campaign.import_file(tmp_path / "book.json")
     assert report.added == 1
     assert f"{tmp_path} has no tokenizer.json" in report.warnings[0]
+
+
+def test_a_message_that_was_a_cue_joins_the_past_without_being_embedded_again():
+    asked = []
+
+    def encode(texts, _query):
+        asked.extend(texts)
+        return np.array([[len(text), text.count("e"), 1] for text in texts], np.float32)
+
+    model, text = Embedder("counting", encode), "The ferry noses into the reeds at dusk. " * 10
+    model.message(text)
+    asked.clear()
+    [made] = model.past([Text(text, speaker="Ren")])
+    assert (asked, len(made)) == ([], len(cut(text)))
+    assert len(model.past([Text(text * 12, speaker="Ren")])[0]) == len(cut(text * 12))
+    assert model.message.cache_info().currsize == 1
 
 
 def test_a_model_can_be_a_folder(real_model):

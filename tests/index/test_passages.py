@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorestone.index.passages import Text, cues, cut, wants_an_answer
+from lorestone.index.passages import Text, cues, cues_by_passage, cut, wants_an_answer
 
 PROSE = st.lists(
     st.text(max_size=30)
@@ -20,6 +20,19 @@ def test_passages_keep_every_word_in_order_and_none_is_long(text):
 @given(PROSE)
 def test_any_message_has_from_one_to_fifteen_cues(text):
     assert 1 <= len(cues(text)) <= 15
+
+
+@given(PROSE)
+def test_each_cue_is_shared_out_whole_among_the_passages(text):
+    if (shares := cues_by_passage(text)) is not None:
+        assert len(shares) == len(cut(text))
+        assert [round(sum(each), 6) for each in zip(*shares, strict=True)] == [1] * len(cues(text))
+
+
+def test_a_passage_has_the_cues_that_stand_in_it():
+    first, second = "The ferry noses into the reeds at dusk. " * 5, "Marrow counts his coins twice. " * 3
+    assert cues_by_passage(f"Ren: {first}\n{second}") == [[1] * 5 + [0] * 3, [0] * 5 + [1] * 3]
+    assert cues_by_passage(first * 40) is None
 
 
 def test_a_passage_is_embedded_under_its_headings():

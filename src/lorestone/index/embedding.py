@@ -281,7 +281,10 @@ def give_up(runtime: Runtime, campaign_id: str, error: UnavailableError) -> str:
 
 
 def make_missing(
-    runtime: Runtime, held: VectorIndex[Any], text: Callable[[int], Text], model: Embedder
+    runtime: Runtime,
+    held: VectorIndex[Any],
+    text: Callable[[int], Text],
+    embed: Callable[[Sequence[Text]], list[vectors.Pieces]],
 ) -> bool:
     """In memory, since recall stores nothing. Gives `False` where it leaves them to the background."""
     # An endpoint is given minutes for a batch, which no reply should wait for.
@@ -289,7 +292,7 @@ def make_missing(
     if held.missing and runtime.jobs.running and too_slow:
         return False
     if names := list(held.missing):
-        held.fill(zip(names, model.texts([text(held.missing[name][0]) for name in names]), strict=True))
+        held.fill(zip(names, embed([text(held.missing[name][0]) for name in names]), strict=True))
     return True
 
 
@@ -299,7 +302,7 @@ def ready_vectors(runtime: Runtime, index: Index, model: Embedder, trace: Trace)
     lengths = (len(index[slots[0]].content) for slots in held.missing.values())
     is_long = any(total > _LONGEST_ON_THE_WAY for total in accumulate(lengths))
     is_left = is_long and (runtime.jobs.running or _are_being_made(runtime, index.campaign_id))
-    if is_left or not make_missing(runtime, held, lambda slot: text_of(index[slot]), model):
+    if is_left or not make_missing(runtime, held, lambda slot: text_of(index[slot]), model.texts):
         if runtime.jobs.running:
             _request_aside(runtime, index.campaign_id)
         trace.warn(f"{len(held.missing)} entries have no vector yet, and are found by their words alone.")

@@ -140,7 +140,7 @@ def ready(
         held, gone = index.vectors(runtime, model), scene.past.gone
         waiting = sum(slots[0] < gone for slots in held.missing.values())
         try:
-            if not waiting or embedding.make_missing(runtime, held, index.text, model):
+            if not waiting or embedding.make_missing(runtime, held, index.text, model.past):
                 return index.corpus(held)
         except UnavailableError as error:
             trace.warn(embedding.give_up(runtime, campaign_id, error))
@@ -156,7 +156,7 @@ def work_ahead(runtime: Runtime, index: MessageIndex, model: Embedder) -> bool:
         held, is_cut = index.vectors(runtime, model), index.cut_some()
         wanted = {name: index.text(slots[0]) for name, slots in islice(held.missing.items(), _BATCH)}
     if wanted:
-        made = dict(zip(wanted, model.texts(list(wanted.values())), strict=True))
+        made = dict(zip(wanted, model.past(list(wanted.values())), strict=True))
         with runtime.database.write() as connection:
             vectors.save(connection, model.name, made, of_entries=False)
         with index.lock:

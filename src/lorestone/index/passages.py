@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from lorestone.core.entry import DOCUMENT, Lore
@@ -158,6 +158,19 @@ def cues(message: str) -> tuple[str, ...]:
     return tuple(found)
 
 
+def cues_by_passage(message: str) -> list[list[float]] | None:
+    """The share of each cue that stands in each passage. `None` if the cues leave some of the message out."""
+    stops = [0, *(span.end for span in cut(message))]
+    passages = [0, *accumulate(_letters(_SPEAKER.sub("", message[a:b])) for a, b in pairwise(stops))]
+    said = [0, *accumulate(map(_letters, cues(message)))]
+    if passages[-1] != said[-1] or not said[-1]:
+        return None
+    return [
+        [max(min(end, last) - max(start, first), 0) / (last - first) for first, last in pairwise(said)]
+        for start, end in pairwise(passages)
+    ]
+
+
 def asks(text: str) -> bool:
     return text.rstrip("\"'”’»*_)」 \n").endswith(("?", "？", "?!"))
 
@@ -173,6 +186,10 @@ def speaker_in(text: str) -> str:
 
 def is_date_or_number(title: str) -> bool:
     return _DATE_OR_NUMBER.search(title) is not None
+
+
+def _letters(text: str) -> int:
+    return sum(map(len, text.split()))
 
 
 def _density(text: str) -> float:

@@ -4,14 +4,15 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from typing import Generic, TypeVar
 
 import numpy as np
+from cachetools import LRUCache, cached
+from numpy.typing import NDArray
 
 from lorestone.core.errors import UnavailableError
 from lorestone.index.arrays import Scores
-from lorestone.index.passages import Text, cues
+from lorestone.index.passages import Text, cues, cues_by_passage, cut
 from lorestone.index.vectors import Calibration
 from lorestone.store.vectors import Pieces
 
@@ -43,13 +44,16 @@ class Embedder:
         encode: Encode,
         is_common: Callable[[str], bool] = lambda _word: True,
         calibration: Calibration | None = None,
+        *,
+        is_remote: bool = False,
     ) -> None:
         # Vectors are stored under this, so it changes whenever they would.
         self.name = name
-        self._encode = encode
+        self._encode, self._is_remote = encode, is_remote
         # Whether a word in small letters may be an ordinary one of its language.
         self.is_common = is_common
-        self.message = lru_cache(maxsize=_MESSAGES_KEPT)(self._message)
+        self._kept = LRUCache[str, Scores](_MESSAGES_KEPT)
+        self.message = cached(self._kept, str, threading.Lock(), info=True)(self._message)
         unrelated = self._unit(_UNRELATED, query=True)
         self.dimensions = int(unrelated.shape[1])
         self.chance = float((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean())
@@ -62,17 +66,36 @@ class Embedder:
         made = self._unit([piece for each in pieces for piece in each], query=False).astype(np.float16)
         return np.split(made, np.cumsum([len(each) for each in pieces])[:-1])
 
+    def past(self, messages: Sequence[Text]) -> list[Pieces]:
+        """As `texts`. A passage is the mean of its cues, which finds more, and a live chat has them made."""
+        if self._is_remote:
+            # A request for each message would take an imported chat hours.
+            return self.texts(messages)
+        return [self._passages(each.body).astype(np.float16) for each in messages]
+
+    def _passages(self, text: str) -> Scores:
+        if (shares := cues_by_passage(text)) is None:
+            return np.stack([self._message(text[start:end])[-1] for start, end, _ in cut(text)])
+        # An imported chat must not push the live ones out of what is kept.
+        return _means(np.array(shares), text, (self.message if text in self._kept else self._message)(text))
+
     def _message(self, text: str) -> Scores:
         """A row for each of its cues, and after several, one for the whole. A chat asks turn after turn."""
         each = self._unit(cues(text), query=True)
-        if len(each) == 1:
-            return each
-        whole = np.sqrt(np.array([len(cue) for cue in cues(text)], np.float32)) @ each
-        return np.vstack([each, whole / max(float(np.linalg.norm(whole)), 1e-9)], dtype=np.float32)
+        return np.vstack([each, _means(np.ones((1, len(each))), text, each)]) if len(each) > 1 else each
 
     def _unit(self, texts: Sequence[str], *, query: bool) -> Scores:
-        made = self._encode(texts, query)
-        return np.asarray(made / np.maximum(np.linalg.norm(made, axis=1, keepdims=True), 1e-9), np.float32)
+        return _of_length_one(self._encode(texts, query))
+
+
+def _means(shares: NDArray[np.float64], message: str, of_cues: Scores) -> Scores:
+    """A row for each row of shares. A longer cue counts for more."""
+    weights = shares * np.sqrt([len(cue) for cue in cues(message)])
+    return _of_length_one(weights.astype(np.float32) @ of_cues[: weights.shape[1]])
+
+
+def _of_length_one(rows: Scores) -> Scores:
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9), np.float32)
 
 
 class ModelCache(Generic[_Model]):

@@ -53,4 +53,4 @@ def endpoint_embedder(settings: EmbedderSettings) -> Embedder:
             raise UnavailableError(f"{host} has changed its model")
         return np.concatenate(batches)
 
-    return Embedder(f"{settings.model} ({dimensions}) at {host}", encode)
+    return Embedder(f"{settings.model} ({dimensions}) at {host}", encode, is_remote=True)
