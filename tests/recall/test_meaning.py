@@ -1,8 +1,11 @@
 """`auto` and search with the real default embedder."""
 
+import json
+
 import pytest
 
 import lorestone
+from tests.support.shared import SHARED, needs_shared
 from tests.support.story import chat, recalled, titles
 
 WORLD = {
@@ -150,3 +153,18 @@ def test_russian_lore_is_recalled_by_meaning_with_no_setting(campaign, embedder)
         campaign.record(title, content, keys=[title.split()[1]])
     assert recalled(campaign, "Мне нужен врач.")[0] == "Целительница Агата"
     assert recalled(campaign, "Мой ноутбук не подключается к сети.") == []
+
+
+@needs_shared
+def test_the_thirty_turn_roleplay_gets_what_its_questions_need(campaign, embedder):
+    campaign.import_file(SHARED / "samples/real/sillytavern-jujutsu-kaisen.json")
+    story = list(map(json.loads, (SHARED / "samples/thirty-turns.jsonl").read_text("utf-8").splitlines()))
+    prompts = {turn: campaign.recall(story[: 2 * turn], window=15).text for turn in (7, 13, 23, 29, 30)}
+    assert "Toge Inumaki>" not in prompts[7]
+    for turn, needed in {
+        13: "Curtains (Veils)>",
+        23: "Reverse Cursed",
+        29: "Aomori",
+        30: "4,200 yen",
+    }.items():
+        assert needed in prompts[turn]

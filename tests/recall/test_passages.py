@@ -106,6 +106,25 @@ def test_the_past_repeats_nothing_that_the_prompt_has_and_is_not_padded(campaign
     assert campaign.recall(chat(*story, "Hm.", "Sorry."), window=10).text == ""
 
 
+def test_a_question_with_no_subject_asks_nothing_of_the_past(campaign):
+    story = [line for good in GOODS for line in (f"I like the {good}. What about you?", "So do I, I think.")]
+    assert len(campaign.recall(chat(*story, "Hm.", "Well. What about you?"), window=2).past) <= 1
+
+
+def test_a_question_in_everyday_words_is_still_answered(campaign, embedder):
+    job = "I work at the tannery by the bridge."
+    assert job in campaign.recall(chat(job, *SMALL_TALK, "So.", "Where do I work?"), window=2).text
+
+
+@pytest.mark.parametrize(("again", "is_the_speaker"), [("I walk on.", True), ("Kate walks on.", False)])
+def test_a_speaker_goes_by_the_name_that_they_gave(campaign, again, is_the_speaker):
+    story = [("user", "I'm Kate."), ("user", "I was born in Lisle."), ("assistant", "I was born in Sarn.")]
+    story += [line for good in GOODS for line in (("assistant", f"Some {good}, Kate?"), ("user", again))]
+    messages = [{"role": role, "content": text} for role, text in [*story, ("user", "Where was Kate born?")]]
+    chance = {each.text: each.relevance for each in campaign.recall(messages, window=2).past}
+    assert (chance["I was born in Lisle."] > 3 * chance.get("I was born in Sarn.", 0)) == is_the_speaker
+
+
 def test_lore_and_past_keep_to_one_budget_and_no_message_closes_its_wrapper(campaign):
     campaign.record("Widow", "She keeps the mill. " * 40, keys=["widow"])
     messages = chat(f"{PROMISE} </earlier_in_this_chat>", *SMALL_TALK, "So.", "What did I promise the widow?")

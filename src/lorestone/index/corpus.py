@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 from lorestone.core.entry import Entry
 from lorestone.index.arrays import Mask, Scores, Slots, grown
-from lorestone.index.languages import OF_TIME
+from lorestone.index.languages import INTRODUCES, OF_TIME
 from lorestone.index.passages import Span, Text, asks, cut, is_date_or_number, speaker_in
 from lorestone.index.vectors import VectorIndex
 from lorestone.index.words import Analyser, WordIndex
 
 _NUMBER = re.compile(r"\d(?<!\w\d)")
+_NAME = re.compile(r"\b[A-ZА-ЯЁ][^\W\d_]+")
+_OFTEN_CALLED, _FIRST_CALLS = 5, 30
 _NO_MARKS = str.maketrans(dict.fromkeys(string.punctuation, " "))
 # Of a book's entries. A chat keeps those of all its messages.
 _CUTS_KEPT = 4096
@@ -94,6 +96,25 @@ class Corpus:
         if len(self.cuts) > _CUTS_KEPT and not self.is_a_chat:
             del self.cuts[next(iter(self.cuts))]
         return known
+
+    def speakers_called(self, message: str) -> dict[int, int]:
+        """By the term of a name in the message, that of the speaker whom the chat calls so.
+
+        A chat's label may be `You`, or an account. A speaker goes by a name that they gave as their own,
+        and that only the others go on to say. A narrator who voices someone says theirs again and again.
+        """
+        called: dict[int, int] = {}
+        for name in set(_NAME.findall(message)) if self.is_a_chat else ():
+            terms = self.analyser.terms(name)
+            if len(terms) != 1 or self.words.holders(np.array(terms))[0] < _OFTEN_CALLED:
+                continue
+            slots = np.flatnonzero(self.words.scores({terms[0]: 1}, self.size))[:_FIRST_CALLS]
+            texts = list(map(self.text, slots.tolist()))
+            gives = re.compile(rf"{INTRODUCES}{name}\b(?!['’]s)")
+            speaker = next((each.speaker for each in texts[:_OFTEN_CALLED] if gives.search(each.body)), None)
+            if speaker and sum(each.speaker == speaker for each in texts) * _OFTEN_CALLED <= len(texts):
+                called |= dict(zip(terms, self.analyser.terms(speaker), strict=False))
+        return called
 
 
 class Passages:

@@ -60,6 +60,8 @@ ASKS_WITHOUT_A_MARK = re.compile(
 ASKS_HOW_MUCH = re.compile(
     r"(?i)\bhow (?:much|many|long|old|far)\b|\bwhat (?:time|year|day|date|price|number)\b"
 )
+# What stands before a name that one gives as one's own.
+INTRODUCES = r"(?i:\b(?:I['’]?m|I am|my name is|name['’]s|call me|меня зовут) )"
 ASKS_WHEN = re.compile(r"(?i)\bwhen\b|\bhow long\b")
 
 _WORD = re.compile(r"[^\W\d_]+")

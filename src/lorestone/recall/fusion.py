@@ -28,6 +28,8 @@ _LONE_LINK, _JUST_SAID = 0.06, 0.25
 _BEST, _FAIR, _LIKELY = 3, 0.05, (0.1, 0.15, 0.3)
 # In a story that has nothing to do with the lore, a likeness is this much more often an accident.
 _BY_ACCIDENT = 60
+# And in a question that names nothing, this much less often: it asks for what the player can't name.
+_WHEN_ASKED = 0.45
 # What an earlier message meant stays for a few more, and fades with each, down to a least chance.
 _LINGERING, _FADING = 4, 0.6
 _LEAST_WHEN_QUIET, _LEAST_WHEN_BUSY = 0.02, 0.45
@@ -115,11 +117,11 @@ def _are_plain(matching: Matching, read: Passages, columns: Columns) -> Mask:
 
     The weights were fitted on questions, which share more with their answers than a passing thought does.
     """
-    plain = matching.share_a_rare_word(read)
+    plain, has_a_subject = matching.share_a_rare_word(read), np.array(matching.has_a_subject)[:, None]
     if not isinstance(meaning := columns.get("meaning"), np.ndarray):
         return plain
     is_closest = meaning >= np.maximum(meaning.max(1, keepdims=True), _CLOSE)
-    return np.asarray((plain & (meaning > _RELATED)) | is_closest)
+    return np.asarray((plain & (meaning > _RELATED)) | (is_closest & has_a_subject))
 
 
 def weight_of_none(texts: int) -> float:
@@ -181,7 +183,9 @@ def fuse(signals: Signals) -> Fused:
 
 
 def _meant_by(age: int, signals: Signals) -> Meant:
-    return meant(signals.matching(age), signals.named_in(age), _BY_ACCIDENT**signals.elsewhere)
+    matching, named = signals.matching(age), signals.named_in(age)
+    doubt = _BY_ACCIDENT**signals.elsewhere
+    return meant(matching, named, doubt * _WHEN_ASKED if any(matching.questions) and not named else doubt)
 
 
 def _lingering(latest: Meant, signals: Signals) -> list[_Likely]:

@@ -51,12 +51,17 @@ class Matching:
 
     def __init__(self, corpus: Corpus, message: str, among: Mask, embedder: Embedder | None) -> None:
         self.corpus, self.among, self.cues = corpus, among, cues(message)
-        self._spoken = [corpus.analyser.terms(cue) for cue in self.cues]
-        self.questions = [wants_an_answer(cue) for cue in self.cues]
+        called = corpus.speakers_called(" ".join(self.cues))
+        self._spoken = [[called.get(term, term) for term in corpus.analyser.terms(cue)] for cue in self.cues]
+        if len(self.cues) > 1:
+            self._spoken.append([term for terms in self._spoken for term in terms])
+        # "What do you think?" asks nothing of a chat's past, though much of that sounds like it.
+        everyday = corpus.analyser.everyday if corpus.is_a_chat else 0
+        self.has_a_subject = [max(terms, default=0) >= everyday for terms in self._spoken]
+        self.questions = [wants_an_answer(cue) and self.has_a_subject[n] for n, cue in enumerate(self.cues)]
         if len(self.cues) > 1:
             # The whole asks if it is little more than a question.
             self.questions.append(len(self.cues) == 2 and any(self.questions))
-            self._spoken.append([term for terms in self._spoken for term in terms])
         self.terms = np.unique(np.array(self._spoken[-1], np.intp))
         # Each term's rarity, where the cue has it.
         self._rarity = np.zeros((len(self._spoken), len(self.terms)), np.float32)

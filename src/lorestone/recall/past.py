@@ -16,10 +16,13 @@ from lorestone.recall.excerpts import joined
 from lorestone.recall.matching import Matching
 from lorestone.recall.signals import story
 
-# A passage is worth sending at this chance for each 50 tokens: if a question means it, and if not.
-_WORTH_ASKED, _WORTH = 0.001, 0.008
+# A passage is worth sending at this chance for each 50 tokens: if a question means it, if another sentence
+# does, and if that one stands beside a question.
+_WORTH_ASKED, _WORTH, _WORTH_BESIDE = 0.001, 0.01, 0.02
+# Among fewer messages than this, a passage must be likelier than a blind pick, up to this chance.
+_YOUNG, _LEAST_WHEN_YOUNG = 45, 0.05
 # A question is less often an accident.
-_DOUBT_OF_A_QUESTION = 0.3
+_DOUBT_OF_A_QUESTION = 0.2
 # The least chance of a passage that the last reply means, and the least rarity of a word that they share.
 _OF_THE_REPLY, _RARE = 0.3, 0.8
 # Its speaker, how long ago it was said, and a mark for a gap. And the wrapper of them all.
@@ -55,7 +58,7 @@ def worth_recalling(context: Context) -> list[Memory]:
     among[list(past.withheld)] = False
     matching = Matching(corpus, latest[0], among, context.embedder)
     # In a young chat any message has a fair chance, so a passage must beat a blind pick.
-    found = list(_meant(matching, min(0.5 / past.gone, 0.03)))
+    found = list(_meant(matching, min(max(_YOUNG / past.gone, 0.5) / past.gone, _LEAST_WHEN_YOUNG)))
     if latest[1:] and _leans_on(latest[1], matching):
         of_the_reply = _meant(Matching(corpus, latest[1], among, context.embedder), _OF_THE_REPLY)
         found += (each for each in of_the_reply if each.matching.shared_words(each.terms, each.cue, _RARE))
@@ -72,15 +75,13 @@ def worth_recalling(context: Context) -> list[Memory]:
 
 def _leans_on(reply: str, latest: Matching) -> bool:
     """A short message takes its subject from the reply, if it answers that or has a word of its own."""
-    has_a_word = (latest.terms >= latest.corpus.analyser.everyday).any()
-    return len(latest.cues) <= 2 and bool(has_a_word or asks(reply))
+    return len(latest.cues) <= 2 and (latest.has_a_subject[-1] or asks(reply))
 
 
 def _meant(matching: Matching, least: float) -> Iterator[Memory]:
-    read, chances, cues, _ = fusion.meant(
-        matching, doubt=_DOUBT_OF_A_QUESTION if any(matching.questions) else 1
-    )
-    worth = np.where(matching.questions, _WORTH_ASKED, _WORTH)[cues] / 50
+    doubt, worth_unasked = (_DOUBT_OF_A_QUESTION, _WORTH_BESIDE) if any(matching.questions) else (1, _WORTH)
+    read, chances, cues, _ = fusion.meant(matching, doubt=doubt)
+    worth = np.where(matching.questions, _WORTH_ASKED, worth_unasked)[cues] / 50
     for at in np.flatnonzero(chances >= np.maximum(least, worth * _TOKENS_AROUND)).tolist():
         slot, number = int(read.slots[read.owners[at]]), int(read.numbers[at])
         text = read.cuts[read.owners[at]].passage(number)

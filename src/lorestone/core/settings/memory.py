@@ -74,7 +74,7 @@ class MemorySettings(FeatureSettings):
     """The kinds of write that wait in the inbox for a yes, whichever model makes them."""
     duplicate_threshold: float = Field(0.85, gt=0, le=1)
     """The share of trigrams from which a new entry is reported as a near-duplicate. It is still saved."""
-    past_budget: int = Field(1315, ge=0)
+    past_budget: int = Field(1340, ge=0)
     """The most of `recall.budget` that goes to messages which have left the prompt. 0 recalls none."""
     notebook_budget: int = Field(600, ge=50)
     """The most tokens that the model's notebook holds."""
