@@ -49,8 +49,22 @@ def test_a_tracker_is_designed_changed_and_plotted(visitor, codex, campaign, mod
     expect(card(tab, "Purse").get_by_label("crowns", exact=True)).to_have_value("0.3")
     card(tab, "Purse").get_by_text("History").click()
     expect(card(tab, "Purse").locator("td:last-child").first).to_have_text("crowns: 0.3")
-    press(tab, "Add the world state")
-    expect(card(tab, "World state")).to_be_visible()
+
+
+def test_a_ready_made_tracker_is_one_click_and_is_sent_once_it_holds_something(visitor, provider):
+    tab = visitor.open("story?view=trackers")
+    for name in ("an inventory", "relationships", "quests", "the world state"):
+        press(tab, f"Add {name}")
+        expect(tab.get_by_role("button", name=f"Add {name}")).to_have_count(0)
+    for title in ("Inventory", "Relationships", "Quests", "World state"):
+        expect(card(tab, title)).to_be_visible()
+    card(tab, "Inventory").get_by_label("carried", exact=True).press_sequentially("a tin lantern\n")
+    with tab.expect_response(lambda response: response.request.method == "PATCH"):
+        press(card(tab, "Inventory"), "Save")
+    assert serious_findings(tab, "ready-made-trackers") == []
+    visitor.say(*evening.LINES)
+    assert "a tin lantern" in provider.last.text
+    assert "<Quests>" not in provider.last.text
 
 
 def test_the_scene_and_the_authors_notebook_reach_the_writer(visitor, campaign, provider):

@@ -48,7 +48,7 @@ export function tokenBar(sent) {
           h("small", `${each.tokens}${each.in_part ? ", in part" : ""}`),
         ),
       ),
-      h("li.total", count(total, "token")),
+      h("li.total", `${count(total, "token")} in entries`),
     ),
   );
 }
