@@ -14,8 +14,6 @@ Slots = NDArray[np.intp]
 
 # Up to this many entries, statistics of the whole book are worked out again after each change.
 SMALL_BOOK = 500
-# Multiplications that OpenBLAS does on one thread.
-_ONE_THREAD = 2**18
 
 _Number = TypeVar("_Number", bound=np.generic)
 
@@ -38,18 +36,6 @@ def best_first(scores: Scores, count: int) -> Slots:
         positive = scores[slots]
         slots = slots[positive >= np.partition(positive, -count)[-count]]
     return slots[np.argsort(-scores[slots], kind="stable")][: count or None]
-
-
-def products(matrix: NDArray[np.int8], queries: Scores) -> Scores:
-    """Of each row with each query.
-
-    No block is large enough to wake BLAS's threads, which would spin on and halve the embedder's speed.
-    """
-    found = np.empty((len(matrix), len(queries)), np.float32)
-    step, columns = max(_ONE_THREAD // queries.size, 1), np.ascontiguousarray(queries.T)
-    for start in range(0, len(matrix), step):
-        np.dot(matrix[start : start + step].astype(np.float32), columns, out=found[start : start + step])
-    return found
 
 
 def to_bytes(packed: Packed) -> bytes:

@@ -7,7 +7,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from lorestone.index.arrays import SMALL_BOOK, Scores, Slots, grown, products
+from lorestone.index.arrays import SMALL_BOOK, Scores, Slots, grown
+from lorestone.index.onnx import products
 from lorestone.store import vectors
 from lorestone.store.database import Database
 from lorestone.store.vectors import Pieces
@@ -16,7 +17,6 @@ _Item = TypeVar("_Item")
 
 _BATCH = 2000
 _MOST_MENDED = 64
-_FEW_ROWS = 8
 _FEWEST_KEPT, _MOST_KEPT, _KEPT_SCORES = 64, 2048, 8_000_000
 
 
@@ -32,7 +32,7 @@ class Calibration(NamedTuple):
 class Nearness(NamedTuple):
     """The cosines of some cues."""
 
-    # By a passage's row and the cue.
+    # By the cue and a passage's row.
     by_row: Scores
     # By the cue and the slot: that of its nearest passage, or 0.
     by_slot: Scores
@@ -64,7 +64,8 @@ class VectorIndex(Generic[_Item]):
         # A text has a block of rows, one for each piece. Block 0 is a row of zeros, for slots that have none.
         # The block of a text that is gone stays for a while, since a swipe may bring the text back.
         # A row is bytes and their step: a quarter of the memory to read, for an error of a thousandth.
-        self._matrix = np.zeros((1, 0), np.int8)
+        # The matrix is kept transposed, which `products` reads quickest.
+        self._matrix = np.zeros((0, 1), np.int8)
         self._steps: Scores = np.zeros(1, np.float32)
         self._starts: Slots = np.arange(2)
         self._blocks: dict[str, int] = {}
@@ -114,13 +115,13 @@ class VectorIndex(Generic[_Item]):
         wanted = ((name, pieces) for name, pieces in made if name in self.missing)
         while batch := dict(islice(wanted, _BATCH)):
             rows, first = np.concatenate(list(batch.values()), dtype=np.float32), int(self._starts[-1])
-            if first + len(rows) > len(self._matrix):
+            if first + len(rows) > len(self._steps):
                 # Untouched rows take no memory, so room is made for every text that still waits.
-                held = self._matrix if self._blocks else np.zeros((1, rows.shape[1]), np.int8)
-                self._matrix = grown(held, first + len(rows) * len(self.missing) // len(batch))
-                self._steps = grown(self._steps, len(self._matrix))
+                self._steps = grown(self._steps, first + len(rows) * len(self.missing) // len(batch))
+                held, self._matrix = self._matrix, np.zeros((rows.shape[1], len(self._steps)), np.int8)
+                self._matrix[: len(held), :first] = held[:, :first]
             steps = self._steps[first : first + len(rows)] = np.abs(rows).max(1) / 127 + 1e-12
-            self._matrix[first : first + len(rows)] = np.rint(rows / steps[:, None])
+            self._matrix[:, first : first + len(rows)] = np.rint(rows / steps[:, None]).astype(np.int8).T
             self._starts = np.append(self._starts, first + np.cumsum(list(map(len, batch.values()))))
             for name in batch:
                 block = self._blocks[name] = len(self._blocks) + 1
@@ -144,10 +145,10 @@ class VectorIndex(Generic[_Item]):
             np.float32((chance * (1 - shared) + excess) * scale),
             (along - chance - excess) * scale,
         )
-        used = self._starts[-1]
-        by_row = products(self._matrix[:used], query) * self._steps[:used, None] - offset
-        by_block = _best_of_each(by_row, self._starts)
-        by_slot = np.maximum(by_block.take(grown(self._block_of, size)[:size], 0).T, 0, order="C")
+        by_row = products(query, self._matrix)
+        by_row *= self._steps
+        by_row -= offset
+        by_slot = _best_of_each(by_row, self._starts).take(grown(self._block_of, size)[:size], 1)
         self._echoes[text] = Echo(by_slot[-1].copy(), float(on_topic[-1]), query[-1], offset, len(self._log))
         if len(self._echoes) > max(_FEWEST_KEPT, min(_MOST_KEPT, _KEPT_SCORES // size)):
             del self._echoes[next(iter(self._echoes))]
@@ -179,14 +180,14 @@ class VectorIndex(Generic[_Item]):
         return self._at(self._starts[self._block_of[list(slots)]])
 
     def _at(self, rows: Slots | slice) -> Scores:
-        return np.asarray(self._matrix[rows] * self._steps[rows, None])
+        return np.asarray(self._matrix.T[rows] * self._steps[rows, None])
 
     def _settle_centre(self) -> None:
         """Among many texts, a few changes don't move the centre enough to measure everything again."""
         if len(self._log) > (len(self._digests) // 20 if len(self._digests) > SMALL_BOOK else 0):
             users = np.bincount(self._block_of, minlength=len(self._starts) - 1).astype(np.float32)
             weights = users.repeat(np.diff(self._starts)) * self._steps[: self._starts[-1]]
-            total = np.einsum("r,rd->d", weights, self._matrix[: self._starts[-1]])
+            total = np.einsum("r,dr->d", weights, self._matrix[:, : self._starts[-1]])
             self._centre = total / max(float(np.linalg.norm(total)), 1e-9)
             self._log.clear()
             self._echoes.clear()
@@ -196,7 +197,7 @@ class VectorIndex(Generic[_Item]):
         used[0] = True
         sizes, numbers = np.diff(self._starts), np.cumsum(used) - 1
         kept = np.flatnonzero(used.repeat(sizes))
-        self._matrix, self._steps = self._matrix[kept], self._steps[kept]
+        self._matrix, self._steps = self._matrix.take(kept, 1), self._steps[kept]
         self._starts = np.append(0, np.cumsum(sizes[used]))
         self._blocks = {name: int(numbers[block]) for name, block in self._blocks.items() if used[block]}
         self._block_of = numbers[self._block_of]
@@ -213,11 +214,9 @@ class VectorIndex(Generic[_Item]):
 
 
 def _best_of_each(by_row: Scores, starts: Slots) -> Scores:
-    """By block. Most have a row or two, where `np.maximum.reduceat` takes twenty times as long."""
-    sizes = np.diff(starts)
-    best = by_row.take(starts[:-1], 0)
-    for row in range(1, min(int(sizes.max()), _FEW_ROWS)):
-        np.maximum(best, by_row.take(starts[:-1] + np.minimum(sizes - 1, row), 0), out=best)
-    for block in np.flatnonzero(sizes > _FEW_ROWS).tolist():
-        best[block] = by_row[starts[block] : starts[block + 1]].max(0)
+    """By cue and block, from 0. Most have a row or two, where `reduceat` takes five times as long."""
+    best = np.zeros((len(by_row), len(starts) - 1), np.float32)
+    blocks = np.arange(len(starts) - 1).repeat(np.diff(starts))
+    for of_blocks, of_rows in zip(best, by_row, strict=True):
+        np.maximum.at(of_blocks, blocks, of_rows[: len(blocks)])
     return best

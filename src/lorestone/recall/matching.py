@@ -110,12 +110,12 @@ class Matching:
         match = 2 * np.asarray(columns["words"])
         if self.nearness and self.corpus.vectors:
             rows = self.corpus.vectors.rows(slots[owners], read.numbers)
-            columns["meaning"] = meaning = self.nearness.by_row[rows].T
+            columns["meaning"] = meaning = self.nearness.by_row[:, rows]
             # A summary is embedded after the passages, and speaks for the first.
             summed = [n for n, cut in enumerate(read.cuts) if cut.text.summary.strip()]
             last = self.corpus.vectors.rows(slots[summed], np.bincount(owners)[summed])
             firsts = np.flatnonzero(read.numbers == 0)
-            meaning[:, firsts[summed]] = np.maximum(meaning[:, firsts[summed]], self.nearness.by_row[last].T)
+            meaning[:, firsts[summed]] = np.maximum(meaning[:, firsts[summed]], self.nearness.by_row[:, last])
             columns["text_meaning"] = self.meaning[:, slots[owners]]
             sums = np.add.reduceat(meaning, firsts, axis=1)
             columns["mean_meaning"] = np.divide(sums, np.bincount(owners), dtype=np.float32)[:, owners]

@@ -1,29 +1,28 @@
 """A transformer on this machine: text in, the model's first output out."""
 
 import json
-import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lorestone.core.errors import UnavailableError
 from lorestone.index.arrays import Scores
+from lorestone.index.onnx import THREADS, Forward, Inputs, load
+
+if TYPE_CHECKING:
+    from tokenizers import Encoding
 
 _MOST_TOKENS = 256
-# A model this small gains nothing from more.
-_MOST_THREADS = 4
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_FEWEST_PARTED = 4
 _CROWDED_SECONDS = 10
-
-Inputs = dict[str, NDArray[np.int64]]
-Forward = Callable[[Inputs], list[Scores]]
 
 
 class Network:
@@ -31,7 +30,8 @@ class Network:
         from tokenizers import Tokenizer, Truncation
 
         # More runs at once than the cores can serve end no sooner, and the memory of each is never returned.
-        self._lanes = threading.Semaphore(min(_CORES, _MOST_THREADS))
+        self._lanes = threading.Semaphore(THREADS)
+        self._beside = ThreadPoolExecutor(1, thread_name_prefix="lorestone-embedder")
         self._running, self._crowded_until = 0, 0.0
         self._counting = threading.Lock()
         self.folder, self.weights = folder, weights
@@ -43,7 +43,7 @@ class Network:
             tokenizer.truncation = Truncation(max_length=_MOST_TOKENS)
             self._tokenizer = tokenizer.compile()
             if self.weights.suffix == ".onnx":
-                self._forward = cache(partial(_onnx, self.weights))
+                self._forward = cache(partial(load, str(self.weights)))
             else:
                 from lorestone.index.embedders.bert import Bert
 
@@ -73,42 +73,45 @@ class Network:
     def run_together(self, texts: Sequence[str | tuple[str, str]]) -> list[Scores]:
         """Quicker than one by one, but a quantised model's answer for each depends a little on the others."""
         encodings = [self._tokenizer.encode(text) for text in texts]
-        lengths = [len(encoding) for encoding in encodings]
-        ids, types, mask = np.zeros((3, len(texts), max(lengths)), np.int64)
-        for row, (encoding, length) in enumerate(zip(encodings, lengths, strict=True)):
-            ids[row, :length], types[row, :length], mask[row, :length] = encoding.ids, encoding.type_ids, 1
-        with self._lane() as forward:
-            outputs = forward({"input_ids": ids, "token_type_ids": types, "attention_mask": mask})
-        return [
-            each[:length] if each.ndim > 1 else each for each, length in zip(outputs, lengths, strict=True)
-        ]
+        first, *others = batches = _batches(list(map(len, encodings)))
+        with self._lane() as threads:
+            # Two batches side by side end sooner than one whose threads wait for each other.
+            forward = self._forward(max(threads // len(batches), 1))
+
+            def run(batch: list[int]) -> Iterable[Scores]:
+                return forward(_padded([encodings[number] for number in batch]))
+
+            later = (self._beside.map if threads > 1 else map)(run, others)
+            outputs = dict(zip(chain(*batches), chain(run(first), *later), strict=True))
+        return [each[: len(encodings[n])] if each.ndim > 1 else each for n, each in sorted(outputs.items())]
 
     @contextmanager
-    def _lane(self) -> Iterator[Forward]:
+    def _lane(self) -> Iterator[int]:
         """Threads that share a run end it sooner, but spend two fifths more. In a crowd each run has one."""
         with self._counting:
             self._running, now = self._running + 1, time.monotonic()
             self._crowded_until = now + _CROWDED_SECONDS if self._running > 2 else self._crowded_until
-            forward = self._forward(1 if now < self._crowded_until else min(_CORES, _MOST_THREADS))
         try:
             with self._lanes:
-                yield forward
+                yield 1 if now < self._crowded_until else THREADS
         finally:
             with self._counting:
                 self._running -= 1
 
 
-def _onnx(weights: Path, threads: int) -> Forward:
-    import onnxruntime
+def _batches(lengths: Sequence[int]) -> list[list[int]]:
+    """The numbers of the shorter texts and of the longer, which are about as much work once padded."""
+    order = sorted(range(len(lengths)), key=lengths.__getitem__)
+    if len(order) < _FEWEST_PARTED:
+        return [order]
+    longest = lengths[order[-1]]
+    at = min(range(1, len(order)), key=lambda n: max(n * lengths[order[n - 1]], (len(order) - n) * longest))
+    return [order[:at], order[at:]]
 
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    options.intra_op_num_threads = threads
-    # Threads that spin for work take the cores from the rest of recall, and from a writer on this machine.
-    options.add_session_config_entry("session.intra_op.spin_duration_us", "30")
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
-    wanted = [each.name for each in session.get_inputs()]
-    output = [session.get_outputs()[0].name]
-    return lambda inputs: list(session.run(output, {name: inputs[name] for name in wanted})[0])
+
+def _padded(encodings: Sequence["Encoding"]) -> Inputs:
+    ids, types, mask = np.zeros((3, len(encodings), max(map(len, encodings))), np.int64)
+    for row, encoding in enumerate(encodings):
+        length = len(encoding)
+        ids[row, :length], types[row, :length], mask[row, :length] = encoding.ids, encoding.type_ids, 1
+    return {"input_ids": ids, "token_type_ids": types, "attention_mask": mask}
