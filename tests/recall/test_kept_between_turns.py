@@ -2,7 +2,7 @@
 
 import pytest
 
-from lorestone.recall import signals
+from lorestone.recall import fusion, signals
 from tests.support.story import chat
 
 STORY = ["The river is high.", "The spies cross the weir.", "Odlie waits by the door.", "Let Vane speak."]
@@ -73,3 +73,20 @@ def test_a_key_may_run_from_one_content_into_the_next(campaign):
     campaign.record("Second", "bell begins this.", keys=["ferry"])
     campaign.record("Across", "Found.", keys=["salt\nbell"])
     assert titles(campaign, "ferry") == ["First", "Second", "Across"]
+
+
+@pytest.mark.parametrize("largest_small_book", [0, 500])
+def test_what_a_message_meant_lingers_until_that_entry_changes(campaign, monkeypatch, largest_small_book):
+    monkeypatch.setattr(fusion, "SMALL_BOOK", largest_small_book)
+    cave = campaign.record("Cave", "Smugglers hide their brandy here at low tide.")
+    mill = campaign.record("Mill", "It burned down.")
+    story = chat("Where do the smugglers hide their brandy?", "Hm.", "Well.")
+
+    def recalled():
+        return [hit.entry.title for hit in campaign.recall(story).hits]
+
+    assert recalled() == ["Cave"]
+    campaign.revise(mill.id, version=1, content="It was built again.")
+    assert recalled() == ["Cave"]
+    campaign.revise(cave.id, version=1, content="Bats sleep here.")
+    assert recalled() == []

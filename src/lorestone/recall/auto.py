@@ -125,7 +125,7 @@ def _when(age: int) -> str:
 
 
 def choose(context: Context) -> list[Candidate]:
-    signals = Signals(context) if story(context.scene.messages) and len(context.index) else None
+    signals = Signals(context) if story(context.scene.messages, 1) and len(context.index) else None
     with context.trace.timing("fusion"):
         relevance = np.zeros(len(context.index), np.float32)
         if signals:

@@ -6,13 +6,14 @@ Each of the two ways to matter is a choice among the rivals and "none of them", 
 
 import json
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
 
-from lorestone.index.arrays import Mask, Scores, Slots, best_first
+from lorestone.core.entry import Entry
+from lorestone.index.arrays import SMALL_BOOK, Mask, Scores, Slots, best_first
 from lorestone.index.corpus import Passages
 from lorestone.index.index import Memo
 from lorestone.recall.matching import OF_A_QUESTION, Columns, Matching
@@ -32,6 +33,7 @@ _BY_ACCIDENT = 60
 _WHEN_ASKED = 0.45
 # What an earlier message meant stays for a few more, and fades with each, down to a least chance.
 _LINGERING, _FADING = 4, 0.6
+_MOST_LASTING = 500
 _LEAST_WHEN_QUIET, _LEAST_WHEN_BUSY = 0.02, 0.45
 _FAINTEST, _MEANS_SOMETHING = 0.001, 0.4
 # The least chance of a passage of prose that a cue plainly touches, and the cosines from which it may.
@@ -151,6 +153,16 @@ class _Likely(NamedTuple):
     passages: dict[tuple[int, int], float]
 
 
+class _Lasting(Memo[str, _Likely]):
+    def update(self, changed: Mapping[int, Entry | None]) -> None:
+        """A message that meant a changed entry is matched again, since that may now say something else."""
+        self._known = {
+            text: _Likely(entries, {place: passages[place] for place in passages if place[0] not in changed})
+            for text, (entries, passages) in list(self._known.items())[-_MOST_LASTING:]
+            if changed.keys().isdisjoint(entries)
+        }
+
+
 def fuse(signals: Signals) -> Fused:
     latest = _meant_by(0, signals)
     columns = signals.about()
@@ -175,7 +187,7 @@ def fuse(signals: Signals) -> Fused:
             place: max(chance * _FADING ** (2 * age), passages.get(place, 0))
             for place, chance in earlier.passages.items()
         }
-    relevance = about + chances - about * chances
+    relevance = (about + chances - about * chances) * signals.usable
     # In a small book, any entry has a fair chance. One that nothing ties to the story must beat a blind pick.
     tied = np.asarray(columns["mentioned"] + columns["linked_from"] + columns["links_to"]) > 0
     blind = min(0.3 / max(int(np.count_nonzero(signals.usable)), 1), 0.03)
@@ -189,11 +201,19 @@ def _meant_by(age: int, signals: Signals) -> Meant:
 
 
 def _lingering(latest: Meant, signals: Signals) -> list[_Likely]:
-    """What the messages before the latest meant. It is kept until anything that went into it changes."""
-    context = signals.context
-    vectors = context.lore.vectors and (context.lore.vectors.model, len(context.lore.vectors))
-    memo = context.index.part(_Likely, lambda: Memo[str, _Likely](4096))
-    known = memo.under(vectors, context.settings.keywords, signals.usable.tobytes())
+    """What the messages before the latest meant. It is kept until anything that went into it changes.
+
+    In a large book, an edit or a few new entries hardly move the others' chances, so it outlasts those.
+    """
+    context, vectors = signals.context, signals.context.lore.vectors
+    is_large = signals.size > SMALL_BOOK
+    memo = context.index.part(
+        (_Likely, is_large), lambda: (_Lasting if is_large else Memo[str, _Likely])(4096)
+    )
+    rivals = (
+        round(20 * math.log(signals.size)) if is_large else (len(vectors or ()), signals.usable.tobytes())
+    )
+    known = memo.under(vectors and vectors.model, context.settings.keywords, rivals)
     known[signals.texts[0]] = _likely(latest)
     for age, text in enumerate(signals.texts[1 : _LINGERING + 1], 1):
         if text not in known:

@@ -51,7 +51,7 @@ class Memory(NamedTuple):
 
 def worth_recalling(context: Context) -> list[Memory]:
     """The best for their size first."""
-    corpus, past, latest = context.past, context.scene.past, story(context.scene.messages)[:2]
+    corpus, past, latest = context.past, context.scene.past, story(context.scene.messages, 2)
     if corpus is None or not latest:
         return []
     among = np.arange(corpus.size) < past.gone

@@ -194,17 +194,14 @@ class History(NamedTuple):
     quickly: Scores
 
 
-def story(messages: Sequence[Message]) -> list[str]:
+def story(messages: Sequence[Message], most: int = _REMEMBERED) -> list[str]:
     """The messages that say something, newest first."""
-    return [
-        each.content
-        for each in reversed(messages[-_REMEMBERED:])
-        if each.content and not each.content.isspace()
-    ]
+    texts = (each.content for each in reversed(messages[-_REMEMBERED:]))
+    return list(islice((text for text in texts if text and not text.isspace()), most))
 
 
 def texts_to_embed(messages: Sequence[Message]) -> list[str]:
-    return story(messages)[:_ECHOING]
+    return story(messages, _ECHOING)
 
 
 @dataclass
