@@ -336,3 +336,11 @@ def test_macros_are_expanded_in_lore_and_not_in_the_past(client, campaign):
         assert "Rolled 4." not in client.ask(story, "Hm.", chat="one")
     else:
         assert client.provider.last.body["messages"][0]["content"] == "Narrate."
+
+
+def test_a_warning_about_size_names_the_past_where_that_takes_the_room(proxy):
+    keys = [each for n in range(6) for each in told(f"{KEY} It opens door {n} of the old tithe barn.")]
+    story = [*keys, *filler(0, 24)]
+    proxy.play(story, chat="one")
+    assert KEY in proxy.ask(story, ASK_KEY, chat="one")
+    assert "Lower memory.past_budget" in " ".join(proxy.warnings())

@@ -16,6 +16,7 @@ from lorestone.core.errors import LorestoneError
 from lorestone.core.results import Recall
 from lorestone.core.settings import Settings
 from lorestone.core.text import listed
+from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import LeftOut, ToolUse, Trace
 from lorestone.core.view import View
 from lorestone.llm.endpoint import Endpoint
@@ -112,6 +113,8 @@ class Exchange:
             cure = (
                 f"Constants take {fixed} of them on every turn: {largest}. Shorten them, or give them keys."
             )
+        elif 2 * (past := sum(estimate_tokens(each.text) for each in self.lore.past)) > lore_tokens:
+            cure = f"Earlier messages take {past} of them. Lower memory.past_budget to leave more room."
         self.warn_once(
             "share", f"Lore takes {lore_tokens} tokens, over a fifth of a context of about {context}. {cure}"
         )
