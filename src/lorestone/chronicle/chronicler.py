@@ -36,7 +36,8 @@ from lorestone.tools.commit import book_for, commit
 from lorestone.tools.definition import ToolContext
 
 JOB = "memory"
-OF_NO_USE = "were of no use"
+# A useless answer is paid for, so this many replies pass before the next try.
+_RESTING_REPLIES = 3
 # After this many useless answers, a stretch's own sentences are its recap, so that it holds up no other.
 _MOST_MISSES = 3
 # The known facts and the trackers of a question.
@@ -57,6 +58,10 @@ class Tally:
 
 class Misses(Counter[str | None]):
     """Useless answers, by the first turn of their stretch."""
+
+
+class Rests(Counter[str | None]):
+    """By chat, the replies that must yet pass before memory tries again."""
 
 
 class Chronicler:
@@ -118,7 +123,8 @@ class Chronicler:
                 self.work.warnings.append(f"The model couldn't recap {places}, so memory quotes from them.")
                 return Reading(digest([(each.speaker, each.text) for each in stretch.lines], _DIGEST_TOKENS))
             if not self._has_answered:
-                raise UnavailableError(f"The model's notes on {places} {OF_NO_USE}.")
+                self.work.runtime.state(Rests)[self.work.view.chat_id] = _RESTING_REPLIES
+                raise UnavailableError(f"The model's notes on {places} were of no use.")
 
     def _usable(self, prompt: Prompt, stretch: Stretch) -> Reading | None:
         found = reading.read(self._ask(prompt))

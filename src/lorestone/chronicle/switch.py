@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from cachetools import LRUCache
-
 from lorestone.authoring import story_lines
 from lorestone.chronicle import backlog, chronicler
 from lorestone.chronicle.backlog import Backlog
@@ -17,9 +15,6 @@ from lorestone.core.text import counted
 from lorestone.core.view import View
 from lorestone.runtime import Runtime
 from lorestone.store import chats
-
-# A useless answer is paid for, so the next try waits for this many replies.
-_REPLIES_BETWEEN_TRIES = 4
 
 
 class MemoryStatus(Frozen):
@@ -40,13 +35,6 @@ class MemoryWish(Frozen):
     enabled: bool
     # The one to catch up with. Default: the latest.
     chat_id: str | None = None
-
-
-class _Waits(LRUCache[str | None, int]):
-    """By chat, the replies since a useless answer."""
-
-    def __init__(self) -> None:
-        super().__init__(256)
 
 
 def status(runtime: Runtime, campaign_id: str, chat_id: str | None = None) -> MemoryStatus:
@@ -103,6 +91,7 @@ def borrows(runtime: Runtime, campaign_id: str) -> bool:
 
 
 def start(runtime: Runtime, view: View) -> Job:
+    del runtime.state(chronicler.Rests)[view.chat_id]
     return runtime.jobs.submit(chronicler.JOB, {"campaign": view.campaign_id, "chat": view.chat_id})
 
 
@@ -116,13 +105,10 @@ def after_reply(runtime: Runtime, view: View) -> None:
     job = _latest_job(runtime, view)
     if job and job.state in (*OPEN_STATES, "cancelled"):
         return
-    waits = runtime.state(_Waits)
-    if job and job.state == "failed" and chronicler.OF_NO_USE in job.error:
-        waits[view.chat_id] = waits.get(view.chat_id, 0) + 1
-        if waits[view.chat_id] < _REPLIES_BETWEEN_TRIES:
-            return
-    waits.pop(view.chat_id, None)
-    start(runtime, view)
+    if (rests := runtime.state(chronicler.Rests))[view.chat_id]:
+        rests[view.chat_id] -= 1
+    else:
+        start(runtime, view)
 
 
 def _view(runtime: Runtime, campaign_id: str, chat_id: str | None) -> View | None:
