@@ -85,11 +85,12 @@ def test_lore_opens_the_last_user_turn_of_each_layout_and_nothing_else_changes(s
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_full_context_costs_old_turns_and_leaves_the_layout_whole(server, provider, campaign, lore, layout):
     story = ["Welcome.", *(f"Line {n} is about Marrow and his ferry, as ever." for n in range(61))]
+    story[3], story[-1] = "I hid the lantern in the belfry.", "Marrow, where did I hide the lantern?"
     complete(
         server, prompt_of(LAYOUTS[layout], story), "api/v1/generate", max_context_length=600, max_length=80
     )
     sent, found = re.subn(
-        r"(?s)(\[Background.*)?<Old Marrow>.*</earlier_in_this_chat>\n\n", "", provider.last.text
+        r"(?s)(\[Background.*)?<Old Marrow>.*belfry.*</earlier_in_this_chat>\n\n", "", provider.last.text
     )
     assert (found, sent.count(LAW)) == (1, 1)
     sent = sent.replace(f"\n\n{LAW}", "")
