@@ -117,7 +117,8 @@ def test_an_import_that_is_stopped_changes_nothing(campaign, load):
         (b'<!DOCTYPE m SYSTEM "m.dtd">' + wiki(*PAGES), "cut short or damaged"),
         (wiki(PAGES[5]), "with no articles"),
         (seven_zip(wiki(*PAGES), password="x"), "is encrypted"),
-        (gzip.compress(b"notes"), "holds no wiki export"),
+        # With this time in its header, it can be read as UTF-16.
+        (gzip.compress(b"notes", mtime=0x6B35CDDB), "holds no wiki export"),
     ],
     ids=range(6),
 )

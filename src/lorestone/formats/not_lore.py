@@ -9,7 +9,10 @@ _AS_EPUB = "Import a copy as EPUB, with no DRM."
 _UNPACK = "Unpack it, and import the files in it."
 _BY_START = (
     ((png.SIGNATURE,), f"has no character card in it. {_STRIPPED}"),
-    ((b"\xff\xd8\xff", b"GIF8"), f"is a picture that is no PNG, so it has no card in it. {_STRIPPED}"),
+    (
+        (b"\xff\xd8\xff", b"GIF87a", b"GIF89a"),
+        f"is a picture that is no PNG, so it has no card in it. {_STRIPPED}",
+    ),
     ((b"{\\rtf",), f"is a rich text document. {_AS_TEXT}"),
     ((b"\xd0\xcf\x11\xe0",), "is an old Office file. Save it as DOCX or CSV, and import that."),
     ((b"SQLite format 3",), "is a database. If it is a codex, open it with --codex."),
@@ -17,7 +20,7 @@ _BY_START = (
         (b"\x1f\x8b", b"BZh9", b"7z\xbc\xaf"),
         f"is an archive that is damaged, or holds no wiki export. {_UNPACK}",
     ),
-    ((b"Rar!",), f"is an archive. {_UNPACK}"),
+    ((b"Rar!\x1a",), f"is an archive. {_UNPACK}"),
     ((b"\xeaDRMION",), f"is a Kindle book with DRM. {_AS_EPUB}"),
     ((b"version https://git-lfs",), "is a Git LFS pointer, and not the file itself. Download the file."),
 )
@@ -38,17 +41,19 @@ _BY_FIELD = {
 
 def describe(source: Source) -> str:
     """What the file is and what to do, to follow its name."""
-    if said := _describe_bytes(source) or source.json_error:
+    if said := by_signature(source) or _describe_bytes(source) or source.json_error:
         return said
     if source.json is not None:
         return _describe_json(source)
     return "is in no format that Lorestone reads. If it is notes or a table, name it .md, .txt or .csv."
 
 
+def by_signature(source: Source) -> str | None:
+    """What its first bytes say that it is, whatever its name, and even if it could be read as text."""
+    return next((said for starts, said in _BY_START if source.data.startswith(starts)), None)
+
+
 def _describe_bytes(source: Source) -> str | None:
-    for starts, said in _BY_START:
-        if source.data.startswith(starts):
-            return said
     if source.data[8:12] == b"WEBP":
         return f"is a WebP picture, so it has no card in it. {_STRIPPED}"
     if source.data[60:68] == b"BOOKMOBI":
