@@ -1,4 +1,6 @@
+import gc
 import os
+import shutil
 import subprocess
 import sys
 
@@ -50,11 +52,18 @@ def postgres():
         pytest.skip(str(error))
 
 
+@pytest.fixture(scope="session")
+def blank_codex(tmp_path_factory):
+    """Copying one is far quicker than making its tables."""
+    lorestone.open(path := tmp_path_factory.mktemp("blank") / "blank.codex").close()
+    return path
+
+
 @pytest.fixture
 def location(request, database, tmp_path):
     """Where the test's codex is."""
     if database == "sqlite":
-        yield str(tmp_path / "test.codex")
+        yield str(shutil.copy(request.getfixturevalue("blank_codex"), tmp_path / "test.codex"))
         return
     server = request.getfixturevalue("postgres")
     server.run("CREATE DATABASE test TEMPLATE blank STRATEGY file_copy")
@@ -134,3 +143,8 @@ def pytest_runtest_makereport(item, call):
         report.outcome = "failed"
         report.longrepr = f"Skipped, though CI should have all it needs: {report.longrepr}"
     return report
+
+
+def pytest_collection_finish():
+    """Each full collection walks all that the tests import, so have fewer."""
+    gc.set_threshold(20_000)

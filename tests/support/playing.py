@@ -5,6 +5,7 @@ import json
 import time
 
 import anthropic
+import httpx2
 import openai
 import pytest
 
@@ -181,13 +182,15 @@ def by_official_client(chat, **more):
         name: value for name, value in (chat.body() | more).items() if name not in ("stream", "lorestone")
     }
     address, body["extra_body"] = f"{chat.server.base_url}/c/ashvale/v1", {"lorestone": chat.hints}
+    http = httpx2.Client(verify=False, trust_env=False, timeout=60)
+    options = {"base_url": address, "api_key": "key", "max_retries": 0, "http_client": http}
     if chat.anthropic:
-        messages = anthropic.Anthropic(base_url=address, api_key="key", max_retries=0).messages
+        messages = anthropic.Anthropic(**options).messages
         if not chat.stream:
             return messages.create(**body)
         with messages.stream(**body) as stream:
             return stream.get_final_message()
-    completions = openai.OpenAI(base_url=address, api_key="key", max_retries=0).chat.completions
+    completions = openai.OpenAI(**options).chat.completions
     if not chat.stream:
         return completions.create(**body)
     state = openai.lib.streaming.chat.ChatCompletionStreamState()

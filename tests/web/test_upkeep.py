@@ -61,6 +61,7 @@ def test_a_books_form_keeps_what_changed_while_it_was_open_and_can_be_undone(vis
     press(dialog(tab), "Save")
     expect_notice(tab, "The town is saved.")
     assert state() == [("The town", "read-only")]
+    expect(card(tab, "The town")).to_be_visible()
     press(tab, "Undo")
     expect(card(tab, "Harkwell")).to_be_visible()
     assert state() == [("Harkwell", "read-only")]

@@ -1,6 +1,7 @@
 """What a server says of itself: its models, and the context that each is run with."""
 
 import re
+import ssl
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -139,6 +140,12 @@ def _count(value: object) -> int:
 
 
 @cache
+def trusted_roots() -> ssl.SSLContext:
+    """Shared, since reading the certificates takes a tenth of a second."""
+    return httpx.create_ssl_context()
+
+
+@cache
 def _client() -> httpx.Client:
     # llama.cpp closes connections that it has promised to keep.
-    return httpx.Client(limits=httpx.Limits(max_keepalive_connections=0))
+    return httpx.Client(verify=trusted_roots(), limits=httpx.Limits(max_keepalive_connections=0))

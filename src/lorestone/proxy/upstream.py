@@ -15,7 +15,7 @@ import httpx
 
 from lorestone.core.entry import Frozen
 from lorestone.core.errors import InvalidError, UnavailableError
-from lorestone.llm.servers import beside
+from lorestone.llm.servers import beside, trusted_roots
 from lorestone.store.tables import as_datetime, now
 
 Headers = list[tuple[bytes, bytes]]
@@ -56,7 +56,8 @@ class _Client(httpx.AsyncClient):
 
 class Upstream:
     def __init__(self) -> None:
-        self._client = _Client(limits=httpx.Limits(max_connections=None, max_keepalive_connections=20))
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
+        self._client = _Client(verify=trusted_roots(), limits=limits)
         self._via = f"1.1 lorestone-{secrets.token_hex(4)}".encode()
 
     async def close(self) -> None:
