@@ -66,6 +66,15 @@ def test_a_recap_loses_the_sentences_that_bring_in_a_name_or_a_number():
     assert STRETCH.supported_part("I'm sorry, but I can't help with that request.") == ""
 
 
+def test_what_a_limit_on_length_cut_off_is_not_kept():
+    assert STRETCH.supported_part("The fog lifted. Ren stabbed Marrow,") == "The fog lifted."
+    told = f"Ren leaves Marrow {'the ferry, the rope, the lamp, ' * 6}and the mill, once he is dead."
+    stretch = Stretch([StoryLine(told)])
+    source = stretch.source_of(told)
+    assert not stretch.bears_out(told[:200], "Ren", source)
+    assert stretch.bears_out(told, "Ren", source) and stretch.bears_out(told[:27], "Ren", source)
+
+
 @pytest.mark.parametrize(("length", "tokens"), [(0, 100), (1, 10), (7, 800), (1000, 400), (5000, 80)])
 def test_a_digest_is_the_storys_own_sentences_in_order_and_within_its_budget(length, tokens):
     tale = long_tale(length)

@@ -21,7 +21,8 @@ _FACT: dict[str, object] = {"quote": _QUOTE, "name": "Mara", "fact": "Mara swore
 _SCENE = {"place": "a hut in the pass", "time": "night", "present": ["Mara", "Tobin"]}
 _FIELD = {"quote": _QUOTE, "tracker": "Debts", "field": "owed to", "action": "add", "value": "Tobin"}
 # In characters.
-_LENGTHS = {"quote": (12, 240), "fact": (12, 200), "name": (2, 40)}
+LONGEST_FACT = 200
+_LENGTHS = {"quote": (12, 240), "fact": (12, LONGEST_FACT), "name": (2, 40)}
 _OF_KNOWN_FACTS = " If it makes a known fact untrue, give that one's number as `replaces`, else 0."
 _OF_TRACKERS = (
     "\nFor each field of a tracker that this part changes, give a `quote` and the new `value`. "

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lorestone.authoring.quotes import has_name, verbatim
 from lorestone.authoring.story_lines import StoryLine
+from lorestone.chronicle.reading import LONGEST_FACT
 from lorestone.core.text import sentences
 from lorestone.index.keys import fold
 from lorestone.index.languages import latin_language
@@ -20,6 +21,7 @@ _LONGEST_QUOTE = 320
 # A part with fewer words that no other has says nothing new.
 _FEWEST_OF_ITS_OWN = 8
 _NAME_OR_NUMBER = re.compile(r"(?<=[\w,;] )[^\W\da-zа-яё][\w-]+|\d[\d,.]*")
+_UNFINISHED = re.compile(r"[\w,;:，、–-]\Z")
 _OPENS_WITH_A_PRONOUN = re.compile(r"(?i)\W*(?:s?he|it|they|his|her|their|this|that|он[аои]?)\b")
 _DENIAL = re.compile(
     r"(?i)\b(?:no|not|never|nor|none|nobody|nothing|cannot|without|nicht|kein\w*|nie|ne|pas|jamais|nunca"
@@ -98,13 +100,14 @@ class Stretch:
             and bool(_DENIAL.search(fact)) == bool(_DENIAL.search(source.quote))
             and bool(_SUPPOSING.search(fact)) >= bool(_SUPPOSING.search(source.quote))
             and not self._swaps_names(fact, source.quote, cast)
+            # A server that keeps to the schema stops at its limit, and the rest may have changed the sense.
+            and not (len(f"{fact} ") >= LONGEST_FACT and _UNFINISHED.search(fact))
         )
 
     def supported_part(self, recap: str) -> str:
         """Without repeats, or sentences that have a name, a number or most of their words from elsewhere."""
         told = [" ".join(each.split()) for each in sentences(recap)]
-        # One that was cut short.
-        told = told[:-1] if len(told) > 1 and told[-1][-1:].isalnum() else told
+        told = told[:-1] if len(told) > 1 and _UNFINISHED.search(told[-1]) else told
         made_up = self._particulars(recap) - self._all
         return " ".join(
             each
