@@ -1,9 +1,11 @@
 """The proxy over real sockets, against the scripted provider."""
 
+import asyncio
 import json
 import socket
 import sqlite3
 import threading
+import time
 from contextlib import closing
 
 import httpx
@@ -11,6 +13,7 @@ import pytest
 
 import lorestone
 from lorestone.core.tokens import estimate_tokens
+from lorestone.proxy.workers import Workers
 from lorestone.recall import engine
 from tests.support.provider import DROP, HOLD, MODEL, Raw, as_json, openai_chunk
 from tests.support.server import serving
@@ -176,6 +179,21 @@ def test_lore_that_is_stuck_is_left_behind_and_the_trace_says_so(server, provide
     finally:
         freed.set()
     assert any("proxy.lore_timeout" in warning for warning in last_trace(server)["warnings"])
+
+
+def test_work_that_has_queued_still_gets_its_time(server, provider, campaign, monkeypatch):
+    campaign.configure({"proxy.lore_timeout": 3})
+    server.post(CHAT, json=asking("Hail."))
+    run, recall = Workers.run, engine.recall
+
+    async def queued(*given, **more):
+        await asyncio.sleep(2)
+        return await run(*given, **more)
+
+    monkeypatch.setattr(Workers, "run", queued)
+    monkeypatch.setattr(engine, "recall", lambda *given, **more: time.sleep(1.1) or recall(*given, **more))
+    server.post(CHAT, json=asking())
+    assert LORE in provider.last.text
 
 
 @pytest.mark.database("sqlite")

@@ -1,14 +1,10 @@
 """Getting a request its lore. This runs on a worker thread, and whatever fails, the request goes on."""
 
-import asyncio
 import json
 import re
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TypeVar
 
 from pydantic_core import PydanticSerializationError, to_json
 from sqlalchemy import Connection
@@ -47,15 +43,6 @@ _HOUSEKEEPING = re.compile(
 _SMALL = FEWEST_A_CHARACTER * FAIR_SHARE
 # They count a streamed request's prompt only if asked.
 _COUNT_IF_ASKED = ("Ollama", "LM Studio", "KoboldCpp")
-
-_T = TypeVar("_T")
-
-# Threads that compute take turns at random, so among many, one may wait for all the rest several times over.
-_COMPUTING = 3
-# Work that takes longer is waiting for something: an index being built, a lock, a model.
-_WAITING_AFTER_SECONDS = 0.5
-# They start only as they are needed.
-_MOST = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -280,26 +267,3 @@ def _mind_the_room(room: Room, exchange: Exchange, cut: int) -> None:
         # The rest is kept to its share, so only constants can crowd the story.
         constants = sum(estimate_tokens(hit.text) for hit in exchange.lore.hits if is_standing(hit.entry))
         exchange.mind_the_share(lore * (2 * constants > lore), room.context.tokens)
-
-
-class Workers:
-    def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(_MOST, thread_name_prefix="lorestone-lore")
-        self._places = asyncio.Semaphore(_COMPUTING)
-
-    def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
-
-    async def run(self, work: Callable[[], _T], *, waits: bool) -> _T:
-        """A few at a time, in the order of their coming. Work that `waits` for a server takes no place."""
-        loop = asyncio.get_running_loop()
-        if waits:
-            return await loop.run_in_executor(self._threads, work)
-        async with self._places:
-            working = loop.run_in_executor(self._threads, work)
-            try:
-                await asyncio.wait([working], timeout=_WAITING_AFTER_SECONDS)
-            except asyncio.CancelledError:
-                working.cancel()
-                raise
-        return await working

@@ -26,7 +26,6 @@ from lorestone.proxy.briefing import (
     Briefing,
     Caution,
     Drafts,
-    Workers,
     brief,
     brief_again,
     is_housekeeping,
@@ -62,6 +61,7 @@ from lorestone.proxy.upstream import (
     secrets_of,
     unreachable,
 )
+from lorestone.proxy.workers import Workers
 from lorestone.recall.controller.decision import PLANS
 from lorestone.runtime import Runtime
 from lorestone.turns.exchange import survived
@@ -233,9 +233,16 @@ class Relay:
         """The latest draft that a worker has finished when its time is up."""
         loop, drafts, warnings = asyncio.get_running_loop(), Drafts(first), list[str]()
         started = loop.time()
+
+        def begin() -> None:
+            # Or, in a long queue, each would be given up just after its work had begun.
+            nonlocal started
+            started = loop.time()
+            work(drafts)
+
         with survived(warnings, NO_LORE):
             asks_a_server = first.settings.recall.mode in PLANS or bool(first.settings.embedder.url)
-            working = asyncio.create_task(self._workers.run(partial(work, drafts), waits=asks_a_server))
+            working = asyncio.create_task(self._workers.run(begin, waits=asks_a_server))
             try:
                 # The work starts by reading the settings, which may give it longer than those last read.
                 while (left := started + _patience(drafts.latest.settings) - loop.time()) > 0:

@@ -23,7 +23,7 @@ class ProxySettings(Group):
     sites: list[str] = Field(default_factory=list, json_schema_extra=CODEX_ONLY)
     """Sites whose pages may use the proxy, such as `https://risuai.xyz`. Connect offers to add them."""
     lore_timeout: float = Field(10, gt=0)
-    """Seconds that a request waits for its lore before it goes on without."""
+    """Seconds that a request waits for its lore before it goes on without. It may queue as long again."""
     provider_timeout: float = Field(600, ge=0)
     """Seconds that the provider may stay silent before the client is told. 0 waits for ever."""
     traces: int = Field(1000, ge=0)
