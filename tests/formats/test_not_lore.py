@@ -3,7 +3,7 @@ import pytest
 import lorestone
 
 
-@pytest.mark.parametrize("name", ["lore", "lore.txt", "lore.md"])
+@pytest.mark.parametrize("name", ["lore", "lore.txt", "lore.md", "lore.csv"])
 @pytest.mark.parametrize(
     ("data", "cause"),
     [

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from lorestone.core.entry import CHAPTER, Visibility
 from lorestone.core.settings.books import VaultSettings
-from lorestone.formats import limits
+from lorestone.formats import limits, not_lore
 from lorestone.formats.document import Document, FileBook
 from lorestone.formats.documents import book as as_book
 from lorestone.formats.documents import plain, story
@@ -47,7 +47,7 @@ class _Section(NamedTuple):
 
 
 def detect(source: Source) -> bool:
-    if source.json is not None or not source.text.strip():
+    if not not_lore.is_plain_text(source):
         return False
     return source.suffix in _MARKDOWN or (source.suffix in ("", ".txt", ".text") and not source.json_error)
 

@@ -41,15 +41,19 @@ _BY_FIELD = {
 
 def describe(source: Source) -> str:
     """What the file is and what to do, to follow its name."""
-    if said := by_signature(source) or _describe_bytes(source) or source.json_error:
+    if said := _by_signature(source) or _describe_bytes(source) or source.json_error:
         return said
     if source.json is not None:
         return _describe_json(source)
     return "is in no format that Lorestone reads. If it is notes or a table, name it .md, .txt or .csv."
 
 
-def by_signature(source: Source) -> str | None:
-    """What its first bytes say that it is, whatever its name, and even if it could be read as text."""
+def is_plain_text(source: Source) -> bool:
+    """For readers that go by a file's name. Its first bytes may say that it only passes for text."""
+    return source.json is None and bool(source.text.strip()) and not _by_signature(source)
+
+
+def _by_signature(source: Source) -> str | None:
     return next((said for starts, said in _BY_START if source.data.startswith(starts)), None)
 
 

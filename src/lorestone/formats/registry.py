@@ -92,7 +92,7 @@ def read(
         return obsidian.read(source, tags)
     if reader := next((each for each in READERS if each.detect(source)), None):
         document = reader.read(source)
-    elif markdown.detect(source) and not not_lore.by_signature(source):
+    elif markdown.detect(source):
         document = markdown.read(source, tags, choices.story)
     else:
         raise FormatError(f"{source.name} {not_lore.describe(source)}")

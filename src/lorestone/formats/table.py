@@ -10,7 +10,7 @@ from typing import Any
 
 from lorestone.core.errors import FormatError
 from lorestone.core.reports import Skipped
-from lorestone.formats import json_export, limits, vocabulary, worldinfo
+from lorestone.formats import json_export, limits, not_lore, vocabulary, worldinfo
 from lorestone.formats.document import STAMP, Bundle, Document, FileBook, WrittenFile
 from lorestone.formats.field_map import OWN, Field, FieldMap
 from lorestone.formats.source import Source, as_object
@@ -126,7 +126,7 @@ FIELD_MAP = FieldMap("csv", [*_FIELDS, Field("enabled", "disabled", OPPOSITE, op
 
 
 def detect(source: Source) -> bool:
-    if source.json is not None or source.suffix in (".md", ".markdown") or not source.text.strip():
+    if source.suffix in (".md", ".markdown") or not not_lore.is_plain_text(source):
         return False
     return source.suffix in (".csv", ".tsv") or (not source.json_error and _header(source, 2) is not None)
 
