@@ -11,6 +11,7 @@ from lorestone.core.settings.recall import EmbedderSettings
 from lorestone.index.arrays import Scores
 from lorestone.index.embedders.embedder import Embedder
 from lorestone.keyfile import get_key
+from lorestone.llm.servers import trusted_roots
 
 _BATCH = 32
 _BULK_SECONDS = 120
@@ -19,7 +20,7 @@ _BULK_SECONDS = 120
 def endpoint_embedder(settings: EmbedderSettings) -> Embedder:
     url = settings.url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
     host = urlsplit(url).netloc.rpartition("@")[2]
-    client = httpx.Client()
+    client = httpx.Client(verify=trusted_roots())
 
     def ask(texts: Sequence[str], seconds: float) -> Scores:
         key = get_key("embedder")
