@@ -25,21 +25,23 @@ from lorestone.recall import fusion
 
 AT = {"table": 10, "diary": 10, "allusion": 6}
 
-# How much a case of each kind counts. The few allusions stand for most of what roleplayers write.
+# How much a case of each kind counts. The allusions stand for most of what roleplayers write.
 SHARES = {
     "table": 1,
     "diary": 1,
     "history": 1.5,
     "young chat": 0.5,
     "notes": 1.5,
-    "allusion": 5,
-    "excerpt": 2,
+    "allusion": 3,
+    "ordinary": 2,
+    "excerpt": 1.5,
     "off-topic": 1,
     "small talk": 0.4,
     "table talk": 1,
+    "play talk": 1,
 }
 # Against weights that only suit the worlds at hand: the shared ones, and those of entries that stand alone.
-DECAY = (3e-4, 3e-3)
+DECAY = (2e-4, 3e-4)
 
 
 def fit(examples):

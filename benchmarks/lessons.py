@@ -1,7 +1,7 @@
 """What the weights are fitted on: cases of the five sets, and some that are made from them.
 
 Scenes of `off_topic.txt` and `short_lines.txt`, and other worlds' questions, teach "none of them". Those of
-`allusions.toml` teach allusions that share no words with their entries. Small excerpts of the books
+`allusions.toml` teach allusions, and `plays/` what a player does not mean. Small excerpts of the books
 and the chats teach what a book of a few entries and a young chat look like.
 """
 
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import roleplays
 from lorestone.chats.messages import story_in
 from lorestone.core.chat import Message, Past, Scene
 from lorestone.core.trace import Trace
@@ -21,7 +22,6 @@ from lorestone.core.view import View
 from lorestone.facade.campaign import Campaign
 from lorestone.formats.chatlog import read_messages
 from lorestone.index.passages import cues
-from lorestone.lore.sample import ensure_sample
 from lorestone.recall.holding import holding
 from lorestone.recall.matching import Matching
 from lorestone.recall.signals import Signals
@@ -65,17 +65,14 @@ class Example:
 
 
 def read_sets(runtime, sets, books):
-    ensure_sample(runtime)
-    sample = Campaign(runtime, next(each for each in runtime.campaigns() if each.sample))
-    lessons = []
+    sample, lessons = roleplays.campaign_of(runtime, books, "sample"), []
     for name, allusions in _ALLUSIONS.items():
-        campaign = sample if name == "sample" else Campaign(runtime, runtime.campaign(name, create=True))
-        if name != "sample":
-            campaign.import_file(books / name)
+        campaign = roleplays.campaign_of(runtime, books, name)
         lessons += [
-            Lesson("allusion", name, campaign.name, _said(text), {campaign.entry(title).id})
-            for title, text in allusions.items()
+            Lesson("allusion", name, campaign.name, _said(text), _titled(campaign, [title]))
+            for title, text in allusions["means"]
         ]
+        lessons += [Lesson("ordinary", name, campaign.name, _said(text)) for text in allusions["ordinary"]]
     for kind in ("table", "diary", "allusion", "notes"):
         ids = {}
         for book in sorted((sets / kind / "books").glob("*.json")):
@@ -105,9 +102,14 @@ def read_sets(runtime, sets, books):
         for each in lessons
         if each.kind == "table"
     ]
+    lessons += _plays(runtime, books)
     dice = random.Random(0)
     lessons += [*_excerpts(runtime, lessons, dice), *_young_chats(lessons, dice)]
     return [*lessons, *_off_topic(lessons, dice), *_small_talk(chats, sample.name, dice)]
+
+
+def _titled(campaign, titles):
+    return {entry.id for entry in campaign.entries() if entry.label in titles}
 
 
 def _cases(folder):
@@ -118,10 +120,17 @@ def _said(text):
     return [Message("user", text)]
 
 
+def _plays(runtime, books):
+    for turn in roleplays.turns():
+        campaign = roleplays.campaign_of(runtime, books, turn.book)
+        aside = _titled(campaign, turn.needed + turn.fine)
+        yield Lesson("play talk", turn.book, campaign.name, turn.messages, aside=aside)
+
+
 def _excerpts(runtime, lessons, dice):
-    for number, lesson in enumerate(each for each in lessons if each.kind == "allusion"):
+    for number, lesson in enumerate([each for each in lessons if each.kind == "allusion"][::3]):
         whole = Campaign(runtime, runtime.campaign(lesson.campaign))
-        entries = [each for each in whole.entries() if not each.rules.constant]
+        entries = [each for each in whole.entries() if each.content and not each.rules.constant]
         others = dice.sample(
             [each for each in entries if each.id not in lesson.gold],
             min(dice.choice([2, 4, 12]), len(entries) - 2),
@@ -202,6 +211,10 @@ def examples_of(runtime, lessons):
         if gone or not lesson.past:
             view, settings = View(campaign_id, None, "writer"), runtime.settings(campaign_id)
             holding(runtime, view, scene, settings, Trace(mode="auto"), learn)
+    examples["meant, with no kinship"] = [
+        replace(each, columns={name: each.columns[name] for name in each.columns if name != "kindred_words"})
+        for each in examples["meant"]
+    ]
     return examples
 
 
@@ -244,10 +257,7 @@ def _meant(lesson, context):
     if not len(read):
         return "meant", Example(lesson.kind, lesson.world, {}, 0, *np.zeros((3, 0)))
     if lesson.evidence:
-        texts = [
-            read.cuts[owner].passage(number) for owner, number in zip(read.owners, read.numbers, strict=True)
-        ]
-        shares = np.array([_share_of_evidence(text, lesson.evidence) for text in texts])
+        shares = np.array([_share_of_evidence(read.text(at), lesson.evidence) for at in range(len(read))])
         groups, worth = np.where(shares > 0, np.cumsum(shares > 0) - 1, -1), shares[shares > 0]
     else:
         right = np.array([not context.past and context.index[slot].id in lesson.gold for slot in read.slots])

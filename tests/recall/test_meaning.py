@@ -74,6 +74,40 @@ def test_a_mention_is_remembered_and_brings_what_it_links_to(campaign, world):
     assert (hits[1].entry.title, hits[1].reasons[-1]) == ("Saint Vesk", "linked to Tamsin")
 
 
+def test_long_replies_leave_a_name_behind_sooner_than_short_ones_or_the_players_talk(campaign, world):
+    long = "The road winds on between wet hedges, and nothing at all comes along it. " * 12
+
+    def after(turns, reply, line):
+        said = [("assistant", f"{reply}{n}") for n in range(turns)], [("user", line)] * turns
+        story = [("user", "Tamsin waves."), *(each for pair in zip(*said, strict=True) for each in pair)]
+        return titles(campaign.recall([{"role": role, "content": text} for role, text in story]).hits)
+
+    assert "Tamsin" in after(3, long, "I count hedges.")
+    assert "Tamsin" not in after(9, long, "I count hedges.")
+    assert "Tamsin" in after(9, "Rain. ", "I count hedges.")
+    assert "Tamsin" in after(9, "Rain. ", long)
+
+
+def test_a_line_that_says_nothing_brings_nothing_and_weakens_what_lingers(campaign, world):
+    assert recalled(campaign, "Sorry.") == []
+    story = ["Tamsin waves.", *["Time passes."] * 6]
+    [plain], [empty] = (campaign.recall(chat(*story, line)).hits for line in ("I count hedges.", "Sorry."))
+    assert empty.relevance == pytest.approx(plain.relevance / 2, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("message", "is_sent"),
+    [
+        ("It was a long queue at the bakery.", False),
+        ("I pray to Long.", True),
+        ("i pray to the dragon long", True),
+    ],
+)
+def test_an_everyday_word_is_not_the_name_that_is_spelt_like_it(campaign, world, message, is_sent):
+    campaign.record("The dragon god", "Sailors pray to Long, the dragon who holds up the sky.", keys=["Long"])
+    assert ("The dragon god" in recalled(campaign, message)) == is_sent
+
+
 def test_near_duplicates_do_not_crowd_the_budget(campaign, world):
     for number in range(4):
         campaign.record(f"Note {number}", WORLD["Old Marrow"].replace("two", str(number)))
@@ -159,10 +193,13 @@ def test_russian_lore_is_recalled_by_meaning_with_no_setting(campaign, embedder)
 def test_the_thirty_turn_roleplay_gets_what_its_questions_need(campaign, embedder):
     campaign.import_file(SHARED / "samples/real/sillytavern-jujutsu-kaisen.json")
     story = list(map(json.loads, (SHARED / "samples/thirty-turns.jsonl").read_text("utf-8").splitlines()))
-    prompts = {turn: campaign.recall(story[: 2 * turn], window=15).text for turn in (7, 13, 23, 29, 30)}
-    assert "Toge Inumaki>" not in prompts[7]
+    prompts = {turn: campaign.recall(story[: 2 * turn], window=15).text for turn in range(1, 31)}
+    assert [turn for turn in prompts if "Toge Inumaki>" in prompts[turn]] == [6]
+    assert "Mahito>" not in prompts[1] + prompts[28]
+    assert "earlier_in_this_chat" not in prompts[28]
     for turn, needed in {
         13: "Curtains (Veils)>",
+        19: "Binding Vows>",
         23: "Reverse Cursed",
         29: "Aomori",
         30: "4,200 yen",

@@ -86,6 +86,16 @@ def test_a_rare_word_in_an_ordinary_sentence_is_enough(campaign):
     assert PROMISE in campaign.recall(chat(PROMISE, *SMALL_TALK, "So.", latest), window=10).text
 
 
+def test_a_young_chat_gives_more_of_its_past_to_a_message_that_points_back(campaign, embedder):
+    story = ["I trade my cloak for a little owl carved from wood.", *SMALL_TALK[:16], "So."]
+    pointing, plain = (
+        campaign.recall(chat(*story, f"I hand over the bird {words}."), window=4).text
+        for words in ("I bought", "with care")
+    )
+    assert story[0] in pointing
+    assert len(plain) < len(pointing)
+
+
 def test_a_curt_answer_comes_with_its_question_and_the_later_word_comes_later(campaign):
     story = [
         "What shall I call the horse?",

@@ -145,6 +145,9 @@ class Passages:
     def __len__(self) -> int:
         return len(self.owners)
 
+    def text(self, at: int) -> str:
+        return self.cuts[int(self.owners[at])].passage(self.numbers[at])
+
     def counts_of(self, terms: Slots) -> Scores:
         """A row for each of these terms, which are in order."""
         counts = np.zeros((len(terms), len(self)), np.float32)

@@ -57,6 +57,17 @@ ASKS_WITHOUT_A_MARK = re.compile(
       \b (?:about|of|what|who|when|where|why|how|whether|if) \b
     """
 )
+# Words that point back at something, as "the thing I showed you" does, unlike a tale told in the past.
+LOOKS_BACK = re.compile(
+    r"""(?ix)
+      \b (?:did(?:n['’]?t)?\ (?!you\ just)|was\ it\ )
+    | \w (?<!\band) (?<!\bthen) (?<!\bbut) \ (?:I|you|we|s?he|they) (?:['’]d|\ had)?
+      \ (?:\w{2,}[^e\W]ed|told|said|gave|got|left|made|met|lent|swore|bought|paid|lost|hid|took) \b
+    | \b (?:what|who|where|how\ \w+) \ (?:was|were) \b
+    | \b (?:told|taught|gave|left|asked|showed) \ (?:me|you|us) \b
+    | \b (?:remember|remind|forgot|promise|owe\b|used\ to|last\ time|earlier|again\?)
+    """
+)
 ASKS_HOW_MUCH = re.compile(
     r"(?i)\bhow (?:much|many|long|old|far)\b|\bwhat (?:time|year|day|date|price|number)\b"
 )

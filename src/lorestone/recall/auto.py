@@ -9,6 +9,7 @@ from rapidfuzz.distance import Indel
 
 from lorestone.core.entry import is_standing
 from lorestone.index.arrays import Scores, best_first
+from lorestone.index.names import cases_of
 from lorestone.index.words import searchable_text
 from lorestone.recall import excerpts
 from lorestone.recall.context import Candidate, Context, met_condition
@@ -23,6 +24,8 @@ _SAME_MEANING = 0.75
 _MOST_COMPARED, _MOST_COMPARED_BY_WORDS = 200, 25
 
 _CLOSE = 0.2
+# A key that the entry has only as a name is another word in a message that is no nearer to it than this.
+_UNLIKE = 0.25
 _FORMS = {"inflection": ", in another form", "part": "", "misspelling": ", misspelt", "key": "", "title": ""}
 
 # Guesses looked at beyond the limit, to stand in for those that rules or the budget turn away.
@@ -74,7 +77,7 @@ def _mention(slot: int, signals: Signals) -> str | None:
     if not signals.history.freshest[slot]:
         return None
     slots, _, every_age = signals.every_mention
-    ages = every_age[slots == slot].astype(int).tolist()
+    ages = every_age[slots == slot].tolist()
     mention = signals.mentioned[ages[0]].by_slot[slot]
     often = f", {len(ages)} times in all" if len(ages) > 1 else ""
     return f"mentioned: “{mention.name}”{_FORMS[mention.form]}{_when(ages[0])}{often}"
@@ -202,7 +205,7 @@ def _named(
             context.trace.reject(entry, refusal, float(relevance[slot]))
             continue
         in_passing = signals is not None and _is_said_in_passing(slot, signals, depth)
-        if signals and in_passing and signals.elsewhere > _SURELY:
+        if signals and in_passing and _is_an_accident(slot, name, signals, depth):
             context.trace.reject(entry, f"“{name.strip()}” is an everyday word, and the story isn't about it")
             relevance[slot] = 0
             continue
@@ -218,6 +221,17 @@ def _is_said_in_passing(slot: int, signals: Signals, depth: int) -> bool:
     """Whether it is named by an everyday word alone."""
     said = [found.by_slot[slot] for found in signals.mentioned[:depth] if slot in found.by_slot]
     return bool(said) and all(each.everyday for each in said)
+
+
+def _is_an_accident(slot: int, key: str, signals: Signals, depth: int) -> bool:
+    """The story is about something else, or the word is: "a long day" doesn't mean the god Long."""
+    if signals.elsewhere > _SURELY:
+        return True
+    cases = cases_of(key, signals.context.index[slot].content)
+    if not signals.by_meaning or "word" in cases or "name" not in cases:
+        return False
+    ages = [age for age, found in enumerate(signals.mentioned[:depth]) if slot in found.by_slot]
+    return all(signals.matching(age).meaning[:, slot].max() < _UNLIKE for age in ages)
 
 
 def _guesses(signals: Signals, relevance: Scores, firm: list[Candidate], context: Context) -> list[Candidate]:

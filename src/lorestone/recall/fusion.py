@@ -24,9 +24,11 @@ _ELSEWHERE = 300
 # A scene can need several texts, so the others are spared this much of the best one as a rival.
 _SPARED = 0.7
 _LONE_LINK, _JUST_SAID = 0.06, 0.25
+# A line such as "Sorry." turns the story nowhere, so only what is well in the scene stays.
+_WHEN_NOTHING_IS_SAID = 0.5
 # In a busy story only the best few entries that the latest message may mean keep their chance, if it is fair.
 # They go ahead of old mentions, if they are likely.
-_BEST, _FAIR, _LIKELY = 3, 0.05, (0.1, 0.15, 0.3)
+_BEST, _FAIR, _LIKELY = 5, 0.04, (0.1, 0.15, 0.3, 0.3, 0.3)
 # In a story that has nothing to do with the lore, a likeness is this much more often an accident.
 _BY_ACCIDENT = 60
 # And in a question that names nothing, this much less often: it asks for what the player can't name.
@@ -34,7 +36,7 @@ _WHEN_ASKED = 0.45
 # What an earlier message meant stays for a few more, and fades with each, down to a least chance.
 _LINGERING, _FADING = 4, 0.6
 _MOST_LASTING = 500
-_LEAST_WHEN_QUIET, _LEAST_WHEN_BUSY = 0.02, 0.45
+_LEAST_WHEN_QUIET, _LEAST_WHEN_BUSY = 0.02, 0.3
 _FAINTEST, _MEANS_SOMETHING = 0.001, 0.4
 # The least chance of a passage of prose that a cue plainly touches, and the cosines from which it may.
 _PLAIN, _RELATED, _CLOSE = 0.06, 0.2, 0.4
@@ -70,12 +72,16 @@ class Meant(NamedTuple):
 
 
 def meant(
-    matching: Matching, named: Collection[int] = (), doubt: float = 1, also: Collection[int] = ()
+    matching: Matching,
+    named: Collection[int] = (),
+    doubt: float = 1,
+    also: Collection[int] = (),
+    bar: float = 0,
 ) -> Meant:
     """What a message names would drown whatever else it means, so that is no rival of the rest.
 
     `doubt` divides the odds of the entries that stand alone, or of a chat's messages. The texts `also` are
-    read, though few others would be.
+    read, though few others would be. A passage that is plainly touched clears the `bar`.
     """
     read = matching.read([*named, *also])
     if not len(read):
@@ -92,7 +98,8 @@ def meant(
     if matching.corpus.is_a_chat:
         # Where a cue most likely means nothing, the chances of the passages are noise.
         chances *= np.minimum(of_rivals.sum(1, keepdims=True) / total / _MEANS_SOMETHING, 1) ** 2
-    least = _are_plain(matching, read, columns) * ~alone * says[:, read.owners] * (_PLAIN / max(doubt, 1))
+    plain = max(_PLAIN / max(doubt, 1), 1.1 * bar)
+    least = _are_plain(matching, read, columns) * ~alone * says[:, read.owners] * plain
     chances = np.maximum(chances, least, dtype=np.float32)
     of_texts = np.maximum(of_texts * says / rivals, np.maximum.reduceat(least, firsts, axis=1)) * is_rival
     return Meant(read, chances.max(0), chances.argmax(0), np.minimum(of_texts.max(0), 1, dtype=np.float32))
@@ -106,7 +113,10 @@ def chances_within(matching: Matching, slot: int) -> dict[int, float]:
 
 
 def _odds(matching: Matching, read: Passages, columns: Columns) -> Scores:
-    weights, alone = WEIGHTS["meant" if matching.nearness else "meant, by words"], read.stand_alone
+    way = (
+        "meant" if matching.kinship else "meant, with no kinship" if matching.nearness else "meant, by words"
+    )
+    weights, alone = WEIGHTS[way], read.stand_alone
     scores = np.zeros((len(matching.match), len(read)), np.float32)
     for name, column in (columns | {"bias": 1}).items():
         shared, extra = weights[name]
@@ -174,14 +184,14 @@ def fuse(signals: Signals) -> Fused:
     for found in signals.mentioned[:2]:
         inflected = [slot for slot, each in found.by_slot.items() if each.form == "inflection"]
         about[inflected] = np.maximum(about[inflected], _JUST_SAID * (1 - signals.elsewhere) ** 4)
-    about *= signals.usable
+    about *= signals.usable * np.float32(_WHEN_NOTHING_IS_SAID if signals.matching(0).says_nothing else 1)
     busy = min(float(signals.history.freshest.sum()) / 2 + (len(signals.texts) - 1) / 20, 1)
     chances, passages = _against_old_mentions(latest.by_slot(signals.size), busy, signals), latest.likely()
+    least = _LEAST_WHEN_QUIET + busy**2 * (_LEAST_WHEN_BUSY - _LEAST_WHEN_QUIET)
     for age, earlier in enumerate(_lingering(latest, signals), 1):
+        in_passing = {slot for slot, each in signals.mentioned[age].by_slot.items() if each.everyday}
         for slot, chance in earlier.entries.items():
-            if (faded := chance * _FADING**age) > _LEAST_WHEN_QUIET + busy**2 * (
-                _LEAST_WHEN_BUSY - _LEAST_WHEN_QUIET
-            ):
+            if (faded := chance * _FADING**age) > least and slot not in in_passing:
                 chances[slot] = max(chances[slot], faded)
         passages |= {
             place: max(chance * _FADING ** (2 * age), passages.get(place, 0))
@@ -234,7 +244,9 @@ def _against_old_mentions(chances: Scores, busy: float, signals: Signals) -> Sco
     weighed = chances * (1 - 0.9 * busy)
     # Nobody mentions a line of a diary, so its likeness is all that it has.
     lines, best = signals.context.lore.runs.order, best_first(chances, _BEST)
-    fair, likely = best[chances[best] > _FAIR], best[chances[best] > _LIKELY[: len(best)]]
+    # Each further cue is another try at a likeness.
+    fair = best[chances[best] > _FAIR * (len(signals.matching(0).cues) - 1)]
+    likely = best[chances[best] > _LIKELY[: len(best)]]
     weighed[lines], weighed[fair] = chances[lines], chances[fair]
     weighed[likely] = (1 - busy) * chances[likely] + busy * np.sqrt(chances[likely])
     return weighed

@@ -13,6 +13,7 @@ from propcache.api import cached_property
 from lorestone.index.arrays import Mask, Scores, Slots, best_first
 from lorestone.index.corpus import TRAITS, Corpus, Cut, Passages
 from lorestone.index.embedders import Embedder
+from lorestone.index.embedders.kinship import Kinship
 from lorestone.index.languages import ASKS_HOW_MUCH, ASKS_WHEN
 from lorestone.index.passages import cues, wants_an_answer
 
@@ -26,6 +27,8 @@ OF_A_QUESTION = 7
 # A message this near to a corpus's centre may be talk of that world.
 _ON_TOPIC = 0.2
 _TYPICAL_TERMS = 20
+# Two words nearer than this are kin.
+_AKIN = 0.1
 
 # Stretches of the texts around one, from and to an offset.
 _AROUND = {
@@ -58,6 +61,7 @@ class Matching:
         # "What do you think?" asks nothing of a chat's past, though much of that sounds like it.
         everyday = corpus.analyser.everyday if corpus.is_a_chat else 0
         self.has_a_subject = [max(terms, default=0) >= everyday for terms in self._spoken]
+        self.says_nothing = max(self._spoken[-1], default=0) < corpus.analyser.everyday
         self.questions = [wants_an_answer(cue) and self.has_a_subject[n] for n, cue in enumerate(self.cues)]
         if len(self.cues) > 1:
             # The whole asks if it is little more than a question.
@@ -74,10 +78,10 @@ class Matching:
         known = corpus.words.holders(self.terms) > 0
         self._words = np.stack([self._words_of(row * known) for row in self._rarity]) * self._damping
         self.match = 2 * self._words
-        self.nearness = None
+        self.nearness = self.kinship = None
         if embedder and corpus.vectors:
             self.nearness = corpus.vectors.nearness(message, embedder.message(message), corpus.size)
-            self.meaning = self.nearness.by_slot
+            self.meaning, self.kinship = self.nearness.by_slot, embedder.kinship
             self.match += 5 * self.meaning
         self.match *= among
 
@@ -214,7 +218,9 @@ class Matching:
             )[:, of_texts]
             for part in (0, 1)
         )
+        kindred = {"kindred_words": self._kindred(read, holds, self.kinship)} if self.kinship else {}
         return {
+            **kindred,
             "words": self._rarity @ gains * self._damping,
             "covered_nearby": self._rarity @ nearby / (self._weight + 0.1),
             "rarest": np.cbrt(self._rarity**3 @ holds),
@@ -223,6 +229,19 @@ class Matching:
             "its_speaker": (speaks - speaks.max(1, keepdims=True))[:, read.owners],
             "date": dates[:, read.owners],
         }
+
+    def _kindred(self, read: Passages, holds: Scores, kinship: Kinship) -> Scores:
+        """How much of a cue each passage says, in the same words or their kin. Prose has too many to try."""
+        kindred, alone = np.zeros((len(self.match), len(read)), np.float32), np.flatnonzero(read.stand_alone)
+        if len(alone) and self._spelt:
+            places, words = map(list, zip(*self._spelt.values(), strict=True))
+            near = np.maximum(
+                kinship.between(words, list(map(read.text, alone.tolist()))), holds[places][:, alone]
+            )
+            weights = np.sign(self._rarity[:, places]) * np.fromiter(map(kinship.weight, words), np.float32)
+            weights /= np.sqrt(np.maximum(weights.sum(1, keepdims=True), 1))
+            kindred[:, alone] = np.einsum("cw,wp->cp", weights, np.maximum(near - _AKIN, 0))
+        return kindred
 
 
 def _label(cut: Cut) -> tuple[tuple[int, ...], tuple[int, ...]]:

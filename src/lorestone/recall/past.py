@@ -9,6 +9,7 @@ from lorestone.core.text import wrapped
 from lorestone.core.tokens import estimate_tokens
 from lorestone.core.trace import Passage
 from lorestone.index.corpus import Corpus
+from lorestone.index.languages import LOOKS_BACK
 from lorestone.index.passages import asks
 from lorestone.recall import fusion
 from lorestone.recall.context import Context
@@ -20,7 +21,9 @@ from lorestone.recall.signals import story
 # does, and if that one stands beside a question.
 _WORTH_ASKED, _WORTH, _WORTH_BESIDE = 0.001, 0.01, 0.02
 # Among fewer messages than this, a passage must be likelier than a blind pick, up to this chance.
-_YOUNG, _LEAST_WHEN_YOUNG = 45, 0.05
+_YOUNG, _LEAST_WHEN_YOUNG = 90, 0.1
+# Both are this much less for a message that points back at something.
+_WHEN_LOOKING_BACK = 0.15
 # A question is less often an accident.
 _DOUBT_OF_A_QUESTION = 0.2
 # The least chance of a passage that the last reply means, and the least rarity of a word that they share.
@@ -58,7 +61,9 @@ def worth_recalling(context: Context) -> list[Memory]:
     among[list(past.withheld)] = False
     matching = Matching(corpus, latest[0], among, context.embedder)
     # In a young chat any message has a fair chance, so a passage must beat a blind pick.
-    found = list(_meant(matching, min(max(_YOUNG / past.gone, 0.5) / past.gone, _LEAST_WHEN_YOUNG)))
+    caution = _WHEN_LOOKING_BACK if any(map(LOOKS_BACK.search, matching.cues)) else 1
+    least = min(max(caution * _YOUNG / past.gone, 0.5) / past.gone, caution * _LEAST_WHEN_YOUNG)
+    found = list(_meant(matching, least))
     if latest[1:] and _leans_on(latest[1], matching):
         of_the_reply = _meant(Matching(corpus, latest[1], among, context.embedder), _OF_THE_REPLY)
         found += (each for each in of_the_reply if each.matching.shared_words(each.terms, each.cue, _RARE))
@@ -80,11 +85,11 @@ def _leans_on(reply: str, latest: Matching) -> bool:
 
 def _meant(matching: Matching, least: float) -> Iterator[Memory]:
     doubt, worth_unasked = (_DOUBT_OF_A_QUESTION, _WORTH_BESIDE) if any(matching.questions) else (1, _WORTH)
-    read, chances, cues, _ = fusion.meant(matching, doubt=doubt)
+    read, chances, cues, _ = fusion.meant(matching, doubt=doubt, bar=min(least, _LEAST_WHEN_YOUNG))
     worth = np.where(matching.questions, _WORTH_ASKED, worth_unasked)[cues] / 50
     for at in np.flatnonzero(chances >= np.maximum(least, worth * _TOKENS_AROUND)).tolist():
         slot, number = int(read.slots[read.owners[at]]), int(read.numbers[at])
-        text = read.cuts[read.owners[at]].passage(number)
+        text = read.text(at)
         tokens, question = estimate_tokens(text) + _TOKENS_AROUND, None
         if not text or chances[at] < worth[at] * tokens:
             continue

@@ -36,8 +36,11 @@ _REMEMBERED = 200
 _ECHOING = 24
 # A mention has lost two thirds of its weight after this many messages.
 _SLOWLY, _QUICKLY, _AT_ONCE = 40, 10, 2
-# After this many the scene has changed, and it fades quickly.
-_LEFT_BEHIND = 28
+_LIKENESS_FADES = 80
+# After this many the scene has changed, and it fades within a few more.
+_LEFT_BEHIND, _LEAVING = 28, 4
+# So many of the narrator's characters count as a message, and one message as no more than so many.
+_A_STEP, _MOST_STEPS = 85, 3.5
 # In characters.
 _LONG_WITHOUT_A_NAME = 3000
 # In characters times entries.
@@ -235,24 +238,34 @@ class Signals:
         return list(map(self.mentions.of, self.texts))
 
     @cached_property
-    def every_mention(self) -> tuple[Slots, Scores, Scores]:
+    def every_mention(self) -> tuple[Slots, Scores, Slots]:
         """Of which entry, how surely, and how many messages back."""
         slots = np.concatenate([each.slots for each in self.mentioned])
         sureness = np.concatenate([each.sureness for each in self.mentioned]) * self.usable[slots]
         counts = [len(each.by_slot) for each in self.mentioned]
-        ages = np.repeat(np.arange(len(counts), dtype=np.float32), counts)
+        ages = np.repeat(np.arange(len(counts)), counts)
         everyday = np.concatenate([each.everyday for each in self.mentioned])
-        return slots, np.where(everyday, sureness * _EVERYDAY * np.exp(-ages / _AT_ONCE), sureness), ages
+        sureness[everyday] *= _EVERYDAY * np.exp(-ages[everyday] / _AT_ONCE)
+        return slots, sureness, ages
+
+    @cached_property
+    def distances(self) -> Scores:
+        """How far back each message is. It is the narrator who moves a story on, and a long reply further."""
+        replies = {each.content for each in self.context.scene.messages[-_REMEMBERED:] if each.role != "user"}
+        narrated = np.cumsum([0, *(len(text) * (text in replies) for text in self.texts[:-1])])
+        ages = np.arange(len(narrated))
+        return np.asarray(np.clip(narrated / _A_STEP, ages, _MOST_STEPS * ages), np.float32)
 
     @cached_property
     def history(self) -> History:
         slots, sureness, ages = self.every_mention
         history = History(*np.zeros((4, self.size), np.float32))
-        faded = sureness * np.exp(-ages / _SLOWLY - np.maximum(ages - _LEFT_BEHIND, 0) / _QUICKLY)
+        back = self.distances[ages]
+        faded = sureness * np.exp(-back / _SLOWLY - np.maximum(back - _LEFT_BEHIND, 0) / _LEAVING)
         np.maximum.at(history.freshest, slots, faded)
         np.maximum.at(history.outright, slots, faded * (sureness == 1))
         np.add.at(history.slowly, slots, faded)
-        np.add.at(history.quickly, slots, sureness * np.exp(-ages / _QUICKLY))
+        np.add.at(history.quickly, slots, sureness * np.exp(-back / _QUICKLY))
         return history
 
     @cached_property
@@ -327,8 +340,8 @@ class Signals:
         }
         if self.echoes:
             loudest = np.zeros(self.size, np.float32)
-            for echo in self.echoes:
-                np.maximum(loudest, echo.by_slot, out=loudest)
+            for echo, distance in zip(self.echoes, self.distances, strict=False):
+                np.maximum(loudest, echo.by_slot * math.exp(-distance / _LIKENESS_FADES), out=loudest)
             columns["echo"] = loudest * unsaid
         return columns
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from lorestone.core.errors import UnavailableError
 from lorestone.index.arrays import Scores
+from lorestone.index.embedders.kinship import Kinship
 from lorestone.index.passages import Text, cues, cues_by_passage, cut
 from lorestone.index.vectors import Calibration
 from lorestone.store.vectors import Pieces
@@ -46,6 +47,7 @@ class Embedder:
         calibration: Calibration | None = None,
         *,
         is_remote: bool = False,
+        kinship: Kinship | None = None,
     ) -> None:
         # Vectors are stored under this, so it changes whenever they would.
         self.name = name
@@ -54,6 +56,7 @@ class Embedder:
         self.is_common = is_common
         self._kept = LRUCache[str, Scores](_MESSAGES_KEPT)
         self.message = cached(self._kept, str, threading.Lock(), info=True)(self._message)
+        self.kinship = kinship
         unrelated = self._unit(_UNRELATED, query=True)
         self.dimensions = int(unrelated.shape[1])
         self.chance = float((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean())

@@ -11,10 +11,11 @@ import numpy as np
 
 from lorestone.core.errors import UnavailableError
 from lorestone.core.job import Progress
-from lorestone.core.settings.recall import MULTILINGUAL
+from lorestone.core.settings.recall import ENGLISH, MULTILINGUAL
 from lorestone.index.arrays import Scores
 from lorestone.index.embedders.embedder import Embedder
 from lorestone.index.embedders.hub import model_files
+from lorestone.index.embedders.kinship import kinship_in
 from lorestone.index.embedders.network import Network
 from lorestone.index.vectors import Calibration
 
@@ -48,7 +49,9 @@ def _loaded(model: str, folder: Path, weights: Path, fingerprint: str) -> Embedd
 
     # Vectors that were pooled another way are another model's.
     name = f"{Path(model).name}@{fingerprint}" + ("" if pooling == "mean" else f"-{pooling}")
-    return Embedder(name, encode, network.is_one_token, _CALIBRATIONS.get(model))
+    # Only this model's single words have been measured.
+    kinship = kinship_in(weights, network.token_of) if model == ENGLISH else None
+    return Embedder(name, encode, network.is_one_token, _CALIBRATIONS.get(model), kinship=kinship)
 
 
 def _pooling(model: str, config: dict[str, Any]) -> str:

@@ -66,6 +66,10 @@ class Network:
         """A vocabulary holds the common words whole, and spells the rest in pieces."""
         return len(self._tokenizer.encode(word)) <= len(self._tokenizer.encode("a"))
 
+    def token_of(self, word: str) -> int | None:
+        """Its number in the vocabulary, if that has it whole."""
+        return int(self._tokenizer.encode(word).ids[1]) if self.is_one_token(word) else None
+
     def run(self, text: str | tuple[str, str]) -> Scores:
         """A row for each token, or a classifier's logits."""
         return self.run_together([text])[0]
