@@ -253,6 +253,8 @@ def _meant(lesson, context):
                 [*signals.named_in(0), *(slot for each in signals.mentioned[1:2] for slot in each.by_slot)]
             ] = False
         matching = signals.matching(0)
+    # For long messages too, so that every lesson has the same signals.
+    matching.kinship = context.embedder and context.embedder.kinship
     read = matching.read()
     if not len(read):
         return "meant", Example(lesson.kind, lesson.world, {}, 0, *np.zeros((3, 0)))

@@ -157,7 +157,7 @@ def test_a_window_must_hold_a_message(campaign):
 
 def test_an_everyday_key_fades_at_once_and_a_name_lingers(campaign):
     campaign.record("Toge", "He speaks only in fillings for rice balls.", keys=["Inumaki", "salmon"])
-    later = ["The cook nods.", "I eat.", "It is good.", "I pay."]
+    later = ["The man nods.", "I sit.", "It is good.", "I pay."]
     assert recalled(campaign, "I order the salmon.") == ["Toge"]
     assert recalled(campaign, "I order the salmon.", *later) == []
     assert recalled(campaign, "I wave to Inumaki.", *later) == ["Toge"]

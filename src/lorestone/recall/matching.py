@@ -27,8 +27,8 @@ OF_A_QUESTION = 7
 # A message this near to a corpus's centre may be talk of that world.
 _ON_TOPIC = 0.2
 _TYPICAL_TERMS = 20
-# Two words nearer than this are kin.
-_AKIN = 0.1
+# Two words nearer than this are kin. A message with more terms has kin in every text.
+_AKIN, _MOST_KIN = 0.1, 24
 
 # Stretches of the texts around one, from and to an offset.
 _AROUND = {
@@ -81,7 +81,8 @@ class Matching:
         self.nearness = self.kinship = None
         if embedder and corpus.vectors:
             self.nearness = corpus.vectors.nearness(message, embedder.message(message), corpus.size)
-            self.meaning, self.kinship = self.nearness.by_slot, embedder.kinship
+            self.meaning = self.nearness.by_slot
+            self.kinship = embedder.kinship if len(self.terms) <= _MOST_KIN else None
             self.match += 5 * self.meaning
         self.match *= among
 
