@@ -74,18 +74,32 @@ def test_a_mention_is_remembered_and_brings_what_it_links_to(campaign, world):
     assert (hits[1].entry.title, hits[1].reasons[-1]) == ("Saint Vesk", "linked to Tamsin")
 
 
-def test_long_replies_leave_a_name_behind_sooner_than_short_ones_or_the_players_talk(campaign, world):
-    long = "The road winds on between wet hedges, and nothing at all comes along it. " * 12
+LONG = "The lane winds on between wet hedges, and nothing at all comes along it. " * 12
 
-    def after(turns, reply, line):
-        said = [("assistant", f"{reply}{n}") for n in range(turns)], [("user", line)] * turns
-        story = [("user", "Tamsin waves."), *(each for pair in zip(*said, strict=True) for each in pair)]
-        return titles(campaign.recall([{"role": role, "content": text} for role, text in story]).hits)
 
-    assert "Tamsin" in after(3, long, "I count hedges.")
-    assert "Tamsin" not in after(9, long, "I count hedges.")
-    assert "Tamsin" in after(9, "Rain. ", "I count hedges.")
-    assert "Tamsin" in after(9, "Rain. ", long)
+@pytest.mark.parametrize(
+    ("turns", "reply", "line", "stays"),
+    [
+        (3, f"{LONG} Old Marrow nods.", "I count hedges.", True),
+        (9, f"{LONG} Old Marrow nods.", "I count hedges.", False),
+        (9, LONG, "I count hedges.", True),
+        (9, "Rain.", "I count hedges with Old Marrow.", True),
+        (9, "Rain.", f"{LONG} Old Marrow nods.", True),
+    ],
+    ids=["a few long replies", "many", "with no other name", "short replies", "a player who writes much"],
+)
+def test_long_replies_that_name_others_leave_a_name_behind(campaign, world, turns, reply, line, stays):
+    story = [("user", "Tamsin waves."), *[("assistant", reply), ("user", line)] * turns]
+    hits = campaign.recall([{"role": role, "content": text} for role, text in story]).hits
+    assert ("Tamsin" in titles(hits)) == stays
+
+
+def test_a_companion_who_is_often_named_outlasts_long_replies(campaign, world):
+    story = [
+        *[("user", "Tamsin waves.")] * 5,
+        *[("assistant", f"{LONG} Old Marrow nods."), ("user", "I row.")] * 9,
+    ]
+    assert "Tamsin" in titles(campaign.recall([{"role": role, "content": text} for role, text in story]).hits)
 
 
 def test_a_line_that_says_nothing_brings_nothing_and_weakens_what_lingers(campaign, world):

@@ -45,7 +45,7 @@ _A_STEP, _MOST_STEPS = 85, 3.5
 _LONG_WITHOUT_A_NAME = 3000
 # In characters times entries.
 _ONE_ACCIDENT = 1_000_000
-_MOST_LINKING = 10
+_MOST_LINKING, _OFTEN = 10, 5
 # A story this near to a book's centre is surely talk of that world.
 _WELL_ON_TOPIC = 0.26
 
@@ -260,7 +260,9 @@ class Signals:
     def history(self) -> History:
         slots, sureness, ages = self.every_mention
         history = History(*np.zeros((4, self.size), np.float32))
-        back = self.distances[ages]
+        # Whoever was named last, or is named again and again, is still there, though only as "she".
+        is_last = ages <= ages[sureness == 1].min(initial=_REMEMBERED)
+        back = np.where(is_last | (np.bincount(slots, sureness)[slots] >= _OFTEN), ages, self.distances[ages])
         faded = sureness * np.exp(-back / _SLOWLY - np.maximum(back - _LEFT_BEHIND, 0) / _LEAVING)
         np.maximum.at(history.freshest, slots, faded)
         np.maximum.at(history.outright, slots, faded * (sureness == 1))
