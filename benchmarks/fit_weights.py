@@ -114,7 +114,7 @@ def check(runtime, lessons, examples):
     for world in sorted({each.world for each in scored}):
         without = {
             way: fit_way(way, [each for each in examples[way] if each.world != world])
-            for way in ("about", "meant")
+            for way in ("about", "meant", "meant, with no kinship")
         }
         for kind in sorted({each.kind for each in scored if each.world == world}):
             own = [each for each in scored if (each.kind, each.world) == (kind, world)]
