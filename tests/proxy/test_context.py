@@ -93,7 +93,8 @@ def test_an_overflow_is_met_once(chat, provider, refuse, tries):
     provider.objection = lambda request: estimate_tokens(request.text) > 925 and refuse()
     chat.stream = True
     long_story(chat)
-    assert chat.say("Marrow?") == chat.say("Marrow!") == "The river runs on."
+    # A question about the past, so that what is left out comes back and the first cut is too little.
+    assert chat.say("What did I ask Marrow about eels?") == chat.say("Marrow!") == "The river runs on."
     assert len(provider.received) == tries + 1
     assert "Keeps the ferry." in provider.last.text
 
