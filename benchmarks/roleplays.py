@@ -8,6 +8,7 @@ The roleplays are model-written and model-labelled, and the weights were fitted 
 
 import argparse
 import json
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -40,12 +41,12 @@ def turns():
             yield Turn(book, story, turn["needed"], turn["fine"], turn["quote"])
 
 
+@cache
 def campaign_of(runtime, books, book):
     if book == "sample":
         return Campaign(runtime, bring_back(runtime))
     campaign = Campaign(runtime, runtime.campaign(book, create=True))
-    if not campaign.entries():
-        campaign.import_file(books / f"{book}.json")
+    campaign.import_file(books / f"{book}.json")
     return campaign
 
 
@@ -76,10 +77,12 @@ def main():
     parser.add_argument("books", type=Path)
     books, every = parser.parse_args().books, list(turns())
     with scratch_codex() as runtime:
-        campaigns = {book: campaign_of(runtime, books, book) for book in dict.fromkeys(t.book for t in every)}
-        results = [(turn, campaigns[turn.book].recall(turn.messages, window=WINDOW)) for turn in every]
+        results = [
+            (turn, campaign_of(runtime, books, turn.book).recall(turn.messages, window=WINDOW))
+            for turn in every
+        ]
     print_header("book", *(overall := figures_of(results)))
-    for book in campaigns:
+    for book in dict.fromkeys(turn.book for turn in every):
         print_row(book, *figures_of(each for each in results if each[0].book == book).values())
     print_row("all", *overall.values())
 

@@ -28,7 +28,7 @@ _LONE_LINK, _JUST_SAID = 0.06, 0.25
 _WHEN_NOTHING_IS_SAID = 0.5
 # In a busy story only the best few entries that the latest message may mean keep their chance, if it is fair.
 # They go ahead of old mentions, if they are likely.
-_BEST, _FAIR, _LIKELY = 5, 0.04, (0.1, 0.15, 0.3, 0.3, 0.3)
+_FAIR, _LIKELY = 0.04, (0.1, 0.15, 0.3, 0.3, 0.3)
 # In a story that has nothing to do with the lore, a likeness is this much more often an accident.
 _BY_ACCIDENT = 60
 # And in a question that names nothing, this much less often: it asks for what the player can't name.
@@ -243,7 +243,7 @@ def _against_old_mentions(chances: Scores, busy: float, signals: Signals) -> Sco
     """A busy story has old mentions to fill the limit with. An allusion must pass them, a likeness not."""
     weighed = chances * (1 - 0.9 * busy)
     # Nobody mentions a line of a diary, so its likeness is all that it has.
-    lines, best = signals.context.lore.runs.order, best_first(chances, _BEST)
+    lines, best = signals.context.lore.runs.order, best_first(chances, len(_LIKELY))
     # Each further cue is another try at a likeness.
     fair = best[chances[best] > _FAIR * (len(signals.matching(0).cues) - 1)]
     likely = best[chances[best] > _LIKELY[: len(best)]]

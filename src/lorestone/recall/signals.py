@@ -36,16 +36,19 @@ _REMEMBERED = 200
 _ECHOING = 24
 # A mention has lost two thirds of its weight after this many messages.
 _SLOWLY, _QUICKLY, _AT_ONCE = 40, 10, 2
+# And a likeness, after this many.
 _LIKENESS_FADES = 80
 # After this many the scene has changed, and it fades within a few more.
 _LEFT_BEHIND, _LEAVING = 28, 4
 # So many of the narrator's characters count as a message, and one message as no more than so many.
 _A_STEP, _MOST_STEPS = 85, 3.5
+# Long replies don't hurry an entry that has this many mentions.
+_OFTEN = 5
 # In characters.
 _LONG_WITHOUT_A_NAME = 3000
 # In characters times entries.
 _ONE_ACCIDENT = 1_000_000
-_MOST_LINKING, _OFTEN = 10, 5
+_MOST_LINKING = 10
 # A story this near to a book's centre is surely talk of that world.
 _WELL_ON_TOPIC = 0.26
 
